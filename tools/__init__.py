@@ -1,0 +1,1 @@
+"""What `./dev` runs. Standard library only: it starts before any environment exists."""

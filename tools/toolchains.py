@@ -1,0 +1,119 @@
+"""Fetches old CUDA toolkits, torch builds and wheels into the cache."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from tools.shell import CACHE, cached, run, step
+
+TOOLCHAINS = CACHE / "toolchains"
+
+_DEBIAN_PACKAGES = (
+    "nvidia-cuda-toolkit",
+    "nvidia-cuda-dev",
+    "libcudart11.0",
+    "libnvvm4",
+    "libcu++-dev",
+    "libcub-dev",
+    "libthrust-dev",
+)
+_NVCC_PROFILE = """\
+TOP = $(_HERE_)/..
+NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice
+LD_LIBRARY_PATH += $(TOP)/lib64:
+PATH += $(TOP)/nvvm/bin:$(_HERE_):
+INCLUDES += "-I$(TOP)/include" $(_SPACE_)
+LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64/stubs" "-L$(TOP)/lib64"
+"""
+
+
+def pip_install(python: Path, *packages: str) -> None:
+    run(python, "-m", "pip", "install", "--no-cache-dir", *packages)
+
+
+def venv(name: str, *packages: str) -> Path:
+    def make(folder: Path) -> None:
+        step(f"Installing {' '.join(packages)} from PyPI")
+        run(sys.executable, "-m", "venv", folder)
+        pip_install(folder / "bin/python", "--quiet", "--no-compile", *packages)
+
+    return cached(TOOLCHAINS / name, " ".join(packages), make)
+
+
+def conda(name: str, *packages: str, cuda: str = "") -> Path:
+    def make(folder: Path) -> None:
+        step(f"Installing {' '.join(packages)} from conda-forge")
+        with tempfile.TemporaryDirectory(dir=folder.parent) as downloads:
+            # Without a GPU, conda only offers CUDA builds when told which driver to assume.
+            env = {"CONDA_OVERRIDE_CUDA": cuda, "MAMBA_ROOT_PREFIX": downloads}
+            create = ("micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge")
+            run(*create, "-p", folder, *packages, env=env)
+
+    return cached(TOOLCHAINS / name, " ".join(packages), make)
+
+
+def wheel(requirement: str, python: str = "3.11", *platforms: str) -> Path:
+    """Downloads one wheel, which need not fit this machine."""
+
+    def make(folder: Path) -> None:
+        step(f"Downloading {requirement}")
+        options = ["--no-deps", "--no-cache-dir", "--only-binary=:all:", "--python-version", python]
+        options += [f"--platform={platform}" for platform in platforms]
+        run(sys.executable, "-m", "pip", "download", "-q", *options, "-d", folder, requirement)
+
+    name = "-".join(("wheel", requirement.replace("==", "-"), *platforms))
+    return next(cached(TOOLCHAINS / name, requirement + python, make).glob("*.whl"))
+
+
+def _unpack_non_free(work: Path, packages: tuple[str, ...]) -> Path:
+    """Unpacks Debian 12 non-free packages, leaving the system's apt settings alone."""
+    (work / "lists/partial").mkdir(parents=True)
+    (work / "sources.list").write_text("deb http://deb.debian.org/debian bookworm main non-free\n")
+    apt = [
+        "apt-get",
+        "-qq",
+        f"-oDir::Etc::SourceList={work}/sources.list",
+        "-oDir::Etc::SourceParts=-",
+        f"-oDir::State::Lists={work}/lists",
+        f"-oDir::Cache={work}",
+        "-oAPT::Sandbox::User=root",
+    ]
+    run(*apt, "update")
+    run(*apt, "download", *packages, cwd=work)
+    for package in work.glob("*.deb"):
+        run("dpkg", "-x", package, work / "root")
+    return work / "root/usr"
+
+
+def nvcc_11_8() -> Path:
+    """The last toolkit for sm_35 and sm_37, rearranged from Debian's layout into NVIDIA's."""
+
+    def make(folder: Path) -> None:
+        step("Unpacking CUDA 11.8 from Debian's non-free packages (870 MB)")
+        with tempfile.TemporaryDirectory(dir=folder.parent) as work:
+            usr = _unpack_non_free(Path(work), _DEBIAN_PACKAGES)
+            private = usr / "lib/nvidia-cuda-toolkit"
+            libraries = usr / "lib/x86_64-linux-gnu"
+            tools = ("cudafe++", "fatbinary", "nvlink", "ptxas", "cuobjdump", "bin2c")
+            layout = {
+                "bin": [private / "bin/nvcc", private / "bin/crt"]
+                + [usr / "bin" / tool for tool in tools],
+                "nvvm/bin": [private / "bin/cicc"],
+                "nvvm": [private / "libdevice"],
+                "lib64": [
+                    path
+                    for pattern in ("libcudart*", "libcudadevrt.a", "libnvvm.so*", "stubs")
+                    for path in libraries.glob(pattern)
+                ],
+                ".": [usr / "include"],
+            }
+            for place, paths in layout.items():
+                (folder / place).mkdir(parents=True, exist_ok=True)
+                for path in paths:
+                    shutil.move(path, folder / place / path.name)
+        (folder / "bin/nvcc.profile").write_text(_NVCC_PROFILE)
+
+    return cached(TOOLCHAINS / "nvcc-11.8", " ".join(_DEBIAN_PACKAGES), make)
