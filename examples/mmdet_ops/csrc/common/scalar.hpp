@@ -1,0 +1,54 @@
+// Number types for code that both the host and the device compile.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#ifdef __CUDACC__
+#define MMDET_OPS_INLINE __host__ __device__ __forceinline__
+#else
+#define MMDET_OPS_INLINE inline
+#endif
+
+namespace mmdet_ops {
+
+// Storage only: GPUs below compute capability 5.3 have no half arithmetic.
+struct Half {
+  uint16_t bits;
+};
+
+// The type in which stored values of type T are computed.
+template <typename T>
+using Math = std::conditional_t<std::is_same_v<T, Half>, float, T>;
+
+template <typename T>
+MMDET_OPS_INLINE T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <typename T>
+MMDET_OPS_INLINE T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <typename T>
+MMDET_OPS_INLINE T ceil_div(T a, T b) {
+  return (a + b - 1) / b;
+}
+
+// A product that nvcc may not fuse into a following sum. Fusing changes the last bit, and with it
+// which side of a threshold a value falls on.
+template <typename T>
+MMDET_OPS_INLINE T rounded_product(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    return __fmul_rn(a, b);
+  } else {
+    return __dmul_rn(a, b);
+  }
+#else
+  return a * b;
+#endif
+}
+
+}  // namespace mmdet_ops

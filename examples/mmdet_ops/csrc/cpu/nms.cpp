@@ -1,0 +1,65 @@
+// Greedy NMS: each box, best first, is tested against the kept boxes near it.
+
+#include <algorithm>
+#include <vector>
+
+#include "cpu/box_grid.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/ranking.hpp"
+
+namespace mmdet_ops::cpu {
+namespace {
+
+// Appends to `winners` the first `limit` survivors of boxes that all compete, given best first.
+template <typename T, typename Iterator>
+void suppress(const Detections<T>& input, const NmsRule<T>& rule, Iterator first, Iterator last,
+              int64_t limit, std::vector<Ranked<T>>& winners) {
+  std::vector<Box<T>> boxes(last - first);
+  std::transform(first, last, boxes.begin(),
+                 [&](const Ranked<T>& box) { return box_at(input, box.index, rule.offset); });
+  BoxGrid<T> grid(boxes, rule);
+  for (auto box = boxes.begin(); box != boxes.end() && limit > 0; ++box, ++first) {
+    if (grid.try_add(*box)) {
+      winners.push_back(*first);
+      --limit;
+    }
+  }
+}
+
+}  // namespace
+
+template <typename T>
+int64_t nms(const Detections<T>& input, const NmsRule<T>& rule, const Kept<T>& kept) {
+  std::vector<Ranked<T>> ranked, winners;
+  ranked.reserve(input.count);
+  winners.reserve(kept.capacity);
+  for (int64_t i = 0; i < input.count; ++i) {
+    if (rule.admits(input.scores[i])) ranked.push_back({input.scores[i], i});
+  }
+
+  if (input.labels == nullptr) {
+    std::sort(ranked.begin(), ranked.end());
+    suppress(input, rule, ranked.begin(), ranked.end(), kept.capacity, winners);
+  } else {
+    const auto by_label = [&](const Ranked<T>& a, const Ranked<T>& b) {
+      return input.labels[a.index] < input.labels[b.index];
+    };
+    std::sort(ranked.begin(), ranked.end(), by_label);
+    for (auto first = ranked.begin(); first != ranked.end();) {
+      const auto last = std::upper_bound(first, ranked.end(), *first, by_label);
+      std::sort(first, last);
+      suppress(input, rule, first, last, kept.capacity, winners);
+      first = last;
+    }
+    std::sort(winners.begin(), winners.end());
+  }
+
+  const int64_t count = std::min(static_cast<int64_t>(winners.size()), kept.capacity);
+  for (int64_t place = 0; place < count; ++place) write_kept(input, winners[place], kept, place);
+  return count;
+}
+
+template int64_t nms(const Detections<float>&, const NmsRule<float>&, const Kept<float>&);
+template int64_t nms(const Detections<double>&, const NmsRule<double>&, const Kept<double>&);
+
+}  // namespace mmdet_ops::cpu

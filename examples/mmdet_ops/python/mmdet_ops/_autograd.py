@@ -1,0 +1,31 @@
+"""Attaches a gradient to an op, on every torch from 1.13."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+import torch
+from torch.autograd.function import once_differentiable
+
+
+def differentiable(
+    op: Callable[..., Any], save: Callable[..., None], backward: Callable[..., Any]
+) -> Callable[..., Any]:
+    """Returns what to call in place of `op`. `save(ctx, inputs, output)` prepares `backward`."""
+    gradient = once_differentiable(backward)
+    if hasattr(torch.library, "register_autograd"):
+        torch.library.register_autograd(op, gradient, setup_context=save)  # type: ignore[arg-type]
+        return op
+
+    class Function(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx: Any, *inputs: Any) -> Any:
+            output = op(*inputs)
+            save(ctx, inputs, output)
+            return output
+
+        @staticmethod
+        def backward(ctx: Any, *grads: Any) -> Any:
+            return gradient(ctx, *grads)
+
+    return Function.apply

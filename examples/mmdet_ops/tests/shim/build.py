@@ -1,0 +1,37 @@
+"""Compiles the unchanged .cu files, with this folder's headers in place of CUDA's."""
+
+import os
+import subprocess
+from pathlib import Path
+
+SHIM = Path(__file__).resolve().parent
+CSRC = SHIM.parent.parent / "csrc"
+KERNELS = ("nms.cu", "roi_align.cu", "focal_loss.cu")
+
+_COMPILER = (
+    os.environ.get("CXX", "g++"),
+    "-fsanitize=address,undefined,float-cast-overflow",
+    "-fno-sanitize=pointer-overflow,null,alignment,object-size,vptr",  # slow, and ASan's job
+    "-fno-sanitize-recover=all",
+)
+
+
+def compile_file(source, folder, csrc=CSRC, arch=350, optimize="-O1"):
+    """Returns the object file. `arch` picks the GPU whose code paths and intrinsics exist."""
+    output = folder / f"{source.name}.o"
+    flags = ["-std=c++17", optimize, "-g1", "-ffp-contract=off", "-fno-strict-aliasing"]
+    # nvcc, too, includes cuda_runtime.h before anything else.
+    flags += [f"-D__CUDA_ARCH__={arch}", f"-I{SHIM}", f"-I{csrc}", "-include", "cuda_runtime.h"]
+    subprocess.run([*_COMPILER, *flags, "-x", "c++", "-c", source, "-o", output], check=True)
+    return output
+
+
+def compile_all(folder):
+    """Returns the object file of each source's name."""
+    sources = [SHIM / "scheduler.cpp", SHIM / "server.cpp", *(CSRC / "cuda" / k for k in KERNELS)]
+    return {source.name: compile_file(source, folder) for source in sources}
+
+
+def link(objects, folder):
+    subprocess.run([*_COMPILER, *objects.values(), "-o", folder / "server"], check=True)
+    return folder / "server"

@@ -1,0 +1,23 @@
+// Stands in for csrc/cuda/launch.cuh, whose <<< >>> only nvcc understands.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <functional>
+
+namespace shim {
+
+void run_grid(dim3 grid, dim3 block, const std::function<void()>& thread);
+
+}  // namespace shim
+
+namespace mmdet_ops::cuda {
+
+template <typename... Parameters, typename... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStream_t stream,
+            const Arguments&... arguments) {
+  shim::require_stream(stream);
+  shim::run_grid(grid, block, [&] { kernel(arguments...); });
+}
+
+}  // namespace mmdet_ops::cuda

@@ -1,0 +1,35 @@
+// The part of CUDA's host API that the launchers use. Device memory is host memory here.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+enum cudaError_t : bool { cudaSuccess };
+enum cudaMemcpyKind : bool { cudaMemcpyDeviceToHost };
+using cudaStream_t = struct Stream*;
+
+struct dim3 {
+  unsigned x, y, z;
+  dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+};
+
+namespace shim {
+
+// The only stream that may be used: work on any other would race with torch's.
+cudaStream_t stream();
+void require_stream(cudaStream_t used);
+
+}  // namespace shim
+
+inline const char* cudaGetErrorString(cudaError_t) { return "no error"; }
+
+inline cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t stream) {
+  shim::require_stream(stream);
+  std::memset(to, value, bytes);
+  return cudaSuccess;
+}
+
+// As on a GPU, the bytes arrive only once the stream has been waited for.
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);

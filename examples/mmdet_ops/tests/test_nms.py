@@ -1,0 +1,210 @@
+import mmdet_ops
+import numpy as np
+import pytest
+import torch
+import torchvision
+
+import references
+from inputs import DTYPES, INF, NAN, clustered, strided, widened
+from shim.device import ShimDevice
+
+
+def assert_result(result, boxes, scores, expected):
+    dets, inds = result
+    assert inds.dtype == torch.int64
+    assert inds.tolist() == expected
+    rows = torch.cat((boxes[expected], scores[expected, None]), 1)
+    torch.testing.assert_close(dets.cpu(), rows, rtol=0, atol=0, equal_nan=True)
+
+
+def assert_like_torchvision(boxes, scores, threshold, device):
+    expected = torchvision.ops.nms(widened(boxes), widened(scores), threshold).tolist()
+    result = mmdet_ops.nms(boxes.to(device), scores.to(device), threshold)
+    assert_result(result, boxes, scores, expected)
+
+
+# Around the GPU's tile of 64 and the 256 boxes from which the CPU uses its grid.
+@pytest.mark.parametrize("count", [0, 1, 2, 63, 64, 65, 255, 256, 700])
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_equals_torchvision(device, count, dtype):
+    for threshold in (0, 0.3, 0.5, 0.7, 1):
+        assert_like_torchvision(*clustered(count, dtype=dtype), threshold, device)
+
+
+@pytest.mark.parametrize("count", [4096, 4097, 9000])
+def test_equals_torchvision_across_the_gpus_chunks(device, count):
+    assert_like_torchvision(*clustered(count), 0.5, device)
+
+
+def test_a_suppressed_box_suppresses_nothing(device):
+    # Each box overlaps only its neighbours, so every decision depends on the one before.
+    left = torch.arange(4200.0)
+    boxes = torch.stack((left, 0 * left, left + 4, 0 * left + 1), 1)
+    _, inds = mmdet_ops.nms(boxes.to(device), -left.to(device), 0.5)
+    assert inds.tolist() == list(range(0, 4200, 2))
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.2, 0.25, 0.3, 1 / 3, 0.5, 0.6])
+def test_tied_scores_and_ious_on_the_threshold(device, threshold):
+    corner = torch.randint(20, (600, 2))
+    boxes = torch.cat((corner, corner + torch.randint(7, (600, 2))), 1).float()
+    assert_like_torchvision(boxes, torch.randint(-2, 3, (600,)) * 0.5, threshold, device)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+@pytest.mark.parametrize("share", [0.02, 0.5, 1])
+def test_nans_infinities_and_degenerate_boxes(device, dtype, share):
+    info = torch.finfo(dtype)
+    odd = torch.tensor([NAN, INF, -INF, 0, -0.0, info.max, info.min, info.tiny, 1e18], dtype=dtype)
+    boxes, scores = (
+        torch.where(torch.rand(t.shape) < share, odd[torch.randint(len(odd), t.shape)], t)
+        for t in clustered(600, dtype=dtype)
+    )
+    boxes[::7] = boxes[::7, [2, 3, 0, 1]]
+    boxes[::11, 2] = boxes[::11, 0]
+    for threshold in (0, 0.4):
+        assert_like_torchvision(boxes, scores, threshold, device)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_cpus_grid_misses_no_pair(seed):
+    torch.manual_seed(seed)
+    corner = 1000 * torch.randn(3000, 2) ** (1 + seed % 3)
+    size = 20 * (torch.randn(3000, 2) * (seed % 4) / 2).exp()
+    boxes = torch.cat((corner, corner + size), 1) * 10.0 ** (seed - 6)
+    for threshold in (0, 0.02, 0.3):
+        assert_like_torchvision(boxes, torch.rand(3000), threshold, "cpu")
+
+
+def test_offset_lets_boxes_that_only_come_close_overlap(device):
+    corner = 30 * torch.rand(900, 2)
+    boxes, scores = torch.cat((corner, corner + torch.randn(900, 2) / 2), 1), torch.rand(900)
+    result = mmdet_ops.nms(boxes.to(device), scores.to(device), 0, offset=1)
+    assert_result(result, boxes, scores, references.nms(boxes, scores, 0, offset=1))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"offset": 1},
+        {"score_threshold": 0.6},
+        {"score_threshold": 2},
+        {"max_num": 1},
+        {"max_num": 70},
+        {"max_num": 10**12},
+        {"offset": 1, "score_threshold": 0.2, "max_num": 30},
+    ],
+    ids=str,
+)
+def test_options(device, options):
+    boxes, scores = clustered(500)
+    result = mmdet_ops.nms(boxes.to(device), scores.to(device), 0.5, **options)
+    assert_result(result, boxes, scores, references.nms(boxes, scores, 0.5, **options))
+
+
+@pytest.mark.parametrize("short_by", [1, 150])
+def test_max_num_ends_in_either_chunk(device, short_by):
+    boxes, scores = clustered(4600)
+    expected = torchvision.ops.nms(boxes, scores, 0.5)[:-short_by].tolist()
+    result = mmdet_ops.nms(boxes.to(device), scores.to(device), 0.5, max_num=len(expected))
+    assert_result(result, boxes, scores, expected)
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_score_threshold_drops_equal_and_nan_scores(device, dtype):
+    boxes = torch.zeros(4, 4, dtype=dtype, device=device)
+    scores = torch.tensor([0.3, NAN, 0.4, -1], dtype=dtype, device=device)
+    assert mmdet_ops.nms(boxes, scores, 0.5, score_threshold=0.3)[1].tolist() == [2]
+    assert mmdet_ops.nms(boxes, scores, 0.5, score_threshold=0)[1].tolist() == [1, 2, 0, 3]
+
+
+def test_200000_boxes(device):
+    assert_like_torchvision(*clustered(200_000, objects=12), 0.2, device)
+
+
+def test_200000_boxes_that_all_survive(real_device):
+    cell = torch.arange(200_000)
+    corner = torch.stack((cell % 500, cell // 500), 1).float()
+    boxes, scores = torch.cat((corner, corner + 1.2), 1), torch.randperm(200_000).float()
+    _, inds = mmdet_ops.nms(boxes.to(real_device), scores.to(real_device), 0.5)
+    assert torch.equal(inds.cpu(), scores.argsort(descending=True))
+
+
+def test_gpu_scratch_memory_is_linear(shim_server):
+    with ShimDevice(shim_server) as shim:
+        mmdet_ops.nms(*clustered(20_000, objects=3), 0.1)
+    assert shim.nms_scratch_bytes <= 2 * 2**20 + 41 * 20_000
+
+
+def test_strided_inputs_of_mixed_dtypes(device):
+    boxes, scores = clustered(200)
+    scores = scores.half()
+    result = mmdet_ops.nms(strided(boxes.to(device)), strided(scores.to(device)), 0.5)
+    assert_result(result, boxes, scores, references.nms(boxes, scores, 0.5))
+
+
+def test_gradients_reach_the_kept_rows(device):
+    boxes, scores = (each.to(device).requires_grad_() for each in clustered(50))
+    dets, inds = mmdet_ops.nms(boxes, scores, 0.5)
+    dets.sum().backward()
+    kept = torch.zeros(50, device=device).index_fill(0, inds, 1)
+    assert torch.equal(scores.grad, kept)
+    assert torch.equal(boxes.grad, kept[:, None].expand(50, 4))
+
+
+def test_numpy_in_gives_numpy_out():
+    boxes, scores = (each.flip(0) for each in clustered(100))
+    dets, inds = mmdet_ops.nms(boxes.flip(0).numpy()[::-1], scores.numpy(), iou_thr=0.5)
+    assert isinstance(dets, np.ndarray)
+    assert isinstance(inds, np.ndarray)
+    result = torch.from_numpy(dets), torch.from_numpy(inds)
+    assert_result(result, boxes, scores, references.nms(boxes, scores, 0.5))
+
+
+@pytest.mark.parametrize("count", [0, 300])
+def test_mmdet_1_form(device, count):
+    boxes, scores = clustered(count)
+    dets = torch.cat((boxes, scores[:, None]), 1).to(device)
+    expected = sorted(references.nms(boxes, scores, 0.5, offset=1))
+    assert_result(mmdet_ops.nms(dets, 0.5), boxes, scores, expected)
+    assert_result(mmdet_ops.nms(dets, iou_thr=0.5), boxes, scores, expected)
+    assert mmdet_ops.nms(dets.cpu().numpy(), np.float32(0.5))[1].tolist() == expected
+
+
+# torchvision changes its method above 1,000 boxes.
+@pytest.mark.parametrize(("count", "classes"), [(0, 1), (300, 3), (1500, 2), (4500, 80)])
+def test_batched_equals_torchvision(device, count, classes):
+    boxes, scores = clustered(count, objects=10)
+    idxs = torch.randint(classes, (count,))
+    config = {"type": "nms", "iou_threshold": 0.5, "split_thr": 100}
+    result = mmdet_ops.batched_nms(boxes.to(device), scores.to(device), idxs.to(device), config)
+    expected = torchvision.ops.batched_nms(boxes, scores, idxs, 0.5).tolist()
+    assert_result(result, boxes, scores, expected)
+    assert config == {"type": "nms", "iou_threshold": 0.5, "split_thr": 100}
+
+
+@pytest.mark.parametrize(
+    "labels", [[0, 1, 2], [-(2**62), 2**40, 2**40 + 1], [0.0, 1.0, 7.0]], ids=str
+)
+def test_batched_with_options_and_any_labels(device, labels):
+    boxes, scores = clustered(300, objects=10)
+    boxes -= 2000
+    group = torch.randint(3, (300,))
+    options = {"offset": 1, "score_threshold": 0.1}
+    kept = []
+    for members in (torch.where(group == each)[0] for each in range(3)):
+        kept += members[references.nms(boxes[members], scores[members], 0.5, **options)].tolist()
+    expected = sorted(kept, key=lambda index: -scores[index])[:40]
+    inputs = (each.to(device) for each in (boxes, scores, torch.tensor(labels)[group]))
+    result = mmdet_ops.batched_nms(*inputs, {"iou_thr": 0.5, "max_num": 40, **options})
+    assert_result(result, boxes, scores, expected)
+
+
+def test_batched_class_agnostic_and_without_a_config(device):
+    boxes, scores = clustered(100)
+    inputs = boxes.to(device), scores.to(device), torch.arange(100, device=device)
+    expected = references.nms(boxes, scores, 0.5)
+    for arguments in ([{"iou_thr": 0.5}, True], [{"iou_thr": 0.5, "class_agnostic": True}]):
+        assert_result(mmdet_ops.batched_nms(*inputs, *arguments), boxes, scores, expected)
+    everything = scores.argsort(descending=True).tolist()
+    assert_result(mmdet_ops.batched_nms(*inputs, None), boxes, scores, everything)

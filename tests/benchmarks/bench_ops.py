@@ -1,0 +1,177 @@
+"""Times examples/mmdet_ops beside torchvision, on the CPU and on the GPU if there is one.
+
+Run it with `mmdet_ops` importable. The two sides take turns on the same inputs, and each figure is
+the best of its turns. Exits with 1 if the CPU results differ; a missed aim is only reported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import platform
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import mmdet_ops
+import torch
+import torchvision
+from torch import Tensor
+
+IMAGE = torch.tensor([1344.0, 800.0])
+TURNS = 5
+TURN_SECONDS = 0.05
+
+
+@dataclass
+class Case:
+    name: str
+    ours: Callable[[], Tensor]
+    theirs: Callable[[], Tensor]
+    aim: float | None = None
+
+
+def detections(count: int, per_object: int = 50) -> tuple[Tensor, Tensor]:
+    """Boxes as a detector gives them: jittered copies of objects 16 to 256 pixels across."""
+    objects = max(count // per_object, 5)
+    owner = torch.randint(objects, (count,))
+    size = (16 * 16 ** torch.rand(objects, 1) * (0.3 * torch.randn(objects, 2)).exp())[owner]
+    centre = (torch.rand(objects, 2) * IMAGE)[owner] + 0.1 * size * torch.randn(count, 2)
+    size = size * (0.1 * torch.randn(count, 2)).exp()
+    # Distinct scores, since torchvision leaves the order of ties open on a GPU.
+    return torch.cat((centre - size / 2, centre + size / 2), 1), torch.randperm(count) / count
+
+
+def nms_case(count: int, device: str, aim: float) -> Case:
+    boxes, scores = (each.to(device) for each in detections(count))
+    return Case(
+        f"nms, {count:,} boxes",
+        lambda: mmdet_ops.nms(boxes, scores, 0.5)[1],
+        lambda: torchvision.ops.nms(boxes, scores, 0.5),
+        aim,
+    )
+
+
+def batched_nms_case(device: str) -> Case:
+    boxes, scores = (each.to(device) for each in detections(10_000))
+    labels = torch.randint(80, scores.shape).to(device)
+    return Case(
+        "batched_nms, 10,000 boxes, 80 classes",
+        lambda: mmdet_ops.batched_nms(boxes, scores, labels, {"iou_threshold": 0.5})[1],
+        lambda: torchvision.ops.batched_nms(boxes, scores, labels, 0.5),
+    )
+
+
+def with_backward(forward: Callable[[Tensor], Tensor], input: Tensor) -> Tensor:
+    leaf = input.detach().requires_grad_()
+    output = forward(leaf)
+    return torch.autograd.grad(output, leaf, torch.ones_like(output))[0]
+
+
+def roi_align_cases(device: str) -> Iterator[Case]:
+    features = torch.randn(2, 256, 100, 168).to(device)
+    images = torch.randint(2, (512, 1))
+    rois = torch.cat((images, detections(512, per_object=4)[0]), 1).to(device)
+    aim = 1 if device == "cpu" else None
+    for ratio in (0, 2):
+        options = {"output_size": 7, "spatial_scale": 1 / 8, "sampling_ratio": ratio}
+        ours = partial(mmdet_ops.roi_align, rois=rois, **options)
+        theirs = partial(torchvision.ops.roi_align, boxes=rois, aligned=True, **options)
+        name = f"roi_align, 512 regions, sampling_ratio={ratio}"
+        yield Case(name, partial(ours, features), partial(theirs, features), aim)
+    both = (partial(with_backward, side, features) for side in (ours, theirs))
+    yield Case("  with backward", next(both), next(both), aim)
+
+
+def focal_loss_case(device: str) -> Case:
+    logits = torch.randn(20_000, 80).to(device)
+    target = torch.randint(81, (20_000,)).to(device)
+    one_hot = torch.nn.functional.one_hot(target, 81)[:, :80].float()
+    ours = partial(mmdet_ops.sigmoid_focal_loss, target=target, reduction="sum")
+    theirs = partial(torchvision.ops.sigmoid_focal_loss, targets=one_hot, reduction="sum")
+    return Case(
+        "focal loss and backward, 20,000 x 80",
+        partial(with_backward, ours, logits),
+        partial(with_backward, theirs, logits),
+    )
+
+
+def cases(device: str) -> Iterator[Case]:
+    torch.manual_seed(0)
+    for count, cpu_aim in ((100, 1), (10_000, 3), (100_000, 3)):
+        yield nms_case(count, device, cpu_aim if device == "cpu" else 1.5)
+    yield batched_nms_case(device)
+    yield from roi_align_cases(device)
+    yield focal_loss_case(device)
+
+
+def seconds(call: Callable[[], Tensor], repeats: int, device: str) -> float:
+    wait = torch.cuda.synchronize if device == "cuda" else lambda: None
+    wait()
+    start = time.perf_counter()
+    for _ in range(repeats):
+        call()
+    wait()
+    return (time.perf_counter() - start) / repeats
+
+
+def best_times(case: Case, device: str) -> tuple[float, float]:
+    sides = case.ours, case.theirs
+    repeats = [math.ceil(TURN_SECONDS / seconds(side, 1, device)) for side in sides]
+    turns = [[seconds(sides[i], repeats[i], device) for i in (0, 1)] for _ in range(TURNS)]
+    return min(turn[0] for turn in turns), min(turn[1] for turn in turns)
+
+
+def agree(ours: Tensor, theirs: Tensor) -> bool:
+    if ours.is_floating_point():
+        return torch.allclose(ours, theirs, rtol=1e-3, atol=1e-3)
+    return torch.equal(ours, theirs)
+
+
+def report(title: str, device: str) -> bool:
+    """Prints one table. Returns whether both sides agreed in every row."""
+    print(f"\n{title}\n{'':<42}{'mmdet_ops':>12}{'torchvision':>14}{'speed-up':>10}  aim")
+    agreed = True
+    for case in cases(device):
+        same = agree(case.ours(), case.theirs())
+        ours, theirs = best_times(case, device)
+        ratio = theirs / ours
+        note = f"{case.aim}x {'met' if ratio >= case.aim else 'MISSED'}" if case.aim else ""
+        note += "" if same else " RESULTS DIFFER"
+        row = f"{case.name:<42}{ours * 1e3:>9.3f} ms{theirs * 1e3:>11.3f} ms{ratio:>9.1f}x  {note}"
+        print(row.rstrip(), flush=True)
+        # On a GPU torchvision rounds differently, which can tip a pair that lies on the threshold.
+        agreed &= same or device == "cuda"
+    return agreed
+
+
+def cpu_name() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--threads",
+        type=int,
+        default=1,
+        help="CPU threads (default 1, as torchvision's nms and roi_align use only one)",
+    )
+    threads = parser.parse_args().threads
+    torch.set_num_threads(threads)
+    print(f"torch {torch.__version__}, torchvision {torchvision.__version__}, float32")
+    agreed = report(f"CPU: {cpu_name()}, {threads} thread(s)", "cpu")
+    if torch.cuda.is_available():
+        report(f"GPU: {torch.cuda.get_device_name()}", "cuda")
+    else:
+        print("\nGPU: not measured, as torch sees none.")
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
