@@ -14,10 +14,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import mmdet_ops
 import torch
-import torchvision
+import torchvision  # type: ignore[import-untyped]
 from torch import Tensor
 
 IMAGE = torch.tensor([1344.0, 800.0])
@@ -33,9 +34,8 @@ class Case:
     aim: float | None = None
 
 
-def detections(count: int, per_object: int = 50) -> tuple[Tensor, Tensor]:
+def detections(count: int, objects: int) -> tuple[Tensor, Tensor]:
     """Boxes as a detector gives them: jittered copies of objects 16 to 256 pixels across."""
-    objects = max(count // per_object, 5)
     owner = torch.randint(objects, (count,))
     size = (16 * 16 ** torch.rand(objects, 1) * (0.3 * torch.randn(objects, 2)).exp())[owner]
     centre = (torch.rand(objects, 2) * IMAGE)[owner] + 0.1 * size * torch.randn(count, 2)
@@ -44,10 +44,10 @@ def detections(count: int, per_object: int = 50) -> tuple[Tensor, Tensor]:
     return torch.cat((centre - size / 2, centre + size / 2), 1), torch.randperm(count) / count
 
 
-def nms_case(count: int, device: str, aim: float) -> Case:
-    boxes, scores = (each.to(device) for each in detections(count))
+def nms_case(count: int, objects: int, device: str, aim: float) -> Case:
+    boxes, scores = (each.to(device) for each in detections(count, objects))
     return Case(
-        f"nms, {count:,} boxes",
+        f"nms, {count:,} boxes on {objects:,} objects",
         lambda: mmdet_ops.nms(boxes, scores, 0.5)[1],
         lambda: torchvision.ops.nms(boxes, scores, 0.5),
         aim,
@@ -55,7 +55,7 @@ def nms_case(count: int, device: str, aim: float) -> Case:
 
 
 def batched_nms_case(device: str) -> Case:
-    boxes, scores = (each.to(device) for each in detections(10_000))
+    boxes, scores = (each.to(device) for each in detections(10_000, 200))
     labels = torch.randint(80, scores.shape).to(device)
     return Case(
         "batched_nms, 10,000 boxes, 80 classes",
@@ -73,16 +73,24 @@ def with_backward(forward: Callable[[Tensor], Tensor], input: Tensor) -> Tensor:
 def roi_align_cases(device: str) -> Iterator[Case]:
     features = torch.randn(2, 256, 100, 168).to(device)
     images = torch.randint(2, (512, 1))
-    rois = torch.cat((images, detections(512, per_object=4)[0]), 1).to(device)
+    rois = torch.cat((images, detections(512, 128)[0]), 1).to(device)
     aim = 1 if device == "cpu" else None
     for ratio in (0, 2):
-        options = {"output_size": 7, "spatial_scale": 1 / 8, "sampling_ratio": ratio}
+        options: dict[str, Any] = {
+            "output_size": 7,
+            "spatial_scale": 1 / 8,
+            "sampling_ratio": ratio,
+        }
         ours = partial(mmdet_ops.roi_align, rois=rois, **options)
         theirs = partial(torchvision.ops.roi_align, boxes=rois, aligned=True, **options)
         name = f"roi_align, 512 regions, sampling_ratio={ratio}"
         yield Case(name, partial(ours, features), partial(theirs, features), aim)
-    both = (partial(with_backward, side, features) for side in (ours, theirs))
-    yield Case("  with backward", next(both), next(both), aim)
+    yield Case(
+        "  with backward",
+        partial(with_backward, ours, features),
+        partial(with_backward, theirs, features),
+        aim,
+    )
 
 
 def focal_loss_case(device: str) -> Case:
@@ -100,15 +108,17 @@ def focal_loss_case(device: str) -> Case:
 
 def cases(device: str) -> Iterator[Case]:
     torch.manual_seed(0)
-    for count, cpu_aim in ((100, 1), (10_000, 3), (100_000, 3)):
-        yield nms_case(count, device, cpu_aim if device == "cpu" else 1.5)
+    # torchvision's time grows with the boxes that survive, so sparse and crowded scenes differ.
+    for count, objects in ((100, 5), (10_000, 10), (10_000, 200), (100_000, 10), (100_000, 1_000)):
+        cpu_aim = 1 if count == 100 else 3
+        yield nms_case(count, objects, device, cpu_aim if device == "cpu" else 1.5)
     yield batched_nms_case(device)
     yield from roi_align_cases(device)
     yield focal_loss_case(device)
 
 
 def seconds(call: Callable[[], Tensor], repeats: int, device: str) -> float:
-    wait = torch.cuda.synchronize if device == "cuda" else lambda: None
+    wait: Callable[[], None] = torch.cuda.synchronize if device == "cuda" else lambda: None
     wait()
     start = time.perf_counter()
     for _ in range(repeats):

@@ -9,7 +9,7 @@
 namespace mmdet_ops {
 
 // Along one side of one bin. Its square still fits an int.
-constexpr int kMaxSamples = 1 << 15;
+constexpr int kMaxSamples = 32768;
 
 struct RoiAlignShape {
   int64_t batch, roi_count;

@@ -28,14 +28,14 @@ class BoxList {
     for (const Pack& pack : packs_) {
       // No branches and a fixed length, so that compilers vectorise it for any processor. Left to
       // itself, GCC unrolls the loop first and then finds nothing to vectorise.
-      int hits = 0;
+      unsigned hits = 0;
 #pragma GCC unroll 1
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
         const Box<T> other{pack.x1[lane], pack.y1[lane], pack.x2[lane], pack.y2[lane],
                            pack.area[lane]};
         const Intersection<T> shared(other, box, rule.offset);
-        hits |=
-            static_cast<int>(shared.exists()) & static_cast<int>(shared.iou() > rule.iou_threshold);
+        hits |= static_cast<unsigned>(shared.exists()) &
+                static_cast<unsigned>(shared.iou() > rule.iou_threshold);
       }
       if (hits != 0) return true;
     }

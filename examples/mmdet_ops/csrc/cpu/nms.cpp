@@ -5,6 +5,7 @@
 
 #include "cpu/box_grid.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/radix_sort.hpp"
 #include "cpu/ranking.hpp"
 
 namespace mmdet_ops::cpu {
@@ -34,20 +35,20 @@ int64_t nms(const Detections<T>& input, const NmsRule<T>& rule, const Kept<T>& k
   ranked.reserve(input.count);
   winners.reserve(kept.capacity);
   for (int64_t i = 0; i < input.count; ++i) {
-    if (rule.admits(input.scores[i])) ranked.push_back({input.scores[i], i});
+    if (rule.admits(input.scores[i])) ranked.push_back({score_key(input.scores[i]), i});
   }
+  radix_sort(ranked, [](const Ranked<T>& box) { return box.key; });
 
   if (input.labels == nullptr) {
-    std::sort(ranked.begin(), ranked.end());
     suppress(input, rule, ranked.begin(), ranked.end(), kept.capacity, winners);
   } else {
-    const auto by_label = [&](const Ranked<T>& a, const Ranked<T>& b) {
-      return input.labels[a.index] < input.labels[b.index];
+    const auto label = [&](const Ranked<T>& box) {
+      return static_cast<uint64_t>(input.labels[box.index]);
     };
-    std::sort(ranked.begin(), ranked.end(), by_label);
+    radix_sort(ranked, label);
     for (auto first = ranked.begin(); first != ranked.end();) {
-      const auto last = std::upper_bound(first, ranked.end(), *first, by_label);
-      std::sort(first, last);
+      const auto last = std::partition_point(
+          first, ranked.end(), [&](const Ranked<T>& box) { return label(box) == label(*first); });
       suppress(input, rule, first, last, kept.capacity, winners);
       first = last;
     }
@@ -55,7 +56,10 @@ int64_t nms(const Detections<T>& input, const NmsRule<T>& rule, const Kept<T>& k
   }
 
   const int64_t count = std::min(static_cast<int64_t>(winners.size()), kept.capacity);
-  for (int64_t place = 0; place < count; ++place) write_kept(input, winners[place], kept, place);
+  for (int64_t place = 0; place < count; ++place) {
+    const int64_t index = winners[place].index;
+    write_kept(input, index, input.scores[index], kept, place);
+  }
   return count;
 }
 

@@ -4,25 +4,36 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "common/nms.hpp"
 
 namespace mmdet_ops::cpu {
 
 template <typename T>
-struct Ranked {
-  T score;
-  int64_t index;
-};
+using ScoreKey = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
 
-// The order of a stable descending torch.sort: NaN first, and ties by index.
+// Ascending keys give the order of a descending torch.sort: NaN first, and -0 level with 0.
 template <typename T>
-bool operator<(const Ranked<T>& a, const Ranked<T>& b) {
-  if (a.score > b.score) return true;
-  if (a.score < b.score) return false;
-  if (std::isnan(a.score) != std::isnan(b.score)) return std::isnan(a.score);
-  return a.index < b.index;
+ScoreKey<T> score_key(T score) {
+  constexpr ScoreKey<T> kMagnitude = ~ScoreKey<T>{0} >> 1U;
+  if (std::isnan(score)) return 0;
+  if (score == 0) return kMagnitude;
+  ScoreKey<T> bits = 0;
+  std::memcpy(&bits, &score, sizeof bits);
+  return score < 0 ? bits : kMagnitude - bits;
 }
+
+template <typename T>
+struct Ranked {
+  ScoreKey<T> key;
+  int64_t index;
+
+  bool operator<(const Ranked& other) const {
+    return key != other.key ? key < other.key : index < other.index;
+  }
+};
 
 template <typename T>
 Box<T> box_at(const Detections<T>& input, int64_t index, T offset) {
@@ -31,11 +42,11 @@ Box<T> box_at(const Detections<T>& input, int64_t index, T offset) {
 }
 
 template <typename T>
-void write_kept(const Detections<T>& input, const Ranked<T>& winner, const Kept<T>& kept,
+void write_kept(const Detections<T>& input, int64_t index, T score, const Kept<T>& kept,
                 int64_t place) {
-  std::copy_n(input.boxes + winner.index * 4, 4, kept.dets + place * 5);
-  kept.dets[place * 5 + 4] = winner.score;
-  kept.indices[place] = winner.index;
+  std::copy_n(input.boxes + index * 4, 4, kept.dets + place * 5);
+  kept.dets[place * 5 + 4] = score;
+  kept.indices[place] = index;
 }
 
 }  // namespace mmdet_ops::cpu

@@ -22,9 +22,9 @@ struct Tap {
   T weight;
 };
 
-// For each bin of one axis of a region, the rows or columns that it reads.
+// For each bin along each axis of many regions, the rows or columns that it reads.
 template <typename T>
-class AxisTaps {
+class TapTable {
  public:
   struct Range {
     const Tap<T>*first, *last;
@@ -32,23 +32,25 @@ class AxisTaps {
     const Tap<T>* end() const { return last; }
   };
 
-  AxisTaps(const RoiAxis<T>& axis, int bins, int64_t stride) {
-    starts_.reserve(bins + 1);
-    taps_.reserve(static_cast<std::size_t>(bins) * 4);
+  // Returns the entry of the axis's first bin.
+  std::size_t append(const RoiAxis<T>& axis, int bins, int64_t stride) {
+    const std::size_t first = starts_.size() - 1;
     const T share = 1 / static_cast<T>(std::max(axis.samples, 1));
     for (int bin = 0; bin < bins; ++bin) {
-      starts_.push_back(taps_.size());
       for (int index = 0; index < axis.samples; ++index) {
         const Sample<T> sample = axis.sample(bin, index);
         if (!sample.inside()) continue;
         add(sample.low * stride, sample.low_weight * share);
         add(sample.high * stride, sample.high_weight * share);
       }
+      starts_.push_back(taps_.size());
     }
-    starts_.push_back(taps_.size());
+    return first;
   }
 
-  Range of(int bin) const { return {taps_.data() + starts_[bin], taps_.data() + starts_[bin + 1]}; }
+  Range operator[](std::size_t entry) const {
+    return {taps_.data() + starts_[entry], taps_.data() + starts_[entry + 1]};
+  }
 
  private:
   // Samples come in order, so a cell that the bin already reads is among its last two.
@@ -64,20 +66,21 @@ class AxisTaps {
   }
 
   std::vector<Tap<T>> taps_;
-  std::vector<std::size_t> starts_;
+  std::vector<std::size_t> starts_{0};
 };
 
 template <typename T>
 struct Region {
   int64_t index;
   Roi<T> roi;
-  AxisTaps<T> rows, columns;
+  std::size_t rows, columns;  // first entries in the TapTable
 };
 
 // One region in `kChannels` neighbouring channels.
 template <typename T, int kChannels>
 struct Patch {
   const RoiAlignShape& shape;
+  const TapTable<T>& taps;
   const Region<T>& region;
   int64_t plane;   // where the first channel starts in the feature map
   int64_t pooled;  // and in the pooled tensor
@@ -92,8 +95,8 @@ struct Patch {
 
   template <typename Visit>
   void for_cells(int bin_y, int bin_x, Visit visit) const {
-    for (const Tap<T>& row : region.rows.of(bin_y)) {
-      for (const Tap<T>& column : region.columns.of(bin_x)) {
+    for (const Tap<T>& row : taps[region.rows + bin_y]) {
+      for (const Tap<T>& column : taps[region.columns + bin_x]) {
         visit(plane + row.offset + column.offset, row.weight * column.weight);
       }
     }
@@ -149,20 +152,23 @@ struct Patch {
 template <typename T, typename Visit>
 void for_patches(const RoiAlignShape& shape, const T* rois, ParallelFor parallel_for, Visit visit) {
   std::vector<Region<T>> regions;
+  TapTable<T> taps;
   const auto visit_channels = [&](auto width, int channel) {
     for (const Region<T>& region : regions) {
       visit(Patch<T, decltype(width)::value>{
-          shape, region, shape.plane_start(region.roi.image, channel),
+          shape, taps, region, shape.plane_start(region.roi.image, channel),
           (region.index * shape.channels + channel) * shape.bins()});
     }
   };
   for (int64_t first = 0; first < shape.roi_count; first += kRoiBatch) {
     const int64_t last = std::min(first + kRoiBatch, shape.roi_count);
     regions.clear();
+    taps = {};
     for (int64_t index = first; index < last; ++index) {
       const Roi<T> roi(rois + index * 5, shape);
       if (!roi.valid()) continue;
-      regions.push_back({index, roi, {roi.y, shape.bins_y, shape.width}, {roi.x, shape.bins_x, 1}});
+      regions.push_back({index, roi, taps.append(roi.y, shape.bins_y, shape.width),
+                         taps.append(roi.x, shape.bins_x, 1)});
     }
     const int64_t grain = ceil_div<int64_t>(kGrainBins, (last - first) * shape.bins());
     parallel_for(shape.channels, grain, [&](int64_t begin, int64_t end) {
@@ -170,7 +176,10 @@ void for_patches(const RoiAlignShape& shape, const T* rois, ParallelFor parallel
       for (; end - channel >= kGroup; channel += kGroup) {
         visit_channels(std::integral_constant<int, kGroup>{}, channel);
       }
-      for (; channel < end; ++channel) visit_channels(std::integral_constant<int, 1>{}, channel);
+      static_assert(kGroup == 4);
+      if (end - channel == 3) visit_channels(std::integral_constant<int, 3>{}, channel);
+      if (end - channel == 2) visit_channels(std::integral_constant<int, 2>{}, channel);
+      if (end - channel == 1) visit_channels(std::integral_constant<int, 1>{}, channel);
     });
   }
 }

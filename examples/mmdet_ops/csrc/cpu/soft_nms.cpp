@@ -12,9 +12,11 @@ namespace {
 
 template <typename T>
 struct Candidate {
-  Ranked<T> rank;
   Box<T> box;
-  int64_t label;
+  T score;
+  int64_t index, label;
+
+  Ranked<T> rank() const { return {score_key(score), index}; }
 };
 
 template <typename T>
@@ -32,8 +34,7 @@ template <typename T>
 int64_t soft_nms(const Detections<T>& input, const SoftNmsRule<T>& rule, const Kept<T>& kept) {
   std::vector<Candidate<T>> waiting(input.count);
   for (int64_t i = 0; i < input.count; ++i) {
-    waiting[i] = {{input.scores[i], i},
-                  box_at(input, i, rule.offset),
+    waiting[i] = {box_at(input, i, rule.offset), input.scores[i], i,
                   input.labels != nullptr ? input.labels[i] : 0};
   }
 
@@ -41,16 +42,16 @@ int64_t soft_nms(const Detections<T>& input, const SoftNmsRule<T>& rule, const K
   while (!waiting.empty() && count < kept.capacity) {
     const auto best =
         std::min_element(waiting.begin(), waiting.end(),
-                         [](const auto& a, const auto& b) { return a.rank < b.rank; });
+                         [](const auto& a, const auto& b) { return a.rank() < b.rank(); });
     const Candidate<T> winner = *best;
-    write_kept(input, winner.rank, kept, count++);
+    write_kept(input, winner.index, winner.score, kept, count++);
     *best = waiting.back();
     waiting.pop_back();
 
     for (Candidate<T>& other : waiting) {
-      if (other.label == winner.label) other.rank.score *= decay(winner.box, other.box, rule);
+      if (other.label == winner.label) other.score *= decay(winner.box, other.box, rule);
     }
-    const auto faded = [&](const Candidate<T>& other) { return other.rank.score < rule.min_score; };
+    const auto faded = [&](const Candidate<T>& other) { return other.score < rule.min_score; };
     waiting.erase(std::remove_if(waiting.begin(), waiting.end(), faded), waiting.end());
   }
   return count;

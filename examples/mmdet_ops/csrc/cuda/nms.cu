@@ -46,7 +46,7 @@ struct Chunk {
   int tiles;
 };
 
-__device__ inline Word bit(int index) { return Word{1} << index; }
+__device__ inline Word bit(int index) { return Word{1} << static_cast<unsigned>(index); }
 __device__ inline int lowest_bit(Word bits) { return __ffsll(static_cast<long long>(bits)) - 1; }
 
 template <typename T>
@@ -91,7 +91,7 @@ __global__ void mask_chunk(Chunk chunk, NmsRule<T> rule, Workspace<T> work) {
 
   const int row = row_tile * kTile + lane;
   const Candidate<T> mine = boxes[row];
-  if (column_tile == row_tile) live_columns &= ~Word{1} << lane;
+  if (column_tile == row_tile) live_columns &= ~(bit(lane) | (bit(lane) - 1));
   Word beaten = 0;
   for (; live_columns != 0; live_columns &= live_columns - 1) {
     const int column = lowest_bit(live_columns);
@@ -233,9 +233,11 @@ int64_t nms(const Detections<T>& input, const int64_t* order, const NmsRule<Math
   return progress.total;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define MMDET_OPS_INSTANTIATE(T)                                                      \
   template int64_t nms(const Detections<T>&, const int64_t*, const NmsRule<Math<T>>&, \
                        const Kept<T>&, const Allocate&, cudaStream_t);
+// NOLINTEND(bugprone-macro-parentheses)
 MMDET_OPS_INSTANTIATE(float)
 MMDET_OPS_INSTANTIATE(double)
 MMDET_OPS_INSTANTIATE(Half)

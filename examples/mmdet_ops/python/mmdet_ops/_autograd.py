@@ -28,4 +28,5 @@ def differentiable(
         def backward(ctx: Any, *grads: Any) -> Any:
             return gradient(ctx, *grads)
 
-    return Function.apply
+    apply: Callable[..., Any] = Function.apply
+    return apply

@@ -124,7 +124,7 @@ def batched_nms(
         return _sorted(boxes, scores)
     if not isinstance(nms_cfg, Mapping):
         raise TypeError(
-            f"nms_cfg must be a dict such as dict(type='nms', iou_threshold=0.5), but is {nms_cfg!r}"
+            f"nms_cfg must be a dict such as dict(iou_threshold=0.5), but is {nms_cfg!r}"
         )
 
     options = dict(nms_cfg)
@@ -221,7 +221,7 @@ def _as_tensor(name: str, value: Any) -> Tensor:
     return torch.from_numpy(value.copy()) if _is_array(value) else tensor(name, value)
 
 
-def _like(boxes: Any, result: tuple[Tensor, Tensor]) -> Any:
+def _like(boxes: Array, result: tuple[Tensor, Tensor]) -> tuple[Array, Array]:
     if isinstance(boxes, Tensor):
         return result
     return result[0].detach().numpy(), result[1].numpy()

@@ -53,8 +53,7 @@ def roi_align(
     Returns:
         [K, C, height, width].
     """
-    output: Tensor
-    output, _ = _ROI_ALIGN(
+    results: tuple[Tensor, Tensor] = _ROI_ALIGN(
         tensor("input", input),
         tensor("rois", rois).detach(),
         _pair(output_size),
@@ -63,7 +62,7 @@ def roi_align(
         choice("pool_mode", pool_mode, _IS_MAX),
         aligned,
     )
-    return output
+    return results[0]
 
 
 class RoIAlign(nn.Module):

@@ -15,13 +15,13 @@ inline __half __ushort_as_half(uint16_t bits) { return {bits}; }
 inline uint16_t __half_as_ushort(__half value) { return value.bits; }
 
 inline float __half2float(__half value) {
-  const int exponent = value.bits >> 10 & 0x1f;
-  const int fraction = value.bits & 0x3ff;
+  const int exponent = value.bits / 0x400 % 0x20;
+  const int fraction = value.bits % 0x400;
   const float size = exponent == 0x1f ? (fraction != 0 ? NAN : INFINITY)
                      : exponent == 0
                          ? std::ldexp(static_cast<float>(fraction), -24)
                          : std::ldexp(static_cast<float>(0x400 + fraction), exponent - 25);
-  return (value.bits & 0x8000) != 0 ? -size : size;
+  return value.bits >= 0x8000 ? -size : size;
 }
 
 // Rounds to the nearest half, and ties to even.
@@ -32,6 +32,6 @@ inline __half __float2half(float value) {
     const int exponent = size < 0x1p-14F ? -14 : std::ilogb(size);
     bits = (exponent + 14) * 0x400 + static_cast<int>(std::rint(std::ldexp(size, 10 - exponent)));
   }
-  return {static_cast<uint16_t>(bits | (std::signbit(value) ? 0x8000 : 0))};
+  return {static_cast<uint16_t>(bits + (std::signbit(value) ? 0x8000 : 0))};
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <deque>
+#include <list>
 #include <random>
 #include <vector>
 
@@ -19,7 +19,7 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;
 namespace shim {
 namespace {
 
-constexpr std::size_t kStackBytes = std::size_t{32} << 10;
+constexpr std::size_t kStackBytes = 32768;
 
 struct Fiber {
   ucontext_t context;
@@ -33,8 +33,9 @@ struct Copy {
   std::vector<char> bytes;
 };
 
-std::minstd_rand dice;  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
-std::deque<Fiber> fibers;
+// NOLINTNEXTLINE(bugprone-*): the seed is fixed so that a failure repeats.
+std::minstd_rand dice;
+std::list<Fiber> fibers;
 Fiber host;
 Fiber* current = &host;
 std::vector<Fiber*> idle, runnable, at_barrier;
