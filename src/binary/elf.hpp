@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "binary/section.hpp"
+#include "binary/source.hpp"
+#include "support/version.hpp"
+
+/// 64-bit little-endian ELF, the only kind that current CUDA targets.
+namespace torch_arch_guard {
+
+constexpr std::string_view kElfMagic = "\177ELF";
+
+/// Whether the start of an ELF file is that of the kind read here.
+bool is_elf64(std::string_view header);
+/// In table order, so that `Section::link` indexes the result. Empty if the table was stripped.
+Sections elf_sections(Source& file);
+/// The strings of the dynamic section's entries with one tag, such as DT_NEEDED.
+Strings elf_dynamic_strings(Source& file, const Sections& sections, std::uint64_t tag);
+/// The version in the name of the CUDA runtime that the file links, if it links one.
+std::optional<Version> elf_cudart_version(Source& file, const Sections& sections);
+
+}  // namespace torch_arch_guard

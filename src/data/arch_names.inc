@@ -1,0 +1,20 @@
+// Generation names, expanded as by torch.utils.cpp_extension in torch 2.16. Fermi is from the
+// CMake files of torch 1.x.
+// clang-format off
+{"Fermi", "2.0 2.1(2.0)"},
+{"Kepler+Tegra", "3.2"},
+{"Kepler+Tesla", "3.7"},
+{"Kepler", "3.5+PTX"},
+{"Maxwell+Tegra", "5.3"},
+{"Maxwell", "5.0 5.2+PTX"},
+{"Pascal", "6.0 6.1+PTX"},
+{"Volta+Tegra", "7.2"},
+{"Volta", "7.0+PTX"},
+{"Turing", "7.5+PTX"},
+{"Ampere+Tegra", "8.7"},
+{"Ampere", "8.0 8.6+PTX"},
+{"Ada", "8.9+PTX"},
+{"Hopper", "9.0+PTX"},
+{"Blackwell+Tegra", "11.0"},
+{"Blackwell", "10.0 10.3 12.0 12.1+PTX"},
+{"Rubin", "10.7+PTX"},
