@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "guard/verdict.hpp"
+#include "support/json.hpp"
+
+/// The one place where a verdict becomes words.
+namespace torch_arch_guard {
+
+/// What is wrong, the evidence and the fix. Empty if there is nothing to say.
+std::string message(const Verdict& verdict);
+
+/// What `__arch_report__()` returns.
+Json to_json(const Verdict& verdict);
+
+}  // namespace torch_arch_guard

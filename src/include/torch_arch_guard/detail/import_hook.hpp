@@ -1,0 +1,135 @@
+#pragma once
+
+#include <Python.h>
+
+#include <cstring>
+#include <exception>
+#include <vector>
+
+#include "torch_arch_guard/detail/bridge.hpp"
+
+/// The guarded entry point of a Python module. It keeps to the stable ABI of Python 3.7, and is
+/// included only by the generated source file.
+namespace torch_arch_guard {
+namespace detail {
+
+// Advances `node` past the value and its descendants.
+static PyObject* to_python(const Node*& node) {
+  const Node& value = *node++;
+  switch (value.kind) {
+    case Node::kNull:
+      return Py_BuildValue("");
+    case Node::kTrue:
+    case Node::kFalse:
+      return PyBool_FromLong(value.kind == Node::kTrue ? 1 : 0);
+    case Node::kNumber:
+      return PyLong_FromString(value.text, nullptr, 10);
+    case Node::kString:
+      return PyUnicode_FromString(value.text);
+    default:
+      break;
+  }
+  PyObject* parent = value.kind == Node::kArray ? PyList_New(0) : PyDict_New();
+  for (std::size_t i = 0; parent != nullptr && i < value.children; ++i) {
+    const char* key = node->key;
+    PyObject* child = to_python(node);
+    if (child == nullptr || (value.kind == Node::kArray ? PyList_Append(parent, child)
+                                                        : PyDict_SetItemString(parent, key, child)) != 0) {
+      Py_DecRef(parent);
+      parent = nullptr;
+    }
+    Py_DecRef(child);
+  }
+  return parent;
+}
+
+static PyObject* arch_report(PyObject* /*module*/, PyObject* /*unused*/) {
+  try {
+    const Node* report = report_nodes();
+    return to_python(report);
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_ValueError, error.what());
+    return nullptr;
+  }
+}
+
+// Takes over the reference to `value`.
+static int set_attribute(PyObject* object, const char* name, PyObject* value) {
+  const int status = value == nullptr ? -1 : PyObject_SetAttrString(object, name, value);
+  Py_DecRef(value);
+  return status;
+}
+
+static int add_attributes(PyObject* module) {
+  static PyMethodDef report = {"__arch_report__", arch_report, METH_NOARGS,
+                               "The verdict on this module for the GPUs that are visible now."};
+  const Node* manifest = manifest_nodes();
+  if (set_attribute(module, "__arch_manifest__", to_python(manifest)) != 0) return -1;
+  return set_attribute(module, report.ml_name, PyCFunction_NewEx(&report, nullptr, nullptr));
+}
+
+// Multi-phase initialisation returns a definition. Its module exists only in an exec slot.
+static void add_exec_slot(PyModuleDef* definition) {
+  static std::vector<PyModuleDef_Slot> slots;
+  if (!slots.empty() && definition->m_slots == slots.data()) return;
+  slots.clear();
+  for (PyModuleDef_Slot* slot = definition->m_slots; slot != nullptr && slot->slot != 0; ++slot) {
+    slots.push_back(*slot);
+  }
+  slots.push_back({Py_mod_exec, reinterpret_cast<void*>(&add_attributes)});
+  slots.push_back({0, nullptr});
+  definition->m_slots = slots.data();
+}
+
+static void raise_import_error(ImportDecision decision) {
+  PyObject* error = PyObject_CallFunction(PyExc_ImportError, "s", decision.message);
+  if (error != nullptr && set_attribute(error, "arch_report", to_python(decision.report)) == 0) {
+    PyErr_SetObject(PyExc_ImportError, error);
+  }
+  Py_DecRef(error);
+}
+
+// The stack level past importlib's own frames, so that a warning points at the user's line.
+static int import_statement_level() {
+  PyObject* get_frame = PySys_GetObject("_getframe");
+  for (int depth = 0; get_frame != nullptr; ++depth) {
+    PyObject* frame = PyObject_CallFunction(get_frame, "i", depth);
+    PyObject* text = frame == nullptr ? nullptr : PyObject_ASCII(frame);
+    PyObject* bytes = text == nullptr ? nullptr : PyUnicode_AsASCIIString(text);
+    const bool known = bytes != nullptr;
+    const bool internal = known && std::strstr(PyBytes_AsString(bytes), "importlib") != nullptr;
+    for (PyObject* object : {frame, text, bytes}) Py_DecRef(object);
+    if (!known) break;
+    if (!internal) return depth + 1;
+  }
+  PyErr_Clear();
+  return 1;
+}
+
+/// `unguarded` is the project's own entry point. A library that only registers ops has none, and
+/// imports as an empty module.
+static PyObject* guarded_init(const char* name, PyObject* (*unguarded)()) {
+  const ImportDecision decision = decide_import();
+  if (decision.refuse) {
+    raise_import_error(decision);
+    return nullptr;
+  }
+  if (*decision.message != '\0' &&
+      PyErr_WarnEx(PyExc_RuntimeWarning, decision.message, import_statement_level()) != 0) {
+    return nullptr;
+  }
+  static PyModuleDef empty = {
+      PyModuleDef_HEAD_INIT, name, nullptr, 0, nullptr, nullptr, nullptr, nullptr, nullptr};
+  PyObject* result = unguarded != nullptr ? unguarded() : PyModuleDef_Init(&empty);
+  if (result == nullptr) return nullptr;
+  if (PyObject_TypeCheck(result, &PyModuleDef_Type)) {
+    add_exec_slot(reinterpret_cast<PyModuleDef*>(result));
+  } else if (add_attributes(result) != 0) {
+    Py_DecRef(result);
+    return nullptr;
+  }
+  return result;
+}
+
+}  // namespace detail
+}  // namespace torch_arch_guard

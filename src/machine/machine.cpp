@@ -1,0 +1,71 @@
+#include "machine/machine.hpp"
+
+#include <algorithm>
+
+namespace torch_arch_guard {
+
+std::vector<Arch> Machine::capabilities() const {
+  std::vector<Arch> result;
+  for (const Device& device : devices) {
+    if (device.capability) result.push_back(*device.capability);
+  }
+  std::sort(result.begin(), result.end());
+  result.erase(std::unique(result.begin(), result.end()), result.end());
+  return result;
+}
+
+std::string describe(const Device& device) {
+  return concat({printable(device.name), device.name.empty() ? "" : ", ", "compute capability ",
+                 device.capability ? to_string(*device.capability) : "unknown"});
+}
+
+std::string describe(const Driver& driver) {
+  const std::string cuda = driver.cuda ? to_string(*driver.cuda) : "version unknown";
+  if (driver.version.empty()) return concat({"driver for CUDA ", cuda});
+  return concat({"driver ", printable(driver.version), ", CUDA ", cuda});
+}
+
+Json to_json(const Machine& machine) {
+  Json driver;
+  if (machine.driver) {
+    const std::optional<Version> cuda = machine.driver->cuda;
+    driver = Json::object();
+    driver.set("version", Json::optional(machine.driver->version));
+    driver.set("cuda", Json::optional(cuda ? to_string(*cuda) : ""));
+  }
+  Json devices = Json::array();
+  for (const Device& device : machine.devices) {
+    Json entry = Json::object();
+    entry.set("index", Json::number(device.index));
+    entry.set("name", device.name);
+    entry.set("capability", Json::optional(device.capability ? to_string(*device.capability) : ""));
+    entry.set("id", Json::optional(device.id));
+    devices.add(std::move(entry));
+  }
+  Json json = Json::object();
+  json.set("driver", std::move(driver));
+  json.set("devices", std::move(devices));
+  json.set("simulated", Json::boolean(machine.simulated));
+  return json;
+}
+
+Machine machine_from_json(const Json& json) {
+  if (json["devices"].kind() != Json::Kind::kArray) fail({"it has no \"devices\" list"});
+  Machine machine;
+  machine.simulated = json["simulated"].is_true();
+  if (const Json& driver = json["driver"]; !driver.is_null()) {
+    machine.driver = Driver{driver["version"].text(), parse_version(driver["cuda"].text())};
+  }
+  for (const Json& entry : json["devices"].items()) {
+    const Json& capability = entry["capability"];
+    const Device device = {static_cast<int>(machine.devices.size()), entry["name"].text(),
+                           parse_capability(capability.text()), entry["id"].text()};
+    if (!device.capability && !capability.is_null()) {
+      fail({quote(capability.text()), " is not a compute capability"});
+    }
+    machine.devices.push_back(device);
+  }
+  return machine;
+}
+
+}  // namespace torch_arch_guard

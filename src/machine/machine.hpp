@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "arch/arch.hpp"
+#include "support/json.hpp"
+
+namespace torch_arch_guard {
+
+struct Device {
+  int index = 0;  ///< CUDA's ordinal
+  std::string name;
+  std::optional<Arch> capability;  ///< empty if the device could not be read
+  std::string id;                  ///< what selects it in CUDA_VISIBLE_DEVICES: a UUID if possible
+};
+
+struct Driver {
+  std::string version;          ///< "472.12"; empty if unknown
+  std::optional<Version> cuda;  ///< of the libcuda that this process resolves
+};
+
+/// Plain values only, so that a machine survives `fork` and can be saved and replayed.
+struct Machine {
+  std::optional<Driver> driver;
+  std::vector<Device> devices;       ///< the visible ones, in CUDA's order as far as it is known
+  std::vector<Device> alternatives;  ///< GPUs that may be the visible ones in their place
+  bool doubtful = false;             ///< CUDA may see devices that are listed nowhere here
+  bool simulated = false;
+
+  std::optional<Version> driver_cuda() const { return driver ? driver->cuda : std::nullopt; }
+  /// Distinct, lowest first.
+  std::vector<Arch> capabilities() const;
+};
+
+std::string describe(const Device& device);  ///< "GeForce GT 730, compute capability 3.5"
+std::string describe(const Driver& driver);  ///< "driver 472.12, CUDA 11.4"
+
+/// What `devices --json` prints.
+Json to_json(const Machine& machine);
+Machine machine_from_json(const Json& json);
+
+}  // namespace torch_arch_guard

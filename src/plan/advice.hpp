@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "arch/rules.hpp"
+#include "binary/libtorch.hpp"
+#include "machine/machine.hpp"
+
+/// What configure errors and import errors both say about libtorch.
+namespace torch_arch_guard {
+
+Outcome outcome(const Libtorch& torch, Arch gpu, std::optional<Version> driver);
+
+/// "libtorch 2.1.0 has 3.5 5.0 8.6+PTX".
+std::string describe(const Libtorch& torch);
+
+/// The command that names the torch builds for this machine.
+std::string advise_command(const Machine& machine);
+
+/// What to do, after "Fix: ", about a libtorch that fails on `gpu` as `failure` says.
+std::string libtorch_fix(const Outcome& failure, Arch gpu, const Machine& machine);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "arch/arch.hpp"
+#include "support/json.hpp"
+
+/// What a module says about its own device code. See docs/manifest.md.
+namespace torch_arch_guard {
+
+enum class Policy : std::uint8_t { kError, kWarn, kOff };
+
+/// `origin` names the input in an error.
+Policy parse_policy(std::string_view text, std::string_view origin);
+
+/// Whose static libraries or objects, built outside the plan, a module links.
+enum class Prebuilt : std::uint8_t { kNone, kOther, kNvidia };
+
+/// Sources whose archs may differ from the module's.
+struct Group {
+  std::string name;
+  Images images;          ///< empty if the group was left out
+  bool optional = false;  ///< the module is usable on a GPU that only this group lacks
+  bool external = false;  ///< its code is in a shared library that the module links
+};
+
+struct Manifest {
+  std::string name;
+  Images images;  ///< of the sources that belong to no group
+  std::vector<Group> groups;
+  Version isa;
+  std::string nvcc;   ///< empty if nothing was compiled by one
+  std::string torch;  ///< empty if torch is not linked
+  std::optional<bool> cxx11_abi;
+  std::string rule;  ///< which rule chose the archs
+  Policy policy = Policy::kError;
+  bool cpu_only = false;
+  bool relocatable = false;  ///< built with separable compilation
+  Prebuilt prebuilt = Prebuilt::kNone;
+
+  /// The code that every GPU must be able to run: `images`, and each group that is not optional.
+  std::vector<Images> required() const;
+};
+
+Prebuilt parse_prebuilt(std::string_view text);
+
+Json to_json(const Manifest& manifest);
+/// Ignores fields that it does not know. Throws Error if known ones are malformed.
+Manifest manifest_from_json(const Json& json);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,337 @@
+#include "plan/plan.hpp"
+
+#include <algorithm>
+
+#include "arch/releases.hpp"
+#include "arch/rules.hpp"
+#include "arch/spec.hpp"
+#include "plan/advice.hpp"
+#include "plan/choose_toolkit.hpp"
+#include "support/os.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+constexpr const char* kHideGpus = "To build for another machine, set TORCH_ARCH_GUARD_GPUS=none.";
+
+const Wish* winning_wish(const Request& request) {
+  for (const Wish& wish : request.wishes) {
+    if (!trim(wish.spec, " \t\r\n;,\"'").empty()) return &wish;
+  }
+  return nullptr;
+}
+
+bool serves(const Images& images, Arch gpu) { return outcome(images, gpu, std::nullopt).runs(); }
+
+// Whether the person asked for archs that leave out every GPU here.
+bool builds_for_elsewhere(const Request& request, const Machine& machine) {
+  const Wish* wish = winning_wish(request);
+  if (wish == nullptr || wish->rule != Rule::kUser) return false;
+  const Spec spec = parse_spec(wish->spec, wish->origin);
+  const std::vector<Arch> gpus = machine.capabilities();
+  return spec.keywords.empty() &&
+         std::none_of(gpus.begin(), gpus.end(), [&](Arch gpu) { return serves(spec.images, gpu); });
+}
+
+class Planner {
+ public:
+  Planner(const Machine& machine, const Toolkit& toolkit, const Libtorch* torch)
+      : machine_(machine), toolkit_(toolkit), torch_(torch), gpus_(machine.capabilities()) {}
+
+  Plan run(const Request& request) {
+    read_minimum(request.min_arch);
+    if (torch_ != nullptr) {
+      plan_.notices = check_libtorch(request, machine_, *torch_);
+      check_same_cuda();
+    }
+    if (const Wish* wish = winning_wish(request)) {
+      add_wish(*wish);
+    } else {
+      add_default();
+    }
+    require_something_left();
+    if (ptx_for_newest_) add_ptx_for_newest();
+    drop_plain_twins_of_family_code();
+    review_detected_gpus();
+    return plan_;
+  }
+
+ private:
+  void notice(Pieces pieces) { plan_.notices.push_back(concat(pieces)); }
+  std::string nvcc() const { return "nvcc " + to_string(toolkit_.version); }
+
+  void read_minimum(const std::string& text) {
+    if (text.empty()) return;
+    const std::optional<Arch> minimum = parse_capability(text);
+    if (!minimum) {
+      fail({"MIN_ARCH is ", quote(text), ", which is not a compute capability.\n",
+            "Fix: give one, such as 7.5."});
+    }
+    minimum_ = *minimum;
+  }
+
+  void check_same_cuda() const {
+    if (!torch_->cuda || torch_->cuda->major == toolkit_.version.major) return;
+    fail({nvcc(), " cannot build for torch ", torch_->version, ", which uses CUDA ",
+          to_string(*torch_->cuda), ": the major versions differ.\nFix: ",
+          toolkit_to_install(machine_, torch_), ", or install a torch for CUDA ",
+          decimal(toolkit_.version.major), "."});
+  }
+
+  bool below_minimum(const Image& image) {
+    if (image.arch.number < minimum_.number) insert(too_low_, image);
+    return image.arch.number < minimum_.number;
+  }
+
+  void add(const Image& image) {
+    if (!below_minimum(image)) insert(plan_.images, image);
+  }
+
+  void add_buildable(const Images& images) {
+    for (const Image& image : images) {
+      if (toolkit_.builds(image.arch)) add(image);
+    }
+  }
+
+  [[noreturn]] void cannot_build(Arch arch, std::string_view whose, std::string_view other) const {
+    Strings known;
+    for (const Arch buildable : toolkit_.archs) known.push_back(to_string(buildable));
+    fail({nvcc(), " cannot build for ", to_string(arch), " (", whose, "). It builds ",
+          join(known, " "), ".\nFix: ", toolkit_to_install(arch), ", or ", other, "."});
+  }
+
+  // The newest image of this kind that nvcc builds and that runs on the GPU.
+  std::optional<Image> nearest(ImageKind kind, Arch gpu) const {
+    if (toolkit_.builds(gpu)) return Image{kind, gpu};
+    for (auto arch = toolkit_.archs.rbegin(); arch != toolkit_.archs.rend(); ++arch) {
+      if (arch_matches({kind, *arch}, gpu)) return Image{kind, *arch};
+    }
+    return std::nullopt;
+  }
+
+  void add_gpu(Arch gpu) {
+    if (below_minimum({ImageKind::kSass, gpu})) return;
+    std::optional<Image> image = nearest(ImageKind::kSass, gpu);
+    if (!image) image = nearest(ImageKind::kPtx, gpu);
+    if (!image) cannot_build(gpu, "a GPU here", "hide that GPU with CUDA_VISIBLE_DEVICES");
+    insert(plan_.images, *image);
+    if (image->arch == gpu) return;
+    notice({nvcc(), " does not know ", to_string(gpu), ", so that GPU gets ", to_string(*image),
+            image->kind == ImageKind::kPtx ? ", which the driver compiles at first use" : ""});
+  }
+
+  template <typename Predicate>
+  void add_toolkit_archs(Predicate wanted) {
+    for (const Arch arch : toolkit_.archs) {
+      if (wanted(arch)) add({ImageKind::kSass, arch});
+    }
+  }
+
+  // As CMake's "all-major": the lowest arch, and each X.0.
+  void add_major_archs() {
+    add_toolkit_archs([&](Arch a) { return a == toolkit_.archs.front() || a.number % 10 == 0; });
+  }
+
+  void add_ptx_for_newest_major() {
+    const auto newest = std::find_if(toolkit_.archs.rbegin(), toolkit_.archs.rend(),
+                                     [](Arch arch) { return arch.number % 10 == 0; });
+    if (newest != toolkit_.archs.rend()) add({ImageKind::kPtx, *newest});
+  }
+
+  void add_default() {
+    ptx_for_newest_ = true;
+    if (!gpus_.empty()) {
+      for (const Arch gpu : gpus_) add_gpu(gpu);
+      plan_.rule = Rule::kDetected;
+      plan_.why = machine_.simulated ? "the simulated GPUs" : "the detected GPUs";
+    } else if (torch_ != nullptr && !torch_->images.empty()) {
+      add_buildable(only(torch_->images, ImageKind::kSass));
+      plan_.rule = Rule::kLibtorch;
+      plan_.why = "no GPU, so libtorch's archs";
+    } else {
+      add_major_archs();
+      plan_.rule = Rule::kToolkit;
+      plan_.why = "no GPU, so nvcc's major archs";
+    }
+  }
+
+  void add_keyword(Keyword keyword, const Wish& wish) {
+    static constexpr int kCommon[] = {35, 50, 52, 60, 61, 70, 75, 80, 86, 89, 90, 100, 120};
+    switch (keyword) {
+      case Keyword::kNative:
+        add_default();
+        if (gpus_.empty()) notice({wish.origin, " asks for this machine's GPUs: ", plan_.why});
+        break;
+      case Keyword::kAll:
+        add_toolkit_archs([](Arch) { return true; });
+        add_ptx_for_newest_major();
+        break;
+      case Keyword::kAllMajor:
+        add_major_archs();
+        add_ptx_for_newest_major();
+        break;
+      case Keyword::kCommon:
+        add_toolkit_archs(
+            [](Arch a) { return std::count(std::begin(kCommon), std::end(kCommon), a.number) > 0; });
+        ptx_for_newest_ = true;
+        break;
+      case Keyword::kTorch:
+        if (torch_ == nullptr || torch_->images.empty()) {
+          fail({wish.origin, " asks for libtorch's archs, but no CUDA libtorch is in use.\n",
+                "Fix: link TorchArchGuard::torch, or list the archs."});
+        }
+        add_buildable(torch_->images);
+        break;
+    }
+  }
+
+  // Container images export long lists. What this nvcc lacks only matters if a GPU needs it.
+  void drop_inherited(const Images& unbuildable, const Wish& wish) {
+    for (const Arch gpu : gpus_) {
+      if (!serves(unbuildable, gpu) || serves(plan_.images, gpu)) continue;
+      add_gpu(gpu);
+    }
+    if (plan_.images.empty()) {
+      cannot_build(unbuildable.back().arch, "from " + wish.origin, "change or unset that variable");
+    }
+    notice({"dropped ", to_spec(unbuildable), " from ", wish.origin, ", which ", nvcc(),
+            " cannot build"});
+    const Images ptx = only(unbuildable, ImageKind::kPtx);
+    if (!ptx.empty() && toolkit_.archs.back() < ptx.back().arch) ptx_for_newest_ = true;
+  }
+
+  void add_wish(const Wish& wish) {
+    const Spec spec = parse_spec(wish.spec, wish.origin);
+    for (const Keyword keyword : spec.keywords) add_keyword(keyword, wish);
+    ptx_for_newest_ = ptx_for_newest_ || spec.ptx_for_newest;
+    plan_.compiled_via = spec.compiled_via;
+    Images unbuildable;
+    for (const Image& image : spec.images) {
+      if (below_minimum(image)) continue;
+      const auto via = spec.compiled_via.find(image.arch);
+      const bool bad_via = via != spec.compiled_via.end() && !toolkit_.builds(via->second);
+      if (!bad_via && toolkit_.builds(image.arch)) {
+        add(image);
+      } else if (wish.rule == Rule::kEnvironment) {
+        insert(unbuildable, image);
+      } else {
+        cannot_build(bad_via ? via->second : image.arch, "from " + wish.origin,
+                     "take it out of the list");
+      }
+    }
+    if (!unbuildable.empty()) drop_inherited(unbuildable, wish);
+    plan_.rule = wish.rule;
+    plan_.why = wish.origin;
+  }
+
+  void require_something_left() {
+    const std::string minimum = to_string(minimum_);
+    if (plan_.images.empty() && !too_low_.empty()) {
+      fail({"the project needs compute capability ", minimum, " or higher (MIN_ARCH), which rules ",
+            "out all of ", to_spec(too_low_), " (", plan_.why, ").\nFix: use a newer GPU, or build ",
+            "for one with -DTORCH_CUDA_ARCH_LIST=", minimum, "."});
+    }
+    if (plan_.images.empty()) {
+      fail({nvcc(), " builds none of these: ", plan_.why,
+            ".\nFix: name the archs with -DTORCH_CUDA_ARCH_LIST."});
+    }
+    if (!too_low_.empty()) notice({"dropped ", to_spec(too_low_), ", below MIN_ARCH ", minimum});
+  }
+
+  void add_ptx_for_newest() {
+    insert(plan_.images, {ImageKind::kPtx, plan_.images.back().arch.plain()});
+  }
+
+  // nvcc rejects sm_100 beside sm_100f, and both run on the same GPUs.
+  void drop_plain_twins_of_family_code() {
+    for (const Image& image : only(plan_.images, ImageKind::kSass)) {
+      if (image.arch.suffix != Suffix::kFamily) continue;
+      const Image twin = {ImageKind::kSass, image.arch.plain()};
+      Images& images = plan_.images;
+      images.erase(std::remove(images.begin(), images.end(), twin), images.end());
+    }
+  }
+
+  Outcome planned_outcome(Arch gpu) const {
+    Images images = plan_.images;
+    for (Image& image : images) image.isa = isa_of(toolkit_.version);
+    return outcome(images, gpu, machine_.driver_cuda(), toolkit_.version);
+  }
+
+  void review_detected_gpus() {
+    for (const Arch gpu : gpus_) {
+      if (gpu < minimum_) continue;
+      if (planned_outcome(gpu).fit == Fit::kPtxTooNew) {
+        const std::optional<Image> sass = nearest(ImageKind::kSass, gpu);
+        if (!sass) {
+          fail({nvcc(), " can serve ", to_string(gpu), " only through PTX, and ",
+                explain(planned_outcome(gpu), gpu), ".\nFix: update the driver, or ",
+                toolkit_to_install(gpu), "."});
+        }
+        insert(plan_.images, *sass);
+        notice({"added ", to_string(*sass), ": this driver cannot compile the PTX of ", nvcc()});
+      }
+      const Outcome result = planned_outcome(gpu);
+      if (result.runs()) continue;
+      notice({"this build will not run on the ", to_string(gpu), " GPU here: ",
+              explain(result, gpu)});
+    }
+  }
+
+  const Machine& machine_;
+  const Toolkit& toolkit_;
+  const Libtorch* torch_;
+  std::vector<Arch> gpus_;
+  Arch minimum_;
+  Images too_low_;
+  bool ptx_for_newest_ = false;
+  Plan plan_;
+};
+
+}  // namespace
+
+std::vector<Wish> wishes_from_environment() {
+  std::vector<Wish> wishes;
+  for (const char* name : {"TORCH_CUDA_ARCH_LIST", "CUDAARCHS"}) {
+    wishes.push_back({Rule::kEnvironment, concat({"the environment's ", name}),
+                      os::environment(name).value_or("")});
+  }
+  return wishes;
+}
+
+Strings check_libtorch(const Request& request, const Machine& machine, const Libtorch& torch) {
+  if (torch.cpu_only()) {
+    fail({"torch ", torch.version, " is a CPU-only build, but the target has CUDA sources.\n",
+          "Fix: install a CUDA build of torch. This names one:\n  ", advise_command(machine)});
+  }
+  if (torch.images.empty()) return {"libtorch's archs could not be read, so they are not checked"};
+  const std::vector<Arch> gpus = machine.capabilities();
+  Strings notices;
+  Strings lacking;
+  for (const Arch gpu : gpus) {
+    const Outcome result = outcome(torch, gpu, machine.driver_cuda());
+    if (result.fit == Fit::kNoCode) lacking.push_back(to_string(gpu));
+    if (result.runs()) continue;
+    notices.push_back(
+        concat({"libtorch will not run on ", to_string(gpu), ": ", explain(result, gpu)}));
+  }
+  if (gpus.empty() || lacking.size() < gpus.size() || builds_for_elsewhere(request, machine)) {
+    return notices;
+  }
+  fail({describe(torch), ", and so no code for the GPUs here (", join(lacking, " "),
+        "). No build of an extension can help.\nFix: ", libtorch_fix({}, gpus.back(), machine), "\n",
+        kHideGpus});
+}
+
+Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
+               const Libtorch* torch) {
+  return Planner(machine, toolkit, torch).run(request);
+}
+
+const char* to_string(Rule rule) {
+  static constexpr const char* kNames[] = {"user",     "environment", "project",
+                                           "detected", "libtorch",    "nvcc"};
+  return kNames[static_cast<std::size_t>(rule)];
+}
+
+}  // namespace torch_arch_guard

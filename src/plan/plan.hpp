@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/libtorch.hpp"
+#include "machine/machine.hpp"
+#include "machine/toolkit.hpp"
+
+/// From a request, a machine, a toolkit and a torch to exact compiler flags. No I/O.
+namespace torch_arch_guard {
+
+/// Which rule chose the archs, in order of precedence.
+enum class Rule : std::uint8_t { kUser, kEnvironment, kProject, kDetected, kLibtorch, kToolkit };
+
+/// An arch list that somebody gave.
+struct Wish {
+  Rule rule = Rule::kUser;
+  std::string origin;  ///< the variable or option, for messages
+  std::string spec;
+};
+
+struct Request {
+  std::vector<Wish> wishes;  ///< the first that is not blank wins
+  std::string min_arch;
+};
+
+/// TORCH_CUDA_ARCH_LIST, then CUDAARCHS.
+std::vector<Wish> wishes_from_environment();
+
+struct Plan {
+  Images images;
+  std::map<Arch, Arch> compiled_via;
+  Rule rule = Rule::kToolkit;
+  std::string why;
+  Strings notices;
+};
+
+/// Throws Error, with the fix, where no useful build is possible. `torch` is null if not linked.
+Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
+               const Libtorch* torch);
+
+/// The part of `make_plan`'s checks that needs no toolkit. Returns notices.
+Strings check_libtorch(const Request& request, const Machine& machine, const Libtorch& torch);
+
+/// The plan for sources that only support the archs in `spec`. Empty if no planned GPU is among
+/// them. Code is never lowered: a source for 8.0 is compiled for a planned 8.7 as 8.7.
+Plan plan_for_sources(const Plan& plan, const std::string& spec, const Toolkit& toolkit);
+
+Strings gencode_flags(const Plan& plan);
+/// Flags that keep nvcc from compressing images in a way that this driver cannot read.
+Strings compression_flags(const Toolkit& toolkit, const Machine& machine);
+
+const char* to_string(Rule rule);
+
+}  // namespace torch_arch_guard

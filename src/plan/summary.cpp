@@ -1,0 +1,54 @@
+#include "plan/summary.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace torch_arch_guard {
+namespace {
+
+std::string describe_gpus(const Machine& machine) {
+  std::map<std::string, int> counts;
+  for (const Device& device : machine.devices) ++counts[describe(device)];
+  Strings kinds;
+  for (const auto& [kind, count] : counts) {
+    kinds.push_back(count == 1 ? kind : concat({decimal(count), " x ", kind}));
+  }
+  return concat(
+      {kinds.empty() ? "none" : join(kinds, "; "), machine.simulated ? " (simulated)" : ""});
+}
+
+}  // namespace
+
+std::string summary_line(std::string_view label, std::string_view text) {
+  return concat({"  ", padded(label, 8), text});
+}
+
+Strings describe_setting(const Machine& machine, const Toolkit& toolkit, const Libtorch* torch) {
+  const std::string driver = machine.driver ? describe(*machine.driver) : "driver none";
+  return {
+      summary_line("GPUs", describe_gpus(machine)),
+      summary_line("driver", after(driver, " ")),
+      summary_line("nvcc", concat({toolkit.release, " at ", printable(toolkit.nvcc)})),
+      summary_line("torch", torch == nullptr
+                                ? "not linked"
+                                : concat({printable(torch->version), ", has ", to_spec(torch->images)})),
+  };
+}
+
+Strings describe_plan(const Plan& plan) {
+  Strings lines = {summary_line("archs", concat({to_spec(plan.images), " (", plan.why, ")"}))};
+  for (const std::string& notice : plan.notices) lines.push_back(summary_line("notice", notice));
+  return lines;
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_alphanumeric(c) || contains("/._+-=:,@", std::string_view(&c, 1));
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+}  // namespace torch_arch_guard

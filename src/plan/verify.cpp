@@ -1,0 +1,89 @@
+#include "plan/verify.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "arch/rules.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+Images loadable(const Images& images) {
+  Images kept = only(images, ImageKind::kSass);
+  for (const Image& image : only(images, ImageKind::kPtx)) insert(kept, image);
+  return kept;
+}
+
+// nvcc's device link step keeps only SASS.
+bool is_device_link_of(const Images& fatbin, const Images& all_planned) {
+  return only(fatbin, ImageKind::kPtx).empty() &&
+         std::includes(all_planned.begin(), all_planned.end(), fatbin.begin(), fatbin.end());
+}
+
+// Code for more GPUs than were promised harms nobody.
+bool covers(const Images& fatbin, const Images& promised) {
+  return std::all_of(promised.begin(), promised.end(), [&](const Image& image) {
+    const Images candidates = image.kind == ImageKind::kPtx ? only(fatbin, image.kind) : fatbin;
+    return outcome(candidates, image.arch.plain(), std::nullopt).runs();
+  });
+}
+
+}  // namespace
+
+std::optional<Json> read_manifest(Source& file, const Sections& sections) {
+  constexpr std::uint64_t kLargest = 1U << 20U;
+  for (const Section& section : sections) {
+    if (section.role != SectionRole::kManifest) continue;
+    const std::string_view bytes = file.peek(section.offset, std::min(section.size, kLargest));
+    try {
+      return Json::parse(string_at(bytes, 0));
+    } catch (const Error& error) {
+      fail({"has a damaged manifest: ", error.what()});
+    }
+  }
+  return std::nullopt;
+}
+
+Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins) {
+  std::set<Images> planned;
+  Images all_planned = manifest.images;
+  if (!manifest.images.empty()) planned.insert(manifest.images);
+  for (const Group& group : manifest.groups) {
+    if (group.external || group.images.empty()) continue;
+    planned.insert(group.images);
+    for (const Image& image : group.images) insert(all_planned, image);
+  }
+
+  std::set<Images> found;
+  std::set<std::string> problems;
+  for (const Images& fatbin : fatbins) {
+    const Images images = loadable(fatbin);
+    if (images.empty()) continue;
+    found.insert(images);
+    if (planned.count(images) > 0) {
+      for (const Image& ptx : only(images, ImageKind::kPtx)) {
+        if (ptx.isa == manifest.isa || manifest.prebuilt != Prebuilt::kNone) continue;
+        problems.insert(concat({"its PTX is ISA ", to_string(ptx.isa), ", but the manifest says ",
+                                to_string(manifest.isa)}));
+      }
+      continue;
+    }
+    const bool linked = manifest.relocatable && is_device_link_of(images, all_planned);
+    const bool tolerated = manifest.prebuilt == Prebuilt::kNvidia ||
+                           (manifest.prebuilt == Prebuilt::kOther && covers(images, manifest.images));
+    const bool link_stub = std::any_of(planned.begin(), planned.end(), [&](const Images& part) {
+      return images == only(part, ImageKind::kSass);
+    });
+    if (linked || tolerated || link_stub) continue;
+    problems.insert(concat({"a fatbin has ", to_spec(images), ", which the manifest does not list"}));
+  }
+  for (const Images& part : planned) {
+    // Under device LTO the objects hold no SASS, and only the linked code does.
+    if (found.count(part) > 0) continue;
+    if (manifest.relocatable && found.count(only(part, ImageKind::kSass)) > 0) continue;
+    problems.insert(concat({"the manifest lists ", to_spec(part), ", but no fatbin has exactly that"}));
+  }
+  return {problems.begin(), problems.end()};
+}
+
+}  // namespace torch_arch_guard

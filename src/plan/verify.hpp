@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "binary/section.hpp"
+#include "binary/source.hpp"
+#include "plan/manifest.hpp"
+
+namespace torch_arch_guard {
+
+/// The manifest in a file, as it was written. Throws Error if it is damaged.
+std::optional<Json> read_manifest(Source& file, const Sections& sections);
+
+/// How the fatbins that a module registers differ from its manifest; empty if they agree.
+///
+/// A module that links prebuilt device code (`Manifest::prebuilt`) has fatbins that no plan made.
+/// Those pass if they serve the planned GPUs. NVIDIA's libraries choose among theirs at run time,
+/// so theirs always pass.
+Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins);
+
+}  // namespace torch_arch_guard
