@@ -1,0 +1,54 @@
+include_guard(GLOBAL)
+
+# CMake fills in CMAKE_CUDA_ARCHITECTURES from nvcc's default or from CUDAARCHS, which is no
+# request. Its own help text gives that away; remembering the value lets a later edit count.
+function(_tag_note_filled_architectures)
+  get_property(help CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY HELPSTRING)
+  set(value "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
+  if(NOT help STREQUAL "CUDA architectures")
+    unset(_TAG_FILLED_ARCHITECTURES CACHE)
+  elseif(NOT DEFINED CACHE{_TAG_FILLED_ARCHITECTURES})
+    # With both -D and CUDAARCHS, CMake keeps the value of the first and its own help text.
+    if(NOT "$ENV{CUDAARCHS}" STREQUAL "")
+      set(value "$ENV{CUDAARCHS}")
+    endif()
+    set(_TAG_FILLED_ARCHITECTURES "${value}" CACHE INTERNAL "")
+  endif()
+endfunction()
+
+# The helper arguments for what the person building asked for. The helper reads the environment.
+function(_tag_user_request out)
+  _tag_note_filled_architectures()
+  set(arguments "")
+  _tag_argument(arguments TORCH_CUDA_ARCH_LIST "$CACHE{TORCH_CUDA_ARCH_LIST}")
+  set(value "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
+  if(value AND NOT value STREQUAL "$CACHE{_TAG_FILLED_ARCHITECTURES}")
+    _tag_argument(arguments CMAKE_CUDA_ARCHITECTURES "${value}")
+  endif()
+  set(${out} "${arguments}" PARENT_SCOPE)
+endfunction()
+
+# The same, followed by what the project asked for on this target.
+function(_tag_target_request out target)
+  _tag_user_request(arguments)
+  get_property(archs TARGET ${target} PROPERTY _TAG_ARCHS)
+  _tag_argument(arguments project_ARCHS "${archs}")
+  _tag_directory_variable(list ${target} TORCH_CUDA_ARCH_LIST)
+  _tag_argument(arguments project_TORCH_CUDA_ARCH_LIST "${list}")
+  get_property(own TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
+  if(own AND NOT own STREQUAL "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
+    _tag_argument(arguments project_CUDA_ARCHITECTURES "${own}")
+  endif()
+  foreach(option MIN_ARCH POLICY)
+    get_property(value TARGET ${target} PROPERTY _TAG_${option})
+    _tag_argument(arguments ${option} "${value}")
+  endforeach()
+  set(${out} "${arguments}" PARENT_SCOPE)
+endfunction()
+
+# A variable as the directory that defines the target left it.
+function(_tag_directory_variable out target name)
+  get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
+  get_directory_property(value DIRECTORY "${directory}" DEFINITION ${name})
+  set(${out} "${value}" PARENT_SCOPE)
+endfunction()

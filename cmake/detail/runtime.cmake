@@ -1,0 +1,42 @@
+include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/sources.cmake")
+
+# Defines TorchArchGuard::runtime. It is compiled only if something links it.
+function(_tag_add_runtime)
+  if(TARGET TorchArchGuard::runtime)
+    return()
+  endif()
+  get_property(root GLOBAL PROPERTY _TAG_SOURCES)
+  get_property(include GLOBAL PROPERTY _TAG_INCLUDE)
+  cmake_path(NORMAL_PATH root)
+  cmake_path(NORMAL_PATH include)
+  _tag_runtime_sources(sources)
+  list(TRANSFORM sources PREPEND "${root}/")
+
+  set(runtime torch_arch_guard_runtime)
+  add_library(${runtime} STATIC EXCLUDE_FROM_ALL ${sources} "${root}/guard/no_manifest.cpp")
+  # It must stay an archive member of its own, which the linker can pass over.
+  set_source_files_properties("${root}/guard/no_manifest.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_include_directories(${runtime} PRIVATE "${root}" "${include}")
+  target_compile_features(${runtime} PRIVATE cxx_std_17)
+  # These follow the project's flags, and so win over its -fno-exceptions, -Werror or -O0.
+  target_compile_options(${runtime} PRIVATE -Os -w -fexceptions -ffunction-sections -fdata-sections)
+  set_target_properties(
+    ${runtime}
+    PROPERTIES
+      POSITION_INDEPENDENT_CODE ON
+      CXX_VISIBILITY_PRESET hidden
+      VISIBILITY_INLINES_HIDDEN ON
+      INTERPROCEDURAL_OPTIMIZATION OFF
+      UNITY_BUILD ON
+      UNITY_BUILD_BATCH_SIZE 0
+      CXX_SCAN_FOR_MODULES OFF
+      CXX_CLANG_TIDY ""
+      LINK_LIBRARIES ""
+      INTERFACE_LINK_LIBRARIES ""
+  )
+
+  add_library(TorchArchGuard::runtime INTERFACE IMPORTED GLOBAL)
+  target_include_directories(TorchArchGuard::runtime INTERFACE "${include}")
+  target_link_libraries(TorchArchGuard::runtime INTERFACE ${runtime} ${CMAKE_DL_LIBS})
+endfunction()

@@ -1,0 +1,34 @@
+# What find_package(TorchArchGuard) does. It runs in the caller's directory scope, since only there
+# can a language be enabled. Private commands start with _tag_, private properties with _TAG_.
+cmake_policy(VERSION 3.24...4.1)
+
+include("${CMAKE_CURRENT_LIST_DIR}/helper.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/request.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/runtime.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/survey.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/torch.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../torch_arch_guard_add_extension.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../torch_arch_guard_source_archs.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../torch_arch_guard_target.cmake")
+
+if(NOT CMAKE_CXX_COMPILER_LOADED)
+  enable_language(CXX)
+endif()
+
+_tag_survey()
+_tag_prepare_cuda(_tag_enable)
+if(_tag_enable)
+  # CMake would try the person's archs on nvcc here, and fail less helpfully than the plan does.
+  if(DEFINED CACHE{CMAKE_CUDA_ARCHITECTURES} OR NOT "$ENV{CUDAARCHS}" STREQUAL "")
+    set(CMAKE_CUDA_ARCHITECTURES OFF)
+    enable_language(CUDA)
+    unset(CMAKE_CUDA_ARCHITECTURES)
+  else()
+    enable_language(CUDA)
+  endif()
+  _tag_note_filled_architectures()
+endif()
+unset(_tag_enable)
+
+_tag_add_runtime()
+_tag_add_torch()

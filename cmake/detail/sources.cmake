@@ -1,0 +1,47 @@
+# The sources, relative to src/, that are compiled in a consumer's build.
+function(_tag_runtime_sources out)
+  set(
+    ${out}
+    arch/arch.cpp
+    arch/releases.cpp
+    arch/rules.cpp
+    binary/elf.cpp
+    binary/fatbin.cpp
+    binary/libtorch.cpp
+    binary/source.cpp
+    guard/bridge.cpp
+    guard/check_device.cpp
+    guard/message.cpp
+    guard/this_module.cpp
+    guard/verdict.cpp
+    machine/driver_api.cpp
+    machine/gpu_names.cpp
+    machine/machine.cpp
+    machine/probe.cpp
+    machine/visibility.cpp
+    plan/advice.cpp
+    plan/manifest.cpp
+    support/json.cpp
+    support/os_posix.cpp
+    support/text.cpp
+    PARENT_SCOPE
+  )
+endfunction()
+
+# What the helper and the command line need beyond the runtime.
+function(_tag_planner_sources out)
+  set(
+    ${out}
+    arch/spec.cpp
+    binary/torch_settings.cpp
+    machine/toolkit.cpp
+    plan/choose_toolkit.cpp
+    plan/flags.cpp
+    plan/plan.cpp
+    plan/source_archs.cpp
+    plan/summary.cpp
+    plan/verify.cpp
+    support/process_posix.cpp
+    PARENT_SCOPE
+  )
+endfunction()

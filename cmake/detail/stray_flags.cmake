@@ -1,0 +1,79 @@
+# Arch flags in CMAKE_CUDA_FLAGS, such as those that find_package(Torch) appends, reach every target
+# of a directory. Planned targets must not get them, and the others must keep them.
+include_guard(GLOBAL)
+
+set_property(
+  GLOBAL
+  PROPERTY
+    _TAG_ARCH_FLAG
+      "(^|[ \t])(-gencode|--generate-code|-arch|--gpu-architecture|-code|--gpu-code)[= \t]+[^ \t]+"
+)
+
+function(_tag_arch_flags_in out flags)
+  get_property(pattern GLOBAL PROPERTY _TAG_ARCH_FLAG)
+  string(REGEX MATCHALL "${pattern}" found "${flags}")
+  list(JOIN found " " found)
+  separate_arguments(found UNIX_COMMAND "${found}")
+  set(${out} "${found}" PARENT_SCOPE)
+endfunction()
+
+# The variables that hold CUDA flags, each with the condition under which it applies.
+function(_tag_flag_variables names conditions)
+  set(${names} CMAKE_CUDA_FLAGS)
+  set(${conditions} 1)
+  foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES CMAKE_BUILD_TYPE)
+    string(TOUPPER "${config}" upper)
+    list(APPEND ${names} CMAKE_CUDA_FLAGS_${upper})
+    list(APPEND ${conditions} "$<CONFIG:${config}>")
+  endforeach()
+  set(${names} "${${names}}" PARENT_SCOPE)
+  set(${conditions} "${${conditions}}" PARENT_SCOPE)
+endfunction()
+
+# Runs as a directory ends. Moves the flags from its variables to its targets that have no plan.
+function(_tag_move_stray_flags)
+  get_property(pattern GLOBAL PROPERTY _TAG_ARCH_FLAG)
+  get_property(targets DIRECTORY PROPERTY BUILDSYSTEM_TARGETS)
+  _tag_flag_variables(variables applies)
+  foreach(variable condition IN ZIP_LISTS variables applies)
+    _tag_arch_flags_in(stray "${${variable}}")
+    if(NOT stray)
+      continue()
+    endif()
+    string(REGEX REPLACE "${pattern}" "" rest "${${variable}}")
+    set(${variable} "${rest}" PARENT_SCOPE)
+    list(JOIN stray " " stray)
+    string(REPLACE "," "$<COMMA>" stray "SHELL:${stray}")
+    set(unplanned "$<AND:${condition},$<NOT:$<BOOL:$<TARGET_PROPERTY:_TAG_PLANNED_BY>>>>")
+    foreach(target IN LISTS targets)
+      set_property(
+        TARGET ${target}
+        APPEND
+        PROPERTY COMPILE_OPTIONS "$<${unplanned}:$<$<COMPILE_LANGUAGE:CUDA>:${stray}>>"
+      )
+      set_property(
+        TARGET ${target}
+        APPEND
+        PROPERTY LINK_OPTIONS "$<${unplanned}:$<DEVICE_LINK:${stray}>>"
+      )
+    endforeach()
+  endforeach()
+endfunction()
+
+# A linked library's directory may have ended before anyone knew that it needed a plan. Its
+# variables are then out of reach, so a launcher takes the flags off the command line.
+function(_tag_filter_stray_flags target)
+  get_property(helper GLOBAL PROPERTY _TAG_HELPER)
+  _tag_flag_variables(variables applies)
+  foreach(variable condition IN ZIP_LISTS variables applies)
+    _tag_directory_variable(flags ${target} ${variable})
+    _tag_arch_flags_in(stray "${flags}")
+    if(stray)
+      get_property(launcher TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER)
+      set_property(
+        TARGET ${target}
+        PROPERTY CUDA_COMPILER_LAUNCHER "${helper}" without ${stray} -- ${launcher}
+      )
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,159 @@
+# Finds torch and describes it as targets. torch's own package is never loaded: it rewrites the
+# project's CUDA flags, and wants libraries that a toolkit from wheels or conda lacks.
+include_guard(GLOBAL)
+
+# The Python in use: the one named for any of CMake's find modules, else the environment's.
+function(_tag_find_python out)
+  foreach(name Python_EXECUTABLE Python3_EXECUTABLE PYTHON_EXECUTABLE)
+    if(${name})
+      set(${out} "${${name}}" PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+  unset(_tag_python)
+  find_program(
+    _tag_python
+    NAMES python3 python NAMES_PER_DIR
+    HINTS ${Python_ROOT_DIR} ${Python3_ROOT_DIR} ENV VIRTUAL_ENV ENV CONDA_PREFIX
+    PATH_SUFFIXES bin
+    NO_CACHE
+    NO_CMAKE_PATH
+    NO_CMAKE_ENVIRONMENT_PATH
+    NO_CMAKE_FIND_ROOT_PATH
+  )
+  set(${out} "${_tag_python}" PARENT_SCOPE)
+endfunction()
+
+# Returns the folder that holds torch's lib and include, or nothing. Importing torch would take
+# seconds, so Python is only asked where it is.
+function(_tag_find_torch out)
+  _tag_find_python(python)
+  set(folders "")
+  if(python AND NOT CMAKE_CROSSCOMPILING)
+    execute_process(
+      COMMAND "${python}" -c "import sys; sys.stdout.write(';'.join(p for p in sys.path if p))"
+      OUTPUT_VARIABLE folders
+      ERROR_QUIET
+    )
+    execute_process(
+      COMMAND
+        "${python}" -c
+        "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])"
+      OUTPUT_VARIABLE from_python
+      OUTPUT_STRIP_TRAILING_WHITESPACE
+      ERROR_QUIET
+      WORKING_DIRECTORY "${CMAKE_BINARY_DIR}"
+    )
+  endif()
+  set_property(GLOBAL PROPERTY _TAG_SITES "${folders}")
+
+  cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST from_environment)
+  set(places ${CMAKE_PREFIX_PATH} ${from_python} ${from_environment})
+  set(named "")
+  foreach(hint IN ITEMS "${Torch_DIR}" "${Torch_ROOT}" "$ENV{Torch_DIR}")
+    if(hint AND NOT named)
+      set(named "${hint}")
+      set(places "${hint}")
+    endif()
+  endforeach()
+  foreach(place IN LISTS places)
+    # People give the root, torch.utils.cmake_prefix_path or the folder of TorchConfig.cmake.
+    foreach(way . ../.. ../../.. torch)
+      get_filename_component(root "${place}/${way}" ABSOLUTE)
+      if(EXISTS "${root}/lib/libc10.so" AND EXISTS "${root}/include/ATen")
+        set(${out} "${root}" PARENT_SCOPE)
+        return()
+      endif()
+    endforeach()
+  endforeach()
+  if(named)
+    _tag_fail(
+      "Torch_DIR is \"${named}\", but there is no torch there.\nFix: give the share/cmake/Torch folder of a torch, or unset it (-UTorch_DIR)."
+    )
+  endif()
+  set(${out} "" PARENT_SCOPE)
+endfunction()
+
+# torch's headers include cuBLAS's, cuSPARSE's and cuSOLVER's. Where the toolkit lacks them, the
+# wheels beside torch have them.
+function(_tag_cuda_includes out root)
+  set(folders "")
+  foreach(folder IN LISTS CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES)
+    list(APPEND folders "${folder}" "${folder}/cccl")
+  endforeach()
+  cmake_path(GET root PARENT_PATH site)
+  string(REGEX MATCH "^[0-9]+" major "${CMAKE_CUDA_COMPILER_VERSION}")
+  foreach(wheel cu${major} cublas cusparse cusolver curand cufft cudnn nccl)
+    list(APPEND folders "${site}/nvidia/${wheel}/include")
+  endforeach()
+  set(existing "")
+  foreach(folder IN LISTS folders)
+    if(IS_DIRECTORY "${folder}")
+      list(APPEND existing "${folder}")
+    endif()
+  endforeach()
+  set(${out} "${existing}" PARENT_SCOPE)
+endfunction()
+
+# Defines TorchArchGuard::torch and TorchArchGuard::torch_python, if there is a torch.
+function(_tag_add_torch)
+  get_property(root GLOBAL PROPERTY _TAG_TORCH)
+  if(NOT root OR TARGET TorchArchGuard::torch)
+    return()
+  endif()
+  get_property(standard GLOBAL PROPERTY _TAG_TORCH_STANDARD)
+  get_property(definitions GLOBAL PROPERTY _TAG_TORCH_DEFINITIONS)
+  _tag_cuda_includes(cuda_includes "${root}")
+
+  set(torch TorchArchGuard::torch)
+  add_library(${torch} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(
+    ${torch}
+    INTERFACE "${root}/include" "${root}/include/torch/csrc/api/include" ${cuda_includes}
+  )
+  target_compile_features(${torch} INTERFACE cxx_std_${standard})
+  if(CMAKE_CUDA_COMPILER_LOADED)
+    if("cuda_std_${standard}" IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
+      target_compile_features(${torch} INTERFACE cuda_std_${standard})
+    else()
+      # CMake 3.24 does not know that nvcc has C++20.
+      target_compile_options(${torch} INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++${standard}>")
+    endif()
+  endif()
+  target_compile_definitions(${torch} INTERFACE ${definitions})
+  # What torch.utils.cpp_extension passes: c10::Half's operators clash with CUDA's own.
+  foreach(
+    flag
+    --expt-relaxed-constexpr
+    -D__CUDA_NO_HALF_OPERATORS__
+    -D__CUDA_NO_HALF_CONVERSIONS__
+    -D__CUDA_NO_HALF2_OPERATORS__
+    -D__CUDA_NO_BFLOAT16_CONVERSIONS__
+  )
+    target_compile_options(${torch} INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${flag}>")
+  endforeach()
+
+  set(libraries "")
+  foreach(name torch torch_cpu torch_cuda torch_cuda_cu torch_cuda_cpp torch_hip c10 c10_cuda c10_hip)
+    if(EXISTS "${root}/lib/lib${name}.so")
+      list(APPEND libraries "${root}/lib/lib${name}.so")
+    endif()
+  endforeach()
+  # Loading libtorch_cuda registers the CUDA backend, so it is needed even if nothing names it.
+  target_link_libraries(${torch} INTERFACE -Wl,--push-state,--no-as-needed ${libraries} -Wl,--pop-state)
+  # A program's link would otherwise insist on every library that libtorch itself finds at run time.
+  target_link_options(${torch} INTERFACE "$<HOST_LINK:LINKER:--allow-shlib-undefined>")
+
+  get_property(library GLOBAL PROPERTY _TAG_TORCH_PYTHON)
+  get_property(definitions GLOBAL PROPERTY _TAG_TORCH_PYTHON_DEFINITIONS)
+  if(library)
+    add_library(TorchArchGuard::torch_python INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(TorchArchGuard::torch_python INTERFACE "${library}" ${torch})
+    target_compile_definitions(TorchArchGuard::torch_python INTERFACE ${definitions})
+  endif()
+
+  # A later find_package(Torch) then finds the same torch.
+  if(NOT Torch_DIR)
+    set(Torch_DIR "${root}/share/cmake/Torch" PARENT_SCOPE)
+  endif()
+endfunction()

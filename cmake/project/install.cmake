@@ -1,0 +1,40 @@
+# Installs the CMake package. Every path in it is relative, so the prefix can be moved.
+include(CMakePackageConfigHelpers)
+
+set(package lib/cmake/TorchArchGuard)
+set(helper libexec/torch-arch-guard/torch-arch-guard-configure)
+set(sources share/torch-arch-guard/src)
+set(templates share/torch-arch-guard/templates)
+set(include include)
+foreach(part helper sources templates include)
+  cmake_path(RELATIVE_PATH ${part} BASE_DIRECTORY ${package} OUTPUT_VARIABLE ${part}_from_package)
+endforeach()
+
+set(generated "${PROJECT_BINARY_DIR}/package")
+configure_file(cmake/TorchArchGuardConfig.cmake.in "${generated}/TorchArchGuardConfig.cmake" @ONLY)
+# Releases never break their users, and the runtime is source, so it suits any target.
+write_basic_package_version_file(
+  "${generated}/TorchArchGuardConfigVersion.cmake"
+  COMPATIBILITY AnyNewerVersion
+  ARCH_INDEPENDENT
+)
+
+install(DIRECTORY "${generated}/" DESTINATION ${package})
+install(
+  DIRECTORY cmake/
+  DESTINATION ${package}
+  FILES_MATCHING
+  PATTERN "*.cmake"
+  PATTERN project EXCLUDE
+)
+install(DIRECTORY templates/ DESTINATION ${templates})
+install(DIRECTORY src/include/ DESTINATION ${include})
+install(
+  DIRECTORY src/arch src/binary src/data src/guard src/machine src/plan src/support
+  DESTINATION ${sources}
+)
+cmake_path(GET helper PARENT_PATH helper_folder)
+install(TARGETS torch-arch-guard-configure DESTINATION ${helper_folder})
+if(TORCH_ARCH_GUARD_CLI)
+  install(TARGETS torch-arch-guard DESTINATION bin)
+endif()

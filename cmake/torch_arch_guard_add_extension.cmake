@@ -1,0 +1,64 @@
+#[=[
+torch_arch_guard_add_extension(<name> SOURCES <file>...
+                               [ARCHS <spec>] [MIN_ARCH <cc>] [POLICY error|warn|off])
+
+Makes the target <name>: a Python module that links libtorch, compiled as
+torch.utils.cpp_extension would compile it, then passed to torch_arch_guard_target().
+
+  torch_arch_guard_add_extension(nms_ext SOURCES nms.cpp nms_cuda.cu)
+]=]
+include_guard(GLOBAL)
+
+function(torch_arch_guard_add_extension name)
+  set(usage "torch_arch_guard_add_extension(<name> SOURCES <file>... [ARCHS <spec>] ")
+  string(APPEND usage "[MIN_ARCH <cc>] [POLICY error|warn|off])")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MIN_ARCH;POLICY" "SOURCES;ARCHS")
+  _tag_reject_unknown_arguments("${usage}")
+  if("${arg_SOURCES}" STREQUAL "")
+    _tag_fail("${name} has no SOURCES.\nUsage: ${usage}")
+  endif()
+
+  _tag_find_python(python)
+  if(NOT TARGET TorchArchGuard::torch_python)
+    _tag_fail(
+      "${name} needs the torch Python package, which \"${python}\" does not have.\nFix: pip install torch, or name another Python with -DPython_EXECUTABLE, or a torch with -DTorch_DIR."
+    )
+  endif()
+  set(Python_EXECUTABLE "${python}")
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+
+  # Quoted lists arrive as one argument each.
+  set(sources ${arg_SOURCES})
+  python_add_library(${name} MODULE WITH_SOABI ${sources})
+  target_link_libraries(${name} PRIVATE TorchArchGuard::torch_python)
+  set(output_name "$<TARGET_PROPERTY:OUTPUT_NAME>")
+  target_compile_definitions(
+    ${name}
+    PRIVATE
+      TORCH_API_INCLUDE_EXTENSION_H
+      "TORCH_EXTENSION_NAME=$<IF:$<BOOL:${output_name}>,${output_name},${name}>"
+  )
+  # With no build type CMake would not optimise at all.
+  target_compile_options(${name} PRIVATE "$<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:C,CXX>>:-O2>")
+  target_link_options(${name} PRIVATE "$<HOST_LINK:LINKER:--gc-sections>")
+  set_target_properties(
+    ${name}
+    PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
+  )
+  if(NOT DEFINED CMAKE_INSTALL_RPATH)
+    # Installed in site-packages, at the top or in a package, it finds the torch beside it first.
+    set_target_properties(
+      ${name}
+      PROPERTIES
+        INSTALL_RPATH "$ORIGIN/torch/lib;$ORIGIN/../torch/lib;$ORIGIN/../../torch/lib"
+        INSTALL_RPATH_USE_LINK_PATH ON
+    )
+  endif()
+
+  torch_arch_guard_target(
+    ${name}
+    ARCHS ${arg_ARCHS}
+    MIN_ARCH ${arg_MIN_ARCH}
+    POLICY ${arg_POLICY}
+  )
+endfunction()

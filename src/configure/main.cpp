@@ -1,0 +1,81 @@
+// The program that the CMake package runs, so that CMake itself decides nothing.
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+
+#include "binary/elf.hpp"
+#include "binary/fatbin.hpp"
+#include "configure/protocol.hpp"
+#include "plan/verify.hpp"
+#include "support/process.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+Strings compare_with_manifest(const std::string& path) {
+  FileSource file(path);
+  const Sections sections = elf_sections(file);
+  const std::optional<Json> manifest = read_manifest(file, sections);
+  if (!manifest) fail({"has lost its manifest: the linker dropped the .torch_arch_guard section"});
+  std::vector<Images> fatbins;
+  for (const Section& section : sections) {
+    if (section.role == SectionRole::kFatbins || section.role == SectionRole::kRelocatableFatbins) {
+      for (const Fatbin& fatbin : read_fatbins(file, section)) fatbins.push_back(fatbin.images());
+    }
+  }
+  return differences(manifest_from_json(*manifest), fatbins);
+}
+
+void verify(const std::string& path) {
+  Strings problems;
+  try {
+    problems = compare_with_manifest(path);
+  } catch (const Error& error) {
+    fail({"TorchArchGuard: ", printable(path), " ", error.what()});
+  }
+  if (problems.empty()) return;
+  fail({"TorchArchGuard: ", printable(path), " does not hold the GPU code that was planned:\n  ",
+        join(problems, "\n  "),
+        "\nFix: remove -gencode and -arch from the target's own options and from NVCC_APPEND_FLAGS,"
+        "\nand rebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
+        "\ntorch_arch_guard_source_archs()."});
+}
+
+// `without FLAG... -- COMMAND...`: a compiler launcher that drops each flag's first occurrence.
+[[noreturn]] void run_without(const Strings& words) {
+  const auto divider = std::find(words.begin(), words.end(), "--");
+  if (words.end() - divider < 2) fail({"no command follows --"});
+  Strings command(divider + 1, words.end());
+  for (auto flag = words.begin(); flag != divider; ++flag) {
+    const auto at = std::find(command.begin() + 1, command.end(), *flag);
+    if (at != command.end()) command.erase(at);
+  }
+  os::exec(command);
+}
+
+void dispatch(const std::string& command, const Strings& words) {
+  if (command == "without") run_without(words);
+  if (command == "verify" && words.size() == 1) {
+    verify(words[0]);
+    return;
+  }
+  if (command != "survey" && command != "plan") fail({"only TorchArchGuard's CMake runs this"});
+  const Arguments arguments(words);
+  Reply reply;
+  (command == "survey" ? survey : plan_target)(arguments, reply);
+  write_file(arguments["reply"], reply.script());
+}
+
+}  // namespace
+}  // namespace torch_arch_guard
+
+int main(int argc, char** argv) {
+  try {
+    torch_arch_guard::dispatch(argc > 1 ? argv[1] : "", {argv + std::min(argc, 2), argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}

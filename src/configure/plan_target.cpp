@@ -1,0 +1,156 @@
+// Once per target: its flags, its manifest and its part of the summary.
+
+#include <algorithm>
+#include <utility>
+
+#include "arch/spec.hpp"
+#include "binary/source.hpp"
+#include "binary/torch_settings.hpp"
+#include "configure/protocol.hpp"
+#include "plan/choose_toolkit.hpp"
+#include "plan/manifest.hpp"
+#include "plan/summary.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// The body of a C++ string literal. Octal escapes, unlike hexadecimal ones, end by themselves.
+std::string string_literal(std::string_view text) {
+  std::string literal;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (is_alphanumeric(c) || contains(" {}[]:,._+-", std::string_view(&c, 1))) {
+      literal += c;
+    } else if (c == '"') {
+      literal += "\\\"";
+    } else {
+      append(literal, {"\\", decimal(byte / 64), decimal(byte / 8 % 8), decimal(byte % 8)});
+    }
+  }
+  return literal;
+}
+
+class TargetPlanner {
+ public:
+  TargetPlanner(const Arguments& arguments, Reply& reply)
+      : arguments_(arguments),
+        reply_(reply),
+        request_(arguments.request()),
+        machine_(machine_from_json(Json::parse(read_text(arguments["machine"])))) {
+    if (!arguments["torch"].empty()) libtorch_ = read_libtorch(arguments["torch"]);
+  }
+
+  void run() {
+    manifest_.name = arguments_["name"];
+    if (const std::string policy = arguments_["POLICY"]; !policy.empty()) {
+      manifest_.policy = parse_policy(policy, "POLICY");
+    }
+    // A project's typo is reported even where a person's list would override it.
+    if (const std::string spec = arguments_["project_ARCHS"]; !spec.empty()) {
+      parse_spec(spec, "the project's ARCHS");
+    }
+    if (libtorch_) {
+      manifest_.torch = libtorch_->version.empty() ? "unknown" : libtorch_->version;
+      manifest_.cxx11_abi = torch_cxx11_abi(arguments_["torch"]);
+    }
+    if (!arguments_["has_cuda"].empty() || !arguments_.all("group").empty()) plan_cuda();
+    for (const std::string& path : arguments_.all("static_part")) add_part(path, false);
+    for (const std::string& path : arguments_.all("shared_part")) add_part(path, true);
+    manifest_.relocatable = manifest_.relocatable || !arguments_["relocatable"].empty();
+    manifest_.prebuilt = parse_prebuilt(arguments_["prebuilt"]);
+    manifest_.cpu_only = manifest_.nvcc.empty() && arguments_["foreign_cuda"].empty();
+    if (manifest_.cpu_only) lines_.push_back(summary_line("archs", "none: a CPU-only build"));
+
+    const std::string json = to_json(manifest_).dump();
+    write_file(arguments_["manifest"], json);
+    reply_.set("manifest_literal", string_literal(json));
+    reply_.set("summary", join(lines_, "\n"));
+  }
+
+ private:
+  const Libtorch* torch() const { return libtorch_ ? &*libtorch_ : nullptr; }
+
+  Toolkit enabled_toolkit() const {
+    if (!arguments_["nvcc"].empty()) return query_toolkit(arguments_["nvcc"]);
+    if (libtorch_) check_libtorch(request_, machine_, *libtorch_);
+    if (!arguments_["no_compiler"].empty()) fail({arguments_["no_compiler"]});
+    fail({"it has CUDA sources, but no nvcc was found.\nFix: ",
+          toolkit_to_install(machine_, torch()), ", or set CUDA_HOME to where it is."});
+  }
+
+  Plan plan_or_name_a_better_toolkit(const Toolkit& toolkit) const {
+    try {
+      return make_plan(request_, machine_, toolkit, torch());
+    } catch (const Error& error) {
+      const std::vector<Toolkit> better =
+          usable_toolkits(find_toolkits(arguments_.all("site")), request_, machine_, torch());
+      if (better.empty()) throw;
+      const std::optional<HostCompiler> host = find_host_compiler(better[0]);
+      fail({error.what(), "\nnvcc ", to_string(better[0].version),
+            " is installed and would work. Configure a clean build folder with\n",
+            "  -DCMAKE_CUDA_COMPILER=", shell_word(better[0].nvcc),
+            host ? " -DCMAKE_CUDA_HOST_COMPILER=" + shell_word(host->path) : ""});
+    }
+  }
+
+  void plan_cuda() {
+    const Toolkit toolkit = enabled_toolkit();
+    const Plan plan = plan_or_name_a_better_toolkit(toolkit);
+    manifest_.nvcc = toolkit.release;
+    manifest_.isa = query_isa(toolkit);
+    manifest_.rule = to_string(plan.rule);
+    if (!arguments_["has_cuda"].empty()) manifest_.images = plan.images;
+    reply_.set_list("flags", gencode_flags(plan));
+    reply_.set_list("other_flags", compression_flags(toolkit, machine_));
+    reply_.set("fingerprint", concat({toolkit.release, " ", manifest_.torch}));
+
+    Strings setting = describe_setting(machine_, toolkit, torch());
+    if (const std::string host = arguments_["chosen_host"]; !host.empty()) {
+      setting.push_back(summary_line("chose", concat({"that nvcc, with host compiler ", host})));
+    }
+    reply_.set("setting", join(setting, "\n"));
+    lines_ = describe_plan(plan);
+
+    for (const std::string& text : arguments_.all("group")) {
+      const std::string name = text.substr(0, text.find('|'));
+      const Plan part = plan_for_sources(plan, std::string(after(text, "|")), toolkit);
+      manifest_.groups.push_back({name, part.images, true});
+      reply_.set_list("group_flags_" + name, gencode_flags(part));
+      const std::string archs = part.images.empty() ? "left out" : to_spec(part.images);
+      lines_.push_back(summary_line("group", concat({name, ": ", archs})));
+    }
+  }
+
+  // A linked library that has a plan of its own.
+  void add_part(const std::string& path, bool external) {
+    Manifest part = manifest_from_json(Json::parse(read_text(path)));
+    if (!part.images.empty()) part.groups.insert(part.groups.begin(), {part.name, part.images});
+    for (Group& group : part.groups) {
+      group.external = group.external || external;
+      const auto same_name = [&](const Group& other) { return other.name == group.name; };
+      if (std::none_of(manifest_.groups.begin(), manifest_.groups.end(), same_name)) {
+        manifest_.groups.push_back(std::move(group));
+      }
+    }
+    manifest_.relocatable = manifest_.relocatable || part.relocatable;
+    if (manifest_.nvcc.empty()) {
+      manifest_.nvcc = part.nvcc;
+      manifest_.isa = part.isa;
+      manifest_.rule = part.rule;
+    }
+  }
+
+  const Arguments& arguments_;
+  Reply& reply_;
+  Request request_;
+  Machine machine_;
+  std::optional<Libtorch> libtorch_;
+  Manifest manifest_;
+  Strings lines_;
+};
+
+}  // namespace
+
+void plan_target(const Arguments& arguments, Reply& reply) { TargetPlanner(arguments, reply).run(); }
+
+}  // namespace torch_arch_guard
