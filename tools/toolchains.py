@@ -71,7 +71,9 @@ def wheel(requirement: str, python: str = "3.11", *platforms: str) -> Path:
 def _unpack_non_free(work: Path, packages: tuple[str, ...]) -> Path:
     """Unpacks Debian 12 non-free packages, leaving the system's apt settings alone."""
     (work / "lists/partial").mkdir(parents=True)
-    mirrors = run("apt-get", "indextargets", "--no-release-info", "--format=$(REPO_URI)", capture=True)
+    mirrors = run(
+        "apt-get", "indextargets", "--no-release-info", "--format=$(REPO_URI)", capture=True
+    )
     mirror = next((uri for uri in mirrors.split() if uri.rstrip("/").endswith("/debian")), None)
     if mirror is None:
         raise StepError("CUDA 11.8 comes from Debian, and apt lists no Debian mirror")

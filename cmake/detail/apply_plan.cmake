@@ -3,7 +3,11 @@ include_guard(GLOBAL)
 
 function(_tag_add_cuda_options target)
   foreach(flag IN LISTS ARGN)
-    set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CUDA>:${flag}>")
+    set_property(
+      TARGET ${target}
+      APPEND
+      PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CUDA>:${flag}>"
+    )
   endforeach()
 endfunction()
 

@@ -23,7 +23,10 @@ function(_tag_sort_libraries target arguments_out compiled_out adopted_out)
     endif()
     if(item MATCHES "(^|^-l|/lib)(torch|torch_cuda|torch_python|c10)(\\.so)?$")
       list(APPEND arguments "torch=${torch}")
-    elseif(item MATCHES "(^CUDA::|^-l|^|/lib)(cu|nccl|npp|nv)[A-Za-z]*_static[a-z_]*(\\.a)?$" AND imported)
+    elseif(
+      item MATCHES "(^CUDA::|^-l|^|/lib)(cu|nccl|npp|nv)[A-Za-z]*_static[a-z_]*(\\.a)?$"
+      AND imported
+    )
       list(APPEND prebuilt prebuilt=nvidia)
     elseif(imported AND (type MATCHES "^(STATIC|OBJECT|UNKNOWN)" OR item MATCHES "\\.[ao]$|^-l"))
       list(PREPEND prebuilt prebuilt=other)

@@ -16,11 +16,17 @@ function(_tag_add_runtime)
   set(runtime torch_arch_guard_runtime)
   add_library(${runtime} STATIC EXCLUDE_FROM_ALL ${sources} "${root}/guard/no_manifest.cpp")
   # It must stay an archive member of its own, which the linker can pass over.
-  set_source_files_properties("${root}/guard/no_manifest.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(
+    "${root}/guard/no_manifest.cpp"
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  )
   target_include_directories(${runtime} PRIVATE "${root}" "${include}")
   target_compile_features(${runtime} PRIVATE cxx_std_17)
   # These follow the project's flags, and so win over its -fno-exceptions, -Werror or -O0.
-  target_compile_options(${runtime} PRIVATE -Os -w -fexceptions -ffunction-sections -fdata-sections)
+  target_compile_options(
+    ${runtime}
+    PRIVATE -Os -w -fexceptions -ffunction-sections -fdata-sections
+  )
   set_target_properties(
     ${runtime}
     PROPERTIES

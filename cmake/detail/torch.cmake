@@ -13,10 +13,12 @@ function(_tag_find_python out)
   unset(_tag_python)
   find_program(
     _tag_python
-    NAMES python3 python NAMES_PER_DIR
-    HINTS ${Python_ROOT_DIR} ${Python3_ROOT_DIR} ENV VIRTUAL_ENV ENV CONDA_PREFIX
-    PATH_SUFFIXES bin
-    NO_CACHE
+    NAMES python3 python
+    NAMES_PER_DIR
+    HINTS ${Python_ROOT_DIR} ${Python3_ROOT_DIR}
+    ENV VIRTUAL_ENV
+    ENV CONDA_PREFIX
+    PATH_SUFFIXES bin NO_CACHE
     NO_CMAKE_PATH
     NO_CMAKE_ENVIRONMENT_PATH
     NO_CMAKE_FIND_ROOT_PATH
@@ -83,7 +85,17 @@ function(_tag_cuda_includes out root)
   endforeach()
   cmake_path(GET root PARENT_PATH site)
   string(REGEX MATCH "^[0-9]+" major "${CMAKE_CUDA_COMPILER_VERSION}")
-  foreach(wheel cu${major} cublas cusparse cusolver curand cufft cudnn nccl)
+  foreach(
+    wheel
+    cu${major}
+    cublas
+    cusparse
+    cusolver
+    curand
+    cufft
+    cudnn
+    nccl
+  )
     list(APPEND folders "${site}/nvidia/${wheel}/include")
   endforeach()
   set(existing "")
@@ -134,13 +146,27 @@ function(_tag_add_torch)
   endforeach()
 
   set(libraries "")
-  foreach(name torch torch_cpu torch_cuda torch_cuda_cu torch_cuda_cpp torch_hip c10 c10_cuda c10_hip)
+  foreach(
+    name
+    torch
+    torch_cpu
+    torch_cuda
+    torch_cuda_cu
+    torch_cuda_cpp
+    torch_hip
+    c10
+    c10_cuda
+    c10_hip
+  )
     if(EXISTS "${root}/lib/lib${name}.so")
       list(APPEND libraries "${root}/lib/lib${name}.so")
     endif()
   endforeach()
   # Loading libtorch_cuda registers the CUDA backend, so it is needed even if nothing names it.
-  target_link_libraries(${torch} INTERFACE -Wl,--push-state,--no-as-needed ${libraries} -Wl,--pop-state)
+  target_link_libraries(
+    ${torch}
+    INTERFACE -Wl,--push-state,--no-as-needed ${libraries} -Wl,--pop-state
+  )
   # A program's link would otherwise insist on every library that libtorch itself finds at run time.
   target_link_options(${torch} INTERFACE "$<HOST_LINK:LINKER:--allow-shlib-undefined>")
 

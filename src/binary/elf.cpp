@@ -49,7 +49,8 @@ Sections elf_sections(Source& file) {
 
   // Counts too large for the ELF header are kept in section 0.
   const std::string_view first = file.read(table_at, kElfSectionSize, "the section table");
-  const std::uint64_t count = field(header, 60, 2) != 0 ? field(header, 60, 2) : field(first, 32, 4);
+  const std::uint64_t count =
+      field(header, 60, 2) != 0 ? field(header, 60, 2) : field(first, 32, 4);
   const std::uint64_t names_index =
       field(header, 62, 2) != 0xFFFF ? field(header, 62, 2) : field(first, 40, 4);
   if (names_index == 0 || names_index >= count) fail({"is corrupt: its sections have no names"});

@@ -24,7 +24,9 @@ Image entry_image(std::string_view header) {
   const std::uint64_t kind = field(header, 0, 2);
   const std::uint64_t flags = field(header, 40, 8);
   Image image;
-  image.kind = kind == 1 ? ImageKind::kPtx : kind == 2 ? ImageKind::kSass : ImageKind::kIntermediate;
+  image.kind = kind == 1   ? ImageKind::kPtx
+               : kind == 2 ? ImageKind::kSass
+                           : ImageKind::kIntermediate;
   image.arch.number = static_cast<int>(std::min<std::uint64_t>(field(header, 28, 4), 1000));
   if ((flags & kFlagFamily) != 0) image.arch.suffix = Suffix::kFamily;
   if ((flags & kFlagSpecific) != 0) image.arch.suffix = Suffix::kSpecific;

@@ -151,6 +151,8 @@ class TargetPlanner {
 
 }  // namespace
 
-void plan_target(const Arguments& arguments, Reply& reply) { TargetPlanner(arguments, reply).run(); }
+void plan_target(const Arguments& arguments, Reply& reply) {
+  TargetPlanner(arguments, reply).run();
+}
 
 }  // namespace torch_arch_guard

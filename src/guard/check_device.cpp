@@ -1,7 +1,7 @@
 #include "torch_arch_guard/check_device.hpp"
 
-#include <atomic>
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -40,8 +40,8 @@ LaunchAnswers ask_about(int index) {
   const Verdict verdict = judge_loaded(std::move(manifest), single_device(index));
   const DeviceVerdict* judged = verdict.devices.empty() ? nullptr : verdict.devices.data();
   LaunchAnswers answers;
-  const bool fails = verdict.severity == Severity::kError ||
-                     verdict.finding == Finding::kDriverTooOldForTorch;
+  const bool fails =
+      verdict.severity == Severity::kError || verdict.finding == Finding::kDriverTooOldForTorch;
   if (fails && effective_policy(verdict.manifest) != Policy::kOff) {
     answers.refusal = message(verdict);
   }
@@ -84,8 +84,8 @@ bool group_runs_on_device(const char* group, int index) {
   }
   Strings known;
   for (const auto& entry : answers.groups) known.push_back(entry.first);
-  throw ArchError(concat({"There is no source group ", quote(wanted), ". This module has: ",
-                          known.empty() ? "none" : join(known, ", "), "."}));
+  throw ArchError(concat({"There is no source group ", quote(wanted),
+                          ". This module has: ", known.empty() ? "none" : join(known, ", "), "."}));
 }
 
 }  // namespace torch_arch_guard

@@ -15,11 +15,14 @@ std::string module_name(const Verdict& verdict) { return printable(verdict.manif
 
 // The device on which the module, or libtorch, does worst.
 const DeviceVerdict& worst(const Verdict& verdict, Side side) {
-  return *std::max_element(verdict.devices.begin(), verdict.devices.end(),
-                           [&](const auto& a, const auto& b) { return (a.*side).fit < (b.*side).fit; });
+  return *std::max_element(
+      verdict.devices.begin(), verdict.devices.end(),
+      [&](const auto& a, const auto& b) { return (a.*side).fit < (b.*side).fit; });
 }
 
-Arch capability_of(const DeviceVerdict& judged) { return judged.device.capability.value_or(Arch{}); }
+Arch capability_of(const DeviceVerdict& judged) {
+  return judged.device.capability.value_or(Arch{});
+}
 
 bool fails_everywhere(const Verdict& verdict, Side side) {
   return std::none_of(verdict.devices.begin(), verdict.devices.end(),
@@ -36,9 +39,10 @@ std::string headline(const Verdict& verdict) {
       return concat({"The driver of ", here, " is too old for libtorch, so torch sees no GPU and ",
                      name, " can only use the CPU."});
     case Finding::kJit:
-      return concat({worst(verdict, &DeviceVerdict::module).module.fit == Fit::kJit ? name : "libtorch",
-                     " has only PTX for a GPU of ", here,
-                     ": JIT compilation at first use can take minutes."});
+      return concat(
+          {worst(verdict, &DeviceVerdict::module).module.fit == Fit::kJit ? name : "libtorch",
+           " has only PTX for a GPU of ", here,
+           ": JIT compilation at first use can take minutes."});
     case Finding::kSomeGpusUnserved:
       return concat({name, " can use only some of the GPUs of ", here, "."});
     default:
@@ -106,8 +110,8 @@ std::string evidence(const Verdict& verdict) {
                   assessment(verdict, &DeviceVerdict::module)});
   }
   if (verdict.torch && !verdict.torch->images.empty()) {
-    append(text, {"\n  ", padded("libtorch", width), " ", after(describe(*verdict.torch), " "), ": ",
-                  assessment(verdict, &DeviceVerdict::torch)});
+    append(text, {"\n  ", padded("libtorch", width), " ", after(describe(*verdict.torch), " "),
+                  ": ", assessment(verdict, &DeviceVerdict::torch)});
   }
   return text;
 }
@@ -154,12 +158,14 @@ std::string remedy(const Verdict& verdict) {
       const Device& device = judged.device;
       if (judged.runs()) ids.push_back(device.id.empty() ? decimal(device.index) : device.id);
     }
-    return concat({"keep to the GPUs that work with\n  CUDA_VISIBLE_DEVICES=", printable(join(ids, ","))});
+    return concat(
+        {"keep to the GPUs that work with\n  CUDA_VISIBLE_DEVICES=", printable(join(ids, ","))});
   }
   const DeviceVerdict& example = worst(verdict, &DeviceVerdict::torch);
   Outcome torch = example.torch;
   if (verdict.finding == Finding::kDriverTooOldForTorch && torch.fit != Fit::kNoCode) {
-    torch = {Fit::kDriverTooOld, driver_floor(verdict.torch ? verdict.torch->cuda.value_or(Version{}) : Version{})};
+    torch = {Fit::kDriverTooOld,
+             driver_floor(verdict.torch ? verdict.torch->cuda.value_or(Version{}) : Version{})};
   }
   const bool module_is_fine = worst(verdict, &DeviceVerdict::module).module.fit == Fit::kNative;
   if (torch.runs() && !module_is_fine) return rebuild_fix(verdict);

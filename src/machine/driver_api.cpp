@@ -13,7 +13,8 @@ constexpr unsigned kTextSize = 96;  // NVML's largest documented buffer
 // Both libraries return 0 on success. The argument types stand in for NVIDIA's headers.
 template <os::DriverLibrary kLibrary, typename... Arguments>
 bool call_driver(const char* name, Arguments... arguments) {
-  const auto function = reinterpret_cast<int (*)(Arguments...)>(os::driver_function(kLibrary, name));
+  const auto function =
+      reinterpret_cast<int (*)(Arguments...)>(os::driver_function(kLibrary, name));
   return function != nullptr && function(arguments...) == 0;
 }
 
@@ -102,7 +103,8 @@ std::optional<NvmlView> query_nvml(const Strings& mig_ids) {
       view->devices.push_back(readable ? nvml_device(handle) : Device());
     }
     for (const std::string& id : mig_ids) {
-      if (const auto instance = mig_instance(id, view->devices)) view->instances.push_back(*instance);
+      if (const auto instance = mig_instance(id, view->devices))
+        view->instances.push_back(*instance);
     }
   }
   nvml("nvmlShutdown");  // its state would not survive a fork

@@ -58,8 +58,10 @@ std::size_t match_score(const GpuKey& typed, const GpuKey& entry) {
   std::string_view rest = typed.model;
   if (!take_prefix(rest, entry.model) || !is_variant(rest)) return 0;
   // A bare number has no series to prefer: "6000" may be any card of that number.
-  const bool exact = typed.series == entry.series && !(typed.series.empty() && is_digit(entry.model[0]));
-  const bool abbreviated = typed.series.empty() || (typed.series == "rtx" && entry.series == "quadrortx");
+  const bool exact =
+      typed.series == entry.series && !(typed.series.empty() && is_digit(entry.model[0]));
+  const bool abbreviated =
+      typed.series.empty() || (typed.series == "rtx" && entry.series == "quadrortx");
   const bool renamed = starts_with(typed.series, "quadro") && entry.series == "rtx";
   // GRID names the vGPU of any data-centre card.
   const bool virtual_gpu = typed.series == "grid" && entry.series.empty();

@@ -67,14 +67,19 @@ Machine real_machine(Probe how, const Visibility& visibility) {
 
 }  // namespace
 
+std::optional<Driver> simulated_driver() {
+  const std::string text = os::environment(kDriverVariable).value_or("");
+  if (trim(text).empty()) return std::nullopt;
+  return parse_driver(text, kDriverVariable);
+}
+
 Machine probe(Probe how) {
   const std::string gpus = os::environment(kGpusVariable).value_or("");
-  const std::string driver = os::environment(kDriverVariable).value_or("");
   const Visibility visibility = Visibility::from_environment();
   Machine machine =
       trim(gpus).empty() ? real_machine(how, visibility) : simulated_machine(gpus, visibility);
-  if (!trim(driver).empty()) {
-    machine.driver = parse_driver(driver, kDriverVariable);
+  if (const std::optional<Driver> driver = simulated_driver()) {
+    machine.driver = driver;
     machine.simulated = true;
   }
   return machine;

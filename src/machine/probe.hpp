@@ -20,6 +20,9 @@ enum class Probe : std::uint8_t {
 /// A missing or failing driver gives an empty machine. Throws Error only for a bad variable.
 Machine probe(Probe how);
 
+/// What TORCH_ARCH_GUARD_DRIVER says, if it is set.
+std::optional<Driver> simulated_driver();
+
 /// Reads "472.12", "r535", "12.4" or "CUDA 12.4". `origin` names the input in an error.
 Driver parse_driver(std::string_view text, std::string_view origin);
 

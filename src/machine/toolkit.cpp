@@ -112,8 +112,8 @@ Toolkit query_toolkit(const std::string& nvcc) {
 
 Version query_isa(const Toolkit& toolkit) {
   if (find_release(toolkit.version) != nullptr) return isa_of(toolkit.version);
-  const std::string ptx = output_of({toolkit.nvcc, "-allow-unsupported-compiler", "-ptx", "-x", "cu",
-                                     "/dev/null", "-o", "/dev/stdout"});
+  const std::string ptx = output_of({toolkit.nvcc, "-allow-unsupported-compiler", "-ptx", "-x",
+                                     "cu", "/dev/null", "-o", "/dev/stdout"});
   return parse_version(after(ptx, "\n.version ")).value_or(isa_of(toolkit.version));
 }
 
@@ -159,7 +159,8 @@ std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit) {
   Strings folders = os::search_path("PATH");
   folders.push_back(fs::path(toolkit.nvcc).parent_path().string());
   Strings names;
-  for (int major = toolkit.newest_gcc; major >= 5; --major) names.push_back("g++-" + decimal(major));
+  for (int major = toolkit.newest_gcc; major >= 5; --major)
+    names.push_back("g++-" + decimal(major));
   names.insert(names.end(), {"g++", "x86_64-conda-linux-gnu-g++", "aarch64-conda-linux-gnu-g++"});
   for (const std::string& name : names) {
     for (const fs::path folder : folders) {

@@ -12,7 +12,9 @@ namespace {
 std::string install_release(Version cuda) {
   const CudaRelease* release = find_release(cuda);
   return concat({"install CUDA ", to_string(cuda),
-                 release == nullptr ? "" : concat({" with g++ ", decimal(release->newest_gcc), " or older"})});
+                 release == nullptr
+                     ? ""
+                     : concat({" with g++ ", decimal(release->newest_gcc), " or older"})});
 }
 
 }  // namespace

@@ -73,9 +73,9 @@ class Planner {
   void check_same_cuda() const {
     if (!torch_->cuda || torch_->cuda->major == toolkit_.version.major) return;
     fail({nvcc(), " cannot build for torch ", torch_->version, ", which uses CUDA ",
-          to_string(*torch_->cuda), ": the major versions differ.\nFix: ",
-          toolkit_to_install(machine_, torch_), ", or install a torch for CUDA ",
-          decimal(toolkit_.version.major), "."});
+          to_string(*torch_->cuda),
+          ": the major versions differ.\nFix: ", toolkit_to_install(machine_, torch_),
+          ", or install a torch for CUDA ", decimal(toolkit_.version.major), "."});
   }
 
   bool below_minimum(const Image& image) {
@@ -171,8 +171,9 @@ class Planner {
         add_ptx_for_newest_major();
         break;
       case Keyword::kCommon:
-        add_toolkit_archs(
-            [](Arch a) { return std::count(std::begin(kCommon), std::end(kCommon), a.number) > 0; });
+        add_toolkit_archs([](Arch a) {
+          return std::count(std::begin(kCommon), std::end(kCommon), a.number) > 0;
+        });
         ptx_for_newest_ = true;
         break;
       case Keyword::kTorch:
@@ -228,8 +229,9 @@ class Planner {
     const std::string minimum = to_string(minimum_);
     if (plan_.images.empty() && !too_low_.empty()) {
       fail({"the project needs compute capability ", minimum, " or higher (MIN_ARCH), which rules ",
-            "out all of ", to_spec(too_low_), " (", plan_.why, ").\nFix: use a newer GPU, or build ",
-            "for one with -DTORCH_CUDA_ARCH_LIST=", minimum, "."});
+            "out all of ", to_spec(too_low_), " (", plan_.why,
+            ").\nFix: use a newer GPU, or build ", "for one with -DTORCH_CUDA_ARCH_LIST=", minimum,
+            "."});
     }
     if (plan_.images.empty()) {
       fail({nvcc(), " builds none of these: ", plan_.why,
@@ -273,8 +275,8 @@ class Planner {
       }
       const Outcome result = planned_outcome(gpu);
       if (result.runs()) continue;
-      notice({"this build will not run on the ", to_string(gpu), " GPU here: ",
-              explain(result, gpu)});
+      notice(
+          {"this build will not run on the ", to_string(gpu), " GPU here: ", explain(result, gpu)});
     }
   }
 
@@ -319,8 +321,8 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
     return notices;
   }
   fail({describe(torch), ", and so no code for the GPUs here (", join(lacking, " "),
-        "). No build of an extension can help.\nFix: ", libtorch_fix({}, gpus.back(), machine), "\n",
-        kHideGpus});
+        "). No build of an extension can help.\nFix: ", libtorch_fix({}, gpus.back(), machine),
+        "\n", kHideGpus});
 }
 
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,

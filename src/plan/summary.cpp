@@ -29,9 +29,9 @@ Strings describe_setting(const Machine& machine, const Toolkit& toolkit, const L
       summary_line("GPUs", describe_gpus(machine)),
       summary_line("driver", after(driver, " ")),
       summary_line("nvcc", concat({toolkit.release, " at ", printable(toolkit.nvcc)})),
-      summary_line("torch", torch == nullptr
-                                ? "not linked"
-                                : concat({printable(torch->version), ", has ", to_spec(torch->images)})),
+      summary_line("torch", torch == nullptr ? "not linked"
+                                             : concat({printable(torch->version), ", has ",
+                                                       to_spec(torch->images)})),
   };
 }
 

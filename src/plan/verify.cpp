@@ -69,19 +69,22 @@ Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins
       continue;
     }
     const bool linked = manifest.relocatable && is_device_link_of(images, all_planned);
-    const bool tolerated = manifest.prebuilt == Prebuilt::kNvidia ||
-                           (manifest.prebuilt == Prebuilt::kOther && covers(images, manifest.images));
+    const bool tolerated =
+        manifest.prebuilt == Prebuilt::kNvidia ||
+        (manifest.prebuilt == Prebuilt::kOther && covers(images, manifest.images));
     const bool link_stub = std::any_of(planned.begin(), planned.end(), [&](const Images& part) {
       return images == only(part, ImageKind::kSass);
     });
     if (linked || tolerated || link_stub) continue;
-    problems.insert(concat({"a fatbin has ", to_spec(images), ", which the manifest does not list"}));
+    problems.insert(
+        concat({"a fatbin has ", to_spec(images), ", which the manifest does not list"}));
   }
   for (const Images& part : planned) {
     // Under device LTO the objects hold no SASS, and only the linked code does.
     if (found.count(part) > 0) continue;
     if (manifest.relocatable && found.count(only(part, ImageKind::kSass)) > 0) continue;
-    problems.insert(concat({"the manifest lists ", to_spec(part), ", but no fatbin has exactly that"}));
+    problems.insert(
+        concat({"the manifest lists ", to_spec(part), ", but no fatbin has exactly that"}));
   }
   return {problems.begin(), problems.end()};
 }

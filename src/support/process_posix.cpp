@@ -66,7 +66,8 @@ std::optional<Finished> run(const Strings& command, std::chrono::seconds limit) 
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
   const std::vector<char*> arguments = argument_vector(command);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   std::optional<Finished> finished;

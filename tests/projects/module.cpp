@@ -39,8 +39,9 @@ PyObject* group_runs(PyObject* /*self*/, PyObject* arguments) {
   const char* group = nullptr;
   int index = 0;
   if (PyArg_ParseTuple(arguments, "si", &group, &index) == 0) return nullptr;
-  return translating_errors(
-      [&] { return PyBool_FromLong(torch_arch_guard::group_runs_on_device(group, index) ? 1 : 0); });
+  return translating_errors([&] {
+    return PyBool_FromLong(torch_arch_guard::group_runs_on_device(group, index) ? 1 : 0);
+  });
 }
 
 PyMethodDef methods[] = {
@@ -48,7 +49,8 @@ PyMethodDef methods[] = {
     {"runs_on_device", runs_on_device, METH_O, nullptr},
     {"group_runs", group_runs, METH_VARARGS, nullptr},
 #ifndef CPU_ONLY
-    {"launch", [](PyObject*, PyObject*) { return PyLong_FromLong(launch()); }, METH_NOARGS, nullptr},
+    {"launch", [](PyObject*, PyObject*) { return PyLong_FromLong(launch()); }, METH_NOARGS,
+     nullptr},
 #endif
     {},
 };

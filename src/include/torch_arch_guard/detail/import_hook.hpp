@@ -33,8 +33,9 @@ static PyObject* to_python(const Node*& node) {
   for (std::size_t i = 0; parent != nullptr && i < value.children; ++i) {
     const char* key = node->key;
     PyObject* child = to_python(node);
-    if (child == nullptr || (value.kind == Node::kArray ? PyList_Append(parent, child)
-                                                        : PyDict_SetItemString(parent, key, child)) != 0) {
+    if (child == nullptr ||
+        (value.kind == Node::kArray ? PyList_Append(parent, child)
+                                    : PyDict_SetItemString(parent, key, child)) != 0) {
       Py_DecRef(parent);
       parent = nullptr;
     }

@@ -1,0 +1,164 @@
+#include <algorithm>
+
+#include "arch/spec.hpp"
+#include "cli/files.hpp"
+#include "cli/machines.hpp"
+#include "inspect/kernel_names.hpp"
+
+namespace torch_arch_guard::cli {
+namespace {
+
+struct Result {
+  std::size_t file;
+  Arch gpu;
+  std::string gpu_name;
+  FileVerdict verdict;
+  Strings kernels;  // with --kernels, those that cannot run; with --kernel, those that match
+};
+
+Contents arch_list_as_file(const std::string& text) {
+  const Spec spec = parse_spec(text, "--archs");
+  if (!spec.keywords.empty()) {
+    fail({"--archs is ", quote(text), ", which depends on a machine or a toolkit.\n",
+          "Fix: list the archs, as in \"7.5 8.6+PTX\"; for torch's own, pass --package torch."});
+  }
+  Contents file;
+  file.path = to_spec(spec.images);
+  std::vector<FatbinEntry>& entries = file.units.emplace_back().fatbin.entries;
+  for (const Image& image : spec.images) entries.push_back({image});
+  return file;
+}
+
+Inventory gather(const CheckOptions& options, const Machine& machine) {
+  const bool names = options.kernels || options.kernel;
+  Inventory inventory = read_inputs(
+      options.inputs, {names ? Depth::kKernelNames : Depth::kKernels, machine.capabilities(), {}});
+  if (options.archs) inventory.files.push_back(arch_list_as_file(*options.archs));
+  if (!options.kernel) return inventory;
+  std::vector<Contents> matching;
+  for (Contents& file : inventory.files) {
+    if (keep_matching_kernels(file, *options.kernel)) matching.push_back(std::move(file));
+  }
+  if (matching.empty() && inventory.errors.empty()) {
+    fail({"no kernel matches ", quote(*options.kernel),
+          ".\nFix: give a shorter part of its name, or more files to look in."});
+  }
+  inventory.files = std::move(matching);
+  return inventory;
+}
+
+std::vector<Result> judge_all(const CheckOptions& options, const Inventory& inventory,
+                              const Machine& machine) {
+  std::vector<Result> results;
+  for (std::size_t i = 0; i < inventory.files.size(); ++i) {
+    const Contents& file = inventory.files[i];
+    std::vector<const CodeUnit*> all;
+    all.reserve(file.units.size());
+    for (const CodeUnit& unit : file.units) all.push_back(&unit);
+    for (const Device& device : machine.devices) {
+      const Arch gpu = device.capability.value_or(Arch{});
+      FileVerdict verdict = judge_file(file, gpu, machine.driver_cuda());
+      Strings kernels =
+          demangled_kernels(options.kernel && !options.kernels ? all : verdict.failing);
+      results.push_back({i, gpu, device.name, std::move(verdict), std::move(kernels)});
+    }
+  }
+  return results;
+}
+
+void print_json(const CheckOptions& options, const Inventory& inventory, const Machine& machine,
+                const std::vector<Result>& results) {
+  Json list = Json::array();
+  for (const Result& result : results) {
+    const Contents& file = inventory.files[result.file];
+    const FileVerdict& verdict = result.verdict;
+    Json json = Json::object();
+    json.set("path", file.path).set("gpu", to_string(result.gpu));
+    json.set("status", to_string(verdict.status)).set("reason", verdict.reason);
+    json.set("name", Json::optional(result.gpu_name))
+        .set("certain", Json::boolean(verdict.certain));
+    json.set("fatbins", Json::number(static_cast<long long>(verdict.judged)));
+    json.set("lacking", Json::number(static_cast<long long>(verdict.failing.size())));
+    json.set("manifest_problems", file.manifest_problems);
+    if (options.kernels || options.kernel) json.set("kernels", result.kernels);
+    list.add(std::move(json));
+  }
+  Json json = Json::object();
+  json.set("results", std::move(list)).set("errors", errors_json(inventory));
+  json.set("driver", to_json(machine)["driver"]).set("simulated", Json::boolean(machine.simulated));
+  print_line(json.dump(true));
+}
+
+std::string gpu_label(const Result& result) {
+  const std::string capability = to_string(result.gpu);
+  return result.gpu_name.empty() ? capability : concat({result.gpu_name, " (", capability, ")"});
+}
+
+void print_kernels(const CheckOptions& options, const Result& result, const std::string& name,
+                   Style style) {
+  constexpr std::size_t kMostMatches = 10;
+  const std::size_t shown = options.kernels ? result.kernels.size() : kMostMatches;
+  const std::string title =
+      options.kernels
+          ? concat({"Kernels of ", name, " that cannot run on ", gpu_label(result), ":"})
+          : concat({"Matching kernels of ", name, ":"});
+  const char* bullet = style == Style::kMarkdown ? "- " : "  ";
+  print_line("\n" + literal(title, style));
+  for (std::size_t i = 0; i < std::min(shown, result.kernels.size()); ++i) {
+    print_line(bullet + literal(result.kernels[i], style));
+  }
+  if (result.kernels.size() <= shown) return;
+  const auto more = static_cast<long long>(result.kernels.size() - shown);
+  print_line(concat({bullet, "and ", decimal(more), " more"}));
+}
+
+void print_report(const CheckOptions& options, const Inventory& inventory, const Machine& machine,
+                  const std::vector<Result>& results, Style style) {
+  if (machine.simulated) print_line("This machine is simulated.");
+  if (machine.driver) print_line(concat({"With ", describe(*machine.driver), ":\n"}));
+  const Strings names = print_common_folder(inventory, style);
+  std::vector<Row> rows = {{{"file"}, {"GPU"}, {"status"}, {"reason"}}};
+  for (const Result& result : results) {
+    const Status status = result.verdict.status;
+    rows.push_back({{names[result.file]},
+                    {gpu_label(result)},
+                    {to_string(status), colour_of(status)},
+                    {result.verdict.reason}});
+  }
+  if (!results.empty()) print_table(rows, style);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Result& result = results[i];
+    const bool repeats = !options.kernels && i > 0 && results[i - 1].file == result.file;
+    if (!result.kernels.empty() && !repeats)
+      print_kernels(options, result, names[result.file], style);
+  }
+  print_problems(inventory, style);
+}
+
+}  // namespace
+
+int run_check(const CheckOptions& options, Style style) {
+  if (options.inputs.paths.empty() && options.inputs.packages.empty() && !options.archs) {
+    fail(
+        {"nothing to check.\nFix: name a file, a wheel or a folder, or pass --package or "
+         "--archs."});
+  }
+  const Machine machine = machine_in_question(options.gpus, options.driver);
+  const Inventory inventory = gather(options, machine);
+  const std::vector<Result> results = judge_all(options, inventory, machine);
+  if (style == Style::kJson) {
+    print_json(options, inventory, machine, results);
+  } else {
+    print_report(options, inventory, machine, results, style);
+  }
+  if (!inventory.errors.empty()) return kBadInput;
+  const auto fails = [&](const Result& result) {
+    const Status status = result.verdict.status;
+    const bool flawed = status == Status::kJit || status == Status::kPartial ||
+                        !inventory.files[result.file].manifest_problems.empty();
+    return status == Status::kIncompatible || (options.strict && flawed);
+  };
+  return std::any_of(results.begin(), results.end(), fails) ? kCannotRun : kFine;
+}
+
+}  // namespace torch_arch_guard::cli

@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "arch/spec.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "machine/probe.hpp"
+#include "machine/python.hpp"
+#include "plan/choose_toolkit.hpp"
+
+namespace torch_arch_guard::cli {
+namespace {
+
+// torch is only looked for when the spec names it.
+std::optional<Libtorch> torch_for(const FlagsOptions& options) {
+  if (!options.arch) return std::nullopt;
+  const std::vector<Keyword> keywords = parse_spec(*options.arch, "--arch").keywords;
+  if (std::count(keywords.begin(), keywords.end(), Keyword::kTorch) == 0) return std::nullopt;
+  return read_libtorch(locate_package(options.python, "torch").front());
+}
+
+Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
+  if (!options.nvcc.empty()) return query_toolkit(options.nvcc);
+  // The caller will pass the flags to the nvcc that its environment names, whichever suits best.
+  const std::vector<Toolkit> installed = find_toolkits();
+  if (installed.empty()) {
+    fail({"no nvcc was found.\nFix: ", toolkit_to_install(machine, nullptr), ", or pass --nvcc."});
+  }
+  return installed.front();
+}
+
+}  // namespace
+
+int run_flags(const FlagsOptions& options, Style style) {
+  Request request = {wishes_from_environment(), ""};
+  request.wishes.insert(request.wishes.begin(), {Rule::kUser, "--arch", options.arch.value_or("")});
+  const std::optional<Libtorch> torch = torch_for(options);
+  const Machine machine = probe(Probe::kTool);
+  const Toolkit toolkit = toolkit_for(options, machine);
+  const Plan plan = make_plan(request, machine, toolkit, torch ? &*torch : nullptr);
+  Strings flags = gencode_flags(plan);
+  for (const std::string& flag : compression_flags(toolkit, machine)) flags.push_back(flag);
+
+  if (style == Style::kJson) {
+    Json json = Json::object();
+    json.set("sass", names(plan.images, ImageKind::kSass));
+    json.set("ptx", names(plan.images, ImageKind::kPtx));
+    json.set("flags", flags).set("nvcc", toolkit.nvcc).set("rule", to_string(plan.rule));
+    json.set("notices", plan.notices).set("simulated", Json::boolean(machine.simulated));
+    print_line(json.dump(true));
+    return kFine;
+  }
+  if (machine.simulated) print_error("the machine is simulated");
+  for (const std::string& notice : plan.notices) print_error(notice);
+  print_line(join(flags, " "));
+  return kFine;
+}
+
+}  // namespace torch_arch_guard::cli

@@ -1,0 +1,144 @@
+#include <map>
+
+#include "arch/releases.hpp"
+#include "cli/files.hpp"
+
+namespace torch_arch_guard::cli {
+namespace {
+
+struct Tally {
+  struct PerArch {
+    long long images = 0;
+    std::uint64_t bytes = 0;
+  };
+  long long fatbins = 0;
+  long long images = 0;
+  std::map<Image, PerArch> archs;
+};
+
+Tally tally(const Contents& file, Placement placement) {
+  Tally result;
+  for (const CodeUnit& unit : file.units) {
+    if (unit.placement != placement) continue;
+    ++result.fatbins;
+    for (const FatbinEntry& entry : unit.fatbin.entries) {
+      ++result.images;
+      ++result.archs[entry.image].images;
+      result.archs[entry.image].bytes += entry.stored_size;
+    }
+  }
+  return result;
+}
+
+Json& add_tally(Json& json, const Tally& counts) {
+  Json by_kind[] = {Json::object(), Json::object(), Json::object()};
+  Json bytes = Json::object();
+  for (const auto& [image, each] : counts.archs) {
+    by_kind[static_cast<std::size_t>(image.kind)].set(to_string(image), Json::number(each.images));
+    bytes.set(to_string(image), Json::number(static_cast<long long>(each.bytes)));
+  }
+  json.set("fatbins", Json::number(counts.fatbins)).set("images", Json::number(counts.images));
+  return json.set("sass", by_kind[0])
+      .set("ptx", by_kind[1])
+      .set("lto", by_kind[2])
+      .set("bytes", bytes);
+}
+
+Json file_json(const Contents& file) {
+  Json json = Json::object();
+  add_tally(json.set("path", file.path), tally(file, Placement::kMain));
+  for (const Placement placement : {Placement::kLinkInput, Placement::kEmbedded}) {
+    const Tally counts = tally(file, placement);
+    Json other = Json::object();
+    json.set(placement == Placement::kEmbedded ? "embedded" : "link_inputs",
+             counts.fatbins == 0 ? Json() : add_tally(other, counts));
+  }
+  const std::optional<Version> driver = oldest_driver(file);
+  json.set("oldest_driver_cuda", Json::optional(driver ? to_string(*driver) : ""));
+  return json.set("manifest", file.manifest_json).set("manifest_problems", file.manifest_problems);
+}
+
+void print_matrix(const Inventory& inventory, const Strings& names, Style style) {
+  static constexpr std::pair<const char*, int> kGenerations[] = {
+      {"Kepler", 35}, {"Maxwell", 52},    {"Pascal", 61},    {"Volta", 70},
+      {"Turing", 75}, {"Ampere", 80},     {"Ampere", 86},    {"Ada", 89},
+      {"Hopper", 90}, {"Blackwell", 100}, {"Blackwell", 120}};
+  static constexpr const char* kMarks[] = {"yes", "jit", "part", "no", "-"};
+  std::vector<Row> rows(style == Style::kMarkdown ? 1 : 2, Row{{""}});
+  rows.back()[0].text = "file";
+  std::string_view previous;
+  for (const auto& [name, number] : kGenerations) {
+    const std::string capability = to_string(Arch{number});
+    if (style == Style::kMarkdown) {
+      rows[0].push_back({concat({name, " ", capability})});
+    } else {
+      rows[0].push_back({previous == name ? "" : name});
+      rows[1].push_back({capability});
+    }
+    previous = name;
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Row& row = rows.emplace_back(Row{{names[i]}});
+    for (const auto& generation : kGenerations) {
+      const Status status =
+          judge_file(inventory.files[i], {generation.second}, std::nullopt).status;
+      row.push_back({kMarks[static_cast<std::size_t>(status)], colour_of(status)});
+    }
+  }
+  print_table(rows, style);
+  print_line("\nyes: native; jit: through PTX; part: some fatbins lack code; -: no kernels");
+}
+
+std::string describe_counts(const Tally& counts, const char* kind) {
+  return concat({decimal(counts.fatbins), kind, counts.fatbins == 1 ? " fatbin" : " fatbins"});
+}
+
+void print_details(const Contents& file, const std::string& name, Style style) {
+  const Tally main = tally(file, Placement::kMain);
+  const Tally embedded = tally(file, Placement::kEmbedded);
+  const Tally inputs = tally(file, Placement::kLinkInput);
+  std::string title = concat({name, ": ", describe_counts(main, "")});
+  if (embedded.fatbins > 0) append(title, {", and ", describe_counts(embedded, " embedded")});
+  if (inputs.fatbins > 0)
+    append(title, {", linked from ", describe_counts(inputs, " relocatable")});
+  if (const auto driver = oldest_driver(file)) append(title, {"; needs ", driver_for(*driver)});
+  if (file.manifest) {
+    append(title, {"; guarded, policy ", file.manifest_json["policy"].text()});
+    if (!file.manifest->torch.empty()) append(title, {", for torch ", file.manifest->torch});
+  }
+  print_line(concat({"\n", literal(title, style), style == Style::kMarkdown ? "\n" : ""}));
+
+  const std::string indent = style == Style::kMarkdown ? "" : "  ";
+  std::vector<Row> rows = {{{indent + "arch"}, {"images"}, {"bytes"}}};
+  for (const Tally* counts : {&main, &embedded}) {
+    for (const auto& [image, each] : counts->archs) {
+      rows.push_back({{concat({indent, to_string(image), counts == &main ? "" : " (embedded)"})},
+                      {decimal(each.images)},
+                      {byte_size(each.bytes)}});
+    }
+  }
+  if (rows.size() > 1) print_table(rows, style);
+}
+
+}  // namespace
+
+int run_inspect(const Inputs& inputs, Style style) {
+  if (inputs.paths.empty() && inputs.packages.empty()) {
+    fail({"nothing to inspect.\nFix: name a file, a wheel or a folder, or pass --package NAME."});
+  }
+  const Inventory inventory = read_inputs(inputs, {});
+  if (style == Style::kJson) {
+    Json files = Json::array();
+    for (const Contents& file : inventory.files) files.add(file_json(file));
+    print_line(Json::object().set("files", files).set("errors", errors_json(inventory)).dump(true));
+  } else {
+    const Strings names = print_common_folder(inventory, style);
+    if (!names.empty()) print_matrix(inventory, names, style);
+    for (std::size_t i = 0; i < names.size(); ++i)
+      print_details(inventory.files[i], names[i], style);
+    print_problems(inventory, style);
+  }
+  return inventory.errors.empty() ? kFine : kBadInput;
+}
+
+}  // namespace torch_arch_guard::cli

@@ -1,0 +1,151 @@
+// The command line's grammar. Only this file includes CLI11, which is slow to compile.
+
+#include <CLI/CLI.hpp>
+#include <clocale>
+#include <cstdio>
+#include <exception>
+#include <functional>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "support/json.hpp"
+
+namespace torch_arch_guard::cli {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "torch-arch-guard " TORCH_ARCH_GUARD_VERSION);
+    app_.footer("Exit code 0: fine. 1: something cannot run. 2: bad usage or unreadable input.");
+    app_.require_subcommand(0, 1);
+    add_devices();
+    add_flags();
+    add_inspect();
+    add_check();
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+      if (action_) return action_();
+      std::fputs(app_.help().c_str(), stderr);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      print_error(printable(error.what()) + "\nFix: see torch-arch-guard --help.");
+    } catch (const std::exception& error) {
+      if (style_ == Style::kJson) print_line(Json::object().set("error", error.what()).dump(true));
+      print_error(error.what());
+    }
+    return kBadInput;
+  }
+
+ private:
+  CLI::App& command(const char* name, const char* purpose, const char* examples,
+                    std::function<int()> action) {
+    CLI::App& sub = *app_.add_subcommand(name, purpose);
+    sub.footer(concat({"Examples:\n", examples}));
+    sub.callback([this, action = std::move(action)] { action_ = action; });
+    sub.add_flag_callback("--json", [this] { style_ = Style::kJson; }, "Print one JSON object");
+    return sub;
+  }
+
+  void add_markdown(CLI::App& sub) {
+    sub.add_flag_callback(
+           "--markdown", [this] { style_ = Style::kMarkdown; }, "Print for a bug report")
+        ->excludes("--json");
+  }
+
+  static CLI::Option* add_optional(CLI::App& sub, const char* name,
+                                   std::optional<std::string>& value, const char* type,
+                                   const char* help) {
+    const auto store = [&value](const std::string& text) { value = text; };
+    return sub.add_option_function<std::string>(name, store, help)->type_name(type);
+  }
+
+  // One value per use, so that a file may follow.
+  static void add_repeatable(CLI::App& sub, const char* name, Strings& values, const char* type,
+                             const char* help) {
+    sub.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  static void add_python(CLI::App& sub, std::string& python) {
+    sub.add_option("--python", python, "The Python to ask; by default the one on PATH")
+        ->type_name("EXE");
+  }
+
+  void add_inputs(CLI::App& sub, Inputs& inputs) {
+    sub.add_option("files", inputs.paths, "Libraries, programs, archives, wheels or folders")
+        ->type_name("FILE");
+    add_repeatable(sub, "--package", inputs.packages, "NAME", "An installed Python package");
+    add_python(sub, inputs.python);
+    add_markdown(sub);
+  }
+
+  void add_devices() {
+    command("devices", "List the visible GPUs and the driver", "  torch-arch-guard devices --json",
+            [this] { return run_devices(style_); });
+  }
+
+  void add_flags() {
+    CLI::App& sub = command("flags", "Print nvcc's -gencode flags for these GPUs",
+                            "  nvcc $(torch-arch-guard flags) kernel.cu\n"
+                            "  torch-arch-guard flags --arch \"7.5 8.6+PTX\"",
+                            [this] { return run_flags(flags_, style_); });
+    add_optional(sub, "--arch", flags_.arch, "SPEC", "The archs, in place of this machine's");
+    sub.add_option("--nvcc", flags_.nvcc, "The nvcc that will compile")->type_name("PATH");
+    add_python(sub, flags_.python);
+  }
+
+  void add_inspect() {
+    CLI::App& sub = command("inspect", "Show the GPU code in files",
+                            "  torch-arch-guard inspect mmcv-*.whl\n"
+                            "  torch-arch-guard inspect --package torch --markdown",
+                            [this] { return run_inspect(inspect_, style_); });
+    add_inputs(sub, inspect_);
+  }
+
+  void add_check() {
+    CLI::App& sub =
+        command("check", "Say whether files run on GPUs",
+                "  torch-arch-guard check torch-1.3.1-*.whl --gpu \"GT 730\"\n"
+                "  torch-arch-guard check --package flash_attn --gpu rtx5090 --kernels\n"
+                "  torch-arch-guard check dist/*.whl --gpu 7.5 --gpu 12.0 --strict",
+                [this] { return run_check(check_, style_); });
+    add_inputs(sub, check_.inputs);
+    add_optional(sub, "--archs", check_.archs, "LIST", "An arch list, in place of files");
+    add_repeatable(sub, "--gpu", check_.gpus, "GPU",
+                   "A capability or a name; by default those here");
+    add_optional(sub, "--driver", check_.driver, "VERSION",
+                 "A driver's version, or its CUDA version");
+    sub.add_flag("--strict", check_.strict, "Also fail on jit, partial and a wrong manifest");
+    sub.add_flag("--kernels", check_.kernels, "List the kernels that cannot run")
+        ->excludes("--archs");
+    add_optional(sub, "--kernel", check_.kernel, "PATTERN", "Answer for the kernels that match")
+        ->excludes("--archs");
+  }
+
+  CLI::App app_{"Will this CUDA code run on that GPU?", "torch-arch-guard"};
+  std::function<int()> action_;
+  Style style_ = Style::kText;
+  FlagsOptions flags_;
+  Inputs inspect_;
+  CheckOptions check_;
+};
+
+}  // namespace
+}  // namespace torch_arch_guard::cli
+
+int main(int argc, char** argv) {
+  namespace cli = torch_arch_guard::cli;
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive spells member names in the locale's encoding
+  try {
+    const int code = cli::CommandLine().run(argc, argv);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
+    std::perror("torch-arch-guard: cannot write the output");
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "torch-arch-guard: %s\n", error.what());
+  }
+  return cli::kBadInput;
+}

@@ -1,0 +1,198 @@
+#include "inspect/container.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <memory>
+#include <utility>
+
+namespace torch_arch_guard {
+namespace {
+
+constexpr std::size_t kChunk = 256U << 10U;
+
+// libarchive, reading from a Source.
+class Reader {
+ public:
+  Reader(Source& container, Format format, const MemberVisitor& visitor)
+      : container_(container), visitor_(visitor), handle_(archive_read_new(), archive_read_free) {
+    // Only the central directory says what a zip holds, and whether it is whole.
+    (format == Format::kZip ? archive_read_support_format_zip_seekable
+                            : archive_read_support_format_ar)(handle_.get());
+    archive_read_set_callback_data(handle_.get(), this);
+    archive_read_set_read_callback(handle_.get(), on_read);
+    archive_read_set_seek_callback(handle_.get(), on_seek);
+    archive_read_set_skip_callback(handle_.get(), on_skip);
+    if (archive_read_open1(handle_.get()) != ARCHIVE_OK) {
+      rethrow();
+      fail({"is truncated or corrupt: its list of members is missing"});
+    }
+  }
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() = default;
+
+  /// Null at the end.
+  archive_entry* next() {
+    archive_entry* entry = nullptr;
+    const int status = archive_read_next_header(handle_.get(), &entry);
+    if (status == ARCHIVE_EOF) return nullptr;
+    if (status < ARCHIVE_WARN) abort();  // a warning is a name that the locale cannot spell
+    return entry;
+  }
+
+  std::size_t read(char* out, std::size_t length) {
+    const la_ssize_t got = archive_read_data(handle_.get(), out, length);
+    if (got < 0) abort();
+    return static_cast<std::size_t>(got);
+  }
+
+ private:
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  [[noreturn]] void abort() {
+    rethrow();
+    const char* cause = archive_error_string(handle_.get());
+    throw Abort(
+        concat({"is truncated or corrupt: ", trim(cause == nullptr ? "bad header" : cause)}));
+  }
+
+  static la_ssize_t on_read(archive* /*handle*/, void* data, const void** out) {
+    Reader& self = *static_cast<Reader*>(data);
+    try {
+      // Copied, as another Reader may share the container. Most members are passed over after
+      // their header, so reads start small.
+      self.buffer_ = self.container_.peek(self.position_, self.read_size_);
+      self.read_size_ = std::min(2 * self.read_size_, kChunk);
+      self.position_ += self.buffer_.size();
+      if (self.visitor_.progress) {
+        self.visitor_.progress(static_cast<double>(self.position_) /
+                               static_cast<double>(self.container_.size()));
+      }
+    } catch (const std::exception&) {
+      self.failure_ = std::current_exception();  // it must not unwind through C
+      return ARCHIVE_FATAL;
+    }
+    *out = self.buffer_.data();
+    return static_cast<la_ssize_t>(self.buffer_.size());
+  }
+
+  static la_int64_t on_seek(archive* /*handle*/, void* data, la_int64_t offset, int whence) {
+    Reader& self = *static_cast<Reader*>(data);
+    const std::uint64_t size = self.container_.size();
+    const std::uint64_t base = whence == SEEK_SET ? 0 : whence == SEEK_END ? size : self.position_;
+    const std::uint64_t target = base + static_cast<std::uint64_t>(offset);
+    if (target > size) return ARCHIVE_FATAL;
+    self.position_ = target;
+    self.read_size_ = kFirstRead;
+    return static_cast<la_int64_t>(target);
+  }
+
+  static la_int64_t on_skip(archive* handle, void* data, la_int64_t length) {
+    return on_seek(handle, data, length, SEEK_CUR) < 0 ? 0 : length;
+  }
+
+  static constexpr std::size_t kFirstRead = 16U << 10U;
+  Source& container_;
+  const MemberVisitor& visitor_;
+  std::string buffer_;
+  std::uint64_t position_ = 0;
+  std::size_t read_size_ = kFirstRead;
+  std::exception_ptr failure_;
+  std::unique_ptr<archive, int (*)(archive*)> handle_;
+};
+
+// Random access to a member that can only be unpacked forwards. A window of recent bytes serves
+// short steps back; a longer one unpacks the member again.
+class MemberSource final : public Source {
+ public:
+  using Reopen = std::function<std::unique_ptr<Reader>()>;
+
+  MemberSource(Reader& reader, std::uint64_t size, Budget& budget, Reopen reopen)
+      : reader_(&reader), size_(size), budget_(budget), reopen_(std::move(reopen)) {}
+
+  std::uint64_t size() const override { return size_; }
+  bool is_stream() const override { return true; }
+
+ private:
+  static constexpr std::uint64_t kLookBehind = 16U << 20U;
+
+  std::string_view fetch(std::uint64_t offset, std::size_t length) override {
+    if (offset < start_) {
+      reopened_ = reopen_();
+      reader_ = reopened_.get();
+      start_ = 0;
+      window_.clear();
+    }
+    while (start_ + window_.size() < offset + length) {
+      const std::uint64_t behind = std::min<std::uint64_t>(offset - start_, window_.size());
+      if (behind >= 2 * kLookBehind) {
+        window_.erase(0, behind - kLookBehind);
+        start_ += behind - kLookBehind;
+      }
+      unpack_more(offset + length - start_ - window_.size());
+    }
+    return std::string_view(window_).substr(offset - start_, length);
+  }
+
+  void unpack_more(std::uint64_t needed) {
+    const std::size_t had = window_.size();
+    const std::uint64_t left = size_ - start_ - had;
+    // The first read is all that a member of no interest gets.
+    if (had > 0) budget_.require(left);
+    const std::size_t wanted = std::min({left, had == 0 ? needed : left, std::uint64_t{kChunk}});
+    budget_.spend(wanted);
+    window_.resize(had + wanted);
+    const std::size_t got = reader_->read(window_.data() + had, wanted);
+    window_.resize(had + got);
+    // Reading past the end makes libarchive compare the checksum.
+    char beyond = 0;
+    if (got == 0 || (got == left && reader_->read(&beyond, 1) != 0)) {
+      throw Abort("is truncated or corrupt: its size is not the one that the archive lists");
+    }
+  }
+
+  Reader* reader_;
+  std::uint64_t size_;
+  Budget& budget_;
+  Reopen reopen_;
+  std::unique_ptr<Reader> reopened_;
+  std::string window_;
+  std::uint64_t start_ = 0;
+};
+
+std::string name_of(archive_entry* entry) {
+  const char* name = archive_entry_pathname(entry);
+  if (name == nullptr) name = archive_entry_pathname_utf8(entry);
+  return name == nullptr || *name == '\0' ? "(unnamed)" : name;
+}
+
+}  // namespace
+
+void for_each_member(Source& container, Format format, Budget& budget,
+                     const MemberVisitor& visitor) {
+  Reader reader(container, format, visitor);
+  std::size_t count = 0;
+  for (archive_entry* entry = reader.next(); entry != nullptr; entry = reader.next()) {
+    ++count;
+    const auto type = archive_entry_filetype(entry);
+    if (type == AE_IFDIR || type == AE_IFLNK || archive_entry_size(entry) <= 0) continue;
+    const auto reopen = [&] {
+      constexpr std::uint64_t kCostOfAHeader = 1024;
+      budget.spend(count * kCostOfAHeader);
+      auto again = std::make_unique<Reader>(container, format, visitor);
+      for (std::size_t i = 0; i < count; ++i) again->next();
+      return again;
+    };
+    MemberSource member(reader, static_cast<std::uint64_t>(archive_entry_size(entry)), budget,
+                        reopen);
+    visitor.visit(name_of(entry), member);
+  }
+}
+
+}  // namespace torch_arch_guard

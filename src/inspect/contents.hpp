@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/fatbin.hpp"
+#include "plan/manifest.hpp"
+
+/// The device code in one file, as plain values.
+namespace torch_arch_guard {
+
+enum class Placement : std::uint8_t {
+  kMain,       ///< what the file registers with CUDA, and what cuobjdump lists
+  kLinkInput,  ///< relocatable code kept beside its linked form, for JIT
+  kEmbedded,   ///< among other data, for the library to load by itself
+};
+
+/// A fatbin, or a bare cubin or PTX file: one set of alternatives.
+struct CodeUnit {
+  Fatbin fatbin;
+  Placement placement = Placement::kMain;
+  bool has_kernels = true;  ///< true unless it is known to have none
+  bool has_aten_elementwise = false;
+  Strings kernels;  ///< mangled; only at Depth::kKernelNames
+  std::optional<Version> toolkit;
+};
+
+struct Contents {
+  std::string path;  ///< for a member, the archive's path, a slash, and the member's name
+  std::vector<CodeUnit> units;
+  std::optional<Manifest> manifest;
+  Json manifest_json;         ///< as written, with any fields that this version does not know
+  Strings manifest_problems;  ///< how it differs from the fatbins
+};
+
+enum class Depth : std::uint8_t {
+  kHeaders,      ///< unpacks only images so small that they may have no kernels
+  kKernels,      ///< unpacks an image of every fatbin, and those that `gpus` would load
+  kKernelNames,  ///< and keeps the names
+};
+
+struct ReadOptions {
+  Depth depth = Depth::kHeaders;
+  std::vector<Arch> gpus;
+  /// Called while a zip is read, with its path and the fraction done.
+  std::function<void(const std::string&, double)> progress;
+};
+
+struct Unreadable {
+  std::string path;
+  std::string cause;  ///< continues a sentence that starts with the path
+};
+
+struct Inventory {
+  std::vector<Contents> files;
+  std::vector<Unreadable> errors;
+};
+
+}  // namespace torch_arch_guard

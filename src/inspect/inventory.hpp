@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "inspect/contents.hpp"
+
+namespace torch_arch_guard {
+
+/// Adds a file, or everything with device code in a wheel or a folder, to `inventory`. One that has
+/// none at all is added as one empty entry. Damage is added too, and never thrown.
+void take_inventory(const std::string& path, const ReadOptions& options, Inventory& inventory);
+void take_inventory(Source& file, const std::string& path, const ReadOptions& options,
+                    Inventory& inventory);
+
+/// The same for files and folders that belong together under one name, such as a Python package.
+void take_inventory(const std::string& name, const Strings& paths, const ReadOptions& options,
+                    Inventory& inventory);
+
+}  // namespace torch_arch_guard

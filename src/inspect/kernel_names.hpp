@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "inspect/contents.hpp"
+
+namespace torch_arch_guard {
+
+/// The distinct kernels of these units, demangled on all cores, and sorted.
+Strings demangled_kernels(const std::vector<const CodeUnit*>& units);
+
+/// Drops every kernel that does not match, so that a verdict is about the rest. The pattern is any
+/// part of a mangled or demangled name; spaces do not count, and `*` or `...` stands for any text.
+/// Returns whether any is left.
+bool keep_matching_kernels(Contents& file, std::string_view pattern);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "inspect/contents.hpp"
+#include "inspect/format.hpp"
+#include "inspect/limits.hpp"
+
+namespace torch_arch_guard {
+
+/// Reads a file of any format but the two containers. Throws Error or Abort if it is damaged.
+Contents read_binary(Source& file, Format format, const ReadOptions& options, Budget& budget);
+
+}  // namespace torch_arch_guard
