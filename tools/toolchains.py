@@ -7,7 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.shell import CACHE, StepError, cached, run, step
+from tools import debian
+from tools.shell import CACHE, cached, run, step
 
 TOOLCHAINS = CACHE / "toolchains"
 
@@ -68,39 +69,14 @@ def wheel(requirement: str, python: str = "3.11", *platforms: str) -> Path:
     return next(cached(TOOLCHAINS / name, requirement + python, make).glob("*.whl"))
 
 
-def _unpack_non_free(work: Path, packages: tuple[str, ...]) -> Path:
-    """Unpacks Debian 12 non-free packages, leaving the system's apt settings alone."""
-    (work / "lists/partial").mkdir(parents=True)
-    mirrors = run(
-        "apt-get", "indextargets", "--no-release-info", "--format=$(REPO_URI)", capture=True
-    )
-    mirror = next((uri for uri in mirrors.split() if uri.rstrip("/").endswith("/debian")), None)
-    if mirror is None:
-        raise StepError("CUDA 11.8 comes from Debian, and apt lists no Debian mirror")
-    (work / "sources.list").write_text(f"deb {mirror} bookworm main non-free\n")
-    apt = [
-        "apt-get",
-        "-qq",
-        f"-oDir::Etc::SourceList={work}/sources.list",
-        "-oDir::Etc::SourceParts=-",
-        f"-oDir::State::Lists={work}/lists",
-        f"-oDir::Cache={work}",
-        "-oAPT::Sandbox::User=root",
-    ]
-    run(*apt, "update")
-    run(*apt, "download", *packages, cwd=work)
-    for package in work.glob("*.deb"):
-        run("dpkg", "-x", package, work / "root")
-    return work / "root/usr"
-
-
 def nvcc_11_8() -> Path:
     """The last toolkit for sm_35 and sm_37, rearranged from Debian's layout into NVIDIA's."""
 
     def make(folder: Path) -> None:
         step("Unpacking CUDA 11.8 from Debian's non-free packages (870 MB)")
         with tempfile.TemporaryDirectory(dir=folder.parent) as work:
-            usr = _unpack_non_free(Path(work), _DEBIAN_PACKAGES)
+            debian.unpack_non_free(_DEBIAN_PACKAGES, Path(work), Path(work))
+            usr = Path(work) / "usr"
             private = usr / "lib/nvidia-cuda-toolkit"
             libraries = usr / "lib/x86_64-linux-gnu"
             tools = ("cudafe++", "fatbinary", "nvlink", "ptxas", "cuobjdump", "bin2c")

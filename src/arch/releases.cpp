@@ -83,6 +83,11 @@ Version first_toolkit_with(Suffix suffix) {
   return suffix == Suffix::kSpecific ? Version{12, 0} : Version{};
 }
 
+bool may_build(Version toolkit, Arch arch) {
+  if (const CudaRelease* release = find_release(toolkit)) return release_builds(*release, arch);
+  return arch.number >= cuda_releases().back().lowest_arch;
+}
+
 const CudaRelease* newest_toolkit_for(Arch arch) {
   const CudaRelease* newest = nullptr;
   for (const CudaRelease& release : cuda_releases()) {

@@ -128,14 +128,12 @@ std::string rebuild_fix(const Verdict& verdict) {
   append(fix, {"rebuild ", name, " from a clean build folder with"});
 
   const Version nvcc = parse_version(verdict.manifest.nvcc).value_or(Version{});
-  const CudaRelease* release = find_release(nvcc);
   Images wanted = verdict.manifest.images;
   if (failure.fit == Fit::kDriverTooOld) {
     const Version driver = verdict.machine.driver_cuda().value_or(Version{});
     append(fix, {" CUDA ", decimal(driver.major), " and"});
     wanted.clear();  // another toolkit may not know the old list
-  } else if (release != nullptr &&
-             (gpu.number < release->lowest_arch || gpu.number > release->highest_arch)) {
+  } else if (!may_build(nvcc, gpu)) {
     append(fix, {" ", toolkits_for(gpu), " and"});
     wanted.clear();
   }

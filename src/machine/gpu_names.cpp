@@ -28,7 +28,8 @@ GpuKey gpu_key(std::string_view name) {
     if (is_alphanumeric(c)) compact += c;
   }
   std::string_view rest = compact;
-  for (const char* word : {"nvidia", "corporation", "geforce", "tm", "tesla", "jetson", "hgx"}) {
+  for (const char* word : {"nvidia", "corporation", "geforce", "tm", "tesla", "jetson", "hgx",
+                           "volta", "ampere", "hopper", "blackwell"}) {
     take_prefix(rest, word);
   }
   GpuKey key;
@@ -125,6 +126,11 @@ std::vector<Device> find_gpu(std::string_view text, std::string_view origin) {
 
 std::vector<std::vector<Device>> find_gpus(std::string_view text, std::string_view origin) {
   const std::string plain = plain_typography(text);
+  // torch.cuda.get_device_capability() prints (8, 6).
+  const std::vector<std::string_view> pair = split(plain, "(), ");
+  if (starts_with(trim(plain), "(") && pair.size() == 2) {
+    return {find_gpu(concat({pair[0], ".", pair[1]}), origin)};
+  }
   std::vector<std::vector<Device>> gpus;
   for (const std::string_view item : split(plain, ",;\r\n")) {
     std::vector<std::string_view> words = split(item, " \t\"'");

@@ -160,6 +160,7 @@ class Planner {
     switch (keyword) {
       case Keyword::kNative:
         add_default();
+        add_ptx_for_newest();  // of the GPUs, whatever else the list has
         if (gpus_.empty()) notice({wish.origin, " asks for this machine's GPUs: ", plan_.why});
         break;
       case Keyword::kAll:
@@ -241,6 +242,8 @@ class Planner {
   }
 
   void add_ptx_for_newest() {
+    ptx_for_newest_ = false;
+    if (plan_.images.empty()) return;
     insert(plan_.images, {ImageKind::kPtx, plan_.images.back().arch.plain()});
   }
 

@@ -1,0 +1,39 @@
+find_path(
+  TAG_NVIDIA_INCLUDE
+  nvml.h
+  HINTS
+  ENV CUDA_HOME
+  ENV CUDA_PATH
+  /usr/local/cuda
+  PATH_SUFFIXES include
+  DOC "A folder with NVIDIA's nvml.h and cuda.h; ./dev test takes it from their wheels"
+  REQUIRED
+)
+
+function(add_fake_library name source)
+  add_library(fake_${name} SHARED fake_driver/${source})
+  target_include_directories(fake_${name} SYSTEM PRIVATE "${TAG_NVIDIA_INCLUDE}")
+  set_target_properties(
+    fake_${name}
+    PROPERTIES
+      OUTPUT_NAME ${name}
+      SOVERSION 1
+      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fake_driver"
+  )
+endfunction()
+add_fake_library(nvidia-ml nvml.cpp)
+add_fake_library(cuda cuda.cpp)
+
+find_package(GTest QUIET)
+if(NOT GTest_FOUND)
+  tag_fetch(googletest google/googletest v1.15.2)
+endif()
+
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*_test.cpp)
+add_executable(unit_tests ${unit_tests})
+target_include_directories(unit_tests PRIVATE unit)
+target_link_libraries(unit_tests PRIVATE tag_inspect GTest::gmock GTest::gtest_main)
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests)
+
+add_subdirectory(fuzz)

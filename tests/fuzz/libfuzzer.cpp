@@ -1,0 +1,12 @@
+// libFuzzer's entry point. FUZZ_TARGET names the parser.
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+
+#include "targets.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const char* const target = std::getenv("FUZZ_TARGET");
+  fuzz(target == nullptr ? "" : target, {reinterpret_cast<const char*>(data), size});
+  return 0;
+}

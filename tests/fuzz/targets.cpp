@@ -1,0 +1,101 @@
+#include "targets.hpp"
+
+#include <cstdlib>
+
+#include "arch/spec.hpp"
+#include "binary/elf.hpp"
+#include "inspect/file_verdict.hpp"
+#include "inspect/inventory.hpp"
+#include "inspect/read_binary.hpp"
+#include "machine/gpu_names.hpp"
+#include "machine/probe.hpp"
+#include "machine/visibility.hpp"
+
+namespace {
+
+using namespace torch_arch_guard;
+
+template <typename Action>
+void allowing_refusal(Action action) {
+  try {
+    action();
+  } catch (const Error&) {
+    return;
+  } catch (const Abort&) {
+    return;
+  }
+}
+
+void judge_everything(const Contents& contents) {
+  for (const int gpu : {35, 87, 120}) judge_file(contents, {gpu}, Version{12, 2});
+  oldest_driver(contents);
+}
+
+void fuzz_binary(Format format, std::string_view bytes) {
+  allowing_refusal([&] {
+    MemorySource source(bytes);
+    Budget budget(bytes.size());
+    judge_everything(read_binary(source, format, {Depth::kKernelNames, {{86}}, {}}, budget));
+  });
+}
+
+// What an import does to libtorch.
+void fuzz_import(std::string_view bytes) {
+  allowing_refusal([&] {
+    MemorySource source(bytes);
+    const Sections sections = elf_sections(source);
+    elf_cudart_version(source, sections);
+    for (const Section& section : sections) {
+      if (section.role == SectionRole::kFatbins) read_fatbins(source, section, 16);
+    }
+  });
+}
+
+void fuzz_container(std::string_view bytes) {
+  MemorySource source(bytes);
+  Inventory inventory;
+  take_inventory(source, "libtorch.so", {Depth::kKernels, {}, {}}, inventory);
+  if (inventory.files.empty() && inventory.errors.empty()) std::abort();
+  for (const Contents& contents : inventory.files) judge_everything(contents);
+}
+
+void fuzz_text(std::string_view text) {
+  allowing_refusal([&] {
+    const Json json = Json::parse(text);
+    // A failure to read its own output must not pass for a refusal.
+    [&]() noexcept {  // NOLINT(bugprone-exception-escape)
+      const std::string written = Json::parse(json.dump()).dump();
+      if (Json::parse(written).dump() != written) std::abort();
+    }();
+    allowing_refusal([&] { to_json(manifest_from_json(json)); });
+    to_json(machine_from_json(json));
+  });
+  allowing_refusal([&] { to_spec(parse_spec(text, "spec").images); });
+  allowing_refusal([&] { parse_driver(text, "driver"); });
+  if (text.size() < 24) allowing_refusal([&] { find_gpus(text, "gpus"); });
+  visible_devices({{0, "", Arch{61}, "GPU-a"}, {0, "", Arch{86}, "GPU-b"}}, {std::string(text)});
+  if (printable(text).find_first_of("\033\n\r") != std::string::npos) std::abort();
+}
+
+}  // namespace
+
+void fuzz(std::string_view target, std::string_view bytes) {
+  if (target == "elf") {
+    fuzz_binary(Format::kElf, bytes);
+    fuzz_import(bytes);
+  } else if (target == "pe") {
+    fuzz_binary(Format::kPe, bytes);
+  } else if (target == "fatbin") {
+    fuzz_binary(Format::kFatbin, bytes);
+  } else if (target == "cubin") {
+    fuzz_binary(Format::kCubin, bytes);
+  } else if (target == "ptx") {
+    fuzz_binary(Format::kPtx, bytes);
+  } else if (target == "container") {
+    fuzz_container(bytes);
+  } else if (target == "text") {
+    fuzz_text(bytes);
+  } else {
+    std::abort();
+  }
+}

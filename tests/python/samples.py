@@ -1,0 +1,124 @@
+"""Small real binaries of every format, made with nvcc. They are also the fuzzers' seeds."""
+
+import json
+import struct
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+FATBIN_MAGIC = b"\x50\xed\x55\xba\x01\x00\x10\x00"
+MANIFEST = {"schema": 1, "sass": ["sm_80"], "ptx": [], "nvcc": "13.0.88", "policy": "error"}
+
+
+def gencode(*codes):
+    """gencode("sm_80", "compute_90") gives nvcc's flags for exactly those images."""
+    return [f"-gencode=arch=compute_{code.split('_')[1]},code={code}" for code in codes]
+
+
+def compile_cuda(output, source, *flags, nvcc="nvcc"):
+    """Compiles CUDA source text to `output`, which is an object file unless a flag says otherwise."""
+    path = Path(f"{output}.cu")
+    path.write_text(source)
+    mode = [] if {"-fatbin", "-cubin", "-ptx", "-shared"} & set(flags) else ["-c"]
+    subprocess.run([nvcc, "-Xcompiler=-fPIC", *mode, *flags, path, "-o", output], check=True)
+    return Path(output)
+
+
+def link(output, *inputs):
+    """A shared library without cudart, which keeps it small."""
+    subprocess.run(["g++", "-shared", "-fPIC", *inputs, "-o", output], check=True)
+    return Path(output)
+
+
+def fatbin_entries(data):
+    """The offset of every image header in a file's bytes."""
+    at = data.find(FATBIN_MAGIC)
+    while at >= 0:
+        entry, end = at + 16, at + 16 + struct.unpack_from("<Q", data, at + 8)[0]
+        while entry < end:
+            yield entry
+            entry += sum(struct.unpack_from("<IQ", data, entry + 4))
+        at = data.find(FATBIN_MAGIC, end)
+
+
+def retarget(source, output, archs, isa=None):
+    """Copies a binary with other arch numbers, as in {75: 35}, for archs that nvcc has dropped."""
+    data = bytearray(Path(source).read_bytes())
+    for entry in list(fatbin_entries(data)):
+        (arch,) = struct.unpack_from("<I", data, entry + 28)
+        struct.pack_into("<I", data, entry + 28, archs.get(arch, arch))
+        if isa and data[entry] == 1:
+            struct.pack_into("<HH", data, entry + 24, isa[1], isa[0])
+    Path(output).write_bytes(data)
+    return Path(output)
+
+
+def make_zip(output, members, method=zipfile.ZIP_DEFLATED, zip64=False):
+    with zipfile.ZipFile(output, "w", method) as archive:
+        for name, content in members.items():
+            with archive.open(name, "w", force_zip64=zip64) as member:
+                member.write(content if isinstance(content, bytes) else content.read_bytes())
+    return Path(output)
+
+
+def make_samples(folder):
+    """Returns {fuzz target: [files]}."""
+    folder = Path(folder)
+    kernel = "namespace ops { __global__ void scale(float* x, int n) { x[n] *= 2; } }"
+    both = gencode("sm_80", "compute_80")
+
+    def cuda(name, *flags, source=kernel):
+        return compile_cuda(folder / name, source, *flags)
+
+    plain = cuda("plain.o", *both)
+    empty = cuda("empty.o", *gencode("sm_90"), source="int host_only() { return 1; }")
+    hopper = cuda(
+        "hopper.o", *gencode("sm_90a"), source="__global__ void wgmma(int* x) { *x = 1; }"
+    )
+    relocatable = cuda("relocatable.o", "-rdc=true", *both, *gencode("lto_80"))
+    manifest = folder / "manifest.cpp"
+    manifest.write_text(
+        '__attribute__((used, section(".torch_arch_guard"))) static const char manifest[] = '
+        f"{json.dumps(json.dumps(MANIFEST))};"
+    )
+    small = ["-s", "-Wl,-z,noseparate-code"]
+    library = link(folder / "plain.so", *small, plain, empty)
+    mixed = link(folder / "mixed.so", *small, plain, hopper)
+    lying = link(folder / "lying.so", *small, plain, manifest)
+    # binutils writes PE files too, so the section table is a real linker's.
+    windows = folder / "plain.dll"
+    subprocess.run(["objcopy", "-O", "pei-x86-64", library, windows], check=True)
+    archive = folder / "mixed.a"
+    subprocess.run(["ar", "rcs", archive, plain, hopper], check=True)
+    wheel = make_zip(folder / "ops.whl", {"ops/plain.so": library, "ops/__init__.py": b"pass"})
+    stored = make_zip(folder / "stored.zip", {"a.so": lying, "w.whl": wheel}, zipfile.ZIP_STORED)
+
+    compress = ["-fatbin", "-Xfatbin=-compress-all", *both]
+    texts = {
+        "manifest.json": json.dumps({**MANIFEST, "groups": [{"name": "é\n", "sass": ["sm_90a"]}]}),
+        "machine.json": '{"driver": {"cuda": "11.4"}, "devices": [{"capability": "3.5"}, -1.5e3]}',
+        "spec.txt": "8.6+PTX;9.0a 86-real,5.2(5.0) Ampere ['sm_80']",
+        "gpus.txt": "GeForce RTX 3090,8.6",
+        "visible.txt": "1,GPU-a,MIG-b",
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    return {
+        "elf": [plain, relocatable, library, mixed, lying],
+        "pe": [windows],
+        "fatbin": [
+            cuda("none.fatbin", "-fatbin", "--compress-mode=none", *both),
+            cuda("lz4.fatbin", "--compress-mode=speed", *compress),
+            cuda("zstd.fatbin", "--compress-mode=size", *compress),
+            cuda("lto.fatbin", "-fatbin", "-rdc=true", *gencode("lto_80")),
+        ],
+        "cubin": [cuda(f"{arch}.cubin", "-cubin", f"-arch={arch}") for arch in ("sm_80", "sm_90a")],
+        "ptx": [cuda("plain.ptx", "-ptx", "-arch=compute_80")],
+        "container": [archive, wheel, stored],
+        "text": [folder / name for name in texts],
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(make_samples(sys.argv[1]), default=str))

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <string>
+
+#include "arch/releases.hpp"
+#include "arch/spec.hpp"
+#include "binary/libtorch.hpp"
+#include "machine/gpu_names.hpp"
+#include "machine/probe.hpp"
+#include "machine/toolkit.hpp"
+
+/// Short ways to write the values that the pure core takes.
+namespace torch_arch_guard {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+inline Arch cc(std::string_view text) { return parse_arch(text).value_or(Arch{}); }
+inline Version version(std::string_view text) { return parse_version(text).value_or(Version{}); }
+
+inline Images images(std::string_view spec, std::string_view cuda = "") {
+  Images result = parse_spec(spec, "test").images;
+  for (Image& image : result) {
+    if (image.kind == ImageKind::kPtx && !cuda.empty()) image.isa = isa_of(version(cuda));
+  }
+  return result;
+}
+
+inline Machine machine(std::string_view gpus, std::string_view driver = "") {
+  Machine result;
+  if (!driver.empty()) result.driver = parse_driver(driver, "test");
+  if (gpus.empty()) return result;
+  for (const auto& chips : find_gpus(gpus, "test")) {
+    result.devices.push_back(chips.back());
+    result.devices.back().index = static_cast<int>(result.devices.size()) - 1;
+  }
+  return result;
+}
+
+inline Libtorch libtorch(const std::string& release, std::string_view cuda, std::string_view spec) {
+  return {release, version(cuda), false, true, images(spec, cuda)};
+}
+
+inline Toolkit toolkit(const std::string& release, std::string_view archs) {
+  Toolkit result = {"/cuda-" + release + "/bin/nvcc", release, version(release), {}};
+  for (const Image& image : images(archs)) result.archs.push_back(image.arch);
+  return result;
+}
+
+template <typename Action>
+std::string error_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+}  // namespace torch_arch_guard

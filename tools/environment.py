@@ -1,0 +1,152 @@
+"""The virtual environment, and the builds of the product and the example, all in the cache."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from tools import debian
+from tools.shell import CACHE, ROOT, StepError, cached, run, step
+from tools.toolchains import pip_install
+
+VENV = CACHE / "venv"
+PYTHON = VENV / "bin/python"
+# One per checkout, since CMake ties a build folder to its sources.
+WORK = CACHE / "work" / hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:12]
+BUILD = WORK / "build"
+PREFIX = WORK / "prefix"
+
+_TORCH = ("torch==2.16.0", "torchvision==0.29.2", "numpy", "cmake", "ninja")
+_CUDA_MAJOR = 13
+_NVCC = ("cuda-toolkit[nvcc,cccl,cudart,nvvm,crt]==13.2.2",)  # the CUDA of that torch
+_TESTING = (
+    "pytest",
+    "pytest-xdist",
+    "pybind11",
+    "nanobind",
+    "patchelf",
+    "scikit-build-core",
+    "nvidia-cuda-cuobjdump",
+    "nvidia-nvml-dev",
+)
+_LIBRARIES = ("libcli11-dev", "libarchive-dev", "liblz4-dev", "libzstd-dev", "libgmock-dev")
+
+
+def install(title: str, *packages: str) -> None:
+    """Adds packages to the environment, once, and puts its programs first on PATH."""
+    if not PYTHON.exists():
+        if sys.version_info < (3, 11):
+            raise StepError("the pinned torch needs Python 3.11 or newer: try python3.11 ./dev")
+        run(sys.executable, "-m", "venv", "--clear", VENV)
+
+    def make(stamp: Path) -> None:
+        step(f"Installing {title} into {VENV}")
+        pip_install(PYTHON, *packages)
+        stamp.mkdir()
+
+    cached(VENV / "installed" / title, " ".join(packages), make)
+    _prepend_path(VENV / "bin")
+
+
+def _prepend_path(folder: Path) -> None:
+    if str(folder) not in os.environ["PATH"].split(os.pathsep):
+        os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
+
+
+def site_packages() -> Path:
+    return next(VENV.glob("lib/python3*/site-packages"))
+
+
+def wheel_toolkit() -> Path:
+    return site_packages() / f"nvidia/cu{_CUDA_MAJOR}"
+
+
+def _has_matching_nvcc() -> bool:
+    banner = run("nvcc", "--version", capture=True) if shutil.which("nvcc") else ""
+    return re.search(rf"release {_CUDA_MAJOR}\.", banner) is not None
+
+
+def set_up(testing: bool) -> None:
+    """Tests always get the nvcc of the wheels too, as some need one newer than 13.0."""
+    install("torch", *_TORCH)
+    if testing or not _has_matching_nvcc():
+        install("nvcc", *_NVCC)
+    if not _has_matching_nvcc():
+        _prepend_path(wheel_toolkit() / "bin")
+    if testing:
+        install("test tools", *_TESTING)
+    os.environ.update(TAG_BUILD=str(BUILD), TAG_PREFIX=str(PREFIX))
+    os.environ["TORCH_ARCH_GUARD_CLI"] = str(PREFIX / "bin/torch-arch-guard")
+    os.environ["PYTHONPYCACHEPREFIX"] = str(CACHE / "bytecode")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # torch takes several times longer to import
+    os.environ.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count() or 1))
+    if shutil.which("ccache"):
+        os.environ.setdefault("CCACHE_DIR", str(CACHE / "ccache"))
+        os.environ.setdefault("CMAKE_CXX_COMPILER_LAUNCHER", "ccache")
+
+
+def library_options() -> list[str]:
+    """Debian's builds of the libraries that the system lacks. Elsewhere CMake downloads them."""
+    if not debian.lacks(_LIBRARIES):
+        return []
+
+    def make(root: Path) -> None:
+        step(f"Unpacking {' '.join(_LIBRARIES)} into the cache")
+        with tempfile.TemporaryDirectory(dir=root.parent) as work:
+            debian.unpack_missing(_LIBRARIES, Path(work), root)
+
+    usr = cached(CACHE / "libraries", " ".join(_LIBRARIES), make) / "usr"
+    libraries = usr / "lib" / str(sysconfig.get_config_var("MULTIARCH"))
+    # RPATH, unlike RUNPATH, also serves the libraries' own dependencies.
+    link = f"-Wl,--disable-new-dtags,-rpath,{libraries}"
+    return [f"-DCMAKE_PREFIX_PATH={usr}", f"-DCMAKE_EXE_LINKER_FLAGS={link}"]
+
+
+def configure(source: Path, folder: Path, *options: str, env: dict[str, str] | None = None) -> None:
+    run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *options, env=env)
+
+
+def configure_product(folder: Path = BUILD, *options: str) -> None:
+    configure(
+        ROOT,
+        folder,
+        "-DBUILD_TESTING=ON",
+        "-DTORCH_ARCH_GUARD_CLI=ON",
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+        f"-DTAG_NVIDIA_INCLUDE={wheel_toolkit() / 'include'}",
+        *library_options(),
+        *options,
+    )
+
+
+def build_product(testing: bool) -> None:
+    step("Building and installing TorchArchGuard")
+    if testing:
+        configure_product()
+    elif not (BUILD / "build.ninja").exists():
+        configure(ROOT, BUILD, "-DTORCH_ARCH_GUARD_CLI=OFF")
+    run("cmake", "--build", BUILD)
+    run("cmake", "--install", BUILD, "--prefix", PREFIX, capture=True)
+
+
+def build_example(archs: str) -> Path:
+    """Builds examples/mmdet_ops, and returns the folder to put on PYTHONPATH."""
+    step("Building examples/mmdet_ops")
+    folder = WORK / "example"
+    options = [f"-DCMAKE_PREFIX_PATH={PREFIX}", f"-DPython_EXECUTABLE={PYTHON}"]
+    configure(ROOT / "examples/mmdet_ops", folder, *options, f"-DTORCH_CUDA_ARCH_LIST={archs}")
+    run("cmake", "--build", folder)
+    return folder
+
+
+def real_gpus() -> list[str]:
+    """The capabilities of the GPUs that torch can use here."""
+    code = "import torch.cuda as c\nfor i in range(c.device_count() * c.is_available()):\n"
+    code += "    print('%d.%d' % c.get_device_capability(i))"
+    return sorted(set(run(PYTHON, "-W", "ignore", "-c", code, capture=True).split()))

@@ -1,0 +1,81 @@
+"""./dev lint"""
+
+from __future__ import annotations
+
+import json
+import os
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tools import environment
+from tools.environment import BUILD, PYTHON, VENV, WORK
+from tools.shell import ROOT, StepError, run, step
+
+_LINTERS = (
+    "ruff==0.17.8",
+    "mypy==2.5.0",
+    "gersemi==0.29.2",
+    "clang-format==23.1.5",
+    "clang-tidy==23.1.7",
+)
+
+
+def _files(*patterns: str) -> list[str]:
+    names = run("git", "ls-files", "-zco", "--exclude-standard", *patterns, capture=True)
+    return [name for name in names.split("\0") if (ROOT / name).is_file()]
+
+
+def _consumer_flags() -> list[str]:
+    """For sources that only the consumer builds compile."""
+    site = environment.site_packages()
+    system = [
+        Path(sysconfig.get_path("include")),
+        site / "torch/include",
+        site / "torch/include/torch/csrc/api/include",
+        site / "nanobind/include",
+        environment.wheel_toolkit() / "include",
+    ]
+    own = ["src/include", "examples/mmdet_ops/csrc", "examples/mmdet_ops/tests/shim"]
+    flags = ["-std=c++20", "-DMODULE=module", "-DTORCH_EXTENSION_NAME=module"]
+    return flags + [f"-isystem{path}" for path in system] + [f"-I{ROOT / path}" for path in own]
+
+
+def _clang_tidy(sources: list[str]) -> None:
+    environment.configure_product()
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    ours = {str(Path(entry["file"]).resolve()) for entry in commands}
+
+    def findings(source: str) -> str:
+        known = str(ROOT / source) in ours
+        flags = ["-p", str(BUILD)] if known else ["--", *_consumer_flags()]
+        try:
+            run(VENV / "bin/clang-tidy", "--quiet", source, *flags, capture=True)
+        except StepError as error:
+            return str(error)
+        return ""
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        problems = [text for text in pool.map(findings, sources) if text]
+    if problems:
+        raise StepError("\n".join(problems))
+
+
+def main(arguments: list[str]) -> None:
+    environment.set_up(testing=True)
+    environment.install("linters", *_LINTERS)
+    fix = "--fix" in arguments
+    step("clang-format, gersemi and ruff")
+    native = _files("*.cpp", "*.hpp", "*.h", "*.cu", "*.cuh")
+    run(VENV / "bin/clang-format", *(["-i"] if fix else ["--dry-run", "-Werror"]), *native)
+    cmake = _files("*.cmake", "*.cmake.in", "*CMakeLists.txt")
+    run(VENV / "bin/gersemi", "--no-cache", "-i" if fix else "--check", *cmake)
+    run(VENV / "bin/ruff", "check", "--no-cache", *(["--fix"] if fix else []))
+    run(VENV / "bin/ruff", "format", "--no-cache", *([] if fix else ["--check"]))
+    if fix:
+        return
+    step("mypy")
+    source = [name for name in _files("*.py", "dev") if "tests" not in Path(name).parts]
+    run(PYTHON, "-m", "mypy", f"--cache-dir={WORK / 'mypy'}", *source)
+    step("clang-tidy")
+    _clang_tidy(arguments or _files("*.cpp"))
