@@ -25,7 +25,7 @@ def shim_server(shim_objects, tmp_path_factory):
 @pytest.fixture
 def gpu():
     if not torch.cuda.is_available():
-        pytest.skip("torch sees no GPU; the shim runs these kernels on the CPU instead")
+        pytest.skip("torch sees no GPU")
     return "cuda"
 
 

@@ -35,6 +35,10 @@ class GpuTensor(torch.Tensor):
 
 
 class CopiesOnly(TorchDispatchMode):
+    @classmethod
+    def _should_skip_dynamo(cls):
+        return False  # saves the seconds that importing it takes
+
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         kwargs = kwargs or {}
         if func.namespace == "mmdet_ops":

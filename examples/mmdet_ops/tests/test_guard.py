@@ -22,38 +22,41 @@ def python(*arguments, **settings):
     env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     env.update(settings, TORCH_ARCH_GUARD_GPUS=UNSERVED)
     command = [sys.executable, *arguments]
-    return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
-
-
-def pretend(**settings):
-    done = python(PRETEND_GPU, **settings)
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
 
 @pytest.fixture(scope="module")
 def with_fallback():
-    return pretend(MMDET_OPS_CPU_FALLBACK="1")
+    return python(PRETEND_GPU, MMDET_OPS_CPU_FALLBACK="1")
 
 
-@pytest.mark.parametrize(
-    "settings", [{}, {"MMDET_OPS_CPU_FALLBACK": "1", "TORCH_ARCH_GUARD": "error"}], ids=str
-)
-def test_the_import_fails_by_default_or_on_request(settings):
-    done = python("-c", "import mmdet_ops", **settings)
-    assert done.returncode == 1
-    assert "ImportError" in done.stderr
-    assert f"compute capability {UNSERVED}" in done.stderr
-
-
-def test_a_mistyped_switch_is_an_error():
-    done = python("-c", "import mmdet_ops", MMDET_OPS_CPU_FALLBACK="yes")
-    assert "MMDET_OPS_CPU_FALLBACK must be 1 (on) or 0 (off), but is 'yes'" in done.stderr
+def test_the_import_fails_by_default_on_request_or_for_a_mistyped_switch():
+    # One process, since starting torch is slow and a failed import leaves nothing behind.
+    script = """
+import json, os
+def attempt(**settings):
+    os.environ.update(settings)
+    try:
+        import mmdet_ops
+    except (ImportError, ValueError) as error:
+        return f"{type(error).__name__}: {error}"
+default = attempt()
+mistyped = attempt(MMDET_OPS_CPU_FALLBACK="yes")
+requested = attempt(MMDET_OPS_CPU_FALLBACK="1", TORCH_ARCH_GUARD="error")
+print(json.dumps([default, mistyped, requested]))
+"""
+    default, mistyped, requested = python("-c", script)
+    assert default.startswith("ImportError")
+    assert f"compute capability {UNSERVED}" in default
+    assert requested == default
+    assert mistyped == "ValueError: MMDET_OPS_CPU_FALLBACK must be 1 (on) or 0 (off), but is 'yes'"
 
 
 @needs_redispatch
 def test_without_the_fallback_every_launch_gives_the_guards_message():
-    report = pretend(TORCH_ARCH_GUARD="warn")
+    report = python(PRETEND_GPU, TORCH_ARCH_GUARD="warn")
     assert report["policy"] == "warn"
     assert report["results"].pop("soft_nms") == "equal"  # it has no kernel
     assert len(report["results"]) == 6

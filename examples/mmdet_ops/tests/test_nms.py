@@ -36,6 +36,12 @@ def test_equals_torchvision_across_the_gpus_chunks(device, count):
     assert_like_torchvision(*clustered(count), 0.5, device)
 
 
+def test_every_box_of_a_full_chunk_reaches_the_next(device):
+    left = torch.cat((torch.arange(4096), torch.randperm(4200)[:1500])).float()
+    boxes = torch.stack((left, 0 * left, left + 1, 0 * left + 1), 1)
+    assert_like_torchvision(boxes, -torch.arange(len(left)).float(), 0.5, device)
+
+
 def test_a_suppressed_box_suppresses_nothing(device):
     # Each box overlaps only its neighbours, so every decision depends on the one before.
     left = torch.arange(4200.0)

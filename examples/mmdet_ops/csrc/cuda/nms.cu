@@ -17,6 +17,7 @@ namespace {
 constexpr int kTile = 64;  // the boxes of one Word
 constexpr int kChunkTiles = 64;
 constexpr int kThreads = 256;
+constexpr int kShares = 4;       // suppress_rest has this many threads for each box
 constexpr int kSweepSlices = 8;  // sweep_chunk has this many threads for each column of the mask
 
 template <typename T>
@@ -147,33 +148,32 @@ __global__ void __launch_bounds__(kSweepSlices* kChunkTiles)
   if (thread == 0) *work.progress = {before, smaller(total, work.capacity)};
 }
 
-// One thread for each later box; blockIdx.y picks a share of the boxes that the chunk kept.
+// blockIdx.x and the thread pick a later box, and blockIdx.y a share of those the chunk kept.
 template <typename T>
 __global__ void suppress_rest(int64_t first_rank, int64_t count, NmsRule<T> rule,
                               Workspace<T> work) {
   __shared__ Candidate<T> winners[kThreads];
   const int thread = static_cast<int>(threadIdx.x);
   const Progress progress = *work.progress;
-  const int64_t first_winner = progress.before + int64_t{blockIdx.y} * kThreads;
-  if (first_winner >= progress.total || progress.total == work.capacity) return;
-
-  const int share = static_cast<int>(smaller<int64_t>(progress.total - first_winner, kThreads));
-  if (thread < share) winners[thread] = work.ranked[work.kept_ranks[first_winner + thread]];
-  __syncthreads();  // winners is full
+  int64_t first = progress.before + int64_t{blockIdx.y} * kThreads;
+  if (first >= progress.total || progress.total == work.capacity) return;
 
   const int64_t rank = first_rank + global_thread();
-  if (rank >= count) return;
-  Word* const word = &work.removed[rank / kTile];
   const Word my_bit = bit(static_cast<int>(rank % kTile));
   // Other blocks set bits meanwhile. Missing one only repeats their work.
-  if (*word & my_bit) return;
-  const Candidate<T> mine = work.ranked[rank];
-  for (int winner = 0; winner < share; ++winner) {
-    if (suppresses(winners[winner], mine, rule)) {
-      atomicOr(word, my_bit);
-      return;
-    }
+  const bool entered = rank < count && !(work.removed[rank / kTile] & my_bit);
+  const Candidate<T> mine = entered ? work.ranked[rank] : Candidate<T>{};
+  bool live = entered;
+  for (bool refill = false; first < progress.total;
+       first += int64_t{kShares} * kThreads, refill = true) {
+    if (refill) __syncthreads();  // no thread still reads the last winners
+    const int loaded = static_cast<int>(smaller<int64_t>(progress.total - first, kThreads));
+    if (thread < loaded) winners[thread] = work.ranked[work.kept_ranks[first + thread]];
+    __syncthreads();  // winners is full
+    for (int winner = 0; winner < loaded && live; ++winner)
+      live = !suppresses(winners[winner], mine, rule);
   }
+  if (entered && !live) atomicOr(&work.removed[rank / kTile], my_bit);
 }
 
 template <typename T>
@@ -221,7 +221,7 @@ int64_t nms(const Detections<T>& input, const int64_t* order, const NmsRule<Math
     launch(sweep_chunk<M>, 1, kSweepSlices * kChunkTiles, stream, chunk, work);
     const int64_t next_rank = (first + chunk.tiles) * kTile;
     if (next_rank < input.count) {
-      const dim3 grid(blocks_for(input.count - next_rank), kChunkTiles * kTile / kThreads);
+      const dim3 grid(blocks_for(input.count - next_rank), kShares);
       launch(suppress_rest<M>, grid, kThreads, stream, next_rank, input.count, rule, work);
     }
   }

@@ -22,6 +22,8 @@ def compile_file(source, folder, csrc=CSRC, arch=350, optimize="-O1"):
     flags = ["-std=c++17", optimize, "-g1", "-ffp-contract=off", "-fno-strict-aliasing"]
     # nvcc, too, includes cuda_runtime.h before anything else.
     flags += [f"-D__CUDA_ARCH__={arch}", f"-I{SHIM}", f"-I{csrc}", "-include", "cuda_runtime.h"]
+    if source.name == "scheduler.cpp":
+        flags += ["-O2", "-fno-sanitize=all"]  # the hottest loop, and not under test
     subprocess.run([*_COMPILER, *flags, "-x", "c++", "-c", source, "-o", output], check=True)
     return output
 
