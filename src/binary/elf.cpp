@@ -37,10 +37,16 @@ void require_segments(Source& file, std::string_view header) {
 
 bool is_elf64(std::string_view header) { return starts_with(header, "\177ELF\2\1"); }
 
+std::uint64_t elf_section_table_offset(Source& file) {
+  const std::uint64_t offset = field(file.read(0, kElfHeaderSize, "the ELF header"), 40, 8);
+  file.require(offset, 0, "the section table");
+  return offset;
+}
+
 Sections elf_sections(Source& file) {
   const std::string header(file.read(0, kElfHeaderSize, "the ELF header"));
   if (!is_elf64(header)) fail({"is not a 64-bit little-endian ELF file"});
-  const std::uint64_t table_at = field(header, 40, 8);
+  const std::uint64_t table_at = elf_section_table_offset(file);
   if (table_at == 0) {
     require_segments(file, header);
     return {};

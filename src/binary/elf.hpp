@@ -15,6 +15,8 @@ constexpr std::string_view kElfMagic = "\177ELF";
 
 /// Whether the start of an ELF file is that of the kind read here.
 bool is_elf64(std::string_view header);
+/// 0 if the table was stripped.
+std::uint64_t elf_section_table_offset(Source& file);
 /// In table order, so that `Section::link` indexes the result. Empty if the table was stripped.
 Sections elf_sections(Source& file);
 /// The strings of the dynamic section's entries with one tag, such as DT_NEEDED.

@@ -1,7 +1,16 @@
+#include <array>
+
 #include "binary/device_image.hpp"
 
 namespace torch_arch_guard {
 namespace {
+
+constexpr std::array<bool, 256> kWordCharacters = [] {
+  std::array<bool, 256> table = {};
+  for (std::size_t c = 'a'; c <= 'z'; ++c) table[c] = table[c - 'a' + 'A'] = true;
+  for (const char c : std::string_view("0123456789_.$")) table[static_cast<std::size_t>(c)] = true;
+  return table;
+}();
 
 // Yields the words and braces of PTX, passing over comments and strings.
 class PtxTokens {
@@ -22,7 +31,8 @@ class PtxTokens {
   }
 
  private:
-  static bool in_word(char c) { return is_alphanumeric(c) || c == '_' || c == '.' || c == '$'; }
+  // A table, as every byte of a gigabyte of PTX may pass through here.
+  static bool in_word(char c) { return kWordCharacters[static_cast<unsigned char>(c)]; }
 
   void skip_one() {
     const char c = rest_[0];

@@ -109,11 +109,15 @@ Contents read_binary(Source& file, Format format, const ReadOptions& options, Bu
     return read_bare_image(file, format, options.depth);
   }
   Scanner scanner(file, options, budget);
-  // An ELF file's section table is at its end, so a stream is scanned whole and sorted out after.
-  if (file.is_stream()) scanner.scan(0, file.size());
+  // A stream is scanned whole and sorted out afterwards. Its section table is read in passing: ELF
+  // has it at the end or, after patchelf, in the middle.
+  const std::uint64_t table_at = format == Format::kElf ? elf_section_table_offset(file) : 0;
+  if (file.is_stream()) scanner.scan(0, table_at);
   const Sections sections = sections_of(file, format);
-  for (const Section& section : sections) {
-    if (!file.is_stream()) scanner.scan(section.offset, section.end());
+  if (file.is_stream()) {
+    scanner.scan(table_at, file.size());
+  } else {
+    for (const Section& section : sections) scanner.scan(section.offset, section.end());
   }
   Contents contents;
   contents.units = place_in_sections(file, sections, scanner.finish());

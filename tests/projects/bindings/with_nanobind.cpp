@@ -1,0 +1,3 @@
+#include <nanobind/nanobind.h>
+
+NB_MODULE(with_nanobind, module) { module.attr("answer") = 42; }

@@ -1,0 +1,3 @@
+#include <pybind11/pybind11.h>
+
+PYBIND11_MODULE(with_pybind11, module) { module.attr("answer") = 42; }

@@ -1,0 +1,1 @@
+__global__ void hopper_kernel(int* value) { *value = 90; }

@@ -1,0 +1,2 @@
+add_library(kernels STATIC ../../kernel.cu)
+add_library(shapes::kernels ALIAS kernels)

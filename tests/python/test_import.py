@@ -1,0 +1,132 @@
+"""Every row of the import table, with a real module and the fake driver."""
+
+import pytest
+from harness import WHEEL_TOOLKIT, Project, cli_json, cuobjdump, fake_driver, run, uuid
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    nvcc = f"-DCMAKE_CUDA_COMPILER={WHEEL_TOOLKIT}/bin/nvcc"
+    project = Project("plain", tmp_path_factory.mktemp("import"), nvcc)
+    project.configure(env=fake_driver("8.6", "7.5"))
+    project.build()
+    return project
+
+
+def test_holds_exactly_the_detected_archs(project):
+    assert cuobjdump(project.file("plain")) == {"sm_75", "sm_86", "compute_86"}
+    manifest = project.evaluate("plain", "m.__arch_manifest__")
+    assert (manifest["sass"], manifest["ptx"]) == (["sm_75", "sm_86"], ["compute_86"])
+    assert (manifest["rule"], manifest["ptx_isa"], manifest["torch"]) == ("detected", "9.2", None)
+    assert cli_json("inspect", project.file("plain"))["files"][0]["manifest"] == manifest
+
+
+MIXED = ("6.1", "8.6")
+MACHINES = {
+    "no driver": ({"LD_LIBRARY_PATH": "", "CUDA_VISIBLE_DEVICES": "9"}, "silent"),
+    "no GPU": (fake_driver(), "silent"),
+    "none visible": (fake_driver("6.1", CUDA_VISIBLE_DEVICES=""), "silent"),
+    "stub libcuda": (fake_driver("6.1", FAKE_CUDA_ERROR=34), "silent"),
+    "mismatched NVML": (fake_driver("6.1", FAKE_NVML_ERROR=18), "silent"),
+    "8.6": (fake_driver("8.6"), "silent"),
+    "8.9": (fake_driver("8.9"), "silent"),
+    "8.6, driver older than the PTX": (fake_driver("8.6", cuda="13.0"), "silent"),
+    "cuda-compat": (fake_driver("8.6", driver="535.104.05", cuda="13.0"), "silent"),
+    "12.0": (fake_driver("12.0"), "warning"),
+    "12.0, driver older than the PTX": (fake_driver("12.0", cuda="13.0"), "error"),
+    "driver too old for the module": (fake_driver("8.6", cuda="12.2"), "error"),
+    "6.1": (fake_driver("6.1"), "error"),
+    "mixed": (fake_driver(*MIXED), "warning"),
+    "good card by UUID": (fake_driver(*MIXED, CUDA_VISIBLE_DEVICES=uuid(1)), "silent"),
+    "bad card by UUID prefix": (fake_driver(*MIXED, CUDA_VISIBLE_DEVICES="GPU-00"), "error"),
+    "ambiguous index": (fake_driver(*MIXED, CUDA_VISIBLE_DEVICES="1"), "warning"),
+    "ambiguous, all bad": (fake_driver("6.1", "7.0", CUDA_VISIBLE_DEVICES="1"), "error"),
+    "PCI order": (
+        fake_driver(*MIXED, CUDA_VISIBLE_DEVICES="0", CUDA_DEVICE_ORDER="PCI_BUS_ID"),
+        "error",
+    ),
+    "unreadable device": (fake_driver("6.1", "0.0"), "warning"),
+    "MIG": (fake_driver(*MIXED, CUDA_VISIBLE_DEVICES="MIG-0"), "error"),
+    "unresolved MIG": (fake_driver("6.1", CUDA_VISIBLE_DEVICES="MIG-7"), "silent"),
+    "MPS": (fake_driver("6.1", CUDA_MPS_PIPE_DIRECTORY="/run/mps"), "warning"),
+    "policy warn": (fake_driver("6.1", TORCH_ARCH_GUARD=" WARN"), "warning"),
+    "policy off": (fake_driver("6.1", TORCH_ARCH_GUARD="off"), "silent"),
+    "policy typo": (fake_driver("8.6", TORCH_ARCH_GUARD="of"), "warning"),
+    "what-if": (fake_driver("8.6", TORCH_ARCH_GUARD_GPUS="GT 730"), "error"),
+    "what-if none": (fake_driver("6.1", TORCH_ARCH_GUARD_GPUS="None"), "silent"),
+    "what-if driver": (fake_driver("8.6", TORCH_ARCH_GUARD_DRIVER="472.12"), "error"),
+    "what-if typo": (fake_driver("8.6", TORCH_ARCH_GUARD_GPUS="8.x"), "warning"),
+}
+
+
+@pytest.mark.parametrize("name", MACHINES)
+def test_import_table(project, name, tmp_path):
+    env, expected = MACHINES[name]
+    log = tmp_path / "calls"
+    log.touch()
+    assert project.import_("plain", {**env, "FAKE_LOG": str(log)})[0] == expected
+    calls = log.read_text().split()
+    assert "cuInit" not in calls
+    if name in ("policy off", "none visible"):
+        assert calls == []
+    if name == "8.6":
+        assert calls.count("nvmlInit_v2") == calls.count("nvmlShutdown") == 1
+
+
+def test_refusal_message(project):
+    assert project.import_("plain", fake_driver("A800:8.0", driver="580.95", cuda="13.0"))[1] == (
+        "plain has no GPU code for this machine.\n"
+        "  GPU 0    A800, compute capability 8.0 (driver 580.95, CUDA 13.0)\n"
+        "  plain    built for 7.5 8.6+PTX with nvcc 13.2: cannot run\n"
+        "Fix: rebuild plain from a clean build folder with\n"
+        '  TORCH_CUDA_ARCH_LIST="7.5;8.0;8.6+PTX"\n'
+        "To import anyway, for CPU use: TORCH_ARCH_GUARD=warn"
+    )
+
+
+def test_warning_names_the_card_to_keep_and_the_import_line(project):
+    assert project.import_("plain", fake_driver(*MIXED))[1].endswith(f"DEVICES={uuid(1)}")
+    assert project.script("\nimport plain", fake_driver(*MIXED)).stderr.startswith("<string>:2:")
+
+
+def test_a_forked_child_can_probe(project):
+    code = """
+import os, plain
+if os.fork() == 0:
+    os._exit(plain.__arch_report__()["results"][0]["module"] != "native")
+assert os.wait()[1] == 0
+"""
+    assert project.script(code, fake_driver("8.6")).returncode == 0
+
+
+def test_check_device_asks_cuda_once_about_that_ordinal(project, tmp_path):
+    code = """
+import os, plain
+os.environ["CUDA_VISIBLE_DEVICES"] = "1,0"
+for _ in range(3):
+    plain.check_device(1)
+assert [plain.runs_on_device(i) for i in (0, 1)] == [False, True]
+for absent in (-1, 7, 100000):
+    plain.check_device(absent)
+plain.check_device(0)
+"""
+    log = tmp_path / "calls"
+    done = project.script(code, fake_driver(*MIXED, TORCH_ARCH_GUARD="warn", FAKE_LOG=log))
+    assert "RuntimeError: plain has no GPU code for this machine.\n  GPU 0 " in done.stderr
+    assert log.read_text().split().count("cuInit") == 4  # ordinals 0, 1 and 7, and "out of range"
+
+
+def test_exports_only_the_entry_point(project):
+    symbols = run("nm", "-DC", "--defined-only", project.file("plain"), check=True).stdout
+    assert "PyInit_plain" in symbols
+    assert "torch_arch_guard" not in symbols
+    assert "unguarded" not in symbols
+
+
+def test_manifest_survives_strip_and_patchelf(project, tmp_path):
+    copy = tmp_path / "plain.so"
+    run("strip", "--strip-all", project.file("plain"), "-o", copy, check=True)
+    run("patchelf", "--set-rpath", "/long" * 200, copy, check=True)
+    (found,) = cli_json("inspect", copy)["files"]
+    assert found["manifest"] == project.evaluate("plain", "m.__arch_manifest__")
+    assert found["manifest_problems"] == []

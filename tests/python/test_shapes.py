@@ -1,0 +1,120 @@
+"""Real project shapes, without torch."""
+
+import pytest
+from harness import SITE, Project, cli, cli_json, cuobjdump, fake_driver, statuses
+
+PLAN = {"sm_86", "compute_86"}
+
+
+def built(name, factory, *options):
+    project = Project(name, factory.mktemp(name), *options)
+    project.configure(env=fake_driver("8.6"))
+    project.build()
+    return project
+
+
+@pytest.fixture(scope="module")
+def shapes(tmp_path_factory):
+    return built("shapes", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def bindings(tmp_path_factory):
+    folders = [f"-Dpybind11_ROOT={SITE}/pybind11", f"-Dnanobind_ROOT={SITE}/nanobind"]
+    return built("bindings", tmp_path_factory, *folders)
+
+
+@pytest.mark.parametrize(
+    ("module", "images", "served", "unserved"),
+    [
+        ("with_static", PLAN, "8.6", "8.0"),
+        ("with_objects", {"sm_90"}, "9.0", "8.6"),
+        ("with_own_plan", {*PLAN, "sm_80", "compute_80"}, "8.6", "8.0"),
+        ("with_shared", set(), "8.6", "8.0"),
+        ("separable", {"sm_86"}, "8.6", "8.0"),
+        ("left_out", PLAN, "8.6", "8.0"),
+    ],
+)
+def test_shape(shapes, module, images, served, unserved):
+    assert cuobjdump(shapes.file(module)) == images
+    assert shapes.import_(module, fake_driver(served))[0] == "silent"
+    assert shapes.import_(module, fake_driver(unserved))[0] == "error"
+
+
+def test_every_manifest_agrees_with_its_file(shapes):
+    files = cli_json("inspect", *shapes.folder.rglob("*.so"))["files"]
+    assert [file["manifest_problems"] for file in files] == [[]] * 12
+
+
+def test_other_targets_keep_the_stray_flag(shapes):
+    assert cuobjdump(shapes.file("libbystander")) == {"sm_80"}
+
+
+def test_separable_code_can_still_be_jit_compiled(shapes):
+    assert statuses(shapes.file("separable"), "--gpu", "12.0") == ["jit"]
+
+
+def test_modules_with_different_archs_share_a_process(shapes):
+    expression = "m.runs_on_device(0), __import__('with_objects').runs_on_device(0)"
+    env = fake_driver("8.6", TORCH_ARCH_GUARD="warn")
+    assert shapes.evaluate("with_static", f"[{expression}]", env) == [True, False]
+
+
+def test_source_groups(shapes):
+    groups = shapes.evaluate("grouped", "m.__arch_manifest__['groups']")
+    assert [(group["name"], group["sass"], group["ptx"]) for group in groups] == [
+        ("hopper", ["sm_90a"], []),
+        ("ampere", ["sm_87", "sm_90", "sm_103"], ["compute_103"]),
+    ]
+    assert cuobjdump(shapes.file("grouped")) == {
+        "sm_87",
+        "sm_90",
+        "sm_90a",
+        "sm_103",
+        "compute_103",
+    }
+    ask = "[m.has_hopper, m.group_runs('hopper', 0), m.__arch_report__()['results'][0]['groups']]"
+    for gpu, runs in (("9.0", True), ("8.7", False)):
+        assert shapes.import_("grouped", fake_driver(gpu))[0] == "silent"
+        answers = shapes.evaluate("grouped", ask, fake_driver(gpu))
+        assert answers == [1, runs, {"hopper": runs, "ampere": True}]
+    assert cli("check", shapes.file("grouped"), "--gpu", "8.7", "--strict").returncode == 0
+    assert (
+        "has: hopper, ampere" in shapes.script("import grouped as m; m.group_runs('x', 0)").stderr
+    )
+
+
+def test_a_group_without_gpus_is_left_out(shapes):
+    ask = "[hasattr(m, 'has_hopper'), m.group_runs('hopper', 0)]"
+    assert shapes.evaluate("left_out", ask, fake_driver("9.0")) == [False, False]
+    assert b"hopper_kernel" not in shapes.file("left_out").read_bytes()
+
+
+def test_abi3_module_in_a_package_with_policy_warn(shapes):
+    severity, message = shapes.import_("package._C", fake_driver("7.5"))
+    assert (severity, message.split()[0]) == ("warning", "_C")
+    done = shapes.script("import package._C as m; m.check_device(0)", fake_driver("7.5"))
+    assert "RuntimeError: _C has no GPU code" in done.stderr
+    assert shapes.import_("package._C", fake_driver("7.5", TORCH_ARCH_GUARD="error"))[0] == "error"
+
+
+def test_cpu_only_build(shapes):
+    assert shapes.evaluate("cpu_only", "m.__arch_manifest__['cpu_only']") is True
+    assert shapes.import_("cpu_only")[0] == "silent"
+    severity, message = shapes.import_("cpu_only", fake_driver("8.6"))
+    assert (severity, "was built without CUDA" in message) == ("warning", True)
+
+
+def test_manifest_survives_lto_gc_sections_and_strip(shapes):
+    (file,) = cli_json("inspect", shapes.file("liboptimised"))["files"]
+    assert file["manifest"]["sass"] == ["sm_86"]
+
+
+@pytest.mark.parametrize("module", ["with_pybind11", "with_nanobind"])
+def test_binding_libraries(bindings, module):
+    assert cuobjdump(bindings.file(module)) == PLAN
+    ask = "[m.answer, m.__arch_manifest__['sass'], m.__arch_report__()['severity']]"
+    assert bindings.evaluate(module, ask, fake_driver("8.6")) == [42, ["sm_86"], "ok"]
+    assert bindings.import_(module, fake_driver("7.5"))[0] == "error"
+    again = f"import sys, {module}; del sys.modules['{module}']; import {module} as m; m.__arch_manifest__"
+    assert bindings.script(again).returncode == 0
