@@ -24,7 +24,9 @@ function(_tag_sort_libraries target arguments_out compiled_out adopted_out)
     if(item MATCHES "(^|^-l|/lib)(torch|torch_cuda|torch_python|c10)(\\.so)?$")
       list(APPEND arguments "torch=${torch}")
     elseif(
-      item MATCHES "(^CUDA::|^-l|^|/lib)(cu|nccl|npp|nv)[A-Za-z]*_static[a-z_]*(\\.a)?$"
+      item
+        MATCHES
+        "(^CUDA::|^-l|^|/lib)(cublas|cudnn|cufft|curand|cuso|cusp|nccl|npp|nv)[A-Za-z]*_static[a-z_]*(\\.a)?$"
       AND imported
     )
       list(APPEND prebuilt prebuilt=nvidia)

@@ -31,21 +31,23 @@ endfunction()
 function(_tag_find_torch out)
   _tag_find_python(python)
   set(folders "")
+  set(from_python "")
   if(python AND NOT CMAKE_CROSSCOMPILING)
-    execute_process(
-      COMMAND "${python}" -c "import sys; sys.stdout.write(';'.join(p for p in sys.path if p))"
-      OUTPUT_VARIABLE folders
-      ERROR_QUIET
+    set(
+      script
+      [[
+import importlib.util, sys
+sys.path = [folder for folder in sys.path if folder]
+torch = importlib.util.find_spec("torch")
+where = list(torch.submodule_search_locations or []) if torch else []
+print("\ntorch:" + ";".join(where[:1]) + "\nsites:" + ";".join(sys.path))
+]]
     )
-    execute_process(
-      COMMAND
-        "${python}" -c
-        "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])"
-      OUTPUT_VARIABLE from_python
-      OUTPUT_STRIP_TRAILING_WHITESPACE
-      ERROR_QUIET
-      WORKING_DIRECTORY "${CMAKE_BINARY_DIR}"
-    )
+    execute_process(COMMAND "${python}" -c "${script}" OUTPUT_VARIABLE answer ERROR_QUIET)
+    if(answer MATCHES "\ntorch:([^\n]*)\nsites:([^\n]*)")
+      set(from_python "${CMAKE_MATCH_1}")
+      set(folders "${CMAKE_MATCH_2}")
+    endif()
   endif()
   set_property(GLOBAL PROPERTY _TAG_SITES "${folders}")
 

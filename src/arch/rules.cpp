@@ -22,9 +22,10 @@ bool is_tegra(Arch arch) {
   return std::count(std::begin(kTegra), std::end(kTegra), arch.number) > 0;
 }
 
-bool desktop_sass_on_orin(const Image& image, Arch gpu) {
-  return image.kind == ImageKind::kSass && gpu.number == 87 &&
-         (image.arch.number == 80 || image.arch.number == 86);
+// From CUDA 13.2 on, nvJitLink treats 8.7 and 8.8 as ordinary members of their generation.
+bool matches_once_unified(const Image& image, Arch gpu) {
+  return image.kind == ImageKind::kSass && image.arch.generation() == 8 && gpu.generation() == 8 &&
+         image.arch.number < gpu.number;
 }
 
 Outcome load_image(const Image& image, std::optional<Version> driver) {
@@ -42,8 +43,9 @@ Outcome pick_image(const Images& images, Arch gpu, std::optional<Version> driver
   const Image* sass = nullptr;
   Outcome otherwise;
   for (const Image& image : images) {
-    const bool orin = desktop_sass_on_orin(image, gpu);
-    if (!arch_matches(image, gpu) && !(orin && unified)) {
+    const bool later = matches_once_unified(image, gpu);
+    if (!arch_matches(image, gpu) && !(later && unified)) {
+      const bool orin = later && gpu.number == 87;
       const bool disputed = orin && (!driver || *driver >= kOrinDisputedFrom);
       if (disputed && Fit::kDisputed < otherwise.fit) {
         otherwise = {Fit::kDisputed, kOrinUnifiedFrom};

@@ -24,7 +24,8 @@ std::optional<std::string> string_after(const std::string& path, std::string_vie
 
 std::optional<bool> torch_cxx11_abi(const std::string& root) {
   try {
-    return string_after(root + "/lib/libc10.so", "NSt7__cxx1112basic_string").has_value();
+    // c10::Device(const std::string&) under the old ABI. Any libc10 may name the new string type.
+    return !string_after(root + "/lib/libc10.so", "_ZN3c106DeviceC1ERKSs");
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "arch/releases.hpp"
 #include "arch/spec.hpp"
 #include "binary/source.hpp"
 #include "binary/torch_settings.hpp"
@@ -101,7 +102,12 @@ class TargetPlanner {
     manifest_.rule = to_string(plan.rule);
     if (!arguments_["has_cuda"].empty()) manifest_.images = plan.images;
     reply_.set_list("flags", gencode_flags(plan));
-    reply_.set_list("other_flags", compression_flags(toolkit, machine_));
+    Strings other_flags = compression_flags(toolkit, machine_);
+    // The owner of an old GPU need not hear, for every file, that it is old.
+    if (last_driver_branch(plan.images.front().arch)) {
+      other_flags.emplace_back("-Wno-deprecated-gpu-targets");
+    }
+    reply_.set_list("other_flags", other_flags);
     reply_.set("fingerprint", concat({toolkit.release, " ", manifest_.torch}));
 
     Strings setting = describe_setting(machine_, toolkit, torch());

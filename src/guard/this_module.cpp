@@ -1,5 +1,6 @@
 #include "guard/this_module.hpp"
 
+#include <algorithm>
 #include <exception>
 #include <utility>
 
@@ -10,9 +11,26 @@
 
 namespace torch_arch_guard {
 
+namespace {
+
+// "mmcv._ext" tells a user what to rebuild, where "_ext" does not.
+std::string with_packages(std::string name) {
+  std::string folder = os::own_module_path();
+  for (;;) {
+    folder.resize(std::min(folder.size(), folder.rfind('/')));
+    const std::size_t slash = folder.rfind('/');
+    if (slash == std::string::npos || !os::exists(folder + "/__init__.py")) return name;
+    name = concat({folder.substr(slash + 1), ".", name});
+  }
+}
+
+}  // namespace
+
 Manifest own_manifest() {
   if (torch_arch_guard_manifest[0] != '\0') {
-    return manifest_from_json(Json::parse(torch_arch_guard_manifest));
+    Manifest manifest = manifest_from_json(Json::parse(torch_arch_guard_manifest));
+    manifest.name = with_packages(manifest.name);
+    return manifest;
   }
   Manifest unguarded;
   unguarded.name = "this program";

@@ -58,13 +58,12 @@ Format format_of_named(Source& file) {
 
 Format format_of_met(Source& file, std::string_view name) {
   const std::string_view start = file.peek(0, kSniffSize);
-  const Format format = sniff(start);
-  // These three have magic numbers that other files share: a checkpoint is a zip.
-  if (format == Format::kZip && !has_extension(name, {".whl", ".zip", ".egg"}))
-    return Format::kOther;
-  if (format == Format::kPtx && !has_extension(name, {".ptx"})) return Format::kOther;
-  if (format == Format::kPe && !has_extension(name, {".dll", ".pyd", ".exe", ".obj", ".o"})) {
-    return Format::kOther;
+  Format format = sniff(start);
+  // Other files look like these three too: a checkpoint is a zip.
+  if ((format == Format::kZip && !has_extension(name, {".whl", ".zip", ".egg"})) ||
+      (format == Format::kPtx && !has_extension(name, {".ptx"})) ||
+      (format == Format::kPe && !has_extension(name, {".dll", ".pyd", ".exe", ".obj", ".o"}))) {
+    format = Format::kOther;
   }
   const bool promises_binary =
       has_extension(name, {".so", ".o", ".dll", ".pyd", ".fatbin", ".whl"}) ||

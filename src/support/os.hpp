@@ -37,6 +37,9 @@ enum class DriverLibrary : std::uint8_t { kCuda, kNvml };
 /// unload safely.
 void* driver_function(DriverLibrary library, const char* name);
 
+/// The file of the module or program that this code is linked into; empty if unknown.
+std::string own_module_path();
+
 /// The paths of the shared libraries in this process.
 Strings loaded_libraries();
 

@@ -49,6 +49,12 @@ void* driver_function(DriverLibrary library, const char* name) {
   return handle == nullptr ? nullptr : dlsym(handle, name);
 }
 
+std::string own_module_path() {
+  Dl_info info = {};
+  const bool found = dladdr(reinterpret_cast<void*>(&own_module_path), &info) != 0;
+  return found && info.dli_fname != nullptr ? info.dli_fname : "";
+}
+
 Strings loaded_libraries() {
   Strings paths;
   dl_iterate_phdr(

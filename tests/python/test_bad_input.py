@@ -76,8 +76,8 @@ def test_limits(samples, tmp_path):
         nested = make_zip(tmp_path / f"{level}.zip", {"inner.zip": nested})
     assert_refused(nested, samples, "nested deeper than the limit of 3")
 
-    bomb = make_zip(tmp_path / "bomb.whl", {"a.so": b"\177ELF\2\1" + bytes(100000)})
-    claimed = struct.pack("<I", 100006), struct.pack("<I", 4000000000)
+    bomb = make_zip(tmp_path / "bomb.whl", {"a.so": b"\177ELF\2\1" + bytes(1000000)})
+    claimed = struct.pack("<I", 1000006), struct.pack("<I", 4000000000)
     bomb.write_bytes(bomb.read_bytes().replace(*claimed))
     assert_refused(bomb, samples, "more than the limit")
 

@@ -91,10 +91,11 @@ def test_a_group_without_gpus_is_left_out(shapes):
 
 
 def test_abi3_module_in_a_package_with_policy_warn(shapes):
+    (shapes.folder / "package/__init__.py").touch()
     severity, message = shapes.import_("package._C", fake_driver("7.5"))
-    assert (severity, message.split()[0]) == ("warning", "_C")
+    assert (severity, message.split()[0]) == ("warning", "package._C")
     done = shapes.script("import package._C as m; m.check_device(0)", fake_driver("7.5"))
-    assert "RuntimeError: _C has no GPU code" in done.stderr
+    assert "RuntimeError: package._C has no GPU code" in done.stderr
     assert shapes.import_("package._C", fake_driver("7.5", TORCH_ARCH_GUARD="error"))[0] == "error"
 
 

@@ -44,6 +44,8 @@ TEST(Rules, OrinDependsOnTheDriver) {
   EXPECT_EQ(outcome(images("8.0"), cc("8.7"), version("13.0")).fit, Fit::kDisputed);
   EXPECT_EQ(outcome(images("8.0"), cc("8.7"), std::nullopt).fit, Fit::kDisputed);
   EXPECT_EQ(outcome(images("8.0"), cc("8.7"), version("13.2")).fit, Fit::kNative);
+  EXPECT_EQ(outcome(images("8.7"), cc("8.9"), version("13.1")).fit, Fit::kNoCode);
+  EXPECT_EQ(outcome(images("8.7"), cc("8.9"), version("13.2")).fit, Fit::kNative);
   EXPECT_EQ(outcome(images("8.0+PTX"), cc("8.7"), version("13.0")).fit, Fit::kJit);
 }
 
