@@ -32,12 +32,11 @@ else:
 def main(arguments: list[str]) -> None:
     environment.set_up(testing=False)
     environment.build_product(testing=False)
-    gpus = environment.real_gpus() or ["8.6"]
-    env = {"PYTHONPATH": str(environment.build_example(" ".join(gpus)))}
+    env = {"PYTHONPATH": str(environment.build_example())}
     step("Running NMS")
     run(PYTHON, "-c", _RUN_NMS, env=env)
 
-    stranger = "NVIDIA H100" if "7.5" in gpus else "GeForce RTX 2080 Ti"
+    stranger = "NVIDIA H100" if "7.5" in environment.real_gpus() else "GeForce RTX 2080 Ti"
     for gpu, why in ((stranger, "the module was not built for"), ("GT 730", "libtorch lacks too")):
         step(f"Importing on a simulated {gpu}, which {why}")
         what_if = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import os
 import re
@@ -135,8 +136,9 @@ def build_product(testing: bool) -> None:
     run("cmake", "--install", BUILD, "--prefix", PREFIX, capture=True)
 
 
-def build_example(archs: str) -> Path:
-    """Builds examples/mmdet_ops, and returns the folder to put on PYTHONPATH."""
+def build_example() -> Path:
+    """Builds examples/mmdet_ops for the GPUs here, else for 8.6. Returns its PYTHONPATH."""
+    archs = " ".join(real_gpus()) or "8.6"
     step("Building examples/mmdet_ops")
     folder = WORK / "example"
     options = [f"-DCMAKE_PREFIX_PATH={PREFIX}", f"-DPython_EXECUTABLE={PYTHON}"]
@@ -145,6 +147,7 @@ def build_example(archs: str) -> Path:
     return folder
 
 
+@functools.lru_cache(maxsize=None)
 def real_gpus() -> list[str]:
     """The capabilities of the GPUs that torch can use here."""
     code = "import torch.cuda as c\nfor i in range(c.device_count() * c.is_available()):\n"

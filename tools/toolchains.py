@@ -69,6 +69,18 @@ def wheel(requirement: str, python: str = "3.11", *platforms: str) -> Path:
     return next(cached(TOOLCHAINS / name, requirement + python, make).glob("*.whl"))
 
 
+def sources(requirement: str) -> Path:
+    """Unpacks a source distribution. Its setup.py runs, so this Python must have torch."""
+
+    def make(folder: Path) -> None:
+        step(f"Downloading the sources of {requirement}")
+        options = ["--no-deps", "--no-cache-dir", "--no-binary=:all:", "--no-build-isolation"]
+        run(sys.executable, "-m", "pip", "download", "-q", *options, "-d", folder, requirement)
+        run("tar", "-xf", next(folder.glob("*.tar.gz")), "--strip-components=1", cwd=folder)
+
+    return cached(TOOLCHAINS / f"sources-{requirement.replace('==', '-')}", requirement, make)
+
+
 def nvcc_11_8() -> Path:
     """The last toolkit for sm_35 and sm_37, rearranged from Debian's layout into NVIDIA's."""
 

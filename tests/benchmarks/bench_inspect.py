@@ -1,0 +1,83 @@
+"""`inspect` and `check` beside cuobjdump and unzip, on the real libtorch and its wheel."""
+
+import importlib.metadata
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from harness import CLI, SITE, WHEEL_TOOLKIT, cli_json
+from samples import FATBIN_MAGIC
+
+from tools import toolchains
+
+LIBTORCH = SITE / "torch/lib/libtorch_cuda.so"
+CUOBJDUMP = WHEEL_TOOLKIT / "bin/cuobjdump"
+
+
+def measure(*command, rounds=1):
+    """The best time in seconds, and the peak memory in MB."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    times = []
+    for attempt in range(rounds):
+        # Memory comes from GNU time, since a child of Python starts with Python's peak.
+        wrapper = [] if attempt else ["time", "-f", "%M"]
+        start = time.perf_counter()
+        done = subprocess.run([*wrapper, *command], check=False, **quiet)
+        times.append(time.perf_counter() - start)
+        assert done.returncode in (0, 1), done.stderr
+        if wrapper:
+            memory = int(done.stderr.split()[-1]) / 1000
+    return min(times), memory
+
+
+def show(label, ours, peer_name="", peer=None):
+    text = f"{label:34}{ours[0] * 1000:9.1f} ms{ours[1]:6.0f} MB"
+    if peer:
+        text += f"   {peer_name}: {peer[0]:.1f} s, {peer[1]:.0f} MB, {peer[0] / ours[0]:.2f} times"
+    print(text, flush=True)
+
+
+def repeated_fatbins(path, times):
+    """Writes libtorch's own fatbins, `times` over, as one bare file."""
+    (file,) = cli_json("inspect", LIBTORCH)["files"]
+    size = sum(file["bytes"].values()) + 16 * file["fatbins"]
+    sections = subprocess.check_output(["objdump", "-h", "-j", ".nv_fatbin", LIBTORCH], text=True)
+    with LIBTORCH.open("rb") as library:
+        library.seek(int(sections.split(".nv_fatbin")[1].split()[3], 16))
+        section = library.read(size)
+    assert section.startswith(FATBIN_MAGIC)
+    with path.open("wb") as out:
+        for _ in range(times):
+            out.write(section)
+    return file["fatbins"] * times
+
+
+def main():
+    missing = [tool for tool in ("time", "unzip", "objdump") if not shutil.which(tool)]
+    if missing:
+        raise SystemExit(f"This benchmark needs: {', '.join(missing)}")
+    inspect = measure(CLI, "inspect", LIBTORCH, rounds=30)
+    listing = measure(CUOBJDUMP, "-lelf", "-lptx", LIBTORCH, rounds=2)
+    show("inspect libtorch_cuda.so", inspect, "cuobjdump -lelf -lptx", listing)
+    kernels = ["--gpu", "6.1", "--kernels"]  # no kernel runs there, so all are listed
+    ours = measure(CLI, "check", LIBTORCH, *kernels, rounds=3)
+    show("check --kernels", ours, "cuobjdump -symbols", measure(CUOBJDUMP, "-symbols", LIBTORCH))
+
+    wheel = toolchains.wheel("torch==" + importlib.metadata.version("torch").split("+")[0])
+    unzip = measure("unzip", "-tq", wheel, rounds=2)
+    show("inspect torch's wheel", measure(CLI, "inspect", wheel, rounds=2), "unzip -t", unzip)
+    ours = measure(CLI, "check", wheel, "--gpu", "8.6", rounds=2)
+    show("check torch's wheel", ours, "unzip -t", unzip)
+
+    with tempfile.TemporaryDirectory() as work:
+        for times in (1, 10):
+            path = Path(work, "many.fatbin")
+            count = repeated_fatbins(path, times)
+            show(f"inspect {count} fatbins", measure(CLI, "inspect", path, rounds=10))
+            show(f"check --kernels {count} fatbins", measure(CLI, "check", path, *kernels))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""`inspect` against cuobjdump, and `check` against what users report, on published binaries."""
+
+import collections
+import sys
+import zipfile
+
+import pytest
+from harness import SITE, cli, cli_json, cuobjdump_counts
+
+from tools import toolchains
+
+
+def counts(file):
+    """As cuobjdump lists them: it leaves the f off SASS."""
+    result = collections.Counter(file["ptx"])
+    for name, count in file["sass"].items():
+        result[name.rstrip("f")] += count
+    return result
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "torch/**/*.so",
+        "torchvision/*.so",
+        "nvidia/cu13/lib/libcublas*",
+        "nvidia/cudnn/lib/*",
+        "nvidia/nccl/lib/*",
+    ],
+)
+def test_installed_libraries(pattern):
+    files = cli_json("inspect", *SITE.glob(pattern))["files"]
+    assert sum(file["images"] for file in files) > 0
+    for file in files:
+        assert counts(file) == cuobjdump_counts(file["path"]), file["path"]
+
+
+@pytest.mark.parametrize(
+    "wheel",
+    [
+        ("bitsandbytes==0.45.5",),
+        ("torchaudio==2.6.0",),
+        ("cumm-cu118==0.7.11",),
+        ("xformers==0.0.22",),
+        ("cupy-cuda12x", "3.11", "win_amd64"),
+        ("nvidia-curand==10.4.0.35", "3.11", "manylinux_2_27_aarch64"),
+    ],
+    ids=lambda wheel: wheel[0],
+)
+def test_wheels(wheel, tmp_path):
+    path = toolchains.wheel(*wheel)
+    found = cli_json("inspect", path)
+    assert found["errors"] == []
+    assert sum(file["images"] for file in found["files"]) > 0
+    for file in found["files"]:
+        member = zipfile.ZipFile(path).extract(file["path"][len(f"{path}/") :], tmp_path)
+        assert counts(file) == cuobjdump_counts(member), member
+
+
+@pytest.mark.parametrize(
+    ("version", "library", "status", "code"),
+    [
+        ("1.2.0", "libtorch.so", "partial", 0),
+        ("1.3.1", "libtorch.so", "incompatible", 1),
+        ("1.10.1", "libtorch_cuda.so", "incompatible", 1),
+    ],
+)
+def test_old_torch_on_a_gt_730(version, library, status, code):
+    done = cli("check", toolchains.wheel(f"torch=={version}", "3.7"), "--gpu", "3.5")
+    (line,) = [line for line in done.stdout.splitlines() if line.startswith(library)]
+    assert (line.split()[2], done.returncode) == (status, code)
+
+
+def test_all_of_site_packages_is_readable():
+    found = cli_json("check", SITE, "--gpu", "9.0", "--python", sys.executable)
+    assert found["errors"] == []
+    assert len(found["results"]) > 20

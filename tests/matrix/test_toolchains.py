@@ -1,0 +1,117 @@
+"""The example, built with real old toolkits against real old torch builds."""
+
+import os
+import shutil
+import sys
+
+import pytest
+from harness import ROOT, WHEEL_TOOLKIT, Project, cli_json, cuobjdump, fake_driver, run
+
+from tools import toolchains
+
+EXAMPLE = ROOT / "examples/mmdet_ops"
+GT_730 = fake_driver("GeForce GT 730:3.5", driver="470.256.02", cuda="11.4")
+
+CPU_PATHS = """
+import torch, mmdet_ops as ops
+boxes = torch.tensor([[0., 0, 10, 10], [1, 1, 11, 11], [20, 20, 30, 30]])
+assert ops.nms(boxes, torch.tensor([.8, .9, .7]), .5)[1].tolist() == [1, 2]
+image = torch.ones(1, 1, 8, 8, requires_grad=True)
+ops.roi_align(image, torch.tensor([[0., 1, 1, 5, 5]]), 2).sum().backward()
+assert abs(image.grad.sum().item() - 4) < 1e-5
+loss = ops.sigmoid_focal_loss(torch.zeros(1, 1), torch.tensor([0]))
+assert abs(loss.item() - 0.25 * 0.25 * 0.693147) < 1e-5
+"""
+
+
+def nvcc_11_8():
+    if not shutil.which("g++-11"):
+        pytest.skip("nvcc 11.8 needs g++-11: apt install g++-11")
+    return toolchains.nvcc_11_8()
+
+
+def toolkits(*roots):
+    return {"TORCH_ARCH_GUARD_TOOLKITS": os.pathsep.join(map(str, roots))}
+
+
+def build_and_run(project, machine, images):
+    project.build()
+    assert cuobjdump(project.file("_ext")) == images
+    assert project.import_("mmdet_ops", machine) == ("silent", "")
+    done = project.script(CPU_PATHS, machine)
+    assert done.returncode == 0, done.stderr
+
+
+def test_nvcc_11_8_torch_2_5_1(tmp_path):
+    torch = toolchains.conda("torch-2.5.1-cuda11.8", "pytorch=2.5.1=cuda118*", "numpy", cuda="11.8")
+    project = Project(EXAMPLE, tmp_path, python=torch / "bin/python")
+    refusal = project.refusal(env={**GT_730, **toolkits(WHEEL_TOOLKIT)})
+    assert "Fix: install CUDA 11.8 with g++ 11 or older" in refusal
+
+    both = {**GT_730, **toolkits(WHEEL_TOOLKIT, nvcc_11_8())}
+    summary = project.configure(env=both).stdout
+    assert "nvcc    11.8" in summary
+    assert "g++-11\n" in summary
+    build_and_run(project, GT_730, {"sm_35", "compute_35"})
+
+    project.configure("-DTORCH_CUDA_ARCH_LIST=3.5 3.7", env=both)
+    build_and_run(project, fake_driver("3.5", "3.7", cuda="11.4"), {"sm_35", "sm_37"})
+
+    named = Project(EXAMPLE, tmp_path / "named", python=project.python)
+    refusal = named.refusal(f"-DCMAKE_CUDA_COMPILER={WHEEL_TOOLKIT}/bin/nvcc", env=both)
+    assert "nvcc 11.8 is installed and would work" in refusal
+
+
+def test_nvcc_11_8_torch_1_13_1(tmp_path):
+    torch = toolchains.venv("torch-1.13.1", "torch==1.13.1", "numpy<2")
+    project = Project(EXAMPLE, tmp_path, python=torch / "bin/python")
+    machine = fake_driver("3.7", "6.1", cuda="11.4", **toolkits(nvcc_11_8()))
+    assert "no code for the GPUs here (3.5)" in project.refusal(env={**machine, **GT_730})
+    project.configure("-DTORCH_CUDA_ARCH_LIST=3.7 6.1", env=machine)
+    build_and_run(project, machine, {"sm_37", "sm_61"})
+    assert project.evaluate("mmdet_ops._ext", "m.__arch_manifest__['cxx11_abi']") is False
+
+
+def test_nvcc_12_4_torch_2_6(tmp_path):
+    torch = toolchains.venv("torch-2.6.0", "torch==2.6.0", "numpy")
+    parts = ("cuda-nvcc=12.4", "cuda-cudart-dev=12.4", "cuda-cuobjdump=12.4")
+    toolkit = toolchains.conda("nvcc-12.4", *parts)
+    project = Project(EXAMPLE, tmp_path, python=torch / "bin/python")
+    machine = fake_driver("5.2", "6.1", "7.0", "9.0", cuda="12.2", **toolkits(toolkit))
+    project.configure("-DTORCH_CUDA_ARCH_LIST=5.2 6.1 7.0 9.0a", env=machine)
+    build_and_run(project, machine, {"sm_52", "sm_61", "sm_70", "sm_90a"})
+
+
+def test_nvcc_13_current_torch(tmp_path):
+    project = Project(EXAMPLE, tmp_path, python=sys.executable)
+    machine = fake_driver("7.5", "12.0", "10.3")
+    project.configure("-DTORCH_CUDA_ARCH_LIST=7.5 12.0 10.0f", env=machine)
+    build_and_run(project, machine, {"sm_75", "sm_100", "sm_120"})
+    assert "sm_100f" in cli_json("inspect", project.file("_ext"))["files"][0]["sass"]
+
+
+def test_nvcc_12_9_avoids_compression_that_the_driver_cannot_read(tmp_path):
+    toolkit = toolchains.conda("nvcc-12.9", "cuda-nvcc=12.9", "cuda-cudart-dev=12.9")
+    project = Project(
+        "plain", tmp_path, "-DCMAKE_CUDA_FLAGS=-Xfatbin=-compress-all -compress-mode=size"
+    )
+    for cuda, status in (("12.9", "incompatible"), ("12.2", "native")):
+        project.configure(env=fake_driver("7.0", cuda=cuda, **toolkits(toolkit)))
+        project.build()
+        verdict = cli_json("check", project.file("plain"), "--gpu", "V100", "--driver", "535")
+        assert verdict["results"][0]["status"] == status
+
+
+@pytest.mark.parametrize("requirement", ["cmake==3.24.*", "cmake>=4"])
+def test_consumers_on_other_cmakes(requirement, tmp_path):
+    cmake = toolchains.venv("cmake-" + requirement[7:].strip(".*"), requirement) / "bin/cmake"
+    tests = [f"tests/python/test_{name}.py" for name in ("configure", "shapes", "import")]
+    pytest_ = [sys.executable, "-m", "pytest", "-q", "-n2", "--dist=loadfile", "-pno:cacheprovider"]
+    run(
+        *pytest_,
+        f"--basetemp={tmp_path}",
+        *tests,
+        env={"TAG_CMAKE": str(cmake)},
+        cwd=ROOT,
+        check=True,
+    )

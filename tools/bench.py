@@ -1,0 +1,26 @@
+"""./dev bench"""
+
+from __future__ import annotations
+
+import os
+
+from tools import environment
+from tools.environment import PYTHON
+from tools.shell import ROOT, StepError, run, step
+
+
+def main(arguments: list[str]) -> None:
+    scripts = {
+        path.stem[len("bench_") :]: path for path in ROOT.glob("tests/benchmarks/bench_*.py")
+    }
+    unknown = [name for name in arguments if name not in scripts]
+    if unknown:
+        raise StepError(f"there is no benchmark {unknown[0]!r}; choose from {', '.join(scripts)}")
+    environment.set_up(testing=True)
+    environment.build_product(testing=True)
+    for name in arguments or sorted(scripts):
+        path = [ROOT, ROOT / "tests/python"]
+        if name == "ops":
+            path.append(environment.build_example())
+        step(f"Benchmark: {name}")
+        run(PYTHON, scripts[name], env={"PYTHONPATH": os.pathsep.join(map(str, path))})
