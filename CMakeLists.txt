@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.24...4.1)
 project(TorchArchGuard VERSION 0.1.0 LANGUAGES CXX)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/project/vendored.cmake)
+  return()
+endif()
+
 option(TORCH_ARCH_GUARD_CLI "Build torch-arch-guard, which needs third-party libraries" ON)
 option(BUILD_TESTING "Build the unit tests, fuzzers and benchmarks" OFF)
 

@@ -7,13 +7,8 @@ add_library(tag_core STATIC ${runtime_sources} ${planner_sources} guard/no_manif
 target_include_directories(tag_core PUBLIC . include)
 target_link_libraries(tag_core PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 
-add_executable(
-  torch-arch-guard-configure
-  configure/main.cpp
-  configure/plan_target.cpp
-  configure/protocol.cpp
-  configure/survey.cpp
-)
+_tag_helper_sources(helper_sources)
+add_executable(torch-arch-guard-configure ${helper_sources})
 target_link_libraries(torch-arch-guard-configure PRIVATE tag_core)
 
 if(NOT TORCH_ARCH_GUARD_CLI)

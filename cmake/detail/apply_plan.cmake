@@ -89,6 +89,12 @@ function(_tag_generate target name)
     TARGET_DIRECTORY ${target}
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON SKIP_LINTING ON
   )
+  # After the project's own options, which may include -fno-exceptions or -Werror.
+  set_property(
+    SOURCE "${file}" TARGET_DIRECTORY ${target}
+    APPEND
+    PROPERTY COMPILE_OPTIONS -fexceptions -w
+  )
 endfunction()
 
 # The name under which Python would import the target.

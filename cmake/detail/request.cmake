@@ -36,7 +36,18 @@ function(_tag_target_request out target)
   _tag_directory_variable(list ${target} TORCH_CUDA_ARCH_LIST)
   _tag_argument(arguments project_TORCH_CUDA_ARCH_LIST "${list}")
   get_property(own TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
-  if(own AND NOT own STREQUAL "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
+  # The property starts as the cached value, which is not the project's word unless a variable of
+  # the project says the same. Such a variable shows while the cache is blank.
+  set(cached "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
+  if(DEFINED CACHE{CMAKE_CUDA_ARCHITECTURES})
+    set_property(CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY VALUE "")
+    _tag_directory_variable(variable ${target} CMAKE_CUDA_ARCHITECTURES)
+    set_property(CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY VALUE "${cached}")
+    if(own STREQUAL cached AND NOT own STREQUAL variable)
+      set(own "")
+    endif()
+  endif()
+  if(own)
     _tag_argument(arguments project_CUDA_ARCHITECTURES "${own}")
   endif()
   foreach(option MIN_ARCH POLICY)
@@ -51,4 +62,19 @@ function(_tag_directory_variable out target name)
   get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
   get_directory_property(value DIRECTORY "${directory}" DEFINITION ${name})
   set(${out} "${value}" PARENT_SCOPE)
+endfunction()
+
+# A build tool reruns CMake by itself, often in a shell without the first run's variables.
+function(_tag_warn_of_vanished_lists)
+  foreach(name TORCH_CUDA_ARCH_LIST CUDAARCHS)
+    set(last "$CACHE{_TAG_LAST_${name}}")
+    if(NOT last STREQUAL "" AND "$ENV{${name}}" STREQUAL "")
+      message(
+        WARNING
+        " TorchArchGuard: ${name} is no longer in the environment, so its archs no longer apply.\n"
+        " To keep them, configure with -DTORCH_CUDA_ARCH_LIST=\"${last}\""
+      )
+    endif()
+    set(_TAG_LAST_${name} "$ENV{${name}}" CACHE INTERNAL "")
+  endforeach()
 endfunction()

@@ -28,6 +28,17 @@ function(_tag_runtime_sources out)
   )
 endfunction()
 
+function(_tag_helper_sources out)
+  set(
+    ${out}
+    configure/main.cpp
+    configure/plan_target.cpp
+    configure/protocol.cpp
+    configure/survey.cpp
+    PARENT_SCOPE
+  )
+endfunction()
+
 # What the helper and the command line need beyond the runtime.
 function(_tag_planner_sources out)
   set(

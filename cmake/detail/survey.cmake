@@ -39,6 +39,13 @@ function(_tag_survey)
   set_property(GLOBAL PROPERTY _TAG_TORCH "${torch}")
 
   _tag_user_request(request)
+  _tag_argument(request project_TORCH_CUDA_ARCH_LIST "${TORCH_CUDA_ARCH_LIST}")
+  if(
+    CMAKE_CUDA_ARCHITECTURES
+    AND NOT CMAKE_CUDA_ARCHITECTURES STREQUAL "$CACHE{CMAKE_CUDA_ARCHITECTURES}"
+  )
+    _tag_argument(request project_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
+  endif()
   _tag_choice_arguments(choice)
   if(CMAKE_CROSSCOMPILING)
     list(APPEND choice cross=1)

@@ -135,17 +135,12 @@ function(_tag_add_torch)
     endif()
   endif()
   target_compile_definitions(${torch} INTERFACE ${definitions})
-  # What torch.utils.cpp_extension passes: c10::Half's operators clash with CUDA's own.
-  foreach(
-    flag
-    --expt-relaxed-constexpr
-    -D__CUDA_NO_HALF_OPERATORS__
-    -D__CUDA_NO_HALF_CONVERSIONS__
-    -D__CUDA_NO_HALF2_OPERATORS__
-    -D__CUDA_NO_BFLOAT16_CONVERSIONS__
-  )
-    target_compile_options(${torch} INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${flag}>")
+  # What torch.utils.cpp_extension passes: c10::Half's operators clash with CUDA's own. They are
+  # definitions, which precede options, so that a project's -U undoes them as it does there.
+  foreach(name HALF_OPERATORS HALF_CONVERSIONS HALF2_OPERATORS BFLOAT16_CONVERSIONS)
+    target_compile_definitions(${torch} INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:__CUDA_NO_${name}__>")
   endforeach()
+  target_compile_options(${torch} INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
 
   set(libraries "")
   foreach(

@@ -50,6 +50,8 @@ Version driver_floor(Version toolkit) {
 std::optional<Version> cuda_of_driver_branch(int branch) {
   constexpr int kBranchWidth = 5;  // Windows drivers of branch 470 are numbered 471 to 474
   if (branch >= cuda_releases().back().driver_branch + kBranchWidth) return std::nullopt;
+  constexpr int kJetPack6 = 540;  // one branch for CUDA 12.2 to 12.6
+  if (branch == kJetPack6) return Version{12, 6};
   Version cuda = {7, 5};  // at most, for anything older than the table
   for (const CudaRelease& release : cuda_releases()) {
     if (release.driver_branch <= branch) cuda = release.cuda;
@@ -100,6 +102,7 @@ const CudaRelease* newest_toolkit_for(Arch arch) {
 
 std::string toolkits_for(Arch arch) {
   const std::vector<CudaRelease>& releases = cuda_releases();
+  if (arch.number == 101) return "CUDA 12.8 or 12.9 (later ones call it 11.0)";
   const CudaRelease* newest = newest_toolkit_for(arch);
   if (newest == nullptr) {
     return arch.number < releases[0].lowest_arch ? "CUDA 6.5 or older" : "a newer CUDA";

@@ -13,11 +13,30 @@
 namespace torch_arch_guard {
 namespace {
 
+// Only PyInit_<output name> is wrapped. A file that is renamed after the build has another.
+void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
+                                    const std::string& name) {
+  constexpr std::uint32_t kDynamicSymbols = 11;
+  for (const Section& section : sections) {
+    if (section.type != kDynamicSymbols || section.link >= sections.size()) continue;
+    const Section& table = sections[section.link];
+    for (std::string_view symbol : split(file.peek(table.offset, table.size), {"\0", 1})) {
+      if (!take_prefix(symbol, "PyInit_") || symbol == name) continue;
+      const std::string text =
+          concat({"TorchArchGuard: warning: importing ", printable(symbol), " is not guarded, as ",
+                  "the target's output name is ", name, ".\nFix: set its PREFIX to \"\" and its ",
+                  "OUTPUT_NAME to ", printable(symbol), ".\n"});
+      std::fputs(text.c_str(), stderr);
+    }
+  }
+}
+
 Strings compare_with_manifest(const std::string& path) {
   FileSource file(path);
   const Sections sections = elf_sections(file);
   const std::optional<Json> manifest = read_manifest(file, sections);
   if (!manifest) fail({"has lost its manifest: the linker dropped the .torch_arch_guard section"});
+  warn_of_unguarded_entry_points(file, sections, (*manifest)["name"].text());
   std::vector<Images> fatbins;
   for (const Section& section : sections) {
     if (section.role == SectionRole::kFatbins || section.role == SectionRole::kRelocatableFatbins) {

@@ -5,7 +5,7 @@
 
 #include "arch/releases.hpp"
 #include "arch/spec.hpp"
-#include "binary/source.hpp"
+#include "binary/elf.hpp"
 #include "binary/torch_settings.hpp"
 #include "configure/protocol.hpp"
 #include "plan/choose_toolkit.hpp"
@@ -54,12 +54,18 @@ class TargetPlanner {
       manifest_.torch = libtorch_->version.empty() ? "unknown" : libtorch_->version;
       manifest_.cxx11_abi = torch_cxx11_abi(arguments_["torch"]);
     }
-    if (!arguments_["has_cuda"].empty() || !arguments_.all("group").empty()) plan_cuda();
+    for (const char* reason : {"has_cuda", "group", "adopted_shared"}) {
+      if (manifest_.nvcc.empty() && !arguments_[reason].empty()) plan_cuda();
+    }
     for (const std::string& path : arguments_.all("static_part")) add_part(path, false);
     for (const std::string& path : arguments_.all("shared_part")) add_part(path, true);
     manifest_.relocatable = manifest_.relocatable || !arguments_["relocatable"].empty();
     manifest_.prebuilt = parse_prebuilt(arguments_["prebuilt"]);
-    manifest_.cpu_only = manifest_.nvcc.empty() && arguments_["foreign_cuda"].empty();
+    manifest_.static_libraries =
+        !arguments_["static_libraries"].empty() || !arguments_["static_part"].empty();
+    const Strings files = arguments_.all("prebuilt_file");
+    manifest_.cpu_only = manifest_.nvcc.empty() && manifest_.prebuilt != Prebuilt::kNvidia &&
+                         std::none_of(files.begin(), files.end(), may_hold_fatbins);
     if (manifest_.cpu_only) lines_.push_back(summary_line("archs", "none: a CPU-only build"));
 
     const std::string json = to_json(manifest_).dump();
@@ -117,6 +123,10 @@ class TargetPlanner {
     reply_.set("setting", join(setting, "\n"));
     lines_ = describe_plan(plan);
 
+    manifest_.min_arch = parse_capability(request_.min_arch);
+    for (const std::string& name : arguments_.all("adopted_shared")) {
+      manifest_.groups.push_back({name, plan.images, false, true});
+    }
     for (const std::string& text : arguments_.all("group")) {
       const std::string name = text.substr(0, text.find('|'));
       const Plan part = plan_for_sources(plan, std::string(after(text, "|")), toolkit);

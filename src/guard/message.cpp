@@ -34,7 +34,8 @@ std::string headline(const Verdict& verdict) {
   const char* here = verdict.machine.simulated ? "this simulated machine" : "this machine";
   switch (verdict.finding) {
     case Finding::kCpuOnlyBuild:
-      return concat({name, " was built without CUDA, so it will not use the GPU of ", here, "."});
+      return concat(
+          {name, " was built without CUDA, so it has no kernels for the GPU of ", here, "."});
     case Finding::kDriverTooOldForTorch:
       return concat({"The driver of ", here, " is too old for libtorch, so torch sees no GPU and ",
                      name, " can only use the CPU."});
@@ -121,6 +122,10 @@ std::string rebuild_fix(const Verdict& verdict) {
   const Arch gpu = capability_of(example);
   const Outcome& failure = example.module;
   const std::string name = module_name(verdict);
+  if (const std::optional<Arch> minimum = verdict.manifest.min_arch; minimum && gpu < *minimum) {
+    return concat({"use a newer GPU. ", name, " needs compute capability ", to_string(*minimum),
+                   " or higher, so rebuilding will not help."});
+  }
   std::string fix;
   if (failure.blames_driver() && driver_can_reach(gpu, failure.needs)) {
     fix = concat({"update to ", driver_for(failure.needs), " or newer, or "});

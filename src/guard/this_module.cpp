@@ -4,6 +4,7 @@
 #include <exception>
 #include <utility>
 
+#include "binary/elf.hpp"
 #include "guard/message.hpp"
 #include "machine/probe.hpp"
 #include "support/os.hpp"
@@ -30,6 +31,10 @@ Manifest own_manifest() {
   if (torch_arch_guard_manifest[0] != '\0') {
     Manifest manifest = manifest_from_json(Json::parse(torch_arch_guard_manifest));
     manifest.name = with_packages(manifest.name);
+    if (manifest.static_libraries && !may_hold_fatbins(os::own_module_path())) {
+      manifest.images.clear();
+      for (Group& group : manifest.groups) group.optional = group.optional || !group.external;
+    }
     return manifest;
   }
   Manifest unguarded;

@@ -40,6 +40,13 @@ GpuKey gpu_key(std::string_view name) {
   return key;
 }
 
+// From "GPU 0: Tesla T4 (UUID: ...)" of nvidia-smi -L, or lspci's "... GK208B [GeForce GT 730]".
+std::string_view name_in_listing(std::string_view line) {
+  if (contains(line, "[")) return after(line, "[").substr(0, after(line, "[").find(']'));
+  if (starts_with(trim(line), "GPU ") && contains(line, ": ")) line = after(line, ": ");
+  return line.substr(0, line.find(" (UUID"));
+}
+
 // What may follow a model without changing its chip.
 bool is_variant(std::string_view rest) {
   if (rest.empty()) return true;
@@ -47,7 +54,8 @@ bool is_variant(std::string_view rest) {
     return rest.find_first_of("gmqcab") == 0;
   }
   const auto words = split(
-      "ti super laptop mobile notebook gpu maxq with pcie sxm nvl hbm dgxs fhhl generation "
+      "ti super laptop mobile notebook gpu maxq with pcie sxm nvl hbm pg ddr gddr dgxs fhhl "
+      "generation "
       "blackwell workstation server oem lhr founders collectors nvgpu mig developer",
       " ");
   return std::any_of(words.begin(), words.end(),
@@ -106,15 +114,17 @@ std::vector<Device> find_gpu(std::string_view text, std::string_view origin) {
   if (const std::optional<Arch> capability = parse_capability(plain)) {
     return {{0, "", capability, ""}};
   }
-  const GpuKey typed = gpu_key(plain);
+  const GpuKey typed = gpu_key(name_in_listing(plain));
   std::vector<Device> chips;
   std::size_t best = 1;
   for (Device& gpu : known_gpus()) {
+    // Quadro's numbers came back with later generations: an "RTX 6000 Blackwell" is no Turing.
+    if (contains(typed.model, "blackwell") && gpu.capability < Arch{100}) continue;
     const std::size_t score = match_score(typed, gpu_key(gpu.name));
     if (score < best) continue;
     if (score > best) chips.clear();
     best = score;
-    gpu.name = trim(plain, " \t\r\n\"'");
+    gpu.name = trim(name_in_listing(plain), " \t\r\n\"'");
     if (chips.empty() || chips.back().capability != gpu.capability) chips.push_back(gpu);
   }
   if (!chips.empty()) return chips;

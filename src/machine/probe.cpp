@@ -88,10 +88,11 @@ Machine probe(Probe how) {
 Driver parse_driver(std::string_view text, std::string_view origin) {
   const std::string lower = lowercase(plain_typography(text));
   std::string_view rest = lower;
-  for (const char* prefix : {"", "driver", "cuda", "version", "r", "v"}) {
+  for (const char* prefix : {"", "nvidia", "driver", "cuda", "version", "r", "v"}) {
     take_prefix(rest, prefix);
-    rest = trim(rest, " \t\r\n\"':");
+    rest = trim(rest, " \t\r\n\"':-");
   }
+  for (const char* suffix : {"-open", "-server", "xx", "x", "."}) take_suffix(rest, suffix);
   const std::optional<Version> version = parse_version(rest);
   const bool is_cuda = version && version->major >= 5 && version->major < 30 && version->minor < 20;
   const bool is_driver = version && version->major >= 200 && version->major < 2000;

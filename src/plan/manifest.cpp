@@ -73,6 +73,8 @@ Json to_json(const Manifest& manifest) {
   json.set("cpu_only", Json::boolean(manifest.cpu_only));
   json.set("relocatable", Json::boolean(manifest.relocatable));
   json.set("prebuilt", Json::optional(kPrebuiltNames[static_cast<std::size_t>(manifest.prebuilt)]));
+  json.set("static_libraries", Json::boolean(manifest.static_libraries));
+  json.set("min_arch", Json::optional(manifest.min_arch ? to_string(*manifest.min_arch) : ""));
   return json;
 }
 
@@ -94,6 +96,8 @@ Manifest manifest_from_json(const Json& json) {
     manifest.policy = parse_policy(json["policy"].text(), "its manifest's policy");
   }
   manifest.cpu_only = json["cpu_only"].is_true();
+  manifest.static_libraries = json["static_libraries"].is_true();
+  manifest.min_arch = parse_arch(json["min_arch"].text());
   manifest.relocatable = json["relocatable"].is_true();
   manifest.prebuilt = parse_prebuilt(json["prebuilt"].text());
   return manifest;

@@ -41,6 +41,8 @@ struct Manifest {
   bool cpu_only = false;
   bool relocatable = false;  ///< built with separable compilation
   Prebuilt prebuilt = Prebuilt::kNone;
+  bool static_libraries = false;  ///< some code is in libraries, which the linker may leave out
+  std::optional<Arch> min_arch;
 
   /// The code that every GPU must be able to run: `images`, and each group that is not optional.
   std::vector<Images> required() const;

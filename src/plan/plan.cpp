@@ -26,7 +26,7 @@ bool serves(const Images& images, Arch gpu) { return outcome(images, gpu, std::n
 // Whether the person asked for archs that leave out every GPU here.
 bool builds_for_elsewhere(const Request& request, const Machine& machine) {
   const Wish* wish = winning_wish(request);
-  if (wish == nullptr || wish->rule != Rule::kUser) return false;
+  if (wish == nullptr || wish->rule == Rule::kProject) return false;
   const Spec spec = parse_spec(wish->spec, wish->origin);
   const std::vector<Arch> gpus = machine.capabilities();
   return spec.keywords.empty() &&
@@ -46,6 +46,10 @@ class Planner {
     }
     if (const Wish* wish = winning_wish(request)) {
       add_wish(*wish);
+      for (const Wish& other : request.wishes) {
+        const bool lost = other.rule == Rule::kEnvironment && wish->rule == Rule::kUser;
+        if (lost && !other.spec.empty()) notice({wish->origin, " overrides ", other.origin});
+      }
     } else {
       add_default();
     }
@@ -199,7 +203,7 @@ class Planner {
     notice({"dropped ", to_spec(unbuildable), " from ", wish.origin, ", which ", nvcc(),
             " cannot build"});
     const Images ptx = only(unbuildable, ImageKind::kPtx);
-    if (!ptx.empty() && toolkit_.archs.back() < ptx.back().arch) ptx_for_newest_ = true;
+    if (!ptx.empty() && only(plan_.images, ImageKind::kPtx).empty()) ptx_for_newest_ = true;
   }
 
   void add_wish(const Wish& wish) {
@@ -278,8 +282,9 @@ class Planner {
       }
       const Outcome result = planned_outcome(gpu);
       if (result.runs()) continue;
-      notice(
-          {"this build will not run on the ", to_string(gpu), " GPU here: ", explain(result, gpu)});
+      notice({"this build will not run on the ", to_string(gpu),
+              " GPU here: ", explain(result, gpu),
+              result.fit == Fit::kDriverTooOld ? ", or a toolkit of the driver's CUDA major" : ""});
     }
   }
 

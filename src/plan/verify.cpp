@@ -80,9 +80,10 @@ Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins
         concat({"a fatbin has ", to_spec(images), ", which the manifest does not list"}));
   }
   for (const Images& part : planned) {
-    // Under device LTO the objects hold no SASS, and only the linked code does.
     if (found.count(part) > 0) continue;
-    if (manifest.relocatable && found.count(only(part, ImageKind::kSass)) > 0) continue;
+    // Under device LTO only the linked code has SASS. An unused static library leaves nothing.
+    const bool sass_alone = found.count(only(part, ImageKind::kSass)) > 0;
+    if (sass_alone ? manifest.relocatable : manifest.static_libraries) continue;
     problems.insert(
         concat({"the manifest lists ", to_spec(part), ", but no fatbin has exactly that"}));
   }

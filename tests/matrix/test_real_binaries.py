@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 import pytest
-from harness import SITE, cli, cli_json, cuobjdump_counts
+from harness import SITE, WHEEL_TOOLKIT, cli, cli_json, cuobjdump_counts
 
 from tools import toolchains
 
@@ -54,7 +54,10 @@ def test_wheels(wheel, tmp_path):
     assert sum(file["images"] for file in found["files"]) > 0
     for file in found["files"]:
         member = zipfile.ZipFile(path).extract(file["path"][len(f"{path}/") :], tmp_path)
-        assert counts(file) == cuobjdump_counts(member), member
+        # cuobjdump 13 rejects files with Kepler code.
+        old = any(arch in ("sm_35", "sm_37") for arch in file["sass"])
+        toolkit = toolchains.nvcc_11_8() if old else WHEEL_TOOLKIT
+        assert counts(file) == cuobjdump_counts(member, toolkit), member
 
 
 @pytest.mark.parametrize(

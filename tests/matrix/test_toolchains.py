@@ -34,9 +34,9 @@ def toolkits(*roots):
     return {"TORCH_ARCH_GUARD_TOOLKITS": os.pathsep.join(map(str, roots))}
 
 
-def build_and_run(project, machine, images):
+def build_and_run(project, machine, images, toolkit=WHEEL_TOOLKIT):
     project.build()
-    assert cuobjdump(project.file("_ext")) == images
+    assert cuobjdump(project.file("_ext"), toolkit) == images  # a newer one rejects old archs
     assert project.import_("mmdet_ops", machine) == ("silent", "")
     done = project.script(CPU_PATHS, machine)
     assert done.returncode == 0, done.stderr
@@ -52,10 +52,10 @@ def test_nvcc_11_8_torch_2_5_1(tmp_path):
     summary = project.configure(env=both).stdout
     assert "nvcc    11.8" in summary
     assert "g++-11\n" in summary
-    build_and_run(project, GT_730, {"sm_35", "compute_35"})
+    build_and_run(project, GT_730, {"sm_35", "compute_35"}, nvcc_11_8())
 
     project.configure("-DTORCH_CUDA_ARCH_LIST=3.5 3.7", env=both)
-    build_and_run(project, fake_driver("3.5", "3.7", cuda="11.4"), {"sm_35", "sm_37"})
+    build_and_run(project, fake_driver("3.5", "3.7", cuda="11.4"), {"sm_35", "sm_37"}, nvcc_11_8())
 
     named = Project(EXAMPLE, tmp_path / "named", python=project.python)
     refusal = named.refusal(f"-DCMAKE_CUDA_COMPILER={WHEEL_TOOLKIT}/bin/nvcc", env=both)
@@ -68,7 +68,7 @@ def test_nvcc_11_8_torch_1_13_1(tmp_path):
     machine = fake_driver("3.7", "6.1", cuda="11.4", **toolkits(nvcc_11_8()))
     assert "no code for the GPUs here (3.5)" in project.refusal(env={**machine, **GT_730})
     project.configure("-DTORCH_CUDA_ARCH_LIST=3.7 6.1", env=machine)
-    build_and_run(project, machine, {"sm_37", "sm_61"})
+    build_and_run(project, machine, {"sm_37", "sm_61"}, nvcc_11_8())
     assert project.evaluate("mmdet_ops._ext", "m.__arch_manifest__['cxx11_abi']") is False
 
 
@@ -79,7 +79,7 @@ def test_nvcc_12_4_torch_2_6(tmp_path):
     project = Project(EXAMPLE, tmp_path, python=torch / "bin/python")
     machine = fake_driver("5.2", "6.1", "7.0", "9.0", cuda="12.2", **toolkits(toolkit))
     project.configure("-DTORCH_CUDA_ARCH_LIST=5.2 6.1 7.0 9.0a", env=machine)
-    build_and_run(project, machine, {"sm_52", "sm_61", "sm_70", "sm_90a"})
+    build_and_run(project, machine, {"sm_52", "sm_61", "sm_70", "sm_90a"}, toolkit)
 
 
 def test_nvcc_13_current_torch(tmp_path):

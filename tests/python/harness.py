@@ -66,17 +66,17 @@ def statuses(*arguments, env=None):
     return [result["status"] for result in cli_json("check", *arguments, env=env)["results"]]
 
 
-def cuobjdump_counts(path):
+def cuobjdump_counts(path, toolkit=WHEEL_TOOLKIT):
     """{"sm_80": 2, "compute_90": 1}. cuobjdump's listing leaves the f off SASS."""
-    listing = run(WHEEL_TOOLKIT / "bin/cuobjdump", "-lelf", "-lptx", path).stdout
+    listing = run(toolkit / "bin/cuobjdump", "-lelf", "-lptx", path).stdout
     return collections.Counter(
         ("sm_" if kind == "cubin" else "compute_") + arch
         for arch, kind in re.findall(r"sm_(\d+[af]?)\.(cubin|ptx)$", listing, re.MULTILINE)
     )
 
 
-def cuobjdump(path):
-    return set(cuobjdump_counts(path))
+def cuobjdump(path, toolkit=WHEEL_TOOLKIT):
+    return set(cuobjdump_counts(path, toolkit))
 
 
 class Project:

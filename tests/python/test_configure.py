@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import PREFIX, WHEEL_TOOLKIT, Project, cuobjdump, fake_driver, run
+from harness import PREFIX, ROOT, WHEEL_TOOLKIT, Project, cuobjdump, fake_driver, run
 
 AMPERE = fake_driver("NVIDIA GeForce RTX 3090:8.6")
 
@@ -91,6 +91,19 @@ def test_cmakes_own_default_is_no_request(tmp_path):
     project = Project("plain", tmp_path, "-DEARLY_LANGUAGES=CUDA")
     for _ in range(2):
         assert archs(project.configure(env=AMPERE)) == "8.6+PTX (the detected GPUs)"
+    chosen = project.configure("-DOWN_ARCHITECTURES=75", env=AMPERE)
+    assert archs(chosen) == "7.5+PTX (the project's CUDA_ARCHITECTURES)"
+
+
+def test_a_vendored_package_and_a_person_who_overrides_stale_archs(tmp_path):
+    project = Project("plain", tmp_path, f"-DVENDORED={ROOT}", "-DOWN_ARCHITECTURES=70;80")
+    done = project.configure("-DCMAKE_PREFIX_PATH=", env={**AMPERE, "TORCH_CUDA_ARCH_LIST": "8.9"})
+    assert archs(done).startswith("8.9 (")
+    project.build()
+    assert project.import_("plain", AMPERE)[0] == "error"
+    cache = (tmp_path / "CMakeCache.txt").read_text()
+    assert ("CMAKE_BUILD_TYPE:STRING=\n" in cache, "BUILD_TESTING" in cache) == (True, False)
+    assert "TORCH_CUDA_ARCH_LIST is no longer in the environment" in project.refusal(env=AMPERE)
 
 
 def test_a_cross_compile_ignores_this_machines_gpus(tmp_path):

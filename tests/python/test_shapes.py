@@ -9,7 +9,7 @@ PLAN = {"sm_86", "compute_86"}
 def built(name, factory, *options):
     project = Project(name, factory.mktemp(name), *options)
     project.configure(env=fake_driver("8.6"))
-    project.build()
+    project.log = project.build().stdout
     return project
 
 
@@ -31,6 +31,7 @@ def bindings(tmp_path_factory):
         ("with_objects", {"sm_90"}, "9.0", "8.6"),
         ("with_own_plan", {*PLAN, "sm_80", "compute_80"}, "8.6", "8.0"),
         ("with_shared", set(), "8.6", "8.0"),
+        ("with_unguarded_shared", set(), "8.6", "8.0"),
         ("separable", {"sm_86"}, "8.6", "8.0"),
         ("left_out", PLAN, "8.6", "8.0"),
     ],
@@ -43,11 +44,21 @@ def test_shape(shapes, module, images, served, unserved):
 
 def test_every_manifest_agrees_with_its_file(shapes):
     files = cli_json("inspect", *shapes.folder.rglob("*.so"))["files"]
-    assert [file["manifest_problems"] for file in files] == [[]] * 12
+    assert [file["manifest_problems"] for file in files] == [[]] * 15
 
 
 def test_other_targets_keep_the_stray_flag(shapes):
     assert cuobjdump(shapes.file("libbystander")) == {"sm_80"}
+
+
+def test_a_linked_shared_library_gets_the_plan(shapes):
+    assert cuobjdump(shapes.file("libunguarded_kernels")) == PLAN
+
+
+def test_unused_kernels_raise_no_alarm_and_an_unwrapped_entry_point_does(shapes):
+    assert shapes.import_("unused", fake_driver("7.5"))[0] == "silent"
+    assert shapes.log.count("is not guarded") == 1
+    assert "importing renamed is not guarded" in shapes.log
 
 
 def test_separable_code_can_still_be_jit_compiled(shapes):

@@ -1,6 +1,12 @@
 # One torch-free module. Tests pass the guard's options in OPTIONS, and nvcc's in OWN_FLAGS.
 cmake_minimum_required(VERSION 3.24)
 project(plain LANGUAGES CXX ${EARLY_LANGUAGES})
+if(OWN_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES ${OWN_ARCHITECTURES})
+endif()
+if(VENDORED)
+  add_subdirectory("${VENDORED}" vendored)
+endif()
 find_package(TorchArchGuard 0.1 REQUIRED)
 include(../common.cmake)
 

@@ -30,6 +30,17 @@ add_module(with_shared)
 target_link_libraries(with_shared PRIVATE shared_kernels)
 torch_arch_guard_target(with_shared)
 
+add_library(unguarded_kernels SHARED ../kernel.cu)
+add_module(with_unguarded_shared)
+target_link_libraries(with_unguarded_shared PRIVATE unguarded_kernels)
+torch_arch_guard_target(with_unguarded_shared)
+
+# It links CUDA code, but calls none, and the file is renamed later.
+python_add_library(unused MODULE ../module.cpp)
+target_compile_definitions(unused PRIVATE CPU_ONLY MODULE=renamed)
+target_link_libraries(unused PRIVATE shapes::kernels)
+torch_arch_guard_target(unused)
+
 add_module(separable ../kernel.cu caller.cu callee.cu)
 set_target_properties(separable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 torch_arch_guard_target(separable)

@@ -63,6 +63,13 @@ TEST(Message, NamesTheToolkitWhenTheOldOneCannotHelp) {
               HasSubstr("with CUDA 12.9 or older and\n  TORCH_CUDA_ARCH_LIST=\"6.1\""));
 }
 
+TEST(Message, OffersNoRebuildBelowMinArch) {
+  Manifest manifest = built("8.6", "13.0");
+  manifest.min_arch = cc("8.0");
+  EXPECT_THAT(message(judge(manifest, std::nullopt, machine("T4"))),
+              HasSubstr("Fix: use a newer GPU. nms_ext needs compute capability 8.0 or higher"));
+}
+
 TEST(Verdict, ADriverTooOldForLibtorchOnlyWarns) {
   const Libtorch torch = libtorch("2.1.0", "12.1", "3.5 8.6");
   const Verdict verdict = judge(built("8.6", "12.1"), torch, machine("RTX 3050", "470.86"));

@@ -56,6 +56,13 @@ TEST(GpuNames, AsPeopleAndNvidiaSmiWriteThem) {
       {"120", "12.0"},
       {"730", "2.1 3.5"},
       {"MX150", "6.1"},
+      {"RTX 6000 Blackwell", "12.0"},
+      {"Jetson Nano Super", "8.7"},
+      {"RTX Titan", "7.5"},
+      {"NVIDIA A100-PG509-200", "8.0"},
+      {"GPU 0: Tesla T4 (UUID: GPU-12ab)", "7.5"},
+      {"01:00.0 VGA compatible controller: NVIDIA Corporation GK208B [GeForce GT 710] (rev a1)",
+       "3.5"},
       {"Blackwell B200", "10.0"},
       {"(8, 6)", "8.6"},
       {"Tesla T4", "7.5"},
@@ -78,13 +85,15 @@ TEST(GpuNames, UnknownOnesGetSuggestions) {
 }
 
 TEST(Driver, VersionsOfBothSystemsAndCudaVersions) {
-  const char* const cases[][2] = {{"472.12", "11.4"}, {"470.256.02", "11.4"}, {"r535", "12.2"},
-                                  {"537.13", "12.2"}, {"565.57", "12.7"},     {"CUDA 12.4", "12.4"},
-                                  {"11", "11.0"},     {"430.64", "10.1"}};
+  const char* const cases[][2] = {
+      {"472.12", "11.4"}, {"470.256.02", "11.4"}, {"r535", "12.2"},
+      {"537.13", "12.2"}, {"565.57", "12.7"},     {"CUDA 12.4", "12.4"},
+      {"11", "11.0"},     {"430.64", "10.1"},     {"nvidia-driver-535-server", "12.2"},
+      {"470.xx", "11.4"}};
   for (const auto& [text, cuda] : cases)
     EXPECT_EQ(parse_driver(text, "").cuda, version(cuda)) << text;
   EXPECT_EQ(parse_driver("700.1", "").cuda, std::nullopt);
-  for (const char* text : {"new", "", "53", "535x", "-1"}) {
+  for (const char* text : {"new", "", "53", "535y", "-1"}) {
     EXPECT_THAT(error_of([&] { parse_driver(text, "X"); }), HasSubstr("not a driver version"))
         << text;
   }

@@ -161,7 +161,8 @@ TEST(Manifest, SchemaOneReadsWhole) {
       R"({"schema": 1, "name": "m", "sass": ["sm_86"], "ptx": ["compute_86"], "groups": [{"name": "h", )"
       R"("sass": ["sm_90a"], "ptx": [], "optional": true, "external": false}], "ptx_isa": "9.0", )"
       R"("nvcc": "13.0.88", "torch": "2.9.0", "cxx11_abi": true, "rule": "detected", "policy": "warn", )"
-      R"("cpu_only": false, "relocatable": true, "prebuilt": "nvidia"})";
+      R"("cpu_only": false, "relocatable": true, "prebuilt": "nvidia", )"
+      R"("static_libraries": true, "min_arch": "8.0"})";
   EXPECT_EQ(to_json(manifest_from_json(Json::parse(stored))).dump(), stored);
   EXPECT_EQ(manifest_from_json(Json::parse(R"({"schema": 1, "new": {}, "name": "x"})")).name, "x");
 }
