@@ -6,7 +6,6 @@ from tools import environment
 from tools.environment import BUILD, PYTHON, WORK
 from tools.shell import run, step
 
-
 _PARALLEL = ("-n", "auto", "--maxprocesses=4")
 
 

@@ -102,9 +102,9 @@ def test_nvcc_12_9_avoids_compression_that_the_driver_cannot_read(tmp_path):
         assert verdict["results"][0]["status"] == status
 
 
-@pytest.mark.parametrize("requirement", ["cmake==3.24.*", "cmake>=4"])
-def test_consumers_on_other_cmakes(requirement, tmp_path):
-    cmake = toolchains.venv("cmake-" + requirement[7:].strip(".*"), requirement) / "bin/cmake"
+def test_consumers_on_the_oldest_cmake(tmp_path):
+    """`./dev test` runs the same tests on the newest."""
+    cmake = toolchains.venv("cmake-3.24", "cmake==3.24.*") / "bin/cmake"
     tests = [f"tests/python/test_{name}.py" for name in ("configure", "shapes", "import")]
     pytest_ = [sys.executable, "-m", "pytest", "-q", "-n2", "--dist=loadfile", "-pno:cacheprovider"]
     run(

@@ -17,7 +17,7 @@ def gencode(*codes):
 
 
 def compile_cuda(output, source, *flags, nvcc="nvcc"):
-    """Compiles CUDA source text to `output`, which is an object file unless a flag says otherwise."""
+    """Compiles CUDA source text to `output`: an object file, unless a flag says otherwise."""
     path = Path(f"{output}.cu")
     path.write_text(source)
     mode = [] if {"-fatbin", "-cubin", "-ptx", "-shared"} & set(flags) else ["-c"]

@@ -176,12 +176,15 @@ def test_wheels_read_as_their_members_do(samples, tmp_path):
 def test_text_and_markdown(samples):
     assert cli("inspect", "mixed.so", cwd=samples).stdout.splitlines()[:3] == [
         "          Kepler  Maxwell  Pascal  Volta  Turing  Ampere        Ada   Hopper  Blackwell",
-        "file      3.5     5.2      6.1     7.0    7.5     8.0     8.6   8.9   9.0     10.0       12.0",
-        "mixed.so  no      no       no      no     no      part    part  part  jit     part       part",
+        "file      3.5     5.2      6.1     7.0    7.5     8.0"
+        "     8.6   8.9   9.0     10.0       12.0",
+        "mixed.so  no      no       no      no     no      pa"
+        "rt    part  part  jit     part       part",
     ]
     assert cli("check", "mixed.so", "--gpu", "A100", "--markdown", cwd=samples).stdout == (
         "| file | GPU | status | reason |\n| --- | --- | --- | --- |\n"
-        "| mixed.so | A100 (8.0) | partial | 1 of 2 fatbins lack code: no SASS or PTX runs on 8.0 |\n"
+        "| mixed.so | A100 (8.0) | partial | "
+        "1 of 2 fatbins lack code: no SASS or PTX runs on 8.0 |\n"
     )
 
 

@@ -128,5 +128,6 @@ def test_binding_libraries(bindings, module):
     ask = "[m.answer, m.__arch_manifest__['sass'], m.__arch_report__()['severity']]"
     assert bindings.evaluate(module, ask, fake_driver("8.6")) == [42, ["sm_86"], "ok"]
     assert bindings.import_(module, fake_driver("7.5"))[0] == "error"
-    again = f"import sys, {module}; del sys.modules['{module}']; import {module} as m; m.__arch_manifest__"
+    again = f"import sys, {module}; del sys.modules['{module}']; import {module} as m; "
+    again += "m.__arch_manifest__"
     assert bindings.script(again).returncode == 0

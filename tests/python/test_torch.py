@@ -48,7 +48,8 @@ def test_import_leaves_cuda_usable_after_a_fork(project, tmp_path):
     code = """
 import os, torch, nms_ext
 if os.fork() == 0:
-    os._exit(torch.cuda._is_in_bad_fork() or nms_ext.__arch_report__()["results"][0]["libtorch"] != "native")
+    verdict = nms_ext.__arch_report__()["results"][0]["libtorch"]
+    os._exit(torch.cuda._is_in_bad_fork() or verdict != "native")
 assert os.wait()[1] == 0
 """
     done = project.script(code, fake_driver("8.6", FAKE_LOG=tmp_path / "calls"))
@@ -74,7 +75,8 @@ assert verdict() == "incompatible"
 data, chance = open({str(whole)!r}, "rb").read(), random.Random(3)
 for size in range(0, len(data), 97):
     os.remove({str(library)!r})
-    open({str(library)!r}, "wb").write(data[:size] + chance.randbytes(chance.choice([0, len(data) - size])))
+    garbage = chance.randbytes(chance.choice([0, len(data) - size]))
+    open({str(library)!r}, "wb").write(data[:size] + garbage)
     assert size > 2000 or verdict() is None
     verdict()
 """
