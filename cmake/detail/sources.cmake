@@ -45,6 +45,7 @@ function(_tag_planner_sources out)
     ${out}
     arch/spec.cpp
     binary/torch_settings.cpp
+    machine/machine_file.cpp
     machine/toolkit.cpp
     plan/choose_toolkit.cpp
     plan/flags.cpp
@@ -52,6 +53,7 @@ function(_tag_planner_sources out)
     plan/source_archs.cpp
     plan/summary.cpp
     plan/verify.cpp
+    support/encoding.cpp
     support/process_posix.cpp
     PARENT_SCOPE
   )

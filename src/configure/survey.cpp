@@ -4,6 +4,7 @@
 
 #include "binary/torch_settings.hpp"
 #include "configure/protocol.hpp"
+#include "machine/machine_file.hpp"
 #include "machine/probe.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "support/os.hpp"
@@ -12,6 +13,8 @@ namespace torch_arch_guard {
 namespace {
 
 Machine target_machine(const Arguments& arguments) {
+  const Strings files = arguments.all("machine_file");
+  if (!files.empty()) return read_machine_files(files, "TORCH_ARCH_GUARD_MACHINES");
   const bool simulated = !trim(os::environment("TORCH_ARCH_GUARD_GPUS").value_or("")).empty();
   if (!arguments["cross"].empty() && !simulated) return {};
   return probe(Probe::kTool);

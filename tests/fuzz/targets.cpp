@@ -8,8 +8,10 @@
 #include "inspect/inventory.hpp"
 #include "inspect/read_binary.hpp"
 #include "machine/gpu_names.hpp"
+#include "machine/machine_file.hpp"
 #include "machine/probe.hpp"
 #include "machine/visibility.hpp"
+#include "support/encoding.hpp"
 
 namespace {
 
@@ -73,6 +75,7 @@ void fuzz_text(std::string_view text) {
   allowing_refusal([&] { to_spec(parse_spec(text, "spec").images); });
   allowing_refusal([&] { parse_driver(text, "driver"); });
   if (text.size() < 24) allowing_refusal([&] { find_gpus(text, "gpus"); });
+  if (text.size() < 200) allowing_refusal([&] { parse_machine(decode_text(text)); });
   visible_devices({{0, "", Arch{61}, "GPU-a"}, {0, "", Arch{86}, "GPU-b"}}, {std::string(text)});
   if (printable(text).find_first_of("\033\n\r") != std::string::npos) std::abort();
 }

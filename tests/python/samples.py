@@ -98,6 +98,7 @@ def make_samples(folder):
     texts = {
         "manifest.json": json.dumps({**MANIFEST, "groups": [{"name": "é\n", "sass": ["sm_90a"]}]}),
         "machine.json": '{"driver": {"cuda": "11.4"}, "devices": [{"capability": "3.5"}, -1.5e3]}',
+        "machine.csv": "name, compute_cap, driver_version\nTesla T4, 7.5, 535.54\n",
         "spec.txt": "8.6+PTX;9.0a 86-real,5.2(5.0) Ampere ['sm_80']",
         "gpus.txt": "GeForce RTX 3090,8.6",
         "visible.txt": "1,GPU-a,MIG-b",
