@@ -34,18 +34,53 @@ add_library(
 )
 target_link_libraries(tag_inspect PUBLIC tag_core tag::archive tag::lz4 tag::zstd)
 
+add_library(
+  tag_doctor
+  STATIC
+  binary/elf_symbols.cpp
+  doctor/advise.cpp
+  doctor/build_tools.cpp
+  doctor/check_build_tools.cpp
+  doctor/check_driver.cpp
+  doctor/check_extension_code.cpp
+  doctor/check_extension_links.cpp
+  doctor/check_libraries.cpp
+  doctor/check_torch.cpp
+  doctor/checks.cpp
+  doctor/environment.cpp
+  doctor/extensions.cpp
+  doctor/finding.cpp
+  doctor/fixes.cpp
+  doctor/folders.cpp
+  doctor/known_errors.cpp
+  doctor/loader.cpp
+  doctor/packages.cpp
+  doctor/pick.cpp
+  doctor/redact.cpp
+  doctor/smoke_test.cpp
+  doctor/torch_builds.cpp
+  doctor/torch_import.cpp
+  machine/driver_health.cpp
+  machine/python_environment.cpp
+)
+target_link_libraries(tag_doctor PUBLIC tag_inspect)
+
 add_executable(
   torch-arch-guard
+  cli/advise.cpp
   cli/check.cpp
   cli/devices.cpp
+  cli/doctor.cpp
   cli/files.cpp
   cli/flags.cpp
   cli/inspect.cpp
+  cli/log_input.cpp
   cli/machines.cpp
   cli/main.cpp
   cli/output.cpp
+  cli/pick.cpp
 )
-target_link_libraries(torch-arch-guard PRIVATE tag_inspect CLI11::CLI11)
+target_link_libraries(torch-arch-guard PRIVATE tag_doctor CLI11::CLI11)
 set_property(
   SOURCE cli/main.cpp
   PROPERTY COMPILE_DEFINITIONS TORCH_ARCH_GUARD_VERSION="${PROJECT_VERSION}"

@@ -4,12 +4,14 @@
 #include "cli/files.hpp"
 #include "cli/machines.hpp"
 #include "inspect/kernel_names.hpp"
+#include "machine/machine_file.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
 
 struct Result {
   std::size_t file;
+  const NamedMachine* machine;
   Arch gpu;
   std::string gpu_name;
   FileVerdict verdict;
@@ -33,7 +35,8 @@ Inventory gather(const CheckOptions& options, const Machine& machine) {
   const bool names = options.kernels || options.kernel;
   Inventory inventory = read_inputs(
       options.inputs, {names ? Depth::kKernelNames : Depth::kKernels, machine.capabilities(), {}});
-  if (options.archs) inventory.files.push_back(arch_list_as_file(*options.archs));
+  if (options.archs)
+    inventory.files.push_back(arch_list_as_file(arch_list_from(*options.archs, "--archs")));
   if (!options.kernel) return inventory;
   std::vector<Contents> matching;
   for (Contents& file : inventory.files) {
@@ -48,19 +51,21 @@ Inventory gather(const CheckOptions& options, const Machine& machine) {
 }
 
 std::vector<Result> judge_all(const CheckOptions& options, const Inventory& inventory,
-                              const Machine& machine) {
+                              const std::vector<NamedMachine>& machines) {
   std::vector<Result> results;
   for (std::size_t i = 0; i < inventory.files.size(); ++i) {
     const Contents& file = inventory.files[i];
     std::vector<const CodeUnit*> all;
     all.reserve(file.units.size());
     for (const CodeUnit& unit : file.units) all.push_back(&unit);
-    for (const Device& device : machine.devices) {
-      const Arch gpu = device.capability.value_or(Arch{});
-      FileVerdict verdict = judge_file(file, gpu, machine.driver_cuda());
-      Strings kernels =
-          demangled_kernels(options.kernel && !options.kernels ? all : verdict.failing);
-      results.push_back({i, gpu, device.name, std::move(verdict), std::move(kernels)});
+    for (const NamedMachine& named : machines) {
+      for (const Device& device : named.machine.devices) {
+        const Arch gpu = device.capability.value_or(Arch{});
+        FileVerdict verdict = judge_file(file, gpu, named.machine.driver_cuda());
+        Strings kernels =
+            demangled_kernels(options.kernel && !options.kernels ? all : verdict.failing);
+        results.push_back({i, &named, gpu, device.name, std::move(verdict), std::move(kernels)});
+      }
     }
   }
   return results;
@@ -79,6 +84,8 @@ void print_json(const CheckOptions& options, const Inventory& inventory, const M
         .set("certain", Json::boolean(verdict.certain));
     json.set("fatbins", Json::number(static_cast<long long>(verdict.judged)));
     json.set("lacking", Json::number(static_cast<long long>(verdict.failing.size())));
+    json.set("machine", Json::optional(result.machine->file));
+    json.set("driver", to_json(result.machine->machine)["driver"]);
     json.set("manifest_problems", file.manifest_problems);
     if (options.kernels || options.kernel) json.set("kernels", result.kernels);
     list.add(std::move(json));
@@ -91,7 +98,10 @@ void print_json(const CheckOptions& options, const Inventory& inventory, const M
 
 std::string gpu_label(const Result& result) {
   const std::string capability = to_string(result.gpu);
-  return result.gpu_name.empty() ? capability : concat({result.gpu_name, " (", capability, ")"});
+  const std::string& file = result.machine->file;
+  return concat(
+      {result.gpu_name.empty() ? capability : concat({result.gpu_name, " (", capability, ")"}),
+       file.empty() ? "" : " in ", file});
 }
 
 void print_kernels(const CheckOptions& options, const Result& result, const std::string& name,
@@ -112,10 +122,15 @@ void print_kernels(const CheckOptions& options, const Result& result, const std:
   print_line(concat({bullet, "and ", decimal(more), " more"}));
 }
 
-void print_report(const CheckOptions& options, const Inventory& inventory, const Machine& machine,
-                  const std::vector<Result>& results, Style style) {
-  if (machine.simulated) print_line("This machine is simulated.");
-  if (machine.driver) print_line(concat({"With ", describe(*machine.driver), ":\n"}));
+void print_report(const CheckOptions& options, const Inventory& inventory,
+                  const std::vector<NamedMachine>& machines, const std::vector<Result>& results,
+                  Style style) {
+  for (const auto& [file, machine] : machines) {
+    if (machine.simulated) print_line("This machine is simulated.");
+    if (!machine.driver) continue;
+    print_line(concat({"With ", describe(*machine.driver), file.empty() ? "" : " in ",
+                       literal(file, style), &machine == &machines.back().machine ? ":\n" : ","}));
+  }
   const Strings names = print_common_folder(inventory, style);
   std::vector<Row> rows = {{{"file"}, {"GPU"}, {"status"}, {"reason"}}};
   for (const Result& result : results) {
@@ -143,13 +158,21 @@ int run_check(const CheckOptions& options, Style style) {
         {"nothing to check.\nFix: name a file, a wheel or a folder, or pass --package or "
          "--archs."});
   }
-  const Machine machine = machine_in_question(options.gpus, options.driver);
+  const std::vector<NamedMachine> machines = machines_in_question(options.machines);
+  std::vector<Machine> all;
+  all.reserve(machines.size());
+  for (const NamedMachine& named : machines) all.push_back(named.machine);
+  const Machine machine = all.size() == 1 ? all[0] : merge_machines(all);
+  if (machine.devices.empty()) {
+    fail({"no GPU is visible here.\nFix: say which to ask about, as in --gpu 8.6 or ",
+          "--gpu \"RTX 3090\"; add --driver 535 to check the driver too."});
+  }
   const Inventory inventory = gather(options, machine);
-  const std::vector<Result> results = judge_all(options, inventory, machine);
+  const std::vector<Result> results = judge_all(options, inventory, machines);
   if (style == Style::kJson) {
     print_json(options, inventory, machine, results);
   } else {
-    print_report(options, inventory, machine, results, style);
+    print_report(options, inventory, machines, results, style);
   }
   if (!inventory.errors.empty()) return kBadInput;
   const auto fails = [&](const Result& result) {

@@ -22,7 +22,14 @@ struct Inputs {
   std::string python;
 };
 
+struct MachineOptions {
+  Strings files;
+  Strings gpus;
+  std::optional<std::string> driver;
+};
+
 struct FlagsOptions {
+  Strings machine_files;
   std::optional<std::string> arch;
   std::string nvcc;
   std::string python;
@@ -31,16 +38,36 @@ struct FlagsOptions {
 struct CheckOptions {
   Inputs inputs;
   std::optional<std::string> archs;
-  Strings gpus;
-  std::optional<std::string> driver;
+  MachineOptions machines;
   std::optional<std::string> kernel;
   bool kernels = false;
   bool strict = false;
 };
 
+struct DoctorOptions {
+  std::string python;
+  Strings modules;
+  std::optional<std::string> error;
+  bool run = false;
+  int timeout = 120;  ///< seconds per GPU
+};
+
+struct AdviseOptions {
+  MachineOptions machines;
+  std::string python;
+};
+
+struct PickOptions {
+  Strings modules;
+  std::string python;
+};
+
 int run_devices(Style style);
-int run_flags(const FlagsOptions& options, Style style);
+int run_flags(const FlagsOptions& given, Style style);
 int run_inspect(const Inputs& inputs, Style style);
 int run_check(const CheckOptions& options, Style style);
+int run_doctor(const DoctorOptions& options, Style style);
+int run_advise(const AdviseOptions& options, Style style);
+int run_pick(const PickOptions& options, Style style);
 
 }  // namespace torch_arch_guard::cli

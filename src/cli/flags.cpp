@@ -2,7 +2,9 @@
 
 #include "arch/spec.hpp"
 #include "cli/commands.hpp"
+#include "cli/machines.hpp"
 #include "cli/output.hpp"
+#include "machine/machine_file.hpp"
 #include "machine/probe.hpp"
 #include "machine/python.hpp"
 #include "plan/choose_toolkit.hpp"
@@ -30,11 +32,15 @@ Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
 
 }  // namespace
 
-int run_flags(const FlagsOptions& options, Style style) {
+int run_flags(const FlagsOptions& given, Style style) {
+  FlagsOptions options = given;
+  if (options.arch) options.arch = arch_list_from(*options.arch, "--arch");
   Request request = {wishes_from_environment(), ""};
   request.wishes.insert(request.wishes.begin(), {Rule::kUser, "--arch", options.arch.value_or("")});
   const std::optional<Libtorch> torch = torch_for(options);
-  const Machine machine = probe(Probe::kTool);
+  const Machine machine = options.machine_files.empty()
+                              ? probe(Probe::kTool)
+                              : read_machine_files(options.machine_files, "--machine");
   const Toolkit toolkit = toolkit_for(options, machine);
   const Plan plan = make_plan(request, machine, toolkit, torch ? &*torch : nullptr);
   Strings flags = gencode_flags(plan);

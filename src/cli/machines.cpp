@@ -1,45 +1,54 @@
 #include "cli/machines.hpp"
 
-#include <algorithm>
-
 #include "machine/gpu_names.hpp"
+#include "machine/machine_file.hpp"
 #include "machine/probe.hpp"
+#include "support/encoding.hpp"
 
 namespace torch_arch_guard::cli {
+namespace {
 
-Machine machine_in_question(const Strings& gpus, const std::optional<std::string>& driver) {
+Machine named_gpus(const Strings& lists) {
   Machine machine;
-  std::vector<Device> candidates;
-  if (gpus.empty()) {
-    machine = probe(Probe::kTool);
-    candidates = machine.alternatives;
-    candidates.insert(candidates.end(), machine.devices.begin(), machine.devices.end());
-  } else {
-    machine.driver = simulated_driver();
-    machine.simulated = machine.driver.has_value();
-  }
-  for (const std::string& list : gpus) {
+  machine.driver = simulated_driver();
+  machine.simulated = machine.driver.has_value();
+  for (const std::string& list : lists) {
     for (const std::vector<Device>& chips : find_gpus(list, "--gpu")) {
-      candidates.insert(candidates.end(), chips.begin(), chips.end());
+      machine.devices.insert(machine.devices.end(), chips.begin(), chips.end());
     }
-  }
-  if (driver) machine.driver = parse_driver(*driver, "--driver");
-
-  machine.alternatives.clear();
-  machine.devices.clear();
-  for (const Device& device : candidates) {
-    const auto same = [&](const Device& other) {
-      return other.capability == device.capability && other.name == device.name;
-    };
-    if (device.capability && std::none_of(machine.devices.begin(), machine.devices.end(), same)) {
-      machine.devices.push_back(device);
-    }
-  }
-  if (machine.devices.empty()) {
-    fail({"no GPU is visible here.\nFix: say which to ask about, as in --gpu 8.6 or ",
-          "--gpu \"RTX 3090\"; add --driver 535 to check the driver too."});
   }
   return machine;
+}
+
+}  // namespace
+
+std::vector<NamedMachine> machines_in_question(const MachineOptions& options) {
+  std::vector<NamedMachine> machines;
+  machines.reserve(options.files.size() + 1);
+  for (const std::string& file : options.files) {
+    machines.push_back({file, read_machine_file(file, "--machine")});
+  }
+  if (!options.gpus.empty()) machines.push_back({"", named_gpus(options.gpus)});
+  if (machines.empty()) machines.push_back({"", probe(Probe::kTool)});
+  for (NamedMachine& named : machines) {
+    Machine& machine = named.machine;
+    if (options.driver) machine.driver = parse_driver(*options.driver, "--driver");
+    machine.devices.insert(machine.devices.begin(), machine.alternatives.begin(),
+                           machine.alternatives.end());
+    machine.alternatives.clear();
+    machine.devices = merge_machines({machine}).devices;
+  }
+  return machines;
+}
+
+std::string arch_list_from(const std::string& argument, const char* option) {
+  if (!starts_with(argument, "@")) return decode_text(argument);
+  try {
+    return read_saved_text(argument.substr(1));
+  } catch (const Error& error) {
+    fail({option, ": ", printable(argument.substr(1)), " ", error.what(),
+          ".\nFix: after @, name a text file that holds an arch list."});
+  }
 }
 
 }  // namespace torch_arch_guard::cli

@@ -1,14 +1,24 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
+#include "cli/commands.hpp"
 #include "machine/machine.hpp"
 
 namespace torch_arch_guard::cli {
 
-/// The machine that --gpu and --driver describe; this one, where they are silent. A name that
-/// covers several chips gives a device for each. Throws Error if there is no GPU to ask about.
-Machine machine_in_question(const Strings& gpus, const std::optional<std::string>& driver);
+struct NamedMachine {
+  std::string file;  ///< empty unless it was read from one
+  Machine machine;
+};
+
+/// One machine per --machine, and one for --gpu; this one, where both are silent. --driver replaces
+/// each one's driver. A name that covers several chips gives a device for each, and like GPUs give
+/// one.
+std::vector<NamedMachine> machines_in_question(const MachineOptions& options);
+
+/// An option's arch list, or with a leading @ that of a file. `option` names it in an error.
+std::string arch_list_from(const std::string& argument, const char* option);
 
 }  // namespace torch_arch_guard::cli

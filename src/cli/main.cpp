@@ -23,6 +23,9 @@ class CommandLine {
     add_flags();
     add_inspect();
     add_check();
+    add_doctor();
+    add_advise();
+    add_pick();
   }
 
   int run(int argc, char** argv) {
@@ -75,6 +78,19 @@ class CommandLine {
         ->type_name("EXE");
   }
 
+  static void add_machine_files(CLI::App& sub, Strings& files) {
+    add_repeatable(sub, "--machine", files, "FILE",
+                   "A machine saved by devices --json or nvidia-smi");
+  }
+
+  static void add_machines(CLI::App& sub, MachineOptions& machines) {
+    add_repeatable(sub, "--gpu", machines.gpus, "GPU",
+                   "A capability or a name; by default those here");
+    add_optional(sub, "--driver", machines.driver, "VERSION",
+                 "A driver's version, or its CUDA version");
+    add_machine_files(sub, machines.files);
+  }
+
   void add_inputs(CLI::App& sub, Inputs& inputs) {
     sub.add_option("files", inputs.paths, "Libraries, programs, archives, wheels or folders")
         ->type_name("FILE");
@@ -93,8 +109,10 @@ class CommandLine {
                             "  nvcc $(torch-arch-guard flags) kernel.cu\n"
                             "  torch-arch-guard flags --arch \"7.5 8.6+PTX\"",
                             [this] { return run_flags(flags_, style_); });
-    add_optional(sub, "--arch", flags_.arch, "SPEC", "The archs, in place of this machine's");
+    add_optional(sub, "--arch", flags_.arch, "SPEC",
+                 "The archs or @FILE, in place of this machine's");
     sub.add_option("--nvcc", flags_.nvcc, "The nvcc that will compile")->type_name("PATH");
+    add_machine_files(sub, flags_.machine_files);
     add_python(sub, flags_.python);
   }
 
@@ -114,16 +132,50 @@ class CommandLine {
                 "  torch-arch-guard check dist/*.whl --gpu 7.5 --gpu 12.0 --strict",
                 [this] { return run_check(check_, style_); });
     add_inputs(sub, check_.inputs);
-    add_optional(sub, "--archs", check_.archs, "LIST", "An arch list, in place of files");
-    add_repeatable(sub, "--gpu", check_.gpus, "GPU",
-                   "A capability or a name; by default those here");
-    add_optional(sub, "--driver", check_.driver, "VERSION",
-                 "A driver's version, or its CUDA version");
+    add_optional(sub, "--archs", check_.archs, "LIST", "An arch list or @FILE, in place of files");
+    add_machines(sub, check_.machines);
     sub.add_flag("--strict", check_.strict, "Also fail on jit, partial and a wrong manifest");
     sub.add_flag("--kernels", check_.kernels, "List the kernels that cannot run")
         ->excludes("--archs");
     add_optional(sub, "--kernel", check_.kernel, "PATTERN", "Answer for the kernels that match")
         ->excludes("--archs");
+  }
+
+  void add_doctor() {
+    CLI::App& sub = command("doctor", "Find what is wrong with a Python environment",
+                            "  torch-arch-guard doctor --python .venv/bin/python --run\n"
+                            "  python train.py 2>&1 | torch-arch-guard doctor --error\n"
+                            "  torch-arch-guard doctor --markdown > report.md",
+                            [this] { return run_doctor(doctor_, style_); });
+    add_python(sub, doctor_.python);
+    add_markdown(sub);
+    add_repeatable(sub, "--module", doctor_.modules, "NAME",
+                   "Only this extension, by name or path");
+    add_optional(sub, "--error", doctor_.error, "TEXT",
+                 "A message to explain; without TEXT, standard input")
+        ->expected(0, 1);
+    sub.add_flag("--run", doctor_.run, "Also run three small ops on each GPU");
+    sub.add_option("--timeout", doctor_.timeout, "The time limit of --run, per GPU")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1, 86400))
+        ->capture_default_str();
+  }
+
+  void add_advise() {
+    CLI::App& sub = command("advise", "Name the torch builds that serve these GPUs",
+                            "  torch-arch-guard advise --gpu \"GTX 1080 Ti\" --driver 535\n"
+                            "  torch-arch-guard advise --machine v100.json --machine h100.json",
+                            [this] { return run_advise(advise_, style_); });
+    add_machines(sub, advise_.machines);
+    add_python(sub, advise_.python);
+  }
+
+  void add_pick() {
+    CLI::App& sub = command("pick", "Print the best device that torch and some modules can use",
+                            "  python train.py --device $(torch-arch-guard pick mmcv)",
+                            [this] { return run_pick(pick_, style_); });
+    sub.add_option("modules", pick_.modules, "Extensions, by name or path")->type_name("NAME");
+    add_python(sub, pick_.python);
   }
 
   CLI::App app_{"Will this CUDA code run on that GPU?", "torch-arch-guard"};
@@ -132,6 +184,9 @@ class CommandLine {
   FlagsOptions flags_;
   Inputs inspect_;
   CheckOptions check_;
+  DoctorOptions doctor_;
+  AdviseOptions advise_;
+  PickOptions pick_;
 };
 
 }  // namespace

@@ -1,0 +1,81 @@
+#include "doctor/build_tools.hpp"
+
+#include <map>
+
+#include "doctor/folders.hpp"
+#include "support/os.hpp"
+#include "support/process.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+// Each nvcc is asked once, however many variables lead to it.
+class Nvccs {
+ public:
+  const std::optional<Toolkit>& at(const std::string& path) {
+    const auto [entry, is_new] = asked_.try_emplace(real_path(path));
+    try {
+      if (is_new && os::is_program(path)) entry->second = query_toolkit(path);
+    } catch (const Error&) {
+      entry->second.reset();
+    }
+    return entry->second;
+  }
+
+ private:
+  std::map<std::string, std::optional<Toolkit>> asked_;
+};
+
+std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
+  std::vector<ToolkitPointer> pointers;
+  const auto add = [&](const char* variable, const std::string& folder, const char* to_nvcc) {
+    const std::optional<Toolkit>& toolkit = nvccs.at(folder + to_nvcc);
+    if (toolkit) pointers.push_back({variable, folder, toolkit->version});
+    return toolkit.has_value();
+  };
+  for (const std::string& home : os::search_path("CUDA_HOME")) add("CUDA_HOME", home, "/bin/nvcc");
+  for (const std::string& folder : os::search_path("PATH")) {
+    if (add("PATH", folder, "/nvcc")) break;
+  }
+  for (const std::string& folder : os::search_path("LD_LIBRARY_PATH")) {
+    if (!entries_of(folder, "libcudart.so").empty()) add("LD_LIBRARY_PATH", folder, "/../bin/nvcc");
+  }
+  return pointers;
+}
+
+// nvcc runs gcc unless it is told otherwise; torch's builder tells it CC.
+std::string host_compiler_name() {
+  const std::string flags = concat({os::environment("NVCC_PREPEND_FLAGS").value_or(""), " ",
+                                    os::environment("NVCC_APPEND_FLAGS").value_or("")});
+  if (contains(flags, "allow-unsupported-compiler") || contains(flags, "-ccbin")) return "";
+  for (const char* variable : {"CUDAHOSTCXX", "NVCC_CCBIN", "CC"}) {
+    const std::string value = os::environment(variable).value_or("");
+    if (!value.empty()) return value;
+  }
+  return "gcc";
+}
+
+}  // namespace
+
+BuildTools find_build_tools(const Strings& site_packages) {
+  BuildTools tools;
+  Nvccs nvccs;
+  tools.arch_list = os::environment("TORCH_CUDA_ARCH_LIST").value_or("");
+  tools.pointers = find_pointers(nvccs);
+  const std::string home = os::environment("CUDA_HOME").value_or("");
+  if (!os::exists(home)) tools.stale_home = home;
+  const Strings found = find_nvccs(site_packages);
+  if (found.empty()) return tools;
+  tools.toolkit = nvccs.at(found.front());
+  if (!tools.toolkit) {
+    tools.broken_nvcc = found.front();
+    return tools;
+  }
+  tools.compiler = query_host_compiler(host_compiler_name());
+  if (tools.compiler && !accepts(*tools.toolkit, *tools.compiler)) {
+    tools.accepted_compiler = find_host_compiler(*tools.toolkit);
+  }
+  return tools;
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/toolkit.hpp"
+
+/// What a build of an extension would use, started from this shell.
+namespace torch_arch_guard::doctor {
+
+/// A variable that leads to a CUDA toolkit.
+struct ToolkitPointer {
+  std::string variable;
+  std::string folder;
+  Version version;
+};
+
+struct BuildTools {
+  std::optional<Toolkit> toolkit;
+  std::string broken_nvcc;               ///< the nvcc that would be used, if it does not work
+  std::string stale_home;                ///< CUDA_HOME, if there is no such folder
+  std::vector<ToolkitPointer> pointers;  ///< CUDA_HOME's, PATH's first, then LD_LIBRARY_PATH's
+  std::optional<HostCompiler> compiler;
+  std::optional<HostCompiler> accepted_compiler;  ///< only looked for if `compiler` is rejected
+  std::string arch_list;                          ///< TORCH_CUDA_ARCH_LIST
+};
+
+BuildTools find_build_tools(const Strings& site_packages);
+
+}  // namespace torch_arch_guard::doctor

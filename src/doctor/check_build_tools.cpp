@@ -1,0 +1,175 @@
+#include <algorithm>
+
+#include "arch/releases.hpp"
+#include "arch/spec.hpp"
+#include "doctor/checks.hpp"
+#include "doctor/fixes.hpp"
+#include "doctor/folders.hpp"
+#include "plan/choose_toolkit.hpp"
+#include "plan/summary.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+// Build tools never stop what is installed from running, so nothing here is an error.
+void warn(Findings& findings, const char* id, Pieces message, Strings evidence, std::string fix) {
+  findings.push_back(
+      {id, Severity::kWarning, concat(message), std::move(evidence), std::move(fix)});
+}
+
+std::string use_toolkit(const std::string& home) {
+  return command_line({"export CUDA_HOME=", shell_word(home)}) +
+         command_line({"export PATH=\"$CUDA_HOME/bin:$PATH\""});
+}
+
+std::string install_toolkit(const std::string& advice, Version cuda) {
+  return concat({"To build extensions, ", advice, ", and point the shell at it:",
+                 use_toolkit("/usr/local/cuda-" + to_string(cuda))});
+}
+
+void check_pointers(const Environment& env, Findings& findings) {
+  const BuildTools& tools = env.tools;
+  if (!tools.stale_home.empty()) {
+    warn(findings, "toolkit-paths", {"CUDA_HOME names a folder that does not exist."},
+         {"CUDA_HOME: " + tools.stale_home},
+         "Let builds find the toolkit:" + command_line({"unset CUDA_HOME"}));
+  }
+  if (tools.pointers.size() < 2) return;
+  // The one to keep is torch's, where a variable leads to it.
+  const Libtorch* torch = env.cuda_torch();
+  const auto is_torchs = [&](const ToolkitPointer& one) {
+    return torch != nullptr && torch->cuda == one.version;
+  };
+  const auto match = std::find_if(tools.pointers.begin(), tools.pointers.end(), is_torchs);
+  const ToolkitPointer& kept = match != tools.pointers.end() ? *match : tools.pointers.front();
+
+  Strings evidence;
+  std::string commands;
+  bool library_path_has_kept = false;
+  bool differ = false;
+  for (const ToolkitPointer& pointer : tools.pointers) {
+    evidence.push_back(
+        concat({pointer.variable, ": CUDA ", to_string(pointer.version), " in ", pointer.folder}));
+    const bool is_library_path = pointer.variable == "LD_LIBRARY_PATH";
+    library_path_has_kept =
+        library_path_has_kept || (is_library_path && pointer.version == kept.version);
+    // Behind the right folder, another one on LD_LIBRARY_PATH is never reached.
+    if (pointer.version == kept.version || (is_library_path && library_path_has_kept)) continue;
+    differ = true;
+    if (is_library_path && commands.empty()) commands = without_folder(env, pointer.folder);
+  }
+  if (!differ || tools.pointers.front().variable == "LD_LIBRARY_PATH") return;
+  const std::string home = kept.variable == "CUDA_HOME" ? kept.folder : folder_of(kept.folder);
+  warn(findings, "toolkit-paths", {"The shell's variables point at different CUDA toolkits."},
+       evidence,
+       concat(
+           {"Point them all at CUDA ", to_string(kept.version), ":", use_toolkit(home), commands}));
+}
+
+void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& findings) {
+  const BuildTools& tools = env.tools;
+  const std::string nvcc = "nvcc " + to_string(toolkit.version);
+  const std::size_t before = findings.size();
+  const Libtorch* torch = env.cuda_torch();
+  if (torch != nullptr && torch->cuda && torch->cuda->major != toolkit.version.major) {
+    warn(findings, "nvcc-other-cuda",
+         {nvcc, " cannot build extensions for this torch, which uses CUDA ",
+          to_string(*torch->cuda), "."},
+         {toolkit.nvcc}, install_toolkit(toolkit_to_install(env.machine, torch), *torch->cuda));
+  }
+  const std::optional<Version> driver = env.machine.driver_cuda();
+  const Version floor = driver_floor(toolkit.version);
+  if (driver && *driver < floor && !env.machine.devices.empty() && findings.size() == before) {
+    warn(findings, "nvcc-too-new", {"The driver is too old for what ", nvcc, " builds."},
+         {toolkit.nvcc, concat({"it needs ", driver_for(floor), " or newer"})},
+         "Update the driver, or keep it. " +
+             install_toolkit("install CUDA " + to_string(*driver), *driver));
+  }
+  for (const Arch gpu : env.machine.capabilities()) {
+    const auto serves = [&](Arch arch) { return arch_matches({ImageKind::kSass, arch}, gpu); };
+    if (std::any_of(toolkit.archs.begin(), toolkit.archs.end(), serves)) continue;
+    const CudaRelease* newest = newest_toolkit_for(gpu);
+    const std::string advice = toolkit_to_install(gpu);
+    warn(findings, "nvcc-no-arch", {nvcc, " cannot build machine code for ", to_string(gpu), "."},
+         {concat({toolkit.nvcc, " builds ", to_string(toolkit.archs.front()), " to ",
+                  to_string(toolkit.archs.back())})},
+         newest != nullptr ? install_toolkit(advice, newest->cuda)
+                           : concat({"To build extensions, ", advice, "."}));
+  }
+  if (tools.compiler && !accepts(toolkit, *tools.compiler)) {
+    const HostCompiler& host = *tools.compiler;
+    const char* family = host.clang ? "clang " : "gcc ";
+    const std::string usable = tools.accepted_compiler ? tools.accepted_compiler->path
+                                                       : "g++-" + decimal(toolkit.newest_gcc);
+    warn(findings, "nvcc-host-compiler",
+         {nvcc, " rejects ", family, decimal(host.major), " as too new."},
+         {concat({toolkit.nvcc, " takes ", family,
+                  decimal(host.clang ? toolkit.newest_clang : toolkit.newest_gcc), " at most"})},
+         concat({"Build with an older compiler:",
+                 tools.accepted_compiler ? "" : command_line({"sudo apt install ", usable}),
+                 command_line(
+                     {"export NVCC_PREPEND_FLAGS=", shell_word("-ccbin " + shell_word(usable))})}));
+  }
+  // A toolkit that no variable leads to may belong to somebody else's work.
+  const auto leads_here = [](const ToolkitPointer& one) {
+    return one.variable != "LD_LIBRARY_PATH";
+  };
+  if (std::none_of(tools.pointers.begin(), tools.pointers.end(), leads_here)) {
+    for (std::size_t i = before; i < findings.size(); ++i) findings[i].severity = Severity::kOk;
+  }
+  if (findings.size() > before) return;
+  const bool other_minor = torch != nullptr && torch->cuda && torch->cuda != toolkit.version;
+  findings.push_back({"nvcc",
+                      Severity::kOk,
+                      concat({nvcc, " builds extensions",
+                              other_minor ? "; its minor version need not be torch's." : "."}),
+                      {toolkit.nvcc}});
+}
+
+void check_arch_list(const Environment& env, Findings& findings) {
+  const std::string& list = env.tools.arch_list;
+  if (trim(list).empty()) return;
+  const std::string evidence = "it is " + quote(list);
+  Spec spec;
+  try {
+    spec = parse_spec(list, "TORCH_CUDA_ARCH_LIST");
+  } catch (const Error& error) {
+    warn(findings, "arch-list", {"TORCH_CUDA_ARCH_LIST is not an arch list."},
+         {std::string(split(error.what(), "\n").front())},
+         "Let builds detect the GPUs:" + command_line({"unset TORCH_CUDA_ARCH_LIST"}));
+    return;
+  }
+  if (!spec.keywords.empty()) return;
+  std::vector<Device> omitted;
+  Images wanted = spec.images;
+  for (const Device& device : env.machine.devices) {
+    if (!device.capability || outcome(spec.images, *device.capability, std::nullopt).runs())
+      continue;
+    omitted.push_back(device);
+    insert(wanted, {ImageKind::kSass, *device.capability});
+  }
+  if (omitted.empty()) return;
+  warn(
+      findings, "arch-list",
+      {"TORCH_CUDA_ARCH_LIST omits ", list_capabilities(omitted),
+       ", so what you build will not run here."},
+      {evidence},
+      "Add it:" + command_line({"export TORCH_CUDA_ARCH_LIST=", shell_word(to_spec(wanted, ";"))}));
+}
+
+}  // namespace
+
+void check_build_tools(const Environment& env, Findings& findings) {
+  const BuildTools& tools = env.tools;
+  if (tools.toolkit) check_toolkit(env, *tools.toolkit, findings);
+  if (!tools.broken_nvcc.empty()) {
+    warn(findings, "nvcc-broken", {"nvcc does not run."}, {tools.broken_nvcc},
+         concat({"To build extensions, ", toolkit_to_install(env.machine, env.cuda_torch()),
+                 ". This shows its error:",
+                 command_line({shell_word(tools.broken_nvcc), " --version"})}));
+  }
+  check_pointers(env, findings);
+  check_arch_list(env, findings);
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,204 @@
+#include <algorithm>
+
+#include "arch/releases.hpp"
+#include "doctor/checks.hpp"
+#include "doctor/fixes.hpp"
+#include "doctor/folders.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+// From cuda.h and nvml.h.
+constexpr int kCudaStub = 34;
+constexpr int kCudaNoDevice = 100;
+constexpr int kCudaNotReady = 802;
+constexpr int kCudaMismatch = 803;
+constexpr int kCudaCompatUnsupported = 804;
+constexpr int kNvmlMismatch = 18;
+
+std::optional<Arch> retired_arch_of(int pci_id) {
+  static constexpr std::pair<int, int> kGenerations[] = {
+#include "data/pci_generations.inc"
+  };
+  for (const auto& [end, arch] : kGenerations) {
+    if (pci_id < end) return Arch{arch};
+  }
+  return std::nullopt;
+}
+
+Strings driver_evidence(const DriverHealth& health) {
+  Strings lines;
+  if (!health.libcuda.empty()) lines.push_back("libcuda: " + health.libcuda);
+  if (!health.kernel_module.empty()) lines.push_back("kernel module: " + health.kernel_module);
+  if (health.cuda_init) lines.push_back("cuInit returns " + decimal(*health.cuda_init));
+  if (health.nvml_init) lines.push_back("nvmlInit returns " + decimal(*health.nvml_init));
+  return lines;
+}
+
+// How to stop taking this libcuda.
+std::string drop_libcuda(const Environment& env) {
+  const std::string folder = folder_of(env.health.libcuda);
+  const auto is_it = [&](const std::string& entry) {
+    return trim(entry, "/") == trim(folder, "/");
+  };
+  if (std::any_of(env.library_path.begin(), env.library_path.end(), is_it)) {
+    return "Take its folder off LD_LIBRARY_PATH:" + without_folder(env, folder);
+  }
+  return concat({"Take ", printable(folder),
+                 " out of /etc/ld.so.conf.d, then:", command_line({"sudo ldconfig"})});
+}
+
+std::string install_driver(int branch) {
+  const std::string number = decimal(branch);
+  return concat({"Install driver ", number, ", the last for that GPU. On Ubuntu:",
+                 command_line({"sudo apt install nvidia-driver-", number})});
+}
+
+std::optional<Finding> retired_gpu(const Environment& env) {
+  const DriverHealth& health = env.health;
+  const std::optional<Version> cuda = env.machine.driver_cuda();
+  if (!cuda) return std::nullopt;
+  const auto finding = [&](const std::string& gpu, Arch arch, bool alone) {
+    return Finding{"driver-dropped-gpu",
+                   alone ? Severity::kError : Severity::kWarning,
+                   concat({"The driver no longer supports ", gpu, "."}),
+                   {describe(env.machine.driver.value_or(Driver()))},
+                   install_driver(last_driver_branch(arch).value_or(0))};
+  };
+  const std::vector<Device>& devices = env.machine.devices;
+  // A real driver that lists a GPU supports it, whatever the table says.
+  for (const Device& device : env.machine.simulated ? devices : std::vector<Device>()) {
+    if (!device.capability || driver_can_reach(*device.capability, *cuda)) continue;
+    return finding(describe(device), *device.capability, env.machine.capabilities().size() == 1);
+  }
+  if (std::max(health.gpus.size(), devices.size()) >= health.pci_gpus.size()) return std::nullopt;
+  for (const int id : health.pci_gpus) {
+    const std::optional<Arch> arch = retired_arch_of(id);
+    if (!arch || driver_can_reach(*arch, *cuda)) continue;
+    const std::string hex = hex_byte(static_cast<char>(id / 256)) + hex_byte(static_cast<char>(id));
+    return finding("the GPU with PCI id 10de:" + hex, *arch, devices.empty());
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> driver_fault(const Environment& env) {
+  const DriverHealth& health = env.health;
+  const auto error = [&](const char* id, const char* message, const std::string& fix) {
+    return Finding{id, Severity::kError, message, driver_evidence(health), fix};
+  };
+  const std::string read_log = command_line({"sudo dmesg | grep -i -e nvrm -e xid"});
+  if (health.hangs) {
+    return error("driver-failure", "The driver does not answer.",
+                 "Reboot. The kernel's log may say why it is stuck:" + read_log);
+  }
+  const int cuda = health.cuda_init.value_or(0);
+  if (cuda == kCudaMismatch || health.nvml_init == kNvmlMismatch) {
+    const bool compat = contains(health.libcuda, "/compat") && cuda == kCudaMismatch;
+    return error(
+        "driver-mismatch", "The driver's libraries differ from its kernel module.",
+        compat ? drop_libcuda(env) : "Load the updated module:" + command_line({"sudo reboot"}));
+  }
+  if (cuda == kCudaCompatUnsupported) {
+    return error("driver-mismatch",
+                 "libcuda is newer than the kernel module, which only data-centre GPUs allow.",
+                 contains(health.libcuda, "/compat")
+                     ? drop_libcuda(env)
+                     : "Load the updated module:" + command_line({"sudo reboot"}));
+  }
+  // A build container or a login node has no GPU, and no driver is right for it.
+  if (health.gpus.empty() && health.pci_gpus.empty()) return std::nullopt;
+  if (cuda == kCudaStub) {
+    return error("driver-stub", "libcuda is the toolkit's stub, which is only for linking.",
+                 drop_libcuda(env));
+  }
+  const bool no_module = health.kernel_module.empty() && health.nvml_init != 0;
+  if (!health.cuda_init || (cuda != 0 && no_module)) {
+    const bool in_container = !health.cuda_init && !no_module;
+    Finding finding =
+        error("driver-missing",
+              in_container ? "There is an NVIDIA GPU and a kernel module, but no libcuda."
+                           : "There is an NVIDIA GPU, but no driver is loaded.",
+              in_container
+                  ? "Install the driver's libraries. In Docker, pass the GPUs and the driver in:" +
+                        command_line({"docker run --gpus all -e "
+                                      "NVIDIA_DRIVER_CAPABILITIES=compute,utility IMAGE"})
+                  : "Install the driver, and reboot. On Ubuntu:" +
+                        command_line({"sudo ubuntu-drivers install"}));
+    if (env.cuda_torch() == nullptr) finding.severity = Severity::kOk;  // nothing wants it
+    return finding;
+  }
+  if (cuda == kCudaNotReady) {
+    return error("driver-failure", "CUDA waits for the fabric manager, which NVSwitch needs.",
+                 "Start it:" + command_line({"sudo systemctl start nvidia-fabricmanager"}));
+  }
+  // An invalid CUDA_VISIBLE_DEVICES gives 100 or 101, and has a finding of its own.
+  if (cuda == 0 || cuda == kCudaNoDevice || cuda == kCudaNoDevice + 1) return std::nullopt;
+  return error("driver-failure", "CUDA cannot be initialised.",
+               "Reload its kernel module, as is often needed after a suspend, or reboot:" +
+                   command_line({"sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm"}));
+}
+
+void check_visibility(const Environment& env, Findings& findings) {
+  if (!env.visible_devices || env.health.gpus.empty() || !env.machine.devices.empty() ||
+      env.machine.doubtful) {
+    return;
+  }
+  const std::string count = decimal(static_cast<long long>(env.health.gpus.size()));
+  findings.push_back(
+      {"gpus-hidden",
+       Severity::kWarning,
+       "CUDA_VISIBLE_DEVICES hides every GPU.",
+       {concat({"it is ", quote(*env.visible_devices), "; the machine has ", count,
+                ", numbered from 0"})},
+       "Unless you mean to use the CPU:" + command_line({"unset CUDA_VISIBLE_DEVICES"})});
+}
+
+void check_memory(const Environment& env, Findings& findings) {
+  constexpr std::uint64_t kMebibyte = 1U << 20U;
+  Strings evidence;
+  std::vector<Device> with_room;
+  for (const Device& device : env.machine.devices) {
+    const std::optional<GpuMemory> memory = memory_of(env.health, device);
+    if (!memory || !memory->is_full()) {
+      with_room.push_back(device);
+      continue;
+    }
+    evidence.push_back(
+        concat({"GPU ", decimal(device.index), ": ",
+                decimal(static_cast<long long>(memory->free / kMebibyte)), " of ",
+                decimal(static_cast<long long>(memory->total / kMebibyte)), " MiB free"}));
+  }
+  if (evidence.empty()) return;
+  std::string fix =
+      "See which processes hold it:" +
+      command_line({"nvidia-smi --query-compute-apps=pid,process_name,used_memory --format=csv"});
+  if (!with_room.empty()) append(fix, {"\nOr use the other GPUs:", keep_only(with_room)});
+  findings.push_back(
+      {"gpu-memory-full", Severity::kWarning, "A GPU's memory is already full.", evidence, fix});
+}
+
+}  // namespace
+
+void check_driver(const Environment& env, Findings& findings) {
+  const Machine& machine = env.machine;
+  std::optional<Finding> fault = retired_gpu(env);
+  if (!fault || fault->severity != Severity::kError) {
+    if (fault) findings.push_back(*fault);
+    fault = driver_fault(env);
+  }
+  if (fault) findings.push_back(*fault);
+  check_visibility(env, findings);
+  check_memory(env, findings);
+
+  Strings evidence = describe_gpus(machine.devices);
+  if (machine.driver) evidence.push_back(describe(*machine.driver));
+  if (env.health.cuda_init == kCudaStub) evidence.push_back("a stub: " + env.health.libcuda);
+  const std::size_t count = machine.devices.size();
+  findings.push_back({"machine", Severity::kOk,
+                      concat({machine.simulated ? "This simulated machine" : "This machine",
+                              " has ", count == 0 ? "no" : decimal(static_cast<long long>(count)),
+                              count > 1 ? " visible GPUs." : " visible GPU."}),
+                      evidence});
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,149 @@
+#include <algorithm>
+
+#include "doctor/checks.hpp"
+#include "doctor/fixes.hpp"
+#include "doctor/folders.hpp"
+#include "inspect/kernel_names.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+std::string abi_name(bool cxx11) { return concat({"_GLIBCXX_USE_CXX11_ABI=", cxx11 ? "1" : "0"}); }
+
+Strings symbol_evidence(const ExtensionFile& file) {
+  constexpr std::size_t kMostShown = 3;
+  CodeUnit shown;
+  shown.kernels = file.missing_symbols;
+  shown.kernels.resize(std::min(shown.kernels.size(), kMostShown));
+  Strings evidence = {file.path};
+  for (const std::string& name : demangled_kernels({&shown})) evidence.push_back("needs " + name);
+  if (file.missing_symbols.size() > kMostShown) {
+    const auto more = static_cast<long long>(file.missing_symbols.size() - kMostShown);
+    evidence.push_back(concat({"and ", decimal(more), " more"}));
+  }
+  return evidence;
+}
+
+class LinkChecker {
+ public:
+  LinkChecker(const Environment& env, const Extension& extension)
+      : env_(env), extension_(extension), name_(printable(extension.name)) {}
+
+  std::optional<Finding> check(const ExtensionFile& file) const {
+    if (!file.damage.empty()) {
+      return finding("extension-damaged", Severity::kWarning, {name_, " has a damaged file."},
+                     {concat({file.path, " ", file.damage})});
+    }
+    if (file.is_variant) return std::nullopt;
+    const std::vector<Missing> missing = own_missing(file);
+    if (std::optional<Finding> other = other_cuda(file, missing)) return other;
+    if (!missing.empty()) return missing_library(file, missing);
+    if (!file.missing_symbols.empty()) return missing_symbol(file);
+    return std::nullopt;
+  }
+
+ private:
+  Finding finding(const char* id, Severity severity, Pieces message, Strings evidence) const {
+    return {id, severity, concat(message), std::move(evidence), rebuild(env_, extension_)};
+  }
+
+  std::string torch_name() const {
+    return "torch " + printable(env_.torch ? env_.torch->version : "");
+  }
+
+  // What the driver or torch lacks is their finding, not the extension's.
+  std::vector<Missing> own_missing(const ExtensionFile& file) const {
+    std::vector<Missing> missing;
+    if (file.links_torch && (!env_.torch || !env_.torch_import.missing.empty())) return missing;
+    for (const Missing& library : file.missing_libraries) {
+      if (library.name != "libcuda.so.1" && library.name != "libnvidia-ml.so.1") {
+        missing.push_back(library);
+      }
+    }
+    return missing;
+  }
+
+  std::optional<Finding> other_cuda(const ExtensionFile& file,
+                                    const std::vector<Missing>& missing) const {
+    const Libtorch* torch = env_.cuda_torch();
+    if (!file.links_torch || !file.cudart || torch == nullptr || !torch->cuda) return std::nullopt;
+    const auto is_cudart = [](const Missing& one) { return starts_with(one.name, "libcudart"); };
+    const auto absent = std::find_if(missing.begin(), missing.end(), is_cudart);
+    // Before CUDA 11, each minor had a runtime of its own name.
+    const bool by_minor = file.cudart->major < 11;
+    if (by_minor ? file.cudart == torch->cuda : file.cudart->major == torch->cuda->major) {
+      return std::nullopt;
+    }
+    Strings evidence = {file.path};
+    if (absent != missing.end())
+      evidence.push_back(concat({"needs ", absent->name, ", which is not there"}));
+    const bool fails = absent != missing.end() || !file.missing_symbols.empty();
+    return finding("extension-other-cuda", fails ? Severity::kError : Severity::kWarning,
+                   {name_, " was built for CUDA ",
+                    by_minor ? to_string(*file.cudart) : decimal(file.cudart->major), ", but ",
+                    torch_name(), " for CUDA ", to_string(*torch->cuda), "."},
+                   evidence);
+  }
+
+  Finding missing_library(const ExtensionFile& file, const std::vector<Missing>& missing) const {
+    Strings names;
+    Strings evidence;
+    // A library beside the main one is often a back end, tried only if SoX or the like is there.
+    bool essential = is_python_module(file.path) || extension_.files.size() == 1;
+    for (const Missing& library : missing) {
+      names.push_back(printable(name_of(library.name)));
+      evidence.push_back(concat({library.name, " is needed by ", library.needed_by}));
+      essential = essential || is_cuda_library(library.name) || is_torch_library(library.name);
+    }
+    Finding result =
+        finding("extension-missing-library", essential ? Severity::kError : Severity::kOk,
+                {essential ? "" : "A part of ", name_, " cannot be loaded without ",
+                 join(names, ", "), "."},
+                evidence);
+    const auto is_torch_cuda = [](const Missing& one) {
+      return is_torch_library(one.name) && contains(one.name, "_cuda");
+    };
+    if (env_.torch && env_.torch->cpu_only() &&
+        std::any_of(missing.begin(), missing.end(), is_torch_cuda)) {
+      append(result.message,
+             {" It was built for a CUDA torch, and ", torch_name(), " is CPU-only."});
+      if (!env_.machine.devices.empty()) result.fix = install_torch(env_);
+    } else if (!essential) {
+      result.fix.clear();
+    }
+    return result;
+  }
+
+  Finding missing_symbol(const ExtensionFile& file) const {
+    if (file.cxx11_abi && env_.torch_cxx11_abi && file.cxx11_abi != env_.torch_cxx11_abi) {
+      return finding("extension-other-abi", Severity::kError,
+                     {name_, " was built with ", abi_name(*file.cxx11_abi), ", but ", torch_name(),
+                      " with ", abi_name(*env_.torch_cxx11_abi), "."},
+                     symbol_evidence(file));
+    }
+    return finding(
+        "extension-missing-symbol", Severity::kError,
+        {name_, " was built for another torch: it needs symbols that ", torch_name(), " lacks."},
+        symbol_evidence(file));
+  }
+
+  const Environment& env_;
+  const Extension& extension_;
+  std::string name_;
+};
+
+}  // namespace
+
+void check_extension_links(const Environment& env, Findings& findings) {
+  for (const Extension& extension : env.extensions) {
+    // A package's files were built together, so its worst one speaks for the rest.
+    std::optional<Finding> worst;
+    for (const ExtensionFile& file : extension.files) {
+      const std::optional<Finding> found = LinkChecker(env, extension).check(file);
+      if (found && (!worst || found->severity > worst->severity)) worst = found;
+    }
+    if (worst) findings.push_back(*worst);
+  }
+}
+
+}  // namespace torch_arch_guard::doctor

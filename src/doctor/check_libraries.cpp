@@ -1,0 +1,97 @@
+#include <algorithm>
+#include <map>
+
+#include "doctor/checks.hpp"
+#include "doctor/fixes.hpp"
+#include "doctor/folders.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+void check_missing(const Environment& env, Findings& findings) {
+  Strings names;
+  Strings evidence;
+  for (const Missing& missing : env.torch_import.missing) {
+    names.push_back(printable(name_of(missing.name)));
+    evidence.push_back(contains(missing.name, "/")
+                           ? missing.name + " is damaged, or for another CPU"
+                           : concat({missing.name, " is needed by ", missing.needed_by}));
+  }
+  if (names.empty()) return;
+  findings.push_back({"torch-missing-library", Severity::kError,
+                      concat({"torch cannot be imported without ", join(names, ", "), "."}),
+                      evidence, "Install it again, with its dependencies. " + install_torch(env)});
+}
+
+// cuDNN's parts, and cuBLAS with cuBLASLt, only work with their own release of each other.
+bool splits_family(const CudaLibrary& library, const std::vector<CudaLibrary>& all) {
+  for (const char* family : {"libcudnn", "libcublas"}) {
+    if (!starts_with(library.name, family)) continue;
+    return std::any_of(all.begin(), all.end(), [&](const CudaLibrary& other) {
+      return starts_with(other.name, family) && other.is_own;
+    });
+  }
+  return false;
+}
+
+// How sure it is that a library which a variable put forward does harm.
+Severity harm(const CudaLibrary& library, const Environment& env, Version torch_cuda) {
+  const bool displaces = !library.own_copy.empty();
+  if (displaces && splits_family(library, env.torch_import.cuda_libraries)) return Severity::kError;
+  if (library.cuda && *library.cuda < torch_cuda) {
+    return displaces ? Severity::kError : Severity::kWarning;
+  }
+  // A CUDA's libraries serve the programs of its earlier minors. cuDNN is versioned apart.
+  if (!displaces || !starts_with(library.name, "libcudnn")) return Severity::kOk;
+  return library.cuda == torch_cuda ? Severity::kOk : Severity::kWarning;
+}
+
+void check_shadowing(const Environment& env, Version torch_cuda, Findings& findings) {
+  constexpr std::size_t kMostShown = 3;
+  std::map<std::string, std::vector<const CudaLibrary*>> by_folder;
+  for (const CudaLibrary& library : env.torch_import.cuda_libraries) {
+    const bool by_variable =
+        library.route == Route::kLibraryPath || library.route == Route::kPreload;
+    if (by_variable && !library.is_own && harm(library, env, torch_cuda) != Severity::kOk) {
+      by_folder[folder_of(library.path)].push_back(&library);
+    }
+  }
+  for (const auto& [folder, libraries] : by_folder) {
+    const CudaLibrary& first = *libraries.front();
+    const bool preloaded = first.route == Route::kPreload;
+    Finding finding = {"library-shadowed", Severity::kWarning, ""};
+    bool mixed = false;
+    for (std::size_t i = 0; i < libraries.size(); ++i) {
+      const CudaLibrary& library = *libraries[i];
+      finding.severity = std::max(finding.severity, harm(library, env, torch_cuda));
+      mixed = mixed || splits_family(library, env.torch_import.cuda_libraries);
+      if (i >= kMostShown) continue;
+      finding.evidence.push_back(concat({"loaded: ", library.path}));
+      if (!library.own_copy.empty()) finding.evidence.push_back("in place of: " + library.own_copy);
+    }
+    if (libraries.size() > kMostShown) {
+      const auto more = static_cast<long long>(libraries.size() - kMostShown);
+      finding.evidence.push_back(concat({"and ", decimal(more), " more from that folder"}));
+    }
+    finding.message =
+        concat({preloaded ? "LD_PRELOAD" : "LD_LIBRARY_PATH", " makes torch, built for CUDA ",
+                to_string(torch_cuda), ", load ", printable(first.name), " from ",
+                first.cuda ? "CUDA " + to_string(*first.cuda) : "another installation",
+                mixed ? ", mixed with parts of its own release." : "."});
+    finding.fix = preloaded
+                      ? "Stop preloading it:" + command_line({"unset LD_PRELOAD"})
+                      : "Take that folder off the variable, here and in your shell's profile:" +
+                            without_folder(env, folder);
+    findings.push_back(finding);
+  }
+}
+
+}  // namespace
+
+void check_libraries(const Environment& env, Findings& findings) {
+  check_missing(env, findings);
+  const Libtorch* torch = env.cuda_torch();
+  if (torch != nullptr && torch->cuda) check_shadowing(env, *torch->cuda, findings);
+}
+
+}  // namespace torch_arch_guard::doctor

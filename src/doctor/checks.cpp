@@ -1,0 +1,27 @@
+#include "doctor/checks.hpp"
+
+#include <algorithm>
+
+namespace torch_arch_guard::doctor {
+
+void sort_findings(Findings& findings) {
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+}
+
+Findings diagnose(const Environment& env) {
+  Findings findings;
+  // Causes come before their effects.
+  check_driver(env, findings);
+  check_torch(env, findings);
+  check_libraries(env, findings);
+  check_extension_links(env, findings);
+  if (!env.torch || !env.torch->rocm) {
+    check_extension_code(env, findings);
+    check_build_tools(env, findings);
+  }
+  sort_findings(findings);
+  return findings;
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "doctor/environment.hpp"
+#include "doctor/finding.hpp"
+
+/// From an environment to findings. No I/O. Each check has a source file of its own.
+namespace torch_arch_guard::doctor {
+
+/// Every check, most serious first.
+Findings diagnose(const Environment& env);
+/// Keeps the order of findings that are equally serious.
+void sort_findings(Findings& findings);
+
+void check_driver(const Environment& env, Findings& findings);
+void check_torch(const Environment& env, Findings& findings);
+void check_libraries(const Environment& env, Findings& findings);
+void check_extension_links(const Environment& env, Findings& findings);
+void check_extension_code(const Environment& env, Findings& findings);
+void check_build_tools(const Environment& env, Findings& findings);
+
+}  // namespace torch_arch_guard::doctor

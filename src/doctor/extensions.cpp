@@ -1,0 +1,168 @@
+#include "doctor/extensions.hpp"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "binary/elf.hpp"
+#include "binary/elf_symbols.hpp"
+#include "doctor/folders.hpp"
+#include "doctor/torch_import.hpp"
+#include "inspect/inventory.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+bool is_torch_symbol(std::string_view name) {
+  if (starts_with(name, "aoti_torch_")) return true;
+  if (!take_prefix(name, "_Z")) return false;
+  name.remove_prefix(std::min(name.size(), name.find_first_not_of("NKRTVIS")));  // nesting, vtables
+  return starts_with(name, "3c10") || starts_with(name, "2at") || starts_with(name, "5torch") ||
+         starts_with(name, "6caffe2");
+}
+
+// The old std::string is mangled as "Ss".
+std::optional<bool> string_abi(const Strings& symbols) {
+  std::optional<bool> abi;
+  for (const std::string& symbol : symbols) {
+    if (contains(symbol, "cxx11")) return true;
+    if (contains(symbol, "Ss")) abi = false;
+  }
+  return abi;
+}
+
+std::string without_digits(const std::string& path) {
+  std::string name = name_of(path);
+  name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
+  return name;
+}
+
+class ExtensionReader {
+ public:
+  ExtensionReader(const std::vector<Package>& packages, const Loader& process, bool named)
+      : process_(process), named_(named) {
+    for (const Package& package : packages) {
+      for (const std::string& path : package.libraries) {
+        if (!is_cuda_library(name_of(path))) installed_.insert(name_of(path));
+      }
+    }
+  }
+
+  Extension read(const Package& package) {
+    Extension extension = {package.name, package.folder, "", {}};
+    for (const std::string& path : package.libraries) {
+      const std::optional<SharedObject> object = read_shared_object(path);
+      const bool links_torch =
+          object && std::any_of(object->needed.begin(), object->needed.end(), is_torch_library);
+      const bool is_gpu_module = object && object->has_device_code && is_python_module(path);
+      if (!named_ && !links_torch && !is_gpu_module) continue;
+      ExtensionFile& file = extension.files.emplace_back();
+      file.path = path;
+      file.links_torch = links_torch;
+      if (!object || object->has_device_code) read_code(file);
+      if (!object) continue;
+      file.cudart = object->cudart;
+      const auto is_sibling = [&](const std::string& other) {
+        return other != path && !is_python_module(path) && folder_of(other) == folder_of(path) &&
+               without_digits(other) == without_digits(path);
+      };
+      file.is_variant = std::any_of(package.libraries.begin(), package.libraries.end(), is_sibling);
+      link(file, package);
+    }
+    if (!extension.files.empty()) extension.distribution = distribution_of(package);
+    return extension;
+  }
+
+ private:
+  static void read_code(ExtensionFile& file) {
+    Inventory inventory;
+    take_inventory(file.path, {}, inventory);
+    if (!inventory.errors.empty()) file.damage = inventory.errors.front().cause;
+    if (!inventory.files.empty()) file.code = std::move(inventory.files.front());
+  }
+
+  // Null if the file is damaged.
+  const ElfSymbols* symbols_of(const std::string& path) {
+    const auto [entry, is_new] = symbols_.try_emplace(path);
+    try {
+      if (is_new) {
+        FileSource file(path);
+        entry->second = std::make_unique<ElfSymbols>(file, elf_sections(file));
+      }
+    } catch (const Error&) {
+      return nullptr;
+    }
+    return entry->second.get();
+  }
+
+  void link(ExtensionFile& file, const Package& package) {
+    Loader process = process_;
+    for (const Missing& missing : process.open(file.path)) {
+      // A package may load libraries by their paths first: its own, or another package's.
+      const auto is_it = [&](const std::string& path) { return name_of(path) == missing.name; };
+      if (installed_.count(missing.name) == 0 &&
+          std::none_of(package.libraries.begin(), package.libraries.end(), is_it)) {
+        file.missing_libraries.push_back(missing);
+      }
+    }
+    const ElfSymbols* own = symbols_of(file.path);
+    if (own == nullptr) return;
+    const std::string name = name_of(file.path);
+    file.checks_itself =
+        file.code.manifest && own->defines("PyInit_" + name.substr(0, name.find('.')));
+    Strings wanted;
+    std::copy_if(own->required().begin(), own->required().end(), std::back_inserter(wanted),
+                 is_torch_symbol);
+    file.links_torch = file.links_torch || !wanted.empty();  // before 1.5, without naming it
+    file.cxx11_abi = string_abi(wanted);
+    if (!file.missing_libraries.empty() || process.find("libc10.so") == nullptr) return;
+
+    // torch's own come first, as they nearly always settle it.
+    Strings providers;
+    for (const bool of_torch : {true, false}) {
+      for (const Loaded& library : process.loaded()) {
+        if (is_torch_library(library.name) == of_torch && !library.object.path.empty()) {
+          providers.push_back(library.object.path);
+        }
+      }
+    }
+    providers.insert(providers.end(), package.libraries.begin(), package.libraries.end());
+    for (const std::string& provider : providers) {
+      if (wanted.empty()) break;
+      const ElfSymbols* offered = symbols_of(provider);
+      if (offered == nullptr) return;  // it may have had them
+      const auto defined = [&](const std::string& symbol) { return offered->defines(symbol); };
+      wanted.erase(std::remove_if(wanted.begin(), wanted.end(), defined), wanted.end());
+    }
+    file.missing_symbols = wanted;
+  }
+
+  const Loader& process_;
+  bool named_;
+  std::set<std::string> installed_;  // the names of all packages' libraries, but for CUDA's
+  std::map<std::string, std::unique_ptr<ElfSymbols>> symbols_;
+};
+
+}  // namespace
+
+bool is_torch_library(std::string_view name) {
+  static constexpr std::string_view kNames[] = {
+      "libc10.so",        "libc10_cuda.so",      "libtorch.so",          "libtorch_cpu.so",
+      "libtorch_cuda.so", "libtorch_cuda_cu.so", "libtorch_cuda_cpp.so", "libtorch_python.so",
+      "libcaffe2.so",     "libcaffe2_gpu.so"};
+  return std::count(std::begin(kNames), std::end(kNames), name) > 0;
+}
+
+std::vector<Extension> read_extensions(const std::vector<Package>& packages, const Loader& process,
+                                       bool named) {
+  ExtensionReader reader(packages, process, named);
+  std::vector<Extension> extensions;
+  for (const Package& package : packages) {
+    Extension extension = reader.read(package);
+    if (named || !extension.files.empty()) extensions.push_back(std::move(extension));
+  }
+  return extensions;
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,20 @@
+#include "doctor/finding.hpp"
+
+namespace torch_arch_guard::doctor {
+
+const char* to_string(Severity severity) {
+  static constexpr const char* kNames[] = {"ok", "warning", "error"};
+  return kNames[static_cast<std::size_t>(severity)];
+}
+
+Json to_json(const Finding& finding) {
+  Json json = Json::object();
+  json.set("id", finding.id).set("severity", to_string(finding.severity));
+  json.set("message", finding.message).set("evidence", finding.evidence).set("fix", finding.fix);
+  json.set("explains_error", Json::boolean(finding.explains_error));
+  return json;
+}
+
+std::string command_line(Pieces pieces) { return "\n  " + printable(concat(pieces)); }
+
+}  // namespace torch_arch_guard::doctor

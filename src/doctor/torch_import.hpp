@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/libtorch.hpp"
+#include "doctor/loader.hpp"
+#include "machine/python_environment.hpp"
+
+/// Replays `import torch` in the model of the loader.
+namespace torch_arch_guard::doctor {
+
+/// A library of NVIDIA's that torch would load.
+struct CudaLibrary {
+  std::string name;  ///< "libcudnn.so.8"
+  std::string path;
+  Route route = Route::kNamed;
+  std::string own_copy;         ///< the one installed with torch, if there is one and it differs
+  bool is_own = false;          ///< it is the one installed with torch, or a copy of it
+  std::optional<Version> cuda;  ///< the release of its folder; only looked for if it is not own
+};
+
+struct TorchImport {
+  std::vector<Missing> missing;
+  std::vector<CudaLibrary> cuda_libraries;
+};
+
+/// Whether NVIDIA ships a library of this name with CUDA. The driver's own are not among them.
+bool is_cuda_library(std::string_view name);
+
+/// Leaves `loader` as the process would be afterwards.
+TorchImport import_torch(Loader& loader, const PythonEnvironment& python, const Libtorch& torch);
+
+/// The libraries of NVIDIA's wheels, from name to path.
+std::map<std::string, std::string> nvidia_wheel_libraries(const PythonEnvironment& python);
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,70 @@
+#include "machine/python_environment.hpp"
+
+#include "machine/python.hpp"
+#include "support/process.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// Start-up hooks may print too, so each answer is marked.
+constexpr const char* kDescribeScript = R"py(
+import sys
+if sys.path and not sys.path[0]:
+    del sys.path[0]
+import importlib.util, os
+def say(key, value):
+    sys.stdout.buffer.write(b"\0" + os.fsencode(key + ":" + str(value)) + b"\0")
+say("executable", sys.executable)
+say("version", "%d.%d" % sys.version_info[:2])
+say("prefix", sys.prefix)
+say("cpu", os.uname().machine)
+try:
+    say("libc", os.confstr("CS_GNU_LIBC_VERSION"))
+except (OSError, ValueError):
+    pass
+standard = os.path.dirname(os.__file__)
+for folder in map(os.path.abspath, sys.path):
+    if folder not in (standard, os.path.join(standard, "lib-dynload")):
+        say("path", folder)
+for name, module in list(sys.modules.items()):
+    if name.startswith("__editable__"):
+        for folder in getattr(module, "MAPPING", {}).values():
+            say("editable", folder)
+spec = importlib.util.find_spec("torch")
+if spec and spec.has_location and spec.submodule_search_locations:
+    say("torch", os.path.dirname(spec.origin))
+)py";
+
+}  // namespace
+
+PythonEnvironment query_python(const std::string& python) {
+  const std::string program = find_python(python);
+  const std::optional<os::Finished> finished = os::run({program, "-c", kDescribeScript});
+  const std::string output = finished && finished->exit_code == 0 ? finished->output : "";
+  PythonEnvironment found;
+  for (std::string_view item : split(output, std::string_view("\0", 1))) {
+    if (take_prefix(item, "executable:")) {
+      found.executable = item;
+    } else if (take_prefix(item, "version:")) {
+      found.version = parse_version(item).value_or(Version{});
+    } else if (take_prefix(item, "prefix:")) {
+      found.prefix = item;
+    } else if (take_prefix(item, "cpu:")) {
+      found.cpu = item;
+    } else if (take_prefix(item, "libc:glibc ")) {
+      found.glibc = parse_version(item);
+    } else if (take_prefix(item, "path:")) {
+      found.path.emplace_back(item);
+    } else if (take_prefix(item, "editable:")) {
+      found.editables.emplace_back(item);
+    } else if (take_prefix(item, "torch:")) {
+      found.torch = item;
+    }
+  }
+  if (found.version.major != 3) {
+    fail({quote(program), " is not a working Python 3.\nFix: name one with --python."});
+  }
+  return found;
+}
+
+}  // namespace torch_arch_guard
