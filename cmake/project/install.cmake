@@ -37,4 +37,9 @@ cmake_path(GET helper PARENT_PATH helper_folder)
 install(TARGETS torch-arch-guard-configure DESTINATION ${helper_folder})
 if(TORCH_ARCH_GUARD_CLI)
   install(TARGETS torch-arch-guard DESTINATION bin)
+  install(
+    DIRECTORY src/python/
+    DESTINATION share/torch-arch-guard/python
+    PATTERN __pycache__ EXCLUDE
+  )
 endif()

@@ -1,0 +1,128 @@
+"""Checks before loading, and explanations after a failure."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import os
+import sys
+import warnings
+from types import ModuleType
+from typing import Any
+
+from ._program import ArchGuardError, ask, find_program
+from ._queries import Finding, records
+
+
+def _pick(*modules: str) -> Any:
+    return ask("pick", ["--python", sys.executable], modules, own_path=True)
+
+
+def _prepare(module: str, *, is_import: bool) -> bool:
+    """Raises or warns as the import guard would. Returns whether the module links torch."""
+    find_program()  # without it, say so rather than load unchecked
+    try:
+        decisions = _pick(module)["modules"]
+    except ArchGuardError:
+        return False  # there is no such module, which loading it reports best
+    for decision in decisions:
+        if is_import and decision["checks_itself"]:
+            continue
+        if decision["refuse"]:
+            error = ImportError(decision["message"], name=module)
+            error.arch_report = decision["report"]  # type: ignore[attr-defined]
+            raise error
+        if decision["message"]:
+            warnings.warn(decision["message"], RuntimeWarning, stacklevel=3)
+    return any(decision["links_torch"] for decision in decisions)
+
+
+def _explained(error: Exception, module: str) -> ImportError | None:
+    arguments = ["--python", sys.executable, "--module", module, "--error", "-"]
+    try:
+        answer = ask("doctor", arguments, log=str(error), own_path=True)
+    except ArchGuardError:
+        return None
+    causes = [one for one in records(Finding, answer["findings"]) if one.explains_error]
+    return ImportError("\n".join([str(error), *map(str, causes)]), name=module) if causes else None
+
+
+def load(name: str) -> ModuleType:
+    """Imports a module, guarded or not, after checking that it can run on this machine's GPUs.
+
+    torch is imported first if the module needs it. Raises ImportError with the cause and the fix.
+    """
+    if name in sys.modules:
+        return importlib.import_module(name)
+    needs_torch = _prepare(name, is_import=True)
+    try:
+        if needs_torch:
+            importlib.import_module("torch")
+        return importlib.import_module(name)
+    except (ImportError, OSError, RuntimeError) as error:
+        explained = None if hasattr(error, "arch_report") else _explained(error, name)
+        if explained is None:
+            raise
+        raise explained from error
+
+
+def load_library(path: str | os.PathLike[str]) -> ctypes.CDLL:
+    """The same for a shared library, such as one that registers ops with TORCH_LIBRARY."""
+    file = os.path.abspath(path)
+    needs_torch = _prepare(file, is_import=False)
+    try:
+        if needs_torch:
+            importlib.import_module("torch").ops.load_library(file)
+        return ctypes.CDLL(file)
+    except (ImportError, OSError) as error:
+        # Newer torch hides the loader's words behind its own.
+        cause = error.__cause__ if isinstance(error.__cause__, OSError) else error
+        raise _explained(cause, file) or ImportError(str(cause), path=file) from error
+
+
+def pick_device(*modules: ModuleType | str | os.PathLike[str]) -> str:
+    """The best GPU that torch and these modules can use, as "cuda:N"; else "cpu", with a warning.
+
+    A module is given as itself, by its name, or by its path.
+    """
+    answer = _pick(*map(_location, modules))
+    device: str = answer["device"]
+    if answer["reason"]:
+        warnings.warn(f"Using {device}. {answer['reason']}", RuntimeWarning, stacklevel=2)
+    return device
+
+
+def _location(module: ModuleType | str | os.PathLike[str]) -> str:
+    if isinstance(module, str):
+        return module
+    if not isinstance(module, ModuleType):
+        return os.path.abspath(module)
+    file = getattr(module, "__file__", None)
+    return file if file and not hasattr(module, "__path__") else module.__name__
+
+
+def source_group_runs(module: ModuleType, group: str, device: object = 0) -> bool:
+    """Whether a guarded module's source group has code for a device.
+
+    `device` is an index, a string such as "cuda:1", or a torch.device. False for the CPU.
+    """
+    if not hasattr(module, "__arch_report__"):
+        raise ArchGuardError(
+            f"{module.__name__} is not guarded, so it has no source groups.\n"
+            "Fix: pass the extension module that was built with TorchArchGuard."
+        )
+    known = [one["name"] for one in module.__arch_manifest__["groups"]]
+    if group not in known:
+        raise ArchGuardError(
+            f"{module.__name__} has no source group {group!r}.\nFix: use one of {known}."
+        )
+    kind, _, index = str(device).rpartition(":")
+    if index == "cpu" or kind == "cpu":
+        return False
+    if index == "cuda":
+        cuda = getattr(sys.modules.get("torch"), "cuda", None)
+        index = str(cuda.current_device() if cuda and cuda.is_initialized() else 0)
+    if kind not in ("", "cuda") or not index.isdigit():
+        raise ArchGuardError(f'{device!r} is not a device.\nFix: give one such as 0 or "cuda:1".')
+    results = module.__arch_report__()["results"]
+    return any(result["groups"][group] for result in results if result["index"] == int(index))

@@ -1,0 +1,70 @@
+"""Finds the command line, and asks it."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, Iterable, Sequence
+
+_NAME = "torch-arch-guard"
+
+
+class ArchGuardError(RuntimeError):
+    """Bad input, or the program is missing. The text gives the cause and the fix."""
+
+
+def find_program() -> str:
+    package = Path(__file__).resolve().parent
+    # A wheel has it inside the package; `cmake --install` has it in the prefix above.
+    places = [package / "bin" / _NAME]
+    if package.parts[-4:-1] == ("share", _NAME, "python"):
+        places.append(package.parents[3] / "bin" / _NAME)
+    for place in places:
+        if os.access(place, os.X_OK):
+            return str(place)
+    found = os.environ.get("TORCH_ARCH_GUARD_CLI") or shutil.which(_NAME)
+    if not found:
+        raise ArchGuardError(
+            f"the program {_NAME} was not found.\n"
+            "Fix: put it on PATH, or set TORCH_ARCH_GUARD_CLI to its path."
+        )
+    return found
+
+
+def options(name: str, values: Iterable[object]) -> list[str]:
+    """Each value stays one word, whatever it starts with."""
+    return [word for value in values if value is not None for word in (name, str(value))]
+
+
+def ask(
+    command: str,
+    arguments: Sequence[str] = (),
+    operands: Sequence[str | os.PathLike[str]] = (),
+    *,
+    log: str = "",
+    own_path: bool = False,
+) -> Any:
+    """Returns the JSON answer. With `own_path`, packages are looked for as this process would."""
+    words = [find_program(), command, "--json", *arguments]
+    if operands:
+        words += ["--", *(os.fspath(operand) for operand in operands)]
+    env = dict(os.environ)
+    if own_path:
+        env["PYTHONPATH"] = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
+    try:
+        done = subprocess.run(
+            words, input=log.encode("utf-8", "replace"), capture_output=True, env=env, check=False
+        )
+    except OSError as error:
+        raise ArchGuardError(
+            f"{words[0]} cannot be run: {error.strerror}.\n"
+            "Fix: set TORCH_ARCH_GUARD_CLI to its path."
+        ) from error
+    complaint = done.stderr.decode("utf-8", "replace").replace(f"{_NAME}: ", "").strip()
+    if done.returncode in (0, 1) and done.stdout.startswith(b"{"):
+        return json.loads(done.stdout)
+    raise ArchGuardError(complaint or f"{words[0]} gave no answer (exit code {done.returncode}).")

@@ -1,0 +1,116 @@
+"""The commands that only read."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import sys
+from typing import Any, Iterable, TypeVar
+
+from ._program import ask, options
+
+_Record = TypeVar("_Record")
+
+
+@dataclasses.dataclass(frozen=True)
+class Device:
+    """A visible GPU."""
+
+    index: int  #: CUDA's ordinal
+    name: str
+    capability: str | None  #: "8.6"; None if the GPU cannot be read
+    id: str | None  #: what selects it in CUDA_VISIBLE_DEVICES
+
+
+@dataclasses.dataclass(frozen=True)
+class FileInfo:
+    """The GPU code in one file."""
+
+    path: str
+    fatbins: int
+    images: int
+    sass: dict[str, int]  #: {"sm_86": 2}: images per arch
+    ptx: dict[str, int]
+    manifest: dict[str, Any] | None
+
+
+@dataclasses.dataclass(frozen=True)
+class CheckResult:
+    """One file on one GPU."""
+
+    path: str
+    gpu: str
+    status: str  #: "native", "jit", "partial", "incompatible" or "no_device_code"
+    reason: str
+    machine: str | None  #: the machine file that has this GPU
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """One thing that `doctor` found."""
+
+    id: str
+    severity: str  #: "ok", "warning" or "error"
+    message: str
+    evidence: list[str]
+    fix: str
+    explains_error: bool
+
+    def __str__(self) -> str:
+        fix = [f"Fix: {self.fix}"] if self.fix else []
+        return "\n".join([self.message, *(f"  {line}" for line in self.evidence), *fix])
+
+
+def records(kind: type[_Record], entries: Iterable[dict[str, Any]]) -> list[_Record]:
+    """Drops the fields that a newer program has added."""
+    return [kind(**{name: entry[name] for name in kind.__annotations__}) for entry in entries]
+
+
+def _several(value: object) -> list[object]:
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(value)
+    return [value]
+
+
+def devices() -> list[Device]:
+    """The visible GPUs, in CUDA's order."""
+    return records(Device, ask("devices")["devices"])
+
+
+def inspect(*paths: str | os.PathLike[str], packages: str | Iterable[str] = ()) -> list[FileInfo]:
+    """The GPU code in files, wheels, folders and installed packages. Nothing is loaded."""
+    arguments = ["--python", sys.executable, *options("--package", _several(packages))]
+    return records(FileInfo, ask("inspect", arguments, paths, own_path=True)["files"])
+
+
+def check(
+    *paths: str | os.PathLike[str],
+    packages: str | Iterable[str] = (),
+    archs: str | Iterable[str] | None = None,
+    gpus: str | Iterable[str] = (),
+    driver: str | None = None,
+    machines: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+) -> list[CheckResult]:
+    """Whether files, packages or an arch list run on GPUs: by default, on those here."""
+    arguments = ["--python", sys.executable, *options("--package", _several(packages))]
+    if archs is not None:
+        arguments += ["--archs", " ".join(map(str, _several(archs)))]
+    arguments += options("--gpu", _several(gpus)) + options("--driver", [driver])
+    arguments += options("--machine", _several(machines))
+    return records(CheckResult, ask("check", arguments, paths, own_path=True)["results"])
+
+
+def doctor(
+    python: str | os.PathLike[str] | None = None,
+    *,
+    error: str | BaseException | None = None,
+    run: bool = False,
+) -> list[Finding]:
+    """What is wrong with this environment, or with that of `python`, most serious first.
+
+    The findings that explain `error` come before the rest. `run` adds a smoke test on each GPU.
+    """
+    arguments = options("--python", [python or sys.executable]) + ["--run"] * run
+    if error is not None:
+        arguments += ["--error", "-"]
+    return records(Finding, ask("doctor", arguments, log=str(error or ""))["findings"])
