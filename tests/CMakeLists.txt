@@ -32,7 +32,7 @@ endif()
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*_test.cpp)
 add_executable(unit_tests ${unit_tests})
 target_include_directories(unit_tests PRIVATE unit)
-target_link_libraries(unit_tests PRIVATE tag_inspect GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE tag_doctor GTest::gmock GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests)
 

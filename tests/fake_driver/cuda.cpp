@@ -44,6 +44,7 @@ CUresult cuDriverGetVersion(int* driverVersion) {
 
 CUresult cuInit(unsigned /*flags*/) {
   if (const CUresult error = enter(__func__, false)) return error;
+  if (const int error = fake::number("FAKE_INIT_ERROR")) return static_cast<CUresult>(error);
   if (!initialised) visible = choose_visible();
   initialised = !visible.empty();
   return initialised ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;

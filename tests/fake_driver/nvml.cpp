@@ -92,3 +92,13 @@ nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major,
   *minor = fake::gpus()[device->slot].minor;
   return NVML_SUCCESS;
 }
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
+  if (!ready(__func__)) return NVML_ERROR_UNINITIALIZED;
+  const std::vector<std::string> free = fake::items("FAKE_FREE_MIB");
+  memory->total = 8192ULL << 20U;
+  memory->free =
+      device->slot < free.size() ? std::stoull(free[device->slot]) << 20U : memory->total;
+  memory->used = memory->total - memory->free;
+  return NVML_SUCCESS;
+}

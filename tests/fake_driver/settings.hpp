@@ -12,6 +12,8 @@
 ///   FAKE_CUDA_VERSION    libcuda's, such as 11040
 ///   FAKE_NVML_ERROR      what nvmlInit returns
 ///   FAKE_CUDA_ERROR      what libcuda returns from everything; 34 is the toolkit's stub
+///   FAKE_INIT_ERROR      what cuInit alone returns
+///   FAKE_FREE_MIB        "100,8000": each GPU's free memory, of 8192 MiB
 ///   FAKE_LOG             a file that gets the name of every call
 namespace fake {
 

@@ -1,4 +1,5 @@
 import pytest
+from environments import Environment
 from samples import make_samples
 
 
@@ -11,3 +12,9 @@ def seeds(tmp_path_factory):
 def samples(seeds):
     """The folder of the files that samples.py makes."""
     return seeds["elf"][0].parent
+
+
+@pytest.fixture
+def env(tmp_path):
+    """An empty Python environment for the doctor."""
+    return Environment(tmp_path / "env")

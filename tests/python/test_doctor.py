@@ -1,0 +1,306 @@
+"""Each finding of `doctor`, and the healthy environments that must give none."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+from environments import MODERN, MODULE, cudnn, fatbin, library, toolkit
+from harness import SITE, WHEEL_TOOLKIT, cli, fake_driver, run, uuid
+
+AMPERE = fake_driver("NVIDIA GeForce RTX 3090:8.6")
+MACHINES = {"none": {}, "idle": fake_driver(), "ampere": AMPERE, "gb10": fake_driver("GB10:12.1")}
+GONE = "_ZN2at4goneEv"
+
+
+@pytest.fixture
+def healthy(env):
+    return env.torch(MODERN, "13.0")
+
+
+def pci_gpu(env, device="0x2204"):
+    folder = env.folder / "sys/bus/pci/devices/0000:01:00.0"
+    folder.mkdir(parents=True)
+    for name, value in {"vendor": "0x10de", "class": "0x030000", "device": device}.items():
+        (folder / name).write_text(value + "\n")
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+def test_real_torch_and_torchvision_are_healthy(env, machine):
+    variables = env.variables(MACHINES[machine], CUDA_HOME=WHEEL_TOOLKIT)
+    done = cli("doctor", "--python", sys.executable, "--json", env=variables)
+    findings = {one["id"]: one for one in json.loads(done.stdout)["findings"]}
+    assert {one["severity"] for one in findings.values()} == {"ok"}, findings
+    assert "torchvision" in findings["extensions"]["evidence"][0]
+    assert "7.5 8.0 8.6 9.0 10.0 12.0" in findings["torch"]["evidence"][-1]
+
+
+@pytest.mark.parametrize("layout", ["pip", "conda"])
+def test_healthy_layouts(env, layout):
+    env.torch(MODERN, "13.0", layout=layout).extension(
+        "ops", "libcudart.so.13", code=fatbin(MODERN)
+    )
+    run(env.python, "-c", "import torch, ops._ext", check=True)
+    for machine in MACHINES.values():
+        assert env.problems(machine) == []
+
+
+def test_nothing_is_imported(healthy):
+    healthy.extension("ops")
+    for package in ("torch", "ops"):
+        (healthy.site / package / "__init__.py").write_text("import os; os.abort()")
+    assert healthy.problems(AMPERE) == []
+
+
+def test_no_torch_and_a_cpu_torch_without_a_gpu(env):
+    assert "pip install torch==" in env.problem("warning torch-missing", AMPERE)["fix"]
+    assert env.torch(version="2.5.1+cpu").problems() == []
+
+
+def test_torch_with_only_ptx(env):
+    env.torch("sm_80 compute_80", "12.4").problem("warning torch-jit", fake_driver("12.0"))
+
+
+def test_torch_without_its_libraries(healthy):
+    shutil.rmtree(healthy.site / "nvidia/cudnn")
+    found = healthy.problem("error torch-missing-library")
+    assert found["message"] == "torch cannot be imported without libcudnn.so.8."
+    assert "libcudnn.so.8: cannot open" in run(healthy.python, "-c", "import torch").stderr
+
+
+def test_a_symbol_that_torch_lacks(healthy):
+    healthy.extension("ops", uses=[GONE])
+    assert healthy.problem("error extension-missing-symbol")["evidence"][1] == "needs at::gone()"
+
+
+def test_a_library_that_is_not_there(healthy):
+    healthy.extension("ops", "libcusparse.so.9")
+    found = healthy.problem("error extension-missing-library")
+    assert found["message"] == "ops cannot be loaded without libcusparse.so.9."
+
+
+def test_real_torchvision_beside_another_torch(env):
+    env.torch("sm_80", "12.4", "2.6.0+cu124")
+    for name in SITE.glob("torchvision*"):
+        (env.site / name.name).symlink_to(name)
+    (found,) = env.problems()  # an error, unless this system has a libcudart.so.13
+    assert found["message"].startswith("torchvision was built for CUDA 13")
+    assert found["fix"].endswith("--force-reinstall --no-deps torchvision==0.21.0")
+
+
+def test_optional_parts_raise_no_alarm(healthy):
+    library(healthy.site / "tensorrt_libs/libnvinfer.so.10")
+    healthy.extension("ops", "libcuda.so.1", "libnvinfer.so.10", code=fatbin("sm_86"))
+    healthy.extension("ops", "libsox.so", file="libsox_backend.so")
+    healthy.extension("ops", code=fatbin("sm_90a"), file="_hopper.abi3.so")
+    healthy.extension("ops", uses=[GONE], file="_old.cpython-36m-x86_64-linux-gnu.so")
+    for cuda in (11, 12):
+        healthy.extension("ops", f"libcublas.so.{cuda}", file=f"libops_cuda{cuda}.so")
+    assert healthy.problems(AMPERE) == healthy.problems({}) == []
+
+
+def test_one_stale_module_among_good_ones(healthy):
+    healthy.extension("ops", code=fatbin("sm_86"))
+    healthy.extension("ops", code=fatbin("sm_75"), file=f"_nms{MODULE}")
+    found = healthy.problem("warning extension-no-code", AMPERE)
+    assert found["message"] == "A part of ops has no GPU code for 8.6."
+
+
+def test_an_extension_for_one_of_two_gpus(healthy):
+    healthy.extension("ops", code=fatbin("sm_86"))
+    found = healthy.problem("warning extension-some-gpus", fake_driver("7.5", "8.6"))
+    assert f"CUDA_VISIBLE_DEVICES={uuid(1)}\n" in found["fix"]
+
+
+def test_an_editable_install(healthy, tmp_path):
+    library(tmp_path / f"repo/ops/_ext{MODULE}", "libc10.so", code=fatbin("sm_75"))
+    (tmp_path / "repo/ops/__init__.py").touch()
+    (healthy.site / "ops.pth").write_text(str(tmp_path / "repo"))
+    assert healthy.problem("error extension-no-code", AMPERE)["fix"].endswith(" -e .")
+
+
+def test_damaged_files_neither_crash_nor_hang(healthy):
+    whole = healthy.extension("ops", code=fatbin("sm_86"))
+    (whole.parent / "cut.so").write_bytes(whole.read_bytes()[:300])
+    os.mkfifo(whole.parent / "pipe.so")
+    (whole.parent / "loop").symlink_to(".")
+    whole.write_bytes(whole.read_bytes().replace(b"\x50\xed\x55\xba", b"junk"))
+    healthy.problem("warning extension-damaged", AMPERE)
+
+
+def test_the_loaders_order(env, tmp_path):
+    """An older cudart is harmless behind an RPATH, and is taken ahead of a RUNPATH."""
+    older = toolkit(tmp_path / "old", "11.1") / "lib64"
+    newer = toolkit(tmp_path / "new", "11.8") / "lib64"
+    code = "import torch; print(open('/proc/self/maps').read())"
+    for layout in ("pip", "conda", "runpath"):
+        shutil.rmtree(env.site / "torch", ignore_errors=True)
+        env.torch("sm_86", "11.7", layout=layout)
+        taken = str(older) in run(env.python, "-c", code, env=env.variables(AMPERE, older)).stdout
+        assert taken == (layout == "runpath")
+        assert [one["id"] for one in env.problems(AMPERE, older)] == ["library-shadowed"] * taken
+        assert env.problems(AMPERE, newer) == []
+
+
+def test_a_copy_of_torchs_own_cudnn_is_harmless(healthy, tmp_path):
+    copy = shutil.copytree(healthy.site / "nvidia/cudnn/lib", tmp_path / "copy")
+    assert healthy.problems(AMPERE, copy) == []
+    cudnn(copy, 80)
+    healthy.problem("error library-shadowed", AMPERE, copy)
+
+
+@pytest.mark.parametrize(
+    ("faults", "expected", "fix"),
+    [
+        ({"FAKE_CUDA_ERROR": 34}, "driver-stub", "unset LD_LIBRARY_PATH"),
+        ({"FAKE_NVML_ERROR": 18, "FAKE_INIT_ERROR": 803}, "driver-mismatch", "sudo reboot"),
+        ({"FAKE_INIT_ERROR": 804}, "driver-mismatch", "sudo reboot"),
+        ({"FAKE_INIT_ERROR": 802}, "driver-failure", "nvidia-fabricmanager"),
+        ({"FAKE_INIT_ERROR": 999}, "driver-failure", "modprobe nvidia_uvm"),
+    ],
+)
+def test_driver_faults(healthy, faults, expected, fix):
+    assert healthy.problem(f"error {expected}", AMPERE, **faults)["fix"].endswith(fix)
+
+
+def test_a_missing_driver_matters_only_beside_a_gpu(healthy):
+    unloaded = fake_driver(FAKE_NVML_ERROR=9)
+    assert healthy.problems(unloaded) == healthy.problems(fake_driver(FAKE_CUDA_ERROR=34)) == []
+    pci_gpu(healthy)
+    healthy.problem("error driver-missing", unloaded)
+    assert healthy.problems(fake_driver()) == []  # a job that was given none of the node's GPUs
+
+
+def test_a_driver_that_dropped_the_gpu(env):
+    env.torch("sm_35", "11.8")
+    pci_gpu(env, "0x1287")  # a GT 730
+    found = env.problem("error driver-dropped-gpu", fake_driver(driver="535.54", cuda="12.2"))
+    assert found["fix"].endswith("nvidia-driver-470")
+    env.problem(
+        "error driver-dropped-gpu", TORCH_ARCH_GUARD_GPUS="3.5", TORCH_ARCH_GUARD_DRIVER=535
+    )
+
+
+@pytest.mark.parametrize("value", ["", "-1", "1"])
+def test_hidden_gpus(healthy, value):
+    healthy.problem("warning gpus-hidden", AMPERE, CUDA_VISIBLE_DEVICES=value)
+    assert healthy.problems(CUDA_VISIBLE_DEVICES=value) == []
+
+
+def test_full_memory(healthy):
+    found = healthy.problem(
+        "warning gpu-memory-full", fake_driver("8.6", "8.6", FAKE_FREE_MIB="90,4000")
+    )
+    assert found["evidence"] == ["GPU 0: 90 of 8192 MiB free"]
+    assert found["fix"].endswith(uuid(1))
+
+
+def test_the_arch_list(healthy):
+    found = healthy.problem("warning arch-list", AMPERE, TORCH_CUDA_ARCH_LIST="7.0 7.5")
+    assert found["fix"].endswith("TORCH_CUDA_ARCH_LIST='7.0;7.5;8.6'")
+    healthy.problem("warning arch-list", AMPERE, TORCH_CUDA_ARCH_LIST="8,6x")
+    for fine in ("8.0", "7.5+PTX", "Ampere", "native"):
+        assert healthy.problems(AMPERE, TORCH_CUDA_ARCH_LIST=fine) == []
+
+
+def test_toolkits(env, tmp_path):
+    env.torch(MODERN, "12.8")
+    old = toolkit(tmp_path / "old", "12.1")
+    new = toolkit(tmp_path / "new", "12.8", "80 86 120")
+    picky = toolkit(tmp_path / "picky", "12.8", gcc=4)
+    assert env.problems(AMPERE, CUDA_HOME=old) == []
+    env.problem("warning nvcc-no-arch", fake_driver("12.0"), CUDA_HOME=old)
+    assert "-ccbin g++-4" in env.problem("warning nvcc-host-compiler", CUDA_HOME=picky)["fix"]
+    env.problem("warning toolkit-paths", CUDA_HOME=tmp_path / "gone")
+    found = env.problem("warning toolkit-paths", CUDA_HOME=old, PATH=f"{new}/bin:/usr/bin")
+    assert f"export CUDA_HOME={new}\n" in found["fix"]
+    env.problem("warning toolkit-paths", AMPERE, old / "lib64", CUDA_HOME=new)
+    assert env.problems(AMPERE, new / "lib64", old / "lib64", CUDA_HOME=new) == []
+    (old / "bin/nvcc").write_text("#!/bin/sh\nexit 1\n")
+    env.problem("warning nvcc-broken", CUDA_HOME=old)
+
+
+def test_a_toolkit_newer_than_the_driver(healthy, tmp_path):
+    machine = fake_driver("8.6", driver="535.54", cuda="12.2")
+    problems = healthy.problems(machine, CUDA_HOME=toolkit(tmp_path / "cuda", "13.0"))
+    assert [one["id"] for one in problems] == ["driver-too-old", "nvcc-too-new"]
+
+
+def test_a_message_puts_its_cause_first(healthy, tmp_path):
+    healthy.extension("ops", uses=[GONE])
+    variables = healthy.variables(AMPERE, CUDA_VISIBLE_DEVICES="")
+    log = "Traceback (most recent call last):\r\nRuntimeError: No CUDA GPUs are available\r\n"
+    (tmp_path / "log").write_text(log, "utf-16")
+
+    def order(*arguments, **options):
+        done = healthy.doctor("--json", *arguments, env=variables, **options)
+        return [(one["id"], one["explains_error"]) for one in json.loads(done.stdout)["findings"]][
+            :2
+        ]
+
+    assert order() == [("extension-missing-symbol", False), ("gpus-hidden", False)]
+    led = [("gpus-hidden", True), ("extension-missing-symbol", False)]
+    assert order("--error", log) == order("--error", input=log) == order(input=log) == led
+    with open(tmp_path / "log") as file:
+        assert order(stdin=file) == led
+
+
+def test_messages_that_nothing_explains(healthy):
+    known = healthy.doctor("--error", "CUDA error: device-side assert triggered").stdout
+    assert "No finding explains it. This is the program's fault" in known
+    assert "holds no message that is known" in healthy.doctor("--error", "KeyError: 1").stdout
+
+
+def test_an_idle_pipe_is_not_waited_for(healthy):
+    reading, writing = os.pipe()
+    assert healthy.doctor(stdin=reading).stdout.endswith("No problem was found.\n")
+    os.close(reading)
+    os.close(writing)
+
+
+def test_markdown_hides_the_user_and_keeps_text_as_text(healthy, tmp_path):
+    healthy.extension("<b>*x*", code=fatbin("sm_75"))
+    variables = healthy.variables(AMPERE, HOME=tmp_path, USER="alice")
+    log = "```/scratch/alice/x.so: undefined symbol: malice"
+    report = healthy.doctor("--markdown", "--error", log, env=variables).stdout
+    assert str(tmp_path) not in report
+    assert "\n    ~/env/lib/python" in report
+    assert "\n    ```/scratch/USER/x.so: undefined symbol: malice\n" in report
+    assert "**error**: \\<b\\>\\*x\\* has no GPU code for 8.6." in report
+    assert "--no-binary '<b>*x*' '<b>*x*'" in report
+
+
+def smoke(done):
+    return [one for one in json.loads(done.stdout)["findings"] if one["id"] == "smoke-test"]
+
+
+def test_the_smoke_test_with_real_torch_on_the_cpu(env):
+    variables = env.variables({}, CUDA_VISIBLE_DEVICES="")
+    (found,) = smoke(cli("doctor", "--python", sys.executable, "--run", "--json", env=variables))
+    assert found["message"] == "An elementwise op, a matmul and a convolution ran on cpu."
+
+
+@pytest.mark.parametrize(
+    ("source", "outcome"),
+    [
+        ("raise RuntimeError('no kernel image is available')", "failed"),
+        ("import os; os.kill(os.getpid(), 15)", "crashed with signal 15"),
+        ("import time; time.sleep(600)", "took over 1 s"),
+    ],
+)
+def test_the_smoke_test_outlives_its_children(healthy, source, outcome):
+    (healthy.site / "torch/__init__.py").write_text(source)
+    limit = "1" if "sleep" in source else "100"
+    variables = healthy.variables(fake_driver("8.6", "8.0"))
+    done = healthy.doctor("--run", "--timeout", limit, "--json", env=variables)
+    expected = [f"On cuda:{index}, importing torch {outcome}." for index in (0, 1)]
+    assert [one["message"] for one in smoke(done)] == expected
+    assert done.returncode == 1
+
+
+@pytest.mark.parametrize("python", ["/bin/true", "/no/such/python", "/"])
+def test_a_bad_python(python):
+    done = cli("doctor", "--python", python)
+    assert done.returncode == 2
+    assert "is not a working Python 3.\nFix: name one with --python." in done.stderr

@@ -1,0 +1,118 @@
+"""Planning and checking for machines that were saved to files."""
+
+import os
+
+import pytest
+from environments import fatbin, library
+from harness import CMAKE, Project, cli, cli_json, fake_driver, run, statuses
+
+HEADER = "name, compute_cap, driver_version\n"
+ROWS = "Tesla T4, 7.5, 580.95.05\nNVIDIA A100-SXM4-40GB, 8.0, 580.95.05\n"
+CSV = HEADER + ROWS
+SAVED = {
+    "utf-8": lambda text: text.encode(),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "unmarked utf-16": lambda text: text.encode("utf-16-le"),
+    "blank lines": lambda text: ("\n \n" + text.replace("\n", "\n\n")).encode(),
+}
+
+
+def saved(path, *gpus, **driver):
+    path.write_text(cli("devices", "--json", env=fake_driver(*gpus, **driver)).stdout)
+    return path
+
+
+def seen(path):
+    results = cli_json("check", "--archs", "8.0", "--machine", path)["results"]
+    return [(one["gpu"], one["status"], one["driver"]["cuda"]) for one in results]
+
+
+EXPECTED = [("7.5", "incompatible", "13.0"), ("8.0", "native", "13.0")]
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_encodings(tmp_path, form):
+    path = saved(tmp_path / "node", "A100:8.0", "T4:7.5", driver="580.95.05", cuda="13.0")
+    for text in (path.read_text(), CSV, ROWS):
+        path.write_bytes(SAVED[form](text))
+        assert sorted(seen(path)) == EXPECTED
+    path.write_bytes(SAVED[form]("7.5;\nSM_86, 9.0+ptx\n"))
+    plan = cli_json("flags", "--arch", f"@{path}")
+    assert (plan["sass"], plan["ptx"]) == (["sm_75", "sm_86", "sm_90"], ["compute_90"])
+    assert statuses("--archs", f"@{path}", "--gpu", "8.0,8.9") == ["incompatible", "native"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV.upper(),
+        CSV.replace(", ", ";"),
+        CSV.replace(", ", "\t"),
+        CSV + CSV,
+        "$ nvidia-smi --query-gpu=name,compute_cap,driver_version --format=csv\n" + CSV,
+        '"Tesla T4";"7,5";"580.95.05"\n;;\n"A100; 40 GB";8;580.95.05',
+        "index,driver_version,compute_cap\n0,580.95.05,7.5\n1,580.95.05,8.0\n",
+        "Tesla T4, 580.95.05\nNVIDIA A100-SXM4-40GB, 580.95.05\n",
+        CSV.replace("7.5", "[N/A]"),
+    ],
+)
+def test_spellings(tmp_path, text):
+    (tmp_path / "node.csv").write_text(text)
+    assert seen(tmp_path / "node.csv") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "lists no GPU"),
+        (HEADER, "lists no GPU"),
+        ('{"devices": []}', "lists no GPU"),
+        ('{"devices": [', "is not a machine file"),
+        ('{"gpus": 1}', 'no "devices" list'),
+        (CSV + "T4, fast, 580\n", 'line 4: "fast" is not a compute capability'),
+        ("T4, 7.5, new\n", 'line 1: "new" is not a driver version'),
+        ("NVIDIA-SMI has failed because it couldn't communicate with the driver\n", "line 1"),
+    ],
+)
+def test_bad_files(tmp_path, text, cause):
+    (tmp_path / "node").write_text(text)
+    done = cli("check", "--archs", "8.0", "--machine", tmp_path / "node")
+    assert done.returncode == 2
+    assert f"--machine: {tmp_path}/node " in done.stderr
+    assert cause in done.stderr
+    assert "\nFix: " in done.stderr
+
+
+def test_a_fifo_is_refused_without_waiting(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert "is not a regular file" in cli("advise", "--machine", tmp_path / "pipe").stderr
+
+
+def test_each_machine_has_its_own_driver(tmp_path):
+    old = saved(tmp_path / "old.json", "A100:8.0", driver="535.54", cuda="12.2")
+    new = saved(tmp_path / "new.json", "A100:8.0")
+    both = ["--machine", old, "--machine", new]
+    results = cli_json("check", library(tmp_path / "a.so", code=fatbin("sm_80")), *both)["results"]
+    found = [(one["machine"], one["status"]) for one in results]
+    assert found == [(str(old), "incompatible"), (str(new), "native")]
+    assert cli_json("advise", *both)["choices"][0]["cuda"].startswith("12.")
+
+
+def test_a_build_for_a_cluster(tmp_path):
+    hopper = saved(tmp_path / "h 100.json", "H100:9.0")
+    others = tmp_path / "others.csv"
+    others.write_text(CSV)
+    plan = cli_json("flags", "--machine", hopper, "--machine", others, env=fake_driver("8.6"))
+    assert plan["sass"] == ["sm_75", "sm_80", "sm_90"]
+
+    project = Project("plain", tmp_path / "build", f"-DTORCH_ARCH_GUARD_MACHINES={hopper};{others}")
+    assert "archs   7.5 8.0 9.0+PTX" in project.configure(env=fake_driver("8.6")).stdout
+    others.write_text("L4, 8.9, 580.95.05\n")
+    again = run(CMAKE, "--build", project.folder, "--target", "build.ninja", check=True)
+    assert "archs   8.9 9.0+PTX" in again.stdout
+    others.unlink()
+    assert f"TORCH_ARCH_GUARD_MACHINES: {others} cannot be opened" in project.refusal()

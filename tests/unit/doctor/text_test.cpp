@@ -1,0 +1,39 @@
+#include "builders.hpp"
+#include "doctor/known_errors.hpp"
+#include "doctor/redact.hpp"
+#include "support/encoding.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+using namespace std::string_view_literals;
+
+TEST(Redact, HomesAndUsersButNoOtherWords) {
+  const Identity jetson = {{"/home/nvidia"}, {"nvidia"}};
+  EXPECT_EQ(redact("/home/nvidia/a:/home/nvidia2:/mnt/nvidia_env", jetson),
+            "~/a:/home/nvidia2:/mnt/USER_env");
+  EXPECT_EQ(redact("nvidia@host ran nvidia-smi", jetson), "USER@host ran nvidia-smi");
+}
+
+TEST(KnownErrors, CausesLeadInOrderOfLikelihood) {
+  Findings findings = {{"driver-stub", Severity::kError, ""},
+                       {"gpu-memory-full", Severity::kWarning, ""},
+                       {"library-shadowed", Severity::kWarning, ""}};
+  const auto found = explain_log("a\nGET was Unable to find an engine\nb", findings);
+  EXPECT_EQ(found.at(0).line, "GET was Unable to find an engine");
+  EXPECT_EQ(findings[0].id, "library-shadowed");
+  EXPECT_TRUE(findings[1].explains_error);
+  EXPECT_FALSE(findings[2].explains_error);
+}
+
+TEST(DecodeText, Utf16) {
+  EXPECT_EQ(decode_text("\xFF\xFE"
+                        "8\0\xE9\0\x22\x21\x3D\xD8\x00\xDE"sv),
+            "8é™😀");
+  EXPECT_EQ(decode_text("\xFF\xFE"
+                        "8.6"),
+            "8.6");  // after a shell dropped the zeros
+}
+
+}  // namespace
+}  // namespace torch_arch_guard::doctor
