@@ -17,6 +17,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 
+if(TORCH_ARCH_GUARD_CLI)
+  include(cmake/project/dependencies.cmake)
+endif()
 add_subdirectory(src)
 include(cmake/project/install.cmake)
 

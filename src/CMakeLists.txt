@@ -14,7 +14,6 @@ target_link_libraries(torch-arch-guard-configure PRIVATE tag_core)
 if(NOT TORCH_ARCH_GUARD_CLI)
   return()
 endif()
-include(../cmake/project/dependencies.cmake)
 
 add_library(
   tag_inspect

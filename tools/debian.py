@@ -1,22 +1,18 @@
-"""Unpacks Debian packages into the cache, without root and without touching the system's apt."""
+"""Unpacks Debian packages without root and without touching the system's apt.
+
+CMake runs `python3 -m tools.debian FOLDER PACKAGE...` for libraries that the system lacks.
+"""
 
 from __future__ import annotations
 
-import shutil
+import os
 import subprocess
+import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from tools.shell import StepError, run
-
-
-def lacks(packages: Sequence[str]) -> bool:
-    """Whether this is a Debian-like system without some of these packages."""
-    if not (shutil.which("apt-get") and shutil.which("dpkg")):
-        return False
-    return (
-        subprocess.run(["dpkg", "-s", *packages], capture_output=True, check=False).returncode != 0
-    )
 
 
 def _private_apt(work: Path, *options: str) -> list[str]:
@@ -39,6 +35,12 @@ def unpack_missing(packages: Sequence[str], work: Path, root: Path) -> None:
     apt = _private_apt(work)
     plan = run(*apt, "-s", "--no-install-recommends", "install", *packages, capture=True)
     _unpack(apt, [line.split()[1] for line in plan.splitlines() if line[:5] == "Inst "], work, root)
+    # A -dev package's libfoo.so points at a library that the system may have had already.
+    for link in root.glob("usr/lib/*/*.so"):
+        if link.is_symlink() and not link.exists():
+            target = Path("/") / link.parent.relative_to(root) / os.readlink(link)
+            link.unlink()
+            link.symlink_to(target)
 
 
 def unpack_non_free(packages: Sequence[str], work: Path, root: Path) -> None:
@@ -53,3 +55,11 @@ def unpack_non_free(packages: Sequence[str], work: Path, root: Path) -> None:
     sources.write_text(f"deb {mirror} bookworm main non-free\n")
     apt = _private_apt(work, f"-oDir::Etc::SourceList={sources}", "-oDir::Etc::SourceParts=-")
     _unpack(apt, packages, work, root)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as downloads:
+        try:
+            unpack_missing(sys.argv[2:], Path(downloads), Path(sys.argv[1]))
+        except StepError as error:
+            sys.exit(str(error))

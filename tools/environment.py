@@ -8,11 +8,8 @@ import os
 import re
 import shutil
 import sys
-import sysconfig
-import tempfile
 from pathlib import Path
 
-from tools import debian
 from tools.shell import CACHE, ROOT, StepError, cached, run, step
 from tools.toolchains import pip_install
 
@@ -36,7 +33,6 @@ _TESTING = (
     "nvidia-cuda-cuobjdump",
     "nvidia-nvml-dev",
 )
-_LIBRARIES = ("libcli11-dev", "libarchive-dev", "liblz4-dev", "libzstd-dev", "libgmock-dev")
 
 
 def install(title: str, *packages: str) -> None:
@@ -92,23 +88,6 @@ def set_up(testing: bool) -> None:
         os.environ.setdefault("CMAKE_CXX_COMPILER_LAUNCHER", "ccache")
 
 
-def library_options() -> list[str]:
-    """Debian's builds of the libraries that the system lacks. Elsewhere CMake downloads them."""
-    if not debian.lacks(_LIBRARIES):
-        return []
-
-    def make(root: Path) -> None:
-        step(f"Unpacking {' '.join(_LIBRARIES)} into the cache")
-        with tempfile.TemporaryDirectory(dir=root.parent) as work:
-            debian.unpack_missing(_LIBRARIES, Path(work), root)
-
-    usr = cached(CACHE / "libraries", " ".join(_LIBRARIES), make) / "usr"
-    libraries = usr / "lib" / str(sysconfig.get_config_var("MULTIARCH"))
-    # RPATH, unlike RUNPATH, also serves the libraries' own dependencies.
-    link = f"-Wl,--disable-new-dtags,-rpath,{libraries}"
-    return [f"-DCMAKE_PREFIX_PATH={usr}", f"-DCMAKE_EXE_LINKER_FLAGS={link}"]
-
-
 def configure(source: Path, folder: Path, *options: str, env: dict[str, str] | None = None) -> None:
     run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *options, env=env)
 
@@ -121,7 +100,6 @@ def configure_product(folder: Path = BUILD, *options: str) -> None:
         "-DTORCH_ARCH_GUARD_CLI=ON",
         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
         f"-DTAG_NVIDIA_INCLUDE={wheel_toolkit() / 'include'}",
-        *library_options(),
         *options,
     )
 

@@ -1,5 +1,45 @@
-# The command line's libraries: the system's where it has them, else a pinned release.
+# The command line's libraries: the system's, else the distribution's packages unpacked into the
+# build folder, else a pinned release. The second also works where only a package mirror is in reach.
 include(FetchContent)
+
+function(tag_unpack_debian_packages root)
+  set(packages libcli11-dev libarchive-dev liblz4-dev libzstd-dev)
+  set(headers CLI/CLI.hpp archive.h lz4.h zstd.h)
+  if(BUILD_TESTING)
+    list(APPEND packages libgmock-dev)
+    list(APPEND headers gmock/gmock.h)
+  endif()
+  set(missing "")
+  foreach(package header IN ZIP_LISTS packages headers)
+    unset(folder)
+    find_path(folder ${header} NO_CACHE)
+    if(NOT folder)
+      list(APPEND missing ${package})
+    endif()
+  endforeach()
+  find_program(apt apt-get NO_CACHE)
+  find_program(python python3 NO_CACHE)
+  if(missing AND apt AND python AND NOT CMAKE_CROSSCOMPILING)
+    list(JOIN missing " " names)
+    message(STATUS "Unpacking ${names} into the build folder")
+    file(MAKE_DIRECTORY "${root}")
+    execute_process(
+      COMMAND "${python}" -B -m tools.debian "${root}" ${missing}
+      WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    )
+  endif()
+endfunction()
+
+set(unpacked "${PROJECT_BINARY_DIR}/debian")
+list(APPEND CMAKE_PREFIX_PATH "${unpacked}/usr")
+tag_unpack_debian_packages("${unpacked}")
+file(GLOB unpacked_libraries "${unpacked}/usr/lib/*/*.so.*")
+if(unpacked_libraries)
+  # The system lacks these, so they are installed too. RPATH, unlike RUNPATH, serves their own needs.
+  install(FILES ${unpacked_libraries} DESTINATION lib/torch-arch-guard)
+  set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/torch-arch-guard")
+  add_link_options(LINKER:--disable-new-dtags)
+endif()
 
 function(tag_fetch name repository tag)
   message(
