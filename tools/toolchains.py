@@ -81,6 +81,10 @@ def sources(requirement: str) -> Path:
     return cached(TOOLCHAINS / f"sources-{requirement.replace('==', '-')}", requirement, make)
 
 
+def nvcc_12_4() -> Path:
+    return conda("nvcc-12.4", "cuda-nvcc=12.4", "cuda-cudart-dev=12.4", "cuda-cuobjdump=12.4")
+
+
 def nvcc_11_8() -> Path:
     """The last toolkit for sm_35 and sm_37, rearranged from Debian's layout into NVIDIA's."""
 

@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 import pytest
-from harness import SITE, WHEEL_TOOLKIT, cli, cli_json, cuobjdump_counts
+from harness import SITE, WHEEL_TOOLKIT, cli, cli_json, cuobjdump_counts, run
 
 from tools import toolchains
 
@@ -16,6 +16,14 @@ def counts(file):
     for name, count in file["sass"].items():
         result[name.rstrip("f")] += count
     return result
+
+
+def toolkit_of_its_time(file):
+    """cuobjdump 13 rejects Kepler code, and some cubins of CUDA 12.0."""
+    archs = [int(name[3:].rstrip("af")) for name in file["sass"]]
+    if min(archs, default=50) < 50:
+        return toolchains.nvcc_11_8()
+    return toolchains.nvcc_12_4() if max(archs, default=100) < 100 else WHEEL_TOOLKIT
 
 
 @pytest.mark.parametrize(
@@ -54,9 +62,10 @@ def test_wheels(wheel, tmp_path):
     assert sum(file["images"] for file in found["files"]) > 0
     for file in found["files"]:
         member = zipfile.ZipFile(path).extract(file["path"][len(f"{path}/") :], tmp_path)
-        # cuobjdump 13 rejects files with Kepler code.
-        old = any(arch in ("sm_35", "sm_37") for arch in file["sass"])
-        toolkit = toolchains.nvcc_11_8() if old else WHEEL_TOOLKIT
+        if member.endswith((".pyd", ".dll")):  # which cuobjdump reads only on Windows
+            run("objcopy", "-O", "binary", "-j", ".nv_fatb", member, f"{member}.fatbin", check=True)
+            member += ".fatbin"
+        toolkit = toolkit_of_its_time(file)
         assert counts(file) == cuobjdump_counts(member, toolkit), member
 
 

@@ -74,8 +74,7 @@ def test_nvcc_11_8_torch_1_13_1(tmp_path):
 
 def test_nvcc_12_4_torch_2_6(tmp_path):
     torch = toolchains.venv("torch-2.6.0", "torch==2.6.0", "numpy")
-    parts = ("cuda-nvcc=12.4", "cuda-cudart-dev=12.4", "cuda-cuobjdump=12.4")
-    toolkit = toolchains.conda("nvcc-12.4", *parts)
+    toolkit = toolchains.nvcc_12_4()
     project = Project(EXAMPLE, tmp_path, python=torch / "bin/python")
     machine = fake_driver("5.2", "6.1", "7.0", "9.0", cuda="12.2", **toolkits(toolkit))
     project.configure("-DTORCH_CUDA_ARCH_LIST=5.2 6.1 7.0 9.0a", env=machine)

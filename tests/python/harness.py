@@ -68,7 +68,9 @@ def statuses(*arguments, env=None):
 
 def cuobjdump_counts(path, toolkit=WHEEL_TOOLKIT):
     """{"sm_80": 2, "compute_90": 1}. cuobjdump's listing leaves the f off SASS."""
-    listing = run(toolkit / "bin/cuobjdump", "-lelf", "-lptx", path).stdout
+    done = run(toolkit / "bin/cuobjdump", "-lelf", "-lptx", path)
+    assert "fatal" not in done.stderr, done.stderr
+    listing = done.stdout
     return collections.Counter(
         ("sm_" if kind == "cubin" else "compute_") + arch
         for arch, kind in re.findall(r"sm_(\d+[af]?)\.(cubin|ptx)$", listing, re.MULTILINE)
