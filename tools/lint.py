@@ -26,7 +26,7 @@ def _files(*patterns: str) -> list[str]:
     return [name for name in names.split("\0") if (ROOT / name).is_file()]
 
 
-def _consumer_flags() -> list[str]:
+def _consumer_flags(source: str) -> list[str]:
     """For sources that only the consumer builds compile."""
     site = environment.site_packages()
     system = [
@@ -36,8 +36,12 @@ def _consumer_flags() -> list[str]:
         site / "nanobind/include",
         environment.wheel_toolkit() / "include",
     ]
-    own = ["src/include", "examples/mmdet_ops/csrc", "examples/mmdet_ops/tests/shim"]
+    own = ["src/include", "examples/mmdet_ops/csrc"]
+    if "/shim/" in source:  # its headers stand in for CUDA's
+        own.insert(0, "examples/mmdet_ops/tests/shim")
     flags = ["-std=c++20", "-DMODULE=module", "-DTORCH_EXTENSION_NAME=module"]
+    # clang-tidy's wheel has no sanitizer headers.
+    flags.append("-idirafter" + run("g++", "-print-file-name=include", capture=True).strip())
     return flags + [f"-isystem{path}" for path in system] + [f"-I{ROOT / path}" for path in own]
 
 
@@ -48,7 +52,7 @@ def _clang_tidy(sources: list[str]) -> None:
 
     def findings(source: str) -> str:
         known = str(ROOT / source) in ours
-        flags = ["-p", str(BUILD)] if known else ["--", *_consumer_flags()]
+        flags = ["-p", str(BUILD)] if known else ["--", *_consumer_flags(source)]
         try:
             run(VENV / "bin/clang-tidy", "--quiet", source, *flags, capture=True)
         except StepError as error:

@@ -8,7 +8,8 @@ namespace {
 constexpr std::array<bool, 256> kWordCharacters = [] {
   std::array<bool, 256> table = {};
   for (std::size_t c = 'a'; c <= 'z'; ++c) table[c] = table[c - 'a' + 'A'] = true;
-  for (const char c : std::string_view("0123456789_.$")) table[static_cast<std::size_t>(c)] = true;
+  for (const char c : std::string_view("0123456789_.$"))
+    table[static_cast<unsigned char>(c)] = true;
   return table;
 }();
 

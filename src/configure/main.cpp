@@ -54,11 +54,12 @@ void verify(const std::string& path) {
     fail({"TorchArchGuard: ", printable(path), " ", error.what()});
   }
   if (problems.empty()) return;
+  constexpr std::string_view kFix =
+      "\nFix: remove -gencode and -arch from the target's own options and from NVCC_APPEND_FLAGS,"
+      "\nand rebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
+      "\ntorch_arch_guard_source_archs().";
   fail({"TorchArchGuard: ", printable(path), " does not hold the GPU code that was planned:\n  ",
-        join(problems, "\n  "),
-        "\nFix: remove -gencode and -arch from the target's own options and from NVCC_APPEND_FLAGS,"
-        "\nand rebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
-        "\ntorch_arch_guard_source_archs()."});
+        join(problems, "\n  "), kFix});
 }
 
 // `without FLAG... -- COMMAND...`: a compiler launcher that drops each flag's first occurrence.

@@ -67,12 +67,11 @@ class FileJudge {
 
   // Device linking drops PTX, but the driver can redo the link from the inputs kept beside it.
   Images alternatives(const CodeUnit& unit) const {
-    const Images images = unit.fatbin.images();
-    const auto input = link_inputs_.find(images);
-    if (input == link_inputs_.end()) return images;
-    Images merged = images;
-    for (const Image& ptx : only(input->second, ImageKind::kPtx)) insert(merged, ptx);
-    return merged;
+    Images images = unit.fatbin.images();
+    if (const auto input = link_inputs_.find(images); input != link_inputs_.end()) {
+      for (const Image& ptx : only(input->second, ImageKind::kPtx)) insert(images, ptx);
+    }
+    return images;
   }
 
   Outcome outcome_of(Images images) const {

@@ -1,6 +1,7 @@
 #include "machine/probe.hpp"
 
 #include <string>
+#include <utility>
 
 #include "arch/releases.hpp"
 #include "machine/driver_api.hpp"
@@ -26,7 +27,7 @@ Machine simulated_machine(std::string_view list, Visibility visibility) {
   }
   visibility.pci_order = true;  // the order given is the order meant
   Machine machine = visible_devices(devices, visibility);
-  if (!machine.devices.empty()) machine.alternatives = other_chips;
+  if (!machine.devices.empty()) machine.alternatives = std::move(other_chips);
   machine.simulated = true;
   return machine;
 }

@@ -44,13 +44,18 @@ PyObject* group_runs(PyObject* /*self*/, PyObject* arguments) {
   });
 }
 
+#ifndef CPU_ONLY
+PyObject* launch_kernel(PyObject* /*self*/, PyObject* /*unused*/) {
+  return PyLong_FromLong(launch());
+}
+#endif
+
 PyMethodDef methods[] = {
     {"check_device", check_device, METH_O, nullptr},
     {"runs_on_device", runs_on_device, METH_O, nullptr},
     {"group_runs", group_runs, METH_VARARGS, nullptr},
 #ifndef CPU_ONLY
-    {"launch", [](PyObject*, PyObject*) { return PyLong_FromLong(launch()); }, METH_NOARGS,
-     nullptr},
+    {"launch", launch_kernel, METH_NOARGS, nullptr},
 #endif
     {},
 };

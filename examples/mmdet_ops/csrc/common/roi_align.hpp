@@ -118,6 +118,7 @@ struct Roi {
         T value = 0;
         for_corners(at_y, x.sample(bin_x, column),
                     [&](int64_t cell, T weight) { value += weight * read(cell); });
+        // NOLINTNEXTLINE(misc-redundant-expression): a NaN test that host and device share
         if (best_sample < 0 || value > best || value != value) {
           best = value;
           best_sample = row * x.samples + column;
