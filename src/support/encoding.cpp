@@ -5,14 +5,6 @@
 namespace torch_arch_guard {
 namespace {
 
-void append_utf8(std::string& text, unsigned code) {
-  constexpr unsigned kLeads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  const unsigned trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>(kLeads[trailing] | code >> (6 * trailing));
-  for (unsigned i = trailing; i-- > 0;)
-    text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3FU));
-}
-
 std::string from_utf16(std::string_view bytes, bool big_endian) {
   const auto unit = [&](std::size_t at) -> unsigned {
     if (at + 1 >= bytes.size()) return 0;

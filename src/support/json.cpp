@@ -28,12 +28,6 @@ void write_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-void append_utf8(std::string& out, unsigned code) {
-  const unsigned tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out += static_cast<char>(tail == 0 ? code : (0xFF80U >> tail) | (code >> (6 * tail)));
-  for (unsigned i = tail; i-- > 0;) out += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
-}
-
 }  // namespace
 
 class Json::Parser {

@@ -135,6 +135,12 @@ std::size_t utf8_length(std::string_view text) {
   return overlong || (code >= 0xD800 && code < 0xE000) || code > 0x10FFFF ? 0 : length;
 }
 
+void append_utf8(std::string& out, unsigned code) {
+  const unsigned tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  out += static_cast<char>(tail == 0 ? code : (0xFF80U >> tail) | (code >> (6 * tail)));
+  for (unsigned i = tail; i-- > 0;) out += static_cast<char>(0x80U | ((code >> (6 * i)) & 0x3FU));
+}
+
 std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {

@@ -48,6 +48,7 @@ std::string hex_byte(char byte);
 
 /// The length of the UTF-8 character that `text` starts with; 0 if it is malformed.
 std::size_t utf8_length(std::string_view text);
+void append_utf8(std::string& out, unsigned code);
 /// Foreign text made safe for a terminal: control characters and stray bytes become `\xNN`.
 std::string printable(std::string_view text);
 std::string quote(std::string_view text);
