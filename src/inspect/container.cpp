@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <exception>
 #include <memory>
 #include <utility>
@@ -107,6 +108,16 @@ class Reader {
   std::unique_ptr<archive, int (*)(archive*)> handle_;
 };
 
+// memmem is several times faster than rfind.
+std::size_t find_last(std::string_view text, std::string_view part) {
+  std::size_t last = std::string_view::npos;
+  while (const void* hit =
+             memmem(text.data() + (last + 1), text.size() - (last + 1), part.data(), part.size())) {
+    last = static_cast<std::size_t>(static_cast<const char*>(hit) - text.data());
+  }
+  return last;
+}
+
 // Random access to a member that can only be unpacked forwards. A window of recent bytes serves
 // short steps back; a longer one unpacks the member again.
 class MemberSource final : public Source {
@@ -120,9 +131,37 @@ class MemberSource final : public Source {
   bool is_stream() const override { return true; }
 
  private:
-  static constexpr std::uint64_t kLookBehind = 16U << 20U;
+  static constexpr std::uint64_t kLookBehind = 1U << 20U;
+  static constexpr std::uint64_t kLargestWindow = 8U << 20U;
+
+  // The section table comes last, and is read with the header, the section names and the manifest.
+  // Keeping the start, and the latest bytes that look like the other two, saves unpacking twice.
+  struct Bookmark {
+    std::string_view marker;
+    std::uint64_t start;
+    std::string bytes;
+  };
+
+  void bookmark_before(std::size_t end) {
+    constexpr std::size_t kReach = 64U << 10U;
+    const std::string_view leaving = std::string_view(window_).substr(0, end + kReach);
+    for (Bookmark& bookmark : bookmarks_) {
+      const bool is_start = bookmark.marker.empty();
+      const std::size_t at = is_start ? 0 : find_last(leaving, bookmark.marker);
+      if (at == std::string_view::npos || (at < kReach && start_ > 0)) continue;
+      const std::size_t from = at - std::min(at, kReach);
+      bookmark.start = start_ + from;
+      bookmark.bytes.assign(window_, from, 2 * kReach);
+    }
+  }
 
   std::string_view fetch(std::uint64_t offset, std::size_t length) override {
+    for (const Bookmark& mark : bookmarks_) {
+      const bool inside = offset >= mark.start && offset + length <= mark.start + mark.bytes.size();
+      if (inside && offset < start_) {
+        return std::string_view(mark.bytes).substr(offset - mark.start, length);
+      }
+    }
     if (offset < start_) {
       reopened_ = reopen_();
       reader_ = reopened_.get();
@@ -131,7 +170,8 @@ class MemberSource final : public Source {
     }
     while (start_ + window_.size() < offset + length) {
       const std::uint64_t behind = std::min<std::uint64_t>(offset - start_, window_.size());
-      if (behind >= 2 * kLookBehind) {
+      if (behind >= kLargestWindow) {
+        bookmark_before(behind - kLookBehind);
         window_.erase(0, behind - kLookBehind);
         start_ += behind - kLookBehind;
       }
@@ -164,6 +204,7 @@ class MemberSource final : public Source {
   std::unique_ptr<Reader> reopened_;
   std::string window_;
   std::uint64_t start_ = 0;
+  Bookmark bookmarks_[3] = {{"", 0, ""}, {".shstrtab", 0, ""}, {R"({"schema": )", 0, ""}};
 };
 
 std::string name_of(archive_entry* entry) {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::uint64_t kMayBeEmpty = 8U << 10U;  // a cubin without kernels is 1 to 3 KB
 constexpr std::uint64_t kCheapImage = 1U << 20U;
-constexpr std::uint64_t kMostInFlight = 96U << 20U;
+constexpr std::uint64_t kMostInFlight = 48U << 20U;
 
 }  // namespace
 

@@ -1,9 +1,13 @@
 """The command line on good input."""
 
+import json
 import os
 import pty
+import random
+import struct
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from harness import (
@@ -14,6 +18,7 @@ from harness import (
     cuobjdump,
     cuobjdump_counts,
     fake_driver,
+    run,
     statuses,
     uuid,
 )
@@ -159,7 +164,7 @@ def test_release_gate(samples, name, gpu, plain, strict):
 
 
 def test_wheels_read_as_their_members_do(samples, tmp_path):
-    # The filler puts the manifest and the fatbins out of reach of the stream's window.
+    # The filler puts the manifest and the fatbins behind the stream's window.
     filler = tmp_path / "filler.s"
     filler.write_text(".data\n.fill 40000000, 1, 7\n")
     big = link(tmp_path / "big.so", samples / "plain.o", samples / "manifest.cpp", filler)
@@ -171,6 +176,22 @@ def test_wheels_read_as_their_members_do(samples, tmp_path):
         f"{tmp_path}/artifact.zip/w.whl/{name}" for name in members
     ]
     assert streamed == [{k: v for k, v in file.items() if k != "path"} for file in direct]
+
+
+def test_a_member_is_unpacked_only_once(samples, tmp_path):
+    # The section table moves far from all that it refers to. The bytes read show a second pass.
+    library = (samples / "lying.so").read_bytes()
+    (table_at,) = struct.unpack_from("<Q", library, 40)
+    body = library[48:] + random.Random(1).randbytes(30 << 20)
+    moved = library[:40] + struct.pack("<Q", 48 + len(body)) + body + library[table_at:]
+    wheel = make_zip(tmp_path / "w.whl", {"a.so": moved}, zipfile.ZIP_STORED)
+    script = '"$0" inspect "$1" --json >"$1.json"; grep rchar /proc/$$/io'
+    counters = run("sh", "-c", script, CLI, wheel).stdout.split()
+    (file,) = json.loads((tmp_path / "w.whl.json").read_text())["files"]
+    assert (file["sass"], file["manifest"]["schema"]) == ({"sm_80": 1}, 1)
+    if not counters:
+        pytest.skip("this kernel does not count the bytes that a process reads")
+    assert 30 << 20 < int(counters[1]) < 32 << 20
 
 
 def test_text_and_markdown(samples):
