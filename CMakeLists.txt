@@ -7,6 +7,11 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 option(TORCH_ARCH_GUARD_CLI "Build torch-arch-guard, which needs third-party libraries" ON)
+set(static_by_default OFF)
+if(SKBUILD OR WIN32 OR CMAKE_CROSSCOMPILING)
+  set(static_by_default ON)
+endif()
+option(TORCH_ARCH_GUARD_STATIC "Build those libraries and link them in" ${static_by_default})
 option(BUILD_TESTING "Build the unit tests, fuzzers and benchmarks" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -16,6 +21,15 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+
+if(TORCH_ARCH_GUARD_STATIC)
+  # Some distributions leave the static libstdc++ to a package of its own.
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX "-static-libstdc++;-static-libgcc" TAG_HAS_STATIC_CXX_LIBRARY)
+  if(TAG_HAS_STATIC_CXX_LIBRARY)
+    add_link_options("$<$<LINK_LANGUAGE:CXX>:-static-libstdc++;-static-libgcc>")
+  endif()
+endif()
 
 if(TORCH_ARCH_GUARD_CLI)
   include(cmake/project/dependencies.cmake)

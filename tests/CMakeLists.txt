@@ -26,7 +26,9 @@ add_fake_library(cuda cuda.cpp)
 
 find_package(GTest QUIET)
 if(NOT GTest_FOUND)
-  tag_fetch(googletest google/googletest v1.15.2)
+  tag_fetch_sources("googletest google/googletest v1.15.2")
+  set(INSTALL_GTEST OFF)
+  add_subdirectory("${googletest_source}" googletest EXCLUDE_FROM_ALL)
 endif()
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*_test.cpp)

@@ -1,11 +1,12 @@
 """Unpacks Debian packages without root and without touching the system's apt.
 
-CMake runs `python3 -m tools.debian FOLDER PACKAGE...` for libraries that the system lacks.
+CMake runs `python3 -m tools.debian binaries|sources FOLDER PACKAGE...` for its libraries.
 """
 
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -43,23 +44,44 @@ def unpack_missing(packages: Sequence[str], work: Path, root: Path) -> None:
             link.symlink_to(target)
 
 
-def unpack_non_free(packages: Sequence[str], work: Path, root: Path) -> None:
-    """Unpacks packages of Debian 12's non-free section, from the mirror that the system uses."""
-    uris = run(
-        "apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)", capture=True
+def _apt_with_only(entry: str, work: Path) -> list[str]:
+    (work / "sources.list").write_text(entry + "\n")
+    return _private_apt(
+        work, f"-oDir::Etc::SourceList={work}/sources.list", "-oDir::Etc::SourceParts=-"
     )
-    mirror = next((uri for uri in uris.split() if uri.rstrip("/").endswith("/debian")), None)
-    if mirror is None:
-        raise StepError("this comes from Debian's non-free section, and apt has no Debian mirror")
-    sources = work / "sources.list"
-    sources.write_text(f"deb {mirror} bookworm main non-free\n")
-    apt = _private_apt(work, f"-oDir::Etc::SourceList={sources}", "-oDir::Etc::SourceParts=-")
+
+
+def _mirror() -> tuple[str, str]:
+    """The mirror of Debian or Ubuntu that the system uses, and its release there."""
+    listing = ("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)")
+    for line in run(*listing, capture=True).splitlines():
+        uri, _, release = line.partition(" ")
+        if uri.rstrip("/").endswith(("/debian", "/ubuntu", "/ubuntu-ports")) and release.isalpha():
+            return uri, release
+    raise StepError("apt has no mirror of Debian or Ubuntu")
+
+
+def unpack_non_free(packages: Sequence[str], work: Path, root: Path) -> None:
+    """Unpacks packages of Debian 12's non-free section."""
+    apt = _apt_with_only(f"deb {_mirror()[0]} bookworm main non-free", work)
     _unpack(apt, packages, work, root)
 
 
+def unpack_sources(packages: Sequence[str], work: Path, root: Path) -> None:
+    """Unpacks each source package, with the distribution's patches, as root/<package>."""
+    uri, release = _mirror()
+    sections = "main" if uri.rstrip("/").endswith("/debian") else "main universe"
+    apt = _apt_with_only(f"deb-src {uri} {release} {sections}", work)
+    run(*apt, "--only-source", "source", *packages, cwd=work, capture=True)
+    for package in packages:
+        shutil.move(str(next(work.glob(f"{package}-*/"))), root / package)
+
+
 if __name__ == "__main__":
+    kind, folder, *names = sys.argv[1:]
+    unpack = unpack_sources if kind == "sources" else unpack_missing
     with tempfile.TemporaryDirectory() as downloads:
         try:
-            unpack_missing(sys.argv[2:], Path(downloads), Path(sys.argv[1]))
+            unpack(names, Path(downloads), Path(folder))
         except StepError as error:
             sys.exit(str(error))

@@ -1,0 +1,60 @@
+# The command line's libraries, built from source with only what reading needs. A directory of its
+# own keeps their settings from the rest of the build.
+tag_fetch_sources(
+  "cli11 CLIUtils/CLI11 v2.1.2"
+  "libarchive libarchive/libarchive v3.7.7"
+  "libzstd facebook/zstd v1.5.7"
+  "lz4 lz4/lz4 v1.10.0"
+  "zlib madler/zlib v1.3.1"
+)
+
+# Their licences ask for their notices beside the program.
+set(packages cli11 libarchive libzstd lz4 zlib)
+set(notices LICENSE COPYING LICENSE lib/LICENSE README)
+foreach(package notice IN ZIP_LISTS packages notices)
+  install(
+    FILES "${${package}_source}/${notice}"
+    DESTINATION share/torch-arch-guard/licenses/${package}
+  )
+endforeach()
+
+if(NOT TARGET CLI11::CLI11)
+  add_library(CLI11::CLI11 INTERFACE IMPORTED GLOBAL)
+  target_include_directories(CLI11::CLI11 INTERFACE "${cli11_source}/include")
+endif()
+
+# Defines tag::<name> from files of one folder, which also holds the headers.
+function(tag_add_c_library name folder)
+  list(TRANSFORM ARGN PREPEND "${folder}/")
+  file(GLOB sources ${ARGN})
+  add_library(tag_${name} STATIC EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(tag_${name} SYSTEM PUBLIC "${folder}")
+  add_library(tag::${name} ALIAS tag_${name})
+endfunction()
+
+tag_add_c_library(lz4 "${lz4_source}/lib" lz4.c)
+tag_add_c_library(zlib "${zlib_source}" adler32.c crc32.c inf*.c zutil.c)
+tag_add_c_library(zstd "${libzstd_source}/lib" common/*.c decompress/*.c)
+target_compile_definitions(tag_zstd PRIVATE ZSTD_DISABLE_ASM)
+
+# Zips and static archives need zlib and nothing else.
+set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+set(CMAKE_WARN_DEPRECATED OFF)
+set(CMAKE_REQUIRED_QUIET ON)
+set(BUILD_SHARED_LIBS OFF)
+set(features "ACL BZip2 CAT CNG CPIO EXPAT ICONV INSTALL LIBB2 LIBGCC LIBXML2 LZ4 LZMA OPENSSL")
+string(APPEND features " PCRE2POSIX PCREPOSIX TAR TEST UNZIP WERROR XATTR ZLIB ZSTD")
+separate_arguments(features)
+foreach(feature IN LISTS features)
+  set(ENABLE_${feature} OFF)
+endforeach()
+add_subdirectory("${libarchive_source}" libarchive EXCLUDE_FROM_ALL)
+# libarchive would only look for an installed zlib.
+target_compile_definitions(archive_static PRIVATE HAVE_ZLIB_H=1 HAVE_LIBZ=1)
+target_include_directories(archive_static PRIVATE "${zlib_source}")
+
+add_library(tag::archive INTERFACE IMPORTED GLOBAL)
+target_compile_definitions(tag::archive INTERFACE LIBARCHIVE_STATIC)
+target_include_directories(tag::archive INTERFACE "${libarchive_source}/libarchive")
+target_link_libraries(tag::archive INTERFACE archive_static tag::zlib)
