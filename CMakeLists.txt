@@ -12,7 +12,7 @@ if(SKBUILD OR WIN32 OR CMAKE_CROSSCOMPILING)
   set(static_by_default ON)
 endif()
 option(TORCH_ARCH_GUARD_STATIC "Build those libraries and link them in" ${static_by_default})
-option(BUILD_TESTING "Build the unit tests, fuzzers and benchmarks" OFF)
+option(BUILD_TESTING "Build the unit tests, the fake driver and the fuzzers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)

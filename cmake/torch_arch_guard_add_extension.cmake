@@ -19,7 +19,10 @@ function(torch_arch_guard_add_extension name)
   endif()
 
   _tag_find_python(python)
-  if(NOT TARGET TorchArchGuard::torch_python)
+  get_property(isolation GLOBAL PROPERTY _TAG_ISOLATION)
+  if(NOT TARGET TorchArchGuard::torch_python AND isolation)
+    _tag_fail("${name} needs torch, but ${isolation}")
+  elseif(NOT TARGET TorchArchGuard::torch_python)
     _tag_fail(
       "${name} needs the torch Python package, which \"${python}\" does not have.\nFix: pip install torch, or name another Python with -DPython_EXECUTABLE, or a torch with -DTorch_DIR."
     )

@@ -8,7 +8,7 @@ group is named after its first file unless NAME is given.
   torch_arch_guard_source_archs(fast_ops SOURCES wgmma.cu ARCHS 9.0a)
 ]=]
 include_guard(GLOBAL)
-include("${CMAKE_CURRENT_LIST_DIR}/detail/plan_target.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/detail/schedule.cmake")
 
 function(torch_arch_guard_source_archs target)
   set(usage "torch_arch_guard_source_archs(<target> SOURCES <file>... ARCHS <spec> [NAME <group>])")

@@ -9,7 +9,7 @@ linking. A Python module gets the import guard. It needs no torch.
   torch_arch_guard_target(fast_ops MIN_ARCH 7.0)
 ]=]
 include_guard(GLOBAL)
-include("${CMAKE_CURRENT_LIST_DIR}/detail/plan_target.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/detail/schedule.cmake")
 
 function(torch_arch_guard_target target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "MIN_ARCH;POLICY" "ARCHS")

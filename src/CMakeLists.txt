@@ -29,7 +29,6 @@ add_library(
   inspect/read_binary.cpp
   inspect/scanner.cpp
   inspect/unpack.cpp
-  machine/python.cpp
 )
 target_link_libraries(tag_inspect PUBLIC tag_core tag::archive tag::lz4 tag::zstd)
 
@@ -60,6 +59,7 @@ add_library(
   doctor/torch_builds.cpp
   doctor/torch_import.cpp
   machine/driver_health.cpp
+  machine/python.cpp
   machine/python_environment.cpp
 )
 target_link_libraries(tag_doctor PUBLIC tag_inspect)
@@ -68,10 +68,12 @@ add_executable(
   torch-arch-guard
   cli/advise.cpp
   cli/check.cpp
+  cli/cmake_dir.cpp
   cli/devices.cpp
   cli/doctor.cpp
   cli/files.cpp
   cli/flags.cpp
+  cli/init.cpp
   cli/inspect.cpp
   cli/log_input.cpp
   cli/machines.cpp
@@ -80,6 +82,8 @@ add_executable(
   cli/pick.cpp
 )
 target_link_libraries(torch-arch-guard PRIVATE tag_doctor CLI11::CLI11)
+include(../cmake/project/embed_templates.cmake)
+tag_embed_templates(torch-arch-guard)
 set_property(
   SOURCE cli/main.cpp
   PROPERTY COMPILE_DEFINITIONS TORCH_ARCH_GUARD_VERSION="${PROJECT_VERSION}"

@@ -31,6 +31,7 @@ endfunction()
 function(_tag_helper_sources out)
   set(
     ${out}
+    configure/isolation.cpp
     configure/main.cpp
     configure/plan_target.cpp
     configure/protocol.cpp
@@ -49,10 +50,12 @@ function(_tag_planner_sources out)
     machine/toolkit.cpp
     plan/choose_toolkit.cpp
     plan/flags.cpp
+    plan/nvcc_flags.cpp
     plan/plan.cpp
     plan/source_archs.cpp
     plan/summary.cpp
     plan/verify.cpp
+    plan/wishes.cpp
     support/encoding.cpp
     support/process_posix.cpp
     PARENT_SCOPE

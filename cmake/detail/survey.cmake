@@ -68,22 +68,33 @@ function(_tag_survey)
     nvcc
     host
     no_compiler
+    isolation
+    wrong_torch
     torch_rocm
     torch_standard
     torch_python
+    torch_wheel_includes
     torch_definitions
     torch_python_definitions
   )
   foreach(answer IN LISTS answers)
     set(${answer} "")
   endforeach()
-  _tag_ask(reply "" survey "torch=${torch}" ${request} ${choice} ${machines})
+  _tag_find_python(python)
+  _tag_ask(reply "" survey "torch=${torch}" "python=${python}" ${request} ${choice} ${machines})
   include("${reply}")
   foreach(answer IN LISTS answers)
     string(TOUPPER "${answer}" name)
     set_property(GLOBAL PROPERTY _TAG_${name} "${${answer}}")
   endforeach()
 
+  # A project that needs no torch loses nothing by isolation, so that is only a notice.
+  if(wrong_torch)
+    string(REPLACE "\n" "\n " isolation "${isolation}")
+    message(WARNING " TorchArchGuard: ${isolation}")
+  elseif(isolation)
+    message(STATUS "TorchArchGuard: ${isolation}")
+  endif()
   if(torch_rocm)
     message(STATUS "TorchArchGuard: this torch is built for ROCm, so nothing is planned or guarded")
   endif()

@@ -27,7 +27,7 @@ install(
   PATTERN "*.cmake"
   PATTERN project EXCLUDE
 )
-install(DIRECTORY templates/ DESTINATION ${templates})
+install(DIRECTORY templates/ DESTINATION ${templates} PATTERN project EXCLUDE)
 install(DIRECTORY src/include/ DESTINATION ${include})
 install(
   DIRECTORY src/arch src/binary src/data src/guard src/machine src/plan src/support
@@ -35,8 +35,19 @@ install(
 )
 cmake_path(GET helper PARENT_PATH helper_folder)
 install(TARGETS torch-arch-guard-configure DESTINATION ${helper_folder})
+
+# The whole runtime as one file, for builds without CMake.
+_tag_runtime_sources(runtime)
+list(TRANSFORM runtime REPLACE "(.+)" "#include \"\\1\"\n")
+list(JOIN runtime "" runtime)
+file(CONFIGURE OUTPUT runtime.cpp CONTENT "@runtime@" @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/runtime.cpp" DESTINATION ${sources})
+
 if(TORCH_ARCH_GUARD_CLI)
   install(TARGETS torch-arch-guard DESTINATION bin)
+endif()
+# In a wheel, the Python package is the prefix.
+if(NOT SKBUILD)
   install(
     DIRECTORY src/python/
     DESTINATION share/torch-arch-guard/python

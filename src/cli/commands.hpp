@@ -69,5 +69,7 @@ int run_check(const CheckOptions& options, Style style);
 int run_doctor(const DoctorOptions& options, Style style);
 int run_advise(const AdviseOptions& options, Style style);
 int run_pick(const PickOptions& options, Style style);
+int run_init(const std::string& name, Style style);
+int run_cmake_dir();
 
 }  // namespace torch_arch_guard::cli

@@ -8,6 +8,7 @@
 #include "machine/probe.hpp"
 #include "machine/python.hpp"
 #include "plan/choose_toolkit.hpp"
+#include "plan/wishes.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
@@ -22,7 +23,7 @@ std::optional<Libtorch> torch_for(const FlagsOptions& options) {
 
 Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
   if (!options.nvcc.empty()) return query_toolkit(options.nvcc);
-  // The caller will pass the flags to the nvcc that its environment names, whichever suits best.
+  // Not the best one: the caller will pass the flags to the nvcc that its environment names.
   const std::vector<Toolkit> installed = find_toolkits();
   if (installed.empty()) {
     fail({"no nvcc was found.\nFix: ", toolkit_to_install(machine, nullptr), ", or pass --nvcc."});

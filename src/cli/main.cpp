@@ -17,7 +17,15 @@ class CommandLine {
  public:
   CommandLine() {
     app_.set_version_flag("--version", "torch-arch-guard " TORCH_ARCH_GUARD_VERSION);
-    app_.footer("Exit code 0: fine. 1: something cannot run. 2: bad usage or unreadable input.");
+    app_.add_flag_callback(
+        "--cmake-dir", [this] { action_ = run_cmake_dir; }, "Print the CMake package's folder");
+    app_.footer(
+        "Examples:\n"
+        "  torch-arch-guard doctor\n"
+        "  torch-arch-guard check dist/*.whl --gpu \"RTX 5090\"\n"
+        "  torch-arch-guard init my_ops\n"
+        "  cmake -B build -DTorchArchGuard_DIR=\"$(torch-arch-guard --cmake-dir)\"\n\n"
+        "Exit code 0: fine. 1: something cannot run. 2: bad usage or unreadable input.");
     app_.require_subcommand(0, 1);
     add_devices();
     add_flags();
@@ -26,6 +34,7 @@ class CommandLine {
     add_doctor();
     add_advise();
     add_pick();
+    add_init();
   }
 
   int run(int argc, char** argv) {
@@ -178,6 +187,13 @@ class CommandLine {
     add_python(sub, pick_.python);
   }
 
+  void add_init() {
+    CLI::App& sub = command("init", "Write a new extension project in the folder NAME",
+                            "  torch-arch-guard init my_ops",
+                            [this] { return run_init(project_name_, style_); });
+    sub.add_option("NAME", project_name_, "The name of its Python package")->required();
+  }
+
   CLI::App app_{"Will this CUDA code run on that GPU?", "torch-arch-guard"};
   std::function<int()> action_;
   Style style_ = Style::kText;
@@ -187,6 +203,7 @@ class CommandLine {
   DoctorOptions doctor_;
   AdviseOptions advise_;
   PickOptions pick_;
+  std::string project_name_;
 };
 
 }  // namespace

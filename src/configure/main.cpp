@@ -84,7 +84,7 @@ void dispatch(const std::string& command, const Strings& words) {
   const Arguments arguments(words);
   Reply reply;
   (command == "survey" ? survey : plan_target)(arguments, reply);
-  write_file(arguments["reply"], reply.script());
+  reply.write(arguments);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "configure/protocol.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/manifest.hpp"
+#include "plan/nvcc_flags.hpp"
 #include "plan/summary.hpp"
 
 namespace torch_arch_guard {
@@ -47,8 +48,9 @@ class TargetPlanner {
       manifest_.policy = parse_policy(policy, "POLICY");
     }
     // A project's typo is reported even where a person's list would override it.
-    if (const std::string spec = arguments_["project_ARCHS"]; !spec.empty()) {
-      parse_spec(spec, "the project's ARCHS");
+    for (const Wish& wish : request_.wishes) {
+      if (wish.spec.empty() || wish.spec != arguments_["project_ARCHS"]) continue;
+      if (wish.rule == Rule::kProject) parse_spec(wish.spec, wish.origin);
     }
     if (libtorch_) {
       manifest_.torch = libtorch_->version.empty() ? "unknown" : libtorch_->version;
@@ -93,10 +95,10 @@ class TargetPlanner {
           usable_toolkits(find_toolkits(arguments_.all("site")), request_, machine_, torch());
       if (better.empty()) throw;
       const std::optional<HostCompiler> host = find_host_compiler(better[0]);
-      fail({error.what(), "\nnvcc ", to_string(better[0].version),
-            " is installed and would work. Configure a clean build folder with\n",
-            "  -DCMAKE_CUDA_COMPILER=", shell_word(better[0].nvcc),
-            host ? " -DCMAKE_CUDA_HOST_COMPILER=" + shell_word(host->path) : ""});
+      fail({error.what(), "\nnvcc ", to_string(better[0].version), " is installed and would work. ",
+            arguments_.from_cmake() ? "Configure a clean build folder" : "Build", " with\n  ",
+            arguments_.nvcc_setting(), shell_word(better[0].nvcc),
+            host ? concat({" ", arguments_.host_setting(), shell_word(host->path)}) : ""});
     }
   }
 
@@ -108,6 +110,8 @@ class TargetPlanner {
     manifest_.rule = to_string(plan.rule);
     if (!arguments_["has_cuda"].empty()) manifest_.images = plan.images;
     reply_.set_list("flags", gencode_flags(plan));
+    const NvccFlags own_flags = read_nvcc_flags(arguments_.all("nvcc_flag"));
+    reply_.set_list("own_flags", own_flags.others);
     Strings other_flags = compression_flags(toolkit, machine_);
     // The owner of an old GPU need not hear, for every file, that it is old.
     if (last_driver_branch(plan.images.front().arch)) {
@@ -121,7 +125,18 @@ class TargetPlanner {
       setting.push_back(summary_line("chose", concat({"that nvcc, with host compiler ", host})));
     }
     reply_.set("setting", join(setting, "\n"));
+    reply_.set("warning", plan.warning);
     lines_ = describe_plan(plan);
+    if (!own_flags.spec.empty() && plan.rule != Rule::kProject) {
+      lines_.push_back(summary_line(
+          "notice", concat({plan.why, " overrides the project's nvcc flags: ", own_flags.spec})));
+    }
+    if (plan.only_for_these_gpus && !arguments_["may_become_wheel"].empty()) {
+      lines_.push_back(summary_line(
+          "notice", concat({"a wheel built for these GPUs alone is not fit to publish: for a "
+                            "release, set TORCH_CUDA_ARCH_LIST=",
+                            libtorch_ ? "torch" : "common"})));
+    }
 
     manifest_.min_arch = parse_capability(request_.min_arch);
     for (const std::string& name : arguments_.all("adopted_shared")) {

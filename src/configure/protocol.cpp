@@ -2,6 +2,9 @@
 
 #include <fstream>
 
+#include "plan/nvcc_flags.hpp"
+#include "plan/wishes.hpp"
+
 namespace torch_arch_guard {
 
 Strings Arguments::all(std::string_view key) const {
@@ -23,19 +26,31 @@ Request Arguments::request() const {
     request.wishes.push_back({Rule::kUser, concat({"-D", name}), (*this)[name]});
   }
   for (const Wish& wish : wishes_from_environment()) request.wishes.push_back(wish);
-  for (const char* name : {"ARCHS", "TORCH_CUDA_ARCH_LIST", "CUDA_ARCHITECTURES"}) {
+  request.wishes.push_back({Rule::kProject,
+                            from_cmake() ? "the project's ARCHS" : "the project's archs",
+                            (*this)["project_ARCHS"]});
+  for (const char* name : {"TORCH_CUDA_ARCH_LIST", "CUDA_ARCHITECTURES"}) {
     request.wishes.push_back(
         {Rule::kProject, concat({"the project's ", name}), (*this)[concat({"project_", name})]});
   }
+  request.wishes.push_back(
+      {Rule::kProject, "the project's nvcc flags", read_nvcc_flags(all("nvcc_flag")).spec});
   request.min_arch = (*this)["MIN_ARCH"];
   return request;
 }
 
-void Reply::set(std::string_view name, std::string_view value) {
-  // A bracket argument expands nothing. Its fence must not occur in the value.
-  std::string fence = "=";
-  while (contains(value, "]" + fence)) fence += '=';
-  append(script_, {"set(", name, " [", fence, "[\n", value, "]", fence, "])\n"});
+void Reply::write(const Arguments& arguments) const {
+  std::string script;
+  for (const std::string& name : values_.keys()) {
+    Strings items;
+    for (const Json& item : values_[name].items()) items.push_back(item.text());
+    const std::string value = values_[name].text() + join(items, ";");
+    // A bracket argument expands nothing. Its fence must not occur in the value.
+    std::string fence = "=";
+    while (contains(value, "]" + fence)) fence += '=';
+    append(script, {"set(", name, " [", fence, "[\n", value, "]", fence, "])\n"});
+  }
+  write_file(arguments["reply"], arguments.from_cmake() ? script : values_.dump());
 }
 
 void write_file(const std::string& path, std::string_view text) {

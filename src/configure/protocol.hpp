@@ -4,9 +4,10 @@
 #include <string_view>
 
 #include "plan/plan.hpp"
+#include "support/json.hpp"
 
-/// How CMake and its helper talk: `key=value` arguments in, a file of `set()` commands out. Both
-/// sides ship together, so none of this is a public interface.
+/// How CMake and the Python package talk to their helper: `key=value` arguments in, a file of
+/// `set()` commands or of JSON out. All ship together, so none of this is a public interface.
 namespace torch_arch_guard {
 
 class Arguments {
@@ -18,6 +19,11 @@ class Arguments {
   std::string operator[](std::string_view key) const;
   /// The person's arch lists, then the project's.
   Request request() const;
+  /// False for a setup.py or a just-in-time build.
+  bool from_cmake() const { return !ends_with((*this)["reply"], ".json"); }
+  /// How the person names an nvcc and a host compiler, as the start of a word to paste.
+  const char* nvcc_setting() const { return from_cmake() ? "-DCMAKE_CUDA_COMPILER=" : "CUDACXX="; }
+  const char* host_setting() const { return from_cmake() ? "-DCMAKE_CUDA_HOST_COMPILER=" : "CC="; }
 
  private:
   Strings words_;
@@ -25,12 +31,12 @@ class Arguments {
 
 class Reply {
  public:
-  void set(std::string_view name, std::string_view value);
-  void set_list(std::string_view name, const Strings& values) { set(name, join(values, ";")); }
-  const std::string& script() const { return script_; }
+  void set(std::string_view name, std::string_view value) { values_.set(name, value); }
+  void set_list(std::string_view name, const Strings& values) { values_.set(name, values); }
+  void write(const Arguments& arguments) const;
 
  private:
-  std::string script_;
+  Json values_ = Json::object();
 };
 
 void write_file(const std::string& path, std::string_view text);

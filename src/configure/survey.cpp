@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "binary/torch_settings.hpp"
+#include "configure/isolation.hpp"
 #include "configure/protocol.hpp"
 #include "machine/machine_file.hpp"
 #include "machine/probe.hpp"
@@ -20,6 +21,20 @@ Machine target_machine(const Arguments& arguments) {
   return probe(Probe::kTool);
 }
 
+// torch's headers include cuBLAS's, cuSPARSE's and cuSOLVER's. Where the toolkit lacks them, the
+// wheels beside torch have them.
+Strings wheel_includes(const std::string& root, const Libtorch& torch) {
+  const std::string site = root.substr(0, root.find_last_of("/\\"));
+  const std::string merged = "cu" + decimal(torch.cuda.value_or(Version{}).major);
+  Strings folders;
+  for (const char* wheel :
+       {merged.c_str(), "cublas", "cusparse", "cusolver", "curand", "cufft", "cudnn", "nccl"}) {
+    std::string folder = concat({site, "/nvidia/", wheel, "/include"});
+    if (os::exists(folder)) folders.push_back(std::move(folder));
+  }
+  return folders;
+}
+
 void describe_torch(const std::string& root, const Libtorch& torch, Reply& reply) {
   Strings definitions;
   if (const std::optional<bool> abi = torch_cxx11_abi(root)) {
@@ -28,6 +43,7 @@ void describe_torch(const std::string& root, const Libtorch& torch, Reply& reply
   reply.set("torch_rocm", torch.rocm ? "ON" : "OFF");
   reply.set("torch_standard", decimal(std::max(17, torch_cxx_standard(root))));
   reply.set("torch_python", torch_python_library(root));
+  reply.set_list("torch_wheel_includes", wheel_includes(root, torch));
   reply.set_list("torch_definitions", definitions);
   reply.set_list("torch_python_definitions", torch_pybind11_definitions(root));
 }
@@ -71,7 +87,7 @@ void choose_compilers(const Arguments& arguments, const Machine& machine, const 
   const std::string gcc = decimal(best.newest_gcc);
   fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", arguments["cxx"],
         " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc,
-        " (apt install g++-", gcc, "), or name one with -DCMAKE_CUDA_HOST_COMPILER."});
+        " (apt install g++-", gcc, "), or name one with ", arguments.host_setting(), "<path>."});
 }
 
 }  // namespace
@@ -79,6 +95,11 @@ void choose_compilers(const Arguments& arguments, const Machine& machine, const 
 void survey(const Arguments& arguments, Reply& reply) {
   const Machine machine = target_machine(arguments);
   write_file(arguments["machine"], to_json(machine).dump());
+
+  const Isolation isolation =
+      examine_isolation(arguments["python"], arguments.all("site"), arguments["torch"]);
+  reply.set("isolation", isolation.explanation);
+  reply.set("wrong_torch", isolation.wrong_torch ? "ON" : "OFF");
 
   std::optional<Libtorch> torch;
   if (const std::string root = arguments["torch"]; !root.empty()) {

@@ -7,7 +7,6 @@
 #include "arch/spec.hpp"
 #include "plan/advice.hpp"
 #include "plan/choose_toolkit.hpp"
-#include "support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -146,6 +145,7 @@ class Planner {
     ptx_for_newest_ = true;
     if (!gpus_.empty()) {
       for (const Arch gpu : gpus_) add_gpu(gpu);
+      plan_.only_for_these_gpus = true;
       plan_.rule = Rule::kDetected;
       plan_.why = machine_.simulated ? "the simulated GPUs" : "the detected GPUs";
     } else if (torch_ != nullptr && !torch_->images.empty()) {
@@ -235,12 +235,12 @@ class Planner {
     if (plan_.images.empty() && !too_low_.empty()) {
       fail({"the project needs compute capability ", minimum, " or higher (MIN_ARCH), which rules ",
             "out all of ", to_spec(too_low_), " (", plan_.why,
-            ").\nFix: use a newer GPU, or build ", "for one with -DTORCH_CUDA_ARCH_LIST=", minimum,
+            ").\nFix: use a newer GPU, or build ", "for one with TORCH_CUDA_ARCH_LIST=", minimum,
             "."});
     }
     if (plan_.images.empty()) {
       fail({nvcc(), " builds none of these: ", plan_.why,
-            ".\nFix: name the archs with -DTORCH_CUDA_ARCH_LIST."});
+            ".\nFix: name the archs with TORCH_CUDA_ARCH_LIST."});
     }
     if (!too_low_.empty()) notice({"dropped ", to_spec(too_low_), ", below MIN_ARCH ", minimum});
   }
@@ -285,6 +285,7 @@ class Planner {
       notice({"this build will not run on the ", to_string(gpu),
               " GPU here: ", explain(result, gpu),
               result.fit == Fit::kDriverTooOld ? ", or a toolkit of the driver's CUDA major" : ""});
+      if (plan_.warning.empty()) plan_.warning = plan_.notices.back();
     }
   }
 
@@ -299,15 +300,6 @@ class Planner {
 };
 
 }  // namespace
-
-std::vector<Wish> wishes_from_environment() {
-  std::vector<Wish> wishes;
-  for (const char* name : {"TORCH_CUDA_ARCH_LIST", "CUDAARCHS"}) {
-    wishes.push_back({Rule::kEnvironment, concat({"the environment's ", name}),
-                      os::environment(name).value_or("")});
-  }
-  return wishes;
-}
 
 Strings check_libtorch(const Request& request, const Machine& machine, const Libtorch& torch) {
   if (torch.cpu_only()) {

@@ -28,15 +28,14 @@ struct Request {
   std::string min_arch;
 };
 
-/// TORCH_CUDA_ARCH_LIST, then CUDAARCHS.
-std::vector<Wish> wishes_from_environment();
-
 struct Plan {
   Images images;
   std::map<Arch, Arch> compiled_via;
   Rule rule = Rule::kToolkit;
   std::string why;
   Strings notices;
+  std::string warning;  ///< the first of the notices that a GPU here is left without code
+  bool only_for_these_gpus = false;
 };
 
 /// Throws Error, with the fix, where no useful build is possible. `torch` is null if not linked.

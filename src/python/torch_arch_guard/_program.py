@@ -17,15 +17,26 @@ class ArchGuardError(RuntimeError):
     """Bad input, or the program is missing. The text gives the cause and the fix."""
 
 
+def prefixes() -> list[Path]:
+    """Where bin, include and share may be: in a wheel's package, or above it in CMake's prefix."""
+    # An editable install has two folders.
+    packages = [Path(folder).resolve() for folder in sys.modules[__package__].__path__]
+    return [
+        package.parents[3] if package.parts[-4:-1] == ("share", _NAME, "python") else package
+        for package in packages
+    ]
+
+
+def own_program(path: str = f"bin/{_NAME}") -> Path | None:
+    """A program that was installed with this package."""
+    places = (prefix / (path + (".exe" if os.name == "nt" else "")) for prefix in prefixes())
+    return next((place for place in places if os.access(place, os.X_OK)), None)
+
+
 def find_program() -> str:
-    package = Path(__file__).resolve().parent
-    # A wheel has it inside the package; `cmake --install` has it in the prefix above.
-    places = [package / "bin" / _NAME]
-    if package.parts[-4:-1] == ("share", _NAME, "python"):
-        places.append(package.parents[3] / "bin" / _NAME)
-    for place in places:
-        if os.access(place, os.X_OK):
-            return str(place)
+    own = own_program()
+    if own:
+        return str(own)
     found = os.environ.get("TORCH_ARCH_GUARD_CLI") or shutil.which(_NAME)
     if not found:
         raise ArchGuardError(

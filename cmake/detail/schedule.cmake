@@ -1,0 +1,75 @@
+# Plans targets when the top directory ends: only then are their sources, libraries and names final.
+include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/plan_target.cmake")
+
+function(_tag_plan_all)
+  _tag_warn_of_vanished_lists()
+  get_property(targets GLOBAL PROPERTY _TAG_TARGETS)
+  foreach(target IN LISTS targets)
+    _tag_plan_target(${target})
+  endforeach()
+  get_property(torch GLOBAL PROPERTY _TAG_TORCH)
+  if(torch AND EXISTS "${torch}/version.py")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${torch}/version.py")
+  endif()
+endfunction()
+
+# Deferred calls run in the order given, and the flags must be moved before any plan is applied.
+function(_tag_end_of_directory)
+  cmake_language(DEFER CALL _tag_move_stray_flags)
+  if(CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
+    cmake_language(DEFER CALL _tag_plan_all)
+  endif()
+endfunction()
+
+# Marks a target for planning. Safe to call more than once.
+function(_tag_guard target)
+  get_property(guarded TARGET ${target} PROPERTY _TAG_GUARDED)
+  get_property(rocm GLOBAL PROPERTY _TAG_TORCH_ROCM)
+  if(guarded)
+    return()
+  endif()
+  set_property(TARGET ${target} PROPERTY _TAG_GUARDED ON)
+  # target_link_libraries() would tie the project to one of its two signatures.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES TorchArchGuard::runtime)
+  if(rocm)
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY _TAG_TARGETS ${target})
+
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  if(NOT type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
+    get_property(helper GLOBAL PROPERTY _TAG_HELPER)
+    add_custom_command(
+      TARGET ${target}
+      POST_BUILD
+      COMMAND "${helper}" verify "$<TARGET_FILE:${target}>"
+      VERBATIM
+    )
+  endif()
+
+  set(directory "${CMAKE_CURRENT_BINARY_DIR}")
+  while(directory)
+    get_property(scheduled DIRECTORY "${directory}" PROPERTY _TAG_SCHEDULED)
+    if(NOT scheduled)
+      set_property(DIRECTORY "${directory}" PROPERTY _TAG_SCHEDULED ON)
+      cmake_language(DEFER DIRECTORY "${directory}" CALL _tag_end_of_directory)
+    endif()
+    get_property(directory DIRECTORY "${directory}" PROPERTY PARENT_DIRECTORY)
+  endwhile()
+endfunction()
+
+function(_tag_require_own_target command target)
+  if(NOT TARGET "${target}")
+    _tag_fail("${command}: there is no target \"${target}\".\nFix: call it after add_library().")
+  endif()
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  get_property(imported TARGET ${target} PROPERTY IMPORTED)
+  get_property(real TARGET ${target} PROPERTY ALIASED_TARGET)
+  get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
+  if(imported OR real OR type MATCHES "INTERFACE|UTILITY")
+    _tag_fail("${command}: ${target} compiles nothing.\nFix: name the library or program itself.")
+  elseif(NOT directory STREQUAL CMAKE_CURRENT_BINARY_DIR AND NOT type MATCHES "STATIC|OBJECT")
+    _tag_fail("${command}: ${target} is from another directory.\nFix: call it where that is defined.")
+  endif()
+endfunction()

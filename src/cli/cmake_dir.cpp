@@ -1,0 +1,23 @@
+#include <filesystem>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "support/os.hpp"
+#include "support/process.hpp"
+
+namespace torch_arch_guard::cli {
+
+int run_cmake_dir() {
+  const std::string program = os::own_path();
+  const std::string folder =
+      (std::filesystem::u8path(program).parent_path().parent_path() / "lib/cmake/TorchArchGuard")
+          .generic_u8string();
+  if (!os::exists(folder + "/TorchArchGuardConfig.cmake")) {
+    fail({quote(program), " has no CMake package beside it.\n",
+          "Fix: run the program that pip or `cmake --install` installed."});
+  }
+  print_line(folder);
+  return kFine;
+}
+
+}  // namespace torch_arch_guard::cli

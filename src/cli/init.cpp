@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "support/json.hpp"
+
+namespace torch_arch_guard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Template {
+  std::string_view path;  ///< NAME stands for the project's name
+  std::string_view text;  ///< and here @name@ does
+};
+
+constexpr Template kTemplates[] = {
+#include "project_templates.inc"
+};
+
+constexpr std::string_view kTakenNames = " "
+#include "data/taken_names.inc"
+    ;
+
+std::string replaced(std::string_view text, std::string_view marker, std::string_view value) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(marker)) != std::string_view::npos;) {
+    append(result, {text.substr(0, at), value});
+    text.remove_prefix(at + marker.size());
+  }
+  return result.append(text);
+}
+
+// The nearest name that Python can import and pip can install.
+std::string usable_name(std::string name) {
+  std::replace_if(name.begin(), name.end(), [](char c) { return !is_alphanumeric(c); }, '_');
+  name = trim(name, "_");
+  if (name.empty()) return "my_ops";
+  return is_digit(name[0]) || contains(kTakenNames, concat({" ", name, " "})) ? "my_" + name : name;
+}
+
+void check_name(const std::string& name) {
+  const std::string usable = usable_name(name);
+  if (usable == name) return;
+  const bool taken = usable == "my_" + name && !is_digit(name[0]);
+  fail({"the name ", quote(name),
+        taken ? " is taken by Python, torch or a build tool."
+              : " is not an identifier that can name a package: use ASCII letters, digits and inner"
+                " underscores, starting with a letter.",
+        "\nFix: torch-arch-guard init ", usable});
+}
+
+void create_file(const std::string& path, const std::string& text) {
+  std::error_code error;
+  fs::create_directories(fs::path(path).parent_path(), error);
+  std::FILE* file = error ? nullptr : std::fopen(path.c_str(), "wbx");
+  const bool written = file != nullptr && std::fputs(text.c_str(), file) >= 0;
+  if (file != nullptr && std::fclose(file) == 0 && written) return;
+  fail({quote(path), " cannot be written: ", error ? error.message() : std::strerror(errno),
+        ".\nFix: run init in a folder that you can write to, or choose another name."});
+}
+
+}  // namespace
+
+int run_init(const std::string& name, Style style) {
+  check_name(name);
+  Strings paths;
+  for (const Template& file : kTemplates) {
+    paths.push_back(concat({name, "/", replaced(file.path, "NAME", name)}));
+    for (fs::path part = paths.back(); !part.empty(); part = part.parent_path()) {
+      std::error_code ignored;
+      const bool is_usable_folder = part != paths.back() && fs::is_directory(part, ignored);
+      if (is_usable_folder || !fs::exists(fs::symlink_status(part, ignored))) continue;
+      fail({quote(part.generic_string()), " exists already, so nothing was written.\n",
+            "Fix: choose another name, or run init in another folder."});
+    }
+  }
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    create_file(paths[i], replaced(kTemplates[i].text, "@name@", name));
+  }
+
+  if (style == Style::kJson) {
+    print_line(Json::object().set("name", name).set("files", paths).dump(true));
+    return kFine;
+  }
+  print_line(concat({"Wrote\n  ", join(paths, "\n  "), "\nWith torch installed, build and test it:",
+                     "\n  pip install scikit-build-core cmake ninja pytest",
+                     "\n  pip install --no-build-isolation -v ./", name, "\n  pytest ", name}));
+  return kFine;
+}
+
+}  // namespace torch_arch_guard::cli

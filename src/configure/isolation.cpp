@@ -1,0 +1,62 @@
+#include "configure/isolation.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "binary/libtorch.hpp"
+#include "support/process.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// How pip, build and uv name their temporary environments.
+bool is_in_build_environment(std::string path) {
+  std::replace(path.begin(), path.end(), '\\', '/');
+  return contains(path, "/pip-build-env-") || contains(path, "/build-env-") ||
+         contains(path, "/builds-v0/");
+}
+
+// pip isolates the user's own Python through environment variables, which -E ignores. The other
+// tools start a Python of their own, from which the user's cannot be seen.
+std::string users_torch_version(const std::string& python) {
+  constexpr const char* kScript =
+      "import importlib.util, sys; del sys.path[0]; "
+      "print('\\ntorch:' + importlib.util.find_spec('torch').submodule_search_locations[0])";
+  if (is_in_build_environment(python)) return "";
+  const std::optional<os::Finished> finished = os::run({python, "-E", "-c", kScript});
+  if (!finished || finished->exit_code != 0) return "";
+  try {
+    return read_libtorch(std::string(trim(after(finished->output, "\ntorch:")))).version;
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+Isolation examine_isolation(const std::string& python, const Strings& sites,
+                            const std::string& root) {
+  constexpr std::string_view kFix =
+      "install the project's [build-system] requirements yourself, then pass\n"
+      "  --no-build-isolation   (to pip or uv; --no-isolation to python -m build)";
+  const bool isolated = root.empty()
+                            ? std::any_of(sites.begin(), sites.end(), is_in_build_environment)
+                            : is_in_build_environment(root);
+  if (!isolated) return {};
+  const std::string own = printable(users_torch_version(python));
+  if (root.empty() && own.empty()) {
+    return {concat({"build isolation gives this build no torch.\nFix: install torch, and ", kFix})};
+  }
+  if (root.empty()) {
+    return {concat({"build isolation hides your torch ", own, " from this build.\nFix: ", kFix})};
+  }
+  const std::string supplied = printable(read_libtorch(root).version);
+  if (supplied == own) return {};
+  return {concat({"build isolation supplied torch ", supplied,
+                  own.empty() ? "" : ", but you have torch ", own,
+                  ". The module will be built for ", supplied,
+                  ", and may not import with another.\nFix: to build for your own torch, ", kFix}),
+          !own.empty()};
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "support/text.hpp"
+
+/// pip, uv and `python -m build` build in a temporary environment, which holds only the project's
+/// declared requirements. The torch there, if any, is not the one that will load the module.
+namespace torch_arch_guard {
+
+struct Isolation {
+  std::string explanation;   ///< empty unless isolation matters to this build
+  bool wrong_torch = false;  ///< the module is being built for a torch that the user does not have
+};
+
+/// `sites` is the sys.path of `python`, and `root` the folder of the torch found, or empty.
+Isolation examine_isolation(const std::string& python, const Strings& sites,
+                            const std::string& root);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,72 @@
+#include "plan/nvcc_flags.hpp"
+
+#include <optional>
+
+#include "arch/arch.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// The items of a `code` value, compiled from the PTX of the virtual arch `from`.
+void add_codes(Strings& items, std::string_view from, std::string_view codes) {
+  const std::string_view via = after(from, "compute_");
+  for (std::string_view code : split(codes, ",[]\\\"' ")) {
+    if (!take_prefix(code, "sm_") && !take_prefix(code, "lto_")) {
+      items.emplace_back(code);
+    } else if (via.empty() || via == code) {
+      items.push_back(concat({"sm_", code}));
+    } else if (ends_with(via, "f")) {
+      items.push_back(concat({"sm_", via}));
+    } else {
+      const auto dotted = [](std::string_view number) {
+        const std::optional<Arch> arch = parse_capability(number);
+        return arch ? to_string(*arch) : std::string(number);
+      };
+      items.push_back(concat({dotted(code), "(", dotted(via), ")"}));
+    }
+  }
+}
+
+}  // namespace
+
+NvccFlags read_nvcc_flags(const Strings& flags) {
+  NvccFlags result;
+  Strings items;
+  std::string arch;
+  std::string code;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    const std::string_view flag = trim(flags[i]);
+    const std::string_view option = flag.substr(0, flag.find_first_of("= "));
+    // The value follows an equals sign or a space, or is the next flag.
+    const auto value = [&] {
+      if (option.size() < flag.size()) return trim(flag.substr(option.size() + 1));
+      return ++i < flags.size() ? trim(flags[i]) : std::string_view();
+    };
+    if (option == "-gencode" || option == "--generate-code") {
+      const std::string_view pair = value();
+      const std::string_view from = after(pair, "arch=");
+      const std::string_view codes = after(pair, "code=");
+      if (from.empty() || codes.empty()) {
+        fail({"the nvcc flag ", option, " has the value ", quote(pair),
+              ".\nFix: give one such as arch=compute_86,code=sm_86."});
+      }
+      add_codes(items, from.substr(0, from.find(',')), codes.substr(0, codes.find("arch=")));
+    } else if (option == "-arch" || option == "--gpu-architecture") {
+      arch = value();
+    } else if (option == "-code" || option == "--gpu-code") {
+      code = value();
+    } else {
+      result.others.push_back(flags[i]);
+    }
+  }
+  if (!code.empty()) {
+    add_codes(items, arch, code);
+  } else if (!arch.empty()) {
+    items.push_back(arch);
+    if (starts_with(arch, "sm_")) items.push_back(concat({"compute_", after(arch, "sm_")}));
+  }
+  result.spec = join(items, " ");
+  return result;
+}
+
+}  // namespace torch_arch_guard

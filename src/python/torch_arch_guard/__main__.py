@@ -1,0 +1,31 @@
+"""The wheel's `torch-arch-guard` command, which hands over to the real program."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+
+from ._program import own_program
+
+
+def main() -> int:
+    # Never the one on PATH, which may be this script.
+    program = own_program()
+    if program is None:
+        print(
+            "torch-arch-guard: the program is missing from this installation.\n"
+            "Fix: reinstall torch-arch-guard with pip.",
+            file=sys.stderr,
+        )
+        return 2
+    command = [str(program), *sys.argv[1:]]
+    if os.name == "nt":  # there, exec would return to the shell at once
+        return subprocess.call(command)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec would keep that
+    os.execv(command[0], command)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
