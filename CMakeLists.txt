@@ -1,10 +1,15 @@
 cmake_minimum_required(VERSION 3.24...4.1)
-project(TorchArchGuard VERSION 0.1.0 LANGUAGES CXX)
+set(version 0.1.0)
 
-if(NOT PROJECT_IS_TOP_LEVEL)
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  # A VERSION here would become that of a parent project that has none.
+  project(TorchArchGuard LANGUAGES CXX)
+  set(PROJECT_VERSION ${version})
   include(cmake/project/vendored.cmake)
+  include(cmake/project/first_call.cmake)
   return()
 endif()
+project(TorchArchGuard VERSION ${version} LANGUAGES CXX)
 
 option(TORCH_ARCH_GUARD_CLI "Build torch-arch-guard, which needs third-party libraries" ON)
 set(static_by_default OFF)

@@ -52,7 +52,9 @@ def main(arguments: list[str]) -> None:
         run(PYTHON, ROOT / "tests/python/samples.py", _FOLDER / "seeds", capture=True)
     )
 
-    targets = [target for target in seeds if target in arguments[1:] or not arguments[1:]]
+    targets = arguments[1:] or list(seeds)
+    for unknown in set(targets) - set(seeds):
+        raise StepError(f"there is no fuzzer {unknown!r}; choose from {', '.join(seeds)}")
     step(f"Fuzzing {', '.join(targets)} for {seconds} s each")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for line in pool.map(lambda target: _fuzz(target, seeds[target], seconds), targets):

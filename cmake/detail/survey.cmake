@@ -31,7 +31,6 @@ endfunction()
 
 # The helper arguments for the saved machines that stand in for this one. Editing one replans.
 function(_tag_machine_arguments out)
-  set(TORCH_ARCH_GUARD_MACHINES "" CACHE STRING "Saved machines to build for, in place of this one")
   set(arguments "")
   foreach(file IN LISTS TORCH_ARCH_GUARD_MACHINES)
     cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY "${CMAKE_SOURCE_DIR}" NORMALIZE)

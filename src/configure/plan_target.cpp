@@ -32,6 +32,26 @@ std::string string_literal(std::string_view text) {
   return literal;
 }
 
+bool is_static_file(std::string_view item) {
+  return ends_with(item, ".a") || ends_with(item, ".o") || ends_with(item, ".lib") ||
+         ends_with(item, ".obj");
+}
+
+bool is_library_file(std::string_view item) {
+  return !starts_with(item, "-") && (is_static_file(item) || contains(item, ".so"));
+}
+
+// Whose device code may come with a linker argument or an imported target.
+Prebuilt prebuilt_code_in(std::string_view item) {
+  std::string_view name = item.substr(item.find_last_of("/\\:") + 1);
+  if (!take_prefix(name, "-l")) take_prefix(name, "lib");
+  for (const char* family :
+       {"cublas", "cudnn", "cufft", "curand", "cuso", "cusp", "nccl", "npp", "nv"}) {
+    if (starts_with(name, family) && contains(name, "_static")) return Prebuilt::kNvidia;
+  }
+  return is_static_file(item) || starts_with(item, "-l") ? Prebuilt::kOther : Prebuilt::kNone;
+}
+
 class TargetPlanner {
  public:
   TargetPlanner(const Arguments& arguments, Reply& reply)
@@ -62,10 +82,14 @@ class TargetPlanner {
     for (const std::string& path : arguments_.all("static_part")) add_part(path, false);
     for (const std::string& path : arguments_.all("shared_part")) add_part(path, true);
     manifest_.relocatable = manifest_.relocatable || !arguments_["relocatable"].empty();
+    Strings files = arguments_.all("prebuilt_file");
     manifest_.prebuilt = parse_prebuilt(arguments_["prebuilt"]);
+    for (const std::string& item : arguments_.all("link")) {
+      manifest_.prebuilt = std::max(manifest_.prebuilt, prebuilt_code_in(item));
+      if (is_library_file(item)) files.push_back(item);
+    }
     manifest_.static_libraries =
         !arguments_["static_libraries"].empty() || !arguments_["static_part"].empty();
-    const Strings files = arguments_.all("prebuilt_file");
     manifest_.cpu_only = manifest_.nvcc.empty() && manifest_.prebuilt != Prebuilt::kNvidia &&
                          std::none_of(files.begin(), files.end(), may_hold_fatbins);
     if (manifest_.cpu_only) lines_.push_back(summary_line("archs", "none: a CPU-only build"));
@@ -112,6 +136,7 @@ class TargetPlanner {
     reply_.set_list("flags", gencode_flags(plan));
     const NvccFlags own_flags = read_nvcc_flags(arguments_.all("nvcc_flag"));
     reply_.set_list("own_flags", own_flags.others);
+    reply_.set_list("own_dlink_flags", read_nvcc_flags(arguments_.all("dlink_flag")).others);
     Strings other_flags = compression_flags(toolkit, machine_);
     // The owner of an old GPU need not hear, for every file, that it is old.
     if (last_driver_branch(plan.images.front().arch)) {

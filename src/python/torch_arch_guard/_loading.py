@@ -18,7 +18,7 @@ def _pick(*modules: str) -> Any:
     return ask("pick", ["--python", sys.executable], modules, own_path=True)
 
 
-def _prepare(module: str, *, is_import: bool) -> bool:
+def check_before_loading(module: str, *, is_import: bool) -> bool:
     """Raises or warns as the import guard would. Returns whether the module links torch."""
     find_program()  # without it, say so rather than load unchecked
     try:
@@ -54,7 +54,7 @@ def load(name: str) -> ModuleType:
     """
     if name in sys.modules:
         return importlib.import_module(name)
-    needs_torch = _prepare(name, is_import=True)
+    needs_torch = check_before_loading(name, is_import=True)
     try:
         if needs_torch:
             importlib.import_module("torch")
@@ -69,7 +69,7 @@ def load(name: str) -> ModuleType:
 def load_library(path: str | os.PathLike[str]) -> ctypes.CDLL:
     """The same for a shared library, such as one that registers ops with TORCH_LIBRARY."""
     file = os.path.abspath(path)
-    needs_torch = _prepare(file, is_import=False)
+    needs_torch = check_before_loading(file, is_import=False)
     try:
         if needs_torch:
             importlib.import_module("torch").ops.load_library(file)

@@ -46,6 +46,13 @@ def find_program() -> str:
     return found
 
 
+def several(value: object) -> list[object]:
+    """One value, or many."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(value)
+    return [value]
+
+
 def options(name: str, values: Iterable[object]) -> list[str]:
     """Each value stays one word, whatever it starts with."""
     return [word for value in values if value is not None for word in (name, str(value))]

@@ -7,7 +7,7 @@ import os
 import sys
 from typing import Any, Iterable, TypeVar
 
-from ._program import ask, options
+from ._program import ask, options, several
 
 _Record = TypeVar("_Record")
 
@@ -66,12 +66,6 @@ def records(kind: type[_Record], entries: Iterable[dict[str, Any]]) -> list[_Rec
     return [kind(**{name: entry[name] for name in kind.__annotations__}) for entry in entries]
 
 
-def _several(value: object) -> list[object]:
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return list(value)
-    return [value]
-
-
 def devices() -> list[Device]:
     """The visible GPUs, in CUDA's order."""
     return records(Device, ask("devices")["devices"])
@@ -79,7 +73,7 @@ def devices() -> list[Device]:
 
 def inspect(*paths: str | os.PathLike[str], packages: str | Iterable[str] = ()) -> list[FileInfo]:
     """The GPU code in files, wheels, folders and installed packages. Nothing is loaded."""
-    arguments = ["--python", sys.executable, *options("--package", _several(packages))]
+    arguments = ["--python", sys.executable, *options("--package", several(packages))]
     return records(FileInfo, ask("inspect", arguments, paths, own_path=True)["files"])
 
 
@@ -92,11 +86,11 @@ def check(
     machines: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
 ) -> list[CheckResult]:
     """Whether files, packages or an arch list run on GPUs: by default, on those here."""
-    arguments = ["--python", sys.executable, *options("--package", _several(packages))]
+    arguments = ["--python", sys.executable, *options("--package", several(packages))]
     if archs is not None:
-        arguments += ["--archs", " ".join(map(str, _several(archs)))]
-    arguments += options("--gpu", _several(gpus)) + options("--driver", [driver])
-    arguments += options("--machine", _several(machines))
+        arguments += ["--archs", " ".join(map(str, several(archs)))]
+    arguments += options("--gpu", several(gpus)) + options("--driver", [driver])
+    arguments += options("--machine", several(machines))
     return records(CheckResult, ask("check", arguments, paths, own_path=True)["results"])
 
 

@@ -1,0 +1,80 @@
+"""Points torch's extension builder at the toolkit that the helper chose."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ._helper import Survey, survey
+from ._program import ArchGuardError
+
+
+def import_builder() -> Any:
+    """torch.utils.cpp_extension, or an ImportError that explains build isolation."""
+    try:
+        return importlib.import_module("torch.utils.cpp_extension")
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+        try:
+            cause = survey().isolation
+        except ArchGuardError:
+            cause = ""
+        cause = cause or "this Python has none.\nFix: pip install torch."
+        message = f"TorchArchGuard: the build needs torch, but {cause}"
+        raise ModuleNotFoundError(message, name="torch") from None
+
+
+def _nvcc_in(home: str | None) -> str:
+    return os.path.join(home, "bin", "nvcc.exe" if os.name == "nt" else "nvcc") if home else ""
+
+
+def choose_toolkit(*, keep_torchs: bool = False) -> Survey:
+    """Surveys, and sets torch's CUDA_HOME. A toolkit that the environment names is kept."""
+    builder = import_builder()
+    named = os.environ.get("CUDACXX", "")
+    named = shutil.which(named) or named
+    named = named or _nvcc_in(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH"))
+    found = survey(_nvcc_in(builder.CUDA_HOME) if keep_torchs else named)
+    if found.nvcc:
+        builder.CUDA_HOME = os.path.dirname(os.path.dirname(found.nvcc))
+    return found
+
+
+def include_flags(found: Survey) -> list[str]:
+    """For the headers that torch's builder overlooks in a toolkit from conda or from wheels.
+
+    They go last: nvcc only works with the CUDA runtime headers of its own version.
+    """
+    if not found.nvcc:
+        return []
+    home = Path(found.nvcc).parents[1]
+    roots = [home / "include", *home.glob("targets/*/include")]
+    folders = {path.resolve(): path for root in roots for path in (root, root / "cccl")}
+    folders.pop((home / "include").resolve())
+    extra = [str(folder) for folder in folders.values() if folder.is_dir()]
+    if not any((root / "cusparse.h").exists() for root in roots):
+        extra += found.wheel_includes
+    return [
+        word for one in extra for word in (["-I" + one] if os.name == "nt" else ["-isystem", one])
+    ]
+
+
+def library_folders(found: Survey, work: Path) -> list[str]:
+    """NVIDIA's wheels have libcudart.so.13 but no libcudart.so, so this makes such links."""
+    if not found.nvcc:
+        return []
+    libraries = Path(found.nvcc).parents[1] / "lib"
+    if (libraries / "libcudart.so").exists() or not any(libraries.glob("libcudart.so.*")):
+        return []
+    links = work / "cuda-libraries"
+    links.mkdir(parents=True, exist_ok=True)
+    for library in libraries.glob("lib*.so.*"):
+        link = links / (library.name.partition(".so.")[0] + ".so")
+        if link.is_symlink():
+            link.unlink()
+        link.symlink_to(library)
+    return [str(links)]

@@ -1,0 +1,214 @@
+"""Drop-ins for `torch.utils.cpp_extension.load` and `load_inline`.
+
+from torch_arch_guard.jit import load
+"""
+
+from __future__ import annotations
+
+import contextvars
+import dataclasses
+import functools
+import inspect
+import os
+import re
+import shlex
+import threading
+from pathlib import Path
+from typing import Any, Callable, Sequence
+
+from . import _guard_code, _toolkit
+from ._helper import verify
+from ._loading import check_before_loading
+from ._plan import Groups, Plan, SourceArchs, digest, is_cuda, make_plan, read_options
+from ._program import ArchGuardError, several
+
+__all__ = ["SourceArchs", "load", "load_inline"]
+
+_builder = _toolkit.import_builder()
+
+
+def load(
+    *args: Any,
+    archs: str | Sequence[str] | None = None,
+    min_arch: str | None = None,
+    policy: str | None = None,
+    source_archs: Groups | None = None,
+    **kwargs: Any,
+) -> Any:
+    """torch's, with the options of the CMake functions."""
+    return _load(_builder.load, args, kwargs, (archs, min_arch, policy, source_archs))
+
+
+def load_inline(
+    *args: Any,
+    archs: str | Sequence[str] | None = None,
+    min_arch: str | None = None,
+    policy: str | None = None,
+    **kwargs: Any,
+) -> Any:
+    """torch's, with the options of the CMake functions."""
+    return _load(_builder.load_inline, args, kwargs, (archs, min_arch, policy, None))
+
+
+def _words(flags: Sequence[str] | None) -> list[str]:
+    """torch pastes flags into a shell command, so one string may hold several. Quotes are kept."""
+    word = re.compile(r"""(?:\\.|"(?:\\.|[^"])*"|'[^']*'|\S)+""")
+    return [one for flag in flags or () for one in word.findall(flag)]
+
+
+def _ninja_word(text: str) -> str:
+    # On Windows torch adds the quotes.
+    return (text if os.name == "nt" else shlex.quote(text)).replace("$", "$$")
+
+
+def _load(
+    function: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    wishes: tuple[object, object, object, Groups | None],
+) -> Any:
+    given = dict(inspect.signature(function).bind(*args, **kwargs).arguments)
+    name = given["name"]
+    options = read_options(name, *wishes)
+    if "sources" in given:
+        sources = options.ungrouped(map(str, several(given["sources"])))
+    else:
+        sources = ["cuda.cu"] if given.get("cuda_sources") else []
+    if not options.groups and not any(map(is_cuda, sources)):
+        return function(*args, **kwargs)  # no GPU code, so nothing to guard
+
+    found = _toolkit.choose_toolkit()
+    planner = functools.partial(
+        make_plan,
+        found,
+        options=options,
+        sources=sources,
+        nvcc_flags=_words(given.get("extra_cuda_cflags")),
+        links=_words(given.get("extra_ldflags")),
+    )
+    plan = planner(name)
+    if given.get("verbose"):
+        print(plan.summary, flush=True)
+    if "sources" in given:
+        given["sources"] = sources + [one for group, _ in plan.groups for one in group.sources]
+
+    # Unlike machines that share a home folder each keep their own build.
+    identity = digest(plan.manifest, plan.definitions)
+    if not given.get("build_directory"):
+        folder = Path(_builder._get_build_directory(name, False), identity)
+        folder.mkdir(exist_ok=True)
+        given["build_directory"] = str(folder)
+    work = Path(given["build_directory"], "torch_arch_guard").absolute()
+
+    definitions = [f"-D{definition}" for definition in plan.definitions]
+    # torch builds again within a process only if these arguments change.
+    definitions.append(f"-DTORCH_ARCH_GUARD_PLAN=0x{identity}")
+    ours = definitions + [_ninja_word(flag) for flag in _toolkit.include_flags(found)]
+    given["extra_cflags"] = [*(given.get("extra_cflags") or ()), *ours]
+    given["extra_cuda_cflags"] = plan.nvcc_flags + ours
+    given["extra_include_paths"] = [
+        *(given.get("extra_include_paths") or ()),
+        _guard_code.include_folder(),
+    ]
+    is_module = given.get("is_python_module", True) and not given.get("is_standalone")
+    build = _Build(
+        name, plan, planner, is_module, work, lambda: _toolkit.library_folders(found, work)
+    )
+
+    _install_hooks()
+    token = _current.set(build)
+    try:
+        return function(**given)
+    finally:
+        _current.reset(token)
+
+
+@dataclasses.dataclass
+class _Build:
+    """Stands in for steps of torch's build. Each method takes the step that it replaces."""
+
+    name: str
+    plan: Plan
+    planner: Callable[[str], Plan]
+    is_module: bool
+    work: Path
+    library_folders: Callable[[], list[str]]
+
+    def _write_ninja_file_and_build_library(self, step: Callable[..., None], **given: Any) -> None:
+        name = given["name"]  # torch adds _v1 to the second build of a process
+        plan = self.plan if name == self.name else self.planner(name)
+        module = name if self.is_module and plan.manifest else None
+        if module:
+            for key in ("extra_cflags", "extra_cuda_cflags"):
+                given[key] = [*given[key], f"-D{_guard_code.renamed_entry_point(module)}"]
+        ours = _guard_code.compile_guard(plan, module, self.work) + _guard_code.LINK_FLAGS
+        ours += [f"-L{folder}" for folder in self.library_folders()]
+        given["extra_ldflags"] = [*map(_ninja_word, ours), *given["extra_ldflags"]]
+        step(**given)
+        if plan.manifest:
+            library, program = (".pyd", ".exe") if os.name == "nt" else (".so", "")
+            file = name + (program if given.get("is_standalone") else library)
+            verify(os.path.join(given["build_directory"], file))
+
+    def _get_cuda_arch_flags(self, step: Callable[..., list[str]], *args: Any) -> list[str]:
+        return []  # each source gets its own, below
+
+    def _run_ninja_build(
+        self, step: Callable[..., None], folder: str, *args: Any, **kwargs: Any
+    ) -> None:
+        own = {
+            os.path.abspath(one): flags
+            for group, flags in self.plan.groups
+            for one in group.sources
+        }
+
+        def with_archs(edge: re.Match[str]) -> str:
+            flags = own.get(re.sub(r"\$([ :])", r"\1", edge[1]), self.plan.arch_flags)
+            return f"{edge[0]}\n  cuda_post_cflags = $cuda_post_cflags {' '.join(flags)}"
+
+        script = Path(folder, "build.ninja")
+        script.write_text(
+            re.sub(r"(?m)^build .*?: cuda_compile (.*)$", with_archs, script.read_text())
+        )
+        step(folder, *args, **kwargs)
+
+    def _import_module_from_library(
+        self, step: Callable[..., Any], name: str, folder: str, *args: Any
+    ) -> Any:
+        if not self.is_module:  # it has no entry point that could refuse
+            check_before_loading(os.path.join(folder, name + _builder.LIB_EXT), is_import=False)
+        return step(name, folder, *args)
+
+
+_HOOKED = (
+    "_write_ninja_file_and_build_library",
+    "_get_cuda_arch_flags",
+    "_run_ninja_build",
+    "_import_module_from_library",
+)
+_current: contextvars.ContextVar[_Build | None] = contextvars.ContextVar("build", default=None)
+_installing = threading.Lock()
+
+
+def _hooked(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(step)
+    def hook(*args: Any, **kwargs: Any) -> Any:
+        build = _current.get()
+        return getattr(build, name)(step, *args, **kwargs) if build else step(*args, **kwargs)
+
+    hook.is_arch_guards = True  # type: ignore[attr-defined]
+    return hook
+
+
+def _install_hooks() -> None:
+    """torch offers no public way in. Builds that did not come through here are left as they are."""
+    with _installing:
+        for name in _HOOKED:
+            step = getattr(_builder, name, None)
+            if step is None:
+                raise ArchGuardError(
+                    f"TorchArchGuard: this torch's just-in-time builder has no {name}.\n"
+                    "Fix: update torch-arch-guard, or use torch.utils.cpp_extension.load."
+                )
+            if not hasattr(step, "is_arch_guards"):
+                setattr(_builder, name, _hooked(name, step))

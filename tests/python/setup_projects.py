@@ -1,0 +1,65 @@
+"""Small setup.py projects. Their sources include no torch header, so they build in seconds."""
+
+import json
+import os
+import shutil
+import sys
+
+from harness import PREFIX, PROJECTS, Project, fake_driver, run
+
+PACKAGE = {"PYTHONPATH": str(PREFIX / "share/torch-arch-guard/python")}
+SOURCES = ("module.cpp", "kernel.cu", "shapes/hopper.cu", "shapes/caller.cu", "shapes/callee.cu")
+
+_SETUP = """\
+from setuptools import Extension, setup
+from torch_arch_guard.setuptools import BuildExtension, CppExtension, CUDAExtension, SourceArchs
+def cuda(name="plain", sources=("module.cpp", "kernel.cu"), kind=CUDAExtension, **more):
+    return kind(name, list(sources), define_macros=[("MODULE", name.rpartition(".")[2])], **more)
+setup(name="plain", ext_modules=[{}], cmdclass={{"build_ext": {}}})
+"""
+
+
+def copy_sources(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for source in SOURCES:
+        shutil.copy(PROJECTS / source, folder)
+
+
+def cached_compiles(folder):
+    """Lets ccache serve one test's compiles to the next, the runtime's among them."""
+    if not shutil.which("ccache"):
+        return {}
+    masquerade = folder / "ccache"
+    masquerade.mkdir(exist_ok=True)
+    if not (masquerade / "c++").exists():
+        (masquerade / "c++").symlink_to(shutil.which("ccache"))
+    path = f"{masquerade}{os.pathsep}{os.environ['PATH']}"
+    return {"PATH": path, "CCACHE_BASEDIR": str(folder), "CCACHE_NOHASHDIR": "1"}
+
+
+class SetupProject(Project):
+    def __init__(
+        self, folder, extensions="cuda()", builder="BuildExtension", python=sys.executable
+    ):
+        super().__init__(folder, folder, python=python)
+        copy_sources(folder)
+        self.write(extensions, builder)
+
+    def write(self, extensions, builder="BuildExtension"):
+        (self.folder / "setup.py").write_text(_SETUP.format(extensions, builder))
+
+    def build(self, env=None, check=True):
+        env = {"CUDA_HOME": "", **cached_compiles(self.folder), **(env or fake_driver()), **PACKAGE}
+        command = (self.python, "setup.py", "build_ext", "--inplace")
+        return run(*command, env=env, check=check, cwd=self.folder)
+
+    def file(self, name):
+        (path,) = self.folder.glob(f"{name}.*so")
+        return path
+
+    def script(self, code, env=None):
+        return super().script(f"import torch\n{code}", env)
+
+    def manifest(self, name="plain"):
+        done = run(PREFIX / "bin/torch-arch-guard", "inspect", self.file(name), "--json")
+        return json.loads(done.stdout)["files"][0]["manifest"]

@@ -1,0 +1,91 @@
+"""The drop-ins for torch's just-in-time builds."""
+
+import json
+import sys
+
+import pytest
+from harness import cli_json, cuobjdump, cuobjdump_counts, fake_driver, run
+from setup_projects import PACKAGE, cached_compiles, copy_sources
+
+AMPERE = fake_driver("8.6")
+
+START = """
+import json, os, torch
+from torch_arch_guard.jit import load, load_inline
+def plain(**more):
+    return load("plain", ["module.cpp", "kernel.cu"], ["-DMODULE=TORCH_EXTENSION_NAME"], **more)
+def refusal(build):
+    try:
+        build()
+    except ImportError as error:
+        return error.arch_report["severity"]
+"""
+
+
+@pytest.fixture
+def evaluate(tmp_path):
+    copy_sources(tmp_path)
+
+    def evaluate(code, expression, env=AMPERE, check=True):
+        env = {**cached_compiles(tmp_path), **env, **PACKAGE}
+        env["TORCH_EXTENSIONS_DIR"] = str(tmp_path / "built")
+        script = f"{START}{code}\nprint(json.dumps({expression}))"
+        done = run(sys.executable, "-c", script, env=env, cwd=tmp_path, check=check)
+        return json.loads(done.stdout.splitlines()[-1]) if check else done
+
+    return evaluate
+
+
+def test_unlike_machines_keep_their_own_builds(evaluate):
+    first = evaluate("", "plain().__file__")
+    built = run("stat", "-c%y", first).stdout
+    other = evaluate("", "plain().__file__", fake_driver("7.5"))
+    assert (cuobjdump(first), cuobjdump(other)) == (
+        {"sm_86", "compute_86"},
+        {"sm_75", "compute_75"},
+    )
+    assert evaluate("", "plain().__file__") == first
+    assert run("stat", "-c%y", first).stdout == built
+
+
+def test_a_second_build_in_one_process_and_folder_is_planned_and_guarded_anew(evaluate):
+    code = """
+os.mkdir("here")
+first = plain(build_directory="here", extra_cuda_cflags=["-O2 -gencode arch=compute_80,code=sm_80"])
+os.environ["TORCH_CUDA_ARCH_LIST"] = "8.6"
+second = plain(build_directory="here")
+os.environ["TORCH_CUDA_ARCH_LIST"] = "9.0"
+"""
+    manifests = "[m.__arch_manifest__['sass'] for m in (first, second)]"
+    refused = "refusal(lambda: plain(build_directory='here'))"
+    assert evaluate(code, f"[{manifests}, {refused}]") == [[["sm_80"], ["sm_86"]], "error"]
+
+
+def test_source_archs(evaluate):
+    code = "m = plain(archs='8.6 9.0', source_archs={'hopper.cu': '9.0a', 'callee.cu': '12.0a'})"
+    assert cuobjdump_counts(evaluate(code, "m.__file__")) == {"sm_86": 1, "sm_90": 1, "sm_90a": 1}
+
+
+def test_inline_sources_of_a_library_are_checked_before_they_load(evaluate):
+    code = """
+build = lambda: load_inline("ops", "int unused;", "__global__ void kernel() {}", archs="9.0",
+                            is_python_module=False, no_implicit_headers=True)
+"""
+    assert evaluate(code, "refusal(build)") == "error"
+    assert evaluate(code, "refusal(build)", fake_driver("9.0")) is None
+
+
+def test_torchs_own_builds_are_left_alone(evaluate):
+    code = """
+plain()
+os.environ["TORCH_CUDA_ARCH_LIST"] = "9.0"
+theirs = torch.utils.cpp_extension.load("theirs", ["kernel.cu"], is_python_module=False)
+"""
+    path = evaluate(code, "theirs")
+    assert (cuobjdump(path), cli_json("inspect", path)["files"][0]["manifest"]) == ({"sm_90"}, None)
+
+
+def test_a_gpu_that_torch_lacks_stops_before_anything_compiles(evaluate, tmp_path):
+    done = evaluate("plain()", "0", fake_driver("GT 730:3.5"), check=False)
+    assert "No build of an extension can help" in done.stderr
+    assert not (tmp_path / "built").exists()

@@ -1,0 +1,143 @@
+"""The setuptools drop-in, through real setup.py builds."""
+
+import shutil
+import sys
+
+import pytest
+from harness import ROOT, WHEEL_TOOLKIT, Project, cuobjdump, cuobjdump_counts, fake_driver, run
+from setup_projects import PACKAGE, SetupProject
+
+AMPERE = fake_driver("8.6")
+UNFIT = "a wheel built for these GPUs alone is not fit to publish"
+
+
+def test_the_example_installs_with_pip_and_guards(tmp_path):
+    source = shutil.copytree(ROOT / "examples/setuptools_op", tmp_path / "source")
+    pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-deps", "-v"]
+    env = {**fake_driver("7.5", "8.6"), **PACKAGE, "CUDA_HOME": ""}
+    done = run(*pip, "--target", tmp_path / "site", source, env=env, check=True)
+    assert UNFIT in done.stdout + done.stderr
+    site = Project(source, tmp_path / "site")
+    assert cuobjdump_counts(site.file("_C")) == {"sm_75": 1, "sm_86": 2, "compute_86": 2}
+    sums = "m.row_sum(__import__('torch').arange(6).int().view(2, 3)).tolist()"
+    assert site.evaluate("row_sum", sums, fake_driver("7.5")) == [3, 12]
+    assert site.import_("row_sum", fake_driver("8.0")) == (
+        "error",
+        "row_sum._C has no GPU code for this machine.\n"
+        "  GPU 0      Fake GPU, compute capability 8.0 (driver 595.45.04, CUDA 13.2)\n"
+        "  row_sum._C built for 7.5 8.6+PTX with nvcc 13.2: cannot run\n"
+        "  libtorch   2.16.0+cu132 has 7.5 8.0 8.6 9.0 10.0 12.0: fine\n"
+        "Fix: rebuild row_sum._C from a clean build folder with\n"
+        '  TORCH_CUDA_ARCH_LIST="7.5;8.0;8.6+PTX"\n'
+        "To import anyway, for CPU use: TORCH_ARCH_GUARD=warn",
+    )
+
+
+@pytest.mark.parametrize("ninja", [True, False])
+def test_objects_of_other_archs_are_never_reused(tmp_path, ninja):
+    builder = f"BuildExtension.with_options(use_ninja={ninja})"
+    project = SetupProject(tmp_path / "an arch folder", builder=builder)
+    for gpu in ("8.6", "7.5", "8.6"):
+        project.build(fake_driver(gpu))
+        number = gpu.replace(".", "")
+        assert cuobjdump(project.file("plain")) == {f"sm_{number}", f"compute_{number}"}
+        assert project.manifest()["sass"] == [f"sm_{number}"]
+    objects = {path: path.stat().st_mtime_ns for path in project.folder.rglob("*.o")}
+    project.build(AMPERE)
+    assert {path: path.stat().st_mtime_ns for path in project.folder.rglob("*.o")} == objects
+
+
+def test_no_gpu_and_no_list_gives_the_manifest_that_cmake_gives(tmp_path):
+    project = SetupProject(tmp_path / "setup")
+    assert UNFIT not in project.build().stdout
+    twin = Project("torch_extension", tmp_path / "cmake")
+    twin.configure()
+    expected = (twin.folder / "CMakeFiles/TorchArchGuard/nms_ext/manifest.json").read_text()
+    assert expected.replace("nms_ext", "plain").encode() in project.file("plain").read_bytes()
+    assert project.manifest()["rule"] == "libtorch"
+    assert project.import_("plain", fake_driver("GT 730:3.5"))[0] == "error"
+
+
+def test_a_projects_own_gencode_flags_are_its_archs_until_a_person_overrides_them(tmp_path):
+    flags = ["-gencode", "arch=compute_80,code=sm_80", "-I/an/arch", "-DKEPT=1"]
+    project = SetupProject(tmp_path, f"cuda(extra_compile_args={{'nvcc': {flags}}})")
+    assert "-DKEPT=1" in project.build(AMPERE).stdout
+    assert (cuobjdump(project.file("plain")), project.manifest()["rule"]) == ({"sm_80"}, "project")
+    done = project.build({**AMPERE, "TORCH_CUDA_ARCH_LIST": "sm_86"})
+    assert "overrides the project's nvcc flags: sm_80" in done.stdout
+    assert cuobjdump(project.file("plain")) == {"sm_86"}
+
+
+def test_options_groups_and_neighbours(tmp_path):
+    groups = "[SourceArchs('hopper.cu', '9.0a', 'fast'), SourceArchs(['callee.cu'], '12.0a')]"
+    project = SetupProject(
+        tmp_path,
+        f"cuda(archs=['7.5', '8.0', '9.0'], min_arch=8.0, policy='warn', source_archs={groups}),"
+        "cuda('on_cpu', ['stub.cpp'], CppExtension), cuda('other', ['stub.cpp'], Extension)",
+    )
+    (tmp_path / "stub.cpp").write_text("int stub;\n")
+    done = project.build()
+    assert "HAS_FAST=1" in done.stdout and "HAS_CALLEE" not in done.stdout
+    assert cuobjdump_counts(project.file("plain")) == {"sm_80": 1, "sm_90": 1, "sm_90a": 1}
+    assert project.import_("plain", fake_driver("7.5"))[0] == "warning"
+    assert (project.manifest("on_cpu"), project.manifest("other")) == (None, None)
+
+
+def test_relocatable_code_is_device_linked_across_a_group(tmp_path):
+    project = SetupProject(
+        tmp_path,
+        "cuda(sources=['module.cpp', 'kernel.cu', 'caller.cu'], source_archs={'callee.cu': '8.0'},"
+        " extra_compile_args={'nvcc': ['-rdc=true'], 'nvcc_dlink': ['-dlink', '-arch=sm_90']})",
+    )
+    project.build(AMPERE)
+    assert project.import_("plain", AMPERE) == ("silent", "")
+    assert project.import_("plain", fake_driver("7.5"))[0] == "error"
+
+
+def test_a_cpu_fallback_warns_beside_a_gpu(tmp_path):
+    project = SetupProject(tmp_path, "cuda('plain', ['stub.cpp'], CppExtension)")
+    (tmp_path / "stub.cpp").write_text("int stub;\n")
+    project.build()
+    kind, message = project.import_("plain", AMPERE)
+    assert (kind, "without CUDA" in message) == ("warning", True)
+
+
+def test_only_the_builder_is_changed(tmp_path):
+    theirs = "__import__('torch').utils.cpp_extension.CUDAExtension"
+    project = SetupProject(tmp_path, f"cuda(kind={theirs})")
+    project.build({**AMPERE, "TORCH_ARCH_GUARD_TOOLKITS": str(tmp_path)})
+    assert project.import_("plain", fake_driver("7.5"))[0] == "error"
+
+
+def test_code_that_was_not_planned_fails_the_build_and_leaves_no_module(tmp_path):
+    project = SetupProject(tmp_path)
+    stray = {"NVCC_APPEND_FLAGS": "-gencode=arch=compute_90,code=sm_90", "CCACHE_DISABLE": "1"}
+    done = project.build({**AMPERE, **stray}, check=False)
+    assert "does not hold the GPU code that was planned" in done.stderr
+    assert done.returncode != 0 and not list(tmp_path.rglob("plain*.so"))
+
+
+@pytest.mark.parametrize(
+    ("extension", "env", "text"),
+    [
+        ("cuda(archs='8.6+PXT')", {}, '"8.6+PXT" is not an arch'),
+        ("cuda(policy='loud')", {}, '"loud"'),
+        ("cuda(source_archs='hopper.cu')", {}, "source_archs has 'hopper.cu'.\nFix: give"),
+        ("cuda(source_archs={'a/k.cu': '8.0', 'b/k.cu': '9.0'})", {}, "are called 'k'"),
+        ("cuda(source_archs={'k.cu': '8.0', ('j.cu', './k.cu'): '9.0'})", {}, "in two groups"),
+        ("cuda()", fake_driver("GT 730:3.5"), "No build of an extension can help"),
+        ("cuda()", {"TORCH_ARCH_GUARD_TOOLKITS": "/nowhere"}, "no nvcc was found.\nFix: install"),
+        ("cuda()", {"CUDA_HOME": "/nowhere"}, '"/nowhere/bin/nvcc" is not a working nvcc'),
+    ],
+)
+def test_bad_input_is_explained(tmp_path, extension, env, text):
+    done = SetupProject(tmp_path, extension).build({**AMPERE, **env}, check=False)
+    assert done.returncode != 0 and text in done.stderr
+
+
+def test_the_toolkit_of_nvidias_wheels_and_a_saved_machine(tmp_path):
+    (tmp_path / "node.csv").write_text("name, compute_cap, driver_version\nL4, 8.9, 595.45.04\n")
+    project = SetupProject(tmp_path)
+    env = {"CUDA_HOME": str(WHEEL_TOOLKIT), "TORCH_ARCH_GUARD_MACHINES": "node.csv"}
+    assert f"at {WHEEL_TOOLKIT}/bin/nvcc" in project.build({**AMPERE, **env}).stdout
+    assert project.import_("plain", fake_driver("8.9")) == ("silent", "")
