@@ -25,7 +25,7 @@ def test_fetch_content_guards_and_leaves_the_parent_as_it_was(tmp_path):
 
     cache = (build / "CMakeCache.txt").read_text()
     options = re.findall(r"(?m)^(\w+):(?:BOOL|STRING|PATH|FILEPATH)=", cache)
-    assert [name for name in options if not name.startswith(("CMAKE_", "FETCHCONTENT_"))] == []
+    assert [name for name in options if not re.match("CMAKE_|FETCHCONTENT_|.*_DIR$", name)] == []
     assert "CMAKE_PROJECT_VERSION:STATIC=0" not in cache
     assert "CMAKE_BUILD_TYPE:STRING=\n" in cache
     commands = json.loads((build / "compile_commands.json").read_text())

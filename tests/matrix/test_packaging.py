@@ -1,0 +1,121 @@
+"""The release's wheel and source distribution, in environments that start empty."""
+
+import re
+import sys
+import zipfile
+
+import pytest
+from harness import ROOT, cli_json, fake_driver, run
+from setup_projects import SetupProject
+
+from tools import toolchains, wheel
+
+TORCH = ("torch==2.16.0", "cuda-toolkit[nvcc,cccl,crt,nvvm]", "numpy")
+BUILD_TOOLS = ("scikit-build-core", "cmake", "ninja", "pytest")
+GT_730 = 'TORCH_ARCH_GUARD_GPUS="GT 730"'
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    sdist, built = wheel.build(tmp_path_factory.mktemp("dist"))
+    return {"sdist": sdist, "wheel": built, "git": f"git+{ROOT.as_uri()}"}
+
+
+class Venv:
+    """A new virtual environment, on a machine with no CUDA toolkit and nothing of ./dev's."""
+
+    def __init__(self, folder, python=sys.executable):
+        self.folder = folder
+        run(python, "-m", "venv", folder / "venv", check=True)
+        self.env = {
+            **fake_driver(),
+            "PATH": f"{folder}/venv/bin:/usr/bin:/bin",
+            "CUDA_HOME": "",
+            "TORCH_ARCH_GUARD_CLI": "",
+        }
+
+    def shell(self, line, *words, check=True):
+        """`words` follow the line, each as one word."""
+        command = ("bash", "-c", f'{line} "$@"', "bash", *words)
+        done = run(*command, env=self.env, cwd=self.folder, check=check)
+        return done.stdout + done.stderr
+
+    def expect_guarded(self):
+        assert self.shell("python -W error::RuntimeWarning -c 'import my_ops'") == ""
+        refusal = self.shell(f"{GT_730} python -c 'import my_ops'", check=False)
+        assert "ImportError: my_ops._C and libtorch have no GPU code" in refusal
+
+
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+def test_from_nothing_to_a_guarded_extension(dist, source, tmp_path):
+    venv = Venv(tmp_path)
+    venv.shell("pip install", dist[source])
+    assert "torch==" not in venv.shell("pip freeze")
+    needed = venv.shell("readelf -d venv/lib/*/site-packages/torch_arch_guard/bin/*")
+    assert set(re.findall(r"\[lib(\w+)", needed)) <= {"c", "m", "dl", "pthread", "rt"}
+
+    venv.shell("pip install --no-compile", *TORCH, *BUILD_TOOLS)
+    venv.shell("torch-arch-guard init my_ops && pip install --no-build-isolation ./my_ops")
+    assert "2 passed, 1 skipped" in venv.shell("pytest my_ops")
+    venv.expect_guarded()
+    venv.shell("pip uninstall -y torch-arch-guard")
+    venv.expect_guarded()
+
+
+def test_the_release_gate_auditwheel_and_pips_isolation(dist, tmp_path):
+    venv = Venv(tmp_path)
+    venv.shell("pip install --no-compile", dist["wheel"], *TORCH, "auditwheel", "patchelf")
+    glibc = re.search(r'"manylinux_2_(\d+)_', venv.shell("auditwheel show", dist["wheel"]))
+    assert int(glibc[1]) <= 28
+
+    venv.shell("torch-arch-guard init my_ops")
+    SetupProject(tmp_path / "setup")
+    requires = '[build-system]\nrequires = ["setuptools", "torch-arch-guard"]\n'
+    (tmp_path / "setup/pyproject.toml").write_text(requires)
+    isolated = ("pip wheel -v --no-deps --find-links", dist["wheel"].parent)
+    for project in ("./my_ops", "./setup"):
+        assert "isolation hides your torch 2.16.0" in venv.shell(*isolated, project, check=False)
+    settings = tmp_path / "my_ops/pyproject.toml"
+    as_written = settings.read_text()
+    settings.write_text(as_written.replace('guard"]', 'guard", "torch==2.15.0"]'))
+    assert re.search(r"supplied torch 2.15.0\S*, but you have", venv.shell(*isolated, "./my_ops"))
+    settings.write_text(as_written)
+
+    workflow = (tmp_path / "my_ops/.github/workflows/release.yml").read_text()
+    steps = re.findall(r"run: (.*)", workflow)
+    assert len(steps) == 4
+    for step in steps:
+        venv.shell(f"cd my_ops && {step}")
+
+    manual = (ROOT / "docs/packaging.md").read_text()
+    venv.shell("cd my_ops && " + re.search(r"(?m)^auditwheel repair .*", manual)[0])
+    venv.shell("pip uninstall -y torch-arch-guard my_ops && pip install my_ops/wheelhouse/*.whl")
+    venv.expect_guarded()
+    (repaired,) = (tmp_path / "my_ops/wheelhouse").iterdir()
+    assert cli_json("inspect", repaired)["files"][0]["manifest"]["rule"] == "environment"
+
+
+@pytest.mark.parametrize("version", ["3.7", "3.15"])
+def test_the_oldest_and_the_newest_python(dist, version, tmp_path):
+    venv = Venv(tmp_path, toolchains.conda(f"python-{version}", f"python={version}") / "bin/python")
+    venv.shell("pip install", dist["wheel"])
+    venv.shell("torch-arch-guard init my_ops && python -m torch_arch_guard --cmake-dir")
+    code = "import torch_arch_guard as t; print(t.check(archs='8.6', gpus='3.5')[0].status)"
+    assert venv.shell("python -W error -c", code) == "incompatible\n"
+    missing = venv.shell("python -c 'import torch_arch_guard.setuptools'", check=False)
+    assert "the build needs torch, but this Python has none" in missing
+
+
+def test_the_statically_linked_command_line_passes_its_tests(dist, tmp_path):
+    zipfile.ZipFile(dist["wheel"]).extractall(tmp_path)
+    (tmp_path / "torch_arch_guard/bin/torch-arch-guard").chmod(0o755)
+    (tmp_path / "torch_arch_guard/libexec/torch-arch-guard/torch-arch-guard-configure").chmod(0o755)
+    tests = [f"tests/python/test_{name}.py" for name in ("cli", "bad_input", "oracle")]
+    pytest_ = (sys.executable, "-m", "pytest", "-pno:cacheprovider", f"--basetemp={tmp_path}/tests")
+    run(
+        *pytest_,
+        *tests,
+        env={"TAG_PREFIX": str(tmp_path / "torch_arch_guard")},
+        cwd=ROOT,
+        check=True,
+    )

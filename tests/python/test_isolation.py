@@ -1,0 +1,58 @@
+"""Build isolation, set up as pip sets it up. `./dev matrix` runs pip's own."""
+
+import sys
+
+import pytest
+from harness import PREFIX, SITE, Project, fake_driver, run
+from setup_projects import SetupProject
+
+FIX = "--no-build-isolation"
+
+
+@pytest.fixture
+def overlay(tmp_path):
+    """The build environment's packages. A start-up hook on PYTHONPATH hides all others."""
+    folder = tmp_path / "pip-build-env-abc/site"
+    folder.mkdir(parents=True)
+    hook = f"import sys\nsys.path.remove({str(SITE)!r})\n"
+    (folder / "sitecustomize.py").write_text(hook)
+    for name in ("cmake", "setuptools", "_distutils_hack"):
+        (folder / name).symlink_to(SITE / name)
+    (folder / "torch_arch_guard").symlink_to(
+        PREFIX / "share/torch-arch-guard/python/torch_arch_guard"
+    )
+    return folder
+
+
+def supply_torch(overlay, version):
+    (overlay / "torch").mkdir()
+    for part in ("__init__.py", "include", "lib"):
+        (overlay / "torch" / part).symlink_to(SITE / "torch" / part)
+    facts = (SITE / "torch/version.py").read_text()
+    (overlay / "torch/version.py").write_text(facts.replace("2.16.0", version))
+
+
+def test_a_hidden_torch_is_explained(tmp_path, overlay):
+    env = {**fake_driver(), "PYTHONPATH": str(overlay)}
+    expected = "needs torch, but build isolation hides your torch 2.16.0+cu132 from this build."
+    from_cmake = Project("torch_extension", tmp_path / "cmake").refusal(env=env)
+    folder = SetupProject(tmp_path / "setup").folder
+    from_setup = run(sys.executable, "setup.py", "egg_info", env=env, cwd=folder).stderr
+    for text in (from_cmake, from_setup):
+        assert expected in text and FIX in text
+
+
+def test_another_torch_is_a_warning(tmp_path, overlay):
+    supply_torch(overlay, "2.99.0")
+    env = {**fake_driver(), "PYTHONPATH": str(overlay)}
+    warning = Project("torch_extension", tmp_path / "build").configure(env=env).stderr
+    assert "supplied torch 2.99.0+cu132, but you have torch 2.16.0+cu132" in warning
+    assert FIX in warning
+
+
+def test_the_same_torch_is_no_news(tmp_path, overlay):
+    supply_torch(overlay, "2.16.0")
+    env = {**fake_driver("8.6"), "PYTHONPATH": str(overlay)}
+    done = Project("torch_extension", tmp_path / "build").configure(env=env)
+    assert "build isolation" not in done.stdout + done.stderr
+    assert "not fit to publish: for a release, set TORCH_CUDA_ARCH_LIST=torch" in done.stdout
