@@ -16,8 +16,8 @@ def overlay(tmp_path):
     folder.mkdir(parents=True)
     hook = f"import sys\nsys.path.remove({str(SITE)!r})\n"
     (folder / "sitecustomize.py").write_text(hook)
-    for name in ("cmake", "setuptools", "_distutils_hack"):
-        (folder / name).symlink_to(SITE / name)
+    for package in (*SITE.glob("cmake*"), SITE / "setuptools", SITE / "_distutils_hack"):
+        (folder / package.name).symlink_to(package)
     (folder / "torch_arch_guard").symlink_to(
         PREFIX / "share/torch-arch-guard/python/torch_arch_guard"
     )
