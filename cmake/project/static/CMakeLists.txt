@@ -9,8 +9,22 @@ tag_fetch_sources(
 )
 
 # Their licences ask for their notices beside the program.
-set(packages cli11 libarchive libzstd lz4 zlib)
-set(notices LICENSE COPYING LICENSE lib/LICENSE README)
+set(
+  packages
+  cli11
+  libarchive
+  libzstd
+  lz4
+  zlib
+)
+set(
+  notices
+  LICENSE
+  COPYING
+  LICENSE
+  lib/LICENSE
+  README
+)
 foreach(package notice IN ZIP_LISTS packages notices)
   install(
     FILES "${${package}_source}/${notice}"
@@ -49,7 +63,15 @@ separate_arguments(features)
 foreach(feature IN LISTS features)
   set(ENABLE_${feature} OFF)
 endforeach()
+# Only its programs use regular expressions, which Windows lacks.
+set(POSIX_REGEX_LIB NONE CACHE STRING "" FORCE)
 add_subdirectory("${libarchive_source}" libarchive EXCLUDE_FROM_ALL)
+# Most of its files are for writing, for disks and for other formats.
+get_property(sources TARGET archive_static PROPERTY SOURCES)
+set(formats ${sources})
+list(FILTER formats INCLUDE REGEX "read_support_format_(ar|zip)\\.c$")
+list(FILTER sources EXCLUDE REGEX "archive_(write|match|blake2|read_(disk|extract|open|support))")
+set_property(TARGET archive_static PROPERTY SOURCES ${sources} ${formats})
 # libarchive would only look for an installed zlib.
 target_compile_definitions(archive_static PRIVATE HAVE_ZLIB_H=1 HAVE_LIBZ=1)
 target_include_directories(archive_static PRIVATE "${zlib_source}")
