@@ -43,7 +43,12 @@ function(torch_arch_guard_add_extension name)
   )
   # With no build type CMake would not optimise at all.
   target_compile_options(${name} PRIVATE "$<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:C,CXX>>:-O2>")
-  target_link_options(${name} PRIVATE "$<HOST_LINK:LINKER:--gc-sections>")
+  if(MSVC)
+    # Incremental linking would pad the sections of the fatbins and the manifest.
+    target_link_options(${name} PRIVATE "$<HOST_LINK:/OPT:REF>" "$<HOST_LINK:/INCREMENTAL:NO>")
+  else()
+    target_link_options(${name} PRIVATE "$<HOST_LINK:LINKER:--gc-sections>")
+  endif()
   set_target_properties(
     ${name}
     PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden

@@ -19,7 +19,6 @@ add_library(
   tag_inspect
   STATIC
   binary/cubin.cpp
-  binary/pe.cpp
   binary/ptx.cpp
   inspect/container.cpp
   inspect/file_verdict.cpp
@@ -35,7 +34,6 @@ target_link_libraries(tag_inspect PUBLIC tag_core tag::archive tag::lz4 tag::zst
 add_library(
   tag_doctor
   STATIC
-  binary/elf_symbols.cpp
   doctor/advise.cpp
   doctor/build_tools.cpp
   doctor/check_build_tools.cpp

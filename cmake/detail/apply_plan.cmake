@@ -90,10 +90,14 @@ function(_tag_generate target name)
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON SKIP_LINTING ON
   )
   # After the project's own options, which may include -fno-exceptions or -Werror.
+  set(options -fexceptions -w)
+  if(MSVC)
+    set(options /EHsc /WX-)
+  endif()
   set_property(
     SOURCE "${file}" TARGET_DIRECTORY ${target}
     APPEND
-    PROPERTY COMPILE_OPTIONS -fexceptions -w
+    PROPERTY COMPILE_OPTIONS ${options}
   )
 endfunction()
 

@@ -42,6 +42,7 @@ function(_tag_ask out subject command)
     RESULT_VARIABLE result
     ERROR_VARIABLE error
     TIMEOUT 120
+    ENCODING UTF8
   )
   if(NOT result EQUAL 0)
     if(error STREQUAL "")

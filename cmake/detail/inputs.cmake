@@ -59,7 +59,7 @@ function(_tag_link_closure out target)
     if(item STREQUAL target OR type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
       get_property(direct TARGET "${item}" PROPERTY LINK_LIBRARIES)
       get_property(objects TARGET "${item}" PROPERTY SOURCES)
-      list(FILTER objects INCLUDE REGEX "TARGET_OBJECTS:|\\.o$")
+      list(FILTER objects INCLUDE REGEX "TARGET_OBJECTS:|\\.o(bj)?$")
       list(APPEND links ${direct} ${objects})
     endif()
     # Names inside generator expressions count, unless the condition is plainly false.

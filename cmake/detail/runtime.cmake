@@ -23,10 +23,18 @@ function(_tag_add_runtime)
   target_include_directories(${runtime} PRIVATE "${root}" "${include}")
   target_compile_features(${runtime} PRIVATE cxx_std_17)
   # These follow the project's flags, and so win over its -fno-exceptions, -Werror or -O0.
-  target_compile_options(
-    ${runtime}
-    PRIVATE -Os -w -fexceptions -ffunction-sections -fdata-sections
-  )
+  if(MSVC)
+    # /O1 would clash with the /RTC1 of a debug build.
+    target_compile_options(
+      ${runtime}
+      PRIVATE /w /WX- /EHsc /utf-8 /Gy /Gw /bigobj
+    )
+  else()
+    target_compile_options(
+      ${runtime}
+      PRIVATE -Os -w -fexceptions -ffunction-sections -fdata-sections
+    )
+  endif()
   set_target_properties(
     ${runtime}
     PROPERTIES

@@ -1,4 +1,5 @@
-# The sources, relative to src/, that are compiled in a consumer's build.
+# The sources, relative to src/, that are compiled in a consumer's build. The list is the same on
+# every platform: another platform's file compiles to nothing.
 function(_tag_runtime_sources out)
   set(
     ${out}
@@ -7,6 +8,7 @@ function(_tag_runtime_sources out)
     arch/rules.cpp
     binary/elf.cpp
     binary/fatbin.cpp
+    binary/library.cpp
     binary/libtorch.cpp
     binary/source.cpp
     guard/bridge.cpp
@@ -23,6 +25,8 @@ function(_tag_runtime_sources out)
     plan/manifest.cpp
     support/json.cpp
     support/os_posix.cpp
+    support/os_windows.cpp
+    support/shell.cpp
     support/text.cpp
     PARENT_SCOPE
   )
@@ -45,6 +49,9 @@ function(_tag_planner_sources out)
   set(
     ${out}
     arch/spec.cpp
+    binary/elf_symbols.cpp
+    binary/entry_points.cpp
+    binary/pe_symbols.cpp
     binary/torch_settings.cpp
     machine/machine_file.cpp
     machine/toolkit.cpp
@@ -56,8 +63,10 @@ function(_tag_planner_sources out)
     plan/summary.cpp
     plan/verify.cpp
     plan/wishes.cpp
+    support/commands.cpp
     support/encoding.cpp
     support/process_posix.cpp
+    support/process_windows.cpp
     PARENT_SCOPE
   )
 endfunction()

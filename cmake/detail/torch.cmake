@@ -18,12 +18,21 @@ function(_tag_find_python out)
     HINTS ${Python_ROOT_DIR} ${Python3_ROOT_DIR}
     ENV VIRTUAL_ENV
     ENV CONDA_PREFIX
-    PATH_SUFFIXES bin NO_CACHE
+    PATH_SUFFIXES bin Scripts NO_CACHE
     NO_CMAKE_PATH
     NO_CMAKE_ENVIRONMENT_PATH
     NO_CMAKE_FIND_ROOT_PATH
   )
   set(${out} "${_tag_python}" PARENT_SCOPE)
+endfunction()
+
+# The file to link for one of torch's libraries.
+function(_tag_torch_library out root name)
+  if(WIN32)
+    set(${out} "${root}/lib/${name}.lib" PARENT_SCOPE)
+  else()
+    set(${out} "${root}/lib/lib${name}.so" PARENT_SCOPE)
+  endif()
 endfunction()
 
 # Returns the folder that holds torch's lib and include, or nothing. Importing torch would take
@@ -36,14 +45,21 @@ function(_tag_find_torch out)
     set(
       script
       [[
-import importlib.util, sys
+import importlib.util, os, sys
 sys.path = [folder for folder in sys.path if folder]
 torch = importlib.util.find_spec("torch")
 where = list(torch.submodule_search_locations or []) if torch else []
-print("\ntorch:" + ";".join(where[:1]) + "\nsites:" + ";".join(sys.path))
+answer = "\ntorch:" + ";".join(where[:1]) + "\nsites:" + ";".join(sys.path) + "\n"
+sys.stdout.flush()
+sys.stdout.buffer.write(os.fsencode(answer.replace(os.sep, "/")))
 ]]
     )
-    execute_process(COMMAND "${python}" -c "${script}" OUTPUT_VARIABLE answer ERROR_QUIET)
+    execute_process(
+      COMMAND "${python}" -c "${script}"
+      OUTPUT_VARIABLE answer
+      ERROR_QUIET
+      ENCODING UTF8
+    )
     if(answer MATCHES "\ntorch:([^\n]*)\nsites:([^\n]*)")
       set(from_python "${CMAKE_MATCH_1}")
       set(folders "${CMAKE_MATCH_2}")
@@ -64,7 +80,8 @@ print("\ntorch:" + ";".join(where[:1]) + "\nsites:" + ";".join(sys.path))
     # People give the root, torch.utils.cmake_prefix_path or the folder of TorchConfig.cmake.
     foreach(way . ../.. ../../.. torch)
       get_filename_component(root "${place}/${way}" ABSOLUTE)
-      if(EXISTS "${root}/lib/libc10.so" AND EXISTS "${root}/include/ATen")
+      _tag_torch_library(c10 "${root}" c10)
+      if(EXISTS "${c10}" AND EXISTS "${root}/include/ATen")
         set(${out} "${root}" PARENT_SCOPE)
         return()
       endif()
@@ -107,6 +124,25 @@ function(_tag_cuda_includes out root)
     endif()
   endforeach()
   set(${out} "${existing}" PARENT_SCOPE)
+endfunction()
+
+# What torch's own CMake package and torch.utils.cpp_extension pass to MSVC.
+function(_tag_add_msvc_options torch root)
+  set(host /EHsc /bigobj /utf-8)
+  # torch's exported classes have members of the standard library's, which is harmless here.
+  list(APPEND host /wd4251 /wd4275)
+  # CUDA 13.2's own headers insist on the conforming preprocessor.
+  list(JOIN host "$<COMMA>" for_nvcc)
+  target_compile_options(
+    ${torch}
+    INTERFACE
+      "$<$<COMPILE_LANGUAGE:CXX>:/permissive-;${host}>"
+      "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${for_nvcc}$<COMMA>/Zc:preprocessor>"
+  )
+  # Loading torch_cuda.dll registers the CUDA backend, and the linker drops a DLL that is not used.
+  if(EXISTS "${root}/lib/torch_cuda.lib")
+    target_link_options(${torch} INTERFACE "$<HOST_LINK:/INCLUDE:?warp_size@cuda@at@@YAHXZ>")
+  endif()
 endfunction()
 
 # Defines TorchArchGuard::torch and TorchArchGuard::torch_python, if there is a torch.
@@ -155,17 +191,25 @@ function(_tag_add_torch)
     c10_cuda
     c10_hip
   )
-    if(EXISTS "${root}/lib/lib${name}.so")
-      list(APPEND libraries "${root}/lib/lib${name}.so")
+    _tag_torch_library(library "${root}" ${name})
+    if(EXISTS "${library}")
+      list(APPEND libraries "${library}")
     endif()
   endforeach()
-  # Loading libtorch_cuda registers the CUDA backend, so it is needed even if nothing names it.
-  target_link_libraries(
-    ${torch}
-    INTERFACE -Wl,--push-state,--no-as-needed ${libraries} -Wl,--pop-state
-  )
-  # A program's link would otherwise insist on every library that libtorch itself finds at run time.
-  target_link_options(${torch} INTERFACE "$<HOST_LINK:LINKER:--allow-shlib-undefined>")
+  if(WIN32)
+    target_link_libraries(${torch} INTERFACE ${libraries})
+  else()
+    # Loading libtorch_cuda registers the CUDA backend, so it is needed even if nothing names it.
+    target_link_libraries(
+      ${torch}
+      INTERFACE -Wl,--push-state,--no-as-needed ${libraries} -Wl,--pop-state
+    )
+    # A program's link would otherwise insist on every library that libtorch finds at run time.
+    target_link_options(${torch} INTERFACE "$<HOST_LINK:LINKER:--allow-shlib-undefined>")
+  endif()
+  if(MSVC)
+    _tag_add_msvc_options(${torch} "${root}")
+  endif()
 
   get_property(library GLOBAL PROPERTY _TAG_TORCH_PYTHON)
   get_property(definitions GLOBAL PROPERTY _TAG_TORCH_PYTHON_DEFINITIONS)

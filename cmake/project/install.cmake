@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package lib/cmake/TorchArchGuard)
-set(helper libexec/torch-arch-guard/torch-arch-guard-configure)
+set(helper libexec/torch-arch-guard/torch-arch-guard-configure${CMAKE_EXECUTABLE_SUFFIX})
 set(sources share/torch-arch-guard/src)
 set(templates share/torch-arch-guard/templates)
 set(include include)

@@ -3,6 +3,45 @@
 include(CMakePackageConfigHelpers)
 include("${PROJECT_SOURCE_DIR}/cmake/detail/sources.cmake")
 
+function(_tag_compile_helper helper root)
+  if(MSVC)
+    # Under Visual Studio's generators only CMake knows how to set cl's environment up.
+    set(CMAKE_TRY_COMPILE_CONFIGURATION Release)
+    set(CMAKE_TRY_COMPILE_TARGET_TYPE EXECUTABLE)
+    set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
+    try_compile(
+      _TAG_HELPER_BUILT
+      "${PROJECT_BINARY_DIR}/helper"
+      SOURCES "${helper}.cpp"
+      CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${root}"
+      COMPILE_DEFINITIONS /EHsc /utf-8 /bigobj /WX-
+      CXX_STANDARD 17
+      COPY_FILE "${helper}"
+      OUTPUT_VARIABLE log
+    )
+    if(NOT _TAG_HELPER_BUILT)
+      message(FATAL_ERROR "TorchArchGuard: its helper did not compile:\n${log}")
+    endif()
+    unset(_TAG_HELPER_BUILT CACHE)
+    return()
+  endif()
+
+  # It runs here, whatever the project is built for.
+  set(compiler "${CMAKE_CXX_COMPILER}")
+  if(CMAKE_CROSSCOMPILING)
+    set(compiler c++)
+  endif()
+  set(libraries -ldl)
+  if(CMAKE_HOST_WIN32)
+    set(libraries -static)
+  endif()
+  execute_process(
+    COMMAND
+      "${compiler}" -std=c++17 -w -pthread "-I${root}" "${helper}.cpp" -o "${helper}" ${libraries}
+    COMMAND_ERROR_IS_FATAL ANY
+  )
+endfunction()
+
 function(_tag_build_helper helper)
   _tag_runtime_sources(runtime)
   _tag_planner_sources(planner)
@@ -24,20 +63,15 @@ function(_tag_build_helper helper)
     return()
   endif()
 
-  # It runs here, whatever the project is built for.
-  set(compiler "${CMAKE_CXX_COMPILER}")
-  if(CMAKE_CROSSCOMPILING)
-    set(compiler c++)
-  endif()
   message(STATUS "TorchArchGuard: building its helper, once")
   file(WRITE "${helper}.cpp" "${unity}")
-  execute_process(
-    COMMAND "${compiler}" -std=c++17 -w -pthread "-I${root}" "${helper}.cpp" -o "${helper}" -ldl
-    COMMAND_ERROR_IS_FATAL ANY
-  )
+  _tag_compile_helper("${helper}" "${root}")
 endfunction()
 
 set(helper "${PROJECT_BINARY_DIR}/torch-arch-guard-configure")
+if(CMAKE_HOST_WIN32)
+  string(APPEND helper .exe)
+endif()
 _tag_build_helper("${helper}")
 set_property(GLOBAL PROPERTY _TAG_HELPER "${helper}")
 set_property(GLOBAL PROPERTY _TAG_SOURCES "${PROJECT_SOURCE_DIR}/src")

@@ -1,6 +1,5 @@
 #include "binary/elf.hpp"
 
-#include <algorithm>
 #include <string>
 
 namespace torch_arch_guard {
@@ -85,20 +84,6 @@ Sections elf_sections(Source& file) {
     file.require(section.offset, section.size, "a section");
   }
   return sections;
-}
-
-bool may_hold_fatbins(const std::string& path) {
-  try {
-    FileSource file(path);
-    const Sections sections = elf_sections(file);
-    return sections.empty() ||
-           std::any_of(sections.begin(), sections.end(), [](const Section& section) {
-             return section.role == SectionRole::kFatbins ||
-                    section.role == SectionRole::kRelocatableFatbins;
-           });
-  } catch (const Error&) {
-    return true;
-  }
 }
 
 Strings elf_dynamic_strings(Source& file, const Sections& sections, std::uint64_t tag) {

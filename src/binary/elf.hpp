@@ -20,8 +20,6 @@ bool is_elf64(std::string_view header);
 std::uint64_t elf_section_table_offset(Source& file);
 /// In table order, so that `Section::link` indexes the result. Empty if the table was stripped.
 Sections elf_sections(Source& file);
-/// False only for a readable ELF file without a fatbin section.
-bool may_hold_fatbins(const std::string& path);
 /// The strings of the dynamic section's entries with one tag, such as DT_NEEDED.
 Strings elf_dynamic_strings(Source& file, const Sections& sections, std::uint64_t tag);
 /// The version in the name of the CUDA runtime that the file links, if it links one.

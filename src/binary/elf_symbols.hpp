@@ -17,6 +17,7 @@ class ElfSymbols {
   ElfSymbols& operator=(const ElfSymbols&) = delete;
 
   bool defines(std::string_view name) const { return defined_.count(name) > 0; }
+  const std::unordered_set<std::string_view>& defined() const { return defined_; }
   /// What another file must define. Weak references are left out.
   const Strings& required() const { return required_; }
 

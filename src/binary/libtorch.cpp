@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "binary/elf.hpp"
 #include "binary/fatbin.hpp"
 
 namespace torch_arch_guard {
@@ -53,15 +52,16 @@ Libtorch read_versions(const std::string& root) {
   if (torch.version.empty()) torch.version = trim(read_text(root + "/build-version"));
   if (torch.version.empty()) torch.version = header_version(root);
   torch.cuda = parse_version(python_string(source, "cuda"));
-  torch.rocm = !python_string(source, "hip").empty() || os::exists(root + "/lib/libtorch_hip.so");
+  torch.rocm = !python_string(source, "hip").empty() ||
+               os::exists(concat({root, "/lib/", kNativeLibraries.file_name("torch_hip")}));
   return torch;
 }
 
 // Returns whether this is the library with the kernels, readable or not.
-bool read_kernels(const std::string& path, Libtorch& torch) {
+bool read_kernels(const std::string& path, const LibraryFormat& format, Libtorch& torch) {
   try {
     FileSource file(path);
-    const Sections sections = elf_sections(file);
+    const Sections sections = format.sections(file);
     if (!torch.cuda) torch.cuda = elf_cudart_version(file, sections);
     torch.images = read_aten_images(file, sections);
     return !torch.images.empty();
@@ -70,15 +70,18 @@ bool read_kernels(const std::string& path, Libtorch& torch) {
   }
 }
 
-std::optional<Libtorch> find_kernels(const Strings& libraries) {
+// Without a `root`, it is taken to be the folder above the library's.
+std::optional<Libtorch> find_kernels(const Strings& libraries, const LibraryFormat& format,
+                                     const std::string& root) {
   std::optional<Libtorch> found;
   for (const std::string_view name : kKernelLibraries) {
-    const std::string file_name = concat({"/lib", name, ".so"});
+    const std::string file_name = "/" + format.file_name(name);
     for (const std::string& path : libraries) {
       if (!ends_with(path, file_name) || !os::exists(path)) continue;
-      Libtorch torch = read_versions(concat({path.substr(0, path.rfind('/')), "/.."}));
+      Libtorch torch =
+          read_versions(root.empty() ? concat({path.substr(0, path.rfind('/')), "/.."}) : root);
       torch.has_cuda_library = true;
-      const bool has_kernels = read_kernels(path, torch);
+      const bool has_kernels = read_kernels(path, format, torch);
       // A CPU build has a libtorch.so too.
       if (torch.rocm || (name == "torch" && torch.images.empty())) continue;
       found = torch;
@@ -110,15 +113,18 @@ bool is_libtorch_name(std::string_view path) {
   return std::count(std::begin(kKernelLibraries), std::end(kKernelLibraries), name) > 0;
 }
 
-Libtorch read_libtorch(const std::string& root) {
+Libtorch read_libtorch(const std::string& root, const std::string& folder,
+                       const LibraryFormat& format) {
   Strings libraries;
   for (const std::string_view name : kKernelLibraries) {
-    libraries.push_back(concat({root, "/lib/lib", name, ".so"}));
+    libraries.push_back(concat({folder, "/", format.file_name(name)}));
   }
-  const std::optional<Libtorch> torch = find_kernels(libraries);
+  const std::optional<Libtorch> torch = find_kernels(libraries, format, root);
   return torch ? *torch : read_versions(root);
 }
 
-std::optional<Libtorch> loaded_libtorch() { return find_kernels(os::loaded_libraries()); }
+std::optional<Libtorch> loaded_libtorch() {
+  return find_kernels(os::loaded_libraries(), kNativeLibraries, "");
+}
 
 }  // namespace torch_arch_guard

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arch/arch.hpp"
+#include "binary/library.hpp"
 
 /// What a torch installation holds, read from its files.
 namespace torch_arch_guard {
@@ -28,8 +29,21 @@ Images commonest(const std::vector<Images>& lists);
 /// Whether a file of this name holds ATen's kernels in some build of torch.
 bool is_libtorch_name(std::string_view path);
 
-/// `root` is the folder that holds torch's `lib` and `include`. Damage leaves fields empty.
-Libtorch read_libtorch(const std::string& root);
+/// `root` is the folder that holds torch's `include`, and `folder` the one with its libraries.
+/// Damage leaves fields empty.
+Libtorch read_libtorch(const std::string& root, const std::string& folder,
+                       const LibraryFormat& format);
+
+/// The torch in `root`, for whichever platform. Inline, to keep the other's reader out of a module.
+inline Libtorch read_libtorch(const std::string& root) {
+  // conda for Windows keeps the DLLs with those of the whole environment.
+  for (const char* folder : {"/lib", "/../../../Library/bin"}) {
+    if (os::exists(root + folder + "/c10.dll") && !os::exists(root + "/lib/libc10.so")) {
+      return read_libtorch(root, root + folder, library_format(Platform::kWindows));
+    }
+  }
+  return read_libtorch(root, root + "/lib", library_format(Platform::kLinux));
+}
 
 /// The CUDA libtorch in this process, if any.
 ///

@@ -19,10 +19,14 @@ struct Section {
   SectionRole role = SectionRole::kOther;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
-  std::uint32_t type = 0;  ///< ELF's sh_type
-  std::uint32_t link = 0;  ///< ELF's sh_link
+  std::uint32_t type = 0;     ///< ELF's sh_type
+  std::uint32_t link = 0;     ///< ELF's sh_link
+  std::uint32_t address = 0;  ///< PE's VirtualAddress
 
   std::uint64_t end() const { return offset + size; }
+  bool holds_fatbins() const {
+    return role == SectionRole::kFatbins || role == SectionRole::kRelocatableFatbins;
+  }
 };
 
 using Sections = std::vector<Section>;

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "binary/source.hpp"
+#include "support/paths.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -43,18 +44,19 @@ int torch_cxx_standard(const std::string& root) {
 std::string torch_python_library(const std::string& root) {
   namespace fs = std::filesystem;
   std::error_code ignored;
+  if (std::string library = root + "/lib/torch_python.lib"; os::exists(library)) return library;
   // conda fills torch/lib with links to the real folder, but leaves this library out.
-  const fs::path real = fs::canonical(root + "/lib/libc10.so", ignored).parent_path();
-  for (const fs::path& folder : {fs::path(root) / "lib", real}) {
+  const fs::path real = fs::canonical(os::to_path(root + "/lib/libc10.so"), ignored).parent_path();
+  for (const fs::path& folder : {os::to_path(root) / "lib", real}) {
     const fs::path library = folder / "libtorch_python.so";
-    if (fs::exists(library, ignored)) return library.string();
+    if (fs::exists(library, ignored)) return os::to_text(library);
   }
   return "";
 }
 
 Strings torch_pybind11_definitions(const std::string& root) {
   const std::string library = torch_python_library(root);
-  if (library.empty()) return {};
+  if (!ends_with(library, ".so")) return {};
   // The registry's name, such as __pybind11_internals_v4_gcc_libstdcpp_cxxabi1011__, held the
   // compiler's identity until pybind11 3.
   const std::string name = string_after(library, "__pybind11_internals_v").value_or("");

@@ -62,7 +62,9 @@ void print_setting(const std::vector<NamedMachine>& machines,
                          printable(file)}));
     }
   }
-  if (python) print_line(concat({"For Python ", to_string(python->version), " on Linux"}));
+  if (python)
+    print_line(concat(
+        {"For Python ", to_string(python->version), kOnWindows ? " on Windows" : " on Linux"}));
 }
 
 void print_advice(const Advice& advice) {
@@ -74,7 +76,9 @@ void print_advice(const Advice& advice) {
         concat({"\n", decimal(++number), ". torch ", build.torch.version, " for CUDA ",
                 to_string(build.cuda), " (", to_string(build.publisher), ", ", build.cpu, ")",
                 choice.gpus.empty() ? "" : " serves ", join(gpu_names(choice), " and ")}));
-    print_line("     " + coloured(printable(choice.command), Colour::kCyan));
+    for (const std::string_view line : split(choice.command_lines, "\n")) {
+      print_line("     " + coloured(trim(line), Colour::kCyan));
+    }
     print_line(concat({"   It has ", to_spec(build.torch.images),
                        build.read_from_binary ? ", as read from the binary."
                                               : ", says its publisher's build script."}));
@@ -83,8 +87,7 @@ void print_advice(const Advice& advice) {
   }
   if (!advice.source) return;
   print_line(concat({"\nTo build torch ", advice.source->torch, " from source, ",
-                     advice.source->toolkit, ", then:"}));
-  for (const std::string& command : advice.source->commands) print_line("  " + command);
+                     advice.source->toolkit, ", then:", advice.source->command_lines}));
 }
 
 }  // namespace

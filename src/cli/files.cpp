@@ -2,6 +2,8 @@
 
 #include "inspect/inventory.hpp"
 #include "machine/python.hpp"
+#include "support/platform.hpp"
+#include "support/process.hpp"
 
 namespace torch_arch_guard::cli {
 
@@ -15,7 +17,11 @@ Inventory read_inputs(const Inputs& inputs, ReadOptions options) {
   {
     ProgressBar bar;
     options.progress = [&](const std::string& path, double done) { bar.update(path, done); };
-    for (const std::string& path : inputs.paths) take_inventory(path, options, inventory);
+    for (const std::string& pattern : inputs.paths) {
+      for (const std::string& path : os::expand_wildcards(pattern)) {
+        take_inventory(with_slashes(path), options, inventory);
+      }
+    }
     for (std::size_t i = 0; i < packages.size(); ++i) {
       take_inventory(inputs.packages[i], packages[i], options, inventory);
     }

@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "support/json.hpp"
+#include "support/process.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
@@ -57,7 +58,7 @@ void check_name(const std::string& name) {
 void create_file(const std::string& path, const std::string& text) {
   std::error_code error;
   fs::create_directories(fs::path(path).parent_path(), error);
-  std::FILE* file = error ? nullptr : std::fopen(path.c_str(), "wbx");
+  std::FILE* file = error ? nullptr : os::create_new_file(path);
   const bool written = file != nullptr && std::fputs(text.c_str(), file) >= 0;
   if (file != nullptr && std::fclose(file) == 0 && written) return;
   fail({quote(path), " cannot be written: ", error ? error.message() : std::strerror(errno),

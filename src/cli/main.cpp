@@ -1,7 +1,6 @@
 // The command line's grammar. Only this file includes CLI11, which is slow to compile.
 
 #include <CLI/CLI.hpp>
-#include <clocale>
 #include <cstdio>
 #include <exception>
 #include <functional>
@@ -9,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "support/json.hpp"
+#include "support/process.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
@@ -16,6 +16,7 @@ namespace {
 class CommandLine {
  public:
   CommandLine() {
+    app_.allow_windows_style_options(false);  // a path may start with a slash there too
     app_.set_version_flag("--version", "torch-arch-guard " TORCH_ARCH_GUARD_VERSION);
     app_.add_flag_callback(
         "--cmake-dir", [this] { action_ = run_cmake_dir; }, "Print the CMake package's folder");
@@ -37,9 +38,9 @@ class CommandLine {
     add_init();
   }
 
-  int run(int argc, char** argv) {
+  int run(const Strings& arguments) {
     try {
-      app_.parse(argc, argv);
+      app_.parse(Strings(arguments.rbegin(), arguments.rend()));
       if (action_) return action_();
       std::fputs(app_.help().c_str(), stderr);
     } catch (const CLI::Success& request) {
@@ -211,9 +212,8 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   namespace cli = torch_arch_guard::cli;
-  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive spells member names in the locale's encoding
   try {
-    const int code = cli::CommandLine().run(argc, argv);
+    const int code = cli::CommandLine().run(torch_arch_guard::os::start_program(argc, argv));
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
     std::perror("torch-arch-guard: cannot write the output");
   } catch (const std::exception& error) {

@@ -4,8 +4,9 @@
 #include <cstdio>
 #include <exception>
 
-#include "binary/elf.hpp"
+#include "binary/entry_points.hpp"
 #include "binary/fatbin.hpp"
+#include "binary/library.hpp"
 #include "configure/protocol.hpp"
 #include "plan/verify.hpp"
 #include "support/process.hpp"
@@ -16,32 +17,27 @@ namespace {
 // Only PyInit_<output name> is wrapped. A file that is renamed after the build has another.
 void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
                                     const std::string& name) {
-  constexpr std::uint32_t kDynamicSymbols = 11;
-  for (const Section& section : sections) {
-    if (section.type != kDynamicSymbols || section.link >= sections.size()) continue;
-    const Section& table = sections[section.link];
-    for (std::string_view symbol : split(file.peek(table.offset, table.size), {"\0", 1})) {
-      if (!take_prefix(symbol, "PyInit_") || symbol == name) continue;
-      const std::string text =
-          concat({"TorchArchGuard: warning: importing ", printable(symbol), " is not guarded, as ",
-                  "the target's output name is ", name, ".\nFix: set its PREFIX to \"\" and its ",
-                  "OUTPUT_NAME to ", printable(symbol), ".\n"});
-      std::fputs(text.c_str(), stderr);
-    }
+  for (const std::string& module : python_entry_points(file, sections)) {
+    // On Windows the project's own entry point stays exported, under its new name.
+    if (module == name || module == name + "_unguarded") continue;
+    const std::string text =
+        concat({"TorchArchGuard: warning: importing ", printable(module), " is not guarded, as ",
+                "the target's output name is ", name, ".\nFix: set its PREFIX to \"\" and its ",
+                "OUTPUT_NAME to ", printable(module), ".\n"});
+    std::fputs(text.c_str(), stderr);
   }
 }
 
 Strings compare_with_manifest(const std::string& path) {
   FileSource file(path);
-  const Sections sections = elf_sections(file);
+  const Sections sections = library_format(platform_of(file)).sections(file);
   const std::optional<Json> manifest = read_manifest(file, sections);
   if (!manifest) fail({"has lost its manifest: the linker dropped the .torch_arch_guard section"});
   warn_of_unguarded_entry_points(file, sections, (*manifest)["name"].text());
   std::vector<Images> fatbins;
   for (const Section& section : sections) {
-    if (section.role == SectionRole::kFatbins || section.role == SectionRole::kRelocatableFatbins) {
-      for (const Fatbin& fatbin : read_fatbins(file, section)) fatbins.push_back(fatbin.images());
-    }
+    if (!section.holds_fatbins()) continue;
+    for (const Fatbin& fatbin : read_fatbins(file, section)) fatbins.push_back(fatbin.images());
   }
   return differences(manifest_from_json(*manifest), fatbins);
 }
@@ -74,7 +70,9 @@ void verify(const std::string& path) {
   os::exec(command);
 }
 
-void dispatch(const std::string& command, const Strings& words) {
+void dispatch(Strings words) {
+  const std::string command = words.empty() ? "" : words.front();
+  if (!words.empty()) words.erase(words.begin());
   if (command == "without") run_without(words);
   if (command == "verify" && words.size() == 1) {
     verify(words[0]);
@@ -92,7 +90,7 @@ void dispatch(const std::string& command, const Strings& words) {
 
 int main(int argc, char** argv) {
   try {
-    torch_arch_guard::dispatch(argc > 1 ? argv[1] : "", {argv + std::min(argc, 2), argv + argc});
+    torch_arch_guard::dispatch(torch_arch_guard::os::start_program(argc, argv));
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -7,7 +7,7 @@
 #include "arch/releases.hpp"
 #include "plan/advice.hpp"
 #include "plan/choose_toolkit.hpp"
-#include "plan/summary.hpp"
+#include "support/commands.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -60,7 +60,8 @@ bool lacks_cudnn(const TorchBuild& build, const Targets& targets) {
 
 class Adviser {
  public:
-  explicit Adviser(const PythonEnvironment* python) : python_(python) {}
+  Adviser(const PythonEnvironment* python, Platform platform)
+      : python_(python), platform_(platform) {}
 
   Advice run(const std::vector<Machine>& machines) {
     bool any_gpu = false;
@@ -119,6 +120,7 @@ class Adviser {
     const std::string cpu = cpu_for(targets);
     std::vector<const TorchBuild*> found;
     for (const TorchBuild& build : torch_builds()) {
+      if (build.platform != platform_) continue;
       if (python_ != nullptr && python_->glibc.value_or(build.glibc) < build.glibc) continue;
       if (driver && *driver < build.oldest_driver) continue;
       if (build.cpu == cpu && worst_fit(build, targets) == fit) found.push_back(&build);
@@ -161,11 +163,12 @@ class Adviser {
                    " --override-channels -c conda-forge python=", to_string(build.newest_python)});
   }
 
-  std::string install_command(const TorchBuild& build) const {
+  std::string install_command(const TorchBuild& build, Shell shell) const {
     const std::string digits = concat({decimal(build.cuda.major), decimal(build.cuda.minor)});
     std::string command;
     const auto add = [&](const char* pin, const std::string& version, const std::string& variant) {
-      if (!version.empty()) append(command, {" ", shell_word(concat({pin, version, variant}))});
+      if (!version.empty())
+        append(command, {" ", shell_word(concat({pin, version, variant}), shell)});
     };
     if (build.publisher == Publisher::kCondaForge) {
       command = conda_create(build);
@@ -175,13 +178,14 @@ class Adviser {
       return command;
     }
     if (!fits_python(build)) {
-      command = concat({conda_create(build), " pip && conda run -n torch-", build.torch.version,
-                        " python -m pip install"});
+      command = in_sequence(
+          conda_create(build) + " pip",
+          concat({"conda run -n torch-", build.torch.version, " python -m pip install"}), shell);
     } else if (python_ == nullptr) {
       command = "python -m pip install";
     } else {
       // To pip, an installed 2.6.0+cpu already satisfies torch==2.6.0.
-      command = concat({shell_word(python_->executable), " -m pip install",
+      command = concat({shell_program(python_->executable, shell), " -m pip install",
                         python_->torch.empty() ? "" : " --force-reinstall"});
     }
     const std::string variant = build.publisher == Publisher::kPypi ? "" : "+cu" + digits;
@@ -194,9 +198,20 @@ class Adviser {
     return command;
   }
 
+  std::string toolkit_for(const Libtorch& torch) const {
+    Machine machine;
+    machine.platform = platform_;
+    return toolkit_to_install(machine, &torch);
+  }
+
   Choice describe_choice(const TorchBuild& build, const Targets& targets) const {
-    Choice choice = {
-        &build, gpus_of(targets), install_command(build), toolkit_to_install({}, &build.torch), {}};
+    const auto spell = [&](Shell shell) { return install_command(build, shell); };
+    Choice choice = {&build,
+                     gpus_of(targets),
+                     spell(main_shell(platform_)),
+                     command_lines(spell, platform_),
+                     toolkit_for(build.torch),
+                     {}};
     if (!fits_python(build)) {
       choice.notes.push_back(concat({"It is not known for Python ", to_string(python_->version),
                                      ", so the command makes an environment with ",
@@ -239,7 +254,8 @@ class Adviser {
   void explain_gap(Arch gpu) {
     const std::vector<const TorchBuild*> builds = candidates({{gpu, {}}}, Fit::kNative, {});
     if (builds.empty()) {
-      note({"No prebuilt torch is known for ", to_string(gpu), " on ", cpu_for({{gpu, {}}}), ".",
+      note({"No prebuilt torch is known for ", to_string(gpu), " on ",
+            platform_ == Platform::kWindows ? "Windows" : cpu_for({{gpu, {}}}), ".",
             is_integrated(gpu) ? " NVIDIA publishes Jetson wheels for each JetPack." : ""});
       return;
     }
@@ -249,9 +265,31 @@ class Adviser {
           ". Update to ", driver_for(needs), " or newer, and ask again."});
   }
 
+  SourceBuild describe_source(const Libtorch& torch, const std::string& archs) const {
+    SourceBuild source = {
+        torch.version, torch.cuda.value_or(Version{}), archs, toolkit_for(torch), {}, {}};
+    const auto add = [&](const auto& spell) {
+      source.commands.push_back(spell(main_shell(platform_)));
+      source.command_lines += command_lines(spell, platform_);
+    };
+    add([&](Shell) {
+      return concat({"git clone --recursive --depth 1 --branch v", torch.version,
+                     " https://github.com/pytorch/pytorch"});
+    });
+    add([](Shell shell) {
+      return in_sequence("cd pytorch", "python -m pip install -r requirements.txt", shell);
+    });
+    add([&](Shell shell) {
+      return with_variable("TORCH_CUDA_ARCH_LIST", archs,
+                           "python -m pip install --no-build-isolation -v .", shell);
+    });
+    return source;
+  }
+
   // The newest torch that was released for a CUDA which builds these archs and runs here.
-  static std::optional<SourceBuild> source_build(const Targets& targets) {
+  std::optional<SourceBuild> source_build(const Targets& targets) const {
     for (const TorchBuild& build : torch_builds()) {
+      if (build.platform != Platform::kLinux) continue;  // those rows have every release
       for (auto release = cuda_releases().rbegin(); release != cuda_releases().rend(); ++release) {
         const auto serves = [&](const Target& target) {
           return may_build(release->cuda, target.gpu) &&
@@ -261,30 +299,22 @@ class Adviser {
             release->cuda < build.cuda || !std::all_of(targets.begin(), targets.end(), serves)) {
           continue;
         }
-        const Libtorch torch = {build.torch.version, release->cuda, false, true, {}};
-        const std::string archs = listed(targets, ";");
-        return SourceBuild{torch.version,
-                           release->cuda,
-                           archs,
-                           toolkit_to_install({}, &torch),
-                           {concat({"git clone --recursive --depth 1 --branch v", torch.version,
-                                    " https://github.com/pytorch/pytorch"}),
-                            "cd pytorch && python -m pip install -r requirements.txt",
-                            concat({"TORCH_CUDA_ARCH_LIST=", shell_word(archs),
-                                    " python -m pip install --no-build-isolation -v ."})}};
+        return describe_source({build.torch.version, release->cuda, false, true, {}},
+                               listed(targets, ";"));
       }
     }
     return std::nullopt;
   }
 
   const PythonEnvironment* python_;
+  Platform platform_;
   Advice advice_;
 };
 
 }  // namespace
 
 Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* python) {
-  return Adviser(python).run(machines);
+  return Adviser(python, machines.empty() ? kThisPlatform : machines[0].platform).run(machines);
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -13,9 +13,10 @@ namespace torch_arch_guard::doctor {
 
 struct Choice {
   const TorchBuild* build = nullptr;
-  std::vector<Arch> gpus;  ///< those that it serves
-  std::string command;
-  std::string toolkit;  ///< what building extensions for it takes
+  std::vector<Arch> gpus;     ///< those that it serves
+  std::string command;        ///< on Windows, for cmd
+  std::string command_lines;  ///< indented, for each of the platform's shells
+  std::string toolkit;        ///< what building extensions for it takes
   Strings notes;
 };
 
@@ -24,7 +25,8 @@ struct SourceBuild {
   Version cuda;
   std::string arch_list;
   std::string toolkit;
-  Strings commands;
+  Strings commands;           ///< on Windows, for cmd
+  std::string command_lines;  ///< indented, for each of the platform's shells
 };
 
 struct Advice {
@@ -35,7 +37,8 @@ struct Advice {
   bool cpu_only() const { return choices.empty() && !source; }
 };
 
-/// Each GPU is judged under its own machine's driver. `python` is null if there is none.
+/// Each GPU is judged under its own machine's driver, and the first machine's platform counts.
+/// `python` is null if there is none.
 Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* python);
 
 }  // namespace torch_arch_guard::doctor

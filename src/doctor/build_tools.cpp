@@ -4,6 +4,7 @@
 
 #include "doctor/folders.hpp"
 #include "support/os.hpp"
+#include "support/platform.hpp"
 #include "support/process.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -29,7 +30,7 @@ class Nvccs {
 std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
   std::vector<ToolkitPointer> pointers;
   const auto add = [&](const char* variable, const std::string& folder, const char* to_nvcc) {
-    const std::optional<Toolkit>& toolkit = nvccs.at(folder + to_nvcc);
+    const std::optional<Toolkit>& toolkit = nvccs.at(program_file(folder + to_nvcc));
     if (toolkit) pointers.push_back({variable, folder, toolkit->version});
     return toolkit.has_value();
   };

@@ -6,7 +6,7 @@
 #include "doctor/fixes.hpp"
 #include "doctor/folders.hpp"
 #include "plan/choose_toolkit.hpp"
-#include "plan/summary.hpp"
+#include "support/commands.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -18,13 +18,13 @@ void warn(Findings& findings, const char* id, Pieces message, Strings evidence, 
 }
 
 std::string use_toolkit(const std::string& home) {
-  return command_line({"export CUDA_HOME=", shell_word(home)}) +
-         command_line({"export PATH=\"$CUDA_HOME/bin:$PATH\""});
+  return set_lines("CUDA_HOME", shell_path(home, main_shell(kThisPlatform))) +
+         command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); });
 }
 
 std::string install_toolkit(const std::string& advice, Version cuda) {
-  return concat({"To build extensions, ", advice, ", and point the shell at it:",
-                 use_toolkit("/usr/local/cuda-" + to_string(cuda))});
+  return concat({"To build extensions, ", advice,
+                 ", and point the shell at it:", use_toolkit(usual_toolkit_folder(cuda))});
 }
 
 void check_pointers(const Environment& env, Findings& findings) {
@@ -32,7 +32,7 @@ void check_pointers(const Environment& env, Findings& findings) {
   if (!tools.stale_home.empty()) {
     warn(findings, "toolkit-paths", {"CUDA_HOME names a folder that does not exist."},
          {"CUDA_HOME: " + tools.stale_home},
-         "Let builds find the toolkit:" + command_line({"unset CUDA_HOME"}));
+         "Let builds find the toolkit:" + unset_lines("CUDA_HOME"));
   }
   if (tools.pointers.size() < 2) return;
   // The one to keep is torch's, where a variable leads to it.
@@ -107,8 +107,7 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
                   decimal(host.clang ? toolkit.newest_clang : toolkit.newest_gcc), " at most"})},
          concat({"Build with an older compiler:",
                  tools.accepted_compiler ? "" : command_line({"sudo apt install ", usable}),
-                 command_line(
-                     {"export NVCC_PREPEND_FLAGS=", shell_word("-ccbin " + shell_word(usable))})}));
+                 set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(usable))}));
   }
   // A toolkit that no variable leads to may belong to somebody else's work.
   const auto leads_here = [](const ToolkitPointer& one) {
@@ -136,7 +135,7 @@ void check_arch_list(const Environment& env, Findings& findings) {
   } catch (const Error& error) {
     warn(findings, "arch-list", {"TORCH_CUDA_ARCH_LIST is not an arch list."},
          {std::string(split(error.what(), "\n").front())},
-         "Let builds detect the GPUs:" + command_line({"unset TORCH_CUDA_ARCH_LIST"}));
+         "Let builds detect the GPUs:" + unset_lines("TORCH_CUDA_ARCH_LIST"));
     return;
   }
   if (!spec.keywords.empty()) return;
@@ -149,12 +148,10 @@ void check_arch_list(const Environment& env, Findings& findings) {
     insert(wanted, {ImageKind::kSass, *device.capability});
   }
   if (omitted.empty()) return;
-  warn(
-      findings, "arch-list",
-      {"TORCH_CUDA_ARCH_LIST omits ", list_capabilities(omitted),
-       ", so what you build will not run here."},
-      {evidence},
-      "Add it:" + command_line({"export TORCH_CUDA_ARCH_LIST=", shell_word(to_spec(wanted, ";"))}));
+  warn(findings, "arch-list",
+       {"TORCH_CUDA_ARCH_LIST omits ", list_capabilities(omitted),
+        ", so what you build will not run here."},
+       {evidence}, "Add it:" + set_lines("TORCH_CUDA_ARCH_LIST", to_spec(wanted, ";")));
 }
 
 }  // namespace
@@ -165,8 +162,7 @@ void check_build_tools(const Environment& env, Findings& findings) {
   if (!tools.broken_nvcc.empty()) {
     warn(findings, "nvcc-broken", {"nvcc does not run."}, {tools.broken_nvcc},
          concat({"To build extensions, ", toolkit_to_install(env.machine, env.cuda_torch()),
-                 ". This shows its error:",
-                 command_line({shell_word(tools.broken_nvcc), " --version"})}));
+                 ". This shows its error:", program_lines(tools.broken_nvcc, "--version")}));
   }
   check_pointers(env, findings);
   check_arch_list(env, findings);

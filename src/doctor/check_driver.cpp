@@ -50,8 +50,9 @@ std::string drop_libcuda(const Environment& env) {
 
 std::string install_driver(int branch) {
   const std::string number = decimal(branch);
-  return concat({"Install driver ", number, ", the last for that GPU. On Ubuntu:",
-                 command_line({"sudo apt install nvidia-driver-", number})});
+  std::string fix = concat({"Install driver ", number, ", the last for that GPU."});
+  if (kOnWindows) return fix;
+  return concat({fix, " On Ubuntu:", command_line({"sudo apt install nvidia-driver-", number})});
 }
 
 std::optional<Finding> retired_gpu(const Environment& env) {
@@ -81,7 +82,27 @@ std::optional<Finding> retired_gpu(const Environment& env) {
   return std::nullopt;
 }
 
-std::optional<Finding> driver_fault(const Environment& env) {
+// An invalid CUDA_VISIBLE_DEVICES gives 100 or 101, and has a finding of its own.
+bool driver_works(int cuda_init) {
+  return cuda_init == 0 || cuda_init == kCudaNoDevice || cuda_init == kCudaNoDevice + 1;
+}
+
+// The driver is one package there, so whatever is wrong with it has one remedy.
+std::optional<Finding> windows_driver_fault(const Environment& env) {
+  const DriverHealth& health = env.health;
+  const auto error = [&](const char* id, const char* message) {
+    return Finding{id, Severity::kError, message, driver_evidence(health),
+                   "Restart Windows. If that does not help, install NVIDIA's driver again."};
+  };
+  if (health.hangs) return error("driver-failure", "The driver does not answer.");
+  if (health.gpus.empty() || driver_works(health.cuda_init.value_or(-1))) return std::nullopt;
+  if (health.cuda_init) return error("driver-failure", "CUDA cannot be initialised.");
+  Finding finding = error("driver-missing", "There is an NVIDIA GPU, but no nvcuda.dll.");
+  if (env.cuda_torch() == nullptr) finding.severity = Severity::kOk;  // nothing wants it
+  return finding;
+}
+
+std::optional<Finding> linux_driver_fault(const Environment& env) {
   const DriverHealth& health = env.health;
   const auto error = [&](const char* id, const char* message, const std::string& fix) {
     return Finding{id, Severity::kError, message, driver_evidence(health), fix};
@@ -131,8 +152,7 @@ std::optional<Finding> driver_fault(const Environment& env) {
     return error("driver-failure", "CUDA waits for the fabric manager, which NVSwitch needs.",
                  "Start it:" + command_line({"sudo systemctl start nvidia-fabricmanager"}));
   }
-  // An invalid CUDA_VISIBLE_DEVICES gives 100 or 101, and has a finding of its own.
-  if (cuda == 0 || cuda == kCudaNoDevice || cuda == kCudaNoDevice + 1) return std::nullopt;
+  if (driver_works(cuda)) return std::nullopt;
   return error("driver-failure", "CUDA cannot be initialised.",
                "Reload its kernel module, as is often needed after a suspend, or reboot:" +
                    command_line({"sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm"}));
@@ -144,13 +164,12 @@ void check_visibility(const Environment& env, Findings& findings) {
     return;
   }
   const std::string count = decimal(static_cast<long long>(env.health.gpus.size()));
-  findings.push_back(
-      {"gpus-hidden",
-       Severity::kWarning,
-       "CUDA_VISIBLE_DEVICES hides every GPU.",
-       {concat({"it is ", quote(*env.visible_devices), "; the machine has ", count,
-                ", numbered from 0"})},
-       "Unless you mean to use the CPU:" + command_line({"unset CUDA_VISIBLE_DEVICES"})});
+  findings.push_back({"gpus-hidden",
+                      Severity::kWarning,
+                      "CUDA_VISIBLE_DEVICES hides every GPU.",
+                      {concat({"it is ", quote(*env.visible_devices), "; the machine has ", count,
+                               ", numbered from 0"})},
+                      "Unless you mean to use the CPU:" + unset_lines("CUDA_VISIBLE_DEVICES")});
 }
 
 void check_memory(const Environment& env, Findings& findings) {
@@ -184,7 +203,7 @@ void check_driver(const Environment& env, Findings& findings) {
   std::optional<Finding> fault = retired_gpu(env);
   if (!fault || fault->severity != Severity::kError) {
     if (fault) findings.push_back(*fault);
-    fault = driver_fault(env);
+    fault = kOnWindows ? windows_driver_fault(env) : linux_driver_fault(env);
   }
   if (fault) findings.push_back(*fault);
   check_visibility(env, findings);

@@ -5,7 +5,7 @@
 #include "doctor/fixes.hpp"
 #include "inspect/file_verdict.hpp"
 #include "plan/advice.hpp"
-#include "plan/summary.hpp"
+#include "support/commands.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

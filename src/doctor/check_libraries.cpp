@@ -79,7 +79,7 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
                 first.cuda ? "CUDA " + to_string(*first.cuda) : "another installation",
                 mixed ? ", mixed with parts of its own release." : "."});
     finding.fix = preloaded
-                      ? "Stop preloading it:" + command_line({"unset LD_PRELOAD"})
+                      ? "Stop preloading it:" + unset_lines("LD_PRELOAD")
                       : "Take that folder off the variable, here and in your shell's profile:" +
                             without_folder(env, folder);
     findings.push_back(finding);

@@ -20,6 +20,14 @@ Findings diagnose(const Environment& env) {
     check_extension_code(env, findings);
     check_build_tools(env, findings);
   }
+  if (env.machine.platform == Platform::kWindows) {
+    findings.push_back({"checks-skipped",
+                        Severity::kOk,
+                        "These are checked only on Linux.",
+                        {"which libraries and symbols torch and the extensions would load",
+                         "the driver's kernel module, and GPUs that the driver does not list",
+                         "whether nvcc accepts the host compiler"}});
+  }
   sort_findings(findings);
   return findings;
 }

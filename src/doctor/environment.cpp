@@ -23,7 +23,7 @@ Environment read_environment(const std::string& python, const std::optional<Stri
   if (!env.python.torch.empty()) {
     env.torch = read_libtorch(env.python.torch);
     env.torch_cxx11_abi = torch_cxx11_abi(env.python.torch);
-    env.torch_import = import_torch(process, env.python, *env.torch);
+    if (!kOnWindows) env.torch_import = import_torch(process, env.python, *env.torch);
   }
   std::vector<Package> packages;
   if (!modules) packages = installed_packages(env.python);

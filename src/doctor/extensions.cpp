@@ -5,8 +5,9 @@
 #include <memory>
 #include <set>
 
-#include "binary/elf.hpp"
 #include "binary/elf_symbols.hpp"
+#include "binary/entry_points.hpp"
+#include "binary/library.hpp"
 #include "doctor/folders.hpp"
 #include "doctor/torch_import.hpp"
 #include "inspect/inventory.hpp"
@@ -36,6 +37,18 @@ std::string without_digits(const std::string& path) {
   std::string name = name_of(path);
   name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
   return name;
+}
+
+// Whether the library has the entry point that Python looks for in a file of its name.
+bool is_importable(const std::string& path) {
+  try {
+    FileSource file(path);
+    const Strings modules = python_entry_points(file, kNativeLibraries.sections(file));
+    const std::string name = name_of(path);
+    return std::count(modules.begin(), modules.end(), name.substr(0, name.find('.'))) > 0;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 class ExtensionReader {
@@ -68,7 +81,8 @@ class ExtensionReader {
                without_digits(other) == without_digits(path);
       };
       file.is_variant = std::any_of(package.libraries.begin(), package.libraries.end(), is_sibling);
-      link(file, package);
+      file.checks_itself = file.code.manifest && is_importable(path);
+      if (!kOnWindows) link(file, package);
     }
     if (!extension.files.empty()) extension.distribution = distribution_of(package);
     return extension;
@@ -108,9 +122,6 @@ class ExtensionReader {
     }
     const ElfSymbols* own = symbols_of(file.path);
     if (own == nullptr) return;
-    const std::string name = name_of(file.path);
-    file.checks_itself =
-        file.code.manifest && own->defines("PyInit_" + name.substr(0, name.find('.')));
     Strings wanted;
     std::copy_if(own->required().begin(), own->required().end(), std::back_inserter(wanted),
                  is_torch_symbol);
@@ -148,10 +159,10 @@ class ExtensionReader {
 
 bool is_torch_library(std::string_view name) {
   static constexpr std::string_view kNames[] = {
-      "libc10.so",        "libc10_cuda.so",      "libtorch.so",          "libtorch_cpu.so",
-      "libtorch_cuda.so", "libtorch_cuda_cu.so", "libtorch_cuda_cpp.so", "libtorch_python.so",
-      "libcaffe2.so",     "libcaffe2_gpu.so"};
-  return std::count(std::begin(kNames), std::end(kNames), name) > 0;
+      "c10",           "c10_cuda",       "torch",        "torch_cpu", "torch_cuda",
+      "torch_cuda_cu", "torch_cuda_cpp", "torch_python", "caffe2",    "caffe2_gpu"};
+  return take_prefix(name, kNativeLibraries.prefix) && take_suffix(name, kNativeLibraries.suffix) &&
+         std::count(std::begin(kNames), std::end(kNames), name) > 0;
 }
 
 std::vector<Extension> read_extensions(const std::vector<Package>& packages, const Loader& process,

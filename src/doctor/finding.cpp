@@ -1,5 +1,7 @@
 #include "doctor/finding.hpp"
 
+#include "support/commands.hpp"
+
 namespace torch_arch_guard::doctor {
 
 const char* to_string(Severity severity) {
@@ -16,5 +18,18 @@ Json to_json(const Finding& finding) {
 }
 
 std::string command_line(Pieces pieces) { return "\n  " + printable(concat(pieces)); }
+
+std::string program_lines(const std::string& path, std::string_view arguments) {
+  return command_lines(
+      [&](Shell shell) { return concat({shell_program(path, shell), " ", arguments}); });
+}
+
+std::string set_lines(std::string_view name, std::string_view value) {
+  return command_lines([&](Shell shell) { return set_variable(name, value, shell); });
+}
+
+std::string unset_lines(std::string_view name) {
+  return command_lines([&](Shell shell) { return unset_variable(name, shell); });
+}
 
 }  // namespace torch_arch_guard::doctor

@@ -6,7 +6,7 @@
 #include "doctor/finding.hpp"
 #include "doctor/folders.hpp"
 #include "plan/advice.hpp"
-#include "plan/summary.hpp"
+#include "support/commands.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -22,13 +22,13 @@ std::string reinstall_companion(const Environment& env, const std::string& name)
     if (build.publisher != Publisher::kPypi || build.torch.version != release || match.empty()) {
       continue;
     }
-    const bool on_pypi = build.cuda == env.torch->cuda;
+    const bool on_pypi = !kOnWindows && build.cuda == env.torch->cuda;
     if (!on_pypi && variant.empty()) break;
     const std::string index = concat({"https://download.pytorch.org/whl/", variant});
     return "Install the build that was released with this torch:" +
-           command_line({shell_word(env.python.executable),
-                         " -m pip install --force-reinstall --no-deps ", name, "==", match,
-                         on_pypi ? "" : " --index-url " + shell_word(index)});
+           program_lines(env.python.executable,
+                         concat({"-m pip install --force-reinstall --no-deps ", name, "==", match,
+                                 on_pypi ? "" : " --index-url " + shell_word(index)}));
   }
   return "Install a matching pair. " + install_torch(env);
 }
@@ -66,7 +66,7 @@ std::string keep_only(const std::vector<Device>& devices) {
   for (const Device& device : devices) {
     ids.push_back(device.id.empty() ? decimal(device.index) : device.id);
   }
-  return command_line({"export CUDA_VISIBLE_DEVICES=", shell_word(join(ids, ","))});
+  return set_lines("CUDA_VISIBLE_DEVICES", join(ids, ","));
 }
 
 std::string without_folder(const Environment& env, const std::string& folder) {
@@ -74,8 +74,8 @@ std::string without_folder(const Environment& env, const std::string& folder) {
   for (const std::string& entry : env.library_path) {
     if (trim(entry, "/") != trim(folder, "/") && entry != ".") kept.push_back(entry);
   }
-  if (kept.empty()) return command_line({"unset LD_LIBRARY_PATH"});
-  return command_line({"export LD_LIBRARY_PATH=", shell_word(join(kept, ":"))});
+  if (kept.empty()) return unset_lines("LD_LIBRARY_PATH");
+  return set_lines("LD_LIBRARY_PATH", join(kept, ":"));
 }
 
 std::string install_torch(const Environment& env) {
@@ -90,7 +90,7 @@ std::string install_torch(const Environment& env) {
   return concat({"Install torch ", best.build->torch.version, " for CUDA ",
                  to_string(best.build->cuda), ", which has ", to_spec(best.build->torch.images),
                  best.notes.empty() ? "" : ". ", trim(join(best.notes, " "), "."), ":",
-                 command_line({best.command})});
+                 best.command_lines});
 }
 
 std::string rebuild(const Environment& env, const Extension& extension, const Images& archs) {
@@ -98,19 +98,25 @@ std::string rebuild(const Environment& env, const Extension& extension, const Im
   const std::string companion = editable ? "" : reinstall_companion(env, extension.name);
   if (!companion.empty())
     return archs.empty() ? companion : "Install a matching pair. " + install_torch(env);
-  const std::string install = concat(
-      {archs.empty() ? "" : concat({"TORCH_CUDA_ARCH_LIST=", shell_word(to_spec(archs, ";")), " "}),
-       shell_word(env.python.executable),
-       " -m pip install --force-reinstall --no-deps --no-build-isolation --no-cache-dir "});
+  const auto install = [&](std::string_view what, Shell shell) {
+    const std::string pip = concat(
+        {shell_program(env.python.executable, shell),
+         " -m pip install --force-reinstall --no-deps --no-build-isolation --no-cache-dir ", what});
+    return archs.empty() ? pip
+                         : with_variable("TORCH_CUDA_ARCH_LIST", to_spec(archs, ";"), pip, shell);
+  };
   const std::string name = printable(extension.name);
   if (extension.distribution.empty()) {
-    return concat({"In the source folder of ", name, ", delete the build folder and build again:",
-                   command_line({"rm -rf build && ", install, editable ? "-e ." : "."})});
+    return concat({"In the source folder of ", name,
+                   ", delete the build folder and build again:", command_lines([&](Shell shell) {
+                     return after_deleting("build", install(editable ? "-e ." : ".", shell), shell);
+                   })});
   }
   const std::string word = shell_word(extension.distribution);
   return concat({"Build ", name, " again for this torch. If you build it from a checkout, delete ",
-                 "the build folder there first; otherwise:",
-                 command_line({install, "--no-binary ", word, " ", word})});
+                 "the build folder there first; otherwise:", command_lines([&](Shell shell) {
+                   return install(concat({"--no-binary ", word, " ", word}), shell);
+                 })});
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "binary/source.hpp"
+#include "support/paths.hpp"
 
 namespace torch_arch_guard::doctor {
 
@@ -12,8 +13,10 @@ namespace fs = std::filesystem;
 Strings entries_of(const std::string& folder, std::string_view prefix) {
   Strings paths;
   std::error_code error;
-  for (fs::directory_iterator at(folder, error); !error && at != fs::end(at); at.increment(error)) {
-    if (starts_with(at->path().filename().native(), prefix)) paths.push_back(at->path());
+  for (fs::directory_iterator at(os::to_path(folder), error); !error && at != fs::end(at);
+       at.increment(error)) {
+    std::string path = os::to_text(at->path());
+    if (starts_with(name_of(path), prefix)) paths.push_back(std::move(path));
   }
   std::sort(paths.begin(), paths.end());
   return paths;
@@ -21,12 +24,14 @@ Strings entries_of(const std::string& folder, std::string_view prefix) {
 
 std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-std::string folder_of(const std::string& path) { return fs::path(path).parent_path(); }
+std::string folder_of(const std::string& path) {
+  return os::to_text(os::to_path(path).parent_path());
+}
 
 std::string real_path(const std::string& path) {
   std::error_code error;
-  const fs::path real = fs::weakly_canonical(path, error);
-  return error ? path : real.string();
+  const fs::path real = fs::weakly_canonical(os::to_path(path), error);
+  return error ? path : os::to_text(real);
 }
 
 bool same_library(const std::string& first, const std::string& second) {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "binary/elf.hpp"
+#include "binary/library.hpp"
+#include "binary/pe_symbols.hpp"
 #include "doctor/folders.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -63,12 +64,19 @@ std::optional<SharedObject> read_shared_object(const std::string& path) {
   if (!os::exists(path)) return std::nullopt;
   try {
     FileSource file(path);
-    const Sections sections = elf_sections(file);
+    const Sections sections = kNativeLibraries.sections(file);
+    SharedObject object;
+    object.path = path;
+    object.has_device_code = std::any_of(sections.begin(), sections.end(), [](const Section& s) {
+      return s.holds_fatbins() || s.role == SectionRole::kManifest;
+    });
+    if (kOnWindows) {
+      object.needed = pe_imported_libraries(file, sections);
+      return object;
+    }
     const auto strings = [&](std::uint64_t tag) {
       return elf_dynamic_strings(file, sections, tag);
     };
-    SharedObject object;
-    object.path = path;
     object.machine = field(file.read(18, 2, "the ELF header"), 0, 2);
     object.soname = join(strings(kSoname), "");
     object.needed = strings(kNeeded);
@@ -76,9 +84,6 @@ std::optional<SharedObject> read_shared_object(const std::string& path) {
     object.runpath = expand_origin(strings(kRunpath), origin);
     if (object.runpath.empty()) object.rpath = expand_origin(strings(kRpath), origin);
     object.cudart = elf_cudart_version(file, sections);
-    object.has_device_code = std::any_of(sections.begin(), sections.end(), [](const Section& s) {
-      return s.role != SectionRole::kOther && s.role != SectionRole::kData;
-    });
     return object;
   } catch (const Error&) {
     return std::nullopt;

@@ -23,7 +23,8 @@ struct SharedObject {
   bool has_device_code = false;
 };
 
-/// Empty unless the file is a readable 64-bit ELF file.
+/// Empty unless the file is a readable library of this platform. Of a DLL, only `needed` and
+/// `has_device_code` are read: Windows' loader is not modelled.
 std::optional<SharedObject> read_shared_object(const std::string& path);
 
 /// The loader's settings: all but the files' own.

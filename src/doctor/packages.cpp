@@ -7,15 +7,23 @@
 #include "binary/source.hpp"
 #include "doctor/folders.hpp"
 #include "machine/python.hpp"
+#include "support/paths.hpp"
+#include "support/platform.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kModuleSuffix = kOnWindows ? ".pyd" : ".so";
+
+bool has_library_suffix(const std::string& name) {
+  return ends_with(name, kModuleSuffix) || (kOnWindows && ends_with(name, ".dll"));
+}
+
 bool is_library(const std::string& name, Version python) {
-  if (!ends_with(name, ".so") && !contains(name, ".so.")) return false;
-  std::string_view tag = after(name, ".cpython-3");
+  if (!has_library_suffix(name) && !contains(name, ".so.")) return false;
+  std::string_view tag = after(name, kOnWindows ? ".cp3" : ".cpython-3");
   return take_number(tag).value_or(python.minor) == python.minor;
 }
 
@@ -25,10 +33,11 @@ void find_libraries(const fs::path& folder, Version python, int& entries_left, S
   std::error_code error;
   for (fs::directory_iterator at(folder, error); !error && at != fs::end(at) && entries_left-- > 0;
        at.increment(error)) {
-    const std::string name = name_of(at->path().native());
+    const std::string path = os::to_text(at->path());
+    const std::string name = name_of(path);
     std::error_code ignored;
     if (is_library(name, python)) {
-      found.push_back(at->path());
+      found.push_back(path);
     } else if (!contains(name, ".") && name != "__pycache__" && name != "include" &&
                name != "build" && !at->is_symlink(ignored) && at->is_directory(ignored)) {
       find_libraries(at->path(), python, entries_left, found);
@@ -39,7 +48,7 @@ void find_libraries(const fs::path& folder, Version python, int& entries_left, S
 void add_libraries(const std::string& path, Version python, Package& package) {
   int entries_left = 50000;
   if (is_library(name_of(path), python)) package.libraries.push_back(path);
-  find_libraries(path, python, entries_left, package.libraries);
+  find_libraries(os::to_path(path), python, entries_left, package.libraries);
   std::sort(package.libraries.begin(), package.libraries.end());
 }
 
@@ -52,7 +61,7 @@ std::string import_name(const std::string& path) {
 
 bool is_python_module(const std::string& path) {
   const std::string name = name_of(path);
-  return contains(name, ".cpython-") || contains(name, ".abi3.");
+  return contains(name, ".cpython-") || contains(name, ".abi3.") || ends_with(name, ".pyd");
 }
 
 std::vector<Package> installed_packages(const PythonEnvironment& python) {
@@ -63,7 +72,7 @@ std::vector<Package> installed_packages(const PythonEnvironment& python) {
       const std::string name = name_of(path);
       const bool is_package = !contains(name, ".") && !starts_with(name, "~") &&
                               (is_site || os::exists(path + "/__init__.py"));
-      if (is_package || ends_with(name, ".so")) roots.push_back(path);
+      if (is_package || ends_with(name, kModuleSuffix)) roots.push_back(path);
     }
   }
   roots.insert(roots.end(), python.editables.begin(), python.editables.end());
@@ -82,12 +91,13 @@ std::vector<Package> installed_packages(const PythonEnvironment& python) {
 }
 
 Package named_package(const PythonEnvironment& python, const std::string& name) {
-  if (contains(name, "/") || ends_with(name, ".so")) {
+  if (contains(with_slashes(name), "/") || has_library_suffix(name)) {
     std::error_code ignored;
-    const std::string path = fs::absolute(name, ignored).lexically_normal();
+    const std::string path =
+        os::to_text(fs::absolute(os::to_path(name), ignored).lexically_normal());
     if (!os::exists(path)) fail({quote(name), " does not exist.\nFix: check the path."});
     Package package = {import_name(std::string(trim(path, "/"))), path, {}};
-    if (fs::is_directory(path, ignored)) {
+    if (fs::is_directory(os::to_path(path), ignored)) {
       add_libraries(path, python.version, package);
     } else {
       package.libraries = {path};
@@ -103,7 +113,7 @@ Package named_package(const PythonEnvironment& python, const std::string& name) 
 std::string distribution_of(const Package& package) {
   std::string top = package.folder;
   while (contains(folder_of(top), "-packages/")) top = folder_of(top);
-  const std::string line = concat({"\n", name_of(top), ends_with(top, ".so") ? "," : "/"});
+  const std::string line = concat({"\n", name_of(top), ends_with(top, kModuleSuffix) ? "," : "/"});
   for (const std::string& entry : entries_of(folder_of(top))) {
     if (!ends_with(entry, ".dist-info") || trim(read_text(entry + "/INSTALLER")) == "conda" ||
         os::exists(entry + "/direct_url.json")) {

@@ -67,7 +67,7 @@ ModuleDecision decide_module(const Environment& env, const Extension& module) {
   if (policy == Policy::kOff || cpu_module) return decision;
   decision.refuse = decision.verdict.severity == Severity::kError && policy == Policy::kError;
   decision.message = message(decision.verdict);
-  if (decision.refuse) decision.message += "\nTo load anyway, for CPU use: TORCH_ARCH_GUARD=warn";
+  if (decision.refuse) decision.message += way_around(decision.verdict, "load");
   return decision;
 }
 

@@ -1,6 +1,7 @@
 #include "doctor/redact.hpp"
 
 #include "doctor/folders.hpp"
+#include "support/commands.hpp"
 #include "support/os.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -26,10 +27,12 @@ std::string replace_word(const std::string& text, const std::string& word,
 
 Identity Identity::from_environment() {
   Identity identity;
-  std::string home = os::environment("HOME").value_or("");
+  std::string home =
+      with_slashes(os::environment(kOnWindows ? "USERPROFILE" : "HOME").value_or(""));
   while (ends_with(home, "/")) home.pop_back();
   if (!home.empty()) identity = {{real_path(home), home}, {name_of(home)}};
-  for (const char* variable : {"USER", "LOGNAME", "SUDO_USER"}) {
+  if (kOnWindows && !home.empty()) identity.homes.push_back(shell_path(home, Shell::kCmd));
+  for (const char* variable : {kOnWindows ? "USERNAME" : "USER", "LOGNAME", "SUDO_USER"}) {
     const std::string name = os::environment(variable).value_or("");
     if (!name.empty()) identity.users.push_back(name);
   }

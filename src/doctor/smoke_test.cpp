@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/summary.hpp"
+#include "support/commands.hpp"
 #include "support/process.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -31,6 +31,11 @@ for step, compute in steps:
 start("done")
 )py";
 
+std::string manner_of_failure(int exit_code) {
+  if (kOnWindows) return exit_code < 0 ? "crashed with status " + decimal(exit_code) : "failed";
+  return exit_code > 128 ? "crashed with signal " + decimal(exit_code - 128) : "failed";
+}
+
 Finding smoke_finding(const Environment& env, const std::string& device, const os::Finished& child,
                       std::chrono::seconds limit, bool timed_out) {
   constexpr std::size_t kMostLines = 6;
@@ -50,9 +55,7 @@ Finding smoke_finding(const Environment& env, const std::string& device, const o
   const std::vector<std::string_view> lines = split(printed, "\r\n");
   const auto shown = static_cast<std::ptrdiff_t>(std::min(lines.size(), kMostLines));
   const std::string how = timed_out ? concat({"took over ", decimal(limit.count()), " s"})
-                          : child.exit_code > 128
-                              ? "crashed with signal " + decimal(child.exit_code - 128)
-                              : "failed";
+                                    : manner_of_failure(child.exit_code);
   const std::string python = shell_word(env.python.executable);
   return {
       "smoke-test", Severity::kError,

@@ -30,9 +30,13 @@ constexpr TorchBuildRow kReadRows[] = {
 constexpr TorchBuildRow kScriptedRows[] = {
 #include "data/torch_builds_scripted.inc"
 };
+constexpr TorchBuildRow kWindowsRows[] = {
+#include "data/torch_builds_windows.inc"
+};
 
-TorchBuild from_row(const TorchBuildRow& row, bool read_from_binary) {
+TorchBuild from_row(const TorchBuildRow& row, Platform platform, bool read_from_binary) {
   TorchBuild build;
+  build.platform = platform;
   const auto* publisher = std::find(std::begin(kPublishers), std::end(kPublishers), row.publisher);
   build.publisher = static_cast<Publisher>(publisher - std::begin(kPublishers));
   build.cpu = row.cpu;
@@ -59,8 +63,9 @@ const char* to_string(Publisher publisher) {
 const std::vector<TorchBuild>& torch_builds() {
   static const std::vector<TorchBuild> builds = [] {
     std::vector<TorchBuild> all;
-    for (const TorchBuildRow& row : kReadRows) all.push_back(from_row(row, true));
-    for (const TorchBuildRow& row : kScriptedRows) all.push_back(from_row(row, false));
+    for (const auto& row : kReadRows) all.push_back(from_row(row, Platform::kLinux, true));
+    for (const auto& row : kScriptedRows) all.push_back(from_row(row, Platform::kLinux, false));
+    for (const auto& row : kWindowsRows) all.push_back(from_row(row, Platform::kWindows, false));
     std::stable_sort(all.begin(), all.end(), [](const TorchBuild& a, const TorchBuild& b) {
       return b.release() < a.release();
     });

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "binary/libtorch.hpp"
+#include "support/platform.hpp"
 
-/// The published builds of torch for Linux. The table only ever suggests a fix.
+/// The published builds of torch. The table only ever suggests a fix.
 namespace torch_arch_guard::doctor {
 
 enum class Publisher : std::uint8_t { kPypi, kPytorchOrg, kCondaForge };
@@ -15,6 +16,7 @@ const char* to_string(Publisher publisher);
 
 struct TorchBuild {
   Publisher publisher = Publisher::kPypi;
+  Platform platform = Platform::kLinux;
   std::string cpu;
   Libtorch torch;
   Version cuda;

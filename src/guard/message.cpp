@@ -5,6 +5,7 @@
 
 #include "arch/releases.hpp"
 #include "plan/advice.hpp"
+#include "support/shell.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -147,7 +148,8 @@ std::string rebuild_fix(const Verdict& verdict) {
     if (keeps_list && judged.module.fit == Fit::kNative) continue;
     insert(wanted, {ImageKind::kSass, capability_of(judged)});
   }
-  return concat({fix, "\n  TORCH_CUDA_ARCH_LIST=\"", to_spec(wanted, ";"), "\""});
+  return fix + variable_lines("TORCH_CUDA_ARCH_LIST", to_spec(wanted, ";"),
+                              verdict.machine.platform, "\"");
 }
 
 std::string remedy(const Verdict& verdict) {
@@ -161,8 +163,8 @@ std::string remedy(const Verdict& verdict) {
       const Device& device = judged.device;
       if (judged.runs()) ids.push_back(device.id.empty() ? decimal(device.index) : device.id);
     }
-    return concat(
-        {"keep to the GPUs that work with\n  CUDA_VISIBLE_DEVICES=", printable(join(ids, ","))});
+    return "keep to the GPUs that work with" +
+           variable_lines("CUDA_VISIBLE_DEVICES", join(ids, ","), verdict.machine.platform);
   }
   const DeviceVerdict& example = worst(verdict, &DeviceVerdict::torch);
   Outcome torch = example.torch;
@@ -184,6 +186,14 @@ std::string remedy(const Verdict& verdict) {
 std::string message(const Verdict& verdict) {
   if (verdict.finding == Finding::kNothing) return "";
   return concat({headline(verdict), evidence(verdict), "\nFix: ", remedy(verdict)});
+}
+
+std::string way_around(const Verdict& verdict, std::string_view action) {
+  const Platform platform = verdict.machine.platform;
+  const std::string lines = variable_lines("TORCH_ARCH_GUARD", "warn", platform);
+  // Linux needs one line, which fits beside the words.
+  const std::string setting = platform == Platform::kLinux ? concat({" ", trim(lines)}) : lines;
+  return concat({"\nTo ", action, " anyway, for CPU use:", setting});
 }
 
 Json to_json(const Verdict& verdict) {

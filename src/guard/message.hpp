@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "guard/verdict.hpp"
 #include "support/json.hpp"
@@ -10,6 +11,9 @@ namespace torch_arch_guard {
 
 /// What is wrong, the evidence and the fix. Empty if there is nothing to say.
 std::string message(const Verdict& verdict);
+
+/// What follows the message of a refusal: how to `action` ("import") all the same.
+std::string way_around(const Verdict& verdict, std::string_view action);
 
 /// What `__arch_report__()` returns.
 Json to_json(const Verdict& verdict);

@@ -4,7 +4,7 @@
 #include <exception>
 #include <utility>
 
-#include "binary/elf.hpp"
+#include "binary/library.hpp"
 #include "guard/message.hpp"
 #include "machine/probe.hpp"
 #include "support/os.hpp"
@@ -73,10 +73,7 @@ Decision decide(bool is_import) {
     decision.refuse = decision.verdict.severity == Severity::kError && policy == Policy::kError;
     std::string& text = decision.message;
     text = message(decision.verdict);
-    if (decision.refuse) {
-      append(text, {"\nTo ", is_import ? "import" : "run",
-                    " anyway, for CPU use: TORCH_ARCH_GUARD=warn"});
-    }
+    if (decision.refuse) text += way_around(decision.verdict, is_import ? "import" : "run");
     if (!complaint.empty()) append(text, {text.empty() ? "" : "\n", complaint});
   } catch (const std::exception& error) {
     decision.refuse = false;

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <exception>
 #include <memory>
 #include <utility>
+
+#include "support/paths.hpp"
+#include "support/platform.hpp"
+#include "support/process.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -108,12 +111,12 @@ class Reader {
   std::unique_ptr<archive, int (*)(archive*)> handle_;
 };
 
-// memmem is several times faster than rfind.
+// Searching forwards is several times faster than rfind.
 std::size_t find_last(std::string_view text, std::string_view part) {
   std::size_t last = std::string_view::npos;
-  while (const void* hit =
-             memmem(text.data() + (last + 1), text.size() - (last + 1), part.data(), part.size())) {
-    last = static_cast<std::size_t>(static_cast<const char*>(hit) - text.data());
+  for (std::size_t at = os::find_bytes(text, part, 0); at != std::string_view::npos;
+       at = os::find_bytes(text, part, at + 1)) {
+    last = at;
   }
   return last;
 }
@@ -145,9 +148,9 @@ class MemberSource final : public Source {
   void bookmark_before(std::size_t end) {
     constexpr std::size_t kReach = 64U << 10U;
     const std::string_view leaving = std::string_view(window_).substr(0, end + kReach);
+    if (start_ == 0) head_.assign(window_, 0, 2 * kReach);
     for (Bookmark& bookmark : bookmarks_) {
-      const bool is_start = bookmark.marker.empty();
-      const std::size_t at = is_start ? 0 : find_last(leaving, bookmark.marker);
+      const std::size_t at = find_last(leaving, bookmark.marker);
       if (at == std::string_view::npos || (at < kReach && start_ > 0)) continue;
       const std::size_t from = at - std::min(at, kReach);
       bookmark.start = start_ + from;
@@ -156,6 +159,9 @@ class MemberSource final : public Source {
   }
 
   std::string_view fetch(std::uint64_t offset, std::size_t length) override {
+    if (offset < start_ && offset + length <= head_.size()) {
+      return std::string_view(head_).substr(offset, length);
+    }
     for (const Bookmark& mark : bookmarks_) {
       const bool inside = offset >= mark.start && offset + length <= mark.start + mark.bytes.size();
       if (inside && offset < start_) {
@@ -204,10 +210,14 @@ class MemberSource final : public Source {
   std::unique_ptr<Reader> reopened_;
   std::string window_;
   std::uint64_t start_ = 0;
-  Bookmark bookmarks_[3] = {{"", 0, ""}, {".shstrtab", 0, ""}, {R"({"schema": )", 0, ""}};
+  std::string head_;  // a copy of the first bytes, once the window has left them
+  Bookmark bookmarks_[2] = {{".shstrtab", 0, ""}, {R"({"schema": )", 0, ""}};
 };
 
 std::string name_of(archive_entry* entry) {
+  // On Windows even libarchive's UTF-8 has been through a legacy code page.
+  const wchar_t* wide = kOnWindows ? archive_entry_pathname_w(entry) : nullptr;
+  if (wide != nullptr && *wide != L'\0') return os::to_text(wide);
   const char* name = archive_entry_pathname(entry);
   if (name == nullptr) name = archive_entry_pathname_utf8(entry);
   return name == nullptr || *name == '\0' ? "(unnamed)" : name;

@@ -22,7 +22,7 @@ bool has_extension(std::string_view name, Pieces extensions) {
 Format sniff(std::string_view start) {
   if (is_cubin(start)) return Format::kCubin;
   if (is_elf64(start)) return Format::kElf;
-  if (starts_with(start, "MZ") || is_coff_object(start)) return Format::kPe;
+  if (starts_with(start, kPeMagic) || is_coff_object(start)) return Format::kPe;
   if (starts_with(start, kFatbinMagic)) return Format::kFatbin;
   if (starts_with(start, "!<arch>\n")) return Format::kArchive;
   if (starts_with(start, "PK\3\4") || starts_with(start, "PK\5\6")) return Format::kZip;

@@ -8,6 +8,7 @@
 
 #include "inspect/container.hpp"
 #include "inspect/read_binary.hpp"
+#include "support/paths.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -32,16 +33,18 @@ class Walker {
     const fs::file_status status = fs::status(path, error);
     if (error == std::errc::permission_denied) unreadable(path, error);
     const bool folder = fs::is_directory(status);
-    if (!folder && (!fs::is_regular_file(status) || is_plainly_text(path.native()))) return;
-    if (!seen_.insert(fs::canonical(path, error)).second) return;
+    const std::string name = os::to_text(path);
+    if (!folder && (!fs::is_regular_file(status) || is_plainly_text(name))) return;
+    const fs::path real = fs::canonical(path, error);
+    if (!seen_.insert(error ? path : real).second) return;
     if (folder) {
       met_folder(path);
       return;
     }
-    guarded(path.string(), [&] {
-      FileSource file(path.string());
+    guarded(name, [&] {
+      FileSource file(name);
       Budget budget(file.size());
-      read(file, format_of_met(file, path.filename().string()), path.string(), budget, 0);
+      read(file, format_of_met(file, os::to_text(path.filename())), name, budget, 0);
     });
   }
 
@@ -63,7 +66,7 @@ class Walker {
 
  private:
   void unreadable(const fs::path& path, const std::error_code& error) {
-    inventory_.errors.push_back({path.string(), "cannot be opened: " + error.message()});
+    inventory_.errors.push_back({os::to_text(path), "cannot be opened: " + error.message()});
   }
 
   void met_folder(const fs::path& folder) {
@@ -154,13 +157,13 @@ void take_inventory(Source& file, const std::string& path, const ReadOptions& op
 void take_inventory(const std::string& name, const Strings& paths, const ReadOptions& options,
                     Inventory& inventory) {
   Walker walker(options, inventory);
-  for (const std::string& path : paths) walker.met_path(path);
+  for (const std::string& path : paths) walker.met_path(os::to_path(path));
   walker.note_if_nothing_found(name);
 }
 
 void take_inventory(const std::string& path, const ReadOptions& options, Inventory& inventory) {
   std::error_code ignored;
-  if (fs::is_directory(path, ignored)) {
+  if (fs::is_directory(os::to_path(path), ignored)) {
     take_inventory(path, Strings{path}, options, inventory);
     return;
   }

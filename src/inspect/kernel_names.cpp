@@ -1,12 +1,10 @@
 #include "inspect/kernel_names.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <future>
-#include <memory>
 #include <thread>
+
+#include "support/process.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -15,9 +13,7 @@ std::string demangled(const std::string& symbol) {
   // Separable compilation puts "__nv_static_<n>__<file id>_" before a static kernel's name.
   const std::size_t start = starts_with(symbol, "__nv_static_") ? symbol.find("__ZN") + 1 : 0;
   if (symbol.compare(start, 2, "_Z") != 0) return symbol;
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(symbol.c_str() + start, nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
+  return os::demangle(symbol.c_str() + start).value_or(symbol);
 }
 
 template <typename Items, typename Action>

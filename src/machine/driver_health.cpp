@@ -94,8 +94,10 @@ ExaminedMachine examine_now() {
   if (health.nvml_init == 0) nvml_succeeds("nvmlShutdown");
 
   for (const std::string& library : os::loaded_libraries()) {
-    if (starts_with(fs::path(library).filename().string(), "libcuda.so")) health.libcuda = library;
+    const std::string name = lowercase(library.substr(library.rfind('/') + 1));
+    if (starts_with(name, "libcuda.so") || name == "nvcuda.dll") health.libcuda = library;
   }
+  if (kOnWindows) return found;
   const fs::path root = os::environment("TORCH_ARCH_GUARD_SYSROOT").value_or("/");
   health.kernel_module = kernel_module_version(root);
   health.pci_gpus = pci_gpus(root);

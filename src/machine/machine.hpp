@@ -6,6 +6,7 @@
 
 #include "arch/arch.hpp"
 #include "support/json.hpp"
+#include "support/platform.hpp"
 
 namespace torch_arch_guard {
 
@@ -28,6 +29,7 @@ struct Machine {
   std::vector<Device> alternatives;  ///< GPUs that may be the visible ones in their place
   bool doubtful = false;             ///< CUDA may see devices that are listed nowhere here
   bool simulated = false;
+  Platform platform = kThisPlatform;  ///< whose shells and wheels its fixes are for; never saved
 
   std::optional<Version> driver_cuda() const { return driver ? driver->cuda : std::nullopt; }
   /// Distinct, lowest first.

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "support/platform.hpp"
 #include "support/process.hpp"
 
 namespace torch_arch_guard {
@@ -37,7 +38,7 @@ std::string find_python(const std::string& python) {
   if (!python.empty()) return python;
   for (const std::string& folder : os::search_path("PATH")) {
     for (const char* name : {"/python3", "/python"}) {
-      if (os::is_program(folder + name)) return folder + name;
+      if (std::string path = program_file(folder + name); os::is_program(path)) return path;
     }
   }
   fail({"there is no Python on PATH.\nFix: name one with --python."});
@@ -51,7 +52,7 @@ Strings locate_package(const std::string& python, const std::string& name) {
   }
   Strings paths;
   for (std::string_view item : split(finished->output, std::string_view("\0", 1))) {
-    if (take_prefix(item, "found:")) paths.emplace_back(item);
+    if (take_prefix(item, "found:")) paths.push_back(with_slashes(std::string(item)));
   }
   if (paths.empty()) {
     fail({"the package ", quote(name), " is not installed for ", printable(program),

@@ -13,18 +13,22 @@ if sys.path and not sys.path[0]:
     del sys.path[0]
 import importlib.util, os
 def say(key, value):
-    sys.stdout.buffer.write(b"\0" + os.fsencode(key + ":" + str(value)) + b"\0")
+    sys.stdout.buffer.write(b"\0" + os.fsencode(key + ":" + str(value).replace(os.sep, "/")) + b"\0")
 say("executable", sys.executable)
 say("version", "%d.%d" % sys.version_info[:2])
 say("prefix", sys.prefix)
-say("cpu", os.uname().machine)
+if os.name == "nt":
+    say("cpu", "aarch64" if "(ARM64)" in sys.version else "x86_64" if sys.maxsize >> 32 else "x86")
+else:
+    say("cpu", os.uname().machine)
 try:
     say("libc", os.confstr("CS_GNU_LIBC_VERSION"))
-except (OSError, ValueError):
+except (AttributeError, OSError, ValueError):
     pass
 standard = os.path.dirname(os.__file__)
+compiled = os.path.join(standard, "../DLLs" if os.name == "nt" else "lib-dynload")
 for folder in map(os.path.abspath, sys.path):
-    if folder not in (standard, os.path.join(standard, "lib-dynload")):
+    if folder not in (standard, os.path.normpath(compiled)):
         say("path", folder)
 for name, module in list(sys.modules.items()):
     if name.startswith("__editable__"):

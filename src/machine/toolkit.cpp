@@ -7,6 +7,8 @@
 
 #include "arch/releases.hpp"
 #include "support/os.hpp"
+#include "support/paths.hpp"
+#include "support/platform.hpp"
 #include "support/process.hpp"
 
 namespace torch_arch_guard {
@@ -34,7 +36,8 @@ void read_compiler_limits(Toolkit& toolkit) {
     toolkit.newest_gcc = release->newest_gcc;
   }
   std::error_code ignored;
-  const fs::path root = fs::canonical(toolkit.nvcc, ignored).parent_path().parent_path();
+  const fs::path root =
+      fs::canonical(os::to_path(toolkit.nvcc), ignored).parent_path().parent_path();
   for (const char* folder : {".", "targets/x86_64-linux", "targets/sbsa-linux"}) {
     std::ifstream header(root / folder / "include/crt/host_config.h");
     for (std::string line; std::getline(header, line);) {
@@ -51,32 +54,57 @@ std::vector<fs::path> versioned_entries(const fs::path& folder, std::string_view
   std::vector<fs::path> found;
   std::error_code error;
   for (fs::directory_iterator at(folder, error); !error && at != fs::end(at); at.increment(error)) {
-    if (starts_with(at->path().filename().string(), prefix)) found.push_back(at->path());
+    if (starts_with(os::to_text(at->path().filename()), prefix)) found.push_back(at->path());
   }
   const auto version = [&](const fs::path& path) {
-    return parse_version(after(path.filename().string(), prefix)).value_or(Version{});
+    return parse_version(after(os::to_text(path.filename()), prefix)).value_or(Version{});
   };
   std::sort(found.begin(), found.end(),
             [&](const fs::path& a, const fs::path& b) { return version(b) < version(a); });
   return found;
 }
 
+std::vector<fs::path> folders_in(const char* variable) {
+  std::vector<fs::path> folders;
+  for (const std::string& folder : os::search_path(variable))
+    folders.push_back(os::to_path(folder));
+  return folders;
+}
+
+std::string windows_toolkits_folder() {
+  return with_slashes(os::environment("ProgramFiles").value_or("C:/Program Files")) +
+         "/NVIDIA GPU Computing Toolkit/CUDA";
+}
+
 std::vector<fs::path> nvcc_places(const Strings& site_packages) {
   std::vector<fs::path> places;
-  const auto add_root = [&](const fs::path& root) { places.push_back(root / "bin/nvcc"); };
+  const auto add_root = [&](const fs::path& root) {
+    places.push_back(root / program_file("bin/nvcc"));
+  };
   if (!os::environment("TORCH_ARCH_GUARD_TOOLKITS").value_or("").empty()) {
-    for (const std::string& root : os::search_path("TORCH_ARCH_GUARD_TOOLKITS")) add_root(root);
+    for (const fs::path& root : folders_in("TORCH_ARCH_GUARD_TOOLKITS")) add_root(root);
     return places;
   }
-  places.emplace_back(os::environment("CUDACXX").value_or(""));
+  places.push_back(os::to_path(os::environment("CUDACXX").value_or("")));
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    for (const std::string& root : os::search_path(variable)) add_root(root);
+    for (const fs::path& root : folders_in(variable)) add_root(root);
   }
-  for (const fs::path folder : os::search_path("PATH")) places.push_back(folder / "nvcc");
-  for (const std::string& root : os::search_path("CONDA_PREFIX")) add_root(root);
-  for (const fs::path site : site_packages) {
+  for (const fs::path& folder : folders_in("PATH")) {
+    places.push_back(folder / program_file("nvcc"));
+  }
+  for (const fs::path& root : folders_in("CONDA_PREFIX")) {
+    add_root(kOnWindows ? root / "Library" : root);
+  }
+  for (const std::string& folder : site_packages) {
+    const fs::path site = os::to_path(folder);
     for (const fs::path& root : versioned_entries(site / "nvidia", "cu")) add_root(root);
-    add_root((site / "../../..").lexically_normal());  // a conda environment that is not active
+    // A conda environment that is not active.
+    add_root((site / (kOnWindows ? "../../Library" : "../../..")).lexically_normal());
+  }
+  if (kOnWindows) {
+    const fs::path toolkits = os::to_path(windows_toolkits_folder());
+    for (const fs::path& root : versioned_entries(toolkits, "v")) add_root(root);
+    return places;
   }
   add_root("/usr/local/cuda");
   for (const fs::path& root : versioned_entries("/usr/local", "cuda-")) add_root(root);
@@ -111,7 +139,7 @@ Toolkit query_toolkit(const std::string& nvcc) {
 }
 
 Version query_isa(const Toolkit& toolkit) {
-  if (find_release(toolkit.version) != nullptr) return isa_of(toolkit.version);
+  if (kOnWindows || find_release(toolkit.version) != nullptr) return isa_of(toolkit.version);
   const std::string ptx = output_of({toolkit.nvcc, "-allow-unsupported-compiler", "-ptx", "-x",
                                      "cu", "/dev/null", "-o", "/dev/stdout"});
   return parse_version(after(ptx, "\n.version ")).value_or(isa_of(toolkit.version));
@@ -122,11 +150,15 @@ Strings find_nvccs(const Strings& site_packages) {
   std::set<fs::path> seen;
   std::error_code ignored;
   for (const fs::path& place : nvcc_places(site_packages)) {
-    if (os::is_program(place.string()) && seen.insert(fs::canonical(place, ignored)).second) {
-      found.push_back(fs::absolute(place, ignored).string());
+    if (os::is_program(os::to_text(place)) && seen.insert(fs::canonical(place, ignored)).second) {
+      found.push_back(os::to_text(fs::absolute(place, ignored)));
     }
   }
   return found;
+}
+
+std::string usual_toolkit_folder(Version cuda) {
+  return (kOnWindows ? windows_toolkits_folder() + "/v" : "/usr/local/cuda-") + to_string(cuda);
 }
 
 std::vector<Toolkit> find_toolkits(const Strings& site_packages) {
@@ -142,6 +174,7 @@ std::vector<Toolkit> find_toolkits(const Strings& site_packages) {
 }
 
 std::optional<HostCompiler> query_host_compiler(const std::string& path) {
+  if (kOnWindows) return std::nullopt;
   const std::string macros = output_of({path, "-dM", "-E", "-x", "c++", "/dev/null"});
   std::string_view clang = after(macros, "#define __clang_major__ ");
   std::string_view gcc = after(macros, "#define __GNUC__ ");
@@ -157,14 +190,14 @@ bool accepts(const Toolkit& toolkit, const HostCompiler& compiler) {
 
 std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit) {
   Strings folders = os::search_path("PATH");
-  folders.push_back(fs::path(toolkit.nvcc).parent_path().string());
+  folders.push_back(os::to_text(os::to_path(toolkit.nvcc).parent_path()));
   Strings names;
   for (int major = toolkit.newest_gcc; major >= 5; --major)
     names.push_back("g++-" + decimal(major));
   names.insert(names.end(), {"g++", "x86_64-conda-linux-gnu-g++", "aarch64-conda-linux-gnu-g++"});
   for (const std::string& name : names) {
-    for (const fs::path folder : folders) {
-      const std::string path = (folder / name).string();
+    for (const std::string& folder : folders) {
+      const std::string path = os::to_text(os::to_path(folder) / name);
       auto compiler = os::is_program(path) ? query_host_compiler(path) : std::nullopt;
       if (compiler && accepts(toolkit, *compiler)) return compiler;
     }

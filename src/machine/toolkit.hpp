@@ -32,12 +32,15 @@ Toolkit query_toolkit(const std::string& nvcc);
 Version query_isa(const Toolkit& toolkit);
 
 /// Where an nvcc exists, in order of preference: CUDACXX, CUDA_HOME, CUDA_PATH, PATH, conda,
-/// NVIDIA's wheels in `site_packages`, then /usr/local/cuda*. TORCH_ARCH_GUARD_TOOLKITS, a list of
-/// toolkit folders, replaces the search.
+/// NVIDIA's wheels in `site_packages`, then where NVIDIA's installer puts toolkits.
+/// TORCH_ARCH_GUARD_TOOLKITS, a list of toolkit folders, replaces the search.
 Strings find_nvccs(const Strings& site_packages = {});
 /// Those of them that work.
 std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
+/// Where NVIDIA's installer puts a release.
+std::string usual_toolkit_folder(Version cuda);
 
+/// Empty unless it is GCC or Clang on Linux. On Windows nvcc takes only MSVC, and finds it itself.
 std::optional<HostCompiler> query_host_compiler(const std::string& path);
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
 /// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.

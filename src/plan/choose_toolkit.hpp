@@ -14,6 +14,6 @@ std::vector<Toolkit> usable_toolkits(const std::vector<Toolkit>& installed, cons
 
 /// "install CUDA 11.8 with g++ 11 or older": the toolkit for these GPUs and this torch.
 std::string toolkit_to_install(const Machine& machine, const Libtorch* torch);
-std::string toolkit_to_install(Arch arch);
+std::string toolkit_to_install(Arch arch, Platform platform = kThisPlatform);
 
 }  // namespace torch_arch_guard

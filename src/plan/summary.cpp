@@ -41,14 +41,4 @@ Strings describe_plan(const Plan& plan) {
   return lines;
 }
 
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return is_alphanumeric(c) || contains("/._+-=:,@", std::string_view(&c, 1));
-  };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
-
 }  // namespace torch_arch_guard

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "plan/plan.hpp"
+#include "support/commands.hpp"
 
 /// The few lines that a configure prints.
 namespace torch_arch_guard {
@@ -13,8 +14,5 @@ std::string summary_line(std::string_view label, std::string_view text);
 Strings describe_setting(const Machine& machine, const Toolkit& toolkit, const Libtorch* torch);
 /// The archs, why, and any notices.
 Strings describe_plan(const Plan& plan);
-
-/// `text` as one word of a shell command.
-std::string shell_word(std::string_view text);
 
 }  // namespace torch_arch_guard

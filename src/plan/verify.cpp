@@ -36,7 +36,8 @@ std::optional<Json> read_manifest(Source& file, const Sections& sections) {
     if (section.role != SectionRole::kManifest) continue;
     const std::string_view bytes = file.peek(section.offset, std::min(section.size, kLargest));
     try {
-      return Json::parse(string_at(bytes, 0));
+      // MSVC's incremental linker may put zeros first.
+      return Json::parse(string_at(trim(bytes, {"\0", 1}), 0));
     } catch (const Error& error) {
       fail({"has a damaged manifest: ", error.what()});
     }

@@ -8,7 +8,8 @@
 
 #include "support/text.hpp"
 
-/// The operating-system calls that the runtime makes. One source file per platform defines them.
+/// The operating-system calls that the runtime makes. One source file per platform defines them,
+/// and is empty on the others. Text is UTF-8, and paths come back with forward slashes.
 namespace torch_arch_guard::os {
 
 std::optional<std::string> environment(const char* name);

@@ -1,3 +1,5 @@
+#ifndef _WIN32
+
 #include "support/os.hpp"
 
 #include <dlfcn.h>
@@ -67,3 +69,5 @@ Strings loaded_libraries() {
 }
 
 }  // namespace torch_arch_guard::os
+
+#endif

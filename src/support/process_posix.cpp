@@ -1,19 +1,28 @@
+#ifndef _WIN32
+
 #include "support/process.hpp"
 
+#include <cxxabi.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <clocale>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <memory>
 #include <thread>
 #include <vector>
 
 #include "support/os.hpp"
+#include "support/paths.hpp"
 
 namespace torch_arch_guard::os {
 namespace {
@@ -56,6 +65,11 @@ int wait_until(pid_t child, Clock::time_point deadline) {
 
 }  // namespace
 
+Strings start_program(int argc, char** argv) {
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive spells member names in the locale's encoding
+  return {argv + std::min(argc, 1), argv + argc};
+}
+
 std::optional<Finished> run(const Strings& command, std::chrono::seconds limit) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return std::nullopt;
@@ -92,16 +106,53 @@ Strings search_path(const char* variable) {
   return {folders.begin(), folders.end()};
 }
 
+Strings expand_wildcards(const std::string& pattern) { return {pattern}; }
+
+std::filesystem::path to_path(const std::string& text) { return text; }
+
+std::string to_text(const std::filesystem::path& path) { return path.native(); }
+
 bool is_program(const std::string& path) {
   std::error_code ignored;
   return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
 }
 
+std::FILE* create_new_file(const std::string& path) { return std::fopen(path.c_str(), "wbx"); }
+
 bool is_terminal(int descriptor) { return isatty(descriptor) != 0; }
+
+bool input_is_redirected() {
+  struct stat status = {};
+  return fstat(STDIN_FILENO, &status) == 0 && (S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode));
+}
+
+std::string read_input(std::optional<std::chrono::milliseconds> patience) {
+  pollfd input = {STDIN_FILENO, POLLIN, 0};
+  if (poll(&input, 1, patience ? static_cast<int>(patience->count()) : -1) <= 0) return "";
+  std::string chunk(1U << 16U, '\0');
+  chunk.resize(std::max<ssize_t>(read(STDIN_FILENO, chunk.data(), chunk.size()), 0));
+  return chunk;
+}
 
 std::string own_path() {
   std::error_code ignored;
   return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
 }
 
+std::size_t find_bytes(std::string_view text, std::string_view part, std::size_t from) {
+  const std::string_view rest = text.substr(from);
+  const void* hit = memmem(rest.data(), rest.size(), part.data(), part.size());
+  if (hit == nullptr) return std::string_view::npos;
+  return static_cast<std::size_t>(static_cast<const char*>(hit) - text.data());
+}
+
+std::optional<std::string> demangle(const char* symbol) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  if (!name) return std::nullopt;
+  return name.get();
+}
+
 }  // namespace torch_arch_guard::os
+
+#endif

@@ -1,4 +1,4 @@
-// A libcuda.so.1 with NVIDIA's own declarations. See settings.hpp.
+// A libcuda.so.1, or nvcuda.dll, with NVIDIA's own declarations. See settings.hpp.
 #include <cuda.h>
 
 #include <algorithm>

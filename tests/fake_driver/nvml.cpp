@@ -1,4 +1,5 @@
-// A libnvidia-ml.so.1 with NVIDIA's own declarations. See settings.hpp.
+// A libnvidia-ml.so.1, or nvml.dll, with NVIDIA's own declarations. See settings.hpp.
+#define NVML_LIB_EXPORT
 #include <nvml.h>
 #include <unistd.h>
 

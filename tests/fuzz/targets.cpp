@@ -3,7 +3,9 @@
 #include <cstdlib>
 
 #include "arch/spec.hpp"
-#include "binary/elf.hpp"
+#include "binary/entry_points.hpp"
+#include "binary/library.hpp"
+#include "binary/pe_symbols.hpp"
 #include "inspect/file_verdict.hpp"
 #include "inspect/inventory.hpp"
 #include "inspect/read_binary.hpp"
@@ -45,7 +47,9 @@ void fuzz_binary(Format format, std::string_view bytes) {
 void fuzz_import(std::string_view bytes) {
   allowing_refusal([&] {
     MemorySource source(bytes);
-    const Sections sections = elf_sections(source);
+    const Sections sections = library_format(platform_of(source)).sections(source);
+    allowing_refusal([&] { python_entry_points(source, sections); });
+    allowing_refusal([&] { pe_imported_libraries(source, sections); });
     elf_cudart_version(source, sections);
     for (const Section& section : sections) {
       if (section.role == SectionRole::kFatbins) read_fatbins(source, section, 16);
@@ -88,6 +92,7 @@ void fuzz(std::string_view target, std::string_view bytes) {
     fuzz_import(bytes);
   } else if (target == "pe") {
     fuzz_binary(Format::kPe, bytes);
+    fuzz_import(bytes);
   } else if (target == "fatbin") {
     fuzz_binary(Format::kFatbin, bytes);
   } else if (target == "cubin") {

@@ -31,12 +31,18 @@ inline Images images(std::string_view spec, std::string_view cuda = "") {
 
 inline Machine machine(std::string_view gpus, std::string_view driver = "") {
   Machine result;
+  result.platform = Platform::kLinux;  // so that a message is the same wherever the test runs
   if (!driver.empty()) result.driver = parse_driver(driver, "test");
   if (gpus.empty()) return result;
   for (const auto& chips : find_gpus(gpus, "test")) {
     result.devices.push_back(chips.back());
     result.devices.back().index = static_cast<int>(result.devices.size()) - 1;
   }
+  return result;
+}
+
+inline Machine on_windows(Machine result) {
+  result.platform = Platform::kWindows;
   return result;
 }
 

@@ -76,5 +76,24 @@ TEST(Advise, OrinUnderCuda12IsBuiltFromSource) {
   EXPECT_EQ(to_string(source.cuda), "12.6");
 }
 
+TEST(Advise, WindowsGetsOnlyItsOwnWheels) {
+  PythonEnvironment env = python(11);
+  env.executable = "C:/my env/python.exe";
+  const Advice pascal = advise({on_windows(machine("GTX 1080", "472.12"))}, &env);
+  ASSERT_EQ(pascal.choices.size(), 1U);
+  EXPECT_EQ(pascal.choices[0].toolkit, "install CUDA 11.8");
+  EXPECT_EQ(pascal.choices[0].command_lines, R"(
+  cmd:         "C:\my env\python.exe" -m pip install torch==2.7.1+cu118 torchvision==0.22.1+cu118 torchaudio==2.7.1+cu118 --index-url https://download.pytorch.org/whl/cu118
+  PowerShell:  & "C:\my env\python.exe" -m pip install torch==2.7.1+cu118 torchvision==0.22.1+cu118 torchaudio==2.7.1+cu118 --index-url https://download.pytorch.org/whl/cu118)");
+
+  // For Linux, conda-forge has builds with 3.5.
+  const Advice kepler = advise({on_windows(machine("GT 730", "472.12"))}, &env);
+  EXPECT_THAT(kepler.choices, IsEmpty());
+  EXPECT_THAT(kepler.notes, ElementsAre("No prebuilt torch is known for 3.5 on Windows."));
+  EXPECT_THAT(kepler.source.value_or(SourceBuild()).command_lines, testing::EndsWith(R"(
+  cmd:         set "TORCH_CUDA_ARCH_LIST=3.5" && python -m pip install --no-build-isolation -v .
+  PowerShell:  $env:TORCH_CUDA_ARCH_LIST = '3.5'; python -m pip install --no-build-isolation -v .)"));
+}
+
 }  // namespace
 }  // namespace torch_arch_guard::doctor

@@ -56,6 +56,26 @@ Fix: keep to the GPUs that work with
   CUDA_VISIBLE_DEVICES=0,1)");
 }
 
+TEST(Message, OnWindowsEachFixIsForCmdAndPowerShell) {
+  const Verdict verdict = judge(built("8.6+PTX", "11.8"), std::nullopt,
+                                on_windows(machine("GeForce GT 730", "472.12")));
+  EXPECT_EQ(message(verdict) + way_around(verdict, "import"),
+            R"(nms_ext has no GPU code for this machine.
+  GPU 0    GeForce GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
+  nms_ext  built for 8.6+PTX with nvcc 11.8: cannot run
+Fix: rebuild nms_ext from a clean build folder with
+  cmd:         set "TORCH_CUDA_ARCH_LIST=3.5;8.6+PTX"
+  PowerShell:  $env:TORCH_CUDA_ARCH_LIST = '3.5;8.6+PTX'
+To import anyway, for CPU use:
+  cmd:         set "TORCH_ARCH_GUARD=warn"
+  PowerShell:  $env:TORCH_ARCH_GUARD = 'warn')");
+  EXPECT_THAT(
+      message(judge(built("3.7", "11.8"), std::nullopt, on_windows(machine("K80,K80,K40")))),
+      testing::EndsWith(R"(Fix: keep to the GPUs that work with
+  cmd:         set "CUDA_VISIBLE_DEVICES=0,1"
+  PowerShell:  $env:CUDA_VISIBLE_DEVICES = '0,1')"));
+}
+
 TEST(Message, NamesTheToolkitWhenTheOldOneCannotHelp) {
   EXPECT_THAT(message(judge(built("8.6", "11.8"), std::nullopt, machine("RTX 5090"))),
               HasSubstr("with CUDA 12.8 or newer and\n  TORCH_CUDA_ARCH_LIST=\"12.0\""));

@@ -56,17 +56,19 @@ TEST(Plan, ServesAGpuNewerThanNvcc) {
 }
 
 TEST(Plan, StopsWithTheFix) {
+  const std::string compiler = kOnWindows ? "" : " with g++ 11 or older";
   EXPECT_EQ(
       archs({}, machine("3.5"), toolkit("13.0", "7.5 8.0")),
-      "nvcc 13.0 cannot build for 3.5 (a GPU here). It builds 7.5 8.0.\nFix: install CUDA 11.8 "
-      "with g++ 11 or older, or hide that GPU with CUDA_VISIBLE_DEVICES.");
+      "nvcc 13.0 cannot build for 3.5 (a GPU here). It builds 7.5 8.0.\nFix: install CUDA 11.8" +
+          compiler + ", or hide that GPU with CUDA_VISIBLE_DEVICES.");
   EXPECT_THAT(archs(ask("12.0"), {}, nvcc_11_8()), HasSubstr("install CUDA 12.8 or newer"));
   EXPECT_THAT(archs(ask("9.0a"), {}, nvcc_11_8()), HasSubstr("install CUDA 12.0 or newer"));
   const Libtorch torch = libtorch("1.13.1", "11.7", "3.7 7.0");
   EXPECT_EQ(
       archs({}, {}, nvcc_12_9(), &torch),
       "nvcc 12.9 cannot build for torch 1.13.1, which uses CUDA 11.7: the major versions differ."
-      "\nFix: install CUDA 11.7 with g++ 11 or older, or install a torch for CUDA 12.");
+      "\nFix: install CUDA 11.7" +
+          compiler + ", or install a torch for CUDA 12.");
   EXPECT_THAT(archs({}, machine("3.5", "472.12"), nvcc_11_8(), &torch),
               HasSubstr("libtorch 1.13.1 has 3.7 7.0, and so no code for the GPUs here (3.5)"));
   EXPECT_THAT(archs({}, machine("2.1"), nvcc_11_8(), &torch), HasSubstr("use the CPU"));

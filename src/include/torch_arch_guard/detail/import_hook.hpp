@@ -1,6 +1,17 @@
 #pragma once
 
+// In a debug build, Python.h would make MSVC link a debug Python, which few people have. The C
+// runtime's own headers must see the macro first.
+#if defined(_MSC_VER) && defined(_DEBUG) && !defined(Py_DEBUG)
+#include <corecrt.h>
+#include <yvals.h>
+#pragma push_macro("_DEBUG")
+#undef _DEBUG
 #include <Python.h>
+#pragma pop_macro("_DEBUG")
+#else
+#include <Python.h>
+#endif
 
 #include <cstring>
 #include <exception>
@@ -107,6 +118,12 @@ static int import_statement_level() {
   return 1;
 }
 
+static PyObject* empty_module(const char* name) {
+  static PyModuleDef empty = {
+      PyModuleDef_HEAD_INIT, name, nullptr, 0, nullptr, nullptr, nullptr, nullptr, nullptr};
+  return PyModuleDef_Init(&empty);
+}
+
 /// `unguarded` is the project's own entry point. A library that only registers ops has none, and
 /// imports as an empty module.
 static PyObject* guarded_init(const char* name, PyObject* (*unguarded)()) {
@@ -119,9 +136,7 @@ static PyObject* guarded_init(const char* name, PyObject* (*unguarded)()) {
       PyErr_WarnEx(PyExc_RuntimeWarning, decision.message, import_statement_level()) != 0) {
     return nullptr;
   }
-  static PyModuleDef empty = {
-      PyModuleDef_HEAD_INIT, name, nullptr, 0, nullptr, nullptr, nullptr, nullptr, nullptr};
-  PyObject* result = unguarded != nullptr ? unguarded() : PyModuleDef_Init(&empty);
+  PyObject* result = unguarded != nullptr ? unguarded() : empty_module(name);
   if (result == nullptr) return nullptr;
   if (PyObject_TypeCheck(result, &PyModuleDef_Type)) {
     add_exec_slot(reinterpret_cast<PyModuleDef*>(result));

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace torch_arch_guard {
+
+enum class Platform : std::uint8_t { kLinux, kWindows };
+
+#ifdef _WIN32
+constexpr Platform kThisPlatform = Platform::kWindows;
+#else
+constexpr Platform kThisPlatform = Platform::kLinux;
+#endif
+constexpr bool kOnWindows = kThisPlatform == Platform::kWindows;
+
+/// Paths are UTF-8 with forward slashes on every platform. Those from outside pass through here.
+inline std::string with_slashes(std::string path) {
+  if constexpr (kOnWindows) {
+    for (char& c : path) c = c == '\\' ? '/' : c;
+  }
+  return path;
+}
+
+/// The file of a program, from its path without an extension.
+inline std::string program_file(const std::string& path) {
+  return kOnWindows ? path + ".exe" : path;
+}
+
+}  // namespace torch_arch_guard
