@@ -1,18 +1,49 @@
 """Heavy tests, which `./dev matrix` runs. What a test downloads is deleted after it."""
 
+import contextlib
 import os
 import shutil
 
 import pytest
+from harness import PROJECTS, ROOT, WHEEL_TOOLKIT, Project, run
 
 from tools.toolchains import TOOLCHAINS
 
 
-@pytest.fixture(autouse=True)
-def free_the_disk(tmp_path):
+@contextlib.contextmanager
+def _deleting_downloads(scratch):
     TOOLCHAINS.mkdir(parents=True, exist_ok=True)
     before = set(TOOLCHAINS.iterdir())
-    yield
+    yield scratch
     if not os.environ.get("TAG_KEEP"):
-        for folder in {*TOOLCHAINS.iterdir(), tmp_path} - before:
+        for folder in {*TOOLCHAINS.iterdir(), scratch} - before:
             shutil.rmtree(folder)
+
+
+@pytest.fixture(autouse=True)
+def free_the_disk(tmp_path):
+    with _deleting_downloads(tmp_path):
+        yield
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    """A folder for a file's tests to share. It and their shared downloads go after the last."""
+    with _deleting_downloads(tmp_path_factory.mktemp("shared")) as folder:
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def cross_project(scratch):
+    """Builds tests/matrix/cross_project for a target of tools.cross, with the installed package."""
+
+    def build(target, *options, env=None):
+        nvcc, fatbin = WHEEL_TOOLKIT / "bin/nvcc", scratch / "kernel.fatbin"
+        run(nvcc, "-fatbin", "-arch=sm_86", PROJECTS / "kernel.cu", "-o", fatbin, check=True)
+        project = Project(ROOT / "tests/matrix/cross_project", scratch / "build", *target.options())
+        project.configure(f"-DNVCC={nvcc}", f"-DFATBIN={fatbin}", *options, env=env)
+        done = project.build()
+        assert "warning" not in done.stdout + done.stderr
+        return project.folder
+
+    return build

@@ -1,0 +1,461 @@
+"""MinGW's builds under Wine, with a fake driver and with Windows' own Python, torch and nvcc."""
+
+import contextlib
+import json
+import re
+import shutil
+import zipfile
+
+import pytest
+from harness import PREFIX, ROOT, Project, cli_json, fake_driver, run, uuid
+
+from tests.matrix.wine import booted, windows_path
+from tools import toolchains
+from tools.cross import WINDOWS
+
+pytestmark = pytest.mark.skipif(bool(WINDOWS.problem()), reason=WINDOWS.problem())
+
+GT_730 = fake_driver("GeForce GT 730:3.5", driver="472.12", cuda="11.4")
+RTX_3090 = fake_driver("GeForce RTX 3090:8.6", driver="596.21")
+REFUSAL = """\
+{name} has no GPU code for this machine.
+  {gpu} GeForce GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
+  {padded} built for 8.6+PTX with nvcc 13.2: cannot run
+Fix: rebuild {name} from a clean build folder with CUDA 11.8 or older and
+  cmd:         set "TORCH_CUDA_ARCH_LIST=3.5"
+  PowerShell:  $env:TORCH_CUDA_ARCH_LIST = '3.5'
+To {action} anyway, for CPU use:
+  cmd:         set "TORCH_ARCH_GUARD=warn"
+  PowerShell:  $env:TORCH_ARCH_GUARD = 'warn'"""
+
+
+def refusal(name, action):
+    padded = name.ljust(8)
+    return REFUSAL.format(name=name, padded=padded, gpu="GPU 0".ljust(len(padded)), action=action)
+
+
+def windows_wheel(requirement):
+    return toolchains.wheel(requirement, "3.11", "win_amd64")
+
+
+@pytest.fixture(scope="module")
+def product():
+    return WINDOWS.build_product()
+
+
+@pytest.fixture(scope="module")
+def wine(product, scratch):
+    with booted(scratch / "wine", (product / "fake_driver").glob("*.dll")) as machine:
+        yield machine
+
+
+@pytest.fixture(scope="module")
+def home(scratch):
+    """A Python with torch, in a folder whose name has a space and is outside any code page."""
+    if not shutil.which("micromamba"):
+        pytest.skip("needs micromamba, for conda-forge's Windows Python")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CONDA_SUBDIR", "win-64")
+        python = toolchains.conda("python-win-64", "python=3.11")
+    folder = scratch / "Zoë 显卡"
+    # micromamba lays pip out as for Linux, in a `lib` that Wine could take for `Lib`.
+    shutil.copytree(python, folder, ignore=lambda at, _: ["lib"] if at == str(python) else [])
+    for requirement in ("torch==2.16.0", "typing_extensions==4.15.0"):
+        zipfile.ZipFile(windows_wheel(requirement)).extractall(folder / "Lib/site-packages")
+    return folder
+
+
+@contextlib.contextmanager
+def with_cuda(home, curand):
+    """PyPI has no CUDA torch for Windows, so cuRAND stands in for the library with its kernels."""
+    library = home / "Lib/site-packages/torch/lib/torch_cuda.dll"
+    shutil.copy(curand, library)
+    try:
+        yield library
+    finally:
+        library.unlink()
+
+
+@pytest.fixture(scope="module")
+def built(cross_project, wine, home, curand):
+    """Also installs the module as my_ops.nms_ext."""
+    site = home / "Lib/site-packages"
+    options = [
+        "-DCMAKE_CROSSCOMPILING_EMULATOR=wine",
+        f"-DTorch_DIR={site / 'torch'}",
+        f"-DPython_EXECUTABLE={home / 'python.exe'}",
+        f"-DPython_INCLUDE_DIR={home / 'include'}",
+        f"-DPython_LIBRARY={home / 'libs/python311.lib'}",
+        *(f"-DCMAKE_{kind}_LINKER_FLAGS=-static" for kind in ("EXE", "MODULE")),
+    ]
+    with with_cuda(home, curand):
+        folder = cross_project(WINDOWS, *options, env=wine.env)
+    (site / "my_ops").mkdir()
+    (site / "my_ops/__init__.py").touch()
+    for module in folder.glob("*.pyd"):
+        shutil.copy(module, site / "my_ops")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def curand(scratch):
+    """A DLL with fatbins that NVIDIA linked with MSVC."""
+    with zipfile.ZipFile(windows_wheel("nvidia-curand==10.4.0.35")) as wheel:
+        (name,) = [name for name in wheel.namelist() if name.endswith(".dll")]
+        return wheel.extract(name, scratch)
+
+
+@pytest.fixture
+def cuda_torch(home, curand):
+    with with_cuda(home, curand) as library:
+        yield library
+
+
+@pytest.fixture
+def tool(product, wine):
+    return lambda *words, **options: wine.run(product / "torch-arch-guard.exe", *words, **options)
+
+
+@pytest.fixture
+def helper(product, wine):
+    program = product / "src/torch-arch-guard-configure.exe"
+    return lambda *words, **options: wine.run(program, *words, **options)
+
+
+@pytest.fixture
+def python(wine, home, built):
+    def script(code, machine):
+        # Intel's OpenMP would ask about NUMA through a call that Wine 8 lacks.
+        machine = {**machine, "KMP_AFFINITY": "disabled", "PYTHONUTF8": "1"}
+        return wine.run(home / "python.exe", "-c", code, machine=machine)
+
+    return script
+
+
+def test_unit_tests(product, wine):
+    done = wine.run(product / "tests/unit_tests.exe", "--gtest_brief=1")
+    assert done.returncode == 0, done.stdout
+    assert int(re.search(r"PASSED +] (\d+) tests", done.stdout)[1]) > 40
+
+
+def test_devices(tool):
+    found = json.loads(tool("devices", "--json", machine=GT_730).stdout)
+    assert found["driver"] == {"version": "472.12", "cuda": "11.4"}
+    assert [(gpu["name"], gpu["capability"]) for gpu in found["devices"]] == [
+        ("GeForce GT 730", "3.5")
+    ]
+
+
+def test_nvml_is_taken_only_from_where_drivers_put_it(tool, wine, tmp_path):
+    def version():
+        machine = {**GT_730, "WINEPATH": windows_path(tmp_path)}
+        done = tool("devices", "--json", machine=machine, cwd=tmp_path)
+        return json.loads(done.stdout)["driver"]["version"]
+
+    old_place = wine.drive / "Program Files/NVIDIA Corporation/NVSMI"
+    old_place.mkdir(parents=True)
+    dll = shutil.move(wine.system32 / "nvml.dll", tmp_path)
+    try:
+        assert version() is None
+        dll = shutil.move(dll, old_place)
+        assert version() == "472.12"
+    finally:
+        shutil.move(dll, wine.system32)
+
+
+def test_a_program_is_refused_without_initialising_cuda(wine, built, tmp_path):
+    log = tmp_path / "calls"
+    done = wine.run(built / "program.exe", machine={**GT_730, "FAKE_LOG": windows_path(log)})
+    assert (done.returncode, done.stdout) == (1, refusal("program", "run"))
+    assert "nvmlInit_v2" in log.read_text()
+    assert "cuInit" not in log.read_text()
+    done = wine.run(built / "program.exe", "launch", machine=RTX_3090)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_both_shells_lines_name_the_gpu_that_works(wine, built):
+    done = wine.run(built / "program.exe", machine=fake_driver("6.1", "8.6"))
+    assert done.stdout.endswith(
+        "Fix: keep to the GPUs that work with\n"
+        f'  cmd:         set "CUDA_VISIBLE_DEVICES={uuid(1)}"\n'
+        f"  PowerShell:  $env:CUDA_VISIBLE_DEVICES = '{uuid(1)}'"
+    )
+
+
+def test_the_line_for_cmd_works_when_pasted(wine, built, tmp_path):
+    line = re.findall(r"cmd: +(.*)", wine.run(built / "program.exe", machine=GT_730).stdout)[-1]
+    (tmp_path / "fix.bat").write_text(f"@{line}\r\n@{windows_path(built / 'program.exe')}\r\n")
+    done = wine.run("cmd", "/c", "fix.bat", machine=GT_730, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, refusal("program", "run").split("\nTo run")[0])
+
+
+def test_an_import_is_refused_on_a_gt_730(python):
+    done = python("import torch, my_ops.nms_ext", GT_730)
+    assert done.stderr.endswith(f"ImportError: {refusal('my_ops.nms_ext', 'import')}\n")
+
+
+def test_an_import_works_on_an_rtx_3090_also_from_a_thread(python):
+    code = """
+import concurrent.futures, importlib
+with concurrent.futures.ThreadPoolExecutor() as pool:
+    m = pool.submit(importlib.import_module, "my_ops.nms_ext").result()
+from my_ops import no_entry_point as empty
+m.check_device(0)
+print(m.__arch_manifest__["torch"], m.__arch_report__()["severity"], end=" ")
+print(empty.__arch_manifest__["sass"])
+"""
+    done = python(code, RTX_3090)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "2.16.0+cpu ok ['sm_86']\n", "")
+
+
+def test_a_variable_that_python_sets_counts(python):
+    code = "import os; os.environ['CUDA_VISIBLE_DEVICES'] = '-1'; import my_ops.nms_ext"
+    done = python(code, GT_730)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_loaded_torch_cuda_dll_is_judged(python, cuda_torch):
+    code = f"import ctypes; ctypes.CDLL({windows_path(cuda_torch)!r}); import my_ops.nms_ext"
+    assert python(code, RTX_3090).stderr == ""
+    done = python(code, fake_driver("GeForce GTX 1080:6.1", driver="581.15", cuda="13.0"))
+    assert done.stderr.split("ImportError: ")[1].startswith("""\
+my_ops.nms_ext and libtorch have no GPU code for this machine.
+  GPU 0          GeForce GTX 1080, compute capability 6.1 (driver 581.15, CUDA 13.0)
+  my_ops.nms_ext built for 8.6+PTX with nvcc 13.2: cannot run
+  libtorch       2.16.0+cpu has 7.5 8.0 8.6 8.9 9.0 10.0 10.3 12.0 12.1+PTX: cannot run
+""")
+
+
+def test_the_stripped_manifest_is_read_on_both_platforms(built, tool, helper):
+    (module,) = built.glob("nms_ext*.pyd")
+    (here,) = cli_json("inspect", module)["files"]
+    assert (here["manifest"]["sass"], here["sass"]) == (["sm_86"], {"sm_86": 1})
+    (there,) = json.loads(tool("inspect", "--json", windows_path(module)).stdout)["files"]
+    assert there == {**here, "path": f"Z:{module}"}
+    assert tool("check", module, machine=GT_730).returncode == 1
+    assert tool("check", module, machine=RTX_3090).returncode == 0
+    done = helper("verify", windows_path(module))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_verify_notices_other_archs_and_another_entry_point(built, helper, tmp_path):
+    (module,) = built.glob("nms_ext*.pyd")
+    changed = module.read_bytes().replace(b'["sm_86"]', b'["sm_80"]')
+    (tmp_path / "m.pyd").write_bytes(changed.replace(b"PyInit_nms_ext\0", b"PyInit_renamed\0"))
+    done = helper("verify", "m.pyd", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "importing renamed is not guarded" in done.stderr
+    assert "a fatbin has 8.6+PTX, which the manifest does not list" in done.stderr
+
+
+def test_wheels_wildcards_and_names_outside_ascii(tool, curand, tmp_path):
+    folder = tmp_path / "é 显卡"
+    folder.mkdir()
+    with zipfile.ZipFile(folder / "ü.whl", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as wheel:
+        wheel.write(curand, "包/curand.dll")
+    (here,) = cli_json("inspect", curand)["files"]
+    assert here["images"] > 0
+    for argument in (windows_path(folder), windows_path(folder / "*.whl")):
+        (there,) = json.loads(tool("inspect", "--json", argument).stdout)["files"]
+        assert there == {**here, "path": f"Z:{folder}/ü.whl/包/curand.dll"}
+    done = tool("inspect", "C:\\nö.dll")
+    assert done.returncode == 2
+    assert done.stderr == "torch-arch-guard: C:/nö.dll cannot be opened: File not found\n"
+
+
+@pytest.fixture
+def nvcc(wine, tmp_path):
+    """NVIDIA's own, where its installer puts it."""
+    zipfile.ZipFile(windows_wheel("nvidia-cuda-nvcc==13.2.86")).extractall(tmp_path)
+    toolkits = "Program Files/NVIDIA GPU Computing Toolkit/CUDA"
+    (wine.drive / toolkits).mkdir(parents=True)
+    shutil.move(tmp_path / "nvidia/cu13", wine.drive / toolkits / "v13.2")
+    yield f"C:/{toolkits}/v13.2/bin/nvcc.exe"
+    shutil.rmtree(wine.drive / toolkits)
+
+
+@pytest.mark.usefixtures("cuda_torch")
+def test_nvcc_and_torch_are_found_and_planned_for(tool, helper, nvcc, home, tmp_path):
+    assert json.loads(tool("flags", "--json", machine=RTX_3090).stdout)["sass"] == ["sm_86"]
+    torch = f"Z:{home}/Lib/site-packages/torch"
+
+    def ask(*words):
+        files = ("reply=reply.json", "machine=machine.json", "manifest=manifest.json")
+        done = helper(*words, *files, f"torch={torch}", machine=RTX_3090, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        return json.loads((tmp_path / "reply.json").read_text("utf-8"))
+
+    survey = ask("survey", "choose=1", "cxx=cl.exe")
+    assert (survey["nvcc"], survey["host"]) == (nvcc, "")
+    assert survey["torch_python"] == f"{torch}/lib/torch_python.lib"
+    assert survey["torch_definitions"] == survey["torch_python_definitions"] == []
+    plan = ask("plan", "name=m", "has_cuda=1", f"nvcc={nvcc}")
+    assert "-gencode=arch=compute_86,code=sm_86" in plan["flags"]
+
+
+def test_arguments_and_exit_codes_pass_through_a_launcher(helper, home):
+    words = ["a b", "", 'say "x"', "end\\", 'a\\\\"b c\\', "é显卡", "%PATH%", "two\nlines"]
+    code = "import json, sys; print(json.dumps(sys.argv[1:])); sys.exit(7)"
+    done = helper("without", "-x", "--", windows_path(home / "python"), "-c", code, "-x", *words)
+    assert (done.returncode, json.loads(done.stdout)) == (7, words)
+
+
+def on_path(home, machine):
+    return {**machine, "WINEPATH": f"C:\\nowhere;{windows_path(home)}"}
+
+
+def findings(done):
+    return {one["id"]: one for one in json.loads(done.stdout)["findings"]}
+
+
+@pytest.mark.usefixtures("built", "cuda_torch")
+def test_doctor_and_pick_raise_no_false_alarm(tool, home):
+    done = tool("doctor", "--json", machine=on_path(home, RTX_3090))
+    assert done.returncode == 0
+    assert {name: one["severity"] for name, one in findings(done).items()} == dict.fromkeys(
+        ("machine", "torch", "extensions", "checks-skipped"), "ok"
+    )
+    assert findings(done)["extensions"]["evidence"] == ["my_ops"]
+    done = tool("pick", "my_ops.nms_ext", "--json", machine=on_path(home, RTX_3090))
+    picked = json.loads(done.stdout)
+    assert (picked["device"], picked["modules"][0]["checks_itself"]) == ("cuda:0", True)
+
+
+@pytest.mark.usefixtures("built")
+def test_doctor_gives_fixes_for_windows(tool, home):
+    machine = on_path(home, fake_driver("GeForce GTX 1080:6.1", driver="581.15", cuda="13.0"))
+    log = "AssertionError: Torch not compiled with CUDA enabled"
+    found = findings(tool("doctor", "--json", "--error", "-", machine=machine, input=log))
+    python = f'"{windows_path(home / "python.exe")}" -m pip install --force-reinstall'
+    wheels = "torch==2.14.1+cu126 torchvision==0.29.1+cu126 torchaudio==2.11.0+cu126"
+    index = "--index-url https://download.pytorch.org/whl/cu126"
+    assert found["torch-cpu-only"]["explains_error"]
+    assert found["torch-cpu-only"]["fix"] == (
+        "Install torch 2.14.1 for CUDA 12.6, which has 5.0 6.0 6.1 7.0 7.5 8.0 8.6 9.0:\n"
+        f"  cmd:         {python} {wheels} {index}\n"
+        f"  PowerShell:  & {python} {wheels} {index}"
+    )
+    assert 'set "TORCH_CUDA_ARCH_LIST=6.1;8.6" && ' in found["extension-no-code"]["fix"]
+
+
+def test_doctor_runs_the_real_torch_and_knows_a_broken_driver(tool, home):
+    machine = on_path(home, {**RTX_3090, "FAKE_INIT_ERROR": "999", "KMP_AFFINITY": "disabled"})
+    found = findings(tool("doctor", "--json", "--run", machine=machine))
+    assert found["smoke-test"]["severity"] == "ok", found["smoke-test"]
+    assert found["driver-failure"]["fix"] == (
+        "Restart Windows. If that does not help, install NVIDIA's driver again."
+    )
+
+
+def test_advise_names_no_linux_wheel(tool):
+    done = tool("advise", "--json", machine=RTX_3090)
+    assert {choice["publisher"] for choice in json.loads(done.stdout)["choices"]} == {"pytorch.org"}
+    assert "No prebuilt torch is known for 3.5 on Windows." in tool("advise", machine=GT_730).stdout
+
+
+def test_doctor_reads_a_pipe_unasked_and_hides_the_home_folder(product, python, home):
+    code = f"""
+import os, subprocess, sys
+os.environ["USERPROFILE"] = sys.prefix
+read, write = os.pipe()  # never closed, as by a program that hangs
+os.write(write, f"CUDA out of memory in {{sys.prefix}}".encode())
+program = {windows_path(product / "torch-arch-guard.exe")!r}
+subprocess.run([program, "doctor", "--markdown", "--python", sys.executable], stdin=read)
+"""
+    report = python(code, RTX_3090).stdout
+    assert "    CUDA out of memory in ~\n" in report
+    assert "Python 3.11: ~/python.exe\n" in report
+    assert home.name not in report
+
+
+def test_a_child_that_takes_too_long_is_ended(tool, home, tmp_path):
+    (tmp_path / "torch").mkdir()
+    (tmp_path / "torch/__init__.py").write_text("import time; time.sleep(600)")
+    machine = on_path(home, {**RTX_3090, "PYTHONPATH": windows_path(tmp_path)})
+    found = findings(tool("doctor", "--json", "--run", "--timeout", "2", machine=machine))
+    assert found["smoke-test"]["message"] == "On cpu, importing torch took over 2 s."
+
+
+def test_init_writes_a_project_once(tool, tmp_path):
+    assert tool("init", "my_op", cwd=tmp_path).returncode == 0
+    assert b"\r" not in (tmp_path / "my_op/CMakeLists.txt").read_bytes()
+    assert tool("init", "my_op", cwd=tmp_path).returncode == 2
+
+
+def test_the_vendored_helper_is_one_translation_unit(tmp_path):
+    script = tmp_path / "list.cmake"
+    script.write_text(f"""include("{ROOT}/cmake/detail/sources.cmake")
+_tag_runtime_sources(a)
+_tag_planner_sources(b)
+_tag_helper_sources(c)
+message("${{a}};${{b}};${{c}}")""")
+    sources = run("cmake", "-P", script, check=True).stderr.strip().split(";")
+    unity = "".join(f'#include "{name}"\n' for name in sources if not name.startswith("guard/"))
+    compiler = [WINDOWS.compiler.format("g++"), "-std=c++17", "-fsyntax-only", f"-I{ROOT}/src"]
+    run(*compiler, "-xc++", "-", input=unity, check=True)
+
+
+needs_llvm = pytest.mark.skipif(
+    not all(map(shutil.which, ("clang", "lld-link", "llvm-lib"))),
+    reason="needs LLVM's stand-ins for MSVC: apt install clang lld llvm",
+)
+
+
+@needs_llvm
+def test_the_package_gives_msvc_its_own_flags(built, wine, home, cuda_torch, tmp_path):
+    """Configures for clang-cl, which CMake takes for MSVC. Nothing is compiled."""
+    (tmp_path / "clang-cl").symlink_to(shutil.which("clang"))
+    kept = (
+        r"(?m)^(CMAKE_SYSTEM_NAME|CMAKE_CROSSCOMPILING_EMULATOR|NVCC|FATBIN|Torch_DIR|Python_\w+):"
+    )
+    cache = (built / "CMakeCache.txt").read_text().splitlines()
+    project = Project(ROOT / "tests/matrix/cross_project", tmp_path / "build")
+    library = cuda_torch.with_suffix(".lib")
+    library.touch()
+    try:
+        project.configure(
+            *(f"-D{line}" for line in cache if re.match(kept, line)),
+            f"-DCMAKE_CXX_COMPILER={tmp_path / 'clang-cl'}",
+            "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
+            "-DCMAKE_CXX_COMPILER_LAUNCHER=",  # ccache 4.7 loses clang-cl's output
+            env={**wine.env, "CMAKE_CXX_COMPILER_LAUNCHER": ""},
+        )
+    finally:
+        library.unlink()
+    commands = run("ninja", "-t", "commands", "nms_ext", cwd=project.folder, check=True).stdout
+    for flag in ("/EHsc", "/permissive-", "/OPT:REF", "/INCLUDE:?warp_size@", "lib/torch_cuda.lib"):
+        assert flag in commands
+    assert not re.findall(r"-Wl,|--gc-sections|--allow-shlib|-fexceptions|-Os| -ldl", commands)
+
+
+STAND_IN_HOOK = """
+struct PyObject;
+namespace torch_arch_guard::detail {
+static PyObject* empty_module(const char*) { return (PyObject*)1; }
+static PyObject* guarded_init(const char*, PyObject* (*unguarded)()) { return unguarded(); }
+}"""
+OWN_ENTRY_POINT = 'extern "C" void* PyInit_m_unguarded() { return (void*)2; }'
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("own_code", "result"), [("", "1\n"), (OWN_ENTRY_POINT, "2\n")], ids=("absent", "present")
+)
+def test_the_generated_sources_in_msvcs_dialect(built, python, own_code, result, tmp_path):
+    """Microsoft's headers cannot be had, so the hook's own header is a stand-in."""
+    (tmp_path / "torch_arch_guard/detail").mkdir(parents=True)
+    (tmp_path / "torch_arch_guard/detail/import_hook.hpp").write_text(STAND_IN_HOOK)
+    (tmp_path / "Python.h").touch()
+    (tmp_path / "own.cpp").write_text(own_code)
+    shutil.copy(built / "CMakeFiles/TorchArchGuard/program/manifest.cpp", tmp_path)
+    hook = (ROOT / "templates/import_hook.cpp.in").read_text().replace("@module@", "m")
+    (tmp_path / "hook.cpp").write_text(hook)
+    names = ("own", "manifest", "hook")
+    flags = ["--driver-mode=cl", "/c", "/std:c++17", "/Gy", "/Gw", "/I.", f"/I{PREFIX}/include"]
+    run("clang", *flags, *(f"{name}.cpp" for name in names), cwd=tmp_path, check=True)
+    link = ["lld-link", "/dll", "/noentry", "/nodefaultlib", "/opt:ref", "/out:m.dll"]
+    run(*link, *(f"{name}.obj" for name in names), cwd=tmp_path, check=True)
+
+    assert cli_json("inspect", tmp_path / "m.dll")["files"][0]["manifest"]["name"] == "program"
+    code = f"import ctypes; print(ctypes.CDLL({windows_path(tmp_path / 'm.dll')!r}).PyInit_m())"
+    assert python(code, RTX_3090).stdout == result
