@@ -15,6 +15,7 @@ from tools.shell import ROOT, StepError, run, step
 _LINTERS = (
     "ruff==0.17.8",
     "mypy==2.5.0",
+    "types-setuptools==84.2.0.20261204",
     "gersemi==0.29.2",
     "clang-format==23.1.5",
     "clang-tidy==23.1.7",

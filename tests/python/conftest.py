@@ -1,5 +1,5 @@
 import pytest
-from environments import Environment
+from environments import MODERN, Environment
 from samples import make_samples
 
 
@@ -18,3 +18,8 @@ def samples(seeds):
 def env(tmp_path):
     """An empty Python environment for the doctor."""
     return Environment(tmp_path / "env")
+
+
+@pytest.fixture
+def healthy(env):
+    return env.torch(MODERN, "13.0")

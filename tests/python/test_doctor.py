@@ -14,11 +14,6 @@ MACHINES = {"none": {}, "idle": fake_driver(), "ampere": AMPERE, "gb10": fake_dr
 GONE = "_ZN2at4goneEv"
 
 
-@pytest.fixture
-def healthy(env):
-    return env.torch(MODERN, "13.0")
-
-
 def pci_gpu(env, device="0x2204"):
     folder = env.folder / "sys/bus/pci/devices/0000:01:00.0"
     folder.mkdir(parents=True)

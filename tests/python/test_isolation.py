@@ -25,9 +25,9 @@ def overlay(tmp_path):
 
 
 def supply_torch(overlay, version):
-    (overlay / "torch").mkdir()
-    for part in ("__init__.py", "include", "lib"):
-        (overlay / "torch" / part).symlink_to(SITE / "torch" / part)
+    (overlay / "torch/lib").mkdir(parents=True)
+    for part in (SITE / "torch/__init__.py", SITE / "torch/include", *SITE.glob("torch/lib/*")):
+        (overlay / part.relative_to(SITE)).symlink_to(part)
     facts = (SITE / "torch/version.py").read_text()
     (overlay / "torch/version.py").write_text(facts.replace("2.16.0", version))
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from environments import MODERN, OLD_ABI, fatbin, library
+from environments import OLD_ABI, fatbin, library
 from harness import CLI, PREFIX, Project, fake_driver, run
 
 PACKAGES = PREFIX / "share/torch-arch-guard/python"
@@ -30,11 +30,6 @@ def call(env, expression, machine=AMPERE, python=None, **more):
     variables = env.variables(machine, **{"PYTHONPATH": PACKAGES, **more})
     done = run(python or env.python, "-c", _SCRIPT, expression, env=variables, check=True)
     return tuple(json.loads(done.stdout))
-
-
-@pytest.fixture
-def healthy(env):
-    return env.torch(MODERN, "13.0")
 
 
 def test_queries(healthy):
