@@ -8,7 +8,7 @@ import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools import environment
+from tools import cross, environment
 from tools.environment import BUILD, PYTHON, VENV, WORK
 from tools.shell import ROOT, StepError, run, step
 
@@ -54,6 +54,8 @@ def _clang_tidy(sources: list[str]) -> None:
     def findings(source: str) -> str:
         known = str(ROOT / source) in ours
         flags = ["-p", str(BUILD)] if known else ["--", *_consumer_flags(source)]
+        if source.endswith("_windows.cpp"):
+            flags = ["--", *cross.windows_lint_flags()]
         try:
             run(VENV / "bin/clang-tidy", "--quiet", source, *flags, capture=True)
         except StepError as error:

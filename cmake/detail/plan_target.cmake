@@ -20,7 +20,10 @@ function(_tag_sort_libraries target arguments_out compiled_out adopted_out)
       get_property(type TARGET "${item}" PROPERTY TYPE)
       get_property(imported TARGET "${item}" PROPERTY IMPORTED)
     endif()
-    if(item MATCHES "(^|^-l|/lib)(torch|torch_cuda|torch_python|c10)(\\.so)?$")
+    if(
+      item MATCHES "(^|^-l|/lib)(torch|torch_cuda|torch_python|c10)(\\.so)?$"
+      OR item MATCHES "/lib/(torch|c10)[a-z_]*\\.lib$"
+    )
       list(APPEND arguments "torch=${torch}")
     elseif(imported AND type MATCHES "^(STATIC|OBJECT|UNKNOWN)")
       list(APPEND arguments prebuilt=other "prebuilt_file=${item}" "link=${item}")

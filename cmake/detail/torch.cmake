@@ -1,122 +1,15 @@
-# Finds torch and describes it as targets. torch's own package is never loaded: it rewrites the
-# project's CUDA flags, and wants libraries that a toolkit from wheels or conda lacks.
+# Describes torch as targets. torch's own package is never loaded: it rewrites the project's CUDA
+# flags, and wants libraries that a toolkit from wheels or conda lacks.
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/find_torch.cmake")
 
-# The Python in use: the one named for any of CMake's find modules, else the environment's.
-function(_tag_find_python out)
-  foreach(name Python_EXECUTABLE Python3_EXECUTABLE PYTHON_EXECUTABLE)
-    if(${name})
-      set(${out} "${${name}}" PARENT_SCOPE)
-      return()
-    endif()
-  endforeach()
-  unset(_tag_python)
-  find_program(
-    _tag_python
-    NAMES python3 python
-    NAMES_PER_DIR
-    HINTS ${Python_ROOT_DIR} ${Python3_ROOT_DIR}
-    ENV VIRTUAL_ENV
-    ENV CONDA_PREFIX
-    PATH_SUFFIXES bin Scripts NO_CACHE
-    NO_CMAKE_PATH
-    NO_CMAKE_ENVIRONMENT_PATH
-    NO_CMAKE_FIND_ROOT_PATH
-  )
-  set(${out} "${_tag_python}" PARENT_SCOPE)
-endfunction()
-
-# The file to link for one of torch's libraries.
-function(_tag_torch_library out root name)
-  if(WIN32)
-    set(${out} "${root}/lib/${name}.lib" PARENT_SCOPE)
-  else()
-    set(${out} "${root}/lib/lib${name}.so" PARENT_SCOPE)
-  endif()
-endfunction()
-
-# Returns the folder that holds torch's lib and include, or nothing. Importing torch would take
-# seconds, so Python is only asked where it is.
-function(_tag_find_torch out)
-  _tag_find_python(python)
-  set(folders "")
-  set(from_python "")
-  if(python AND NOT CMAKE_CROSSCOMPILING)
-    set(
-      script
-      [[
-import importlib.util, os, sys
-sys.path = [folder for folder in sys.path if folder]
-torch = importlib.util.find_spec("torch")
-where = list(torch.submodule_search_locations or []) if torch else []
-answer = "\ntorch:" + ";".join(where[:1]) + "\nsites:" + ";".join(sys.path) + "\n"
-sys.stdout.flush()
-sys.stdout.buffer.write(os.fsencode(answer.replace(os.sep, "/")))
-]]
-    )
-    execute_process(
-      COMMAND "${python}" -c "${script}"
-      OUTPUT_VARIABLE answer
-      ERROR_QUIET
-      ENCODING UTF8
-    )
-    if(answer MATCHES "\ntorch:([^\n]*)\nsites:([^\n]*)")
-      set(from_python "${CMAKE_MATCH_1}")
-      set(folders "${CMAKE_MATCH_2}")
-    endif()
-  endif()
-  set_property(GLOBAL PROPERTY _TAG_SITES "${folders}")
-
-  cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST from_environment)
-  set(places ${CMAKE_PREFIX_PATH} ${from_python} ${from_environment})
-  set(named "")
-  foreach(hint IN ITEMS "${Torch_DIR}" "${Torch_ROOT}" "$ENV{Torch_DIR}")
-    if(hint AND NOT named)
-      set(named "${hint}")
-      set(places "${hint}")
-    endif()
-  endforeach()
-  foreach(place IN LISTS places)
-    # People give the root, torch.utils.cmake_prefix_path or the folder of TorchConfig.cmake.
-    foreach(way . ../.. ../../.. torch)
-      get_filename_component(root "${place}/${way}" ABSOLUTE)
-      _tag_torch_library(c10 "${root}" c10)
-      if(EXISTS "${c10}" AND EXISTS "${root}/include/ATen")
-        set(${out} "${root}" PARENT_SCOPE)
-        return()
-      endif()
-    endforeach()
-  endforeach()
-  if(named)
-    _tag_fail(
-      "Torch_DIR is \"${named}\", but there is no torch there.\nFix: give the share/cmake/Torch folder of a torch, or unset it (-UTorch_DIR)."
-    )
-  endif()
-  set(${out} "" PARENT_SCOPE)
-endfunction()
-
-# torch's headers include cuBLAS's, cuSPARSE's and cuSOLVER's. Where the toolkit lacks them, the
-# wheels beside torch have them.
-function(_tag_cuda_includes out root)
+function(_tag_cuda_includes out)
   set(folders "")
   foreach(folder IN LISTS CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES)
     list(APPEND folders "${folder}" "${folder}/cccl")
   endforeach()
-  cmake_path(GET root PARENT_PATH site)
-  string(REGEX MATCH "^[0-9]+" major "${CMAKE_CUDA_COMPILER_VERSION}")
-  foreach(
-    wheel
-    cu${major}
-    cublas
-    cusparse
-    cusolver
-    curand
-    cufft
-    cudnn
-    nccl
-  )
-    list(APPEND folders "${site}/nvidia/${wheel}/include")
-  endforeach()
+  get_property(from_wheels GLOBAL PROPERTY _TAG_TORCH_WHEEL_INCLUDES)
+  list(APPEND folders ${from_wheels})
   set(existing "")
   foreach(folder IN LISTS folders)
     if(IS_DIRECTORY "${folder}")
@@ -153,7 +46,7 @@ function(_tag_add_torch)
   endif()
   get_property(standard GLOBAL PROPERTY _TAG_TORCH_STANDARD)
   get_property(definitions GLOBAL PROPERTY _TAG_TORCH_DEFINITIONS)
-  _tag_cuda_includes(cuda_includes "${root}")
+  _tag_cuda_includes(cuda_includes)
 
   set(torch TorchArchGuard::torch)
   add_library(${torch} INTERFACE IMPORTED GLOBAL)

@@ -5,13 +5,14 @@
 
 #include "arch/releases.hpp"
 #include "arch/spec.hpp"
-#include "binary/elf.hpp"
+#include "binary/library.hpp"
 #include "binary/torch_settings.hpp"
 #include "configure/protocol.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/manifest.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/summary.hpp"
+#include "support/commands.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "plan/nvcc_flags.hpp"
 #include "plan/wishes.hpp"
+#include "support/paths.hpp"
 
 namespace torch_arch_guard {
 
@@ -54,7 +55,7 @@ void Reply::write(const Arguments& arguments) const {
 }
 
 void write_file(const std::string& path, std::string_view text) {
-  std::ofstream file(path, std::ios::binary);
+  std::ofstream file(os::to_path(path), std::ios::binary);
   if (!(file << text).flush()) fail({"cannot write ", quote(path)});
 }
 

@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "plan/plan.hpp"
-#include "support/commands.hpp"
 
 /// The few lines that a configure prints.
 namespace torch_arch_guard {

@@ -1,0 +1,95 @@
+# Finds the Python and the torch in use.
+include_guard(GLOBAL)
+
+# The Python in use: the one named for any of CMake's find modules, else the environment's.
+function(_tag_find_python out)
+  foreach(name Python_EXECUTABLE Python3_EXECUTABLE PYTHON_EXECUTABLE)
+    if(${name})
+      set(${out} "${${name}}" PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+  unset(_tag_python)
+  find_program(
+    _tag_python
+    NAMES python3 python
+    NAMES_PER_DIR
+    HINTS ${Python_ROOT_DIR} ${Python3_ROOT_DIR}
+    ENV VIRTUAL_ENV
+    ENV CONDA_PREFIX
+    PATH_SUFFIXES bin Scripts NO_CACHE
+    NO_CMAKE_PATH
+    NO_CMAKE_ENVIRONMENT_PATH
+    NO_CMAKE_FIND_ROOT_PATH
+  )
+  set(${out} "${_tag_python}" PARENT_SCOPE)
+endfunction()
+
+# The file to link for one of torch's libraries.
+function(_tag_torch_library out root name)
+  if(WIN32)
+    set(${out} "${root}/lib/${name}.lib" PARENT_SCOPE)
+  else()
+    set(${out} "${root}/lib/lib${name}.so" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Returns the folder that holds torch's lib and include, or nothing. Importing torch would take
+# seconds, so Python is only asked where it is.
+function(_tag_find_torch out)
+  _tag_find_python(python)
+  set(folders "")
+  set(from_python "")
+  if(python AND NOT CMAKE_CROSSCOMPILING)
+    set(
+      script
+      [[
+import importlib.util, os, sys
+sys.path = [folder for folder in sys.path if folder]
+torch = importlib.util.find_spec("torch")
+where = list(torch.submodule_search_locations or []) if torch else []
+answer = "\ntorch:" + ";".join(where[:1]) + "\nsites:" + ";".join(sys.path) + "\n"
+sys.stdout.flush()
+sys.stdout.buffer.write(os.fsencode(answer.replace(os.sep, "/")))
+]]
+    )
+    execute_process(
+      COMMAND "${python}" -c "${script}"
+      OUTPUT_VARIABLE answer
+      ERROR_QUIET
+      ENCODING UTF8
+    )
+    if(answer MATCHES "\ntorch:([^\n]*)\nsites:([^\n]*)")
+      set(from_python "${CMAKE_MATCH_1}")
+      set(folders "${CMAKE_MATCH_2}")
+    endif()
+  endif()
+  set_property(GLOBAL PROPERTY _TAG_SITES "${folders}")
+
+  cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST from_environment)
+  set(places ${CMAKE_PREFIX_PATH} ${from_python} ${from_environment})
+  set(named "")
+  foreach(hint IN ITEMS "${Torch_DIR}" "${Torch_ROOT}" "$ENV{Torch_DIR}")
+    if(hint AND NOT named)
+      set(named "${hint}")
+      set(places "${hint}")
+    endif()
+  endforeach()
+  foreach(place IN LISTS places)
+    # People give the root, torch.utils.cmake_prefix_path or the folder of TorchConfig.cmake.
+    foreach(way . ../.. ../../.. torch)
+      get_filename_component(root "${place}/${way}" ABSOLUTE)
+      _tag_torch_library(c10 "${root}" c10)
+      if(EXISTS "${c10}" AND EXISTS "${root}/include/ATen")
+        set(${out} "${root}" PARENT_SCOPE)
+        return()
+      endif()
+    endforeach()
+  endforeach()
+  if(named)
+    _tag_fail(
+      "Torch_DIR is \"${named}\", but there is no torch there.\nFix: give the share/cmake/Torch folder of a torch, or unset it (-UTorch_DIR)."
+    )
+  endif()
+  set(${out} "" PARENT_SCOPE)
+endfunction()
