@@ -39,10 +39,11 @@ Isolation examine_isolation(const std::string& python, const Strings& sites,
   constexpr std::string_view kFix =
       "install the project's [build-system] requirements yourself, then pass\n"
       "  --no-build-isolation   (to pip or uv; --no-isolation to python -m build)";
-  const bool isolated = root.empty()
-                            ? std::any_of(sites.begin(), sites.end(), is_in_build_environment)
-                            : is_in_build_environment(root);
-  if (!isolated) return {};
+  if (std::none_of(sites.begin(), sites.end(), is_in_build_environment)) return {};
+  if (!root.empty() && !is_in_build_environment(root)) {
+    return {concat({"this build is isolated, but uses your torch ",
+                    printable(read_libtorch(root).version), " in ", printable(root)})};
+  }
   const std::string own = printable(users_torch_version(python));
   if (root.empty() && own.empty()) {
     return {concat({"build isolation gives this build no torch.\nFix: install torch, and ", kFix})};

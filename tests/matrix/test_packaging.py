@@ -1,6 +1,7 @@
 """The release's wheel and source distribution, in environments that start empty."""
 
 import re
+import shlex
 import sys
 import zipfile
 
@@ -64,7 +65,7 @@ def test_from_nothing_to_a_guarded_extension(dist, source, tmp_path):
 
 def test_the_release_gate_auditwheel_and_pips_isolation(dist, tmp_path):
     venv = Venv(tmp_path)
-    venv.shell("pip install --no-compile", dist["wheel"], *TORCH, "auditwheel", "patchelf")
+    venv.shell("pip install --no-compile", dist["wheel"], *TORCH, "auditwheel", "build", "patchelf")
     glibc = re.search(r'"manylinux_2_(\d+)_', venv.shell("auditwheel show", dist["wheel"]))
     assert int(glibc[1]) <= 28
 
@@ -73,8 +74,10 @@ def test_the_release_gate_auditwheel_and_pips_isolation(dist, tmp_path):
     requires = '[build-system]\nrequires = ["setuptools", "torch-arch-guard"]\n'
     (tmp_path / "setup/pyproject.toml").write_text(requires)
     isolated = ("pip wheel -v --no-deps --find-links", dist["wheel"].parent)
-    for project in ("./my_ops", "./setup"):
-        assert "isolation hides your torch 2.16.0" in venv.shell(*isolated, project, check=False)
+    assert "isolation hides your torch 2.16.0" in venv.shell(*isolated, "./setup", check=False)
+    assert "isolated, but uses your torch 2.16.0" in venv.shell(*isolated, "./my_ops")
+    build = f"PIP_FIND_LINKS={shlex.quote(str(dist['wheel'].parent))} python -m build -w my_ops"
+    assert "build isolation gives this build no torch" in venv.shell(build, check=False)
     settings = tmp_path / "my_ops/pyproject.toml"
     as_written = settings.read_text()
     settings.write_text(as_written.replace('guard"]', 'guard", "torch==2.15.0"]'))

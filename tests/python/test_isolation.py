@@ -7,6 +7,7 @@ from harness import PREFIX, SITE, Project, fake_driver, run
 from setup_projects import SetupProject
 
 FIX = "--no-build-isolation"
+AS_SCIKIT_BUILD_CORE = ("-DSKBUILD=2", f"-DCMAKE_PREFIX_PATH={SITE};{PREFIX}")
 
 
 @pytest.fixture
@@ -42,10 +43,19 @@ def test_a_hidden_torch_is_explained(tmp_path, overlay):
         assert expected in text and FIX in text
 
 
+def test_scikit_build_core_lets_the_hidden_torch_and_its_nvcc_be_found(tmp_path, overlay):
+    env = {**fake_driver(), "PYTHONPATH": str(overlay)}
+    project = Project("torch_extension", tmp_path / "build")
+    summary = project.configure(*AS_SCIKIT_BUILD_CORE, env=env).stdout
+    assert "this build is isolated, but uses your torch 2.16.0+cu132" in summary
+    assert f"at {SITE}/nvidia/cu13/bin/nvcc" in summary
+
+
 def test_another_torch_is_a_warning(tmp_path, overlay):
     supply_torch(overlay, "2.99.0")
     env = {**fake_driver(), "PYTHONPATH": str(overlay)}
-    warning = Project("torch_extension", tmp_path / "build").configure(env=env).stderr
+    project = Project("torch_extension", tmp_path / "build")
+    warning = project.configure(*AS_SCIKIT_BUILD_CORE, env=env).stderr
     assert "supplied torch 2.99.0+cu132, but you have torch 2.16.0+cu132" in warning
     assert FIX in warning
 
