@@ -118,8 +118,12 @@ std::string evidence(const Verdict& verdict) {
   return text;
 }
 
+// For the GPUs that libtorch runs on: the others gain nothing from a rebuild.
 std::string rebuild_fix(const Verdict& verdict) {
-  const DeviceVerdict& example = worst(verdict, &DeviceVerdict::module);
+  const DeviceVerdict& example = *std::max_element(
+      verdict.devices.begin(), verdict.devices.end(), [](const auto& a, const auto& b) {
+        return std::pair(a.torch.runs(), a.module.fit) < std::pair(b.torch.runs(), b.module.fit);
+      });
   const Arch gpu = capability_of(example);
   const Outcome& failure = example.module;
   const std::string name = module_name(verdict);
@@ -145,7 +149,7 @@ std::string rebuild_fix(const Verdict& verdict) {
   }
   const bool keeps_list = !wanted.empty();
   for (const DeviceVerdict& judged : verdict.devices) {
-    if (keeps_list && judged.module.fit == Fit::kNative) continue;
+    if (!judged.torch.runs() || (keeps_list && judged.module.fit == Fit::kNative)) continue;
     insert(wanted, {ImageKind::kSass, capability_of(judged)});
   }
   return fix + variable_lines("TORCH_CUDA_ARCH_LIST", to_spec(wanted, ";"),
@@ -165,6 +169,10 @@ std::string remedy(const Verdict& verdict) {
     }
     return "keep to the GPUs that work with" +
            variable_lines("CUDA_VISIBLE_DEVICES", join(ids, ","), verdict.machine.platform);
+  }
+  if (verdict.finding == Finding::kNoGpuServed &&
+      !fails_everywhere(verdict, &DeviceVerdict::torch)) {
+    return rebuild_fix(verdict);
   }
   const DeviceVerdict& example = worst(verdict, &DeviceVerdict::torch);
   Outcome torch = example.torch;

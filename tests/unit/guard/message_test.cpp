@@ -37,6 +37,18 @@ Fix: install a torch that has 3.5, built with CUDA 11.8 or older. This names one
 Rebuilding nms_ext against the present libtorch will not help.)");
 }
 
+TEST(Message, Gt730BesideAGpuThatLibtorchServes) {
+  const Verdict verdict = judge(built("7.5", "11.8"), libtorch("2.1.0", "11.8", "5.0 8.6"),
+                                machine("GT 730,RTX 3090", "472.12"));
+  EXPECT_EQ(message(verdict), R"(nms_ext has no GPU code for this machine.
+  GPU 0    GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
+  GPU 1    RTX 3090, compute capability 8.6
+  nms_ext  built for 7.5 with nvcc 11.8: cannot run
+  libtorch 2.1.0 has 5.0 8.6: cannot run on GPU 0
+Fix: rebuild nms_ext from a clean build folder with
+  TORCH_CUDA_ARCH_LIST="7.5;8.6")");
+}
+
 TEST(Message, Gb10AndPtxNewerThanItsDriver) {
   EXPECT_EQ(message(judge(built("8.0+PTX", "13.3"), std::nullopt, machine("GB10", "580.95"))),
             R"(The driver of this machine is too old for nms_ext.
