@@ -107,9 +107,11 @@ std::string evidence(const Verdict& verdict) {
   for (const Images& part : verdict.manifest.required()) parts.push_back(to_spec(part));
   parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
   if (!parts.empty()) {
-    append(text, {"\n  ", padded(name, width), " built for ", join(parts, " and "), " with nvcc ",
-                  to_string(parse_version(verdict.manifest.nvcc).value_or(Version{})), ": ",
-                  assessment(verdict, &DeviceVerdict::module)});
+    append(text, {"\n  ", padded(name, width), " built for ", join(parts, " and ")});
+    if (const std::optional<Version> nvcc = parse_version(verdict.manifest.nvcc)) {
+      append(text, {" with nvcc ", to_string(*nvcc)});
+    }
+    append(text, {": ", assessment(verdict, &DeviceVerdict::module)});
   }
   if (verdict.torch && !verdict.torch->images.empty()) {
     append(text, {"\n  ", padded("libtorch", width), " ", after(describe(*verdict.torch), " "),

@@ -95,6 +95,11 @@ TEST(Message, NamesTheToolkitWhenTheOldOneCannotHelp) {
               HasSubstr("with CUDA 12.9 or older and\n  TORCH_CUDA_ARCH_LIST=\"6.1\""));
 }
 
+TEST(Message, LeavesOutAToolkitThatIsNotKnown) {
+  EXPECT_THAT(message(judge(built("8.6", ""), std::nullopt, machine("T4"))),
+              HasSubstr("\n  nms_ext  built for 8.6: cannot run\n"));
+}
+
 TEST(Message, OffersNoRebuildBelowMinArch) {
   Manifest manifest = built("8.6", "13.0");
   manifest.min_arch = cc("8.0");
