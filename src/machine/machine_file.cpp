@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/releases.hpp"
 #include "machine/gpu_names.hpp"
 #include "machine/probe.hpp"
 #include "support/encoding.hpp"
@@ -63,6 +64,13 @@ void keep_oldest(std::optional<Driver>& oldest, const std::optional<Driver>& oth
   if (!oldest || (other->cuda && (!oldest->cuda || *other->cuda < *oldest->cuda))) oldest = other;
 }
 
+// A name may mean several chips, lowest first. A driver does not list one that it has retired.
+void drop_retired_chips(std::vector<Device>& chips, Version driver) {
+  while (chips.size() > 1 && !driver_can_reach(chips.front().capability.value_or(Arch{}), driver)) {
+    chips.erase(chips.begin());
+  }
+}
+
 void add_row(Machine& machine, const Strings& cells, Columns columns, const std::string& where) {
   const std::string name = cell_at(cells, columns.name);
   std::string capability = cell_at(cells, columns.capability);
@@ -85,12 +93,15 @@ void add_row(Machine& machine, const Strings& cells, Columns columns, const std:
     if (!arch) fail({where, ": ", quote(capability), " is not a compute capability"});
     chips = {{0, name, arch, ""}};
   }
+  if (const std::string version = cell_at(cells, columns.driver); !version.empty()) {
+    const Driver driver = parse_driver(version, where);
+    if (driver.cuda) drop_retired_chips(chips, *driver.cuda);
+    keep_oldest(machine.driver, driver);
+  }
   for (Device& chip : chips) {
     chip.index = static_cast<int>(machine.devices.size());
     machine.devices.push_back(chip);
   }
-  const std::string driver = cell_at(cells, columns.driver);
-  if (!driver.empty()) keep_oldest(machine.driver, parse_driver(driver, where));
 }
 
 Machine parse_csv(std::string_view text) {

@@ -1,4 +1,5 @@
 #include "builders.hpp"
+#include "machine/machine_file.hpp"
 #include "machine/visibility.hpp"
 
 namespace torch_arch_guard {
@@ -114,6 +115,12 @@ TEST(Visibility, FollowsCudasRules) {
   EXPECT_EQ(visible_devices(pci, {"1", false}).alternatives.size(), 3U);
   EXPECT_THAT(visible_devices(pci, {"GPU-b", false}).alternatives, IsEmpty());
   EXPECT_TRUE(visible_devices(pci, {"MIG-unknown", false}).doubtful);
+}
+
+TEST(MachineFile, TheDriverRulesOutTheChipsThatItRetired) {
+  EXPECT_EQ(capabilities(parse_machine("GeForce GT 730, 470.256.02").devices), "3.5");
+  EXPECT_EQ(capabilities(parse_machine("GeForce GT 730, 390.157").devices), "2.1 3.5");
+  EXPECT_EQ(capabilities(parse_machine("GeForce GT 730, 535.54").devices), "3.5");
 }
 
 }  // namespace
