@@ -59,7 +59,7 @@ class TargetPlanner {
       : arguments_(arguments),
         reply_(reply),
         request_(arguments.request()),
-        machine_(machine_from_json(Json::parse(read_text(arguments["machine"])))) {
+        machine_(load_machine(arguments["machine"])) {
     if (!arguments["torch"].empty()) libtorch_ = read_libtorch(arguments["torch"]);
   }
 

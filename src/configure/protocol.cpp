@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "binary/source.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/wishes.hpp"
 #include "support/paths.hpp"
@@ -57,6 +58,17 @@ void Reply::write(const Arguments& arguments) const {
 void write_file(const std::string& path, std::string_view text) {
   std::ofstream file(os::to_path(path), std::ios::binary);
   if (!(file << text).flush()) fail({"cannot write ", quote(path)});
+}
+
+void save_machine(const std::string& path, const Machine& machine) {
+  write_file(path, to_json(machine).set("from_files", Json::boolean(machine.from_files)).dump());
+}
+
+Machine load_machine(const std::string& path) {
+  const Json json = Json::parse(read_text(path));
+  Machine machine = machine_from_json(json);
+  machine.from_files = json["from_files"].is_true();
+  return machine;
 }
 
 }  // namespace torch_arch_guard

@@ -41,6 +41,10 @@ class Reply {
 
 void write_file(const std::string& path, std::string_view text);
 
+/// How the survey hands its machine to the plan of each target.
+void save_machine(const std::string& path, const Machine& machine);
+Machine load_machine(const std::string& path);
+
 void survey(const Arguments& arguments, Reply& reply);
 void plan_target(const Arguments& arguments, Reply& reply);
 

@@ -94,7 +94,7 @@ void choose_compilers(const Arguments& arguments, const Machine& machine, const 
 
 void survey(const Arguments& arguments, Reply& reply) {
   const Machine machine = target_machine(arguments);
-  write_file(arguments["machine"], to_json(machine).dump());
+  save_machine(arguments["machine"], machine);
 
   const Isolation isolation =
       examine_isolation(arguments["python"], arguments.all("site"), arguments["torch"]);

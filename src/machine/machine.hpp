@@ -29,6 +29,7 @@ struct Machine {
   std::vector<Device> alternatives;  ///< GPUs that may be the visible ones in their place
   bool doubtful = false;             ///< CUDA may see devices that are listed nowhere here
   bool simulated = false;
+  bool from_files = false;  ///< machine files list its GPUs, so no variable hides or replaces them
   Platform platform = kThisPlatform;  ///< whose shells and wheels its fixes are for; never saved
 
   std::optional<Version> driver_cuda() const { return driver ? driver->cuda : std::nullopt; }

@@ -161,6 +161,7 @@ Machine parse_machine(std::string_view text) {
     fail({"is not a machine file: ", split(error.what(), "\n").front()});
   }
   if (machine.capabilities().empty()) fail({"lists no GPU"});
+  machine.from_files = true;
   return machine;
 }
 
@@ -180,6 +181,7 @@ Machine merge_machines(const std::vector<Machine>& machines) {
   merged.simulated = true;
   for (const Machine& machine : machines) {
     keep_oldest(merged.driver, machine.driver);
+    merged.from_files = merged.from_files || machine.from_files;
     for (const Device& device : machine.devices) {
       const auto same = [&](const Device& other) {
         return other.capability == device.capability && other.name == device.name;

@@ -11,7 +11,15 @@
 namespace torch_arch_guard {
 namespace {
 
-constexpr const char* kHideGpus = "To build for another machine, set TORCH_ARCH_GUARD_GPUS=none.";
+const char* how_to_drop_gpu(const Machine& machine) {
+  return machine.from_files ? "leave that GPU out of the machine files"
+                            : "hide that GPU with CUDA_VISIBLE_DEVICES";
+}
+
+const char* how_to_build_for_elsewhere(const Machine& machine) {
+  return machine.from_files ? "To build for another machine, name its machine file instead."
+                            : "To build for another machine, set TORCH_ARCH_GUARD_GPUS=none.";
+}
 
 const Wish* winning_wish(const Request& request) {
   for (const Wish& wish : request.wishes) {
@@ -116,7 +124,7 @@ class Planner {
     if (below_minimum({ImageKind::kSass, gpu})) return;
     std::optional<Image> image = nearest(ImageKind::kSass, gpu);
     if (!image) image = nearest(ImageKind::kPtx, gpu);
-    if (!image) cannot_build(gpu, "a GPU here", "hide that GPU with CUDA_VISIBLE_DEVICES");
+    if (!image) cannot_build(gpu, "a GPU here", how_to_drop_gpu(machine_));
     insert(plan_.images, *image);
     if (image->arch == gpu) return;
     notice({nvcc(), " does not know ", to_string(gpu), ", so that GPU gets ", to_string(*image),
@@ -322,7 +330,7 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
   }
   fail({describe(torch), ", and so no code for the GPUs here (", join(lacking, " "),
         "). No build of an extension can help.\nFix: ", libtorch_fix({}, gpus.back(), machine),
-        "\n", kHideGpus});
+        "\n", how_to_build_for_elsewhere(machine)});
 }
 
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,

@@ -114,5 +114,9 @@ def test_a_build_for_a_cluster(tmp_path):
     others.write_text("L4, 8.9, 580.95.05\n")
     again = run(CMAKE, "--build", project.folder, "--target", "build.ninja", check=True)
     assert "archs   8.9 9.0+PTX" in again.stdout
+    others.write_text("GeForce GT 730, 470.256.02\n")
+    refusal = project.refusal()
+    assert "cannot build for 3.5" in refusal
+    assert "or leave that GPU out of the machine files." in refusal
     others.unlink()
     assert f"TORCH_ARCH_GUARD_MACHINES: {others} cannot be opened" in project.refusal()

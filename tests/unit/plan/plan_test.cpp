@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include "builders.hpp"
+#include "machine/machine_file.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/verify.hpp"
 
@@ -75,6 +76,17 @@ TEST(Plan, StopsWithTheFix) {
   EXPECT_EQ(archs(ask("7.0"), machine("3.5"), nvcc_11_8(), &torch), "7.0");
   const Libtorch cpu = {"2.9+cpu", std::nullopt, false, false, {}};
   EXPECT_THAT(archs({}, {}, nvcc_13(), &cpu), HasSubstr("torch 2.9+cpu is a CPU-only build"));
+}
+
+TEST(Plan, AdvisesNoVariableThatMachineFilesOverride) {
+  const Machine saved = merge_machines({parse_machine("Tesla K40m, 470.256.02")});
+  EXPECT_THAT(archs({}, saved, nvcc_13()),
+              testing::EndsWith(", or leave that GPU out of the machine files."));
+  const Libtorch torch = libtorch("1.13.1", "11.7", "3.7 7.0");
+  EXPECT_THAT(archs({}, saved, nvcc_11_8(), &torch),
+              testing::EndsWith("\nTo build for another machine, name its machine file instead."));
+  EXPECT_THAT(archs({}, machine("K40"), nvcc_11_8(), &torch),
+              testing::EndsWith("\nTo build for another machine, set TORCH_ARCH_GUARD_GPUS=none."));
 }
 
 TEST(Plan, DropsInheritedArchsUnlessAGpuNeedsThem) {
