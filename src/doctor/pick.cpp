@@ -82,7 +82,11 @@ Pick pick_device(const Environment& env) {
   }
   for (const Extension& module : env.extensions) {
     verdicts.push_back(judge(manifest_of(module), env.torch, env.machine));
-    if (verdicts.back().manifest.cpu_only) return {std::nullopt, message(verdicts.back())};
+    // With POLICY off, a module without kernels is one that only calls ATen.
+    const Manifest& manifest = verdicts.back().manifest;
+    if (manifest.cpu_only && manifest.policy != Policy::kOff) {
+      return {std::nullopt, message(verdicts.back())};
+    }
   }
   Pick pick;
   std::tuple<bool, bool, Arch, std::uint64_t> best;

@@ -1,0 +1,27 @@
+#include "doctor/pick.hpp"
+
+#include "builders.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+Environment t4_with(const Contents& code) {
+  Environment env;
+  env.machine = machine("T4");
+  env.machine.simulated = true;
+  env.torch = libtorch("2.9.0", "13.0", "7.5 8.6");
+  env.extensions.emplace_back().files.emplace_back().code = code;
+  return env;
+}
+
+TEST(Pick, AModuleThatOnlyCallsAtenKeepsTheGpu) {
+  Contents code;
+  Manifest& manifest = code.manifest.emplace();
+  manifest.cpu_only = true;
+  EXPECT_THAT(pick_device(t4_with(code)).reason, HasSubstr("was built without CUDA"));
+  manifest.policy = Policy::kOff;
+  EXPECT_TRUE(pick_device(t4_with(code)).device);
+}
+
+}  // namespace
+}  // namespace torch_arch_guard::doctor
