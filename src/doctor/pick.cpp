@@ -17,7 +17,11 @@ Manifest manifest_of(const Extension& module) {
   for (const ExtensionFile& file : module.files) {
     if (file.code.manifest || !file.code.units.empty()) files.push_back(&file.code);
   }
-  if (files.size() == 1 && files[0]->manifest) return files[0]->manifest.value_or(Manifest());
+  if (files.size() == 1 && files[0]->manifest) {
+    Manifest own = files[0]->manifest.value_or(Manifest());
+    if (own.static_libraries && files[0]->units.empty()) forget_unlinked_code(own);
+    return own;
+  }
   Manifest manifest;
   manifest.name = module.name;
   std::optional<Version> oldest;

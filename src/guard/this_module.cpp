@@ -32,8 +32,7 @@ Manifest own_manifest() {
     Manifest manifest = manifest_from_json(Json::parse(torch_arch_guard_manifest));
     manifest.name = with_packages(manifest.name);
     if (manifest.static_libraries && !may_hold_fatbins(os::own_module_path())) {
-      manifest.images.clear();
-      for (Group& group : manifest.groups) group.optional = group.optional || !group.external;
+      forget_unlinked_code(manifest);
     }
     return manifest;
   }

@@ -49,6 +49,11 @@ std::vector<Images> Manifest::required() const {
   return parts;
 }
 
+void forget_unlinked_code(Manifest& manifest) {
+  manifest.images.clear();
+  for (Group& group : manifest.groups) group.optional = group.optional || !group.external;
+}
+
 Json to_json(const Manifest& manifest) {
   Json groups = Json::array();
   for (const Group& group : manifest.groups) {

@@ -48,6 +48,10 @@ struct Manifest {
   std::vector<Images> required() const;
 };
 
+/// For a module with `static_libraries` whose file holds no fatbin: the linker left their code out,
+/// so only that of shared libraries still counts.
+void forget_unlinked_code(Manifest& manifest);
+
 Prebuilt parse_prebuilt(std::string_view text);
 
 Json to_json(const Manifest& manifest);

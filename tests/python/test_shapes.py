@@ -61,6 +61,13 @@ def test_unused_kernels_raise_no_alarm_and_an_unwrapped_entry_point_does(shapes)
     assert "importing renamed is not guarded" in shapes.log
 
 
+def test_pick_agrees_with_the_guard_on_unused_kernels(shapes, env):
+    files = [shapes.file("unused"), shapes.file("with_static")]
+    answer = cli_json("pick", "--python", env.python, *files, env=fake_driver("7.5"))
+    refused = {one["report"]["name"]: one["refuse"] for one in answer["modules"]}
+    assert refused == {"unused": False, "with_static": True}
+
+
 def test_separable_code_can_still_be_jit_compiled(shapes):
     assert statuses(shapes.file("separable"), "--gpu", "12.0") == ["jit"]
 

@@ -23,5 +23,19 @@ TEST(Pick, AModuleThatOnlyCallsAtenKeepsTheGpu) {
   EXPECT_TRUE(pick_device(t4_with(code)).device);
 }
 
+TEST(Pick, CodeThatTheLinkerLeftOutDoesNotCount) {
+  Contents code;
+  Manifest& manifest = code.manifest.emplace();
+  manifest.images = images("8.6");
+  manifest.rule = "detected";
+  manifest.static_libraries = true;
+  Environment env = t4_with(code);
+  EXPECT_EQ(decide_module(env, env.extensions[0]).message, "");
+  EXPECT_TRUE(pick_device(env).device);
+  code.units.emplace_back();
+  env = t4_with(code);
+  EXPECT_TRUE(decide_module(env, env.extensions[0]).refuse);
+}
+
 }  // namespace
 }  // namespace torch_arch_guard::doctor
