@@ -35,7 +35,12 @@ Machine single_device(int index) {
 }
 
 LaunchAnswers ask_about(int index) {
-  Manifest manifest = own_manifest();
+  Manifest manifest;
+  try {
+    manifest = own_manifest();
+  } catch (const Error&) {
+    return {};  // damaged on disk, which the import has reported
+  }
   const bool cpu_only = std::exchange(manifest.cpu_only, false);
   const Verdict verdict = judge_loaded(std::move(manifest), single_device(index));
   const DeviceVerdict* judged = verdict.devices.empty() ? nullptr : verdict.devices.data();

@@ -116,6 +116,14 @@ plain.check_device(0)
     assert log.read_text().split().count("cuInit") == 4  # ordinals 0, 1 and 7, and "out of range"
 
 
+def test_a_damaged_manifest_stops_no_launch(project, tmp_path):
+    module = project.file("plain")
+    (tmp_path / module.name).write_bytes(module.read_bytes().replace(b'{"schema"', b'?"schema"'))
+    code = "import plain; plain.check_device(0); assert plain.runs_on_device(0)"
+    done = run(project.python, "-c", code, env=fake_driver("8.6"), cwd=tmp_path, check=True)
+    assert "The GPU check was skipped." in done.stderr
+
+
 def test_exports_only_the_entry_point(project):
     symbols = run("nm", "-DC", "--defined-only", project.file("plain"), check=True).stdout
     assert "PyInit_plain" in symbols
