@@ -48,7 +48,9 @@ std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
 std::string host_compiler_name() {
   const std::string flags = concat({os::environment("NVCC_PREPEND_FLAGS").value_or(""), " ",
                                     os::environment("NVCC_APPEND_FLAGS").value_or("")});
-  if (contains(flags, "allow-unsupported-compiler") || contains(flags, "-ccbin")) return "";
+  for (const char* flag : {"allow-unsupported-compiler", "-ccbin", "--compiler-bindir"}) {
+    if (contains(flags, flag)) return "";
+  }
   for (const char* variable : {"CUDAHOSTCXX", "NVCC_CCBIN", "CC"}) {
     const std::string value = os::environment(variable).value_or("");
     if (!value.empty()) return value;

@@ -207,6 +207,8 @@ def test_toolkits(env, tmp_path):
     assert env.problems(AMPERE, CUDA_HOME=old) == []
     env.problem("warning nvcc-no-arch", fake_driver("12.0"), CUDA_HOME=old)
     assert "-ccbin g++-4" in env.problem("warning nvcc-host-compiler", CUDA_HOME=picky)["fix"]
+    for flag in ("-ccbin g++-4", "--compiler-bindir=g++-4"):
+        assert env.problems(CUDA_HOME=picky, NVCC_APPEND_FLAGS=flag) == []
     env.problem("warning toolkit-paths", CUDA_HOME=tmp_path / "gone")
     found = env.problem("warning toolkit-paths", CUDA_HOME=old, PATH=f"{new}/bin:/usr/bin")
     assert f"export CUDA_HOME={new}\n" in found["fix"]
