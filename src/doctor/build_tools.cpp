@@ -29,7 +29,8 @@ class Nvccs {
 
 std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
   std::vector<ToolkitPointer> pointers;
-  const auto add = [&](const char* variable, const std::string& folder, const char* to_nvcc) {
+  const auto add = [&](const char* variable, std::string folder, const char* to_nvcc) {
+    while (folder.size() > 1 && folder.back() == '/') folder.pop_back();  // for folder_of
     const std::optional<Toolkit>& toolkit = nvccs.at(program_file(folder + to_nvcc));
     if (toolkit) pointers.push_back({variable, folder, toolkit->version});
     return toolkit.has_value();

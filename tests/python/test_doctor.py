@@ -210,8 +210,9 @@ def test_toolkits(env, tmp_path):
     for flag in ("-ccbin g++-4", "--compiler-bindir=g++-4"):
         assert env.problems(CUDA_HOME=picky, NVCC_APPEND_FLAGS=flag) == []
     env.problem("warning toolkit-paths", CUDA_HOME=tmp_path / "gone")
-    found = env.problem("warning toolkit-paths", CUDA_HOME=old, PATH=f"{new}/bin:/usr/bin")
-    assert f"export CUDA_HOME={new}\n" in found["fix"]
+    for folder in (f"{new}/bin", f"{new}/bin/"):
+        found = env.problem("warning toolkit-paths", CUDA_HOME=old, PATH=f"{folder}:/usr/bin")
+        assert f"export CUDA_HOME={new}\n" in found["fix"]
     env.problem("warning toolkit-paths", AMPERE, old / "lib64", CUDA_HOME=new)
     assert env.problems(AMPERE, new / "lib64", old / "lib64", CUDA_HOME=new) == []
     (old / "bin/nvcc").write_text("#!/bin/sh\nexit 1\n")
