@@ -1,10 +1,16 @@
 // Well-known messages: {a part of the message, in lower case; what it means; the findings that can
 // explain it, likeliest first; what to try if there is none of them}.
-// Sources: cudaGetErrorString and NVML's error strings, nvcc, glibc's loader, and torch's own checks.
+// Sources: cudaGetErrorString and NVML's error strings, nvcc, glibc's loader, torch's own checks, and
+// the headlines in guard/message.cpp.
 // clang-format off
 {"no kernel image is available", "A library has no code for this GPU.",
  "torch-no-code torch-some-gpus extension-no-code extension-some-gpus extension-partial arch-list",
  "Code that is built at run time may be stale: delete ~/.cache/torch_extensions."},
+{"no gpu code for", "TorchArchGuard found that a module, or libtorch, has no code for this GPU.",
+ "torch-no-code extension-no-code torch-some-gpus extension-some-gpus arch-list",
+ "Follow the message's own fix, or name the module with --module."},
+{"machine is too old for", "TorchArchGuard found the driver too old for a module, or for libtorch.",
+ "driver-too-old extension-no-code", "Follow the message's own fix, or name the module with --module."},
 {"invalid device function", "A library has no code for this GPU, or was built with another CUDA than torch.",
  "torch-no-code extension-no-code extension-other-cuda extension-some-gpus extension-partial nvcc-other-cuda",
  "Code that is built at run time may be stale: delete ~/.cache/torch_extensions."},

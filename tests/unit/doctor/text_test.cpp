@@ -1,6 +1,7 @@
 #include "builders.hpp"
 #include "doctor/known_errors.hpp"
 #include "doctor/redact.hpp"
+#include "guard/message.hpp"
 #include "support/encoding.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -24,6 +25,18 @@ TEST(KnownErrors, CausesLeadInOrderOfLikelihood) {
   EXPECT_EQ(findings[0].id, "library-shadowed");
   EXPECT_TRUE(findings[1].explains_error);
   EXPECT_FALSE(findings[2].explains_error);
+}
+
+TEST(KnownErrors, IncludeTheGuardsOwnRefusals) {
+  Manifest manifest;
+  manifest.nvcc = "13.0";
+  manifest.images = images("8.6");
+  for (const Machine& where : {machine("7.5"), machine("8.6", "535")}) {
+    const std::string refusal = message(judge(manifest, std::nullopt, where));
+    Findings findings = {{"extension-no-code", Severity::kError, ""}};
+    EXPECT_EQ(explain_log(refusal, findings).size(), 1U) << refusal;
+    EXPECT_TRUE(findings[0].explains_error) << refusal;
+  }
 }
 
 TEST(DecodeText, Utf16) {
