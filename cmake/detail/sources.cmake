@@ -4,6 +4,7 @@ function(_tag_runtime_sources out)
   set(
     ${out}
     arch/arch.cpp
+    arch/facts.cpp
     arch/releases.cpp
     arch/rules.cpp
     binary/elf.cpp

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "arch/facts.hpp"
+
 namespace torch_arch_guard {
 namespace {
 
@@ -102,7 +104,7 @@ const CudaRelease* newest_toolkit_for(Arch arch) {
 
 std::string toolkits_for(Arch arch) {
   const std::vector<CudaRelease>& releases = cuda_releases();
-  if (arch.number == 101) return "CUDA 12.8 or 12.9 (later ones call it 11.0)";
+  if (arch.plain() == kThorInCuda12) return "CUDA 12.8 or 12.9 (later ones call it 11.0)";
   const CudaRelease* newest = newest_toolkit_for(arch);
   if (newest == nullptr) {
     return arch.number < releases[0].lowest_arch ? "CUDA 6.5 or older" : "a newer CUDA";
@@ -110,13 +112,7 @@ std::string toolkits_for(Arch arch) {
   if (newest != &releases.back()) return concat({"CUDA ", to_string(newest->cuda), " or older"});
   const auto oldest = std::find_if(releases.begin(), releases.end(),
                                    [&](const CudaRelease& r) { return release_builds(r, arch); });
-  // The table holds ranges. These archs lie inside a range that is older than they are.
-  static constexpr std::pair<int, Version> kLatecomers[] = {
-      {88, {13, 0}}, {103, {12, 9}}, {107, {13, 4}}, {110, {13, 0}}};
-  Version first = oldest->cuda;
-  for (const auto& [number, since] : kLatecomers) {
-    if (number == arch.number) first = since;
-  }
+  const Version first = std::max(oldest->cuda, facts_of(arch).first_toolkit);
   return concat({"CUDA ", to_string(first), " or newer"});
 }
 

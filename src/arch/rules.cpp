@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/facts.hpp"
 #include "arch/releases.hpp"
 
 namespace torch_arch_guard {
@@ -13,14 +14,11 @@ constexpr Version kFirstZstdDriver = {12, 4};  // pytorch/pytorch#161316
 constexpr Version kOrinDisputedFrom = {13, 0};
 constexpr Version kOrinUnifiedFrom = {13, 2};
 
-// Thor was 10.1 until CUDA 13 renamed it.
-Arch renamed(Arch arch) { return {arch.number == 101 ? 110 : arch.number, arch.suffix}; }
-
-// These share SASS with no other member of their generation, in either direction.
-bool is_tegra(Arch arch) {
-  static constexpr int kTegra[] = {32, 53, 62, 72, 87, 88};
-  return std::count(std::begin(kTegra), std::end(kTegra), arch.number) > 0;
+Arch renamed(Arch arch) {
+  return arch.plain() == kThorInCuda12 ? Arch{kThor.number, arch.suffix} : arch;
 }
+
+bool is_tegra(Arch arch) { return facts_of(arch).has(kTegra); }
 
 // From CUDA 13.2 on, nvJitLink treats 8.7 and 8.8 as ordinary members of their generation.
 bool matches_once_unified(const Image& image, Arch gpu) {

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "arch/facts.hpp"
 #include "arch/releases.hpp"
 #include "cli/files.hpp"
 
@@ -59,16 +60,16 @@ Json file_json(const Contents& file) {
 }
 
 void print_matrix(const Inventory& inventory, const Strings& names, Style style) {
-  static constexpr std::pair<const char*, int> kGenerations[] = {
-      {"Kepler", 35}, {"Maxwell", 52},    {"Pascal", 61},    {"Volta", 70},
-      {"Turing", 75}, {"Ampere", 80},     {"Ampere", 86},    {"Ada", 89},
-      {"Hopper", 90}, {"Blackwell", 100}, {"Blackwell", 120}};
   static constexpr const char* kMarks[] = {"yes", "jit", "part", "no", "-"};
   std::vector<Row> rows(style == Style::kMarkdown ? 1 : 2, Row{{""}});
   rows.back()[0].text = "file";
   std::string_view previous;
-  for (const auto& [name, number] : kGenerations) {
-    const std::string capability = to_string(Arch{number});
+  std::vector<Arch> columns;
+  for (const ArchFacts& facts : notable_archs()) {
+    if (!facts.has(kColumn)) continue;
+    columns.push_back({facts.number});
+    const char* name = facts.generation;
+    const std::string capability = to_string(columns.back());
     if (style == Style::kMarkdown) {
       rows[0].push_back({concat({name, " ", capability})});
     } else {
@@ -79,9 +80,8 @@ void print_matrix(const Inventory& inventory, const Strings& names, Style style)
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
     Row& row = rows.emplace_back(Row{{names[i]}});
-    for (const auto& generation : kGenerations) {
-      const Status status =
-          judge_file(inventory.files[i], {generation.second}, std::nullopt).status;
+    for (const Arch gpu : columns) {
+      const Status status = judge_file(inventory.files[i], gpu, std::nullopt).status;
       row.push_back({kMarks[static_cast<std::size_t>(status)], colour_of(status)});
     }
   }

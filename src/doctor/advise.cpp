@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "arch/facts.hpp"
 #include "arch/releases.hpp"
 #include "plan/advice.hpp"
 #include "plan/choose_toolkit.hpp"
@@ -25,11 +26,7 @@ struct Target {
 };
 using Targets = std::vector<Target>;
 
-// These GPUs share a chip with an Arm CPU.
-bool is_integrated(Arch gpu) {
-  static constexpr int kIntegrated[] = {32, 53, 62, 72, 87, 101, 110, 121};
-  return std::count(std::begin(kIntegrated), std::end(kIntegrated), gpu.number) > 0;
-}
+bool is_integrated(Arch gpu) { return facts_of(gpu).has(kIntegrated); }
 
 std::vector<Arch> gpus_of(const Targets& targets) {
   std::set<Arch> gpus;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/facts.hpp"
 #include "arch/releases.hpp"
 #include "arch/rules.hpp"
 #include "arch/spec.hpp"
@@ -168,7 +169,6 @@ class Planner {
   }
 
   void add_keyword(Keyword keyword, const Wish& wish) {
-    static constexpr int kCommon[] = {35, 50, 52, 60, 61, 70, 75, 80, 86, 89, 90, 100, 120};
     switch (keyword) {
       case Keyword::kNative:
         add_default();
@@ -184,9 +184,7 @@ class Planner {
         add_ptx_for_newest_major();
         break;
       case Keyword::kCommon:
-        add_toolkit_archs([](Arch a) {
-          return std::count(std::begin(kCommon), std::end(kCommon), a.number) > 0;
-        });
+        add_toolkit_archs([](Arch a) { return facts_of(a).has(kCommon); });
         ptx_for_newest_ = true;
         break;
       case Keyword::kTorch:
