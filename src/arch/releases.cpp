@@ -13,7 +13,8 @@ constexpr int kIsaOffset = 4;
 
 bool release_builds(const CudaRelease& release, Arch arch) {
   return release.newest_gcc != 0 && release.cuda >= first_toolkit_with(arch.suffix) &&
-         arch.number >= release.lowest_arch && arch.number <= release.highest_arch;
+         release.cuda >= facts_of(arch).first_toolkit && arch.number >= release.lowest_arch &&
+         arch.number <= release.highest_arch;
 }
 
 }  // namespace
@@ -107,13 +108,14 @@ std::string toolkits_for(Arch arch) {
   if (arch.plain() == kThorInCuda12) return "CUDA 12.8 or 12.9 (later ones call it 11.0)";
   const CudaRelease* newest = newest_toolkit_for(arch);
   if (newest == nullptr) {
+    const Version first = facts_of(arch).first_toolkit;
+    if (releases.back().cuda < first) return concat({"CUDA ", to_string(first), " or newer"});
     return arch.number < releases[0].lowest_arch ? "CUDA 6.5 or older" : "a newer CUDA";
   }
   if (newest != &releases.back()) return concat({"CUDA ", to_string(newest->cuda), " or older"});
   const auto oldest = std::find_if(releases.begin(), releases.end(),
                                    [&](const CudaRelease& r) { return release_builds(r, arch); });
-  const Version first = std::max(oldest->cuda, facts_of(arch).first_toolkit);
-  return concat({"CUDA ", to_string(first), " or newer"});
+  return concat({"CUDA ", to_string(oldest->cuda), " or newer"});
 }
 
 }  // namespace torch_arch_guard

@@ -39,7 +39,7 @@ std::optional<int> last_driver_branch(Arch gpu);
 bool driver_can_reach(Arch gpu, Version cuda);
 
 Version first_toolkit_with(Suffix suffix);
-/// Whether `arch` lies in a toolkit's range. Unlisted toolkits bring no retired arch back.
+/// Whether a toolkit knows `arch`, by the tables. Unlisted toolkits bring no retired arch back.
 bool may_build(Version toolkit, Arch arch);
 /// The newest toolkit that builds for `arch`; null if none in the table does.
 const CudaRelease* newest_toolkit_for(Arch arch);

@@ -82,5 +82,17 @@ TEST(Releases, SayWhichToolkitsKnowAnArch) {
   EXPECT_EQ(toolkits_for(cc("15.0")), "a newer CUDA");
 }
 
+TEST(Releases, ARangeDoesNotHoldTheArchsThatCameLater) {
+  const char* const cases[][3] = {{"8.8", "12.9", "13.0"},
+                                  {"10.3", "12.8", "12.9"},
+                                  {"10.7", "13.3", "13.4"},
+                                  {"11.0", "12.9", "13.0"}};
+  for (const auto& [arch, before, first] : cases) {
+    EXPECT_FALSE(may_build(version(before), cc(arch))) << arch;
+    EXPECT_TRUE(may_build(version(first), cc(arch))) << arch;
+    EXPECT_EQ(toolkits_for(cc(arch)), concat({"CUDA ", first, " or newer"}));
+  }
+}
+
 }  // namespace
 }  // namespace torch_arch_guard

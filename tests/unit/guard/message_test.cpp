@@ -91,6 +91,8 @@ To import anyway, for CPU use:
 TEST(Message, NamesTheToolkitWhenTheOldOneCannotHelp) {
   EXPECT_THAT(message(judge(built("8.6", "11.8"), std::nullopt, machine("RTX 5090"))),
               HasSubstr("with CUDA 12.8 or newer and\n  TORCH_CUDA_ARCH_LIST=\"12.0\""));
+  EXPECT_THAT(message(judge(built("8.6", "12.8"), std::nullopt, machine("B300"))),
+              HasSubstr("with CUDA 12.9 or newer and\n  TORCH_CUDA_ARCH_LIST=\"10.3\""));
   EXPECT_THAT(message(judge(built("8.6", "13.5"), std::nullopt, machine("GTX 1080"))),
               HasSubstr("with CUDA 12.9 or older and\n  TORCH_CUDA_ARCH_LIST=\"6.1\""));
 }
