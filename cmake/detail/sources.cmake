@@ -14,6 +14,7 @@ function(_tag_runtime_sources out)
     binary/source.cpp
     guard/bridge.cpp
     guard/check_device.cpp
+    guard/decision.cpp
     guard/message.cpp
     guard/this_module.cpp
     guard/verdict.cpp

@@ -5,7 +5,6 @@
 
 #include "doctor/checks.hpp"
 #include "guard/message.hpp"
-#include "guard/this_module.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -53,26 +52,23 @@ std::string why_not(const Environment& env) {
 }  // namespace
 
 ModuleDecision decide_module(const Environment& env, const Extension& module) {
-  ModuleDecision decision;
+  bool links_torch = false;
+  bool any_guarded = false;
   bool all_guarded = true;
   for (const ExtensionFile& file : module.files) {
-    decision.links_torch = decision.links_torch || file.links_torch;
-    decision.checks_itself = decision.checks_itself || file.checks_itself;
+    links_torch = links_torch || file.links_torch;
+    any_guarded = any_guarded || file.checks_itself;
     all_guarded = all_guarded && (file.checks_itself || file.code.units.empty());
   }
-  decision.checks_itself = decision.checks_itself && all_guarded;
   const Manifest manifest = manifest_of(module);
-  const bool with_torch = decision.links_torch && env.cuda_torch() != nullptr;
-  decision.verdict = judge(manifest, with_torch ? env.torch : std::nullopt, env.machine);
-  const Policy policy = effective_policy(manifest, nullptr);
   // An unguarded module without GPU code has no business failing for libtorch's lack of it.
   const bool cpu_module =
       manifest.required().empty() && manifest.rule.empty() && !manifest.cpu_only;
-  if (policy == Policy::kOff || cpu_module) return decision;
-  decision.refuse = decision.verdict.severity == Severity::kError && policy == Policy::kError;
-  decision.message = message(decision.verdict);
-  if (decision.refuse) decision.message += way_around(decision.verdict, "load");
-  return decision;
+  const Policy policy = cpu_module ? Policy::kOff : effective_policy(manifest);
+  const bool with_torch = links_torch && env.cuda_torch() != nullptr;
+  return {
+      decide(judge(manifest, with_torch ? env.torch : std::nullopt, env.machine), policy, "load"),
+      links_torch, any_guarded && all_guarded};
 }
 
 Pick pick_device(const Environment& env) {

@@ -5,17 +5,14 @@
 #include <vector>
 
 #include "doctor/environment.hpp"
-#include "guard/verdict.hpp"
+#include "guard/decision.hpp"
 
 /// The guard's verdict on modules that are not loaded, guarded or not, and the GPU to use for them.
 namespace torch_arch_guard::doctor {
 
-struct ModuleDecision {
-  Verdict verdict;
+struct ModuleDecision : Decision {
   bool links_torch = false;
   bool checks_itself = false;  ///< importing it runs the guard anyway
-  bool refuse = false;
-  std::string message;  ///< empty if there is nothing to say
 };
 
 /// What the import guard would do, under the module's policy and TORCH_ARCH_GUARD.

@@ -34,7 +34,7 @@ const Node* publish(const Json& value) {
 
 ImportDecision decide_import() {
   static thread_local std::string text;
-  Decision decision = decide(true);
+  Decision decision = own_decision(true);
   text = std::move(decision.message);
   return {decision.refuse, text.c_str(),
           decision.refuse ? publish(to_json(decision.verdict)) : nullptr};

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "binary/library.hpp"
-#include "guard/message.hpp"
 #include "machine/probe.hpp"
 #include "support/os.hpp"
 #include "torch_arch_guard/check_device.hpp"
@@ -42,48 +41,33 @@ Manifest own_manifest() {
   return unguarded;
 }
 
-Policy effective_policy(const Manifest& manifest, std::string* complaint) {
-  constexpr const char* kVariable = "TORCH_ARCH_GUARD";
-  const std::string text = os::environment(kVariable).value_or("");
-  try {
-    if (!trim(text).empty()) return parse_policy(text, kVariable);
-  } catch (const Error& error) {
-    if (complaint != nullptr) *complaint = error.what();
-  }
-  return manifest.policy;
-}
-
 Verdict judge_loaded(Manifest manifest, Machine machine) {
   const bool needs_torch = !manifest.torch.empty() && !machine.devices.empty();
   return judge(std::move(manifest), needs_torch ? loaded_libtorch() : std::nullopt,
                std::move(machine));
 }
 
-Decision decide(bool is_import) {
-  Decision decision;
+Decision own_decision(bool is_import) {
   try {
     Manifest manifest = own_manifest();
     std::string complaint;
     const Policy policy = effective_policy(manifest, &complaint);
-    if (policy == Policy::kOff) return decision;
+    if (policy == Policy::kOff) return {};  // without probing
     // A program without kernels of its own is the usual libtorch application.
     manifest.cpu_only = manifest.cpu_only && is_import;
-    decision.verdict = judge_loaded(std::move(manifest), probe(Probe::kImport));
-    decision.refuse = decision.verdict.severity == Severity::kError && policy == Policy::kError;
+    Decision decision = decide(judge_loaded(std::move(manifest), probe(Probe::kImport)), policy,
+                               is_import ? "import" : "run");
     std::string& text = decision.message;
-    text = message(decision.verdict);
-    if (decision.refuse) text += way_around(decision.verdict, is_import ? "import" : "run");
     if (!complaint.empty()) append(text, {text.empty() ? "" : "\n", complaint});
+    return decision;
   } catch (const std::exception& error) {
-    decision.refuse = false;
-    decision.message = concat({"The GPU check was skipped. ", error.what()});
+    return {false, concat({"The GPU check was skipped. ", error.what()}), {}};
   }
-  return decision;
 }
 
 const char* check_program() {
   static thread_local std::string warning;
-  const Decision decision = decide(false);
+  const Decision decision = own_decision(false);
   if (decision.refuse) throw ArchError(decision.message);
   warning = decision.message;
   return warning.c_str();
