@@ -2,30 +2,12 @@
 
 #include <algorithm>
 
-#include "support/os.hpp"
-
 namespace torch_arch_guard {
 namespace {
 
-constexpr int kMostDevices = 1024;  // a driver that claims more is broken
-constexpr unsigned kTextSize = 96;  // NVML's largest documented buffer
-
-// Both libraries return 0 on success. The argument types stand in for NVIDIA's headers.
-template <os::DriverLibrary kLibrary, typename... Arguments>
-bool call_driver(const char* name, Arguments... arguments) {
-  const auto function =
-      reinterpret_cast<int (*)(Arguments...)>(os::driver_function(kLibrary, name));
-  return function != nullptr && function(arguments...) == 0;
-}
-
-template <typename... Arguments>
-bool nvml(const char* name, Arguments... arguments) {
-  return call_driver<os::DriverLibrary::kNvml>(name, arguments...);
-}
-
 template <typename... Arguments>
 bool cuda(const char* name, Arguments... arguments) {
-  return call_driver<os::DriverLibrary::kCuda>(name, arguments...);
+  return call_driver(os::DriverLibrary::kCuda, name, arguments...) == 0;
 }
 
 std::optional<Arch> reported_capability(int high, int low) {

@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "machine/driver_api.hpp"
 #include "machine/probe.hpp"
 #include "support/os.hpp"
 
@@ -15,31 +16,17 @@ namespace {
 namespace fs = std::filesystem;
 using os::DriverLibrary;
 
-template <typename... Arguments>
-std::optional<int> status_of(DriverLibrary library, const char* name, Arguments... arguments) {
-  const auto function = reinterpret_cast<int (*)(Arguments...)>(os::driver_function(library, name));
-  if (function == nullptr) return std::nullopt;
-  return function(arguments...);
-}
-
-template <typename... Arguments>
-bool nvml_succeeds(const char* name, Arguments... arguments) {
-  return status_of(DriverLibrary::kNvml, name, arguments...) == 0;
-}
-
 std::vector<GpuMemory> gpu_memories() {
-  constexpr unsigned kMostDevices = 1024;
-  constexpr unsigned kTextSize = 96;
   unsigned count = 0;
-  if (!nvml_succeeds("nvmlDeviceGetCount_v2", &count) || count > kMostDevices) return {};
+  if (!nvml("nvmlDeviceGetCount_v2", &count) || count > kMostDevices) return {};
   std::vector<GpuMemory> gpus(count);
   for (unsigned i = 0; i < count; ++i) {
     void* handle = nullptr;
-    if (!nvml_succeeds("nvmlDeviceGetHandleByIndex_v2", i, &handle)) continue;
+    if (!nvml("nvmlDeviceGetHandleByIndex_v2", i, &handle)) continue;
     char id[kTextSize + 1] = {};
     unsigned long long total_free_used[3] = {};
-    if (nvml_succeeds("nvmlDeviceGetUUID", handle, id, kTextSize) &&
-        nvml_succeeds("nvmlDeviceGetMemoryInfo", handle, total_free_used)) {
+    if (nvml("nvmlDeviceGetUUID", handle, id, kTextSize) &&
+        nvml("nvmlDeviceGetMemoryInfo", handle, total_free_used)) {
       gpus[i] = {id, total_free_used[0], total_free_used[1]};
     }
   }
@@ -87,11 +74,11 @@ ExaminedMachine examine_now() {
     return found;
   }
   // Once CUDA is initialised, the probe takes the visible devices and their order from it.
-  health.cuda_init = status_of(DriverLibrary::kCuda, "cuInit", 0U);
-  health.nvml_init = status_of(DriverLibrary::kNvml, "nvmlInit_v2");
+  health.cuda_init = call_driver(DriverLibrary::kCuda, "cuInit", 0U);
+  health.nvml_init = call_driver(DriverLibrary::kNvml, "nvmlInit_v2");
   if (health.nvml_init == 0) health.gpus = gpu_memories();
   found.machine = probe(Probe::kTool);
-  if (health.nvml_init == 0) nvml_succeeds("nvmlShutdown");
+  if (health.nvml_init == 0) nvml("nvmlShutdown");
 
   for (const std::string& library : os::loaded_libraries()) {
     const std::string name = lowercase(library.substr(library.rfind('/') + 1));
