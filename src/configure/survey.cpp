@@ -16,8 +16,7 @@ namespace {
 Machine target_machine(const Arguments& arguments) {
   const Strings files = arguments.all("machine_file");
   if (!files.empty()) return read_machine_files(files, "TORCH_ARCH_GUARD_MACHINES");
-  const bool simulated = !trim(os::environment("TORCH_ARCH_GUARD_GPUS").value_or("")).empty();
-  if (!arguments["cross"].empty() && !simulated) return {};
+  if (!arguments["cross"].empty() && !gpus_are_simulated()) return {};
   return probe(Probe::kTool);
 }
 

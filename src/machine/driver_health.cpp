@@ -69,7 +69,7 @@ std::string kernel_module_version(const fs::path& root) {
 ExaminedMachine examine_now() {
   ExaminedMachine found;
   DriverHealth& health = found.health;
-  if (!trim(os::environment("TORCH_ARCH_GUARD_GPUS").value_or("")).empty()) {
+  if (gpus_are_simulated()) {
     found.machine = probe(Probe::kTool);
     return found;
   }

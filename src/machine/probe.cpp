@@ -15,6 +15,8 @@ namespace {
 constexpr const char* kGpusVariable = "TORCH_ARCH_GUARD_GPUS";
 constexpr const char* kDriverVariable = "TORCH_ARCH_GUARD_DRIVER";
 
+std::string simulated_gpus() { return os::environment(kGpusVariable).value_or(""); }
+
 Machine simulated_machine(std::string_view list, Visibility visibility) {
   std::vector<Device> devices;
   std::vector<Device> other_chips;
@@ -68,6 +70,8 @@ Machine real_machine(Probe how, const Visibility& visibility) {
 
 }  // namespace
 
+bool gpus_are_simulated() { return !trim(simulated_gpus()).empty(); }
+
 std::optional<Driver> simulated_driver() {
   const std::string text = os::environment(kDriverVariable).value_or("");
   if (trim(text).empty()) return std::nullopt;
@@ -75,10 +79,9 @@ std::optional<Driver> simulated_driver() {
 }
 
 Machine probe(Probe how) {
-  const std::string gpus = os::environment(kGpusVariable).value_or("");
   const Visibility visibility = Visibility::from_environment();
-  Machine machine =
-      trim(gpus).empty() ? real_machine(how, visibility) : simulated_machine(gpus, visibility);
+  Machine machine = gpus_are_simulated() ? simulated_machine(simulated_gpus(), visibility)
+                                         : real_machine(how, visibility);
   if (const std::optional<Driver> driver = simulated_driver()) {
     machine.driver = driver;
     machine.simulated = true;

@@ -20,6 +20,9 @@ enum class Probe : std::uint8_t {
 /// A missing or failing driver gives an empty machine. Throws Error only for a bad variable.
 Machine probe(Probe how);
 
+/// Whether TORCH_ARCH_GUARD_GPUS is set.
+bool gpus_are_simulated();
+
 /// What TORCH_ARCH_GUARD_DRIVER says, if it is set.
 std::optional<Driver> simulated_driver();
 
