@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "machine/python.hpp"
 #include "support/commands.hpp"
 #include "support/process.hpp"
 
@@ -11,9 +12,6 @@ namespace {
 // Small whole numbers are exact in every precision that a GPU may choose, and the tolerance is for
 // convolutions by transform. The three steps use ATen's own kernels, cuBLAS and cuDNN.
 constexpr const char* kSmokeScript = R"py(
-import sys
-if sys.path and not sys.path[0]:
-    del sys.path[0]
 def start(step):
     print("\0step:" + step + "\0", flush=True)
 start("importing torch")
@@ -82,8 +80,9 @@ std::string run_smoke_test(const Environment& env, std::chrono::seconds limit, F
   std::string failures;
   for (const std::string& device : devices) {
     const auto start = std::chrono::steady_clock::now();
-    const os::Finished child = os::run({env.python.executable, "-c", kSmokeScript, device}, limit)
-                                   .value_or(os::Finished{1, ""});
+    const os::Finished child =
+        os::run(python_command(env.python.executable, kSmokeScript, {device}), limit)
+            .value_or(os::Finished{1, ""});
     const bool timed_out = std::chrono::steady_clock::now() - start >= limit;
     findings.push_back(smoke_finding(env, device, child, limit, timed_out));
     if (child.exit_code != 0) failures += child.output;

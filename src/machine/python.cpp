@@ -8,12 +8,14 @@
 namespace torch_arch_guard {
 namespace {
 
-// Start-up hooks may print too, so each answer is marked. find_spec would import a dotted name's
-// parents, so only the first part goes to it.
-constexpr const char* kLocateScript = R"(
+// Under -c the current folder comes first, where a source tree would hide the installed package.
+constexpr const char* kPrelude = R"(
 import sys
 if sys.path and not sys.path[0]:
-    del sys.path[0]
+    del sys.path[0])";
+
+// find_spec would import a dotted name's parents, so only the first part goes to it.
+constexpr const char* kLocateScript = R"(
 import glob, importlib.util, os
 name = sys.argv[1]
 top, *rest = name.split(".")
@@ -44,14 +46,28 @@ std::string find_python(const std::string& python) {
   fail({"there is no Python on PATH.\nFix: name one with --python."});
 }
 
+Strings python_command(const std::string& program, std::string_view script,
+                       const Strings& arguments) {
+  Strings command = {program, "-c", concat({kPrelude, script})};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+Strings ask_python(const std::string& program, std::string_view script, const Strings& arguments) {
+  const std::optional<os::Finished> finished = os::run(python_command(program, script, arguments));
+  if (!finished || finished->exit_code != 0) reject_python(program);
+  const std::vector<std::string_view> items = split(finished->output, std::string_view("\0", 1));
+  return {items.begin(), items.end()};
+}
+
+void reject_python(const std::string& program) {
+  fail({quote(program), " is not a working Python 3.\nFix: name one with --python."});
+}
+
 Strings locate_package(const std::string& python, const std::string& name) {
   const std::string program = find_python(python);
-  const std::optional<os::Finished> finished = os::run({program, "-c", kLocateScript, name});
-  if (!finished || finished->exit_code != 0) {
-    fail({quote(program), " is not a working Python 3.\nFix: name one with --python."});
-  }
   Strings paths;
-  for (std::string_view item : split(finished->output, std::string_view("\0", 1))) {
+  for (std::string_view item : ask_python(program, kLocateScript, {name})) {
     if (take_prefix(item, "found:")) paths.push_back(with_slashes(std::string(item)));
   }
   if (paths.empty()) {

@@ -1,16 +1,11 @@
 #include "machine/python_environment.hpp"
 
 #include "machine/python.hpp"
-#include "support/process.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
-// Start-up hooks may print too, so each answer is marked.
 constexpr const char* kDescribeScript = R"py(
-import sys
-if sys.path and not sys.path[0]:
-    del sys.path[0]
 import importlib.util, os
 def say(key, value):
     sys.stdout.buffer.write(b"\0" + os.fsencode(key + ":" + str(value).replace(os.sep, "/")) + b"\0")
@@ -43,10 +38,8 @@ if spec and spec.has_location and spec.submodule_search_locations:
 
 PythonEnvironment query_python(const std::string& python) {
   const std::string program = find_python(python);
-  const std::optional<os::Finished> finished = os::run({program, "-c", kDescribeScript});
-  const std::string output = finished && finished->exit_code == 0 ? finished->output : "";
   PythonEnvironment found;
-  for (std::string_view item : split(output, std::string_view("\0", 1))) {
+  for (std::string_view item : ask_python(program, kDescribeScript)) {
     if (take_prefix(item, "executable:")) {
       found.executable = item;
     } else if (take_prefix(item, "version:")) {
@@ -65,9 +58,7 @@ PythonEnvironment query_python(const std::string& python) {
       found.torch = item;
     }
   }
-  if (found.version.major != 3) {
-    fail({quote(program), " is not a working Python 3.\nFix: name one with --python."});
-  }
+  if (found.version.major != 3) reject_python(program);
   return found;
 }
 
