@@ -13,7 +13,6 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-constexpr Arch kOldestForTorch = {30};
 constexpr std::size_t kMostChoices = 3;
 // cuDNN 9, which torch uses from 2.4 on, has no code below 5.0.
 constexpr Version kFirstTorchWithCudnn9 = {2, 4};

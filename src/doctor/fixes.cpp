@@ -63,9 +63,8 @@ std::string list_capabilities(const std::vector<Device>& devices) {
 
 std::string keep_only(const std::vector<Device>& devices) {
   Strings ids;
-  for (const Device& device : devices) {
-    ids.push_back(device.id.empty() ? decimal(device.index) : device.id);
-  }
+  ids.reserve(devices.size());
+  for (const Device& device : devices) ids.push_back(device.selector());
   return set_lines("CUDA_VISIBLE_DEVICES", join(ids, ","));
 }
 

@@ -166,8 +166,7 @@ std::string remedy(const Verdict& verdict) {
   if (verdict.finding == Finding::kSomeGpusUnserved) {
     Strings ids;
     for (const DeviceVerdict& judged : verdict.devices) {
-      const Device& device = judged.device;
-      if (judged.runs()) ids.push_back(device.id.empty() ? decimal(device.index) : device.id);
+      if (judged.runs()) ids.push_back(judged.device.selector());
     }
     return "keep to the GPUs that work with" +
            variable_lines("CUDA_VISIBLE_DEVICES", join(ids, ","), verdict.machine.platform);

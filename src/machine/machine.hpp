@@ -15,6 +15,9 @@ struct Device {
   std::string name;
   std::optional<Arch> capability;  ///< empty if the device could not be read
   std::string id;                  ///< what selects it in CUDA_VISIBLE_DEVICES: a UUID if possible
+
+  /// Its `id`, or failing that its ordinal.
+  std::string selector() const { return id.empty() ? decimal(index) : id; }
 };
 
 struct Driver {

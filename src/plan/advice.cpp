@@ -21,7 +21,6 @@ std::string advise_command(const Machine& machine) {
 }
 
 std::string libtorch_fix(const Outcome& failure, Arch gpu, const Machine& machine) {
-  constexpr Arch kOldestForTorch = {30};
   if (gpu < kOldestForTorch) {
     return concat({"use the CPU: no torch from 1.0 on runs on ", to_string(gpu), "."});
   }

@@ -11,6 +11,9 @@
 /// What configure errors and import errors both say about libtorch.
 namespace torch_arch_guard {
 
+/// No torch from 1.0 on runs on an older GPU.
+constexpr Arch kOldestForTorch = {30};
+
 Outcome outcome(const Libtorch& torch, Arch gpu, std::optional<Version> driver);
 
 /// "libtorch 2.1.0 has 3.5 5.0 8.6+PTX".
