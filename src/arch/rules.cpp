@@ -84,8 +84,15 @@ Outcome outcome(const Images& images, Arch gpu, std::optional<Version> driver,
   return result;
 }
 
-const char* status_name(const Outcome& outcome) {
-  return outcome.fit == Fit::kNative ? "native" : outcome.runs() ? "jit" : "incompatible";
+Status status_of(const Outcome& outcome) {
+  if (!outcome.runs()) return Status::kIncompatible;
+  return outcome.fit == Fit::kNative ? Status::kNative : Status::kJit;
+}
+
+const char* to_string(Status status) {
+  static constexpr const char* kNames[] = {"native", "jit", "partial", "incompatible",
+                                           "no_device_code"};
+  return kNames[static_cast<std::size_t>(status)];
 }
 
 std::string explain(const Outcome& outcome, Arch gpu) {

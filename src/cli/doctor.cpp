@@ -27,8 +27,7 @@ std::string summary(const Report& report) {
   for (const Severity severity : {Severity::kError, Severity::kWarning}) {
     const auto number = static_cast<long long>(count(report, severity));
     if (number == 0) continue;
-    parts.push_back(
-        concat({decimal(number), " ", doctor::to_string(severity), number > 1 ? "s" : ""}));
+    parts.push_back(concat({decimal(number), " ", to_string(severity), number > 1 ? "s" : ""}));
   }
   return parts.empty() ? "No problem was found." : join(parts, ", ") + ".";
 }
@@ -91,7 +90,7 @@ void print_report(const Report& report, Style style) {
       const std::string fix = "Fix: " + finding.fix;
       for (const std::string_view line : split(fix, "\n")) details.emplace_back(line);
     }
-    printer.entry(finding.explains_error ? "cause" : doctor::to_string(finding.severity),
+    printer.entry(finding.explains_error ? "cause" : to_string(finding.severity),
                   kColours[static_cast<std::size_t>(finding.severity)], finding.message, details);
   }
   print_line(summary(report));

@@ -4,11 +4,6 @@
 
 namespace torch_arch_guard::doctor {
 
-const char* to_string(Severity severity) {
-  static constexpr const char* kNames[] = {"ok", "warning", "error"};
-  return kNames[static_cast<std::size_t>(severity)];
-}
-
 Json to_json(const Finding& finding) {
   Json json = Json::object();
   json.set("id", finding.id).set("severity", to_string(finding.severity));

@@ -19,7 +19,6 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
-const char* to_string(Severity severity);
 Json to_json(const Finding& finding);
 
 /// A line of a fix.

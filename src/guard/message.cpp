@@ -206,7 +206,6 @@ std::string way_around(const Verdict& verdict, std::string_view action) {
 }
 
 Json to_json(const Verdict& verdict) {
-  static constexpr const char* kSeverities[] = {"ok", "warning", "error"};
   const bool has_code = !verdict.manifest.required().empty();
   const bool has_torch = verdict.torch && !verdict.torch->images.empty();
   Json results = Json::array();
@@ -219,14 +218,14 @@ Json to_json(const Verdict& verdict) {
     Json entry = Json::object();
     entry.set("index", Json::number(judged.device.index));
     entry.set("gpu", to_string(gpu));
-    entry.set("module", has_code ? status_name(judged.module) : "no_device_code");
-    entry.set("libtorch", Json::optional(has_torch ? status_name(judged.torch) : ""));
+    entry.set("module", to_string(has_code ? status_of(judged.module) : Status::kNoDeviceCode));
+    entry.set("libtorch", Json::optional(has_torch ? to_string(status_of(judged.torch)) : ""));
     entry.set("groups", std::move(groups));
     results.add(std::move(entry));
   }
   Json json = Json::object();
   json.set("name", verdict.manifest.name);
-  json.set("severity", kSeverities[static_cast<std::size_t>(verdict.severity)]);
+  json.set("severity", to_string(verdict.severity));
   json.set("message", message(verdict));
   json.set("machine", to_json(verdict.machine));
   json.set("results", std::move(results));

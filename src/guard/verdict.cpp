@@ -58,6 +58,11 @@ Finding main_finding(const Verdict& verdict) {
 
 }  // namespace
 
+const char* to_string(Severity severity) {
+  static constexpr const char* kNames[] = {"ok", "warning", "error"};
+  return kNames[static_cast<std::size_t>(severity)];
+}
+
 Verdict judge(Manifest manifest, std::optional<Libtorch> torch, Machine machine) {
   Verdict verdict = {std::move(manifest), std::move(torch), std::move(machine), {}};
   for (const Device& device : verdict.machine.devices) {

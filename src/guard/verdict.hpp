@@ -14,6 +14,8 @@ namespace torch_arch_guard {
 
 enum class Severity : std::uint8_t { kOk, kWarning, kError };
 
+const char* to_string(Severity severity);
+
 enum class Finding : std::uint8_t {
   kNothing,
   kJit,

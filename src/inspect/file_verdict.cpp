@@ -154,12 +154,6 @@ class FileJudge {
 
 }  // namespace
 
-const char* to_string(Status status) {
-  static constexpr const char* kNames[] = {"native", "jit", "partial", "incompatible",
-                                           "no_device_code"};
-  return kNames[static_cast<std::size_t>(status)];
-}
-
 FileVerdict judge_file(const Contents& file, Arch gpu, std::optional<Version> driver) {
   return FileJudge(file, gpu, driver).run();
 }

@@ -5,14 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "arch/rules.hpp"
 #include "inspect/contents.hpp"
 
 /// Whether a file's device code runs on a GPU, judged fatbin by fatbin. No I/O.
 namespace torch_arch_guard {
-
-enum class Status : std::uint8_t { kNative, kJit, kPartial, kIncompatible, kNoDeviceCode };
-
-const char* to_string(Status status);
 
 struct FileVerdict {
   Status status = Status::kNoDeviceCode;
