@@ -86,7 +86,7 @@ Sections elf_sections(Source& file) {
   return sections;
 }
 
-Strings elf_dynamic_strings(Source& file, const Sections& sections, std::uint64_t tag) {
+Strings elf_dynamic_strings(Source& file, const Sections& sections, DynamicTag tag) {
   constexpr std::uint64_t kEntrySize = 16;
   constexpr std::uint64_t kMostEntries = 4096;
   constexpr std::uint64_t kLongestString = 1U << 14U;
@@ -98,7 +98,7 @@ Strings elf_dynamic_strings(Source& file, const Sections& sections, std::uint64_
     }
     const std::string entries(file.read(section.offset, section.size, "the dynamic section"));
     for (std::size_t at = 0; at + kEntrySize <= entries.size(); at += kEntrySize) {
-      if (field(entries, at, 8) != tag) continue;
+      if (field(entries, at, 8) != static_cast<std::uint64_t>(tag)) continue;
       const std::uint64_t offset = sections[section.link].offset + field(entries, at + 8, 4);
       strings.emplace_back(string_at(file.peek(offset, kLongestString), 0));
     }
@@ -108,8 +108,7 @@ Strings elf_dynamic_strings(Source& file, const Sections& sections, std::uint64_
 }
 
 std::optional<Version> elf_cudart_version(Source& file, const Sections& sections) {
-  constexpr std::uint64_t kNeeded = 1;
-  for (const std::string& library : elf_dynamic_strings(file, sections, kNeeded)) {
+  for (const std::string& library : elf_dynamic_strings(file, sections, DynamicTag::kNeeded)) {
     // Wheels rename their copy to libcudart-<hash>.so.<version>.
     if (starts_with(library, "libcudart")) return parse_version(after(library, ".so."));
   }

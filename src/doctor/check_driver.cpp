@@ -11,6 +11,7 @@ namespace {
 // From cuda.h and nvml.h.
 constexpr int kCudaStub = 34;
 constexpr int kCudaNoDevice = 100;
+constexpr int kCudaInvalidDevice = 101;
 constexpr int kCudaNotReady = 802;
 constexpr int kCudaMismatch = 803;
 constexpr int kCudaCompatUnsupported = 804;
@@ -82,9 +83,9 @@ std::optional<Finding> retired_gpu(const Environment& env) {
   return std::nullopt;
 }
 
-// An invalid CUDA_VISIBLE_DEVICES gives 100 or 101, and has a finding of its own.
+// An invalid CUDA_VISIBLE_DEVICES gives either of these errors, and has a finding of its own.
 bool driver_works(int cuda_init) {
-  return cuda_init == 0 || cuda_init == kCudaNoDevice || cuda_init == kCudaNoDevice + 1;
+  return cuda_init == 0 || cuda_init == kCudaNoDevice || cuda_init == kCudaInvalidDevice;
 }
 
 // The driver is one package there, so whatever is wrong with it has one remedy.

@@ -10,11 +10,6 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-constexpr std::uint64_t kNeeded = 1;
-constexpr std::uint64_t kSoname = 14;
-constexpr std::uint64_t kRpath = 15;
-constexpr std::uint64_t kRunpath = 29;
-
 // An empty entry in the loader's lists is the current folder.
 Strings folder_list(std::string_view list, std::string_view separators) {
   Strings folders;
@@ -74,15 +69,13 @@ std::optional<SharedObject> read_shared_object(const std::string& path) {
       object.needed = pe_imported_libraries(file, sections);
       return object;
     }
-    const auto strings = [&](std::uint64_t tag) {
-      return elf_dynamic_strings(file, sections, tag);
-    };
+    const auto strings = [&](DynamicTag tag) { return elf_dynamic_strings(file, sections, tag); };
     object.machine = field(file.read(18, 2, "the ELF header"), 0, 2);
-    object.soname = join(strings(kSoname), "");
-    object.needed = strings(kNeeded);
+    object.soname = join(strings(DynamicTag::kSoname), "");
+    object.needed = strings(DynamicTag::kNeeded);
     const std::string origin = contains(path, "/") ? folder_of(path) : ".";
-    object.runpath = expand_origin(strings(kRunpath), origin);
-    if (object.runpath.empty()) object.rpath = expand_origin(strings(kRpath), origin);
+    object.runpath = expand_origin(strings(DynamicTag::kRunpath), origin);
+    if (object.runpath.empty()) object.rpath = expand_origin(strings(DynamicTag::kRpath), origin);
     object.cudart = elf_cudart_version(file, sections);
     return object;
   } catch (const Error&) {
