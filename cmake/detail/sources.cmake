@@ -59,6 +59,7 @@ function(_tag_planner_sources out)
     machine/toolkit.cpp
     plan/choose_toolkit.cpp
     plan/flags.cpp
+    plan/install_toolkit.cpp
     plan/nvcc_flags.cpp
     plan/plan.cpp
     plan/source_archs.cpp

@@ -7,7 +7,7 @@
 #include "machine/machine_file.hpp"
 #include "machine/probe.hpp"
 #include "machine/python.hpp"
-#include "plan/choose_toolkit.hpp"
+#include "plan/install_toolkit.hpp"
 #include "plan/wishes.hpp"
 
 namespace torch_arch_guard::cli {

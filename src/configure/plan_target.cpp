@@ -9,6 +9,7 @@
 #include "binary/torch_settings.hpp"
 #include "configure/protocol.hpp"
 #include "plan/choose_toolkit.hpp"
+#include "plan/install_toolkit.hpp"
 #include "plan/manifest.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/summary.hpp"

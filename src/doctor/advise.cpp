@@ -7,7 +7,7 @@
 #include "arch/facts.hpp"
 #include "arch/releases.hpp"
 #include "plan/advice.hpp"
-#include "plan/choose_toolkit.hpp"
+#include "plan/install_toolkit.hpp"
 #include "support/commands.hpp"
 
 namespace torch_arch_guard::doctor {

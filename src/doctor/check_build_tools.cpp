@@ -5,7 +5,7 @@
 #include "doctor/checks.hpp"
 #include "doctor/fixes.hpp"
 #include "doctor/folders.hpp"
-#include "plan/choose_toolkit.hpp"
+#include "plan/install_toolkit.hpp"
 #include "support/commands.hpp"
 
 namespace torch_arch_guard::doctor {

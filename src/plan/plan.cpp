@@ -7,7 +7,7 @@
 #include "arch/rules.hpp"
 #include "arch/spec.hpp"
 #include "plan/advice.hpp"
-#include "plan/choose_toolkit.hpp"
+#include "plan/install_toolkit.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -1,0 +1,31 @@
+#include "plan/install_toolkit.hpp"
+
+#include "arch/releases.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+std::string install_release(Version cuda, Platform platform) {
+  const CudaRelease* release = find_release(cuda);
+  const bool names_gcc = release != nullptr && platform == Platform::kLinux;
+  return concat(
+      {"install CUDA ", to_string(cuda),
+       names_gcc ? concat({" with g++ ", decimal(release->newest_gcc), " or older"}) : ""});
+}
+
+}  // namespace
+
+std::string toolkit_to_install(Arch arch, Platform platform) {
+  const CudaRelease* newest = newest_toolkit_for(arch);
+  const bool retired = newest != nullptr && newest != &cuda_releases().back();
+  return retired ? install_release(newest->cuda, platform) : "install " + toolkits_for(arch);
+}
+
+std::string toolkit_to_install(const Machine& machine, const Libtorch* torch) {
+  if (torch != nullptr && torch->cuda) return install_release(*torch->cuda, machine.platform);
+  const std::vector<Arch> gpus = machine.capabilities();
+  return gpus.empty() ? "install the CUDA toolkit"
+                      : toolkit_to_install(gpus.front(), machine.platform);
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "binary/libtorch.hpp"
+#include "machine/machine.hpp"
+
+namespace torch_arch_guard {
+
+/// "install CUDA 11.8 with g++ 11 or older": the toolkit for these GPUs and this torch.
+std::string toolkit_to_install(const Machine& machine, const Libtorch* torch);
+std::string toolkit_to_install(Arch arch, Platform platform = kThisPlatform);
+
+}  // namespace torch_arch_guard
