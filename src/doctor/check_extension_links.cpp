@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "doctor/checks.hpp"
 #include "doctor/fixes.hpp"
@@ -12,11 +13,12 @@ std::string abi_name(bool cxx11) { return concat({"_GLIBCXX_USE_CXX11_ABI=", cxx
 
 Strings symbol_evidence(const ExtensionFile& file) {
   constexpr std::size_t kMostShown = 3;
-  CodeUnit shown;
-  shown.kernels = file.missing_symbols;
-  shown.kernels.resize(std::min(shown.kernels.size(), kMostShown));
+  std::set<std::string> shown;  // a constructor's variants have one name
+  for (std::size_t i = 0; i < std::min(file.missing_symbols.size(), kMostShown); ++i) {
+    shown.insert(demangled(file.missing_symbols[i]));
+  }
   Strings evidence = {file.path};
-  for (const std::string& name : demangled_kernels({&shown})) evidence.push_back("needs " + name);
+  for (const std::string& name : shown) evidence.push_back("needs " + name);
   if (file.missing_symbols.size() > kMostShown) {
     const auto more = static_cast<long long>(file.missing_symbols.size() - kMostShown);
     evidence.push_back(concat({"and ", decimal(more), " more"}));

@@ -9,13 +9,6 @@
 namespace torch_arch_guard {
 namespace {
 
-std::string demangled(const std::string& symbol) {
-  // Separable compilation puts "__nv_static_<n>__<file id>_" before a static kernel's name.
-  const std::size_t start = starts_with(symbol, "__nv_static_") ? symbol.find("__ZN") + 1 : 0;
-  if (symbol.compare(start, 2, "_Z") != 0) return symbol;
-  return os::demangle(symbol.c_str() + start).value_or(symbol);
-}
-
 template <typename Items, typename Action>
 void for_each_on_all_cores(Items& items, Action action) {
   const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
@@ -48,6 +41,13 @@ bool holds_in_order(std::string_view name, const std::vector<std::string_view>& 
 }
 
 }  // namespace
+
+std::string demangled(const std::string& symbol) {
+  // Separable compilation puts "__nv_static_<n>__<file id>_" before a static kernel's name.
+  const std::size_t start = starts_with(symbol, "__nv_static_") ? symbol.find("__ZN") + 1 : 0;
+  if (symbol.compare(start, 2, "_Z") != 0) return symbol;
+  return os::demangle(symbol.c_str() + start).value_or(symbol);
+}
 
 Strings demangled_kernels(const std::vector<const CodeUnit*>& units) {
   Strings names;

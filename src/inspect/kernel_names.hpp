@@ -8,6 +8,9 @@
 
 namespace torch_arch_guard {
 
+/// A kernel's or a host symbol's C++ name; the symbol itself if it has none.
+std::string demangled(const std::string& symbol);
+
 /// The distinct kernels of these units, demangled on all cores, and sorted.
 Strings demangled_kernels(const std::vector<const CodeUnit*>& units);
 
