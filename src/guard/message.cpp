@@ -114,8 +114,8 @@ std::string evidence(const Verdict& verdict) {
     append(text, {": ", assessment(verdict, &DeviceVerdict::module)});
   }
   if (verdict.torch && !verdict.torch->images.empty()) {
-    append(text, {"\n  ", padded("libtorch", width), " ", after(describe(*verdict.torch), " "),
-                  ": ", assessment(verdict, &DeviceVerdict::torch)});
+    append(text, {"\n  ", padded("libtorch", width), " ", details(*verdict.torch), ": ",
+                  assessment(verdict, &DeviceVerdict::torch)});
   }
   return text;
 }

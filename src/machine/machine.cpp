@@ -19,11 +19,13 @@ std::string describe(const Device& device) {
                  device.capability ? to_string(*device.capability) : "unknown"});
 }
 
-std::string describe(const Driver& driver) {
+std::string details(const Driver& driver) {
   const std::string cuda = driver.cuda ? to_string(*driver.cuda) : "version unknown";
-  if (driver.version.empty()) return concat({"driver for CUDA ", cuda});
-  return concat({"driver ", printable(driver.version), ", CUDA ", cuda});
+  if (driver.version.empty()) return concat({"for CUDA ", cuda});
+  return concat({printable(driver.version), ", CUDA ", cuda});
 }
+
+std::string describe(const Driver& driver) { return concat({"driver ", details(driver)}); }
 
 Json to_json(const Machine& machine) {
   Json driver;

@@ -42,6 +42,7 @@ struct Machine {
 
 std::string describe(const Device& device);  ///< "GeForce GT 730, compute capability 3.5"
 std::string describe(const Driver& driver);  ///< "driver 472.12, CUDA 11.4"
+std::string details(const Driver& driver);   ///< the same, without "driver"
 
 /// What `devices --json` prints.
 Json to_json(const Machine& machine);

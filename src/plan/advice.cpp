@@ -8,10 +8,12 @@ Outcome outcome(const Libtorch& torch, Arch gpu, std::optional<Version> driver) 
   return outcome(torch.images, gpu, driver, torch.cuda);
 }
 
-std::string describe(const Libtorch& torch) {
-  return concat({"libtorch ", printable(torch.version), torch.version.empty() ? "" : " ", "has ",
-                 to_spec(torch.images)});
+std::string details(const Libtorch& torch) {
+  return concat(
+      {printable(torch.version), torch.version.empty() ? "" : " ", "has ", to_spec(torch.images)});
 }
+
+std::string describe(const Libtorch& torch) { return concat({"libtorch ", details(torch)}); }
 
 std::string advise_command(const Machine& machine) {
   std::string command = "torch-arch-guard advise";

@@ -18,6 +18,8 @@ Outcome outcome(const Libtorch& torch, Arch gpu, std::optional<Version> driver);
 
 /// "libtorch 2.1.0 has 3.5 5.0 8.6+PTX".
 std::string describe(const Libtorch& torch);
+/// The same, without "libtorch".
+std::string details(const Libtorch& torch);
 
 /// The command that names the torch builds for this machine.
 std::string advise_command(const Machine& machine);

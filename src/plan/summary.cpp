@@ -24,10 +24,9 @@ std::string summary_line(std::string_view label, std::string_view text) {
 }
 
 Strings describe_setting(const Machine& machine, const Toolkit& toolkit, const Libtorch* torch) {
-  const std::string driver = machine.driver ? describe(*machine.driver) : "driver none";
   return {
       summary_line("GPUs", describe_gpus(machine)),
-      summary_line("driver", after(driver, " ")),
+      summary_line("driver", machine.driver ? details(*machine.driver) : "none"),
       summary_line("nvcc", concat({toolkit.release, " at ", printable(toolkit.nvcc)})),
       summary_line("torch", torch == nullptr ? "not linked"
                                              : concat({printable(torch->version), ", has ",
