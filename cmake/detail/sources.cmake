@@ -4,6 +4,7 @@ function(_tag_runtime_sources out)
   set(
     ${out}
     arch/arch.cpp
+    arch/facts.cpp
     arch/releases.cpp
     arch/rules.cpp
     binary/elf.cpp
@@ -13,6 +14,7 @@ function(_tag_runtime_sources out)
     binary/source.cpp
     guard/bridge.cpp
     guard/check_device.cpp
+    guard/decision.cpp
     guard/message.cpp
     guard/this_module.cpp
     guard/verdict.cpp
@@ -57,6 +59,7 @@ function(_tag_planner_sources out)
     machine/toolkit.cpp
     plan/choose_toolkit.cpp
     plan/flags.cpp
+    plan/install_toolkit.cpp
     plan/nvcc_flags.cpp
     plan/plan.cpp
     plan/source_archs.cpp

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "arch/facts.hpp"
+
 namespace torch_arch_guard {
 namespace {
 
@@ -11,7 +13,8 @@ constexpr int kIsaOffset = 4;
 
 bool release_builds(const CudaRelease& release, Arch arch) {
   return release.newest_gcc != 0 && release.cuda >= first_toolkit_with(arch.suffix) &&
-         arch.number >= release.lowest_arch && arch.number <= release.highest_arch;
+         release.cuda >= facts_of(arch).first_toolkit && arch.number >= release.lowest_arch &&
+         arch.number <= release.highest_arch;
 }
 
 }  // namespace
@@ -102,22 +105,17 @@ const CudaRelease* newest_toolkit_for(Arch arch) {
 
 std::string toolkits_for(Arch arch) {
   const std::vector<CudaRelease>& releases = cuda_releases();
-  if (arch.number == 101) return "CUDA 12.8 or 12.9 (later ones call it 11.0)";
+  if (arch.plain() == kThorInCuda12) return "CUDA 12.8 or 12.9 (later ones call it 11.0)";
   const CudaRelease* newest = newest_toolkit_for(arch);
   if (newest == nullptr) {
+    const Version first = facts_of(arch).first_toolkit;
+    if (releases.back().cuda < first) return concat({"CUDA ", to_string(first), " or newer"});
     return arch.number < releases[0].lowest_arch ? "CUDA 6.5 or older" : "a newer CUDA";
   }
   if (newest != &releases.back()) return concat({"CUDA ", to_string(newest->cuda), " or older"});
   const auto oldest = std::find_if(releases.begin(), releases.end(),
                                    [&](const CudaRelease& r) { return release_builds(r, arch); });
-  // The table holds ranges. These archs lie inside a range that is older than they are.
-  static constexpr std::pair<int, Version> kLatecomers[] = {
-      {88, {13, 0}}, {103, {12, 9}}, {107, {13, 4}}, {110, {13, 0}}};
-  Version first = oldest->cuda;
-  for (const auto& [number, since] : kLatecomers) {
-    if (number == arch.number) first = since;
-  }
-  return concat({"CUDA ", to_string(first), " or newer"});
+  return concat({"CUDA ", to_string(oldest->cuda), " or newer"});
 }
 
 }  // namespace torch_arch_guard

@@ -9,6 +9,7 @@
 #include "binary/torch_settings.hpp"
 #include "configure/protocol.hpp"
 #include "plan/choose_toolkit.hpp"
+#include "plan/install_toolkit.hpp"
 #include "plan/manifest.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/summary.hpp"
@@ -59,7 +60,7 @@ class TargetPlanner {
       : arguments_(arguments),
         reply_(reply),
         request_(arguments.request()),
-        machine_(machine_from_json(Json::parse(read_text(arguments["machine"])))) {
+        machine_(load_machine(arguments["machine"])) {
     if (!arguments["torch"].empty()) libtorch_ = read_libtorch(arguments["torch"]);
   }
 

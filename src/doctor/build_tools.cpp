@@ -29,7 +29,8 @@ class Nvccs {
 
 std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
   std::vector<ToolkitPointer> pointers;
-  const auto add = [&](const char* variable, const std::string& folder, const char* to_nvcc) {
+  const auto add = [&](const char* variable, std::string folder, const char* to_nvcc) {
+    while (folder.size() > 1 && folder.back() == '/') folder.pop_back();  // for folder_of
     const std::optional<Toolkit>& toolkit = nvccs.at(program_file(folder + to_nvcc));
     if (toolkit) pointers.push_back({variable, folder, toolkit->version});
     return toolkit.has_value();
@@ -48,7 +49,9 @@ std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
 std::string host_compiler_name() {
   const std::string flags = concat({os::environment("NVCC_PREPEND_FLAGS").value_or(""), " ",
                                     os::environment("NVCC_APPEND_FLAGS").value_or("")});
-  if (contains(flags, "allow-unsupported-compiler") || contains(flags, "-ccbin")) return "";
+  for (const char* flag : {"allow-unsupported-compiler", "-ccbin", "--compiler-bindir"}) {
+    if (contains(flags, flag)) return "";
+  }
   for (const char* variable : {"CUDAHOSTCXX", "NVCC_CCBIN", "CC"}) {
     const std::string value = os::environment(variable).value_or("");
     if (!value.empty()) return value;

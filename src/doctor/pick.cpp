@@ -5,7 +5,6 @@
 
 #include "doctor/checks.hpp"
 #include "guard/message.hpp"
-#include "guard/this_module.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -17,7 +16,11 @@ Manifest manifest_of(const Extension& module) {
   for (const ExtensionFile& file : module.files) {
     if (file.code.manifest || !file.code.units.empty()) files.push_back(&file.code);
   }
-  if (files.size() == 1 && files[0]->manifest) return files[0]->manifest.value_or(Manifest());
+  if (files.size() == 1 && files[0]->manifest) {
+    Manifest own = files[0]->manifest.value_or(Manifest());
+    if (own.static_libraries && files[0]->units.empty()) forget_unlinked_code(own);
+    return own;
+  }
   Manifest manifest;
   manifest.name = module.name;
   std::optional<Version> oldest;
@@ -49,26 +52,23 @@ std::string why_not(const Environment& env) {
 }  // namespace
 
 ModuleDecision decide_module(const Environment& env, const Extension& module) {
-  ModuleDecision decision;
+  bool links_torch = false;
+  bool any_guarded = false;
   bool all_guarded = true;
   for (const ExtensionFile& file : module.files) {
-    decision.links_torch = decision.links_torch || file.links_torch;
-    decision.checks_itself = decision.checks_itself || file.checks_itself;
+    links_torch = links_torch || file.links_torch;
+    any_guarded = any_guarded || file.checks_itself;
     all_guarded = all_guarded && (file.checks_itself || file.code.units.empty());
   }
-  decision.checks_itself = decision.checks_itself && all_guarded;
   const Manifest manifest = manifest_of(module);
-  const bool with_torch = decision.links_torch && env.cuda_torch() != nullptr;
-  decision.verdict = judge(manifest, with_torch ? env.torch : std::nullopt, env.machine);
-  const Policy policy = effective_policy(manifest, nullptr);
   // An unguarded module without GPU code has no business failing for libtorch's lack of it.
   const bool cpu_module =
       manifest.required().empty() && manifest.rule.empty() && !manifest.cpu_only;
-  if (policy == Policy::kOff || cpu_module) return decision;
-  decision.refuse = decision.verdict.severity == Severity::kError && policy == Policy::kError;
-  decision.message = message(decision.verdict);
-  if (decision.refuse) decision.message += way_around(decision.verdict, "load");
-  return decision;
+  const Policy policy = cpu_module ? Policy::kOff : effective_policy(manifest);
+  const bool with_torch = links_torch && env.cuda_torch() != nullptr;
+  return {
+      decide(judge(manifest, with_torch ? env.torch : std::nullopt, env.machine), policy, "load"),
+      links_torch, any_guarded && all_guarded};
 }
 
 Pick pick_device(const Environment& env) {
@@ -82,7 +82,11 @@ Pick pick_device(const Environment& env) {
   }
   for (const Extension& module : env.extensions) {
     verdicts.push_back(judge(manifest_of(module), env.torch, env.machine));
-    if (verdicts.back().manifest.cpu_only) return {std::nullopt, message(verdicts.back())};
+    // With POLICY off, a module without kernels is one that only calls ATen.
+    const Manifest& manifest = verdicts.back().manifest;
+    if (manifest.cpu_only && manifest.policy != Policy::kOff) {
+      return {std::nullopt, message(verdicts.back())};
+    }
   }
   Pick pick;
   std::tuple<bool, bool, Arch, std::uint64_t> best;

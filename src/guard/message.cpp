@@ -107,19 +107,25 @@ std::string evidence(const Verdict& verdict) {
   for (const Images& part : verdict.manifest.required()) parts.push_back(to_spec(part));
   parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
   if (!parts.empty()) {
-    append(text, {"\n  ", padded(name, width), " built for ", join(parts, " and "), " with nvcc ",
-                  to_string(parse_version(verdict.manifest.nvcc).value_or(Version{})), ": ",
-                  assessment(verdict, &DeviceVerdict::module)});
+    append(text, {"\n  ", padded(name, width), " built for ", join(parts, " and ")});
+    if (const std::optional<Version> nvcc = parse_version(verdict.manifest.nvcc)) {
+      append(text, {" with nvcc ", to_string(*nvcc)});
+    }
+    append(text, {": ", assessment(verdict, &DeviceVerdict::module)});
   }
   if (verdict.torch && !verdict.torch->images.empty()) {
-    append(text, {"\n  ", padded("libtorch", width), " ", after(describe(*verdict.torch), " "),
-                  ": ", assessment(verdict, &DeviceVerdict::torch)});
+    append(text, {"\n  ", padded("libtorch", width), " ", details(*verdict.torch), ": ",
+                  assessment(verdict, &DeviceVerdict::torch)});
   }
   return text;
 }
 
+// For the GPUs that libtorch runs on: the others gain nothing from a rebuild.
 std::string rebuild_fix(const Verdict& verdict) {
-  const DeviceVerdict& example = worst(verdict, &DeviceVerdict::module);
+  const DeviceVerdict& example = *std::max_element(
+      verdict.devices.begin(), verdict.devices.end(), [](const auto& a, const auto& b) {
+        return std::pair(a.torch.runs(), a.module.fit) < std::pair(b.torch.runs(), b.module.fit);
+      });
   const Arch gpu = capability_of(example);
   const Outcome& failure = example.module;
   const std::string name = module_name(verdict);
@@ -145,7 +151,7 @@ std::string rebuild_fix(const Verdict& verdict) {
   }
   const bool keeps_list = !wanted.empty();
   for (const DeviceVerdict& judged : verdict.devices) {
-    if (keeps_list && judged.module.fit == Fit::kNative) continue;
+    if (!judged.torch.runs() || (keeps_list && judged.module.fit == Fit::kNative)) continue;
     insert(wanted, {ImageKind::kSass, capability_of(judged)});
   }
   return fix + variable_lines("TORCH_CUDA_ARCH_LIST", to_spec(wanted, ";"),
@@ -160,11 +166,14 @@ std::string remedy(const Verdict& verdict) {
   if (verdict.finding == Finding::kSomeGpusUnserved) {
     Strings ids;
     for (const DeviceVerdict& judged : verdict.devices) {
-      const Device& device = judged.device;
-      if (judged.runs()) ids.push_back(device.id.empty() ? decimal(device.index) : device.id);
+      if (judged.runs()) ids.push_back(judged.device.selector());
     }
     return "keep to the GPUs that work with" +
            variable_lines("CUDA_VISIBLE_DEVICES", join(ids, ","), verdict.machine.platform);
+  }
+  if (verdict.finding == Finding::kNoGpuServed &&
+      !fails_everywhere(verdict, &DeviceVerdict::torch)) {
+    return rebuild_fix(verdict);
   }
   const DeviceVerdict& example = worst(verdict, &DeviceVerdict::torch);
   Outcome torch = example.torch;
@@ -197,7 +206,6 @@ std::string way_around(const Verdict& verdict, std::string_view action) {
 }
 
 Json to_json(const Verdict& verdict) {
-  static constexpr const char* kSeverities[] = {"ok", "warning", "error"};
   const bool has_code = !verdict.manifest.required().empty();
   const bool has_torch = verdict.torch && !verdict.torch->images.empty();
   Json results = Json::array();
@@ -210,14 +218,14 @@ Json to_json(const Verdict& verdict) {
     Json entry = Json::object();
     entry.set("index", Json::number(judged.device.index));
     entry.set("gpu", to_string(gpu));
-    entry.set("module", has_code ? status_name(judged.module) : "no_device_code");
-    entry.set("libtorch", Json::optional(has_torch ? status_name(judged.torch) : ""));
+    entry.set("module", to_string(has_code ? status_of(judged.module) : Status::kNoDeviceCode));
+    entry.set("libtorch", Json::optional(has_torch ? to_string(status_of(judged.torch)) : ""));
     entry.set("groups", std::move(groups));
     results.add(std::move(entry));
   }
   Json json = Json::object();
   json.set("name", verdict.manifest.name);
-  json.set("severity", kSeverities[static_cast<std::size_t>(verdict.severity)]);
+  json.set("severity", to_string(verdict.severity));
   json.set("message", message(verdict));
   json.set("machine", to_json(verdict.machine));
   json.set("results", std::move(results));

@@ -15,6 +15,9 @@ struct Device {
   std::string name;
   std::optional<Arch> capability;  ///< empty if the device could not be read
   std::string id;                  ///< what selects it in CUDA_VISIBLE_DEVICES: a UUID if possible
+
+  /// Its `id`, or failing that its ordinal.
+  std::string selector() const { return id.empty() ? decimal(index) : id; }
 };
 
 struct Driver {
@@ -29,6 +32,7 @@ struct Machine {
   std::vector<Device> alternatives;  ///< GPUs that may be the visible ones in their place
   bool doubtful = false;             ///< CUDA may see devices that are listed nowhere here
   bool simulated = false;
+  bool from_files = false;  ///< machine files list its GPUs, so no variable hides or replaces them
   Platform platform = kThisPlatform;  ///< whose shells and wheels its fixes are for; never saved
 
   std::optional<Version> driver_cuda() const { return driver ? driver->cuda : std::nullopt; }
@@ -38,6 +42,7 @@ struct Machine {
 
 std::string describe(const Device& device);  ///< "GeForce GT 730, compute capability 3.5"
 std::string describe(const Driver& driver);  ///< "driver 472.12, CUDA 11.4"
+std::string details(const Driver& driver);   ///< the same, without "driver"
 
 /// What `devices --json` prints.
 Json to_json(const Machine& machine);

@@ -8,10 +8,12 @@ Outcome outcome(const Libtorch& torch, Arch gpu, std::optional<Version> driver) 
   return outcome(torch.images, gpu, driver, torch.cuda);
 }
 
-std::string describe(const Libtorch& torch) {
-  return concat({"libtorch ", printable(torch.version), torch.version.empty() ? "" : " ", "has ",
-                 to_spec(torch.images)});
+std::string details(const Libtorch& torch) {
+  return concat(
+      {printable(torch.version), torch.version.empty() ? "" : " ", "has ", to_spec(torch.images)});
 }
+
+std::string describe(const Libtorch& torch) { return concat({"libtorch ", details(torch)}); }
 
 std::string advise_command(const Machine& machine) {
   std::string command = "torch-arch-guard advise";
@@ -21,7 +23,6 @@ std::string advise_command(const Machine& machine) {
 }
 
 std::string libtorch_fix(const Outcome& failure, Arch gpu, const Machine& machine) {
-  constexpr Arch kOldestForTorch = {30};
   if (gpu < kOldestForTorch) {
     return concat({"use the CPU: no torch from 1.0 on runs on ", to_string(gpu), "."});
   }

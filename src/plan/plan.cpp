@@ -2,16 +2,25 @@
 
 #include <algorithm>
 
+#include "arch/facts.hpp"
 #include "arch/releases.hpp"
 #include "arch/rules.hpp"
 #include "arch/spec.hpp"
 #include "plan/advice.hpp"
-#include "plan/choose_toolkit.hpp"
+#include "plan/install_toolkit.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
-constexpr const char* kHideGpus = "To build for another machine, set TORCH_ARCH_GUARD_GPUS=none.";
+const char* how_to_drop_gpu(const Machine& machine) {
+  return machine.from_files ? "leave that GPU out of the machine files"
+                            : "hide that GPU with CUDA_VISIBLE_DEVICES";
+}
+
+const char* how_to_build_for_elsewhere(const Machine& machine) {
+  return machine.from_files ? "To build for another machine, name its machine file instead."
+                            : "To build for another machine, set TORCH_ARCH_GUARD_GPUS=none.";
+}
 
 const Wish* winning_wish(const Request& request) {
   for (const Wish& wish : request.wishes) {
@@ -116,7 +125,7 @@ class Planner {
     if (below_minimum({ImageKind::kSass, gpu})) return;
     std::optional<Image> image = nearest(ImageKind::kSass, gpu);
     if (!image) image = nearest(ImageKind::kPtx, gpu);
-    if (!image) cannot_build(gpu, "a GPU here", "hide that GPU with CUDA_VISIBLE_DEVICES");
+    if (!image) cannot_build(gpu, "a GPU here", how_to_drop_gpu(machine_));
     insert(plan_.images, *image);
     if (image->arch == gpu) return;
     notice({nvcc(), " does not know ", to_string(gpu), ", so that GPU gets ", to_string(*image),
@@ -160,7 +169,6 @@ class Planner {
   }
 
   void add_keyword(Keyword keyword, const Wish& wish) {
-    static constexpr int kCommon[] = {35, 50, 52, 60, 61, 70, 75, 80, 86, 89, 90, 100, 120};
     switch (keyword) {
       case Keyword::kNative:
         add_default();
@@ -176,9 +184,7 @@ class Planner {
         add_ptx_for_newest_major();
         break;
       case Keyword::kCommon:
-        add_toolkit_archs([](Arch a) {
-          return std::count(std::begin(kCommon), std::end(kCommon), a.number) > 0;
-        });
+        add_toolkit_archs([](Arch a) { return facts_of(a).has(kCommon); });
         ptx_for_newest_ = true;
         break;
       case Keyword::kTorch:
@@ -322,7 +328,7 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
   }
   fail({describe(torch), ", and so no code for the GPUs here (", join(lacking, " "),
         "). No build of an extension can help.\nFix: ", libtorch_fix({}, gpus.back(), machine),
-        "\n", kHideGpus});
+        "\n", how_to_build_for_elsewhere(machine)});
 }
 
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,

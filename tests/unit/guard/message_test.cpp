@@ -37,6 +37,18 @@ Fix: install a torch that has 3.5, built with CUDA 11.8 or older. This names one
 Rebuilding nms_ext against the present libtorch will not help.)");
 }
 
+TEST(Message, Gt730BesideAGpuThatLibtorchServes) {
+  const Verdict verdict = judge(built("7.5", "11.8"), libtorch("2.1.0", "11.8", "5.0 8.6"),
+                                machine("GT 730,RTX 3090", "472.12"));
+  EXPECT_EQ(message(verdict), R"(nms_ext has no GPU code for this machine.
+  GPU 0    GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
+  GPU 1    RTX 3090, compute capability 8.6
+  nms_ext  built for 7.5 with nvcc 11.8: cannot run
+  libtorch 2.1.0 has 5.0 8.6: cannot run on GPU 0
+Fix: rebuild nms_ext from a clean build folder with
+  TORCH_CUDA_ARCH_LIST="7.5;8.6")");
+}
+
 TEST(Message, Gb10AndPtxNewerThanItsDriver) {
   EXPECT_EQ(message(judge(built("8.0+PTX", "13.3"), std::nullopt, machine("GB10", "580.95"))),
             R"(The driver of this machine is too old for nms_ext.
@@ -79,8 +91,15 @@ To import anyway, for CPU use:
 TEST(Message, NamesTheToolkitWhenTheOldOneCannotHelp) {
   EXPECT_THAT(message(judge(built("8.6", "11.8"), std::nullopt, machine("RTX 5090"))),
               HasSubstr("with CUDA 12.8 or newer and\n  TORCH_CUDA_ARCH_LIST=\"12.0\""));
+  EXPECT_THAT(message(judge(built("8.6", "12.8"), std::nullopt, machine("B300"))),
+              HasSubstr("with CUDA 12.9 or newer and\n  TORCH_CUDA_ARCH_LIST=\"10.3\""));
   EXPECT_THAT(message(judge(built("8.6", "13.5"), std::nullopt, machine("GTX 1080"))),
               HasSubstr("with CUDA 12.9 or older and\n  TORCH_CUDA_ARCH_LIST=\"6.1\""));
+}
+
+TEST(Message, LeavesOutAToolkitThatIsNotKnown) {
+  EXPECT_THAT(message(judge(built("8.6", ""), std::nullopt, machine("T4"))),
+              HasSubstr("\n  nms_ext  built for 8.6: cannot run\n"));
 }
 
 TEST(Message, OffersNoRebuildBelowMinArch) {
