@@ -88,7 +88,8 @@ int run_init(const std::string& name, Style style) {
     print_line(Json::object().set("name", name).set("files", paths).dump(true));
     return kFine;
   }
-  print_line(concat({"Wrote\n  ", join(paths, "\n  "), "\nWith torch installed, build and test it:",
+  print_line(concat({"Wrote\n  ", join(paths, "\n  "),
+                     "\nWith torch and an nvcc installed, build and test it:",
                      "\n  pip install scikit-build-core cmake ninja pytest",
                      "\n  pip install --no-build-isolation -v ./", name, "\n  pytest ", name}));
   return kFine;

@@ -53,7 +53,7 @@ void verify(const std::string& path) {
   constexpr std::string_view kFix =
       "\nFix: remove -gencode and -arch from the target's own options and from NVCC_APPEND_FLAGS,"
       "\nand rebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
-      "\ntorch_arch_guard_source_archs().";
+      "\ntorch_arch_guard_source_archs(); in Python, with archs or source_archs.";
   fail({"TorchArchGuard: ", printable(path), " does not hold the GPU code that was planned:\n  ",
         join(problems, "\n  "), kFix});
 }

@@ -14,6 +14,7 @@
 #include "plan/nvcc_flags.hpp"
 #include "plan/summary.hpp"
 #include "support/commands.hpp"
+#include "support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -123,7 +124,7 @@ class TargetPlanner {
       const std::optional<HostCompiler> host = find_host_compiler(better[0]);
       fail({error.what(), "\nnvcc ", to_string(better[0].version), " is installed and would work. ",
             arguments_.from_cmake() ? "Configure a clean build folder" : "Build", " with\n  ",
-            arguments_.nvcc_setting(), shell_word(better[0].nvcc),
+            arguments_.nvcc_setting(better[0].nvcc),
             host ? concat({" ", arguments_.host_setting(), shell_word(host->path)}) : ""});
     }
   }
@@ -135,17 +136,24 @@ class TargetPlanner {
     manifest_.isa = query_isa(toolkit);
     manifest_.rule = to_string(plan.rule);
     if (!arguments_["has_cuda"].empty()) manifest_.images = plan.images;
-    reply_.set_list("flags", gencode_flags(plan));
     const NvccFlags own_flags = read_nvcc_flags(arguments_.all("nvcc_flag"));
+    reply_.set_list("flags", own_flags.for_compiling(gencode_flags(plan)));
+    reply_.set_list("link_flags", gencode_flags(plan));
     reply_.set_list("own_flags", own_flags.others);
-    reply_.set_list("own_dlink_flags", read_nvcc_flags(arguments_.all("dlink_flag")).others);
+    NvccFlags link_flags = read_nvcc_flags(arguments_.all("dlink_flag"));
+    if (link_flags.lto) link_flags.others.emplace_back("-dlto");
+    reply_.set_list("own_dlink_flags", link_flags.others);
     Strings other_flags = compression_flags(toolkit, machine_);
     // The owner of an old GPU need not hear, for every file, that it is old.
     if (last_driver_branch(plan.images.front().arch)) {
       other_flags.emplace_back("-Wno-deprecated-gpu-targets");
     }
     reply_.set_list("other_flags", other_flags);
-    reply_.set("fingerprint", concat({toolkit.release, " ", manifest_.torch}));
+    std::string fingerprint = concat({toolkit.release, " ", manifest_.torch});
+    for (const char* unseen_flags : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+      fingerprint += os::environment(unseen_flags).value_or("");
+    }
+    reply_.set("fingerprint", fingerprint);
 
     Strings setting = describe_setting(machine_, toolkit, torch());
     if (const std::string host = arguments_["chosen_host"]; !host.empty()) {
@@ -157,6 +165,10 @@ class TargetPlanner {
     if (!own_flags.spec.empty() && plan.rule != Rule::kProject) {
       lines_.push_back(summary_line(
           "notice", concat({plan.why, " overrides the project's nvcc flags: ", own_flags.spec})));
+      reply_.set("if_compiling_fails",
+                 concat({"these sources were compiled for ", to_spec(plan.images), " (", plan.why,
+                         "), but may only support ", own_flags.spec, " (the project's nvcc flags).",
+                         "\nFix: unset that variable, or take the other archs out of it."}));
     }
     if (plan.only_for_these_gpus && !arguments_["may_become_wheel"].empty()) {
       lines_.push_back(summary_line(
@@ -173,7 +185,7 @@ class TargetPlanner {
       const std::string name = text.substr(0, text.find('|'));
       const Plan part = plan_for_sources(plan, std::string(after(text, "|")), toolkit);
       manifest_.groups.push_back({name, part.images, true});
-      reply_.set_list("group_flags_" + name, gencode_flags(part));
+      reply_.set_list("group_flags_" + name, own_flags.for_compiling(gencode_flags(part)));
       const std::string archs = part.images.empty() ? "left out" : to_spec(part.images);
       lines_.push_back(summary_line("group", concat({name, ": ", archs})));
     }

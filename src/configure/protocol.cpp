@@ -5,6 +5,7 @@
 #include "binary/source.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/wishes.hpp"
+#include "support/commands.hpp"
 #include "support/paths.hpp"
 
 namespace torch_arch_guard {
@@ -39,6 +40,11 @@ Request Arguments::request() const {
       {Rule::kProject, "the project's nvcc flags", read_nvcc_flags(all("nvcc_flag")).spec});
   request.min_arch = (*this)["MIN_ARCH"];
   return request;
+}
+
+std::string Arguments::nvcc_setting(const std::string& nvcc) const {
+  if (from_cmake()) return "-DCMAKE_CUDA_COMPILER=" + shell_word(nvcc);
+  return "CUDA_HOME=" + shell_word(os::to_text(os::to_path(nvcc).parent_path().parent_path()));
 }
 
 void Reply::write(const Arguments& arguments) const {

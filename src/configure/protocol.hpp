@@ -21,8 +21,8 @@ class Arguments {
   Request request() const;
   /// False for a setup.py or a just-in-time build.
   bool from_cmake() const { return !ends_with((*this)["reply"], ".json"); }
-  /// How the person names an nvcc and a host compiler, as the start of a word to paste.
-  const char* nvcc_setting() const { return from_cmake() ? "-DCMAKE_CUDA_COMPILER=" : "CUDACXX="; }
+  /// The word with which the person names an nvcc, and the start of that for a host compiler.
+  std::string nvcc_setting(const std::string& nvcc) const;
   const char* host_setting() const { return from_cmake() ? "-DCMAKE_CUDA_HOST_COMPILER=" : "CC="; }
 
  private:

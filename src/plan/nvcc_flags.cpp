@@ -29,6 +29,15 @@ void add_codes(Strings& items, std::string_view from, std::string_view codes) {
 
 }  // namespace
 
+Strings NvccFlags::for_compiling(Strings gencode_flags) const {
+  constexpr std::string_view kSass = "code=sm_";
+  for (std::string& flag : gencode_flags) {
+    const std::size_t at = flag.find(kSass);
+    if (lto && at != std::string::npos) flag.replace(at, kSass.size(), "code=lto_");
+  }
+  return gencode_flags;
+}
+
 NvccFlags read_nvcc_flags(const Strings& flags) {
   NvccFlags result;
   Strings items;
@@ -50,11 +59,14 @@ NvccFlags read_nvcc_flags(const Strings& flags) {
         fail({"the nvcc flag ", option, " has the value ", quote(pair),
               ".\nFix: give one such as arch=compute_86,code=sm_86."});
       }
+      result.lto = result.lto || contains(codes, "lto_");
       add_codes(items, from.substr(0, from.find(',')), codes.substr(0, codes.find("arch=")));
     } else if (option == "-arch" || option == "--gpu-architecture") {
       arch = value();
     } else if (option == "-code" || option == "--gpu-code") {
       code = value();
+    } else if (flag == "-dlto" || flag == "--dlink-time-opt") {
+      result.lto = true;
     } else {
       result.others.push_back(flags[i]);
     }
@@ -65,6 +77,7 @@ NvccFlags read_nvcc_flags(const Strings& flags) {
     items.push_back(arch);
     if (starts_with(arch, "sm_")) items.push_back(concat({"compute_", after(arch, "sm_")}));
   }
+  result.lto = result.lto || contains(code, "lto_");
   result.spec = join(items, " ");
   return result;
 }

@@ -57,6 +57,7 @@ def test_from_nothing_to_a_guarded_extension(dist, source, tmp_path):
 
     venv.shell("pip install --no-compile", *TORCH, *BUILD_TOOLS)
     venv.shell("torch-arch-guard init my_ops && pip install --no-build-isolation ./my_ops")
+    assert (tmp_path / "my_ops/.github/workflows/release.yml").exists()
     assert "2 passed, 1 skipped" in venv.shell("pytest my_ops")
     venv.expect_guarded()
     venv.shell("pip uninstall -y torch-arch-guard")

@@ -45,6 +45,7 @@ def test_the_commands(tmp_path):
     run(venv / "bin/pip", "uninstall", "-y", "setuptools", check=True)  # too old for torch
     next(venv.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(f"{SITE}\n")
     clone.mkdir()
+    shutil.copy(ROOT / "pyproject.toml", clone)  # pytest reads it from there
     env = {
         **fake_driver("12.0"),
         "PIP_NO_INDEX": "1",

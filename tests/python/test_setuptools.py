@@ -100,13 +100,64 @@ def test_a_cpu_fallback_warns_beside_a_gpu(tmp_path):
     project.build()
     kind, message = project.import_("plain", AMPERE)
     assert (kind, "without CUDA" in message) == ("warning", True)
+    project.write("cuda('plain', ['stub.cpp'], CppExtension, policy='off')")
+    project.build()
+    assert project.import_("plain", AMPERE) == ("silent", "")
 
 
-def test_only_the_builder_is_changed(tmp_path):
-    theirs = "__import__('torch').utils.cpp_extension.CUDAExtension"
-    project = SetupProject(tmp_path, f"cuda(kind={theirs})")
-    project.build({**AMPERE, "TORCH_ARCH_GUARD_TOOLKITS": str(tmp_path)})
+@pytest.mark.parametrize("theirs", ["CUDAExtension", "BuildExtension"])
+def test_either_name_may_stay_torchs(tmp_path, theirs):
+    project = SetupProject(tmp_path)
+    script = (tmp_path / "setup.py").read_text()
+    stays = f"from torch.utils.cpp_extension import {theirs}\ndef cuda("
+    (tmp_path / "setup.py").write_text(script.replace("def cuda(", stays))
+    project.build(AMPERE)
     assert project.import_("plain", fake_driver("7.5"))[0] == "error"
+
+
+def test_what_torchs_builder_accepts_still_builds(tmp_path):
+    project = SetupProject(
+        tmp_path,
+        "cuda('no-identifier', ['kernel.cu'], extra_link_args=('-s',)),"
+        "cuda('prebuilt', ['kernel.cu'], extra_objects=['init.o'])",
+    )
+    (tmp_path / "init.c").write_text("void* PyInit_prebuilt(void) { return 0; }\n")
+    run("cc", "-fPIC", "-c", "init.c", cwd=tmp_path, check=True)
+    nvcc = f"env {shutil.which('nvcc')}"
+    done = project.build({**AMPERE, "PYTORCH_NVCC": nvcc, "CUDACXX": "ccache nvcc"})
+    assert done.stdout.count("its import is not checked") == 2
+    assert project.manifest("no-identifier")["sass"] == ["sm_86"]
+
+
+def test_a_source_distribution_needs_no_nvcc(tmp_path):
+    SetupProject(tmp_path, "cuda(source_archs={'hopper.cu': '9.0a'})")
+    env = {**AMPERE, **PACKAGE, "CUDA_HOME": str(tmp_path)}
+    run(sys.executable, "setup.py", "sdist", env=env, cwd=tmp_path, check=True)
+    assert "/hopper.cu" in run("tar", "-tf", *tmp_path.glob("dist/*")).stdout
+
+
+def test_device_lto(tmp_path):
+    # nvlink looks for libnvvm where NVIDIA's installer puts it, and their wheels do not.
+    toolkit = tmp_path / "toolkit"
+    for folder in ("bin", "nvvm"):
+        shutil.copytree(WHEEL_TOOLKIT / folder, toolkit / folder)
+    for folder in ("include", "lib"):
+        (toolkit / folder).symlink_to(WHEEL_TOOLKIT / folder)
+    (toolkit / "nvvm/lib64").mkdir()
+    (toolkit / "nvvm/lib64/libnvvm.so").symlink_to(WHEEL_TOOLKIT / "lib/libnvvm.so.4")
+    flags = {"nvcc": ["-rdc=true", "-dlto", "-arch=sm_86"]}
+    project = SetupProject(tmp_path, f"cuda(dlink=True, extra_compile_args={flags})")
+    assert "code=lto_86" in project.build({**AMPERE, "CUDA_HOME": str(toolkit)}).stdout
+    assert "sm_86" in cuobjdump(project.file("plain"))
+
+
+def test_sources_that_do_not_support_the_environments_archs_are_explained(tmp_path):
+    project = SetupProject(tmp_path, "cuda(extra_compile_args={'nvcc': ['-arch=sm_80']})")
+    (tmp_path / "kernel.cu").write_text("__device__ int f() { return __reduce_add_sync(1, 1); }\n")
+    done = project.build({**AMPERE, "TORCH_CUDA_ARCH_LIST": "7.5;8.0"}, check=False)
+    assert (
+        "may only support sm_80 compute_80 (the project's nvcc flags).\nFix: unset" in done.stderr
+    )
 
 
 def test_code_that_was_not_planned_fails_the_build_and_leaves_no_module(tmp_path):
@@ -115,6 +166,8 @@ def test_code_that_was_not_planned_fails_the_build_and_leaves_no_module(tmp_path
     done = project.build({**AMPERE, **stray}, check=False)
     assert "does not hold the GPU code that was planned" in done.stderr
     assert done.returncode != 0 and not list(tmp_path.rglob("plain*.so"))
+    project.build(AMPERE)
+    assert cuobjdump(project.file("plain")) == {"sm_86", "compute_86"}
 
 
 @pytest.mark.parametrize(
@@ -127,7 +180,6 @@ def test_code_that_was_not_planned_fails_the_build_and_leaves_no_module(tmp_path
         ("cuda(source_archs={'k.cu': '8.0', ('j.cu', './k.cu'): '9.0'})", {}, "in two groups"),
         ("cuda()", fake_driver("GT 730:3.5"), "No build of an extension can help"),
         ("cuda()", {"TORCH_ARCH_GUARD_TOOLKITS": "/nowhere"}, "no nvcc was found.\nFix: install"),
-        ("cuda()", {"CUDA_HOME": "/nowhere"}, '"/nowhere/bin/nvcc" is not a working nvcc'),
     ],
 )
 def test_bad_input_is_explained(tmp_path, extension, env, text):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import hashlib
 import os
 import re
+import sys
 from pathlib import Path
-from typing import Any, Iterable, Mapping, NamedTuple, Sequence, Union
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
 
 from ._helper import Survey
 from ._program import ArchGuardError, several
@@ -97,6 +99,16 @@ class Plan:
     dlink_flags: list[str]
     arch_flags: list[str]  #: for the sources of no group
     groups: list[tuple[Group, list[str]]]  #: those that are built, with their arch flags
+    if_compiling_fails: str = ""
+
+    @contextlib.contextmanager
+    def explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            if self.if_compiling_fails:
+                print(f"TorchArchGuard: {self.if_compiling_fails}", file=sys.stderr)
+            raise
 
 
 def make_plan(
@@ -144,7 +156,8 @@ def make_plan(
         summary="\n".join(filter(None, lines)),
         definitions=definitions,
         nvcc_flags=reply.get("own_flags", []) + common,
-        dlink_flags=reply.get("own_dlink_flags", []) + common + reply.get("flags", []),
+        dlink_flags=reply.get("own_dlink_flags", []) + common + reply.get("link_flags", []),
         arch_flags=reply.get("flags", []),
         groups=groups,
+        if_compiling_fails=reply.get("if_compiling_fails", ""),
     )

@@ -33,12 +33,14 @@ def _nvcc_in(home: str | None) -> str:
 
 
 def choose_toolkit(*, keep_torchs: bool = False) -> Survey:
-    """Surveys, and sets torch's CUDA_HOME. A toolkit that the environment names is kept."""
+    """Surveys, and sets torch's CUDA_HOME unless the environment names a toolkit."""
     builder = import_builder()
-    named = os.environ.get("CUDACXX", "")
-    named = shutil.which(named) or named
-    named = named or _nvcc_in(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH"))
-    found = survey(_nvcc_in(builder.CUDA_HOME) if keep_torchs else named)
+    # torch runs PYTORCH_NVCC, which may start with a launcher, in place of its toolkit's nvcc.
+    wrapped = [shutil.which(word) for word in os.environ.get("PYTORCH_NVCC", "").split()]
+    nvcc = next((path for path in reversed(wrapped) if path), "")
+    if nvcc or keep_torchs or os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH"):
+        return survey(nvcc or _nvcc_in(builder.CUDA_HOME))
+    found = survey()
     if found.nvcc:
         builder.CUDA_HOME = os.path.dirname(os.path.dirname(found.nvcc))
     return found

@@ -92,7 +92,7 @@ def _load(
     if "sources" in given:
         given["sources"] = sources + [one for group, _ in plan.groups for one in group.sources]
 
-    # Unlike machines that share a home folder each keep their own build.
+    # Machines with different GPUs may share a home folder, and each keeps its own build.
     identity = digest(plan.manifest, plan.definitions)
     if not given.get("build_directory"):
         folder = Path(_builder._get_build_directory(name, False), identity)
@@ -137,14 +137,15 @@ class _Build:
     def _write_ninja_file_and_build_library(self, step: Callable[..., None], **given: Any) -> None:
         name = given["name"]  # torch adds _v1 to the second build of a process
         plan = self.plan if name == self.name else self.planner(name)
-        module = name if self.is_module and plan.manifest else None
+        module = name if self.is_module and plan.manifest and name.isidentifier() else None
         if module:
             for key in ("extra_cflags", "extra_cuda_cflags"):
                 given[key] = [*given[key], f"-D{_guard_code.renamed_entry_point(module)}"]
         ours = _guard_code.compile_guard(plan, module, self.work) + _guard_code.LINK_FLAGS
         ours += [f"-L{folder}" for folder in self.library_folders()]
         given["extra_ldflags"] = [*map(_ninja_word, ours), *given["extra_ldflags"]]
-        step(**given)
+        with plan.explaining_failure():
+            step(**given)
         if plan.manifest:
             library, program = (".pyd", ".exe") if os.name == "nt" else (".so", "")
             file = name + (program if given.get("is_standalone") else library)

@@ -1,0 +1,142 @@
+"""Builds one extension of a setup.py: plans it, adds the guard, and verifies the result."""
+
+from __future__ import annotations
+
+import copy
+import mmap
+import os
+import sys
+from pathlib import Path
+from typing import Any, Callable
+
+from . import _guard_code, _toolkit
+from ._helper import Survey, verify
+from ._plan import Options, Plan, is_cuda, make_plan
+from ._program import ArchGuardError
+
+OPTIONS = "arch_guard_options"  #: the attribute of an extension that holds its `Options`
+_TORCH_LIBRARIES = ("c10", "torch", "cudart", "caffe2")
+
+
+def has_cuda(extension: Any) -> bool:
+    return any(map(is_cuda, extension.sources))
+
+
+def build_guarded(
+    command: Any, extension: Any, found: Survey, build: Callable[[Any], None]
+) -> None:
+    """`command` is the running build_ext, and `build` its own way of building an extension."""
+    try:
+        _Build(command, extension, found).run(build)
+    except ArchGuardError as error:
+        # setuptools prints this without a traceback, and forgives it in an optional extension.
+        from distutils.errors import CompileError
+
+        raise CompileError(str(error)) from None
+
+
+def _holds(path: str | os.PathLike[str], text: str) -> bool:
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        return False
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
+        return contents.find(text.encode()) >= 0
+
+
+class _Build:
+    def __init__(self, command: Any, original: Any, found: Survey) -> None:
+        self.command = command
+        self.original = original  # never changed: sdist reads it
+        self.found = found
+        self.module = original.name.rpartition(".")[2]
+        self.work = Path(command.build_temp, "torch_arch_guard", original.name).absolute()
+
+        self.options = getattr(original, OPTIONS, Options())
+        if "cudart" in original.libraries and not self.options.policy and not has_cuda(original):
+            self.options = Options(policy="off")  # its kernels are others', so it is no CPU build
+
+        given = original.extra_compile_args
+        given = given if isinstance(given, dict) else {"cxx": given, "nvcc": given}
+        self.flags = {compiler: list(flags) for compiler, flags in given.items()}
+        for compiler in ("cxx", "nvcc") if has_cuda(original) else ():
+            self.flags[compiler] += _toolkit.include_flags(found)
+        self.dlink_flags = self.flags.pop("nvcc_dlink", [])
+
+    def run(self, build: Callable[[Any], None]) -> None:
+        if self.found.isolation:
+            print(f"TorchArchGuard: warning: {self.found.isolation}", file=sys.stderr)
+        plan = self._plan()
+        print(plan.summary, flush=True)
+        hooked = self._can_hook(plan)
+        if plan.manifest and (not hooked or self.options.policy == "off"):
+            print("  notice  its import is not checked", flush=True)
+
+        # Without ninja only dates are compared, which say nothing of archs.
+        output = self.command.get_ext_fullpath(self.original.name)
+        if os.path.exists(output) and not _holds(output, plan.manifest):
+            os.remove(output)
+        with plan.explaining_failure():
+            build(self._guarded_copy(plan, hooked))
+        if plan.manifest:
+            verify(output)
+
+    def _plan(self) -> Plan:
+        original = self.original
+        links = [f"-l{one}" for one in original.libraries if not one.startswith(_TORCH_LIBRARIES)]
+        links += map(os.fspath, [*original.extra_objects, *original.extra_link_args])
+        return make_plan(
+            self.found,
+            self.module,
+            self.options,
+            original.sources,
+            nvcc_flags=self.flags["nvcc"],
+            dlink_flags=self.dlink_flags,
+            links=links,
+            may_become_wheel=True,
+        )
+
+    def _can_hook(self, plan: Plan) -> bool:
+        """The entry point is renamed as it compiles, which is too late for a prebuilt one."""
+        prebuilt = any(
+            _holds(one, f"PyInit_{self.module}\0") for one in self.original.extra_objects
+        )
+        return bool(plan.manifest) and self.module.isidentifier() and not prebuilt
+
+    def _guarded_copy(self, plan: Plan, hooked: bool) -> Any:
+        """Compiles what torch's builder cannot, and describes the rest for it."""
+        original, work = self.original, self.work
+        work.mkdir(parents=True, exist_ok=True)
+        definitions = plan.definitions + [_guard_code.renamed_entry_point(self.module)] * hooked
+
+        extension = copy.copy(original)
+        vars(extension).pop(OPTIONS, None)
+        extension.define_macros = [*original.define_macros]
+        extension.define_macros += [tuple(definition.split("=")) for definition in definitions]
+        extension.include_dirs = [*original.include_dirs, _guard_code.include_folder()]
+        extension.library_dirs = [*original.library_dirs]
+        extension.library_dirs += _toolkit.library_folders(self.found, work)
+        extension.extra_link_args = [*original.extra_link_args, *_guard_code.LINK_FLAGS]
+        extension.sources = self.options.ungrouped(original.sources)
+        if not extension.sources:  # torch's builder needs one
+            (work / "empty.cpp").touch()
+            extension.sources = [str(work / "empty.cpp")]
+
+        # torch has one set of flags per extension, so each group is compiled apart.
+        objects = []
+        for group, arch_flags in plan.groups:
+            objects += self.command.compiler.compile(
+                group.sources,
+                output_dir=str(work / group.name),
+                macros=extension.define_macros + [(name,) for name in extension.undef_macros],
+                include_dirs=extension.include_dirs,
+                debug=self.command.debug,
+                extra_postargs={**copy.deepcopy(self.flags), "nvcc": plan.nvcc_flags + arch_flags},
+                depends=extension.depends,
+            )
+        extension.extra_compile_args = {**self.flags, "nvcc": plan.nvcc_flags + plan.arch_flags}
+        if self.dlink_flags:
+            extension.extra_compile_args["nvcc_dlink"] = plan.dlink_flags + objects
+
+        objects += _guard_code.compile_guard(plan, self.module if hooked else None, work.parent)
+        extension.extra_objects = [*objects, *original.extra_objects]
+        extension.depends = [*original.depends, *objects]
+        return extension
