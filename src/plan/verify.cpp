@@ -74,7 +74,9 @@ Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins
         manifest.prebuilt == Prebuilt::kNvidia ||
         (manifest.prebuilt == Prebuilt::kOther && covers(images, manifest.images));
     const bool link_stub = std::any_of(planned.begin(), planned.end(), [&](const Images& part) {
-      return images == only(part, ImageKind::kSass);
+      // Under device LTO an object is left with its PTX alone.
+      return images == only(part, ImageKind::kSass) ||
+             (manifest.relocatable && images == only(part, ImageKind::kPtx));
     });
     if (linked || tolerated || link_stub) continue;
     problems.insert(
