@@ -44,6 +44,8 @@ def test_the_commands(tmp_path):
     run(sys.executable, "-m", "venv", venv, check=True)
     run(venv / "bin/pip", "uninstall", "-y", "setuptools", check=True)  # too old for torch
     next(venv.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(f"{SITE}\n")
+    (venv / "bin/pytest").write_text('#!/bin/sh\nexec python -P -m pytest "$@"\n')
+    (venv / "bin/pytest").chmod(0o755)
     clone.mkdir()
     shutil.copy(ROOT / "pyproject.toml", clone)  # pytest reads it from there
     env = {
