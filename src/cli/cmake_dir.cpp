@@ -1,8 +1,7 @@
-#include <filesystem>
-
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "support/os.hpp"
+#include "support/paths.hpp"
 #include "support/process.hpp"
 
 namespace torch_arch_guard::cli {
@@ -10,8 +9,7 @@ namespace torch_arch_guard::cli {
 int run_cmake_dir() {
   const std::string program = os::own_path();
   const std::string folder =
-      (std::filesystem::u8path(program).parent_path().parent_path() / "lib/cmake/TorchArchGuard")
-          .generic_u8string();
+      os::to_text(os::to_path(program).parent_path().parent_path() / "lib/cmake/TorchArchGuard");
   if (!os::exists(folder + "/TorchArchGuardConfig.cmake")) {
     fail({quote(program), " has no CMake package beside it.\n",
           "Fix: run the program that pip or `cmake --install` installed."});

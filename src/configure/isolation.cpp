@@ -4,14 +4,15 @@
 #include <optional>
 
 #include "binary/libtorch.hpp"
+#include "support/platform.hpp"
 #include "support/process.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
 // How pip, build and uv name their temporary environments.
-bool is_in_build_environment(std::string path) {
-  std::replace(path.begin(), path.end(), '\\', '/');
+bool is_in_build_environment(const std::string& given) {
+  const std::string path = with_slashes(given);
   return contains(path, "/pip-build-env-") || contains(path, "/build-env-") ||
          contains(path, "/builds-v0/");
 }
