@@ -73,3 +73,10 @@ function(_tag_planner_sources out)
     PARENT_SCOPE
   )
 endfunction()
+
+# The text of one file that includes all of these sources.
+function(_tag_unity_text out)
+  list(TRANSFORM ARGN REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
+  list(JOIN lines "" text)
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()

@@ -38,9 +38,8 @@ install(TARGETS torch-arch-guard-configure DESTINATION ${helper_folder})
 
 # The whole runtime as one file, for builds without CMake.
 _tag_runtime_sources(runtime)
-list(TRANSFORM runtime REPLACE "(.+)" "#include \"\\1\"\n")
-list(JOIN runtime "" runtime)
-file(CONFIGURE OUTPUT runtime.cpp CONTENT "@runtime@" @ONLY)
+_tag_unity_text(unity ${runtime})
+file(CONFIGURE OUTPUT runtime.cpp CONTENT "@unity@" @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/runtime.cpp" DESTINATION ${sources})
 
 if(TORCH_ARCH_GUARD_CLI)

@@ -68,10 +68,10 @@ def read_options(
         return ArchGuardError(f"TorchArchGuard: {module}: {problem}.\nFix: {fix}.")
 
     entries: Any = source_archs.items() if isinstance(source_archs, Mapping) else source_archs
+    if entries and isinstance(entries, (SourceArchs, str)):
+        entries = [entries]
     groups: list[Group] = []
-    for entry in (
-        [entries] if isinstance(entries, (SourceArchs, str)) and entries else entries or ()
-    ):
+    for entry in entries or ():
         if not isinstance(entry, tuple) or len(entry) not in (2, 3) or not all(entry[:2]):
             example = 'give sources and their archs, as in {"wgmma.cu": "9.0a"}'
             raise refuse(f"source_archs has {entry!r}", example)
@@ -83,8 +83,9 @@ def read_options(
         if any(group.name == name for group in groups):
             fix = "give one a name: SourceArchs(sources, archs, name)"
             raise refuse(f"two source groups are called {name!r}", fix)
-        for source in set(sources) - set(Options(groups=groups).ungrouped(sources)):
-            raise refuse(f"{source} is in two groups", "list all of its archs in one")
+        taken = set(sources) - set(Options(groups=groups).ungrouped(sources))
+        if taken:
+            raise refuse(f"{min(taken)} is in two groups", "list all of its archs in one")
         groups.append(Group(name, sources, _spec(given.archs)))
     return Options(_spec(archs), _spec(min_arch), _spec(policy), groups)
 
