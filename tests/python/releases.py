@@ -1,0 +1,51 @@
+"""Earlier commits of the product, installed from git history into the cache."""
+
+import pytest
+from harness import CMAKE, PROJECTS, ROOT, Project, run
+
+from tools.shell import CACHE, cached
+
+_PROJECT = """\
+cmake_minimum_required(VERSION 3.24)
+project(guarded LANGUAGES CXX)
+find_package(TorchArchGuard REQUIRED)
+include("{projects}/common.cmake")
+add_module({name} "{projects}/kernel.cu")
+torch_arch_guard_target({name} {options})
+{more}
+"""
+
+SHARE_A_PROCESS = """
+import os, sys
+sys.setdlopenflags(os.RTLD_NOW | os.RTLD_GLOBAL)
+for name in sys.argv[1:]:
+    report = __import__(name).__arch_report__()
+    print(report["name"], *sys.modules[name].__arch_manifest__["sass"], report["severity"])
+"""
+
+
+def install(commit, command_line):
+    """Returns a folder with the commit's `source` and the `prefix` that it installs."""
+
+    def make(folder):
+        (folder / "source").mkdir(parents=True)
+        if run("git", "archive", "-o", folder / "source.tar", commit, cwd=ROOT).returncode:
+            pytest.skip(f"this clone lacks commit {commit}: git fetch --unshallow")
+        run("tar", "-xf", "source.tar", "-Csource", cwd=folder, check=True)
+        options = ["-GNinja", "-DCMAKE_BUILD_TYPE=None", f"-DTORCH_ARCH_GUARD_CLI={command_line}"]
+        run(CMAKE, "-Ssource", "-Bbuild", *options, cwd=folder, check=True)
+        run(CMAKE, "--build", "build", cwd=folder, check=True)
+        run(CMAKE, "--install", "build", "--prefix", folder / "prefix", cwd=folder, check=True)
+
+    return cached(CACHE / "releases" / commit, str(command_line), make)
+
+
+def guarded_module(prefix, folder, name, options, more=""):
+    """The built project of one module, guarded by the package in `prefix`."""
+    folder.mkdir()
+    text = _PROJECT.format(projects=PROJECTS, name=name, options=options, more=more)
+    (folder / "CMakeLists.txt").write_text(text)
+    project = Project(folder, folder / "build")
+    project.configure(f"-DCMAKE_PREFIX_PATH={prefix}")
+    project.build()
+    return project
