@@ -1,91 +1,42 @@
-include(../cmake/detail/sources.cmake)
-_tag_runtime_sources(runtime_sources)
-_tag_planner_sources(planner_sources)
+# Each folder, and then the folders that it may use. docs/architecture.md says what they hold.
+include(../cmake/project/folders.cmake)
 find_package(Threads REQUIRED)
 
-add_library(tag_core STATIC ${runtime_sources} ${planner_sources} guard/no_manifest.cpp)
-target_include_directories(tag_core PUBLIC . include)
-target_link_libraries(tag_core PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
+tag_add_folder(runtime/support)
+tag_add_folder(runtime/tables)
+tag_add_folder(runtime/arch support tables)
+tag_add_folder(runtime/binary arch)
+tag_add_folder(runtime/machine arch)
+tag_add_folder(runtime/verdict binary machine)
+tag_add_folder(runtime/hook verdict)
+target_link_libraries(tag_support PUBLIC ${CMAKE_DL_LIBS})
+target_include_directories(tag_hook PUBLIC include)
 
-_tag_helper_sources(helper_sources)
-add_executable(torch-arch-guard-configure ${helper_sources})
-target_link_libraries(torch-arch-guard-configure PRIVATE tag_core)
+tag_add_folder(data)
+tag_add_folder(symbols binary)
+tag_add_folder(host binary machine)
+tag_add_folder(plan data host verdict)
+tag_add_folder(configure plan symbols)
+target_link_libraries(tag_host PUBLIC Threads::Threads)
+
+add_executable(torch-arch-guard-configure configure/main.cpp)
+target_link_libraries(torch-arch-guard-configure PRIVATE tag_configure)
 
 if(NOT TORCH_ARCH_GUARD_CLI)
   return()
 endif()
 
-add_library(
-  tag_inspect
-  STATIC
-  binary/cubin.cpp
-  binary/ptx.cpp
-  inspect/container.cpp
-  inspect/file_verdict.cpp
-  inspect/format.cpp
-  inspect/inventory.cpp
-  inspect/kernel_names.cpp
-  inspect/read_binary.cpp
-  inspect/scanner.cpp
-  inspect/unpack.cpp
-)
-target_link_libraries(tag_inspect PUBLIC tag_core tag::archive tag::lz4 tag::zstd)
-
-add_library(
-  tag_doctor
-  STATIC
-  doctor/advise.cpp
-  doctor/build_tools.cpp
-  doctor/check_build_tools.cpp
-  doctor/check_driver.cpp
-  doctor/check_extension_code.cpp
-  doctor/check_extension_links.cpp
-  doctor/check_libraries.cpp
-  doctor/check_torch.cpp
-  doctor/checks.cpp
-  doctor/environment.cpp
-  doctor/extensions.cpp
-  doctor/finding.cpp
-  doctor/fixes.cpp
-  doctor/folders.cpp
-  doctor/known_errors.cpp
-  doctor/loader.cpp
-  doctor/packages.cpp
-  doctor/pick.cpp
-  doctor/redact.cpp
-  doctor/smoke_test.cpp
-  doctor/torch_builds.cpp
-  doctor/torch_import.cpp
-  machine/driver_health.cpp
-  machine/python.cpp
-  machine/python_environment.cpp
-)
-target_link_libraries(tag_doctor PUBLIC tag_inspect)
-
-add_executable(
-  torch-arch-guard
-  cli/advise.cpp
-  cli/check.cpp
-  cli/cmake_dir.cpp
-  cli/devices.cpp
-  cli/doctor.cpp
-  cli/files.cpp
-  cli/flags.cpp
-  cli/init.cpp
-  cli/inspect.cpp
-  cli/log_input.cpp
-  cli/machines.cpp
-  cli/main.cpp
-  cli/output.cpp
-  cli/pick.cpp
-)
-target_link_libraries(torch-arch-guard PRIVATE tag_doctor CLI11::CLI11)
+tag_add_folder(inspect plan)
+tag_add_folder(advise plan)
+tag_add_folder(doctor advise inspect symbols)
+tag_add_folder(cli doctor)
+target_link_libraries(tag_inspect PRIVATE tag::archive tag::lz4 tag::zstd)
 include(../cmake/project/embed_templates.cmake)
-tag_embed_templates(torch-arch-guard)
-set_property(
-  SOURCE cli/main.cpp
-  PROPERTY COMPILE_DEFINITIONS TORCH_ARCH_GUARD_VERSION="${PROJECT_VERSION}"
-)
+tag_embed_templates(tag_cli)
+
+add_executable(torch-arch-guard cli/main.cpp)
+target_link_libraries(torch-arch-guard PRIVATE tag_cli CLI11::CLI11)
+target_compile_definitions(torch-arch-guard PRIVATE TORCH_ARCH_GUARD_VERSION="${PROJECT_VERSION}")
 set_target_properties(
   torch-arch-guard
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" INSTALL_RPATH_USE_LINK_PATH ON

@@ -73,7 +73,7 @@ CONDA_FORGE = (
 TABLE = ROOT / "src/data/torch_builds_read.inc"
 HEADER = """\
 // torch builds whose binaries were read. Written by tools/torch_builds.py; do not edit.
-// The columns are those of TorchBuildRow in src/doctor/torch_builds.cpp.
+// The columns are those of TorchBuildRow in src/advise/torch_builds.cpp.
 // clang-format off
 """
 KERNEL_LIBRARY = re.compile(r"lib(torch_cuda_cu|torch_cuda|caffe2_gpu|torch)\.so$")

@@ -79,10 +79,10 @@ endfunction()
 
 # Adds a generated source. It is rewritten only if it changes, so nothing recompiles for nothing.
 function(_tag_generate target name)
-  get_property(templates GLOBAL PROPERTY _TAG_TEMPLATES)
+  get_property(sources GLOBAL PROPERTY _TAG_SOURCES)
   _tag_work_folder(work)
   set(file "${work}/${target}/${name}")
-  configure_file("${templates}/${name}.in" "${file}" @ONLY)
+  configure_file("${sources}/runtime/hook/${name}.in" "${file}" @ONLY)
   set_property(TARGET ${target} APPEND PROPERTY SOURCES "${file}")
   set_source_files_properties(
     "${file}"

@@ -1,5 +1,4 @@
 include_guard(GLOBAL)
-include("${CMAKE_CURRENT_LIST_DIR}/sources.cmake")
 
 # Defines TorchArchGuard::runtime. It is compiled only if something links it.
 function(_tag_add_runtime)
@@ -8,18 +7,13 @@ function(_tag_add_runtime)
   endif()
   get_property(root GLOBAL PROPERTY _TAG_SOURCES)
   get_property(include GLOBAL PROPERTY _TAG_INCLUDE)
+  get_property(unity GLOBAL PROPERTY _TAG_RUNTIME)
   cmake_path(NORMAL_PATH root)
   cmake_path(NORMAL_PATH include)
-  _tag_runtime_sources(sources)
-  list(TRANSFORM sources PREPEND "${root}/")
+  cmake_path(NORMAL_PATH unity)
 
   set(runtime torch_arch_guard_runtime)
-  add_library(${runtime} STATIC EXCLUDE_FROM_ALL ${sources} "${root}/guard/no_manifest.cpp")
-  # It must stay an archive member of its own, which the linker can pass over.
-  set_source_files_properties(
-    "${root}/guard/no_manifest.cpp"
-    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-  )
+  add_library(${runtime} STATIC EXCLUDE_FROM_ALL "${unity}" "${root}/runtime/hook/no_manifest.cpp")
   target_include_directories(${runtime} PRIVATE "${root}" "${include}")
   target_compile_features(${runtime} PRIVATE cxx_std_17)
   # These follow the project's flags, and so win over its -fno-exceptions, -Werror or -O0.
@@ -42,8 +36,7 @@ function(_tag_add_runtime)
       CXX_VISIBILITY_PRESET hidden
       VISIBILITY_INLINES_HIDDEN ON
       INTERPROCEDURAL_OPTIMIZATION OFF
-      UNITY_BUILD ON
-      UNITY_BUILD_BATCH_SIZE 0
+      UNITY_BUILD OFF
       CXX_SCAN_FOR_MODULES OFF
       CXX_CLANG_TIDY ""
       LINK_LIBRARIES ""

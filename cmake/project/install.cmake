@@ -4,9 +4,8 @@ include(CMakePackageConfigHelpers)
 set(package lib/cmake/TorchArchGuard)
 set(helper libexec/torch-arch-guard/torch-arch-guard-configure${CMAKE_EXECUTABLE_SUFFIX})
 set(sources share/torch-arch-guard/src)
-set(templates share/torch-arch-guard/templates)
 set(include include)
-foreach(part helper sources templates include)
+foreach(part helper sources include)
   cmake_path(RELATIVE_PATH ${part} BASE_DIRECTORY ${package} OUTPUT_VARIABLE ${part}_from_package)
 endforeach()
 
@@ -27,19 +26,12 @@ install(
   PATTERN "*.cmake"
   PATTERN project EXCLUDE
 )
-install(DIRECTORY templates/ DESTINATION ${templates} PATTERN project EXCLUDE)
 install(DIRECTORY src/include/ DESTINATION ${include})
-install(
-  DIRECTORY src/arch src/binary src/data src/guard src/machine src/plan src/support
-  DESTINATION ${sources}
-)
+install(DIRECTORY src/runtime DESTINATION ${sources})
 cmake_path(GET helper PARENT_PATH helper_folder)
 install(TARGETS torch-arch-guard-configure DESTINATION ${helper_folder})
 
-# The whole runtime as one file, for builds without CMake.
-_tag_runtime_sources(runtime)
-_tag_unity_text(unity ${runtime})
-file(CONFIGURE OUTPUT runtime.cpp CONTENT "@unity@" @ONLY)
+_tag_write_unity("${PROJECT_BINARY_DIR}/runtime.cpp" "runtime/*")
 install(FILES "${PROJECT_BINARY_DIR}/runtime.cpp" DESTINATION ${sources})
 
 if(TORCH_ARCH_GUARD_CLI)

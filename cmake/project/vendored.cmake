@@ -1,7 +1,7 @@
 # Under add_subdirectory() or FetchContent: builds the helper now, and lets the parent's
 # find_package(TorchArchGuard) use this source tree. Nothing else is added to the parent.
 include(CMakePackageConfigHelpers)
-include("${PROJECT_SOURCE_DIR}/cmake/detail/sources.cmake")
+include("${PROJECT_SOURCE_DIR}/cmake/project/folders.cmake")
 
 function(_tag_compile_helper helper root)
   if(MSVC)
@@ -43,17 +43,21 @@ function(_tag_compile_helper helper root)
 endfunction()
 
 function(_tag_build_helper helper)
-  _tag_runtime_sources(runtime)
-  _tag_planner_sources(planner)
-  _tag_helper_sources(own)
-  list(FILTER runtime EXCLUDE REGEX "^guard/")
-  _tag_unity_text(unity ${runtime} ${planner} ${own})
+  set(
+    folders
+    runtime/support
+    runtime/arch
+    runtime/binary
+    runtime/machine
+    runtime/verdict
+  )
+  _tag_write_unity("${helper}.cpp" ${folders} symbols host plan configure)
 
   set(root "${PROJECT_SOURCE_DIR}/src")
-  file(GLOB_RECURSE inputs "${root}/*.cpp" "${root}/*.hpp" "${root}/*.inc")
+  _tag_find_sources(inputs "*/*.*" "runtime/*/*.*")
   set(stale OFF)
   foreach(input IN LISTS inputs)
-    if("${input}" IS_NEWER_THAN "${helper}")
+    if("${root}/${input}" IS_NEWER_THAN "${helper}")
       set(stale ON)
     endif()
   endforeach()
@@ -62,7 +66,6 @@ function(_tag_build_helper helper)
   endif()
 
   message(STATUS "TorchArchGuard: building its helper, once")
-  file(WRITE "${helper}.cpp" "${unity}")
   _tag_compile_helper("${helper}" "${root}")
 endfunction()
 
@@ -74,7 +77,8 @@ _tag_build_helper("${helper}")
 set_property(GLOBAL PROPERTY _TAG_HELPER "${helper}")
 set_property(GLOBAL PROPERTY _TAG_SOURCES "${PROJECT_SOURCE_DIR}/src")
 set_property(GLOBAL PROPERTY _TAG_INCLUDE "${PROJECT_SOURCE_DIR}/src/include")
-set_property(GLOBAL PROPERTY _TAG_TEMPLATES "${PROJECT_SOURCE_DIR}/templates")
+set_property(GLOBAL PROPERTY _TAG_RUNTIME "${PROJECT_BINARY_DIR}/runtime.cpp")
+_tag_write_unity("${PROJECT_BINARY_DIR}/runtime.cpp" "runtime/*")
 
 set(redirect "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/torcharchguard-config")
 file(WRITE "${redirect}.cmake" "include([==[${PROJECT_SOURCE_DIR}/cmake/detail/setup.cmake]==])\n")

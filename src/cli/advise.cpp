@@ -1,4 +1,4 @@
-#include "doctor/advise.hpp"
+#include "advise/advise.hpp"
 
 #include "cli/machines.hpp"
 #include "cli/output.hpp"
@@ -30,7 +30,7 @@ Json to_json(const Advice& advice) {
   for (const Choice& choice : advice.choices) {
     const doctor::TorchBuild& build = *choice.build;
     Json json = Json::object();
-    json.set("torch", build.torch.version).set("cuda", to_string(build.cuda));
+    json.set("torch", build.torch.release.text).set("cuda", to_string(build.cuda));
     json.set("command", choice.command).set("publisher", to_string(build.publisher));
     json.set("torchvision", Json::optional(build.torchvision));
     json.set("torchaudio", Json::optional(build.torchaudio));
@@ -73,7 +73,7 @@ void print_advice(const Advice& advice) {
   for (const Choice& choice : advice.choices) {
     const doctor::TorchBuild& build = *choice.build;
     print_line(
-        concat({"\n", decimal(++number), ". torch ", build.torch.version, " for CUDA ",
+        concat({"\n", decimal(++number), ". torch ", build.torch.release.text, " for CUDA ",
                 to_string(build.cuda), " (", to_string(build.publisher), ", ", build.cpu, ")",
                 choice.gpus.empty() ? "" : " serves ", join(gpu_names(choice), " and ")}));
     for (const std::string_view line : split(choice.command_lines, "\n")) {

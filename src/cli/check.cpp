@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "arch/spec.hpp"
 #include "cli/files.hpp"
 #include "cli/machines.hpp"
+#include "host/machine_file.hpp"
 #include "inspect/kernel_names.hpp"
-#include "machine/machine_file.hpp"
+#include "plan/spec.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {

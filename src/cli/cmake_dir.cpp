@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "support/os.hpp"
-#include "support/paths.hpp"
-#include "support/process.hpp"
+#include "host/paths.hpp"
+#include "host/process.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::cli {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "support/text.hpp"
+#include "runtime/support/text.hpp"
 
 /// Each command takes its parsed options, prints, and returns the exit code. Bad usage throws
 /// Error.

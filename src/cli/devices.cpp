@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "machine/probe.hpp"
-#include "machine/visibility.hpp"
+#include "runtime/machine/probe.hpp"
+#include "runtime/machine/visibility.hpp"
 
 namespace torch_arch_guard::cli {
 

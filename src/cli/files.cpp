@@ -1,9 +1,9 @@
 #include "cli/files.hpp"
 
+#include "host/process.hpp"
+#include "host/python.hpp"
 #include "inspect/inventory.hpp"
-#include "machine/python.hpp"
-#include "support/platform.hpp"
-#include "support/process.hpp"
+#include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard::cli {
 

@@ -1,14 +1,15 @@
 #include <algorithm>
 
-#include "arch/spec.hpp"
 #include "cli/commands.hpp"
 #include "cli/machines.hpp"
 #include "cli/output.hpp"
-#include "machine/machine_file.hpp"
-#include "machine/probe.hpp"
-#include "machine/python.hpp"
+#include "host/machine_file.hpp"
+#include "host/python.hpp"
+#include "host/torch_settings.hpp"
 #include "plan/install_toolkit.hpp"
+#include "plan/spec.hpp"
 #include "plan/wishes.hpp"
+#include "runtime/machine/probe.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
@@ -51,7 +52,7 @@ int run_flags(const FlagsOptions& given, Style style) {
     Json json = Json::object();
     json.set("sass", names(plan.images, ImageKind::kSass));
     json.set("ptx", names(plan.images, ImageKind::kPtx));
-    json.set("flags", flags).set("nvcc", toolkit.nvcc).set("rule", to_string(plan.rule));
+    json.set("flags", flags).set("nvcc", toolkit.nvcc).set("rule", name_in(kRuleNames, plan.rule));
     json.set("notices", plan.notices).set("simulated", Json::boolean(machine.simulated));
     print_line(json.dump(true));
     return kFine;

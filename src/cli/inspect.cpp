@@ -1,8 +1,8 @@
 #include <map>
 
-#include "arch/facts.hpp"
-#include "arch/releases.hpp"
 #include "cli/files.hpp"
+#include "runtime/arch/facts.hpp"
+#include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
@@ -104,7 +104,7 @@ void print_details(const Contents& file, const std::string& name, Style style) {
   if (const auto driver = oldest_driver(file)) append(title, {"; needs ", driver_for(*driver)});
   if (file.manifest) {
     append(title, {"; guarded, policy ", file.manifest_json["policy"].text()});
-    if (!file.manifest->torch.empty()) append(title, {", for torch ", file.manifest->torch});
+    if (file.manifest->torch) append(title, {", for torch ", file.manifest->torch.text});
   }
   print_line(concat({"\n", literal(title, style), style == Style::kMarkdown ? "\n" : ""}));
 

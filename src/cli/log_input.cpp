@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "support/encoding.hpp"
-#include "support/process.hpp"
+#include "host/encoding.hpp"
+#include "host/process.hpp"
 
 namespace torch_arch_guard::cli {
 

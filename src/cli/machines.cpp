@@ -1,9 +1,9 @@
 #include "cli/machines.hpp"
 
-#include "machine/gpu_names.hpp"
-#include "machine/machine_file.hpp"
-#include "machine/probe.hpp"
-#include "support/encoding.hpp"
+#include "host/encoding.hpp"
+#include "host/machine_file.hpp"
+#include "runtime/machine/gpu_names.hpp"
+#include "runtime/machine/probe.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "machine/machine.hpp"
+#include "runtime/machine/machine.hpp"
 
 namespace torch_arch_guard::cli {
 

@@ -7,8 +7,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "support/json.hpp"
-#include "support/process.hpp"
+#include "host/process.hpp"
+#include "runtime/support/json.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <cstdio>
 
-#include "support/os.hpp"
-#include "support/process.hpp"
+#include "host/process.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "doctor/pick.hpp"
 
 #include "cli/output.hpp"
-#include "guard/message.hpp"
+#include "runtime/verdict/message.hpp"
 
 namespace torch_arch_guard::cli {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "binary/libtorch.hpp"
-#include "support/platform.hpp"
-#include "support/process.hpp"
+#include "host/process.hpp"
+#include "host/torch_settings.hpp"
+#include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -27,7 +27,7 @@ std::string users_torch_version(const std::string& python) {
   const std::optional<os::Finished> finished = os::run({python, "-E", "-c", kScript});
   if (!finished || finished->exit_code != 0) return "";
   try {
-    return read_libtorch(std::string(trim(after(finished->output, "\ntorch:")))).version;
+    return read_libtorch(std::string(trim(after(finished->output, "\ntorch:")))).release.text;
   } catch (const Error&) {
     return "";
   }
@@ -43,7 +43,7 @@ Isolation examine_isolation(const std::string& python, const Strings& sites,
   if (std::none_of(sites.begin(), sites.end(), is_in_build_environment)) return {};
   if (!root.empty() && !is_in_build_environment(root)) {
     return {concat({"this build is isolated, but uses your torch ",
-                    printable(read_libtorch(root).version), " in ", printable(root)})};
+                    printable(read_libtorch(root).release.text), " in ", printable(root)})};
   }
   const std::string own = printable(users_torch_version(python));
   if (root.empty() && own.empty()) {
@@ -52,7 +52,7 @@ Isolation examine_isolation(const std::string& python, const Strings& sites,
   if (root.empty()) {
     return {concat({"build isolation hides your torch ", own, " from this build.\nFix: ", kFix})};
   }
-  const std::string supplied = printable(read_libtorch(root).version);
+  const std::string supplied = printable(read_libtorch(root).release.text);
   if (supplied == own) return {};
   return {concat({"build isolation supplied torch ", supplied,
                   own.empty() ? "" : ", but you have torch ", own,

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "support/text.hpp"
+#include "runtime/support/text.hpp"
 
 /// pip, uv and `python -m build` build in a temporary environment, which holds only the project's
 /// declared requirements. The torch there, if any, is not the one that will load the module.

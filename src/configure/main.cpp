@@ -4,12 +4,12 @@
 #include <cstdio>
 #include <exception>
 
-#include "binary/entry_points.hpp"
-#include "binary/fatbin.hpp"
-#include "binary/library.hpp"
 #include "configure/protocol.hpp"
+#include "host/process.hpp"
 #include "plan/verify.hpp"
-#include "support/process.hpp"
+#include "runtime/binary/fatbin.hpp"
+#include "runtime/binary/library.hpp"
+#include "symbols/entry_points.hpp"
 
 namespace torch_arch_guard {
 namespace {

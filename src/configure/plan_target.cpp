@@ -3,18 +3,19 @@
 #include <algorithm>
 #include <utility>
 
-#include "arch/releases.hpp"
-#include "arch/spec.hpp"
-#include "binary/library.hpp"
-#include "binary/torch_settings.hpp"
 #include "configure/protocol.hpp"
+#include "host/commands.hpp"
+#include "host/torch_settings.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/install_toolkit.hpp"
-#include "plan/manifest.hpp"
 #include "plan/nvcc_flags.hpp"
+#include "plan/spec.hpp"
 #include "plan/summary.hpp"
-#include "support/commands.hpp"
-#include "support/os.hpp"
+#include "plan/write_manifest.hpp"
+#include "runtime/arch/releases.hpp"
+#include "runtime/binary/library.hpp"
+#include "runtime/support/os.hpp"
+#include "runtime/verdict/manifest.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -76,11 +77,11 @@ class TargetPlanner {
       if (wish.rule == Rule::kProject) parse_spec(wish.spec, wish.origin);
     }
     if (libtorch_) {
-      manifest_.torch = libtorch_->version.empty() ? "unknown" : libtorch_->version;
+      manifest_.torch.text = libtorch_->release.text.empty() ? "unknown" : libtorch_->release.text;
       manifest_.cxx11_abi = torch_cxx11_abi(arguments_["torch"]);
     }
     for (const char* reason : {"has_cuda", "group", "adopted_shared"}) {
-      if (manifest_.nvcc.empty() && !arguments_[reason].empty()) plan_cuda();
+      if (!manifest_.nvcc && !arguments_[reason].empty()) plan_cuda();
     }
     for (const std::string& path : arguments_.all("static_part")) add_part(path, false);
     for (const std::string& path : arguments_.all("shared_part")) add_part(path, true);
@@ -93,7 +94,7 @@ class TargetPlanner {
     }
     manifest_.static_libraries =
         !arguments_["static_libraries"].empty() || !arguments_["static_part"].empty();
-    manifest_.cpu_only = manifest_.nvcc.empty() && manifest_.prebuilt != Prebuilt::kNvidia &&
+    manifest_.cpu_only = !manifest_.nvcc && manifest_.prebuilt != Prebuilt::kNvidia &&
                          std::none_of(files.begin(), files.end(), may_hold_fatbins);
     if (manifest_.cpu_only) lines_.push_back(summary_line("archs", "none: a CPU-only build"));
 
@@ -134,7 +135,7 @@ class TargetPlanner {
     const Plan plan = plan_or_name_a_better_toolkit(toolkit);
     manifest_.nvcc = toolkit.release;
     manifest_.isa = query_isa(toolkit);
-    manifest_.rule = to_string(plan.rule);
+    manifest_.rule = plan.rule;
     if (!arguments_["has_cuda"].empty()) manifest_.images = plan.images;
     const NvccFlags own_flags = read_nvcc_flags(arguments_.all("nvcc_flag"));
     reply_.set_list("flags", own_flags.for_compiling(gencode_flags(plan)));
@@ -149,7 +150,7 @@ class TargetPlanner {
       other_flags.emplace_back("-Wno-deprecated-gpu-targets");
     }
     reply_.set_list("other_flags", other_flags);
-    std::string fingerprint = concat({toolkit.release, " ", manifest_.torch});
+    std::string fingerprint = concat({toolkit.release.text, " ", manifest_.torch.text});
     for (const char* unseen_flags : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
       fingerprint += os::environment(unseen_flags).value_or("");
     }
@@ -203,7 +204,7 @@ class TargetPlanner {
       }
     }
     manifest_.relocatable = manifest_.relocatable || part.relocatable;
-    if (manifest_.nvcc.empty()) {
+    if (!manifest_.nvcc) {
       manifest_.nvcc = part.nvcc;
       manifest_.isa = part.isa;
       manifest_.rule = part.rule;

@@ -2,11 +2,12 @@
 
 #include <fstream>
 
-#include "binary/source.hpp"
+#include "host/commands.hpp"
+#include "host/machine_file.hpp"
+#include "host/paths.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/wishes.hpp"
-#include "support/commands.hpp"
-#include "support/paths.hpp"
+#include "runtime/binary/source.hpp"
 
 namespace torch_arch_guard {
 

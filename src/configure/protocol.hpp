@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "plan/plan.hpp"
-#include "support/json.hpp"
+#include "runtime/support/json.hpp"
 
 /// How CMake and the Python package talk to their helper: `key=value` arguments in, a file of
 /// `set()` commands or of JSON out. All ship together, so none of this is a public interface.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "binary/torch_settings.hpp"
 #include "configure/isolation.hpp"
 #include "configure/protocol.hpp"
-#include "machine/machine_file.hpp"
-#include "machine/probe.hpp"
+#include "host/machine_file.hpp"
+#include "host/torch_settings.hpp"
 #include "plan/choose_toolkit.hpp"
-#include "support/os.hpp"
+#include "runtime/machine/probe.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {

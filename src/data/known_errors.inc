@@ -1,7 +1,7 @@
 // Well-known messages: {a part of the message, in lower case; what it means; the findings that can
 // explain it, likeliest first; what to try if there is none of them}.
 // Sources: cudaGetErrorString and NVML's error strings, nvcc, glibc's loader, torch's own checks, and
-// the headlines in guard/message.cpp.
+// the headlines in runtime/verdict/message.cpp.
 // clang-format off
 {"no kernel image is available", "A library has no code for this GPU.",
  "torch-no-code torch-some-gpus extension-no-code extension-some-gpus extension-partial arch-list",

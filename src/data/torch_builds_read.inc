@@ -1,5 +1,5 @@
 // torch builds whose binaries were read. Written by tools/torch_builds.py; do not edit.
-// The columns are those of TorchBuildRow in src/doctor/torch_builds.cpp.
+// The columns are those of TorchBuildRow in src/advise/torch_builds.cpp.
 // clang-format off
 {"pypi", "x86_64", "2.16.0", "13.2", "7.5 8.0 8.6 9.0 10.0 12.0", "13.0", 11, 15, 28, "0.29.2", "2.11.1"},
 {"pypi", "x86_64", "2.15.0", "13.2", "7.5 8.0 8.6 9.0 10.0 12.0", "13.0", 11, 15, 28, "0.29.2", "2.11.1"},

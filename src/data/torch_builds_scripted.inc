@@ -1,6 +1,6 @@
 // torch builds on download.pytorch.org, whose binaries were not read. The archs are the SASS lists
 // in PyTorch's build scripts; where revisions differ, only the archs that all of them have.
-// The columns are those of TorchBuildRow in src/doctor/torch_builds.cpp.
+// The columns are those of TorchBuildRow in src/advise/torch_builds.cpp.
 // clang-format off
 // Source: pytorch/pytorch, .ci/manywheel/build_env_setup.py
 {"pytorch.org", "x86_64", "2.14.1", "12.6", "5.0 6.0 7.0 7.5 8.0 8.6 9.0", "", 10, 14, 28, "0.29.1", "2.11.0"},

@@ -1,7 +1,7 @@
 // torch builds for Windows, whose binaries were not read. Only download.pytorch.org is listed: the
 // Windows wheels on PyPI are CPU-only. The releases are those that the Linux tables have for each
 // CUDA; the archs are the SASS lists in PyTorch's Windows build scripts.
-// The columns are those of TorchBuildRow in src/doctor/torch_builds.cpp.
+// The columns are those of TorchBuildRow in src/advise/torch_builds.cpp.
 // clang-format off
 // Source: pytorch/pytorch, .ci/pytorch/windows/build_env_setup.py
 {"pytorch.org", "x86_64", "2.16.0", "13.2", "7.5 8.0 8.6 9.0 10.0 12.0", "", 11, 15, 0, "0.29.2", ""},

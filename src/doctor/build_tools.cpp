@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "doctor/folders.hpp"
-#include "support/os.hpp"
-#include "support/platform.hpp"
-#include "support/process.hpp"
+#include "host/folders.hpp"
+#include "host/process.hpp"
+#include "runtime/support/os.hpp"
+#include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "machine/toolkit.hpp"
+#include "host/toolkit.hpp"
 
 /// What a build of an extension would use, started from this shell.
 namespace torch_arch_guard::doctor {

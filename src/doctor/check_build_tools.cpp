@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "arch/releases.hpp"
-#include "arch/spec.hpp"
 #include "doctor/checks.hpp"
 #include "doctor/fixes.hpp"
-#include "doctor/folders.hpp"
+#include "host/commands.hpp"
+#include "host/folders.hpp"
 #include "plan/install_toolkit.hpp"
-#include "support/commands.hpp"
+#include "plan/spec.hpp"
+#include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

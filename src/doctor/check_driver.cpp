@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "arch/releases.hpp"
 #include "doctor/checks.hpp"
 #include "doctor/fixes.hpp"
-#include "doctor/folders.hpp"
+#include "host/folders.hpp"
+#include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "arch/releases.hpp"
 #include "doctor/checks.hpp"
 #include "doctor/fixes.hpp"
+#include "host/commands.hpp"
 #include "inspect/file_verdict.hpp"
-#include "plan/advice.hpp"
-#include "support/commands.hpp"
+#include "runtime/arch/releases.hpp"
+#include "runtime/verdict/advice.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "doctor/checks.hpp"
 #include "doctor/fixes.hpp"
-#include "doctor/folders.hpp"
+#include "host/folders.hpp"
 #include "inspect/kernel_names.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -50,7 +50,7 @@ class LinkChecker {
   }
 
   std::string torch_name() const {
-    return "torch " + printable(env_.torch ? env_.torch->version : "");
+    return "torch " + printable(env_.torch ? env_.torch->release.text : "");
   }
 
   // What the driver or torch lacks is their finding, not the extension's.

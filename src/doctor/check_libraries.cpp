@@ -3,7 +3,7 @@
 
 #include "doctor/checks.hpp"
 #include "doctor/fixes.hpp"
-#include "doctor/folders.hpp"
+#include "host/folders.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "arch/releases.hpp"
-#include "doctor/advise.hpp"
+#include "advise/advise.hpp"
 #include "doctor/checks.hpp"
 #include "doctor/fixes.hpp"
-#include "plan/advice.hpp"
+#include "runtime/arch/releases.hpp"
+#include "runtime/verdict/advice.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -87,7 +87,7 @@ void check_torch(const Environment& env, Findings& findings) {
     return;
   }
   const Libtorch& torch = *env.torch;
-  const std::string name = std::string(trim("torch " + printable(torch.version)));
+  const std::string name = std::string(trim("torch " + printable(torch.release.text)));
   Strings evidence = {python, env.python.torch};
   if (torch.rocm) {
     findings.push_back({"torch-rocm", Severity::kOk,

@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "binary/torch_settings.hpp"
-#include "support/os.hpp"
+#include "host/torch_settings.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::doctor {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "doctor/build_tools.hpp"
+#include "doctor/driver_health.hpp"
 #include "doctor/extensions.hpp"
 #include "doctor/torch_import.hpp"
-#include "machine/driver_health.hpp"
 
 namespace torch_arch_guard::doctor {
 

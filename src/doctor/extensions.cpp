@@ -5,12 +5,12 @@
 #include <memory>
 #include <set>
 
-#include "binary/elf_symbols.hpp"
-#include "binary/entry_points.hpp"
-#include "binary/library.hpp"
-#include "doctor/folders.hpp"
 #include "doctor/torch_import.hpp"
+#include "host/folders.hpp"
 #include "inspect/inventory.hpp"
+#include "runtime/binary/library.hpp"
+#include "symbols/elf_symbols.hpp"
+#include "symbols/entry_points.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

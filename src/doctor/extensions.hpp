@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "doctor/loader.hpp"
-#include "doctor/packages.hpp"
+#include "host/packages.hpp"
 #include "inspect/contents.hpp"
 
 /// Reads the packages that link torch or hold GPU code.

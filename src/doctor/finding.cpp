@@ -1,6 +1,6 @@
 #include "doctor/finding.hpp"
 
-#include "support/commands.hpp"
+#include "host/commands.hpp"
 
 namespace torch_arch_guard::doctor {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "guard/verdict.hpp"
-#include "support/json.hpp"
+#include "runtime/support/json.hpp"
+#include "runtime/verdict/verdict.hpp"
 
 namespace torch_arch_guard::doctor {
 

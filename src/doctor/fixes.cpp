@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "doctor/advise.hpp"
+#include "advise/advise.hpp"
 #include "doctor/finding.hpp"
-#include "doctor/folders.hpp"
-#include "plan/advice.hpp"
-#include "support/commands.hpp"
+#include "host/commands.hpp"
+#include "host/folders.hpp"
+#include "runtime/verdict/advice.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -14,12 +14,13 @@ namespace {
 // PyTorch releases these two with torch. PyPI has them for one CUDA only, and no source.
 std::string reinstall_companion(const Environment& env, const std::string& name) {
   if (!env.torch || (name != "torchvision" && name != "torchaudio")) return "";
-  const std::string& version = env.torch->version;
+  const std::string& version = env.torch->release.text;
   const std::string release = version.substr(0, version.find('+'));
   const std::string_view variant = after(version, "+");
   for (const TorchBuild& build : torch_builds()) {
     const std::string& match = name == "torchvision" ? build.torchvision : build.torchaudio;
-    if (build.publisher != Publisher::kPypi || build.torch.version != release || match.empty()) {
+    if (build.publisher != Publisher::kPypi || build.torch.release.text != release ||
+        match.empty()) {
       continue;
     }
     const bool on_pypi = !kOnWindows && build.cuda == env.torch->cuda;
@@ -86,7 +87,7 @@ std::string install_torch(const Environment& env) {
                    " This gives the commands:", command_line({advise_command(env.machine)})});
   }
   const Choice& best = advice.choices.front();
-  return concat({"Install torch ", best.build->torch.version, " for CUDA ",
+  return concat({"Install torch ", best.build->torch.release.text, " for CUDA ",
                  to_string(best.build->cuda), ", which has ", to_spec(best.build->torch.images),
                  best.notes.empty() ? "" : ". ", trim(join(best.notes, " "), "."), ":",
                  best.command_lines});

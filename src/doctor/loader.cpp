@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "binary/library.hpp"
-#include "binary/pe_symbols.hpp"
-#include "doctor/folders.hpp"
+#include "host/folders.hpp"
+#include "runtime/binary/library.hpp"
+#include "symbols/pe_symbols.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

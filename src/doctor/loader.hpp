@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "support/version.hpp"
+#include "runtime/support/version.hpp"
 
 /// Which files glibc's dynamic loader would take, worked out without loading any. See ld.so(8).
 namespace torch_arch_guard::doctor {

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "doctor/checks.hpp"
-#include "guard/message.hpp"
+#include "runtime/verdict/message.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -32,7 +32,7 @@ Manifest manifest_of(const Extension& module) {
       if (unit.toolkit && (!oldest || unit.toolkit < oldest)) oldest = unit.toolkit;
     }
   }
-  if (oldest) manifest.nvcc = to_string(*oldest);
+  if (oldest) manifest.nvcc.text = to_string(*oldest);
   return manifest;
 }
 
@@ -62,8 +62,7 @@ ModuleDecision decide_module(const Environment& env, const Extension& module) {
   }
   const Manifest manifest = manifest_of(module);
   // An unguarded module without GPU code has no business failing for libtorch's lack of it.
-  const bool cpu_module =
-      manifest.required().empty() && manifest.rule.empty() && !manifest.cpu_only;
+  const bool cpu_module = manifest.required().empty() && !manifest.rule && !manifest.cpu_only;
   const Policy policy = cpu_module ? Policy::kOff : effective_policy(manifest);
   const bool with_torch = links_torch && env.cuda_torch() != nullptr;
   return {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "doctor/environment.hpp"
-#include "guard/decision.hpp"
+#include "runtime/verdict/decision.hpp"
 
 /// The guard's verdict on modules that are not loaded, guarded or not, and the GPU to use for them.
 namespace torch_arch_guard::doctor {

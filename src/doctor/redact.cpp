@@ -1,8 +1,8 @@
 #include "doctor/redact.hpp"
 
-#include "doctor/folders.hpp"
-#include "support/commands.hpp"
-#include "support/os.hpp"
+#include "host/commands.hpp"
+#include "host/folders.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace torch_arch_guard::doctor {
 

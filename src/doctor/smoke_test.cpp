@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "machine/python.hpp"
-#include "support/commands.hpp"
-#include "support/process.hpp"
+#include "host/commands.hpp"
+#include "host/process.hpp"
+#include "host/python.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

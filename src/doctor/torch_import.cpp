@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "doctor/folders.hpp"
-#include "support/os.hpp"
+#include "host/folders.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -84,7 +84,7 @@ TorchImport import_torch(Loader& loader, const PythonEnvironment& python, const 
   };
   const std::string global_deps = python.torch + "/lib/libtorch_global_deps.so";
   if (os::exists(global_deps)) open(global_deps);
-  if (parse_version(torch.version).value_or(Version{}) >= kFirstTorchToPreload) {
+  if (torch.release.version().value_or(Version{}) >= kFirstTorchToPreload) {
     for (const auto& wheel : wheels) {
       const auto matches = [&](const char* prefix) { return starts_with(wheel.first, prefix); };
       if (loader.find(wheel.first) == nullptr &&

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "binary/libtorch.hpp"
 #include "doctor/loader.hpp"
-#include "machine/python_environment.hpp"
+#include "host/python_environment.hpp"
+#include "runtime/binary/libtorch.hpp"
 
 /// Replays `import torch` in the model of the loader.
 namespace torch_arch_guard::doctor {

@@ -9,9 +9,9 @@
 #include <memory>
 #include <utility>
 
-#include "support/paths.hpp"
-#include "support/platform.hpp"
-#include "support/process.hpp"
+#include "host/paths.hpp"
+#include "host/process.hpp"
+#include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard {
 namespace {

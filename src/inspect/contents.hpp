@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "binary/fatbin.hpp"
-#include "plan/manifest.hpp"
+#include "runtime/binary/fatbin.hpp"
+#include "runtime/verdict/manifest.hpp"
 
 /// The device code in one file, as plain values.
 namespace torch_arch_guard {

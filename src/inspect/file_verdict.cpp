@@ -3,16 +3,23 @@
 #include <algorithm>
 #include <map>
 
-#include "arch/releases.hpp"
-#include "arch/rules.hpp"
-#include "binary/libtorch.hpp"
+#include "runtime/arch/releases.hpp"
+#include "runtime/arch/rules.hpp"
+#include "runtime/binary/libtorch.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
+bool is_libtorch_name(std::string_view path) {
+  std::string_view name = path.substr(path.find_last_of("/\\") + 1);
+  take_prefix(name, "lib");
+  name = name.substr(0, name.find('.'));
+  return std::count(std::begin(kKernelLibraries), std::end(kKernelLibraries), name) > 0;
+}
+
 // The commonest one: NVIDIA's libraries mix in a few cubins from other releases.
 std::optional<Version> toolkit_of(const Contents& file) {
-  if (file.manifest && !file.manifest->nvcc.empty()) return parse_version(file.manifest->nvcc);
+  if (file.manifest && file.manifest->nvcc) return file.manifest->nvcc.version();
   std::map<Version, std::size_t> counts;
   std::optional<Version> commonest;
   for (const CodeUnit& unit : file.units) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "arch/rules.hpp"
 #include "inspect/contents.hpp"
+#include "runtime/arch/rules.hpp"
 
 /// Whether a file's device code runs on a GPU, judged fatbin by fatbin. No I/O.
 namespace torch_arch_guard {

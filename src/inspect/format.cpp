@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "binary/device_image.hpp"
-#include "binary/elf.hpp"
-#include "binary/fatbin.hpp"
-#include "binary/pe.hpp"
+#include "inspect/device_image.hpp"
+#include "runtime/binary/elf.hpp"
+#include "runtime/binary/fatbin.hpp"
+#include "runtime/binary/pe.hpp"
 
 namespace torch_arch_guard {
 namespace {

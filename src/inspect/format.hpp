@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "binary/source.hpp"
+#include "runtime/binary/source.hpp"
 
 namespace torch_arch_guard {
 

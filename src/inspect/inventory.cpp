@@ -6,9 +6,9 @@
 #include <set>
 #include <utility>
 
+#include "host/paths.hpp"
 #include "inspect/container.hpp"
 #include "inspect/read_binary.hpp"
-#include "support/paths.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -4,7 +4,7 @@
 #include <future>
 #include <thread>
 
-#include "support/process.hpp"
+#include "host/process.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "support/text.hpp"
+#include "runtime/support/text.hpp"
 
 /// Bounds on the work that one input can cause. docs/command-line.md states them.
 namespace torch_arch_guard {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "binary/elf.hpp"
-#include "binary/pe.hpp"
 #include "inspect/scanner.hpp"
 #include "plan/verify.hpp"
+#include "runtime/binary/elf.hpp"
+#include "runtime/binary/pe.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -4,8 +4,8 @@
 #include <thread>
 #include <utility>
 
-#include "arch/rules.hpp"
 #include "inspect/unpack.hpp"
+#include "runtime/arch/rules.hpp"
 
 namespace torch_arch_guard {
 namespace {

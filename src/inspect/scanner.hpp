@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "binary/device_image.hpp"
 #include "inspect/contents.hpp"
+#include "inspect/device_image.hpp"
 #include "inspect/limits.hpp"
 
 namespace torch_arch_guard {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "binary/device_image.hpp"
-#include "binary/fatbin.hpp"
+#include "inspect/device_image.hpp"
+#include "runtime/binary/fatbin.hpp"
 
 namespace torch_arch_guard {
 

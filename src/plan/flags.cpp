@@ -1,5 +1,5 @@
-#include "arch/rules.hpp"
 #include "plan/plan.hpp"
+#include "runtime/arch/rules.hpp"
 
 namespace torch_arch_guard {
 

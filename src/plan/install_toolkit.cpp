@@ -1,6 +1,6 @@
 #include "plan/install_toolkit.hpp"
 
-#include "arch/releases.hpp"
+#include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "binary/libtorch.hpp"
-#include "machine/machine.hpp"
+#include "runtime/binary/libtorch.hpp"
+#include "runtime/machine/machine.hpp"
 
 namespace torch_arch_guard {
 

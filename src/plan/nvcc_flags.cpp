@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "arch/arch.hpp"
+#include "runtime/arch/arch.hpp"
 
 namespace torch_arch_guard {
 namespace {

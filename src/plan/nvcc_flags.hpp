@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "support/text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace torch_arch_guard {
 

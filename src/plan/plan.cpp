@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "arch/facts.hpp"
-#include "arch/releases.hpp"
-#include "arch/rules.hpp"
-#include "arch/spec.hpp"
-#include "plan/advice.hpp"
 #include "plan/install_toolkit.hpp"
+#include "plan/spec.hpp"
+#include "runtime/arch/facts.hpp"
+#include "runtime/arch/releases.hpp"
+#include "runtime/arch/rules.hpp"
+#include "runtime/verdict/advice.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -84,7 +84,7 @@ class Planner {
 
   void check_same_cuda() const {
     if (!torch_->cuda || torch_->cuda->major == toolkit_.version.major) return;
-    fail({nvcc(), " cannot build for torch ", torch_->version, ", which uses CUDA ",
+    fail({nvcc(), " cannot build for torch ", torch_->release.text, ", which uses CUDA ",
           to_string(*torch_->cuda),
           ": the major versions differ.\nFix: ", toolkit_to_install(machine_, torch_),
           ", or install a torch for CUDA ", decimal(toolkit_.version.major), "."});
@@ -309,7 +309,7 @@ class Planner {
 
 Strings check_libtorch(const Request& request, const Machine& machine, const Libtorch& torch) {
   if (torch.cpu_only()) {
-    fail({"torch ", torch.version, " is a CPU-only build, but the target has CUDA sources.\n",
+    fail({"torch ", torch.release.text, " is a CPU-only build, but the target has CUDA sources.\n",
           "Fix: install a CUDA build of torch. This names one:\n  ", advise_command(machine)});
   }
   if (torch.images.empty()) return {"libtorch's archs could not be read, so they are not checked"};
@@ -334,12 +334,6 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
                const Libtorch* torch) {
   return Planner(machine, toolkit, torch).run(request);
-}
-
-const char* to_string(Rule rule) {
-  static constexpr const char* kNames[] = {"user",     "environment", "project",
-                                           "detected", "libtorch",    "nvcc"};
-  return kNames[static_cast<std::size_t>(rule)];
 }
 
 }  // namespace torch_arch_guard

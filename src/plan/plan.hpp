@@ -6,15 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "binary/libtorch.hpp"
-#include "machine/machine.hpp"
-#include "machine/toolkit.hpp"
+#include "host/toolkit.hpp"
+#include "runtime/binary/libtorch.hpp"
+#include "runtime/machine/machine.hpp"
+#include "runtime/verdict/manifest.hpp"
 
 /// From a request, a machine, a toolkit and a torch to exact compiler flags. No I/O.
 namespace torch_arch_guard {
-
-/// Which rule chose the archs, in order of precedence.
-enum class Rule : std::uint8_t { kUser, kEnvironment, kProject, kDetected, kLibtorch, kToolkit };
 
 /// An arch list that somebody gave.
 struct Wish {
@@ -52,7 +50,5 @@ Plan plan_for_sources(const Plan& plan, const std::string& spec, const Toolkit& 
 Strings gencode_flags(const Plan& plan);
 /// Flags that keep nvcc from compressing images in a way that this driver cannot read.
 Strings compression_flags(const Toolkit& toolkit, const Machine& machine);
-
-const char* to_string(Rule rule);
 
 }  // namespace torch_arch_guard

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "arch/rules.hpp"
-#include "arch/spec.hpp"
 #include "plan/plan.hpp"
+#include "plan/spec.hpp"
+#include "runtime/arch/rules.hpp"
 
 namespace torch_arch_guard {
 namespace {

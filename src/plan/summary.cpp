@@ -27,9 +27,9 @@ Strings describe_setting(const Machine& machine, const Toolkit& toolkit, const L
   return {
       summary_line("GPUs", describe_gpus(machine)),
       summary_line("driver", machine.driver ? details(*machine.driver) : "none"),
-      summary_line("nvcc", concat({toolkit.release, " at ", printable(toolkit.nvcc)})),
+      summary_line("nvcc", concat({toolkit.release.text, " at ", printable(toolkit.nvcc)})),
       summary_line("torch", torch == nullptr ? "not linked"
-                                             : concat({printable(torch->version), ", has ",
+                                             : concat({printable(torch->release.text), ", has ",
                                                        to_spec(torch->images)})),
   };
 }

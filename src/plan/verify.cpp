@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "arch/rules.hpp"
+#include "runtime/arch/rules.hpp"
 
 namespace torch_arch_guard {
 namespace {

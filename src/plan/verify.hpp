@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "binary/section.hpp"
-#include "binary/source.hpp"
-#include "plan/manifest.hpp"
+#include "runtime/binary/section.hpp"
+#include "runtime/binary/source.hpp"
+#include "runtime/verdict/manifest.hpp"
 
 namespace torch_arch_guard {
 

@@ -1,6 +1,6 @@
 #include "plan/wishes.hpp"
 
-#include "support/os.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 

@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "binary/source.hpp"
+#include "runtime/binary/source.hpp"
 #include "targets.hpp"
 
 namespace {

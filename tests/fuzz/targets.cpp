@@ -2,18 +2,19 @@
 
 #include <cstdlib>
 
-#include "arch/spec.hpp"
-#include "binary/entry_points.hpp"
-#include "binary/library.hpp"
-#include "binary/pe_symbols.hpp"
+#include "host/encoding.hpp"
+#include "host/machine_file.hpp"
 #include "inspect/file_verdict.hpp"
 #include "inspect/inventory.hpp"
 #include "inspect/read_binary.hpp"
-#include "machine/gpu_names.hpp"
-#include "machine/machine_file.hpp"
-#include "machine/probe.hpp"
-#include "machine/visibility.hpp"
-#include "support/encoding.hpp"
+#include "plan/spec.hpp"
+#include "plan/write_manifest.hpp"
+#include "runtime/binary/library.hpp"
+#include "runtime/machine/gpu_names.hpp"
+#include "runtime/machine/probe.hpp"
+#include "runtime/machine/visibility.hpp"
+#include "symbols/entry_points.hpp"
+#include "symbols/pe_symbols.hpp"
 
 namespace {
 

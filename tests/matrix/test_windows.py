@@ -383,14 +383,8 @@ def test_init_writes_a_project_once(tool, tmp_path):
 
 
 def test_the_vendored_helper_is_one_translation_unit(tmp_path):
-    script = tmp_path / "list.cmake"
-    script.write_text(f"""include("{ROOT}/cmake/detail/sources.cmake")
-_tag_runtime_sources(a)
-_tag_planner_sources(b)
-_tag_helper_sources(c)
-message("${{a}};${{b}};${{c}}")""")
-    sources = run("cmake", "-P", script, check=True).stderr.strip().split(";")
-    unity = "".join(f'#include "{name}"\n' for name in sources if not name.startswith("guard/"))
+    Project("plain", tmp_path, f"-DVENDORED={ROOT}").configure()
+    unity = (tmp_path / "vendored/torch-arch-guard-configure.cpp").read_text()
     compiler = [WINDOWS.compiler.format("g++"), "-std=c++17", "-fsyntax-only", f"-I{ROOT}/src"]
     run(*compiler, "-xc++", "-", input=unity, check=True)
 

@@ -198,9 +198,19 @@ def test_the_cpp_api(release, tmp_path):
     header = (release / "source/src/include/torch_arch_guard/check_device.hpp").read_text()
     functions = re.findall(r"(?m)^TORCH_ARCH_GUARD_LOCAL (.*) (\w+)(\(.*\));", header)
     lines = ["#include <torch_arch_guard/torch_arch_guard.hpp>"]
-    lines += [f"{kind} (*{name}){given} = torch_arch_guard::{name};" for kind, name, given in functions]
+    lines += [
+        f"{kind} (*{name}){given} = torch_arch_guard::{name};" for kind, name, given in functions
+    ]
     lines.append('const std::runtime_error& error = torch_arch_guard::ArchError("");')
-    run("g++", "-fsyntax-only", f"-I{PREFIX}/include", "-xc++", "-", input="\n".join(lines), check=True)
+    run(
+        "g++",
+        "-fsyntax-only",
+        f"-I{PREFIX}/include",
+        "-xc++",
+        "-",
+        input="\n".join(lines),
+        check=True,
+    )
     assert len(functions) == 4
 
 

@@ -11,7 +11,7 @@ SOURCES = [
     "src/**/*.cpp",
     "src/python/**/*.py",
     "cmake/**/*.cmake",
-    "tests/unit/guard/message_test.cpp",  # the headlines, which message.cpp assembles from pieces
+    "tests/unit/runtime/message_test.cpp",  # the headlines, which message.cpp assembles from pieces
 ]
 
 

@@ -4,12 +4,12 @@
 
 #include <string>
 
-#include "arch/releases.hpp"
-#include "arch/spec.hpp"
-#include "binary/libtorch.hpp"
-#include "machine/gpu_names.hpp"
-#include "machine/probe.hpp"
-#include "machine/toolkit.hpp"
+#include "host/toolkit.hpp"
+#include "plan/spec.hpp"
+#include "runtime/arch/releases.hpp"
+#include "runtime/binary/libtorch.hpp"
+#include "runtime/machine/gpu_names.hpp"
+#include "runtime/machine/probe.hpp"
 
 /// Short ways to write the values that the pure core takes.
 namespace torch_arch_guard {

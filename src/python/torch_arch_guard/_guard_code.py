@@ -75,10 +75,10 @@ def compile_guard(plan: Plan, module: str | None, work: Path) -> list[str]:
     version = digest(*(path.read_bytes() for path in inputs))
 
     def filled(template: str, variable: str, value: str) -> str:
-        text = (share / "templates" / template).read_text(encoding="utf-8")
+        text = (share / "src/runtime/hook" / template).read_text(encoding="utf-8")
         return text.replace(f"@{variable}@", value)
 
-    text = '#include "guard/no_manifest.cpp"\n'
+    text = '#include "runtime/hook/no_manifest.cpp"\n'
     if plan.manifest:
         # Python.h wants to come first.
         text = filled("import_hook.cpp.in", "module", module) if module else ""

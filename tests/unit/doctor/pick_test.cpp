@@ -27,7 +27,7 @@ TEST(Pick, CodeThatTheLinkerLeftOutDoesNotCount) {
   Contents code;
   Manifest& manifest = code.manifest.emplace();
   manifest.images = images("8.6");
-  manifest.rule = "detected";
+  manifest.rule = Rule::kDetected;
   manifest.static_libraries = true;
   Environment env = t4_with(code);
   EXPECT_EQ(decide_module(env, env.extensions[0]).message, "");

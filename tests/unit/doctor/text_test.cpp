@@ -1,8 +1,8 @@
 #include "builders.hpp"
 #include "doctor/known_errors.hpp"
 #include "doctor/redact.hpp"
-#include "guard/message.hpp"
-#include "support/encoding.hpp"
+#include "host/encoding.hpp"
+#include "runtime/verdict/message.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -29,7 +29,7 @@ TEST(KnownErrors, CausesLeadInOrderOfLikelihood) {
 
 TEST(KnownErrors, IncludeTheGuardsOwnRefusals) {
   Manifest manifest;
-  manifest.nvcc = "13.0";
+  manifest.nvcc.text = "13.0";
   manifest.images = images("8.6");
   for (const Machine& where : {machine("7.5"), machine("8.6", "535")}) {
     const std::string refusal = message(judge(manifest, std::nullopt, where));

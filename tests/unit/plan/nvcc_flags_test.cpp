@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "arch/spec.hpp"
+#include "plan/spec.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -1,9 +1,10 @@
 #include "plan/plan.hpp"
 
 #include "builders.hpp"
-#include "machine/machine_file.hpp"
+#include "host/machine_file.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/verify.hpp"
+#include "plan/write_manifest.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -144,7 +145,7 @@ TEST(SourceArchs, BuildForThePlannedGpusThatTheySupport) {
 TEST(ChooseToolkit, PrefersWhatRunsHereThenTorchsOwn) {
   const std::vector<Toolkit> installed = {nvcc_13(), nvcc_11_0(), nvcc_12_9(), nvcc_11_8()};
   const auto best = [&](const Machine& where, const Libtorch* torch) {
-    return usable_toolkits(installed, {}, where, torch).at(0).release;
+    return usable_toolkits(installed, {}, where, torch).at(0).release.text;
   };
   const Libtorch torch = libtorch("2.5.1", "11.8", "3.5 8.6");
   EXPECT_EQ(best(machine("8.6"), nullptr), "13.0");

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/support/version.hpp"
+
+/// Small questions about files, none of which fails.
+namespace torch_arch_guard::doctor {
+
+/// The paths in `folder` whose names start with `prefix`, sorted.
+Strings entries_of(const std::string& folder, std::string_view prefix = "");
+std::string name_of(const std::string& path);
+std::string folder_of(const std::string& path);
+/// With links resolved, as far as the path exists.
+std::string real_path(const std::string& path);
+/// Whether two libraries are copies of each other, going by their sizes and both ends.
+bool same_library(const std::string& first, const std::string& second);
+/// The CUDA release that a folder of libraries belongs to, by its runtime's name or its own.
+std::optional<Version> cuda_of_folder(const std::string& folder);
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,129 @@
+#include "host/packages.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "host/folders.hpp"
+#include "host/paths.hpp"
+#include "host/python.hpp"
+#include "runtime/binary/source.hpp"
+#include "runtime/support/platform.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kModuleSuffix = kOnWindows ? ".pyd" : ".so";
+
+bool has_library_suffix(const std::string& name) {
+  return ends_with(name, kModuleSuffix) || (kOnWindows && ends_with(name, ".dll"));
+}
+
+bool is_library(const std::string& name, Version python) {
+  if (!has_library_suffix(name) && !contains(name, ".so.")) return false;
+  std::string_view tag = after(name, kOnWindows ? ".cp3" : ".cpython-3");
+  return take_number(tag).value_or(python.minor) == python.minor;
+}
+
+// Only folders that can be imported hold a package's code, and links are not followed: a source
+// tree may hold or point to a data set of millions of files.
+void find_libraries(const fs::path& folder, Version python, int& entries_left, Strings& found) {
+  std::error_code error;
+  for (fs::directory_iterator at(folder, error); !error && at != fs::end(at) && entries_left-- > 0;
+       at.increment(error)) {
+    const std::string path = os::to_text(at->path());
+    const std::string name = name_of(path);
+    std::error_code ignored;
+    if (is_library(name, python)) {
+      found.push_back(path);
+    } else if (!contains(name, ".") && name != "__pycache__" && name != "include" &&
+               name != "build" && !at->is_symlink(ignored) && at->is_directory(ignored)) {
+      find_libraries(at->path(), python, entries_left, found);
+    }
+  }
+}
+
+void add_libraries(const std::string& path, Version python, Package& package) {
+  int entries_left = 50000;
+  if (is_library(name_of(path), python)) package.libraries.push_back(path);
+  find_libraries(os::to_path(path), python, entries_left, package.libraries);
+  std::sort(package.libraries.begin(), package.libraries.end());
+}
+
+std::string import_name(const std::string& path) {
+  const std::string name = name_of(path);
+  return name.substr(0, name.find('.'));
+}
+
+}  // namespace
+
+bool is_python_module(const std::string& path) {
+  const std::string name = name_of(path);
+  return contains(name, ".cpython-") || contains(name, ".abi3.") || ends_with(name, ".pyd");
+}
+
+std::vector<Package> installed_packages(const PythonEnvironment& python) {
+  Strings roots;
+  for (const std::string& folder : python.path) {
+    const bool is_site = ends_with(folder, "-packages");
+    for (const std::string& path : entries_of(folder)) {
+      const std::string name = name_of(path);
+      const bool is_package = !contains(name, ".") && !starts_with(name, "~") &&
+                              (is_site || os::exists(path + "/__init__.py"));
+      if (is_package || ends_with(name, kModuleSuffix)) roots.push_back(path);
+    }
+  }
+  roots.insert(roots.end(), python.editables.begin(), python.editables.end());
+
+  std::vector<Package> packages;
+  std::set<std::string> seen = {"torch", "functorch",
+                                "nvidia"};  // the first of a name hides the rest
+  for (const std::string& root : roots) {
+    Package package = {import_name(root), root, {}};
+    if (seen.count(package.name) > 0) continue;
+    add_libraries(root, python.version, package);
+    if (!package.libraries.empty() || os::exists(root + "/__init__.py")) seen.insert(package.name);
+    if (!package.libraries.empty()) packages.push_back(std::move(package));
+  }
+  return packages;
+}
+
+Package named_package(const PythonEnvironment& python, const std::string& name) {
+  if (contains(with_slashes(name), "/") || has_library_suffix(name)) {
+    std::error_code ignored;
+    const std::string path =
+        os::to_text(fs::absolute(os::to_path(name), ignored).lexically_normal());
+    if (!os::exists(path)) fail({quote(name), " does not exist.\nFix: check the path."});
+    Package package = {import_name(std::string(trim(path, "/"))), path, {}};
+    if (fs::is_directory(os::to_path(path), ignored)) {
+      add_libraries(path, python.version, package);
+    } else {
+      package.libraries = {path};
+    }
+    return package;
+  }
+  const Strings paths = locate_package(python.executable, name);
+  Package package = {name, paths.front(), {}};
+  for (const std::string& path : paths) add_libraries(path, python.version, package);
+  return package;
+}
+
+std::string distribution_of(const Package& package) {
+  std::string top = package.folder;
+  while (contains(folder_of(top), "-packages/")) top = folder_of(top);
+  const std::string line = concat({"\n", name_of(top), ends_with(top, kModuleSuffix) ? "," : "/"});
+  for (const std::string& entry : entries_of(folder_of(top))) {
+    if (!ends_with(entry, ".dist-info") || trim(read_text(entry + "/INSTALLER")) == "conda" ||
+        os::exists(entry + "/direct_url.json")) {
+      continue;
+    }
+    if (!contains("\n" + read_text(entry + "/RECORD"), line)) continue;
+    const std::string name = name_of(entry);
+    return name.substr(0, name.find('-'));
+  }
+  return "";
+}
+
+}  // namespace torch_arch_guard::doctor

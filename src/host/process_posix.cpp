@@ -1,0 +1,158 @@
+#ifndef _WIN32
+
+#include "host/process.hpp"
+
+#include <cxxabi.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <clocale>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "host/paths.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard::os {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::vector<char*> argument_vector(const Strings& command) {
+  std::vector<char*> arguments;
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  return arguments;
+}
+
+std::string read_until(int descriptor, Clock::time_point deadline) {
+  constexpr std::size_t kMostOutput = 1U << 24U;
+  std::string output;
+  while (Clock::now() < deadline && output.size() < kMostOutput) {
+    pollfd waiting = {descriptor, POLLIN, 0};
+    if (poll(&waiting, 1, 100) <= 0) continue;
+    char chunk[4096];
+    const ssize_t got = read(descriptor, chunk, sizeof chunk);
+    if (got == 0 || (got < 0 && errno != EINTR)) break;
+    if (got > 0) output.append(chunk, static_cast<std::size_t>(got));
+  }
+  return output;
+}
+
+int wait_until(pid_t child, Clock::time_point deadline) {
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    if (Clock::now() >= deadline) {
+      // Not waited for: a process stuck in a driver call outlives even this signal.
+      kill(child, SIGKILL);
+      return 128 + SIGKILL;
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+}  // namespace
+
+Strings start_program(int argc, char** argv) {
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive spells member names in the locale's encoding
+  return {argv + std::min(argc, 1), argv + argc};
+}
+
+std::optional<Finished> run(const Strings& command, std::chrono::seconds limit) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) return std::nullopt;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  const std::vector<char*> arguments = argument_vector(command);
+  pid_t child = 0;
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  std::optional<Finished> finished;
+  if (error == 0) {
+    const Clock::time_point deadline = Clock::now() + limit;
+    std::string output = read_until(ends[0], deadline);
+    finished = Finished{wait_until(child, deadline), std::move(output)};
+  }
+  close(ends[0]);
+  return finished;
+}
+
+void exec(const Strings& command) {
+  const std::vector<char*> arguments = argument_vector(command);
+  execvp(arguments[0], arguments.data());
+  fail({"cannot run ", quote(command[0]), ": ", std::strerror(errno)});
+}
+
+Strings search_path(const char* variable) {
+  const std::string value = environment(variable).value_or("");
+  const std::vector<std::string_view> folders = split(value, ":");
+  return {folders.begin(), folders.end()};
+}
+
+Strings expand_wildcards(const std::string& pattern) { return {pattern}; }
+
+std::filesystem::path to_path(const std::string& text) { return text; }
+
+std::string to_text(const std::filesystem::path& path) { return path.native(); }
+
+bool is_program(const std::string& path) {
+  std::error_code ignored;
+  return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
+}
+
+std::FILE* create_new_file(const std::string& path) { return std::fopen(path.c_str(), "wbx"); }
+
+bool is_terminal(int descriptor) { return isatty(descriptor) != 0; }
+
+bool input_is_redirected() {
+  struct stat status = {};
+  return fstat(STDIN_FILENO, &status) == 0 && (S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode));
+}
+
+std::string read_input(std::optional<std::chrono::milliseconds> patience) {
+  pollfd input = {STDIN_FILENO, POLLIN, 0};
+  if (poll(&input, 1, patience ? static_cast<int>(patience->count()) : -1) <= 0) return "";
+  std::string chunk(1U << 16U, '\0');
+  chunk.resize(std::max<ssize_t>(read(STDIN_FILENO, chunk.data(), chunk.size()), 0));
+  return chunk;
+}
+
+std::string own_path() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
+}
+
+std::size_t find_bytes(std::string_view text, std::string_view part, std::size_t from) {
+  const std::string_view rest = text.substr(from);
+  const void* hit = memmem(rest.data(), rest.size(), part.data(), part.size());
+  if (hit == nullptr) return std::string_view::npos;
+  return static_cast<std::size_t>(static_cast<const char*>(hit) - text.data());
+}
+
+std::optional<std::string> demangle(const char* symbol) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  if (!name) return std::nullopt;
+  return name.get();
+}
+
+}  // namespace torch_arch_guard::os
+
+#endif

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runtime/support/version.hpp"
+
+namespace torch_arch_guard {
+
+/// What a Python says about itself. No package is imported to find out.
+struct PythonEnvironment {
+  std::string executable;
+  Version version;
+  std::string prefix;
+  std::string cpu;  ///< "x86_64" or "aarch64"
+  std::optional<Version> glibc;
+  Strings path;       ///< sys.path, less the standard library
+  Strings editables;  ///< packages that an editable install maps from elsewhere
+  std::string torch;  ///< the package's folder; empty if it is not installed
+};
+
+/// `python` may be empty, for the one on PATH. Throws Error unless it is a working Python 3.
+PythonEnvironment query_python(const std::string& python);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,208 @@
+#include "host/toolkit.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "host/paths.hpp"
+#include "host/process.hpp"
+#include "runtime/arch/releases.hpp"
+#include "runtime/support/os.hpp"
+#include "runtime/support/platform.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string output_of(const Strings& command) {
+  const std::optional<os::Finished> finished = os::run(command);
+  return finished && finished->exit_code == 0 ? finished->output : "";
+}
+
+std::vector<Arch> listed_archs(std::string_view text) {
+  std::set<Arch> archs;
+  for (std::string_view word : split(text, " \t\r\n,.'")) {
+    if (!take_prefix(word, "sm_")) continue;
+    if (const std::optional<Arch> arch = parse_arch(word)) archs.insert(arch->plain());
+  }
+  return {archs.begin(), archs.end()};
+}
+
+// The limits that nvcc enforces are in this header; the table only stands in for it.
+void read_compiler_limits(Toolkit& toolkit) {
+  if (const CudaRelease* release = find_release(toolkit.version)) {
+    toolkit.newest_gcc = release->newest_gcc;
+  }
+  std::error_code ignored;
+  const fs::path root =
+      fs::canonical(os::to_path(toolkit.nvcc), ignored).parent_path().parent_path();
+  for (const char* folder : {".", "targets/x86_64-linux", "targets/sbsa-linux"}) {
+    std::ifstream header(root / folder / "include/crt/host_config.h");
+    for (std::string line; std::getline(header, line);) {
+      std::string_view gcc = after(line, "#if __GNUC__ > ");
+      std::string_view clang = after(line, "#if (__clang_major__ >= ");
+      if (const std::optional<int> limit = take_number(gcc)) toolkit.newest_gcc = *limit;
+      if (const std::optional<int> limit = take_number(clang)) toolkit.newest_clang = *limit - 1;
+    }
+  }
+}
+
+// The entries of `folder` that start with `prefix`, highest version first.
+std::vector<fs::path> versioned_entries(const fs::path& folder, std::string_view prefix) {
+  std::vector<fs::path> found;
+  std::error_code error;
+  for (fs::directory_iterator at(folder, error); !error && at != fs::end(at); at.increment(error)) {
+    if (starts_with(os::to_text(at->path().filename()), prefix)) found.push_back(at->path());
+  }
+  const auto version = [&](const fs::path& path) {
+    return parse_version(after(os::to_text(path.filename()), prefix)).value_or(Version{});
+  };
+  std::sort(found.begin(), found.end(),
+            [&](const fs::path& a, const fs::path& b) { return version(b) < version(a); });
+  return found;
+}
+
+std::vector<fs::path> folders_in(const char* variable) {
+  std::vector<fs::path> folders;
+  for (const std::string& folder : os::search_path(variable))
+    folders.push_back(os::to_path(folder));
+  return folders;
+}
+
+std::string windows_toolkits_folder() {
+  return with_slashes(os::environment("ProgramFiles").value_or("C:/Program Files")) +
+         "/NVIDIA GPU Computing Toolkit/CUDA";
+}
+
+std::vector<fs::path> nvcc_places(const Strings& site_packages) {
+  std::vector<fs::path> places;
+  const auto add_root = [&](const fs::path& root) {
+    places.push_back(root / program_file("bin/nvcc"));
+  };
+  if (!os::environment("TORCH_ARCH_GUARD_TOOLKITS").value_or("").empty()) {
+    for (const fs::path& root : folders_in("TORCH_ARCH_GUARD_TOOLKITS")) add_root(root);
+    return places;
+  }
+  places.push_back(os::to_path(os::environment("CUDACXX").value_or("")));
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    for (const fs::path& root : folders_in(variable)) add_root(root);
+  }
+  for (const fs::path& folder : folders_in("PATH")) {
+    places.push_back(folder / program_file("nvcc"));
+  }
+  for (const fs::path& root : folders_in("CONDA_PREFIX")) {
+    add_root(kOnWindows ? root / "Library" : root);
+  }
+  for (const std::string& folder : site_packages) {
+    const fs::path site = os::to_path(folder);
+    for (const fs::path& root : versioned_entries(site / "nvidia", "cu")) add_root(root);
+    // A conda environment that is not active.
+    add_root((site / (kOnWindows ? "../../Library" : "../../..")).lexically_normal());
+  }
+  if (kOnWindows) {
+    const fs::path toolkits = os::to_path(windows_toolkits_folder());
+    for (const fs::path& root : versioned_entries(toolkits, "v")) add_root(root);
+    return places;
+  }
+  add_root("/usr/local/cuda");
+  for (const fs::path& root : versioned_entries("/usr/local", "cuda-")) add_root(root);
+  add_root("/opt/cuda");
+  return places;
+}
+
+}  // namespace
+
+bool Toolkit::builds(Arch arch) const {
+  return version >= first_toolkit_with(arch.suffix) &&
+         std::binary_search(archs.begin(), archs.end(), arch.plain());
+}
+
+Toolkit query_toolkit(const std::string& nvcc) {
+  Toolkit toolkit;
+  toolkit.nvcc = nvcc;
+  const std::string banner = output_of({nvcc, "--version"});
+  const std::string_view release = after(after(banner, "release "), ", V");
+  toolkit.release.text = release.substr(0, release.find_first_of("\r\n"));
+  toolkit.version = toolkit.release.version().value_or(Version{});
+  if (toolkit.version.major > 0) {
+    toolkit.archs = listed_archs(output_of({nvcc, "--list-gpu-code"}));
+    if (toolkit.archs.empty()) toolkit.archs = listed_archs(output_of({nvcc, "--help"}));
+  }
+  if (toolkit.archs.empty()) {
+    fail({quote(nvcc), " is not a working nvcc: it does not say its version and archs.\n",
+          "Fix: give the path of bin/nvcc in a CUDA toolkit."});
+  }
+  read_compiler_limits(toolkit);
+  return toolkit;
+}
+
+Version query_isa(const Toolkit& toolkit) {
+  if (kOnWindows || find_release(toolkit.version) != nullptr) return isa_of(toolkit.version);
+  const std::string ptx = output_of({toolkit.nvcc, "-allow-unsupported-compiler", "-ptx", "-x",
+                                     "cu", "/dev/null", "-o", "/dev/stdout"});
+  return parse_version(after(ptx, "\n.version ")).value_or(isa_of(toolkit.version));
+}
+
+Strings find_nvccs(const Strings& site_packages) {
+  Strings found;
+  std::set<fs::path> seen;
+  std::error_code ignored;
+  for (const fs::path& place : nvcc_places(site_packages)) {
+    if (os::is_program(os::to_text(place)) && seen.insert(fs::canonical(place, ignored)).second) {
+      found.push_back(os::to_text(fs::absolute(place, ignored)));
+    }
+  }
+  return found;
+}
+
+std::string usual_toolkit_folder(Version cuda) {
+  return (kOnWindows ? windows_toolkits_folder() + "/v" : "/usr/local/cuda-") + to_string(cuda);
+}
+
+std::vector<Toolkit> find_toolkits(const Strings& site_packages) {
+  std::vector<Toolkit> toolkits;
+  for (const std::string& nvcc : find_nvccs(site_packages)) {
+    try {
+      toolkits.push_back(query_toolkit(nvcc));
+    } catch (const Error&) {
+      continue;  // a dead wrapper or half an installation; nobody asked for it by name
+    }
+  }
+  return toolkits;
+}
+
+std::optional<HostCompiler> query_host_compiler(const std::string& path) {
+  if (kOnWindows) return std::nullopt;
+  const std::string macros = output_of({path, "-dM", "-E", "-x", "c++", "/dev/null"});
+  std::string_view clang = after(macros, "#define __clang_major__ ");
+  std::string_view gcc = after(macros, "#define __GNUC__ ");
+  if (const std::optional<int> major = take_number(clang)) return HostCompiler{path, true, *major};
+  if (const std::optional<int> major = take_number(gcc)) return HostCompiler{path, false, *major};
+  return std::nullopt;
+}
+
+bool accepts(const Toolkit& toolkit, const HostCompiler& compiler) {
+  const int newest = compiler.clang ? toolkit.newest_clang : toolkit.newest_gcc;
+  return newest == 0 || compiler.major <= newest;
+}
+
+std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit) {
+  Strings folders = os::search_path("PATH");
+  folders.push_back(os::to_text(os::to_path(toolkit.nvcc).parent_path()));
+  Strings names;
+  for (int major = toolkit.newest_gcc; major >= 5; --major)
+    names.push_back("g++-" + decimal(major));
+  names.insert(names.end(), {"g++", "x86_64-conda-linux-gnu-g++", "aarch64-conda-linux-gnu-g++"});
+  for (const std::string& name : names) {
+    for (const std::string& folder : folders) {
+      const std::string path = os::to_text(os::to_path(folder) / name);
+      auto compiler = os::is_program(path) ? query_host_compiler(path) : std::nullopt;
+      if (compiler && accepts(toolkit, *compiler)) return compiler;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace torch_arch_guard

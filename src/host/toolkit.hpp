@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/arch/arch.hpp"
+
+/// The CUDA toolkits and host compilers on this machine, as they describe themselves.
+namespace torch_arch_guard {
+
+struct Toolkit {
+  std::string nvcc;  ///< its path
+  Release release;
+  Version version;
+  std::vector<Arch> archs;  ///< what it builds, lowest first, without suffixes
+  int newest_gcc = 0;       ///< 0 if unknown
+  int newest_clang = 0;
+
+  bool builds(Arch arch) const;
+};
+
+struct HostCompiler {
+  std::string path;
+  bool clang = false;
+  int major = 0;
+};
+
+/// Throws Error unless `nvcc` runs and is one.
+Toolkit query_toolkit(const std::string& nvcc);
+/// The PTX version that this toolkit writes.
+Version query_isa(const Toolkit& toolkit);
+
+/// Where an nvcc exists, in order of preference: CUDACXX, CUDA_HOME, CUDA_PATH, PATH, conda,
+/// NVIDIA's wheels in `site_packages`, then where NVIDIA's installer puts toolkits.
+/// TORCH_ARCH_GUARD_TOOLKITS, a list of toolkit folders, replaces the search.
+Strings find_nvccs(const Strings& site_packages = {});
+/// Those of them that work.
+std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
+/// Where NVIDIA's installer puts a release.
+std::string usual_toolkit_folder(Version cuda);
+
+/// Empty unless it is GCC or Clang on Linux. On Windows nvcc takes only MSVC, and finds it itself.
+std::optional<HostCompiler> query_host_compiler(const std::string& path);
+bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
+/// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.
+std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,121 @@
+#include "runtime/arch/releases.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/arch/facts.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// From CUDA 11 on, the ISA version is the CUDA version less 4.0, but for a few listed releases.
+constexpr int kIsaOffset = 4;
+
+bool release_builds(const CudaRelease& release, Arch arch) {
+  return release.newest_gcc != 0 && release.cuda >= first_toolkit_with(arch.suffix) &&
+         release.cuda >= facts_of(arch).first_toolkit && arch.number >= release.lowest_arch &&
+         arch.number <= release.highest_arch;
+}
+
+}  // namespace
+
+const std::vector<CudaRelease>& cuda_releases() {
+  static const std::vector<CudaRelease> releases = {
+#include "runtime/tables/toolkits.inc"
+  };
+  return releases;
+}
+
+const CudaRelease* find_release(Version cuda) {
+  for (const CudaRelease& release : cuda_releases()) {
+    if (release.cuda == cuda) return &release;
+  }
+  return nullptr;
+}
+
+Version isa_of(Version cuda) {
+  const CudaRelease* release = find_release(cuda);
+  return release != nullptr ? release->isa : Version{cuda.major - kIsaOffset, cuda.minor};
+}
+
+Version cuda_for_isa(Version isa) {
+  for (const CudaRelease& release : cuda_releases()) {
+    if (release.isa >= isa) return release.cuda;
+  }
+  return {isa.major + kIsaOffset, isa.minor};
+}
+
+Version driver_floor(Version toolkit) {
+  // Minor-version compatibility began with CUDA 11.
+  return toolkit.major >= 11 ? Version{toolkit.major, 0} : toolkit;
+}
+
+std::optional<Version> cuda_of_driver_branch(int branch) {
+  constexpr int kBranchWidth = 5;  // Windows drivers of branch 470 are numbered 471 to 474
+  if (branch >= cuda_releases().back().driver_branch + kBranchWidth) return std::nullopt;
+  constexpr int kJetPack6 = 540;  // one branch for CUDA 12.2 to 12.6
+  if (branch == kJetPack6) return Version{12, 6};
+  Version cuda = {7, 5};  // at most, for anything older than the table
+  for (const CudaRelease& release : cuda_releases()) {
+    if (release.driver_branch <= branch) cuda = release.cuda;
+  }
+  return cuda;
+}
+
+std::string driver_for(Version cuda) {
+  const CudaRelease* release = find_release(cuda);
+  if (release == nullptr) return concat({"a driver for CUDA ", to_string(cuda)});
+  return concat({"driver ", decimal(release->driver_branch), " (CUDA ", to_string(cuda), ")"});
+}
+
+std::optional<int> last_driver_branch(Arch gpu) {
+  static constexpr std::pair<int, int> kLastDrivers[] = {
+#include "runtime/tables/last_drivers.inc"
+  };
+  for (const auto& [first_survivor, branch] : kLastDrivers) {
+    if (gpu.number < first_survivor) return branch;
+  }
+  return std::nullopt;
+}
+
+bool driver_can_reach(Arch gpu, Version cuda) {
+  const std::optional<int> branch = last_driver_branch(gpu);
+  return !branch || cuda_of_driver_branch(*branch).value_or(cuda) >= cuda;
+}
+
+Version first_toolkit_with(Suffix suffix) {
+  if (suffix == Suffix::kFamily) return {12, 9};
+  return suffix == Suffix::kSpecific ? Version{12, 0} : Version{};
+}
+
+bool may_build(Version toolkit, Arch arch) {
+  if (const CudaRelease* release = find_release(toolkit)) return release_builds(*release, arch);
+  return arch.number >= cuda_releases().back().lowest_arch;
+}
+
+const CudaRelease* newest_toolkit_for(Arch arch) {
+  const CudaRelease* newest = nullptr;
+  for (const CudaRelease& release : cuda_releases()) {
+    if (release_builds(release, arch)) {
+      newest = &release;
+    }
+  }
+  return newest;
+}
+
+std::string toolkits_for(Arch arch) {
+  const std::vector<CudaRelease>& releases = cuda_releases();
+  if (arch.plain() == kThorInCuda12) return "CUDA 12.8 or 12.9 (later ones call it 11.0)";
+  const CudaRelease* newest = newest_toolkit_for(arch);
+  if (newest == nullptr) {
+    const Version first = facts_of(arch).first_toolkit;
+    if (releases.back().cuda < first) return concat({"CUDA ", to_string(first), " or newer"});
+    return arch.number < releases[0].lowest_arch ? "CUDA 6.5 or older" : "a newer CUDA";
+  }
+  if (newest != &releases.back()) return concat({"CUDA ", to_string(newest->cuda), " or older"});
+  const auto oldest = std::find_if(releases.begin(), releases.end(),
+                                   [&](const CudaRelease& r) { return release_builds(r, arch); });
+  return concat({"CUDA ", to_string(oldest->cuda), " or newer"});
+}
+
+}  // namespace torch_arch_guard

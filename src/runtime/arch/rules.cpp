@@ -1,0 +1,120 @@
+#include "runtime/arch/rules.hpp"
+
+#include <algorithm>
+
+#include "runtime/arch/facts.hpp"
+#include "runtime/arch/releases.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+constexpr Version kFirstZstdDriver = {12, 4};  // pytorch/pytorch#161316
+// Orin rejects desktop Ampere SASS under CUDA 12 (jax-ml/jax#40492) and takes it from 13.2 on
+// (pytorch/pytorch#186285). For the drivers in between, reports disagree.
+constexpr Version kOrinDisputedFrom = {13, 0};
+constexpr Version kOrinUnifiedFrom = {13, 2};
+
+Arch renamed(Arch arch) {
+  return arch.plain() == kThorInCuda12 ? Arch{kThor.number, arch.suffix} : arch;
+}
+
+bool is_tegra(Arch arch) { return facts_of(arch).has(kTegra); }
+
+// From CUDA 13.2 on, nvJitLink treats 8.7 and 8.8 as ordinary members of their generation.
+bool matches_once_unified(const Image& image, Arch gpu) {
+  return image.kind == ImageKind::kSass && image.arch.generation() == 8 && gpu.generation() == 8 &&
+         image.arch.number < gpu.number;
+}
+
+Outcome load_image(const Image& image, std::optional<Version> driver) {
+  const bool ptx = image.kind == ImageKind::kPtx;
+  const Version to_compile = ptx && image.isa.major > 0 ? cuda_for_isa(image.isa) : Version{};
+  const Version to_unpack = image.compression == Compression::kZstd ? kFirstZstdDriver : Version{};
+  const Version needs = std::max(to_compile, to_unpack);
+  if (driver && *driver < to_compile) return {Fit::kPtxTooNew, needs};
+  if (driver && *driver < to_unpack) return {Fit::kCompressionTooNew, needs};
+  return {ptx ? Fit::kJit : Fit::kNative, needs};
+}
+
+Outcome pick_image(const Images& images, Arch gpu, std::optional<Version> driver) {
+  const bool unified = driver && *driver >= kOrinUnifiedFrom;
+  const Image* sass = nullptr;
+  Outcome otherwise;
+  for (const Image& image : images) {
+    const bool later = matches_once_unified(image, gpu);
+    if (!arch_matches(image, gpu) && !(later && unified)) {
+      const bool orin = later && gpu.number == 87;
+      const bool disputed = orin && (!driver || *driver >= kOrinDisputedFrom);
+      if (disputed && Fit::kDisputed < otherwise.fit) {
+        otherwise = {Fit::kDisputed, kOrinUnifiedFrom};
+      }
+    } else if (image.kind == ImageKind::kSass) {
+      if (sass == nullptr || sass->arch < image.arch) sass = &image;
+    } else if (const Outcome jit = load_image(image, driver); jit.fit < otherwise.fit) {
+      otherwise = jit;
+    }
+  }
+  if (sass == nullptr) return otherwise;
+  Outcome native = load_image(*sass, driver);
+  if (!arch_matches(*sass, gpu)) native.needs = kOrinUnifiedFrom;
+  return native;
+}
+
+}  // namespace
+
+bool arch_matches(const Image& image, Arch gpu) {
+  if (image.kind == ImageKind::kIntermediate) return false;
+  const Arch code = renamed(image.arch);
+  const Arch chip = renamed(gpu);
+  if (code.number == chip.number) return true;
+  if (code.suffix == Suffix::kSpecific) return false;
+  if (image.kind == ImageKind::kPtx && code.suffix == Suffix::kNone) {
+    return gpu.number >= image.arch.number;
+  }
+  return code.generation() == chip.generation() && chip.number > code.number && !is_tegra(code) &&
+         !is_tegra(chip);
+}
+
+Outcome outcome(const Images& images, Arch gpu, std::optional<Version> driver,
+                std::optional<Version> toolkit) {
+  Outcome result = pick_image(images, gpu, driver);
+  if (result.fit == Fit::kNoCode || !toolkit) return result;
+  result.needs = std::max(result.needs, driver_floor(*toolkit));
+  if (driver && *driver < driver_floor(*toolkit)) result.fit = Fit::kDriverTooOld;
+  return result;
+}
+
+Status status_of(const Outcome& outcome) {
+  if (!outcome.runs()) return Status::kIncompatible;
+  return outcome.fit == Fit::kNative ? Status::kNative : Status::kJit;
+}
+
+const char* to_string(Status status) {
+  static constexpr const char* kNames[] = {"native", "jit", "partial", "incompatible",
+                                           "no_device_code"};
+  return kNames[static_cast<std::size_t>(status)];
+}
+
+std::string explain(const Outcome& outcome, Arch gpu) {
+  const std::string driver = concat({"it needs ", driver_for(outcome.needs), " or newer"});
+  switch (outcome.fit) {
+    case Fit::kNative:
+      return concat({"has SASS that runs on ", to_string(gpu)});
+    case Fit::kJit:
+      return concat({"only PTX for ", to_string(gpu), ", which the driver compiles at first use"});
+    case Fit::kDisputed:
+      return "the evidence for desktop Ampere SASS on Orin (8.7) conflicts: it fails under a "
+             "CUDA 12 driver, runs from CUDA 13.2 on, and is uncertain in between";
+    case Fit::kPtxTooNew:
+      return concat({"its PTX is newer than the driver; ", driver});
+    case Fit::kCompressionTooNew:
+      return concat({"the driver cannot read its zstd compression; ", driver});
+    case Fit::kDriverTooOld:
+      return concat({"the driver is too old for its CUDA version; ", driver});
+    case Fit::kNoCode:
+      break;
+  }
+  return concat({"no SASS or PTX runs on ", to_string(gpu)});
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,96 @@
+#include "torch_arch_guard/check_device.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <utility>
+
+#include "runtime/hook/this_module.hpp"
+#include "runtime/machine/probe.hpp"
+#include "runtime/verdict/message.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+struct LaunchAnswers {
+  std::string refusal;  // empty if launches may go ahead
+  bool module_runs = true;
+  std::vector<std::pair<std::string, bool>> groups;
+};
+
+// Written once and never freed, so that readers need no lock, even after a fork or at exit.
+constexpr unsigned kCachedOrdinals = 256;
+std::atomic<const LaunchAnswers*> launch_answers[kCachedOrdinals + 1];
+
+Machine single_device(int index) {
+  Machine machine;
+  try {
+    machine = probe(Probe::kLaunch);
+  } catch (const Error&) {
+    return {};  // a bad what-if variable, which the import has reported
+  }
+  if (static_cast<std::size_t>(index) >= machine.devices.size()) return {};
+  machine.devices = {machine.devices[index]};
+  return machine;
+}
+
+LaunchAnswers ask_about(int index) {
+  Manifest manifest;
+  try {
+    manifest = own_manifest();
+  } catch (const Error&) {
+    return {};  // damaged on disk, which the import has reported
+  }
+  const bool cpu_only = std::exchange(manifest.cpu_only, false);
+  const Verdict verdict = judge_loaded(std::move(manifest), single_device(index));
+  const DeviceVerdict* judged = verdict.devices.empty() ? nullptr : verdict.devices.data();
+  LaunchAnswers answers;
+  const bool fails =
+      verdict.severity == Severity::kError || verdict.finding == Finding::kDriverTooOldForTorch;
+  if (fails && effective_policy(verdict.manifest) != Policy::kOff) {
+    answers.refusal = message(verdict);
+  }
+  answers.module_runs = !cpu_only && (judged == nullptr || !judged->module.surely_fails());
+  const std::optional<Arch> gpu = judged == nullptr ? std::nullopt : judged->device.capability;
+  for (const Group& group : verdict.manifest.groups) {
+    answers.groups.emplace_back(group.name, gpu && group_runs(verdict, group, *gpu));
+  }
+  return answers;
+}
+
+const LaunchAnswers* remember(unsigned slot) {
+  auto fresh = std::make_unique<LaunchAnswers>(ask_about(static_cast<int>(slot)));
+  const LaunchAnswers* earlier = nullptr;
+  return launch_answers[slot].compare_exchange_strong(earlier, fresh.get()) ? fresh.release()
+                                                                            : earlier;
+}
+
+// Ordinals that no machine has, negative ones included, share the last slot.
+const LaunchAnswers& answers_for(int index) {
+  const unsigned slot = std::min(static_cast<unsigned>(index), kCachedOrdinals);
+  const LaunchAnswers* known = launch_answers[slot].load(std::memory_order_acquire);
+  return *(known != nullptr ? known : remember(slot));
+}
+
+}  // namespace
+
+void check_device(int index) {
+  const LaunchAnswers& answers = answers_for(index);
+  if (!answers.refusal.empty()) throw ArchError(answers.refusal);
+}
+
+bool runs_on_device(int index) { return answers_for(index).module_runs; }
+
+bool group_runs_on_device(const char* group, int index) {
+  const std::string_view wanted = group == nullptr ? "" : group;
+  const LaunchAnswers& answers = answers_for(index);
+  for (const auto& [name, runs] : answers.groups) {
+    if (name == wanted) return runs;
+  }
+  Strings known;
+  for (const auto& entry : answers.groups) known.push_back(entry.first);
+  throw ArchError(concat({"There is no source group ", quote(wanted),
+                          ". This module has: ", known.empty() ? "none" : join(known, ", "), "."}));
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "runtime/machine/machine.hpp"
+
+namespace torch_arch_guard {
+
+/// The chips that a capability or a name may mean, lowest first: "GT 730" is 2.1 or 3.5.
+/// Throws Error, with near names, if there are none. `origin` names the input in that message.
+std::vector<Device> find_gpu(std::string_view text, std::string_view origin);
+
+/// One entry per GPU of a list such as "3.5, RTX 3090" or "7.5 8.6".
+std::vector<std::vector<Device>> find_gpus(std::string_view text, std::string_view origin);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "runtime/machine/machine.hpp"
+
+namespace torch_arch_guard {
+
+enum class Probe : std::uint8_t {
+  /// Never initialises CUDA, and loads no library when no GPU can be visible.
+  kImport,
+  /// Initialises CUDA where NVML is missing or leaves the order open. For our own processes.
+  kTool,
+  /// Initialises CUDA, as the launch that follows would, and asks it alone.
+  kLaunch,
+};
+
+/// This machine, or the one that TORCH_ARCH_GUARD_GPUS and TORCH_ARCH_GUARD_DRIVER describe.
+/// A missing or failing driver gives an empty machine. Throws Error only for a bad variable.
+Machine probe(Probe how);
+
+/// Whether TORCH_ARCH_GUARD_GPUS is set.
+bool gpus_are_simulated();
+
+/// What TORCH_ARCH_GUARD_DRIVER says, if it is set.
+std::optional<Driver> simulated_driver();
+
+/// Reads "472.12", "r535", "12.4" or "CUDA 12.4". `origin` names the input in an error.
+Driver parse_driver(std::string_view text, std::string_view origin);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,93 @@
+#include "runtime/machine/visibility.hpp"
+
+#include <algorithm>
+
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// Up to the first entry that is invalid on every machine.
+std::vector<std::string_view> visible_entries(std::string_view list) {
+  std::vector<std::string_view> entries;
+  while (!list.empty()) {
+    std::string_view entry = trim(list.substr(0, list.find(',')));
+    take_prefix(entry, "+");
+    if (entry.empty()) break;
+    if (!is_digit(entry[0]) && !starts_with(entry, "GPU-") && !starts_with(entry, "MIG-")) break;
+    entries.push_back(entry);
+    list = after(list, ",");
+  }
+  return entries;
+}
+
+// A UUID may be cut short while it stays unique.
+const Device* find_by_id(const std::vector<Device>& devices, std::string_view id) {
+  const Device* found = nullptr;
+  for (const Device& device : devices) {
+    if (!starts_with(lowercase(device.id), lowercase(id))) continue;
+    if (found != nullptr) return nullptr;
+    found = &device;
+  }
+  return found;
+}
+
+// CUDA's measure of "fastest" is private. The newest chip is the best guess.
+void sort_fastest_first(std::vector<Device>& devices) {
+  const auto slower = [](const Device& a, const Device& b) { return a.capability < b.capability; };
+  for (auto next = devices.begin(); next != devices.end(); ++next) {
+    const auto fastest = std::max_element(next, devices.end(), slower);
+    for (auto at = fastest; at != next; --at) std::iter_swap(at, at - 1);
+  }
+}
+
+}  // namespace
+
+Visibility Visibility::from_environment() {
+  return {os::environment("CUDA_VISIBLE_DEVICES"),
+          os::environment("CUDA_DEVICE_ORDER").value_or("") == "PCI_BUS_ID"};
+}
+
+bool Visibility::hides_all() const { return devices && visible_entries(*devices).empty(); }
+
+Strings Visibility::mig_ids() const {
+  const std::string list = devices.value_or("");
+  Strings ids;
+  for (const std::string_view entry : visible_entries(list)) {
+    if (starts_with(entry, "MIG-")) ids.emplace_back(entry);
+  }
+  return ids;
+}
+
+Machine visible_devices(std::vector<Device> physical, const Visibility& visibility,
+                        const std::vector<Device>& instances) {
+  if (!visibility.pci_order) sort_fastest_first(physical);
+  const bool guessed = !visibility.pci_order && !physical.empty() &&
+                       physical.front().capability != physical.back().capability;
+  Machine machine;
+  if (!visibility.devices) machine.devices = physical;
+  const std::string list = visibility.devices.value_or("");
+  std::vector<const Device*> chosen;
+  for (std::string_view entry : visible_entries(list)) {
+    const Device* device = nullptr;
+    if (starts_with(entry, "MIG-")) {
+      device = find_by_id(instances, entry);
+      if (device == nullptr) machine.doubtful = true;
+    } else if (starts_with(entry, "GPU-")) {
+      device = find_by_id(physical, entry);
+    } else if (const std::optional<int> index = take_number(entry)) {
+      if (static_cast<std::size_t>(*index) < physical.size()) device = &physical[*index];
+      if (device != nullptr && guessed) machine.alternatives = physical;
+    }
+    if (device == nullptr) break;
+    if (std::count(chosen.begin(), chosen.end(), device) > 0) return {};  // CUDA rejects the list
+    chosen.push_back(device);
+    machine.devices.push_back(*device);
+  }
+  for (std::size_t i = 0; i < machine.devices.size(); ++i) {
+    machine.devices[i].index = static_cast<int>(i);
+  }
+  return machine;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/support/text.hpp"
+
+namespace torch_arch_guard {
+
+/// A JSON value. The runtime may not use a library, and the rest of the project shares this one.
+/// Objects keep their order. Reading a member that is absent gives null.
+class Json {
+ public:
+  enum class Kind : std::uint8_t { kNull, kBoolean, kNumber, kString, kArray, kObject };
+
+  Json() = default;
+  Json(std::string_view text);
+  Json(const std::string& text) : Json(std::string_view(text)) {}
+  Json(const char* text) : Json(std::string_view(text)) {}
+  Json(const Strings& texts);
+  static Json boolean(bool value);
+  static Json number(long long value);
+  static Json array();
+  static Json object();
+  /// Null for empty text.
+  static Json optional(std::string_view text);
+
+  /// Throws Error, with the byte offset, unless `text` is exactly one JSON value.
+  static Json parse(std::string_view text);
+  /// One line, or indented if `pretty`. Bytes that are not UTF-8 become U+FFFD.
+  std::string dump(bool pretty = false) const;
+
+  Kind kind() const { return kind_; }
+  bool is_null() const { return kind_ == Kind::kNull; }
+  bool is_true() const { return kind_ == Kind::kBoolean && text_ == "true"; }
+  /// A string's contents, or a number or boolean as written. Otherwise empty.
+  const std::string& text() const { return text_; }
+  /// An array's elements, or an object's values.
+  const std::vector<Json>& items() const { return items_; }
+  const Strings& keys() const { return keys_; }
+  const Json& operator[](std::string_view key) const;
+
+  Json& add(Json element);
+  /// Appends a member; each key is set once.
+  Json& set(std::string_view key, Json value);
+
+ private:
+  class Parser;
+  Json(Kind kind, std::string_view text);
+  void write(std::string& out, bool pretty, std::size_t depth) const;
+
+  Kind kind_ = Kind::kNull;
+  std::string text_;
+  Strings keys_;
+  std::vector<Json> items_;
+};
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,73 @@
+#ifndef _WIN32
+
+#include "runtime/support/os.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+namespace torch_arch_guard::os {
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr) return std::nullopt;
+  return value;
+}
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+File::File(const std::string& path)
+    : handle_(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)) {
+  if (handle_ < 0) fail({"cannot be opened: ", std::strerror(errno)});
+  struct stat status = {};
+  if (fstat(static_cast<int>(handle_), &status) != 0 || !S_ISREG(status.st_mode)) {
+    close(static_cast<int>(handle_));
+    fail({"is not a regular file"});
+  }
+  size_ = static_cast<std::uint64_t>(status.st_size);
+}
+
+File::~File() { close(static_cast<int>(handle_)); }
+
+void File::read(std::uint64_t offset, char* out, std::size_t length) const {
+  for (std::size_t done = 0; done < length;) {
+    const ssize_t got = pread(static_cast<int>(handle_), out + done, length - done,
+                              static_cast<off_t>(offset + done));
+    if (got < 0 && errno == EINTR) continue;
+    if (got <= 0) fail({"cannot be read: ", got == 0 ? "it shrank" : std::strerror(errno)});
+    done += static_cast<std::size_t>(got);
+  }
+}
+
+void* driver_function(DriverLibrary library, const char* name) {
+  const char* file = library == DriverLibrary::kCuda ? "libcuda.so.1" : "libnvidia-ml.so.1";
+  void* handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
+  return handle == nullptr ? nullptr : dlsym(handle, name);
+}
+
+std::string own_module_path() {
+  Dl_info info = {};
+  const bool found = dladdr(reinterpret_cast<void*>(&own_module_path), &info) != 0;
+  return found && info.dli_fname != nullptr ? info.dli_fname : "";
+}
+
+Strings loaded_libraries() {
+  Strings paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* found) {
+        if (info->dlpi_name != nullptr) static_cast<Strings*>(found)->emplace_back(info->dlpi_name);
+        return 0;
+      },
+      &paths);
+  return paths;
+}
+
+}  // namespace torch_arch_guard::os
+
+#endif

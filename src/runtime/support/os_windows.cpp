@@ -1,0 +1,172 @@
+#ifdef _WIN32
+
+#include "runtime/support/os.hpp"
+#include "runtime/support/win32.hpp"
+
+// After windows.h, which it needs.
+#include <psapi.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/support/platform.hpp"
+
+namespace torch_arch_guard::os {
+namespace {
+
+// The longest path or environment variable, with its terminator.
+constexpr DWORD kLongestText = 32768;
+
+HANDLE as_handle(std::intptr_t value) {
+  return reinterpret_cast<HANDLE>(value);  // NOLINT(performance-no-int-to-ptr)
+}
+
+// For the calls that fill a buffer and return the length, or 0 if they fail.
+template <typename Fill>
+std::wstring text_from(Fill fill) {
+  std::wstring text(kLongestText, L'\0');
+  const DWORD length = fill(text.data(), kLongestText);
+  text.resize(length < kLongestText ? length : 0);
+  return text;
+}
+
+// Only where the driver puts it: a DLL in the current folder or on PATH could be anybody's.
+HMODULE load_driver_library(DriverLibrary library) {
+  const auto load = [](const std::wstring& folder, const wchar_t* file) -> HMODULE {
+    if (folder.empty()) return nullptr;
+    return LoadLibraryExW((folder + file).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
+  };
+  const std::wstring system = text_from(GetSystemDirectoryW);
+  if (library == DriverLibrary::kCuda) return load(system, L"\\nvcuda.dll");
+  if (HMODULE module = load(system, L"\\nvml.dll")) return module;
+  // Where drivers from before the DCH packaging have it.
+  return load(to_utf16(environment("ProgramW6432").value_or("")),
+              L"\\NVIDIA Corporation\\NVSMI\\nvml.dll");
+}
+
+}  // namespace
+
+std::wstring to_utf16(const std::string& text) {
+  const int size = static_cast<int>(text.size());
+  std::wstring wide(text.size(), L'\0');
+  wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size));
+  return wide;
+}
+
+std::string to_utf8(const std::wstring& text) {
+  const int size = static_cast<int>(text.size());
+  std::string narrow(3 * text.size(), '\0');
+  narrow.resize(WideCharToMultiByte(CP_UTF8, 0, text.data(), size, narrow.data(), 3 * size, nullptr,
+                                    nullptr));
+  return narrow;
+}
+
+std::wstring system_path(const std::string& path) {
+  const std::wstring given = to_utf16(path);
+  std::wstring full = text_from([&](wchar_t* out, DWORD size) {
+    return GetFullPathNameW(given.c_str(), size, out, nullptr);
+  });
+  if (full.size() < MAX_PATH || full[2] == L'?') return full;
+  return full[0] == L'\\' ? L"\\\\?\\UNC" + full.substr(1) : L"\\\\?\\" + full;
+}
+
+std::string module_path(HMODULE module) {
+  return with_slashes(to_utf8(
+      text_from([&](wchar_t* out, DWORD size) { return GetModuleFileNameW(module, out, size); })));
+}
+
+std::string error_text(DWORD code) {
+  const std::string text = to_utf8(text_from([&](wchar_t* out, DWORD size) {
+    constexpr DWORD kFlags = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS;
+    return FormatMessageW(kFlags, nullptr, code, 0, out, size - 1, nullptr);
+  }));
+  return text.empty() ? "error " + decimal(code) : std::string(trim(text, " .\r\n"));
+}
+
+std::optional<std::string> environment(const char* name) {
+  // Not getenv: each C runtime in a process has its own copy, and Python changes only its own.
+  const std::wstring wide_name = to_utf16(name);
+  bool is_set = true;
+  const std::wstring value = text_from([&](wchar_t* out, DWORD size) {
+    SetLastError(ERROR_SUCCESS);
+    const DWORD length = GetEnvironmentVariableW(wide_name.c_str(), out, size);
+    is_set = length > 0 || GetLastError() != ERROR_ENVVAR_NOT_FOUND;
+    return length;
+  });
+  if (!is_set) return std::nullopt;
+  return to_utf8(value);
+}
+
+bool exists(const std::string& path) {
+  return GetFileAttributesW(system_path(path).c_str()) != INVALID_FILE_ATTRIBUTES;
+}
+
+File::File(const std::string& path) {
+  // Backup semantics let a folder open, so that it gets the same words as a pipe or a device.
+  HANDLE file = CreateFileW(system_path(path).c_str(), GENERIC_READ,
+                            FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                            OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+  if (file == INVALID_HANDLE_VALUE) fail({"cannot be opened: ", error_text(GetLastError())});
+  BY_HANDLE_FILE_INFORMATION status = {};
+  if (GetFileType(file) != FILE_TYPE_DISK || GetFileInformationByHandle(file, &status) == 0 ||
+      (status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0) {
+    CloseHandle(file);
+    fail({"is not a regular file"});
+  }
+  handle_ = reinterpret_cast<std::intptr_t>(file);
+  size_ = std::uint64_t{status.nFileSizeHigh} << 32U | status.nFileSizeLow;
+}
+
+File::~File() { CloseHandle(as_handle(handle_)); }
+
+void File::read(std::uint64_t offset, char* out, std::size_t length) const {
+  constexpr std::size_t kLargestCall = 1U << 26U;
+  for (std::size_t done = 0; done < length;) {
+    OVERLAPPED position = {};
+    position.Offset = static_cast<DWORD>(offset + done);
+    position.OffsetHigh = static_cast<DWORD>((offset + done) >> 32U);
+    const auto wanted = static_cast<DWORD>(std::min(length - done, kLargestCall));
+    DWORD got = 0;
+    if (ReadFile(as_handle(handle_), out + done, wanted, &got, &position) == 0 &&
+        GetLastError() != ERROR_HANDLE_EOF) {
+      fail({"cannot be read: ", error_text(GetLastError())});
+    }
+    if (got == 0) fail({"cannot be read: it shrank"});
+    done += got;
+  }
+}
+
+void* driver_function(DriverLibrary library, const char* name) {
+  // A damaged DLL would otherwise open a dialog box, and the import would wait for a click.
+  DWORD mode = 0;
+  SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
+  HMODULE module = load_driver_library(library);
+  SetThreadErrorMode(mode, nullptr);
+  return module == nullptr ? nullptr : reinterpret_cast<void*>(GetProcAddress(module, name));
+}
+
+std::string own_module_path() {
+  static const wchar_t inside = 0;
+  constexpr DWORD kFlags =
+      GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+  HMODULE module = nullptr;
+  return GetModuleHandleExW(kFlags, &inside, &module) != 0 ? module_path(module) : "";
+}
+
+Strings loaded_libraries() {
+  // Another thread may load more between two calls.
+  std::vector<HMODULE> modules;
+  DWORD bytes = 256 * sizeof(HMODULE);
+  while (bytes > modules.size() * sizeof(HMODULE)) {
+    modules.resize(bytes / sizeof(HMODULE));
+    if (EnumProcessModules(GetCurrentProcess(), modules.data(), bytes, &bytes) == 0) return {};
+  }
+  Strings paths;
+  for (std::size_t i = 0; i < bytes / sizeof(HMODULE); ++i)
+    paths.push_back(module_path(modules[i]));
+  return paths;
+}
+
+}  // namespace torch_arch_guard::os
+
+#endif

@@ -1,0 +1,70 @@
+#include "runtime/verdict/manifest.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+Images read_images(const Json& json, Version isa) {
+  Images images;
+  for (const ImageKind kind : {ImageKind::kSass, ImageKind::kPtx}) {
+    for (const Json& name : json[kind == ImageKind::kSass ? "sass" : "ptx"].items()) {
+      const std::optional<Arch> arch = parse_arch(after(name.text(), "_"));
+      if (!arch) fail({"its manifest lists ", quote(name.text()), ", which is not an arch"});
+      insert(images, {kind, *arch, kind == ImageKind::kPtx ? isa : Version{}});
+    }
+  }
+  return images;
+}
+
+}  // namespace
+
+Policy parse_policy(std::string_view text, std::string_view origin) {
+  const std::string word = lowercase(trim(text, " \t\r\n\"'"));
+  if (const auto policy = value_in<Policy>(kPolicyNames, word)) return *policy;
+  fail({origin, " is ", quote(text), ", which is not a policy.\nFix: use error, warn or off."});
+}
+
+Prebuilt parse_prebuilt(std::string_view text) {
+  if (text.empty()) return Prebuilt::kNone;
+  return text == "nvidia" ? Prebuilt::kNvidia : Prebuilt::kOther;
+}
+
+std::vector<Images> Manifest::required() const {
+  std::vector<Images> parts;
+  if (!images.empty()) parts.push_back(images);
+  for (const Group& group : groups) {
+    if (!group.optional && !group.images.empty()) parts.push_back(group.images);
+  }
+  return parts;
+}
+
+void forget_unlinked_code(Manifest& manifest) {
+  manifest.images.clear();
+  for (Group& group : manifest.groups) group.optional = group.optional || !group.external;
+}
+
+Manifest manifest_from_json(const Json& json) {
+  if (json["schema"].kind() != Json::Kind::kNumber) fail({"its manifest has no schema number"});
+  Manifest manifest;
+  manifest.name = json["name"].text();
+  manifest.isa = parse_version(json["ptx_isa"].text()).value_or(Version{});
+  manifest.images = read_images(json, manifest.isa);
+  for (const Json& group : json["groups"].items()) {
+    manifest.groups.push_back({group["name"].text(), read_images(group, manifest.isa),
+                               group["optional"].is_true(), group["external"].is_true()});
+  }
+  manifest.nvcc = {json["nvcc"].text()};
+  manifest.torch = {json["torch"].text()};
+  if (!json["cxx11_abi"].is_null()) manifest.cxx11_abi = json["cxx11_abi"].is_true();
+  manifest.rule = value_in<Rule>(kRuleNames, json["rule"].text());
+  if (!json["policy"].is_null()) {
+    manifest.policy = parse_policy(json["policy"].text(), "its manifest's policy");
+  }
+  manifest.cpu_only = json["cpu_only"].is_true();
+  manifest.static_libraries = json["static_libraries"].is_true();
+  manifest.min_arch = parse_arch(json["min_arch"].text());
+  manifest.relocatable = json["relocatable"].is_true();
+  manifest.prebuilt = parse_prebuilt(json["prebuilt"].text());
+  return manifest;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_set>
+
+#include "runtime/binary/section.hpp"
+#include "runtime/binary/source.hpp"
+
+namespace torch_arch_guard {
+
+/// The dynamic symbol table of an ELF file. Throws Error if it is damaged.
+class ElfSymbols {
+ public:
+  ElfSymbols(Source& file, const Sections& sections);
+  ElfSymbols(const ElfSymbols&) = delete;
+  ElfSymbols& operator=(const ElfSymbols&) = delete;
+
+  bool defines(std::string_view name) const { return defined_.count(name) > 0; }
+  const std::unordered_set<std::string_view>& defined() const { return defined_; }
+  /// What another file must define. Weak references are left out.
+  const Strings& required() const { return required_; }
+
+ private:
+  std::string names_;
+  std::unordered_set<std::string_view> defined_;  // views of `names_`
+  Strings required_;
+};
+
+}  // namespace torch_arch_guard

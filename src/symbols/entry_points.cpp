@@ -1,0 +1,27 @@
+#include "symbols/entry_points.hpp"
+
+#include <algorithm>
+
+#include "runtime/binary/library.hpp"
+#include "symbols/elf_symbols.hpp"
+#include "symbols/pe_symbols.hpp"
+
+namespace torch_arch_guard {
+
+Strings python_entry_points(Source& file, const Sections& sections) {
+  Strings modules;
+  const auto collect = [&](const auto& symbols) {
+    for (std::string_view symbol : symbols) {
+      if (take_prefix(symbol, "PyInit_")) modules.emplace_back(symbol);
+    }
+  };
+  if (platform_of(file) == Platform::kWindows) {
+    collect(pe_exported_names(file, sections));
+  } else {
+    collect(ElfSymbols(file, sections).defined());
+  }
+  std::sort(modules.begin(), modules.end());
+  return modules;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,100 @@
+#include "advise/advise.hpp"
+
+#include "builders.hpp"
+#include "runtime/verdict/advice.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+PythonEnvironment python(int minor, Version glibc = {2, 35}) {
+  return {"python", {3, minor}, "", "x86_64", glibc, {}, {}, ""};
+}
+
+TEST(Advise, EveryChoiceRunsOnItsGpuUnderItsDriver) {
+  int choices = 0;
+  for (const char* gpu : {"3.5", "3.7", "5.2", "6.1", "7.0", "7.5", "8.9", "9.0", "12.0", "12.1"}) {
+    for (const char* driver : {"390", "418", "470", "535", "570", "580", "610"}) {
+      for (const int minor : {7, 9, 12, 15}) {
+        const Machine here = machine(gpu, driver);
+        const Version cuda = here.driver_cuda().value_or(Version{});
+        const PythonEnvironment env = python(minor);
+        for (const Choice& choice : advise({here}, &env).choices) {
+          SCOPED_TRACE(concat({gpu, " on ", driver, ": ", choice.command}));
+          const TorchBuild& build = *choice.build;
+          ++choices;
+          EXPECT_EQ(outcome(build.torch, cc(gpu), cuda).fit, Fit::kNative);
+          EXPECT_TRUE(driver_can_reach(cc(gpu), driver_floor(build.cuda)));
+          const bool fits =
+              env.version >= build.oldest_python && build.newest_python >= env.version;
+          EXPECT_TRUE(fits || starts_with(choice.command, "conda create"));
+        }
+      }
+    }
+  }
+  EXPECT_GT(choices, 300);
+}
+
+TEST(Advise, TheTableCoversEveryMinorRelease) {
+  for (const Version last : {Version{1, 13}, Version{2, 16}}) {
+    for (Version release = {last.major, 0}; last >= release; ++release.minor) {
+      const auto is_it = [&](const TorchBuild& build) {
+        return build.read_from_binary && build.release() == release;
+      };
+      EXPECT_TRUE(std::any_of(torch_builds().begin(), torch_builds().end(), is_it))
+          << to_string(release);
+    }
+  }
+}
+
+TEST(Advise, AnOldGlibcRulesOutNewWheels) {
+  const PythonEnvironment centos7 = python(11, {2, 17});
+  EXPECT_EQ(advise({machine("8.0", "535")}, &centos7).choices.at(0).build->torch.release.text,
+            "2.6.0");
+}
+
+TEST(Advise, GpusThatShareNoBuildGetOneEach) {
+  const Advice advice = advise({machine("K80", "470"), machine("12.0", "580")}, nullptr);
+  ASSERT_EQ(advice.choices.size(), 2U);
+  EXPECT_THAT(advice.notes, ElementsAre(HasSubstr("serves 3.7 and 12.0 at once")));
+}
+
+TEST(Advise, AGb10GetsArmBuilds) {
+  const PythonEnvironment env = python(12);
+  EXPECT_EQ(advise({machine("12.1", "580")}, &env).choices.at(0).build->cpu, "aarch64");
+}
+
+TEST(Advise, ADriverThatDroppedTheGpuIsReplaced) {
+  const Advice advice = advise({machine("3.5", "535")}, nullptr);
+  EXPECT_THAT(advice.notes, ElementsAre(HasSubstr("Install driver 470")));
+  EXPECT_EQ(advice.choices.at(0).build->cuda.major, 11);
+}
+
+TEST(Advise, OrinUnderCuda12IsBuiltFromSource) {
+  const Advice advice = advise({machine("8.7", "12.6")}, nullptr);
+  EXPECT_THAT(advice.choices, IsEmpty());
+  const SourceBuild source = advice.source.value_or(SourceBuild());
+  EXPECT_EQ(source.arch_list, "8.7");
+  EXPECT_EQ(to_string(source.cuda), "12.6");
+}
+
+TEST(Advise, WindowsGetsOnlyItsOwnWheels) {
+  PythonEnvironment env = python(11);
+  env.executable = "C:/my env/python.exe";
+  const Advice pascal = advise({on_windows(machine("GTX 1080", "472.12"))}, &env);
+  ASSERT_EQ(pascal.choices.size(), 1U);
+  EXPECT_EQ(pascal.choices[0].toolkit, "install CUDA 11.8");
+  EXPECT_EQ(pascal.choices[0].command_lines, R"(
+  cmd:         "C:\my env\python.exe" -m pip install torch==2.7.1+cu118 torchvision==0.22.1+cu118 torchaudio==2.7.1+cu118 --index-url https://download.pytorch.org/whl/cu118
+  PowerShell:  & "C:\my env\python.exe" -m pip install torch==2.7.1+cu118 torchvision==0.22.1+cu118 torchaudio==2.7.1+cu118 --index-url https://download.pytorch.org/whl/cu118)");
+
+  // For Linux, conda-forge has builds with 3.5.
+  const Advice kepler = advise({on_windows(machine("GT 730", "472.12"))}, &env);
+  EXPECT_THAT(kepler.choices, IsEmpty());
+  EXPECT_THAT(kepler.notes, ElementsAre("No prebuilt torch is known for 3.5 on Windows."));
+  EXPECT_THAT(kepler.source.value_or(SourceBuild()).command_lines, testing::EndsWith(R"(
+  cmd:         set "TORCH_CUDA_ARCH_LIST=3.5" && python -m pip install --no-build-isolation -v .
+  PowerShell:  $env:TORCH_CUDA_ARCH_LIST = '3.5'; python -m pip install --no-build-isolation -v .)"));
+}
+
+}  // namespace
+}  // namespace torch_arch_guard::doctor
