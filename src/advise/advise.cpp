@@ -8,7 +8,7 @@
 #include "plan/install_toolkit.hpp"
 #include "runtime/arch/facts.hpp"
 #include "runtime/arch/releases.hpp"
-#include "runtime/verdict/advice.hpp"
+#include "runtime/verdict/remedy.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

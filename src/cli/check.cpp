@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/check_packages.hpp"
 #include "cli/files.hpp"
 #include "cli/machines.hpp"
 #include "host/machine_file.hpp"
@@ -72,14 +73,14 @@ std::vector<Result> judge_all(const CheckOptions& options, const Inventory& inve
 }
 
 void print_json(const CheckOptions& options, const Inventory& inventory, const Machine& machine,
-                const std::vector<Result>& results) {
+                const std::vector<Result>& results, const std::vector<PackageResult>& packages) {
   Json list = Json::array();
   for (const Result& result : results) {
     const Contents& file = inventory.files[result.file];
     const FileVerdict& verdict = result.verdict;
     Json json = Json::object();
     json.set("path", file.path).set("gpu", to_string(result.gpu));
-    json.set("status", to_string(verdict.status)).set("reason", verdict.reason);
+    json.set("status", name_in(kStatusNames, verdict.status)).set("reason", verdict.reason);
     json.set("name", Json::optional(result.gpu_name))
         .set("certain", Json::boolean(verdict.certain));
     json.set("fatbins", Json::number(static_cast<long long>(verdict.judged)));
@@ -90,8 +91,11 @@ void print_json(const CheckOptions& options, const Inventory& inventory, const M
     if (options.kernels || options.kernel) json.set("kernels", result.kernels);
     list.add(std::move(json));
   }
+  Json wholes = Json::array();
+  for (const PackageResult& package : packages) wholes.add(package.json);
   Json json = Json::object();
-  json.set("results", std::move(list)).set("errors", errors_json(inventory));
+  json.set("results", std::move(list)).set("packages", std::move(wholes));
+  json.set("errors", errors_json(inventory));
   json.set("driver", to_json(machine)["driver"]).set("simulated", Json::boolean(machine.simulated));
   print_line(json.dump(true));
 }
@@ -137,7 +141,7 @@ void print_report(const CheckOptions& options, const Inventory& inventory,
     const Status status = result.verdict.status;
     rows.push_back({{names[result.file]},
                     {gpu_label(result)},
-                    {to_string(status), colour_of(status)},
+                    {std::string(name_in(kStatusNames, status)), colour_of(status)},
                     {result.verdict.reason}});
   }
   if (!results.empty()) print_table(rows, style);
@@ -148,6 +152,18 @@ void print_report(const CheckOptions& options, const Inventory& inventory,
       print_kernels(options, result, names[result.file], style);
   }
   print_problems(inventory, style);
+}
+
+void print_fixes(const std::vector<PackageResult>& packages, Style style) {
+  for (const PackageResult& package : packages) {
+    if (package.fix.empty()) continue;
+    print_line(concat({"\nFix for ", literal(package.heading, style), ":"}));
+    // In Markdown it is an indented block, which nothing inside it can end.
+    if (style == Style::kMarkdown) print_line("");
+    for (const std::string_view line : split(package.fix, "\n")) {
+      print_line(concat({style == Style::kMarkdown ? "    " : "  ", line}));
+    }
+  }
 }
 
 }  // namespace
@@ -169,10 +185,12 @@ int run_check(const CheckOptions& options, Style style) {
   }
   const Inventory inventory = gather(options, machine);
   const std::vector<Result> results = judge_all(options, inventory, machines);
+  const std::vector<PackageResult> packages = judge_packages(inventory, machines);
   if (style == Style::kJson) {
-    print_json(options, inventory, machine, results);
+    print_json(options, inventory, machine, results, packages);
   } else {
     print_report(options, inventory, machines, results, style);
+    print_fixes(packages, style);
   }
   if (!inventory.errors.empty()) return kBadInput;
   const auto fails = [&](const Result& result) {

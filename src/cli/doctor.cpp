@@ -27,7 +27,8 @@ std::string summary(const Report& report) {
   for (const Severity severity : {Severity::kError, Severity::kWarning}) {
     const auto number = static_cast<long long>(count(report, severity));
     if (number == 0) continue;
-    parts.push_back(concat({decimal(number), " ", to_string(severity), number > 1 ? "s" : ""}));
+    parts.push_back(
+        concat({decimal(number), " ", name_in(kSeverityNames, severity), number > 1 ? "s" : ""}));
   }
   return parts.empty() ? "No problem was found." : join(parts, ", ") + ".";
 }
@@ -54,7 +55,8 @@ class Printer {
     if (style == Style::kMarkdown) identity_ = doctor::Identity::from_environment();
   }
 
-  void entry(const char* label, Colour colour, const std::string& heading, const Strings& details) {
+  void entry(std::string_view label, Colour colour, const std::string& heading,
+             const Strings& details) {
     constexpr std::size_t kLabelWidth = 9;
     const bool markdown = style_ == Style::kMarkdown;
     const std::string title = literal(redact(heading, identity_), style_);
@@ -90,7 +92,7 @@ void print_report(const Report& report, Style style) {
       const std::string fix = "Fix: " + finding.fix;
       for (const std::string_view line : split(fix, "\n")) details.emplace_back(line);
     }
-    printer.entry(finding.explains_error ? "cause" : to_string(finding.severity),
+    printer.entry(finding.explains_error ? "cause" : name_in(kSeverityNames, finding.severity),
                   kColours[static_cast<std::size_t>(finding.severity)], finding.message, details);
   }
   print_line(summary(report));

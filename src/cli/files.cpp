@@ -23,7 +23,10 @@ Inventory read_inputs(const Inputs& inputs, ReadOptions options) {
       }
     }
     for (std::size_t i = 0; i < packages.size(); ++i) {
+      std::size_t next = inventory.files.size();
       take_inventory(inputs.packages[i], packages[i], options, inventory);
+      for (; next < inventory.files.size(); ++next)
+        inventory.files[next].package = inputs.packages[i];
     }
   }
   for (const Unreadable& error : inventory.errors) {

@@ -1,7 +1,7 @@
 #include "doctor/pick.hpp"
 
 #include "cli/output.hpp"
-#include "runtime/verdict/message.hpp"
+#include "runtime/verdict/report.hpp"
 
 namespace torch_arch_guard::cli {
 
@@ -20,9 +20,9 @@ int run_pick(const PickOptions& options, Style style) {
     const doctor::ModuleDecision decision = decide_module(env, module);
     Json entry = Json::object();
     entry.set("refuse", Json::boolean(decision.refuse)).set("message", decision.message);
-    entry.set("links_torch", Json::boolean(decision.links_torch));
+    entry.set("links_torch", Json::boolean(module.links_torch()));
     entry.set("checks_itself", Json::boolean(decision.checks_itself));
-    modules.add(entry.set("report", to_json(decision.verdict)));
+    modules.add(entry.set("report", to_json(judge_extension(env, module))));
   }
   Json json = Json::object();
   json.set("device", device).set("reason", pick.reason).set("modules", std::move(modules));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/toolkit.hpp"
+#include "runtime/verdict/remedy.hpp"
 
 /// What a build of an extension would use, started from this shell.
 namespace torch_arch_guard::doctor {
@@ -24,6 +25,10 @@ struct BuildTools {
   std::optional<HostCompiler> compiler;
   std::optional<HostCompiler> accepted_compiler;  ///< only looked for if `compiler` is rejected
   std::string arch_list;                          ///< TORCH_CUDA_ARCH_LIST
+
+  std::optional<Nvcc> nvcc() const {
+    return toolkit ? std::optional(Nvcc{toolkit->version, toolkit->archs}) : std::nullopt;
+  }
 };
 
 BuildTools find_build_tools(const Strings& site_packages);

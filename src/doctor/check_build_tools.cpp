@@ -1,18 +1,17 @@
 #include <algorithm>
 
 #include "doctor/checks.hpp"
-#include "doctor/fixes.hpp"
+#include "doctor/wording.hpp"
 #include "host/commands.hpp"
 #include "host/folders.hpp"
 #include "plan/install_toolkit.hpp"
-#include "plan/spec.hpp"
 #include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
 
 // Build tools never stop what is installed from running, so nothing here is an error.
-void warn(Findings& findings, const char* id, Pieces message, Strings evidence, std::string fix) {
+void warn(Findings& findings, Id id, Pieces message, Strings evidence, std::string fix) {
   findings.push_back(
       {id, Severity::kWarning, concat(message), std::move(evidence), std::move(fix)});
 }
@@ -30,7 +29,7 @@ std::string install_toolkit(const std::string& advice, Version cuda) {
 void check_pointers(const Environment& env, Findings& findings) {
   const BuildTools& tools = env.tools;
   if (!tools.stale_home.empty()) {
-    warn(findings, "toolkit-paths", {"CUDA_HOME names a folder that does not exist."},
+    warn(findings, Id::kToolkitPaths, {"CUDA_HOME names a folder that does not exist."},
          {"CUDA_HOME: " + tools.stale_home},
          "Let builds find the toolkit:" + unset_lines("CUDA_HOME"));
   }
@@ -60,7 +59,7 @@ void check_pointers(const Environment& env, Findings& findings) {
   }
   if (!differ || tools.pointers.front().variable == "LD_LIBRARY_PATH") return;
   const std::string home = kept.variable == "CUDA_HOME" ? kept.folder : folder_of(kept.folder);
-  warn(findings, "toolkit-paths", {"The shell's variables point at different CUDA toolkits."},
+  warn(findings, Id::kToolkitPaths, {"The shell's variables point at different CUDA toolkits."},
        evidence,
        concat(
            {"Point them all at CUDA ", to_string(kept.version), ":", use_toolkit(home), commands}));
@@ -72,7 +71,7 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
   const std::size_t before = findings.size();
   const Libtorch* torch = env.cuda_torch();
   if (torch != nullptr && torch->cuda && torch->cuda->major != toolkit.version.major) {
-    warn(findings, "nvcc-other-cuda",
+    warn(findings, Id::kNvccOtherCuda,
          {nvcc, " cannot build extensions for this torch, which uses CUDA ",
           to_string(*torch->cuda), "."},
          {toolkit.nvcc}, install_toolkit(toolkit_to_install(env.machine, torch), *torch->cuda));
@@ -80,7 +79,7 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
   const std::optional<Version> driver = env.machine.driver_cuda();
   const Version floor = driver_floor(toolkit.version);
   if (driver && *driver < floor && !env.machine.devices.empty() && findings.size() == before) {
-    warn(findings, "nvcc-too-new", {"The driver is too old for what ", nvcc, " builds."},
+    warn(findings, Id::kNvccTooNew, {"The driver is too old for what ", nvcc, " builds."},
          {toolkit.nvcc, concat({"it needs ", driver_for(floor), " or newer"})},
          "Update the driver, or keep it. " +
              install_toolkit("install CUDA " + to_string(*driver), *driver));
@@ -90,7 +89,7 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
     if (std::any_of(toolkit.archs.begin(), toolkit.archs.end(), serves)) continue;
     const CudaRelease* newest = newest_toolkit_for(gpu);
     const std::string advice = toolkit_to_install(gpu);
-    warn(findings, "nvcc-no-arch", {nvcc, " cannot build machine code for ", to_string(gpu), "."},
+    warn(findings, Id::kNvccNoArch, {nvcc, " cannot build machine code for ", to_string(gpu), "."},
          {concat({toolkit.nvcc, " builds ", to_string(toolkit.archs.front()), " to ",
                   to_string(toolkit.archs.back())})},
          newest != nullptr ? install_toolkit(advice, newest->cuda)
@@ -101,7 +100,7 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
     const char* family = host.clang ? "clang " : "gcc ";
     const std::string usable = tools.accepted_compiler ? tools.accepted_compiler->path
                                                        : "g++-" + decimal(toolkit.newest_gcc);
-    warn(findings, "nvcc-host-compiler",
+    warn(findings, Id::kNvccHostCompiler,
          {nvcc, " rejects ", family, decimal(host.major), " as too new."},
          {concat({toolkit.nvcc, " takes ", family,
                   decimal(host.clang ? toolkit.newest_clang : toolkit.newest_gcc), " at most"})},
@@ -118,40 +117,11 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
   }
   if (findings.size() > before) return;
   const bool other_minor = torch != nullptr && torch->cuda && torch->cuda != toolkit.version;
-  findings.push_back({"nvcc",
+  findings.push_back({Id::kNvcc,
                       Severity::kOk,
                       concat({nvcc, " builds extensions",
                               other_minor ? "; its minor version need not be torch's." : "."}),
                       {toolkit.nvcc}});
-}
-
-void check_arch_list(const Environment& env, Findings& findings) {
-  const std::string& list = env.tools.arch_list;
-  if (trim(list).empty()) return;
-  const std::string evidence = "it is " + quote(list);
-  Spec spec;
-  try {
-    spec = parse_spec(list, "TORCH_CUDA_ARCH_LIST");
-  } catch (const Error& error) {
-    warn(findings, "arch-list", {"TORCH_CUDA_ARCH_LIST is not an arch list."},
-         {std::string(split(error.what(), "\n").front())},
-         "Let builds detect the GPUs:" + unset_lines("TORCH_CUDA_ARCH_LIST"));
-    return;
-  }
-  if (!spec.keywords.empty()) return;
-  std::vector<Device> omitted;
-  Images wanted = spec.images;
-  for (const Device& device : env.machine.devices) {
-    if (!device.capability || outcome(spec.images, *device.capability, std::nullopt).runs())
-      continue;
-    omitted.push_back(device);
-    insert(wanted, {ImageKind::kSass, *device.capability});
-  }
-  if (omitted.empty()) return;
-  warn(findings, "arch-list",
-       {"TORCH_CUDA_ARCH_LIST omits ", list_capabilities(omitted),
-        ", so what you build will not run here."},
-       {evidence}, "Add it:" + set_lines("TORCH_CUDA_ARCH_LIST", to_spec(wanted, ";")));
 }
 
 }  // namespace
@@ -160,12 +130,11 @@ void check_build_tools(const Environment& env, Findings& findings) {
   const BuildTools& tools = env.tools;
   if (tools.toolkit) check_toolkit(env, *tools.toolkit, findings);
   if (!tools.broken_nvcc.empty()) {
-    warn(findings, "nvcc-broken", {"nvcc does not run."}, {tools.broken_nvcc},
+    warn(findings, Id::kNvccBroken, {"nvcc does not run."}, {tools.broken_nvcc},
          concat({"To build extensions, ", toolkit_to_install(env.machine, env.cuda_torch()),
                  ". This shows its error:", program_lines(tools.broken_nvcc, "--version")}));
   }
   check_pointers(env, findings);
-  check_arch_list(env, findings);
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "doctor/checks.hpp"
-#include "doctor/fixes.hpp"
+#include "doctor/wording.hpp"
 #include "host/folders.hpp"
 #include "runtime/arch/releases.hpp"
 
@@ -61,7 +61,7 @@ std::optional<Finding> retired_gpu(const Environment& env) {
   const std::optional<Version> cuda = env.machine.driver_cuda();
   if (!cuda) return std::nullopt;
   const auto finding = [&](const std::string& gpu, Arch arch, bool alone) {
-    return Finding{"driver-dropped-gpu",
+    return Finding{Id::kDriverDroppedGpu,
                    alone ? Severity::kError : Severity::kWarning,
                    concat({"The driver no longer supports ", gpu, "."}),
                    {describe(env.machine.driver.value_or(Driver()))},
@@ -91,37 +91,37 @@ bool driver_works(int cuda_init) {
 // The driver is one package there, so whatever is wrong with it has one remedy.
 std::optional<Finding> windows_driver_fault(const Environment& env) {
   const DriverHealth& health = env.health;
-  const auto error = [&](const char* id, const char* message) {
+  const auto error = [&](Id id, const char* message) {
     return Finding{id, Severity::kError, message, driver_evidence(health),
                    "Restart Windows. If that does not help, install NVIDIA's driver again."};
   };
-  if (health.hangs) return error("driver-failure", "The driver does not answer.");
+  if (health.hangs) return error(Id::kDriverFailure, "The driver does not answer.");
   if (health.gpus.empty() || driver_works(health.cuda_init.value_or(-1))) return std::nullopt;
-  if (health.cuda_init) return error("driver-failure", "CUDA cannot be initialised.");
-  Finding finding = error("driver-missing", "There is an NVIDIA GPU, but no nvcuda.dll.");
+  if (health.cuda_init) return error(Id::kDriverFailure, "CUDA cannot be initialised.");
+  Finding finding = error(Id::kDriverMissing, "There is an NVIDIA GPU, but no nvcuda.dll.");
   if (env.cuda_torch() == nullptr) finding.severity = Severity::kOk;  // nothing wants it
   return finding;
 }
 
 std::optional<Finding> linux_driver_fault(const Environment& env) {
   const DriverHealth& health = env.health;
-  const auto error = [&](const char* id, const char* message, const std::string& fix) {
+  const auto error = [&](Id id, const char* message, const std::string& fix) {
     return Finding{id, Severity::kError, message, driver_evidence(health), fix};
   };
   const std::string read_log = command_line({"sudo dmesg | grep -i -e nvrm -e xid"});
   if (health.hangs) {
-    return error("driver-failure", "The driver does not answer.",
+    return error(Id::kDriverFailure, "The driver does not answer.",
                  "Reboot. The kernel's log may say why it is stuck:" + read_log);
   }
   const int cuda = health.cuda_init.value_or(0);
   if (cuda == kCudaMismatch || health.nvml_init == kNvmlMismatch) {
     const bool compat = contains(health.libcuda, "/compat") && cuda == kCudaMismatch;
     return error(
-        "driver-mismatch", "The driver's libraries differ from its kernel module.",
+        Id::kDriverMismatch, "The driver's libraries differ from its kernel module.",
         compat ? drop_libcuda(env) : "Load the updated module:" + command_line({"sudo reboot"}));
   }
   if (cuda == kCudaCompatUnsupported) {
-    return error("driver-mismatch",
+    return error(Id::kDriverMismatch,
                  "libcuda is newer than the kernel module, which only data-centre GPUs allow.",
                  contains(health.libcuda, "/compat")
                      ? drop_libcuda(env)
@@ -130,14 +130,14 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
   // A build container or a login node has no GPU, and no driver is right for it.
   if (health.gpus.empty() && health.pci_gpus.empty()) return std::nullopt;
   if (cuda == kCudaStub) {
-    return error("driver-stub", "libcuda is the toolkit's stub, which is only for linking.",
+    return error(Id::kDriverStub, "libcuda is the toolkit's stub, which is only for linking.",
                  drop_libcuda(env));
   }
   const bool no_module = health.kernel_module.empty() && health.nvml_init != 0;
   if (!health.cuda_init || (cuda != 0 && no_module)) {
     const bool in_container = !health.cuda_init && !no_module;
     Finding finding =
-        error("driver-missing",
+        error(Id::kDriverMissing,
               in_container ? "There is an NVIDIA GPU and a kernel module, but no libcuda."
                            : "There is an NVIDIA GPU, but no driver is loaded.",
               in_container
@@ -150,11 +150,11 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
     return finding;
   }
   if (cuda == kCudaNotReady) {
-    return error("driver-failure", "CUDA waits for the fabric manager, which NVSwitch needs.",
+    return error(Id::kDriverFailure, "CUDA waits for the fabric manager, which NVSwitch needs.",
                  "Start it:" + command_line({"sudo systemctl start nvidia-fabricmanager"}));
   }
   if (driver_works(cuda)) return std::nullopt;
-  return error("driver-failure", "CUDA cannot be initialised.",
+  return error(Id::kDriverFailure, "CUDA cannot be initialised.",
                "Reload its kernel module, as is often needed after a suspend, or reboot:" +
                    command_line({"sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm"}));
 }
@@ -165,7 +165,7 @@ void check_visibility(const Environment& env, Findings& findings) {
     return;
   }
   const std::string count = decimal(static_cast<long long>(env.health.gpus.size()));
-  findings.push_back({"gpus-hidden",
+  findings.push_back({Id::kGpusHidden,
                       Severity::kWarning,
                       "CUDA_VISIBLE_DEVICES hides every GPU.",
                       {concat({"it is ", quote(*env.visible_devices), "; the machine has ", count,
@@ -176,11 +176,11 @@ void check_visibility(const Environment& env, Findings& findings) {
 void check_memory(const Environment& env, Findings& findings) {
   constexpr std::uint64_t kMebibyte = 1U << 20U;
   Strings evidence;
-  std::vector<Device> with_room;
+  Strings with_room;
   for (const Device& device : env.machine.devices) {
     const std::optional<GpuMemory> memory = memory_of(env.health, device);
     if (!memory || !memory->is_full()) {
-      with_room.push_back(device);
+      with_room.push_back(device.selector());
       continue;
     }
     evidence.push_back(
@@ -192,9 +192,11 @@ void check_memory(const Environment& env, Findings& findings) {
   std::string fix =
       "See which processes hold it:" +
       command_line({"nvidia-smi --query-compute-apps=pid,process_name,used_memory --format=csv"});
-  if (!with_room.empty()) append(fix, {"\nOr use the other GPUs:", keep_only(with_room)});
+  if (!with_room.empty())
+    append(fix,
+           {"\nOr use the other GPUs:", set_lines("CUDA_VISIBLE_DEVICES", join(with_room, ","))});
   findings.push_back(
-      {"gpu-memory-full", Severity::kWarning, "A GPU's memory is already full.", evidence, fix});
+      {Id::kGpuMemoryFull, Severity::kWarning, "A GPU's memory is already full.", evidence, fix});
 }
 
 }  // namespace
@@ -214,7 +216,7 @@ void check_driver(const Environment& env, Findings& findings) {
   if (machine.driver) evidence.push_back(describe(*machine.driver));
   if (env.health.cuda_init == kCudaStub) evidence.push_back("a stub: " + env.health.libcuda);
   const std::size_t count = machine.devices.size();
-  findings.push_back({"machine", Severity::kOk,
+  findings.push_back({Id::kMachine, Severity::kOk,
                       concat({machine.simulated ? "This simulated machine" : "This machine",
                               " has ", count == 0 ? "no" : decimal(static_cast<long long>(count)),
                               count > 1 ? " visible GPUs." : " visible GPU."}),

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "doctor/checks.hpp"
-#include "doctor/fixes.hpp"
+#include "doctor/wording.hpp"
 #include "host/folders.hpp"
 #include "inspect/kernel_names.hpp"
 
@@ -33,7 +33,7 @@ class LinkChecker {
 
   std::optional<Finding> check(const ExtensionFile& file) const {
     if (!file.damage.empty()) {
-      return finding("extension-damaged", Severity::kWarning, {name_, " has a damaged file."},
+      return finding(Id::kExtensionDamaged, Severity::kWarning, {name_, " has a damaged file."},
                      {concat({file.path, " ", file.damage})});
     }
     if (file.is_variant) return std::nullopt;
@@ -45,7 +45,7 @@ class LinkChecker {
   }
 
  private:
-  Finding finding(const char* id, Severity severity, Pieces message, Strings evidence) const {
+  Finding finding(Id id, Severity severity, Pieces message, Strings evidence) const {
     return {id, severity, concat(message), std::move(evidence), rebuild(env_, extension_)};
   }
 
@@ -80,7 +80,7 @@ class LinkChecker {
     if (absent != missing.end())
       evidence.push_back(concat({"needs ", absent->name, ", which is not there"}));
     const bool fails = absent != missing.end() || !file.missing_symbols.empty();
-    return finding("extension-other-cuda", fails ? Severity::kError : Severity::kWarning,
+    return finding(Id::kExtensionOtherCuda, fails ? Severity::kError : Severity::kWarning,
                    {name_, " was built for CUDA ",
                     by_minor ? to_string(*file.cudart) : decimal(file.cudart->major), ", but ",
                     torch_name(), " for CUDA ", to_string(*torch->cuda), "."},
@@ -98,7 +98,7 @@ class LinkChecker {
       essential = essential || is_cuda_library(library.name) || is_torch_library(library.name);
     }
     Finding result =
-        finding("extension-missing-library", essential ? Severity::kError : Severity::kOk,
+        finding(Id::kExtensionMissingLibrary, essential ? Severity::kError : Severity::kOk,
                 {essential ? "" : "A part of ", name_, " cannot be loaded without ",
                  join(names, ", "), "."},
                 evidence);
@@ -118,13 +118,13 @@ class LinkChecker {
 
   Finding missing_symbol(const ExtensionFile& file) const {
     if (file.cxx11_abi && env_.torch_cxx11_abi && file.cxx11_abi != env_.torch_cxx11_abi) {
-      return finding("extension-other-abi", Severity::kError,
+      return finding(Id::kExtensionOtherAbi, Severity::kError,
                      {name_, " was built with ", abi_name(*file.cxx11_abi), ", but ", torch_name(),
                       " with ", abi_name(*env_.torch_cxx11_abi), "."},
                      symbol_evidence(file));
     }
     return finding(
-        "extension-missing-symbol", Severity::kError,
+        Id::kExtensionMissingSymbol, Severity::kError,
         {name_, " was built for another torch: it needs symbols that ", torch_name(), " lacks."},
         symbol_evidence(file));
   }

@@ -2,7 +2,7 @@
 #include <map>
 
 #include "doctor/checks.hpp"
-#include "doctor/fixes.hpp"
+#include "doctor/wording.hpp"
 #include "host/folders.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -18,7 +18,7 @@ void check_missing(const Environment& env, Findings& findings) {
                            : concat({missing.name, " is needed by ", missing.needed_by}));
   }
   if (names.empty()) return;
-  findings.push_back({"torch-missing-library", Severity::kError,
+  findings.push_back({Id::kTorchMissingLibrary, Severity::kError,
                       concat({"torch cannot be imported without ", join(names, ", "), "."}),
                       evidence, "Install it again, with its dependencies. " + install_torch(env)});
 }
@@ -59,7 +59,7 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
   for (const auto& [folder, libraries] : by_folder) {
     const CudaLibrary& first = *libraries.front();
     const bool preloaded = first.route == Route::kPreload;
-    Finding finding = {"library-shadowed", Severity::kWarning, ""};
+    Finding finding = {Id::kLibraryShadowed, Severity::kWarning, ""};
     bool mixed = false;
     for (std::size_t i = 0; i < libraries.size(); ++i) {
       const CudaLibrary& library = *libraries[i];

@@ -1,74 +1,51 @@
-#include <algorithm>
-
 #include "advise/advise.hpp"
 #include "doctor/checks.hpp"
-#include "doctor/fixes.hpp"
-#include "runtime/arch/releases.hpp"
-#include "runtime/verdict/advice.hpp"
+#include "doctor/wording.hpp"
+#include "runtime/verdict/message.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
 
-// Whether the driver of these GPUs can be updated that far.
-bool can_update(const Machine& machine, Version cuda) {
-  const std::vector<Arch> gpus = machine.capabilities();
-  return std::all_of(gpus.begin(), gpus.end(),
-                     [&](Arch gpu) { return driver_can_reach(gpu, cuda); });
-}
-
-// A libtorch alone is a module that has no code of its own.
-std::optional<Finding> judge_cuda_torch(const Environment& env, const Libtorch& torch,
-                                        const std::string& name) {
-  using Kind = torch_arch_guard::Finding;
-  const Verdict verdict = judge({}, torch, env.machine);
-  std::vector<Device> served;
-  std::vector<Device> failing;
-  std::vector<Device> jit;
-  Strings reasons;
-  Version needs;
-  bool lacks_code = false;
-  for (const DeviceVerdict& judged : verdict.devices) {
-    (judged.runs() ? served : failing).push_back(judged.device);
-    if (judged.torch.fit == Fit::kJit) jit.push_back(judged.device);
-    if (judged.runs()) continue;
-    needs = std::max(needs, judged.torch.needs);
-    lacks_code = lacks_code || !judged.torch.blames_driver();
-    reasons.push_back(explain(judged.torch, judged.device.capability.value_or(Arch{})));
-  }
-  reasons.erase(std::unique(reasons.begin(), reasons.end()), reasons.end());
+std::optional<Finding> check_code(const Environment& env, const Libtorch& torch,
+                                  const std::string& name) {
+  const Verdict verdict = judge(torch, env.machine);
+  if (verdict.problem == Problem::kNone) return std::nullopt;
   Strings evidence = describe_gpus(env.machine.devices);
   if (env.machine.driver) evidence.push_back(describe(*env.machine.driver));
   evidence.push_back(describe(torch));
-  evidence.insert(evidence.end(), reasons.begin(), reasons.end());
+  std::vector<Device> affected;
+  for (const DeviceVerdict& judged : verdict.devices) {
+    if (verdict.problem == Problem::kJit ? judged.torch.fit != Fit::kJit : judged.runs()) continue;
+    affected.push_back(*judged.device);
+    const std::string reason = explain(judged.torch, judged.gpu);
+    if (!judged.runs() && reason != evidence.back()) evidence.push_back(reason);
+  }
+  const std::string gpus = list_capabilities(affected);
 
-  if (verdict.finding == Kind::kNothing) return std::nullopt;
-  if (verdict.finding == Kind::kJit) {
-    return Finding{"torch-jit", Severity::kWarning,
-                   concat({name, " has only PTX for ", list_capabilities(jit),
-                           ": JIT compilation at first use can take minutes."}),
-                   evidence, install_torch(env)};
-  }
-  if (verdict.finding == Kind::kSomeGpusUnserved) {
-    return Finding{"torch-some-gpus", Severity::kWarning,
-                   concat({name, " cannot use the GPUs of ", list_capabilities(failing), "."}),
+  const Remedy remedy = choose_remedy(verdict);
+  // An import goes on in this case, for the CPU's sake. The environment is no less broken.
+  const bool sure =
+      verdict.severity == Severity::kError || verdict.problem == Problem::kDriverTooOldForTorch;
+  const auto finding = [&](Id id, Pieces message) {
+    return Finding{id,
+                   sure ? Severity::kError : Severity::kWarning,
+                   concat(message),
                    evidence,
-                   concat({"Keep to the GPUs that work:", keep_only(served), "\nOr replace torch. ",
-                           install_torch(env)})};
+                   fix_commands(remedy, env, {}),
+                   remedy};
+  };
+  if (verdict.problem == Problem::kJit) {
+    return finding(Id::kTorchJit, {name, " has only PTX for ", gpus,
+                                   ": JIT compilation at first use can take minutes."});
   }
-  const bool too_old = verdict.finding == Kind::kDriverTooOldForTorch;
-  const Severity severity = too_old ? Severity::kError : verdict.severity;
-  if (lacks_code) {
-    return Finding{
-        "torch-no-code", severity,
-        concat({name, severity == Severity::kError ? " has" : " may have", " no GPU code for ",
-                list_capabilities(failing), ". Rebuilding an extension will not help."}),
-        evidence, install_torch(env)};
+  if (verdict.problem == Problem::kSomeGpusUnserved) {
+    return finding(Id::kTorchSomeGpus, {name, " cannot use the GPUs of ", gpus, "."});
   }
-  needs = std::max(needs, driver_floor(torch.cuda.value_or(Version{})));
-  const std::string update =
-      concat({"Update to ", driver_for(needs), " or newer, or keep the driver. "});
-  return Finding{"driver-too-old", severity, concat({"The driver is too old for ", name, "."}),
-                 evidence, (can_update(env.machine, needs) ? update : "") + install_torch(env)};
+  if (remedy.action == Action::kTorchForDriver) {
+    return finding(Id::kDriverTooOld, {"The driver is too old for ", name, "."});
+  }
+  return finding(Id::kTorchNoCode, {name, sure ? " has" : " may have", " no GPU code for ", gpus,
+                                    ". Rebuilding an extension will not help."});
 }
 
 }  // namespace
@@ -79,7 +56,7 @@ void check_torch(const Environment& env, Findings& findings) {
   const bool has_gpu = !env.machine.devices.empty();
   if (!env.torch) {
     findings.push_back(
-        {"torch-missing",
+        {Id::kTorchMissing,
          Severity::kWarning,
          "torch is not installed for this Python.",
          {python},
@@ -90,29 +67,29 @@ void check_torch(const Environment& env, Findings& findings) {
   const std::string name = std::string(trim("torch " + printable(torch.release.text)));
   Strings evidence = {python, env.python.torch};
   if (torch.rocm) {
-    findings.push_back({"torch-rocm", Severity::kOk,
+    findings.push_back({Id::kTorchRocm, Severity::kOk,
                         name + " is built for AMD's ROCm, whose GPU code is not checked.",
                         evidence});
   } else if (torch.cpu_only() && torch.cuda) {
-    findings.push_back({"torch-damaged", Severity::kError,
+    findings.push_back({Id::kTorchDamaged, Severity::kError,
                         name + " is a CUDA build, but its CUDA library is gone.", evidence,
                         install_torch(env)});
   } else if (torch.cpu_only() && has_gpu) {
     const bool has_remedy =
         env.machine.capabilities().empty() || !advise({env.machine}, &env.python).cpu_only();
     for (const std::string& line : describe_gpus(env.machine.devices)) evidence.push_back(line);
-    findings.push_back({"torch-cpu-only", has_remedy ? Severity::kError : Severity::kOk,
+    findings.push_back({Id::kTorchCpuOnly, has_remedy ? Severity::kError : Severity::kOk,
                         name + " is a CPU-only build, so it cannot use the GPU.", evidence,
                         install_torch(env)});
   } else if (torch.cpu_only()) {
-    findings.push_back({"torch", Severity::kOk, name + " is a CPU-only build.", evidence});
-  } else if (const std::optional<Finding> problem = judge_cuda_torch(env, torch, name)) {
+    findings.push_back({Id::kTorch, Severity::kOk, name + " is a CPU-only build.", evidence});
+  } else if (const std::optional<Finding> problem = check_code(env, torch, name)) {
     findings.push_back(*problem);
   } else {
     const bool known = !torch.images.empty();
     if (known) evidence.push_back(describe(torch));
     findings.push_back(
-        {"torch", Severity::kOk,
+        {Id::kTorch, Severity::kOk,
          concat({name, " is built for CUDA", torch.cuda ? " " + to_string(*torch.cuda) : "",
                  !known    ? "; its archs could not be read."
                  : has_gpu ? " and has code for every GPU."

@@ -19,9 +19,10 @@ Findings diagnose(const Environment& env) {
   if (!env.torch || !env.torch->rocm) {
     check_extension_code(env, findings);
     check_build_tools(env, findings);
+    check_arch_list(env, findings);
   }
   if (env.machine.platform == Platform::kWindows) {
-    findings.push_back({"checks-skipped",
+    findings.push_back({Id::kChecksSkipped,
                         Severity::kOk,
                         "These are checked only on Linux.",
                         {"which libraries and symbols torch and the extensions would load",

@@ -17,5 +17,6 @@ void check_libraries(const Environment& env, Findings& findings);
 void check_extension_links(const Environment& env, Findings& findings);
 void check_extension_code(const Environment& env, Findings& findings);
 void check_build_tools(const Environment& env, Findings& findings);
+void check_arch_list(const Environment& env, Findings& findings);
 
 }  // namespace torch_arch_guard::doctor

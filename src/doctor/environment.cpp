@@ -25,10 +25,10 @@ Environment read_environment(const std::string& python, const std::optional<Stri
     env.torch_cxx11_abi = torch_cxx11_abi(env.python.torch);
     if (!kOnWindows) env.torch_import = import_torch(process, env.python, *env.torch);
   }
-  std::vector<Package> packages;
+  std::vector<InstalledPackage> packages;
   if (!modules) packages = installed_packages(env.python);
   for (const std::string& name : modules.value_or(Strings())) {
-    Package package = named_package(env.python, name);
+    InstalledPackage package = named_package(env.python, name);
     if (package.folder != env.python.torch) packages.push_back(std::move(package));
   }
   env.extensions = read_extensions(packages, process, modules.has_value());

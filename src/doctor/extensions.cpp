@@ -1,6 +1,7 @@
 #include "doctor/extensions.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <set>
@@ -33,12 +34,6 @@ std::optional<bool> string_abi(const Strings& symbols) {
   return abi;
 }
 
-std::string without_digits(const std::string& path) {
-  std::string name = name_of(path);
-  name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
-  return name;
-}
-
 // Whether the library has the entry point that Python looks for in a file of its name.
 bool is_importable(const std::string& path) {
   try {
@@ -51,19 +46,31 @@ bool is_importable(const std::string& path) {
   }
 }
 
+Package code_in(const Extension& extension) {
+  std::vector<const Contents*> files;
+  std::string name = extension.name;
+  for (const ExtensionFile& file : extension.files) {
+    files.push_back(&file.code);
+    // A lone library is known by its own name for itself: "ops", not "libops".
+    const bool alone = file.path == extension.folder && !contains(name, ".");
+    if (alone && file.code.manifest) name = file.code.manifest->name;
+  }
+  return package_of(name, files);
+}
+
 class ExtensionReader {
  public:
-  ExtensionReader(const std::vector<Package>& packages, const Loader& process, bool named)
+  ExtensionReader(const std::vector<InstalledPackage>& packages, const Loader& process, bool named)
       : process_(process), named_(named) {
-    for (const Package& package : packages) {
+    for (const InstalledPackage& package : packages) {
       for (const std::string& path : package.libraries) {
         if (!is_cuda_library(name_of(path))) installed_.insert(name_of(path));
       }
     }
   }
 
-  Extension read(const Package& package) {
-    Extension extension = {package.name, package.folder, "", {}};
+  Extension read(const InstalledPackage& package) {
+    Extension extension = {package};
     for (const std::string& path : package.libraries) {
       const std::optional<SharedObject> object = read_shared_object(path);
       const bool links_torch =
@@ -76,15 +83,13 @@ class ExtensionReader {
       if (!object || object->has_device_code) read_code(file);
       if (!object) continue;
       file.cudart = object->cudart;
-      const auto is_sibling = [&](const std::string& other) {
-        return other != path && !is_python_module(path) && folder_of(other) == folder_of(path) &&
-               without_digits(other) == without_digits(path);
-      };
+      const auto is_sibling = [&](const std::string& other) { return are_variants(path, other); };
       file.is_variant = std::any_of(package.libraries.begin(), package.libraries.end(), is_sibling);
       file.checks_itself = file.code.manifest && is_importable(path);
       if (!kOnWindows) link(file, package);
     }
     if (!extension.files.empty()) extension.distribution = distribution_of(package);
+    extension.code = code_in(extension);
     return extension;
   }
 
@@ -110,7 +115,7 @@ class ExtensionReader {
     return entry->second.get();
   }
 
-  void link(ExtensionFile& file, const Package& package) {
+  void link(ExtensionFile& file, const InstalledPackage& package) {
     Loader process = process_;
     for (const Missing& missing : process.open(file.path)) {
       // A package may load libraries by their paths first: its own, or another package's.
@@ -157,6 +162,10 @@ class ExtensionReader {
 
 }  // namespace
 
+bool Extension::links_torch() const {
+  return std::any_of(files.begin(), files.end(), [](const auto& file) { return file.links_torch; });
+}
+
 bool is_torch_library(std::string_view name) {
   static constexpr std::string_view kNames[] = {
       "c10",           "c10_cuda",       "torch",        "torch_cpu", "torch_cuda",
@@ -165,11 +174,11 @@ bool is_torch_library(std::string_view name) {
          std::count(std::begin(kNames), std::end(kNames), name) > 0;
 }
 
-std::vector<Extension> read_extensions(const std::vector<Package>& packages, const Loader& process,
-                                       bool named) {
+std::vector<Extension> read_extensions(const std::vector<InstalledPackage>& packages,
+                                       const Loader& process, bool named) {
   ExtensionReader reader(packages, process, named);
   std::vector<Extension> extensions;
-  for (const Package& package : packages) {
+  for (const InstalledPackage& package : packages) {
     Extension extension = reader.read(package);
     if (named || !extension.files.empty()) extensions.push_back(std::move(extension));
   }

@@ -6,7 +6,7 @@
 
 #include "doctor/loader.hpp"
 #include "host/packages.hpp"
-#include "inspect/contents.hpp"
+#include "inspect/file_code.hpp"
 
 /// Reads the packages that link torch or hold GPU code.
 namespace torch_arch_guard::doctor {
@@ -16,7 +16,6 @@ struct ExtensionFile {
   std::string damage;  ///< why it cannot be read; empty if it can
   bool links_torch = false;
   bool checks_itself = false;  ///< it has TorchArchGuard's import hook
-  /// One of several builds, such as for FFmpeg 5 and 6, of which the package picks one.
   bool is_variant = false;
   std::optional<Version> cudart;
   std::optional<bool> cxx11_abi;  ///< of its calls into torch; empty if none passes a string
@@ -25,18 +24,18 @@ struct ExtensionFile {
   Contents code;
 };
 
-struct Extension {
-  std::string name;
-  std::string folder;
-  std::string distribution;  ///< pip's name for it; may be empty
-  std::vector<ExtensionFile> files;
+struct Extension : InstalledPackage {
+  std::vector<ExtensionFile> files = {};
+  Package code = {};  ///< of all the files
+
+  bool links_torch() const;
 };
 
 bool is_torch_library(std::string_view name);
 
 /// `process` has imported torch, if there is one. Packages of no interest are left out. With
 /// `named`, somebody asked about these packages, so all of their files are of interest.
-std::vector<Extension> read_extensions(const std::vector<Package>& packages, const Loader& process,
-                                       bool named);
+std::vector<Extension> read_extensions(const std::vector<InstalledPackage>& packages,
+                                       const Loader& process, bool named);
 
 }  // namespace torch_arch_guard::doctor

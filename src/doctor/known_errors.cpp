@@ -9,12 +9,8 @@ namespace {
 struct KnownError {
   const char* text;
   const char* meaning;
-  const char* causes;
+  std::vector<Id> causes;
   const char* hint;
-};
-
-constexpr KnownError kKnownErrors[] = {
-#include "data/known_errors.inc"
 };
 
 std::string line_around(std::string_view log, std::size_t at) {
@@ -27,6 +23,9 @@ std::string line_around(std::string_view log, std::size_t at) {
 }  // namespace
 
 std::vector<Recognised> explain_log(std::string_view log, Findings& findings) {
+  static const KnownError kKnownErrors[] = {
+#include "data/known_errors.inc"
+  };
   const std::string lower = lowercase(log);
   std::multimap<std::size_t, const KnownError*> matches;
   for (const KnownError& known : kKnownErrors) {
@@ -37,7 +36,7 @@ std::vector<Recognised> explain_log(std::string_view log, Findings& findings) {
   auto rest = findings.begin();
   for (const auto& [at, known] : matches) {
     bool explained = false;
-    for (const std::string_view cause : split(known->causes, " ")) {
+    for (const Id cause : known->causes) {
       const auto is_cause = [&](const Finding& finding) { return finding.id == cause; };
       explained = explained || std::any_of(findings.begin(), findings.end(), is_cause);
       rest = std::stable_partition(rest, findings.end(), is_cause);

@@ -11,7 +11,6 @@
 namespace torch_arch_guard::doctor {
 
 struct ModuleDecision : Decision {
-  bool links_torch = false;
   bool checks_itself = false;  ///< importing it runs the guard anyway
 };
 
@@ -20,11 +19,12 @@ ModuleDecision decide_module(const Environment& env, const Extension& module);
 
 struct Pick {
   std::optional<Device> device;  ///< empty for the CPU
-  std::string reason;            ///< why it is the CPU, or why the GPU will be slow to start
+  std::string reason;            ///< why it is the CPU, or what is amiss on that GPU
 };
 
-/// Among the GPUs that torch and every module can use: those that need no JIT, then those whose
-/// memory is not full, then the newest, then the one with the most free memory.
+/// Among the GPUs that torch and every module can use: those for which no module is stale, then
+/// those that need no JIT, then those whose memory is not full, then the newest, then the one with
+/// the most free memory.
 Pick pick_device(const Environment& env);
 
 }  // namespace torch_arch_guard::doctor

@@ -47,7 +47,7 @@ Finding smoke_finding(const Environment& env, const std::string& device, const o
     }
   }
   if (step == "done" && child.exit_code == 0) {
-    return {"smoke-test", Severity::kOk,
+    return {Id::kSmokeTest, Severity::kOk,
             concat({"An elementwise op, a matmul and a convolution ran on ", device, "."})};
   }
   const std::vector<std::string_view> lines = split(printed, "\r\n");
@@ -56,7 +56,7 @@ Finding smoke_finding(const Environment& env, const std::string& device, const o
                                     : manner_of_failure(child.exit_code);
   const std::string python = shell_word(env.python.executable);
   return {
-      "smoke-test", Severity::kError,
+      Id::kSmokeTest, Severity::kError,
       concat({"On ", device, ", ", step == "done" ? "exiting" : step, " ", how, "."}),
       Strings(lines.end() - shown, lines.end()),
       timed_out

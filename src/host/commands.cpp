@@ -73,4 +73,19 @@ std::string command_lines(const std::function<std::string(Shell)>& spell, Platfo
   return windows_lines(spell(Shell::kCmd), spell(Shell::kPowerShell));
 }
 
+std::string command_line(Pieces pieces) { return "\n  " + printable(concat(pieces)); }
+
+std::string program_lines(const std::string& path, std::string_view arguments) {
+  return command_lines(
+      [&](Shell shell) { return concat({shell_program(path, shell), " ", arguments}); });
+}
+
+std::string set_lines(std::string_view name, std::string_view value, Platform platform) {
+  return command_lines([&](Shell shell) { return set_variable(name, value, shell); }, platform);
+}
+
+std::string unset_lines(std::string_view name) {
+  return command_lines([&](Shell shell) { return unset_variable(name, shell); });
+}
+
 }  // namespace torch_arch_guard

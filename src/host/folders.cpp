@@ -6,7 +6,7 @@
 #include "host/paths.hpp"
 #include "runtime/binary/source.hpp"
 
-namespace torch_arch_guard::doctor {
+namespace torch_arch_guard {
 
 namespace fs = std::filesystem;
 
@@ -63,4 +63,4 @@ std::optional<Version> cuda_of_folder(const std::string& folder) {
   return newest;
 }
 
-}  // namespace torch_arch_guard::doctor
+}  // namespace torch_arch_guard

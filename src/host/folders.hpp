@@ -7,7 +7,7 @@
 #include "runtime/support/version.hpp"
 
 /// Small questions about files, none of which fails.
-namespace torch_arch_guard::doctor {
+namespace torch_arch_guard {
 
 /// The paths in `folder` whose names start with `prefix`, sorted.
 Strings entries_of(const std::string& folder, std::string_view prefix = "");
@@ -20,4 +20,4 @@ bool same_library(const std::string& first, const std::string& second);
 /// The CUDA release that a folder of libraries belongs to, by its runtime's name or its own.
 std::optional<Version> cuda_of_folder(const std::string& folder);
 
-}  // namespace torch_arch_guard::doctor
+}  // namespace torch_arch_guard

@@ -10,7 +10,7 @@
 #include "runtime/binary/source.hpp"
 #include "runtime/support/platform.hpp"
 
-namespace torch_arch_guard::doctor {
+namespace torch_arch_guard {
 namespace {
 
 namespace fs = std::filesystem;
@@ -45,11 +45,17 @@ void find_libraries(const fs::path& folder, Version python, int& entries_left, S
   }
 }
 
-void add_libraries(const std::string& path, Version python, Package& package) {
+void add_libraries(const std::string& path, Version python, InstalledPackage& package) {
   int entries_left = 50000;
   if (is_library(name_of(path), python)) package.libraries.push_back(path);
   find_libraries(os::to_path(path), python, entries_left, package.libraries);
   std::sort(package.libraries.begin(), package.libraries.end());
+}
+
+std::string without_digits(const std::string& path) {
+  std::string name = name_of(path);
+  name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
+  return name;
 }
 
 std::string import_name(const std::string& path) {
@@ -64,7 +70,12 @@ bool is_python_module(const std::string& path) {
   return contains(name, ".cpython-") || contains(name, ".abi3.") || ends_with(name, ".pyd");
 }
 
-std::vector<Package> installed_packages(const PythonEnvironment& python) {
+bool are_variants(const std::string& first, const std::string& second) {
+  return first != second && !is_python_module(first) &&
+         without_digits(first) == without_digits(second) && folder_of(first) == folder_of(second);
+}
+
+std::vector<InstalledPackage> installed_packages(const PythonEnvironment& python) {
   Strings roots;
   for (const std::string& folder : python.path) {
     const bool is_site = ends_with(folder, "-packages");
@@ -77,11 +88,11 @@ std::vector<Package> installed_packages(const PythonEnvironment& python) {
   }
   roots.insert(roots.end(), python.editables.begin(), python.editables.end());
 
-  std::vector<Package> packages;
+  std::vector<InstalledPackage> packages;
   std::set<std::string> seen = {"torch", "functorch",
                                 "nvidia"};  // the first of a name hides the rest
   for (const std::string& root : roots) {
-    Package package = {import_name(root), root, {}};
+    InstalledPackage package = {import_name(root), root, {}};
     if (seen.count(package.name) > 0) continue;
     add_libraries(root, python.version, package);
     if (!package.libraries.empty() || os::exists(root + "/__init__.py")) seen.insert(package.name);
@@ -90,13 +101,13 @@ std::vector<Package> installed_packages(const PythonEnvironment& python) {
   return packages;
 }
 
-Package named_package(const PythonEnvironment& python, const std::string& name) {
+InstalledPackage named_package(const PythonEnvironment& python, const std::string& name) {
   if (contains(with_slashes(name), "/") || has_library_suffix(name)) {
     std::error_code ignored;
     const std::string path =
         os::to_text(fs::absolute(os::to_path(name), ignored).lexically_normal());
     if (!os::exists(path)) fail({quote(name), " does not exist.\nFix: check the path."});
-    Package package = {import_name(std::string(trim(path, "/"))), path, {}};
+    InstalledPackage package = {import_name(std::string(trim(path, "/"))), path, {}};
     if (fs::is_directory(os::to_path(path), ignored)) {
       add_libraries(path, python.version, package);
     } else {
@@ -105,12 +116,12 @@ Package named_package(const PythonEnvironment& python, const std::string& name) 
     return package;
   }
   const Strings paths = locate_package(python.executable, name);
-  Package package = {name, paths.front(), {}};
+  InstalledPackage package = {name, paths.front(), {}};
   for (const std::string& path : paths) add_libraries(path, python.version, package);
   return package;
 }
 
-std::string distribution_of(const Package& package) {
+std::string distribution_of(const InstalledPackage& package) {
   std::string top = package.folder;
   while (contains(folder_of(top), "-packages/")) top = folder_of(top);
   const std::string line = concat({"\n", name_of(top), ends_with(top, kModuleSuffix) ? "," : "/"});
@@ -126,4 +137,4 @@ std::string distribution_of(const Package& package) {
   return "";
 }
 
-}  // namespace torch_arch_guard::doctor
+}  // namespace torch_arch_guard

@@ -6,24 +6,30 @@
 #include "host/python_environment.hpp"
 
 /// Finds the shared libraries of installed packages.
-namespace torch_arch_guard::doctor {
+namespace torch_arch_guard {
 
-struct Package {
+struct InstalledPackage {
   std::string name;    ///< as it is imported
   std::string folder;  ///< where it is installed; the file itself for a lone module
   Strings libraries;
+  std::string distribution = {};  ///< once `distribution_of` has been asked
+
+  bool is_in_site_packages() const { return contains(folder, "-packages/"); }
 };
 
 /// Those with libraries, but for torch and NVIDIA's own. Modules for another Python are left out.
-std::vector<Package> installed_packages(const PythonEnvironment& python);
+std::vector<InstalledPackage> installed_packages(const PythonEnvironment& python);
 
 /// A package, a dotted module name, or a path. Throws Error if there is no such thing.
-Package named_package(const PythonEnvironment& python, const std::string& name);
+InstalledPackage named_package(const PythonEnvironment& python, const std::string& name);
 
 /// The name that pip installed it under; empty for a source tree or a conda package.
-std::string distribution_of(const Package& package);
+std::string distribution_of(const InstalledPackage& package);
 
 /// Whether the name is that of a module for `import`, rather than of a library.
 bool is_python_module(const std::string& path);
 
-}  // namespace torch_arch_guard::doctor
+/// Whether two libraries are builds of one, such as for FFmpeg 5 and 6, of which the package picks.
+bool are_variants(const std::string& first, const std::string& second);
+
+}  // namespace torch_arch_guard

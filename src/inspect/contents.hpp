@@ -29,7 +29,8 @@ struct CodeUnit {
 };
 
 struct Contents {
-  std::string path;  ///< for a member, the archive's path, a slash, and the member's name
+  std::string path;     ///< for a member, the archive's path, a slash, and the member's name
+  std::string package;  ///< the installed one that it was asked for as a part of; may be empty
   std::vector<CodeUnit> units;
   std::optional<Manifest> manifest;
   Json manifest_json;         ///< as written, with any fields that this version does not know

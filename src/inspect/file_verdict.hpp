@@ -1,14 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "inspect/contents.hpp"
-#include "runtime/arch/rules.hpp"
+#include "inspect/file_code.hpp"
 
-/// Whether a file's device code runs on a GPU, judged fatbin by fatbin. No I/O.
+/// The verdict on one file and one GPU, with its reason counted out in fatbins. No I/O.
 namespace torch_arch_guard {
 
 struct FileVerdict {
@@ -20,8 +18,5 @@ struct FileVerdict {
 };
 
 FileVerdict judge_file(const Contents& file, Arch gpu, std::optional<Version> driver);
-
-/// The oldest driver, as a CUDA version, that loads the file's SASS; empty if nothing tells.
-std::optional<Version> oldest_driver(const Contents& file);
 
 }  // namespace torch_arch_guard

@@ -7,7 +7,8 @@
 #include "runtime/arch/facts.hpp"
 #include "runtime/arch/releases.hpp"
 #include "runtime/arch/rules.hpp"
-#include "runtime/verdict/advice.hpp"
+#include "runtime/verdict/message.hpp"
+#include "runtime/verdict/remedy_text.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -326,8 +327,9 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
   if (gpus.empty() || lacking.size() < gpus.size() || builds_for_elsewhere(request, machine)) {
     return notices;
   }
+  const Verdict verdict = judge(torch, machine);
   fail({describe(torch), ", and so no code for the GPUs here (", join(lacking, " "),
-        "). No build of an extension can help.\nFix: ", libtorch_fix({}, gpus.back(), machine),
+        "). No build of an extension can help.\nFix: ", fix_text(choose_remedy(verdict), verdict),
         "\n", how_to_build_for_elsewhere(machine)});
 }
 

@@ -335,7 +335,8 @@ def test_doctor_gives_fixes_for_windows(tool, home):
         f"  cmd:         {python} {wheels} {index}\n"
         f"  PowerShell:  & {python} {wheels} {index}"
     )
-    assert 'set "TORCH_CUDA_ARCH_LIST=6.1;8.6" && ' in found["extension-no-code"]["fix"]
+    assert found["extension-no-code"]["fix"].startswith("Install CUDA 12.9 or older")
+    assert 'set "TORCH_CUDA_ARCH_LIST=6.1" && ' in found["extension-no-code"]["fix"]
 
 
 def test_doctor_runs_the_real_torch_and_knows_a_broken_driver(tool, home):

@@ -114,6 +114,13 @@ def test_the_real_libtorch():
     assert file["oldest_driver_cuda"] == "13.0"
 
 
+def test_the_fix_for_torch_itself_is_another_torch(healthy):
+    answer = cli_json("check", "--package", "torch", "--python", healthy.python, "--gpu", "6.1,8.6")
+    (torch,) = answer["packages"]
+    assert [one["status"] for one in torch["results"]] == ["incompatible", "native"]
+    assert torch["fix"].startswith("install a torch that has 6.1")
+
+
 def test_the_driver_counts(samples, tmp_path):
     def reason(path, gpu, driver):
         (result,) = cli_json("check", path, "--gpu", gpu, "--driver", driver)["results"]

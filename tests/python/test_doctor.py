@@ -199,6 +199,27 @@ def test_the_arch_list(healthy):
         assert healthy.problems(AMPERE, TORCH_CUDA_ARCH_LIST=fine) == []
 
 
+def test_the_arch_list_is_judged_as_torchs_own_builder_judges_it(healthy):
+    lists = ["86", "compute_86", "sm_86", "8.6,9.0", "8.6;", "8.6  9.0", " ", "8.6+ptx", "ampere"]
+    lists += ["all", "torch", "8.6;10.0f", "Ampere+PTX", "native;8.6", "'8.6'", "8.6(8.0)"]
+    lists += ["8.6", "8.6 9.0a;12.0+PTX", "Ampere;Hopper", "Ampere+Tegra+PTX 8.6"]
+    oracle = """
+import os, sys
+from torch.utils.cpp_extension import _get_cuda_arch_flags
+for os.environ["TORCH_CUDA_ARCH_LIST"] in sys.argv[1:]:
+    try:
+        print(bool(_get_cuda_arch_flags()))
+    except ValueError:
+        print(False)
+"""
+    fixes = [healthy.problems(AMPERE, TORCH_CUDA_ARCH_LIST=one) for one in lists]
+    respelled = [found[0]["fix"].partition("LIST=")[2].strip("'") for found in fixes if found]
+    respelled = list(filter(None, respelled))
+    assert respelled[:2] == ["8.6+PTX", "8.6+PTX"]
+    taken = run(sys.executable, "-c", oracle, *lists, *respelled, check=True).stdout.split()
+    assert taken == [str(not found) for found in fixes] + ["True"] * len(respelled)
+
+
 def test_toolkits(env, tmp_path):
     env.torch(MODERN, "12.8")
     old = toolkit(tmp_path / "old", "12.1")

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from environments import OLD_ABI, fatbin, library
-from harness import CLI, PREFIX, Project, fake_driver, run
+from environments import MODULE, OLD_ABI, fatbin, library
+from harness import CLI, PREFIX, Project, cli, fake_driver, run
 
 PACKAGES = PREFIX / "share/torch-arch-guard/python"
 AMPERE = fake_driver("RTX 3090:8.6")
@@ -83,6 +83,35 @@ def test_load_refuses_an_unguarded_module_before_running_it(healthy):
     assert (name, warning[:24]) == ("ops._ext", "ops._ext has no GPU code")
     assert call(healthy, loads, TORCH_ARCH_GUARD="off") == ("ops._ext", [])
     assert call(healthy, loads, fake_driver()) == ("ops._ext", [])
+
+
+@pytest.mark.parametrize("loader", ["tag.load('ops._ext')", "tag.load_library({!r})"])
+def test_a_check_that_fails_says_so(healthy, loader):
+    path = healthy.extension("ops", code=fatbin("sm_86"))
+    loads = f"bool({loader.format(str(path))})"
+    for variables, start, cause in [
+        ({"TORCH_ARCH_GUARD_GPUS": "RTX 9999"}, "The GPU check was skipped.", '"RTX 9999" is not'),
+        ({"TORCH_ARCH_GUARD_DRIVER": "new"}, "The GPU check was skipped.", '"new" is not'),
+        ({"TORCH_ARCH_GUARD": "of"}, "TORCH_ARCH_GUARD is", "not a policy"),
+    ]:
+        loaded, (warning,) = call(healthy, loads, **variables)
+        assert (loaded, warning.startswith(start), cause in warning) == (True, True, True)
+    bad = {"TORCH_ARCH_GUARD_GPUS": "RTX 9999"}
+    assert call(healthy, loads, **bad, TORCH_ARCH_GUARD="off") == (True, [])
+    assert call(healthy, "tag.load('ops.absent')", **bad)[1] == []
+    path.write_bytes(path.read_bytes().replace(b"\x50\xed\x55\xba", b"junk"))
+    assert "skipped" in call(healthy, loads)[1][0]
+
+
+def test_one_stale_module_is_named_by_every_front_end(healthy):
+    healthy.extension("ops", code=fatbin("sm_86"))
+    healthy.extension("ops", code=fatbin("sm_75"), file=f"_nms{MODULE}")
+    for expression in ("tag.pick_device('ops')", "tag.load('ops').__name__"):
+        (warning,) = call(healthy, expression)[1]
+        assert "A part of ops has no GPU code" in warning and f"_nms{MODULE} built for" in warning
+    done = cli("check", "--package", "ops", "--python", healthy.python, env=AMPERE)
+    fix = 'rebuild ops from a clean build folder with\n    TORCH_CUDA_ARCH_LIST="7.5;8.6"\n'
+    assert (done.returncode, done.stdout.endswith(f"Fix for ops:\n  {fix}")) == (1, True)
 
 
 @pytest.mark.parametrize("loader", ["tag.load('ops._ext')", "tag.load_library({!r})"])

@@ -10,6 +10,7 @@
 #include "runtime/binary/libtorch.hpp"
 #include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/probe.hpp"
+#include "runtime/verdict/manifest.hpp"
 
 /// Short ways to write the values that the pure core takes.
 namespace torch_arch_guard {
@@ -54,6 +55,14 @@ inline Toolkit toolkit(const std::string& release, std::string_view archs) {
   Toolkit result = {"/cuda-" + release + "/bin/nvcc", release, version(release), {}};
   for (const Image& image : images(archs)) result.archs.push_back(image.arch);
   return result;
+}
+
+inline Manifest built(std::string_view spec, const std::string& nvcc) {
+  Manifest manifest;
+  manifest.name = "nms_ext";
+  manifest.nvcc = {nvcc};
+  manifest.images = images(spec, nvcc);
+  return manifest;
 }
 
 template <typename Action>

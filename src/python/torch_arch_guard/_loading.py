@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-import importlib
+import importlib.machinery
+import importlib.util
 import os
 import sys
 import warnings
@@ -18,13 +19,29 @@ def _pick(*modules: str) -> Any:
     return ask("pick", ["--python", sys.executable], modules, own_path=True)
 
 
+def _is_there(module: str, is_import: bool) -> bool:
+    """find_spec alone would run the packages that a dotted name lies in."""
+    if not is_import:
+        return os.path.exists(module)
+    top, *inner = module.split(".")
+    spec = importlib.util.find_spec(top) if top else None
+    for name in inner:
+        folders = spec.submodule_search_locations if spec else None
+        spec = importlib.machinery.PathFinder.find_spec(name, list(folders or ()))
+    return spec is not None
+
+
 def check_before_loading(module: str, *, is_import: bool) -> bool:
     """Raises or warns as the import guard would. Returns whether the module links torch."""
     find_program()  # without it, say so rather than load unchecked
     try:
         decisions = _pick(module)["modules"]
-    except ArchGuardError:
-        return False  # there is no such module, which loading it reports best
+    except ArchGuardError as error:
+        if not _is_there(module, is_import):
+            return False  # loading it reports that best
+        if os.environ.get("TORCH_ARCH_GUARD", "").strip().lower() != "off":
+            warnings.warn(f"The GPU check was skipped. {error}", RuntimeWarning, stacklevel=3)
+        return importlib.util.find_spec("torch") is not None  # nothing says that it does not
     for decision in decisions:
         if is_import and decision["checks_itself"]:
             continue

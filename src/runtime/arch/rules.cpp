@@ -84,17 +84,6 @@ Outcome outcome(const Images& images, Arch gpu, std::optional<Version> driver,
   return result;
 }
 
-Status status_of(const Outcome& outcome) {
-  if (!outcome.runs()) return Status::kIncompatible;
-  return outcome.fit == Fit::kNative ? Status::kNative : Status::kJit;
-}
-
-const char* to_string(Status status) {
-  static constexpr const char* kNames[] = {"native", "jit", "partial", "incompatible",
-                                           "no_device_code"};
-  return kNames[static_cast<std::size_t>(status)];
-}
-
 std::string explain(const Outcome& outcome, Arch gpu) {
   const std::string driver = concat({"it needs ", driver_for(outcome.needs), " or newer"});
   switch (outcome.fit) {

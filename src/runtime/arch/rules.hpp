@@ -37,12 +37,6 @@ bool arch_matches(const Image& image, Arch gpu);
 Outcome outcome(const Images& images, Arch gpu, std::optional<Version> driver,
                 std::optional<Version> toolkit = std::nullopt);
 
-/// How a report sums up some code. Only a file of several fatbins can be partial.
-enum class Status : std::uint8_t { kNative, kJit, kPartial, kIncompatible, kNoDeviceCode };
-
-Status status_of(const Outcome& outcome);
-const char* to_string(Status status);
-
 /// A clause on how the code runs, or why it does not.
 std::string explain(const Outcome& outcome, Arch gpu);
 

@@ -5,7 +5,7 @@
 
 #include "runtime/hook/this_module.hpp"
 #include "runtime/machine/probe.hpp"
-#include "runtime/verdict/message.hpp"
+#include "runtime/verdict/report.hpp"
 
 namespace torch_arch_guard::detail {
 namespace {
@@ -34,10 +34,10 @@ const Node* publish(const Json& value) {
 
 ImportDecision decide_import() {
   static thread_local std::string text;
-  Decision decision = own_decision(true);
+  Json report;
+  Decision decision = own_decision(true, &report);
   text = std::move(decision.message);
-  return {decision.refuse, text.c_str(),
-          decision.refuse ? publish(to_json(decision.verdict)) : nullptr};
+  return {decision.refuse, text.c_str(), decision.refuse ? publish(report) : nullptr};
 }
 
 const Node* manifest_nodes() {
@@ -49,7 +49,7 @@ const Node* manifest_nodes() {
 }
 
 const Node* report_nodes() {
-  return publish(to_json(judge_loaded(own_manifest(), probe(Probe::kImport))));
+  return publish(to_json(Situation(own_manifest(), probe(Probe::kImport)).verdict()));
 }
 
 }  // namespace torch_arch_guard::detail

@@ -15,7 +15,8 @@ namespace {
 struct LaunchAnswers {
   std::string refusal;  // empty if launches may go ahead
   bool module_runs = true;
-  std::vector<std::pair<std::string, bool>> groups;
+  Strings groups;
+  std::string group_runs;  // a flag for each of them, without the code of another container
 };
 
 // Written once and never freed, so that readers need no lock, even after a fork or at exit.
@@ -42,18 +43,21 @@ LaunchAnswers ask_about(int index) {
     return {};  // damaged on disk, which the import has reported
   }
   const bool cpu_only = std::exchange(manifest.cpu_only, false);
-  const Verdict verdict = judge_loaded(std::move(manifest), single_device(index));
+  const Situation situation(manifest, single_device(index));
+  const Verdict verdict = situation.verdict();
   const DeviceVerdict* judged = verdict.devices.empty() ? nullptr : verdict.devices.data();
   LaunchAnswers answers;
   const bool fails =
-      verdict.severity == Severity::kError || verdict.finding == Finding::kDriverTooOldForTorch;
-  if (fails && effective_policy(verdict.manifest) != Policy::kOff) {
+      verdict.severity == Severity::kError || verdict.problem == Problem::kDriverTooOldForTorch;
+  if (fails && effective_policy(manifest.policy) != Policy::kOff)
     answers.refusal = message(verdict);
-  }
   answers.module_runs = !cpu_only && (judged == nullptr || !judged->module.surely_fails());
-  const std::optional<Arch> gpu = judged == nullptr ? std::nullopt : judged->device.capability;
-  for (const Group& group : verdict.manifest.groups) {
-    answers.groups.emplace_back(group.name, gpu && group_runs(verdict, group, *gpu));
+  const Code& code = situation.package.files[0];
+  for (const Part& part : code.parts) {
+    if (part.group.empty()) continue;
+    answers.groups.push_back(part.group);
+    answers.group_runs += static_cast<char>(judged != nullptr &&
+                                            group_runs(code, part, judged->gpu, situation.machine));
   }
   return answers;
 }
@@ -84,11 +88,10 @@ bool runs_on_device(int index) { return answers_for(index).module_runs; }
 bool group_runs_on_device(const char* group, int index) {
   const std::string_view wanted = group == nullptr ? "" : group;
   const LaunchAnswers& answers = answers_for(index);
-  for (const auto& [name, runs] : answers.groups) {
-    if (name == wanted) return runs;
+  const Strings& known = answers.groups;
+  for (std::size_t i = 0; i < known.size(); ++i) {
+    if (known[i] == wanted) return answers.group_runs[i] != 0;
   }
-  Strings known;
-  for (const auto& entry : answers.groups) known.push_back(entry.first);
   throw ArchError(concat({"There is no source group ", quote(wanted),
                           ". This module has: ", known.empty() ? "none" : join(known, ", "), "."}));
 }

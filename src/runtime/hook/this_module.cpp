@@ -7,6 +7,7 @@
 #include "runtime/binary/library.hpp"
 #include "runtime/machine/probe.hpp"
 #include "runtime/support/os.hpp"
+#include "runtime/verdict/report.hpp"
 #include "torch_arch_guard/check_device.hpp"
 
 namespace torch_arch_guard {
@@ -41,27 +42,24 @@ Manifest own_manifest() {
   return unguarded;
 }
 
-Verdict judge_loaded(Manifest manifest, Machine machine) {
-  const bool needs_torch = manifest.torch && !machine.devices.empty();
-  return judge(std::move(manifest), needs_torch ? loaded_libtorch() : std::nullopt,
-               std::move(machine));
-}
+Situation::Situation(const Manifest& manifest, Machine where)
+    : package(package_of(manifest)),
+      torch(manifest.torch && !where.devices.empty() ? loaded_libtorch() : std::nullopt),
+      machine(std::move(where)) {}
 
-Decision own_decision(bool is_import) {
+Decision own_decision(bool is_import, Json* report) {
   try {
     Manifest manifest = own_manifest();
-    std::string complaint;
-    const Policy policy = effective_policy(manifest, &complaint);
-    if (policy == Policy::kOff) return {};  // without probing
+    if (effective_policy(manifest.policy) == Policy::kOff) return {};  // without probing
     // A program without kernels of its own is the usual libtorch application.
     manifest.cpu_only = manifest.cpu_only && is_import;
-    Decision decision = decide(judge_loaded(std::move(manifest), probe(Probe::kImport)), policy,
-                               is_import ? "import" : "run");
-    std::string& text = decision.message;
-    if (!complaint.empty()) append(text, {text.empty() ? "" : "\n", complaint});
+    const Situation situation(manifest, probe(Probe::kImport));
+    const Verdict verdict = situation.verdict();
+    Decision decision = decide(verdict, is_import ? "import" : "run");
+    if (decision.refuse && report != nullptr) *report = to_json(verdict);
     return decision;
   } catch (const std::exception& error) {
-    return {false, concat({"The GPU check was skipped. ", error.what()}), {}};
+    return skipped_check(error.what());
   }
 }
 

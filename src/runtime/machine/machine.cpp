@@ -32,16 +32,16 @@ Json to_json(const Machine& machine) {
   if (machine.driver) {
     const std::optional<Version> cuda = machine.driver->cuda;
     driver = Json::object();
-    driver.set("version", Json::optional(machine.driver->release.text));
-    driver.set("cuda", Json::optional(cuda ? to_string(*cuda) : ""));
+    driver.set_text("version", machine.driver->release.text);
+    driver.set_text("cuda", cuda ? to_string(*cuda) : "");
   }
   Json devices = Json::array();
   for (const Device& device : machine.devices) {
     Json entry = Json::object();
     entry.set("index", Json::number(device.index));
     entry.set("name", device.name);
-    entry.set("capability", Json::optional(device.capability ? to_string(*device.capability) : ""));
-    entry.set("id", Json::optional(device.id));
+    entry.set_text("capability", device.capability ? to_string(*device.capability) : "");
+    entry.set_text("id", device.id);
     devices.add(std::move(entry));
   }
   Json json = Json::object();

@@ -177,6 +177,10 @@ Json& Json::set(std::string_view key, Json value) {
   return add(std::move(value));
 }
 
+Json& Json::set_text(std::string_view key, std::string_view text) {
+  return set(key, optional(text));
+}
+
 std::string Json::dump(bool pretty) const {
   std::string out;
   write(out, pretty, 0);

@@ -47,6 +47,8 @@ class Json {
   Json& add(Json element);
   /// Appends a member; each key is set once.
   Json& set(std::string_view key, Json value);
+  /// Null for empty text. Far less code in a module than a temporary Json at each call.
+  Json& set_text(std::string_view key, std::string_view text);
 
  private:
   class Parser;

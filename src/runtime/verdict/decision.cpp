@@ -1,13 +1,11 @@
 #include "runtime/verdict/decision.hpp"
 
-#include <utility>
-
 #include "runtime/support/os.hpp"
 #include "runtime/verdict/message.hpp"
 
 namespace torch_arch_guard {
 
-Policy effective_policy(const Manifest& manifest, std::string* complaint) {
+Policy effective_policy(Policy own, std::string* complaint) {
   constexpr const char* kVariable = "TORCH_ARCH_GUARD";
   const std::string text = os::environment(kVariable).value_or("");
   try {
@@ -15,14 +13,23 @@ Policy effective_policy(const Manifest& manifest, std::string* complaint) {
   } catch (const Error& error) {
     if (complaint != nullptr) *complaint = error.what();
   }
-  return manifest.policy;
+  return own;
 }
 
-Decision decide(Verdict verdict, Policy policy, std::string_view action) {
-  const bool refuse = verdict.severity == Severity::kError && policy == Policy::kError;
-  std::string text = policy == Policy::kOff ? "" : message(verdict);
-  if (refuse) text += way_around(verdict, action);
-  return {refuse, std::move(text), std::move(verdict)};
+Decision decide(const Verdict& verdict, std::string_view action) {
+  std::string complaint;
+  const Policy policy = effective_policy(verdict.package.policy, &complaint);
+  if (policy == Policy::kOff) return {};
+  Decision decision = {verdict.severity == Severity::kError && policy == Policy::kError,
+                       message(verdict)};
+  std::string& text = decision.message;
+  if (decision.refuse) text += way_around(verdict, action);
+  if (!complaint.empty()) append(text, {text.empty() ? "" : "\n", complaint});
+  return decision;
+}
+
+Decision skipped_check(std::string_view cause) {
+  return {false, concat({"The GPU check was skipped. ", cause})};
 }
 
 }  // namespace torch_arch_guard

@@ -28,15 +28,6 @@ Prebuilt parse_prebuilt(std::string_view text) {
   return text == "nvidia" ? Prebuilt::kNvidia : Prebuilt::kOther;
 }
 
-std::vector<Images> Manifest::required() const {
-  std::vector<Images> parts;
-  if (!images.empty()) parts.push_back(images);
-  for (const Group& group : groups) {
-    if (!group.optional && !group.images.empty()) parts.push_back(group.images);
-  }
-  return parts;
-}
-
 void forget_unlinked_code(Manifest& manifest) {
   manifest.images.clear();
   for (Group& group : manifest.groups) group.optional = group.optional || !group.external;

@@ -50,9 +50,6 @@ struct Manifest {
   Prebuilt prebuilt = Prebuilt::kNone;
   bool static_libraries = false;  ///< some code is in libraries, which the linker may leave out
   std::optional<Arch> min_arch;
-
-  /// The code that every GPU must be able to run: `images`, and each group that is not optional.
-  std::vector<Images> required() const;
 };
 
 /// For a module with `static_libraries` whose file holds no fatbin: the linker left their code out,

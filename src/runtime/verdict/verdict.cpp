@@ -1,85 +1,107 @@
 #include "runtime/verdict/verdict.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "runtime/arch/releases.hpp"
-#include "runtime/verdict/advice.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
-Outcome own_outcome(const Verdict& verdict, const Images& images, Arch gpu) {
-  return outcome(images, gpu, verdict.machine.driver_cuda(), verdict.manifest.nvcc.version());
+Standing standing_beside_others(const Code& file, const CodeVerdict& judged) {
+  if (judged.status == Status::kNative) return Standing::kNative;
+  if (file.is_variant) return Standing::kPartial;
+  if (judged.status == Status::kJit) return Standing::kJit;
+  const bool stale = judged.status == Status::kIncompatible && judged.left_behind;
+  return stale ? Standing::kStalePart : Standing::kPartial;
 }
 
 DeviceVerdict judge_device(const Verdict& verdict, const Device& device, Arch gpu) {
-  DeviceVerdict result = {device};
-  for (const Images& part : verdict.manifest.required()) {
-    const Outcome fit = own_outcome(verdict, part, gpu);
-    if (fit.fit > result.module.fit) result.module = fit;
+  const std::optional<Version> driver = verdict.machine.driver_cuda();
+  DeviceVerdict result = {&device, gpu};
+  if (verdict.torch != nullptr) result.torch = outcome(*verdict.torch, gpu, driver);
+  Outcome easiest = {Fit::kNative};
+  bool any_runs = false;
+  for (const Code& file : verdict.package.files) {
+    const CodeVerdict judged = judge_code(file, gpu, driver);
+    if (judged.status == Status::kNoDeviceCode) continue;
+    any_runs = any_runs || judged.outcome.runs();
+    if (!judged.outcome.runs() && is_easier(judged.outcome, easiest)) easiest = judged.outcome;
+    const Standing standing = standing_beside_others(file, judged);
+    if (standing <= result.standing) continue;
+    result.standing = standing;
+    if (standing >= Standing::kJit) result.module = judged.outcome;
   }
-  if (verdict.torch && !verdict.torch->images.empty()) {
-    result.torch = outcome(*verdict.torch, gpu, verdict.machine.driver_cuda());
-  }
-  return result;
+  if (any_runs || easiest.runs()) return result;
+  return {&device, gpu, Standing::kFails, easiest, result.torch};
 }
 
 // Whether every GPU that might be visible is known, and fails.
 bool every_reading_fails(const Verdict& verdict) {
-  const auto fails = [&](const Device& device) {
-    if (!device.capability) return false;
-    const DeviceVerdict result = judge_device(verdict, device, *device.capability);
-    return result.module.surely_fails() || result.torch.surely_fails();
-  };
-  const Machine& machine = verdict.machine;
-  return !machine.doubtful && std::all_of(machine.devices.begin(), machine.devices.end(), fails) &&
-         std::all_of(machine.alternatives.begin(), machine.alternatives.end(), fails);
+  for (const auto* devices : {&verdict.machine.devices, &verdict.machine.alternatives}) {
+    for (const Device& device : *devices) {
+      if (!device.capability) return false;
+      const DeviceVerdict result = judge_device(verdict, device, *device.capability);
+      const bool fails = result.standing == Standing::kFails && result.module.surely_fails();
+      if (!fails && !result.torch.surely_fails()) return false;
+    }
+  }
+  return !verdict.machine.doubtful;
 }
 
-Finding main_finding(const Verdict& verdict) {
-  if (verdict.devices.empty()) return Finding::kNothing;
-  if (verdict.manifest.cpu_only) return Finding::kCpuOnlyBuild;
-  const std::optional<Version> driver = verdict.machine.driver_cuda();
-  if (driver && verdict.torch && verdict.torch->cuda &&
-      *driver < driver_floor(*verdict.torch->cuda)) {
-    return Finding::kDriverTooOldForTorch;
+bool driver_is_too_old(const Libtorch& torch, std::optional<Version> driver) {
+  return driver && torch.cuda && *driver < driver_floor(*torch.cuda);
+}
+
+Problem main_problem(const Verdict& verdict) {
+  if (verdict.devices.empty()) return Problem::kNone;
+  if (verdict.package.cpu_only) return Problem::kCpuOnlyBuild;
+  if (verdict.torch != nullptr &&
+      driver_is_too_old(*verdict.torch, verdict.machine.driver_cuda())) {
+    return Problem::kDriverTooOldForTorch;
   }
-  std::size_t served = 0;
-  bool jit = false;
+  Problem worst = Problem::kNone;
+  bool any_runs = false;
   for (const DeviceVerdict& device : verdict.devices) {
-    served += device.runs() ? 1 : 0;
-    jit = jit || device.module.fit == Fit::kJit || device.torch.fit == Fit::kJit;
+    any_runs = any_runs || device.runs();
+    const bool jit = device.standing == Standing::kJit || device.torch.fit == Fit::kJit;
+    worst = std::max(worst, !device.runs()                            ? Problem::kSomeGpusUnserved
+                            : device.standing == Standing::kStalePart ? Problem::kStalePart
+                            : jit                                     ? Problem::kJit
+                                                                      : Problem::kNone);
   }
-  if (served == 0) return Finding::kNoGpuServed;
-  if (served < verdict.devices.size()) return Finding::kSomeGpusUnserved;
-  return jit ? Finding::kJit : Finding::kNothing;
+  return any_runs ? worst : Problem::kNoGpuServed;
 }
 
 }  // namespace
 
-const char* to_string(Severity severity) {
-  static constexpr const char* kNames[] = {"ok", "warning", "error"};
-  return kNames[static_cast<std::size_t>(severity)];
+Package package_of(const Manifest& manifest) {
+  Package package = {manifest.name,     std::vector<Code>(1), manifest.images,
+                     manifest.min_arch, manifest.cpu_only,    manifest.policy};
+  package.files[0] = code_of(manifest);
+  return package;
 }
 
-Verdict judge(Manifest manifest, std::optional<Libtorch> torch, Machine machine) {
-  Verdict verdict = {std::move(manifest), std::move(torch), std::move(machine), {}};
-  for (const Device& device : verdict.machine.devices) {
+Verdict judge(const Package& package, const Libtorch* torch, const Machine& machine) {
+  Verdict verdict = {package, torch, machine};
+  for (const Device& device : machine.devices) {
     if (!device.capability) continue;
     verdict.devices.push_back(judge_device(verdict, device, *device.capability));
   }
-  verdict.finding = main_finding(verdict);
-  if (verdict.finding == Finding::kNoGpuServed && every_reading_fails(verdict)) {
-    verdict.severity = Severity::kError;
-  } else if (verdict.finding != Finding::kNothing) {
-    verdict.severity = Severity::kWarning;
-  }
+  verdict.problem = main_problem(verdict);
+  if (verdict.problem == Problem::kNone) return verdict;
+  const bool sure = verdict.problem == Problem::kNoGpuServed && every_reading_fails(verdict);
+  verdict.severity = sure ? Severity::kError : Severity::kWarning;
   return verdict;
 }
 
-bool group_runs(const Verdict& verdict, const Group& group, Arch gpu) {
-  return own_outcome(verdict, group.images, gpu).runs();
+Outcome outcome(const Libtorch& torch, Arch gpu, std::optional<Version> driver) {
+  if (!torch.images.empty()) return outcome(torch.images, gpu, driver, torch.cuda);
+  if (!driver_is_too_old(torch, driver)) return {Fit::kNative};
+  return {Fit::kDriverTooOld, driver_floor(torch.cuda.value_or(Version{}))};
+}
+
+bool group_runs(const Code& code, const Part& group, Arch gpu, const Machine& machine) {
+  return outcome(group.images, gpu, machine.driver_cuda(), code.toolkit).runs();
 }
 
 }  // namespace torch_arch_guard

@@ -1,7 +1,7 @@
 #include "advise/advise.hpp"
 
 #include "builders.hpp"
-#include "runtime/verdict/advice.hpp"
+#include "runtime/verdict/remedy.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {

@@ -1,18 +1,11 @@
 #include "doctor/pick.hpp"
 
-#include "builders.hpp"
+#include "doctor/environments.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
 
-Environment t4_with(const Contents& code) {
-  Environment env;
-  env.machine = machine("T4");
-  env.machine.simulated = true;
-  env.torch = libtorch("2.9.0", "13.0", "7.5 8.6");
-  env.extensions.emplace_back().files.emplace_back().code = code;
-  return env;
-}
+Environment t4_with(const Contents& code) { return environment("T4", {code}); }
 
 TEST(Pick, AModuleThatOnlyCallsAtenKeepsTheGpu) {
   Contents code;
@@ -32,9 +25,26 @@ TEST(Pick, CodeThatTheLinkerLeftOutDoesNotCount) {
   Environment env = t4_with(code);
   EXPECT_EQ(decide_module(env, env.extensions[0]).message, "");
   EXPECT_TRUE(pick_device(env).device);
-  code.units.emplace_back();
+  code.units = binary({"8.6"}).units;
   env = t4_with(code);
   EXPECT_TRUE(decide_module(env, env.extensions[0]).refuse);
+}
+
+TEST(Pick, AStaleModuleAmongGoodOnesIsNamedAndItsGpuAvoided) {
+  const std::vector<Contents> files = {binary({"7.5 8.6"}, "a"), binary({"7.5"}, "b")};
+  const Environment env = environment("RTX 3090", files);
+  const std::string expected = R"(A part of ops has no GPU code for this simulated machine.
+  GPU 0    RTX 3090, compute capability 8.6
+  b.abi3.so built for 7.5 with nvcc 13.0: cannot run
+  libtorch 2.9.0 has 7.5 8.0 9.0 10.0 12.0: fine
+Fix: rebuild ops from a clean build folder with
+  TORCH_CUDA_ARCH_LIST="7.5;8.6")";
+  EXPECT_EQ(pick_device(env).reason, expected);
+  EXPECT_EQ(decide_module(env, env.extensions[0]).message, expected);
+  EXPECT_FALSE(decide_module(env, env.extensions[0]).refuse);
+  const Pick of_two = pick_device(environment("RTX 3090,T4", files));
+  EXPECT_EQ(of_two.device.value_or(Device()).name, "T4");
+  EXPECT_EQ(of_two.reason, "");
 }
 
 }  // namespace

@@ -17,23 +17,21 @@ TEST(Redact, HomesAndUsersButNoOtherWords) {
 }
 
 TEST(KnownErrors, CausesLeadInOrderOfLikelihood) {
-  Findings findings = {{"driver-stub", Severity::kError, ""},
-                       {"gpu-memory-full", Severity::kWarning, ""},
-                       {"library-shadowed", Severity::kWarning, ""}};
+  Findings findings = {{Id::kDriverStub, Severity::kError, ""},
+                       {Id::kGpuMemoryFull, Severity::kWarning, ""},
+                       {Id::kLibraryShadowed, Severity::kWarning, ""}};
   const auto found = explain_log("a\nGET was Unable to find an engine\nb", findings);
   EXPECT_EQ(found.at(0).line, "GET was Unable to find an engine");
-  EXPECT_EQ(findings[0].id, "library-shadowed");
+  EXPECT_EQ(findings[0].id, Id::kLibraryShadowed);
   EXPECT_TRUE(findings[1].explains_error);
   EXPECT_FALSE(findings[2].explains_error);
 }
 
 TEST(KnownErrors, IncludeTheGuardsOwnRefusals) {
-  Manifest manifest;
-  manifest.nvcc.text = "13.0";
-  manifest.images = images("8.6");
+  const Package package = package_of(built("8.6", "13.0"));
   for (const Machine& where : {machine("7.5"), machine("8.6", "535")}) {
-    const std::string refusal = message(judge(manifest, std::nullopt, where));
-    Findings findings = {{"extension-no-code", Severity::kError, ""}};
+    const std::string refusal = message(judge(package, nullptr, where));
+    Findings findings = {{Id::kExtensionNoCode, Severity::kError, ""}};
     EXPECT_EQ(explain_log(refusal, findings).size(), 1U) << refusal;
     EXPECT_TRUE(findings[0].explains_error) << refusal;
   }

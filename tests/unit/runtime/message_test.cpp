@@ -5,19 +5,24 @@
 namespace torch_arch_guard {
 namespace {
 
-Manifest built(std::string_view spec, const std::string& nvcc) {
-  Manifest manifest;
-  manifest.name = "nms_ext";
-  manifest.nvcc.text = nvcc;
-  manifest.images = images(spec, nvcc);
-  return manifest;
+struct Said {
+  Severity severity;
+  std::string message;
+  std::string way_around;
+};
+
+Said on_import(const Manifest& manifest, const std::optional<Libtorch>& torch,
+               const Machine& where) {
+  const Package package = package_of(manifest);
+  const Verdict verdict = judge(package, torch ? &*torch : nullptr, where);
+  return {verdict.severity, message(verdict), way_around(verdict, "import")};
 }
 
 TEST(Message, Gt730AndAModuleForAnotherGpu) {
-  const Verdict verdict = judge(built("8.6+PTX", "11.8"), libtorch("2.1.0", "11.8", "3.5 5.0 8.6"),
-                                machine("GeForce GT 730", "472.12"));
-  EXPECT_EQ(verdict.severity, Severity::kError);
-  EXPECT_EQ(message(verdict), R"(nms_ext has no GPU code for this machine.
+  const Said said = on_import(built("8.6+PTX", "11.8"), libtorch("2.1.0", "11.8", "3.5 5.0 8.6"),
+                              machine("GeForce GT 730", "472.12"));
+  EXPECT_EQ(said.severity, Severity::kError);
+  EXPECT_EQ(said.message, R"(nms_ext has no GPU code for this machine.
   GPU 0    GeForce GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
   nms_ext  built for 8.6+PTX with nvcc 11.8: cannot run
   libtorch 2.1.0 has 3.5 5.0 8.6: fine
@@ -26,9 +31,9 @@ Fix: rebuild nms_ext from a clean build folder with
 }
 
 TEST(Message, Gt730AndALibtorchWithoutIt) {
-  const Verdict verdict = judge(built("3.5", "11.8"), libtorch("1.13.1", "11.7", "3.7 5.0"),
-                                machine("GT 730", "472.12"));
-  EXPECT_EQ(message(verdict), R"(libtorch has no GPU code for this machine.
+  const Said said = on_import(built("3.5", "11.8"), libtorch("1.13.1", "11.7", "3.7 5.0"),
+                              machine("GT 730", "472.12"));
+  EXPECT_EQ(said.message, R"(libtorch has no GPU code for this machine.
   GPU 0    GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
   nms_ext  built for 3.5 with nvcc 11.8: fine
   libtorch 1.13.1 has 3.7 5.0: cannot run
@@ -38,9 +43,9 @@ Rebuilding nms_ext against the present libtorch will not help.)");
 }
 
 TEST(Message, Gt730BesideAGpuThatLibtorchServes) {
-  const Verdict verdict = judge(built("7.5", "11.8"), libtorch("2.1.0", "11.8", "5.0 8.6"),
-                                machine("GT 730,RTX 3090", "472.12"));
-  EXPECT_EQ(message(verdict), R"(nms_ext has no GPU code for this machine.
+  const Said said = on_import(built("7.5", "11.8"), libtorch("2.1.0", "11.8", "5.0 8.6"),
+                              machine("GT 730,RTX 3090", "472.12"));
+  EXPECT_EQ(said.message, R"(nms_ext has no GPU code for this machine.
   GPU 0    GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
   GPU 1    RTX 3090, compute capability 8.6
   nms_ext  built for 7.5 with nvcc 11.8: cannot run
@@ -50,7 +55,7 @@ Fix: rebuild nms_ext from a clean build folder with
 }
 
 TEST(Message, Gb10AndPtxNewerThanItsDriver) {
-  EXPECT_EQ(message(judge(built("8.0+PTX", "13.3"), std::nullopt, machine("GB10", "580.95"))),
+  EXPECT_EQ(on_import(built("8.0+PTX", "13.3"), std::nullopt, machine("GB10", "580.95")).message,
             R"(The driver of this machine is too old for nms_ext.
   GPU 0    GB10, compute capability 12.1 (driver 580.95, CUDA 13.0)
   nms_ext  built for 8.0+PTX with nvcc 13.3: cannot run, as its PTX is newer than the driver; it needs driver 610 (CUDA 13.3) or newer
@@ -59,7 +64,7 @@ Fix: update to driver 610 (CUDA 13.3) or newer, or rebuild nms_ext from a clean 
 }
 
 TEST(Message, K80sBesideAK40) {
-  EXPECT_EQ(message(judge(built("3.7", "11.8"), std::nullopt, machine("K80,K80,K40"))),
+  EXPECT_EQ(on_import(built("3.7", "11.8"), std::nullopt, machine("K80,K80,K40")).message,
             R"(nms_ext can use only some of the GPUs of this machine.
   GPU 0-1  K80, compute capability 3.7
   GPU 2    K40, compute capability 3.5
@@ -69,9 +74,9 @@ Fix: keep to the GPUs that work with
 }
 
 TEST(Message, OnWindowsEachFixIsForCmdAndPowerShell) {
-  const Verdict verdict = judge(built("8.6+PTX", "11.8"), std::nullopt,
-                                on_windows(machine("GeForce GT 730", "472.12")));
-  EXPECT_EQ(message(verdict) + way_around(verdict, "import"),
+  const Said said = on_import(built("8.6+PTX", "11.8"), std::nullopt,
+                              on_windows(machine("GeForce GT 730", "472.12")));
+  EXPECT_EQ(said.message + said.way_around,
             R"(nms_ext has no GPU code for this machine.
   GPU 0    GeForce GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
   nms_ext  built for 8.6+PTX with nvcc 11.8: cannot run
@@ -82,45 +87,45 @@ To import anyway, for CPU use:
   cmd:         set "TORCH_ARCH_GUARD=warn"
   PowerShell:  $env:TORCH_ARCH_GUARD = 'warn')");
   EXPECT_THAT(
-      message(judge(built("3.7", "11.8"), std::nullopt, on_windows(machine("K80,K80,K40")))),
+      on_import(built("3.7", "11.8"), std::nullopt, on_windows(machine("K80,K80,K40"))).message,
       testing::EndsWith(R"(Fix: keep to the GPUs that work with
   cmd:         set "CUDA_VISIBLE_DEVICES=0,1"
   PowerShell:  $env:CUDA_VISIBLE_DEVICES = '0,1')"));
 }
 
 TEST(Message, NamesTheToolkitWhenTheOldOneCannotHelp) {
-  EXPECT_THAT(message(judge(built("8.6", "11.8"), std::nullopt, machine("RTX 5090"))),
+  EXPECT_THAT(on_import(built("8.6", "11.8"), std::nullopt, machine("RTX 5090")).message,
               HasSubstr("with CUDA 12.8 or newer and\n  TORCH_CUDA_ARCH_LIST=\"12.0\""));
-  EXPECT_THAT(message(judge(built("8.6", "12.8"), std::nullopt, machine("B300"))),
+  EXPECT_THAT(on_import(built("8.6", "12.8"), std::nullopt, machine("B300")).message,
               HasSubstr("with CUDA 12.9 or newer and\n  TORCH_CUDA_ARCH_LIST=\"10.3\""));
-  EXPECT_THAT(message(judge(built("8.6", "13.5"), std::nullopt, machine("GTX 1080"))),
+  EXPECT_THAT(on_import(built("8.6", "13.5"), std::nullopt, machine("GTX 1080")).message,
               HasSubstr("with CUDA 12.9 or older and\n  TORCH_CUDA_ARCH_LIST=\"6.1\""));
 }
 
 TEST(Message, LeavesOutAToolkitThatIsNotKnown) {
-  EXPECT_THAT(message(judge(built("8.6", ""), std::nullopt, machine("T4"))),
+  EXPECT_THAT(on_import(built("8.6", ""), std::nullopt, machine("T4")).message,
               HasSubstr("\n  nms_ext  built for 8.6: cannot run\n"));
 }
 
 TEST(Message, OffersNoRebuildBelowMinArch) {
   Manifest manifest = built("8.6", "13.0");
   manifest.min_arch = cc("8.0");
-  EXPECT_THAT(message(judge(manifest, std::nullopt, machine("T4"))),
+  EXPECT_THAT(on_import(manifest, std::nullopt, machine("T4")).message,
               HasSubstr("Fix: use a newer GPU. nms_ext needs compute capability 8.0 or higher"));
 }
 
 TEST(Verdict, ADriverTooOldForLibtorchOnlyWarns) {
   const Libtorch torch = libtorch("2.1.0", "12.1", "3.5 8.6");
-  const Verdict verdict = judge(built("8.6", "12.1"), torch, machine("RTX 3050", "470.86"));
-  EXPECT_EQ(verdict.severity, Severity::kWarning);
-  EXPECT_THAT(message(verdict), HasSubstr("Fix: update to driver 525 (CUDA 12.0) or newer"));
-  EXPECT_THAT(message(judge(built("3.5", "12.1"), torch, machine("K40", "470.86"))),
+  const Said said = on_import(built("8.6", "12.1"), torch, machine("RTX 3050", "470.86"));
+  EXPECT_EQ(said.severity, Severity::kWarning);
+  EXPECT_THAT(said.message, HasSubstr("Fix: update to driver 525 (CUDA 12.0) or newer"));
+  EXPECT_THAT(on_import(built("3.5", "12.1"), torch, machine("K40", "470.86")).message,
               HasSubstr("no driver for this GPU runs the present one"));
 }
 
 TEST(Verdict, DoubtNeverRaises) {
   const auto severity = [](const Machine& where) {
-    return judge(built("8.0", "13.0"), std::nullopt, where).severity;
+    return on_import(built("8.0", "13.0"), std::nullopt, where).severity;
   };
   Machine where = machine("7.5");
   EXPECT_EQ(severity(where), Severity::kError);

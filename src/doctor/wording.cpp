@@ -1,0 +1,42 @@
+#include "doctor/wording.hpp"
+
+#include <algorithm>
+
+namespace torch_arch_guard::doctor {
+
+Strings describe_gpus(const std::vector<Device>& devices) {
+  Strings kinds;
+  std::vector<Strings> indices;
+  for (const Device& device : devices) {
+    const auto at = static_cast<std::size_t>(
+        std::find(kinds.begin(), kinds.end(), describe(device)) - kinds.begin());
+    if (at == kinds.size()) {
+      kinds.push_back(describe(device));
+      indices.emplace_back();
+    }
+    indices[at].push_back(decimal(device.index));
+  }
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    kinds[i] = concat({"GPU ", join(indices[i], ", "), ": ", kinds[i]});
+  }
+  return kinds;
+}
+
+std::string list_capabilities(const std::vector<Device>& devices) {
+  Machine machine;
+  machine.devices = devices;
+  Strings words;
+  for (const Arch gpu : machine.capabilities()) words.push_back(to_string(gpu));
+  return join(words, " and ");
+}
+
+std::string without_folder(const Environment& env, const std::string& folder) {
+  Strings kept;
+  for (const std::string& entry : env.library_path) {
+    if (trim(entry, "/") != trim(folder, "/") && entry != ".") kept.push_back(entry);
+  }
+  if (kept.empty()) return unset_lines("LD_LIBRARY_PATH");
+  return set_lines("LD_LIBRARY_PATH", join(kept, ":"));
+}
+
+}  // namespace torch_arch_guard::doctor

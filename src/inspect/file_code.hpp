@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inspect/contents.hpp"
+#include "runtime/verdict/verdict.hpp"
+
+/// From what was read of files to the values that the verdict takes. No I/O.
+namespace torch_arch_guard {
+
+/// Its fatbins with kernels, as ordinary or optional parts. After those come the parts that are
+/// known to be essential: ATen's, and those that a true manifest requires, as the import would.
+Code code_of(const Contents& file);
+/// The fatbins of those first parts, in their order.
+std::vector<const CodeUnit*> judged_units(const Contents& file);
+
+Package package_of(std::string name, const std::vector<const Contents*>& files);
+
+/// Empty unless this is the file with ATen's kernels.
+std::optional<Libtorch> libtorch_in(const Contents& file);
+
+/// The oldest driver, as a CUDA version, that loads the file's SASS; empty if nothing tells.
+std::optional<Version> oldest_driver(const Contents& file);
+
+}  // namespace torch_arch_guard

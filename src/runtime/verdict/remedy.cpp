@@ -1,0 +1,157 @@
+#include "runtime/verdict/remedy.hpp"
+
+#include <algorithm>
+
+#include "runtime/arch/releases.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+bool is_supported(const Verdict& verdict, Arch gpu) {
+  return !(gpu < verdict.package.min_arch.value_or(Arch{}));
+}
+
+// A rebuild is for the GPUs that libtorch runs on: the others gain nothing from it.
+bool gains_from_rebuild(const Verdict& verdict, const DeviceVerdict& judged) {
+  return package_matters(judged) && is_supported(verdict, judged.gpu);
+}
+
+// Whether the driver and libtorch can use what this toolkit builds.
+bool suits(const Verdict& verdict, Version toolkit) {
+  const Version torchs = verdict.torch != nullptr ? verdict.torch->cuda.value_or(toolkit) : toolkit;
+  return torchs.major == toolkit.major &&
+         verdict.machine.driver_cuda().value_or(toolkit) >= driver_floor(toolkit);
+}
+
+// The SASS that an nvcc builds for the GPUs here; nothing if `gpu` is not among it.
+Images native_code(const Verdict& verdict, const Nvcc& nvcc, Arch gpu) {
+  Images images;
+  if (!suits(verdict, nvcc.version) || !nvcc.builds(gpu)) return images;
+  for (const DeviceVerdict& judged : verdict.devices) {
+    if (!gains_from_rebuild(verdict, judged) || !nvcc.builds(judged.gpu)) continue;
+    insert(images, {ImageKind::kSass, judged.gpu});
+  }
+  return images;
+}
+
+// The package's own list, as far as this nvcc builds it, and the GPUs that it left without SASS.
+// Empty if the nvcc cannot serve one of those.
+Images extended_list(const Verdict& verdict, const Nvcc& nvcc) {
+  Images archs;
+  bool lost_ptx = false;
+  for (const Image& image : verdict.package.archs) {
+    if (nvcc.builds(image.arch)) insert(archs, {image.kind, image.arch});
+    lost_ptx = lost_ptx || (image.kind == ImageKind::kPtx && !nvcc.builds(image.arch));
+  }
+  const Images kept = archs;
+  for (const DeviceVerdict& judged : verdict.devices) {
+    const bool served =
+        judged.standing < Standing::kJit &&
+        outcome(kept, judged.gpu, verdict.machine.driver_cuda()).fit == Fit::kNative;
+    if (served || !gains_from_rebuild(verdict, judged)) continue;
+    if (!nvcc.builds(judged.gpu)) return {};
+    insert(archs, {ImageKind::kSass, judged.gpu});
+  }
+  if (lost_ptx) insert(archs, {ImageKind::kPtx, archs.back().arch.plain()});
+  return archs;
+}
+
+void plan_rebuild(const Verdict& verdict, const std::optional<Nvcc>& installed, Remedy& remedy) {
+  Nvcc last = {verdict.torch != nullptr ? verdict.torch->cuda.value_or(Version{}) : Version{}, {}};
+  Version newest;
+  for (const Code& file : verdict.package.files) {
+    newest = std::max(newest, file.toolkit.value_or(newest));
+  }
+  if (newest.major > 0) last.version = newest;
+  const Nvcc& nvcc = installed ? *installed : last;
+  if (suits(verdict, nvcc.version)) remedy.archs = extended_list(verdict, nvcc);
+  if (!remedy.archs.empty()) return;
+
+  // Another toolkit may not know the old list. Those that serve the most GPUs are named.
+  CudaRange& range = remedy.toolkit.emplace();
+  for (const CudaRelease& release : cuda_releases()) {
+    const Images images = native_code(verdict, {release.cuda, {}}, remedy.gpu);
+    if (images.size() > remedy.archs.size()) {
+      remedy.archs = images;
+      range.oldest = release.cuda;
+    }
+    if (!images.empty() && images == remedy.archs) range.newest = release.cuda;
+  }
+  insert(remedy.archs, {ImageKind::kSass, remedy.gpu});
+}
+
+// The GPU on which the package does worst, of those that libtorch runs on.
+const DeviceVerdict* worst_for_package(const Verdict& verdict) {
+  const auto rank = [&](const DeviceVerdict& judged) {
+    return static_cast<int>(judged.standing) * 100 + (is_supported(verdict, judged.gpu) ? 10 : 0) +
+           static_cast<int>(judged.module.fit);
+  };
+  const DeviceVerdict* worst = nullptr;
+  for (const DeviceVerdict& judged : verdict.devices) {
+    if (!package_matters(judged) || judged.standing < Standing::kJit) continue;
+    if (worst == nullptr || rank(judged) > rank(*worst)) worst = &judged;
+  }
+  return worst;
+}
+
+// The driver that mends every failure of one side, if there is one, and no GPU here is lost by it.
+std::optional<Version> newer_driver(const Verdict& verdict, Outcome DeviceVerdict::* side) {
+  Version needs;
+  for (const DeviceVerdict& judged : verdict.devices) {
+    if ((judged.*side).blames_driver()) needs = std::max(needs, (judged.*side).needs);
+  }
+  for (const DeviceVerdict& judged : verdict.devices) {
+    if (!driver_can_reach(judged.gpu, needs)) return std::nullopt;
+  }
+  return needs;
+}
+
+Remedy remedy_for_package(const Verdict& verdict, const DeviceVerdict& worst,
+                          const std::optional<Nvcc>& nvcc) {
+  if (!is_supported(verdict, worst.gpu)) {
+    return {Action::kUseNewerGpu, verdict.package.min_arch.value_or(Arch{})};
+  }
+  Remedy remedy = {Action::kRebuild, worst.gpu};
+  if (worst.module.blames_driver()) remedy.driver = newer_driver(verdict, &DeviceVerdict::module);
+  plan_rebuild(verdict, nvcc, remedy);
+  return remedy;
+}
+
+Remedy remedy_for_torch(const Verdict& verdict) {
+  const DeviceVerdict* worst = verdict.devices.data();
+  for (const DeviceVerdict& judged : verdict.devices) {
+    if (judged.torch.fit > worst->torch.fit) worst = &judged;
+  }
+  if (worst->gpu < kOldestForTorch) return {Action::kUseCpu, worst->gpu};
+  if (!worst->torch.blames_driver()) return {Action::kTorchForGpu, worst->gpu};
+  return {
+      Action::kTorchForDriver, worst->gpu, {}, {}, newer_driver(verdict, &DeviceVerdict::torch)};
+}
+
+}  // namespace
+
+bool Nvcc::builds(Arch arch) const {
+  if (archs.empty()) return version.major == 0 || may_build(version, arch);
+  return version >= first_toolkit_with(arch.suffix) &&
+         std::count(archs.begin(), archs.end(), arch.plain()) > 0;
+}
+
+Remedy choose_remedy(const Verdict& verdict, const std::optional<Nvcc>& installed) {
+  if (verdict.problem == Problem::kNone) return {};
+  if (verdict.problem == Problem::kCpuOnlyBuild) return {Action::kBuildWithCuda};
+  const DeviceVerdict* worst = worst_for_package(verdict);
+  Remedy remedy =
+      worst != nullptr ? remedy_for_package(verdict, *worst, installed) : remedy_for_torch(verdict);
+  for (const DeviceVerdict& judged : verdict.devices) {
+    if (verdict.problem != Problem::kSomeGpusUnserved || !judged.runs()) continue;
+    remedy.gpus_to_keep.push_back(judged.device->selector());
+  }
+  return remedy;
+}
+
+std::string torch_arch_list(Images archs) {
+  for (const Image& ptx : only(archs, ImageKind::kPtx)) insert(archs, {ImageKind::kSass, ptx.arch});
+  return to_spec(archs, ";");
+}
+
+}  // namespace torch_arch_guard

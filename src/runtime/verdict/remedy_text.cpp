@@ -1,0 +1,84 @@
+#include "runtime/verdict/remedy_text.hpp"
+
+#include "runtime/arch/releases.hpp"
+#include "runtime/support/shell.hpp"
+
+namespace torch_arch_guard {
+
+std::string fix_text(const Remedy& remedy, const Verdict& verdict) {
+  const Platform platform = verdict.machine.platform;
+  if (!remedy.gpus_to_keep.empty()) {
+    return concat(
+        {"keep to the GPUs that work with",
+         variable_lines("CUDA_VISIBLE_DEVICES", join(remedy.gpus_to_keep, ","), platform)});
+  }
+  const std::string name = printable(verdict.package.name);
+  const std::string gpu = to_string(remedy.gpu);
+  std::string fix;
+  if (remedy.driver) append(fix, {"update to ", driver_for(*remedy.driver), " or newer, or "});
+  switch (remedy.action) {
+    case Action::kNone:
+      return "";
+    case Action::kRebuild:
+      append(fix, {"rebuild ", name, " from a clean build folder with"});
+      if (remedy.toolkit) append(fix, {" ", toolkit_text(remedy), " and"});
+      return fix +=
+             variable_lines("TORCH_CUDA_ARCH_LIST", torch_arch_list(remedy.archs), platform, "\"");
+    case Action::kBuildWithCuda:
+      return concat({"install the CUDA toolkit and rebuild ", name, " from a clean build folder."});
+    case Action::kUseNewerGpu:
+      return concat({"use a newer GPU. ", minimum_text(remedy, name)});
+    case Action::kUseCpu:
+      return concat({"use the CPU: no torch from 1.0 on runs on ", gpu, "."});
+    case Action::kTorchForGpu:
+      append(fix, {"install a torch that has ", gpu, ", built with ", toolkits_for(remedy.gpu)});
+      break;
+    case Action::kTorchForDriver:
+      append(fix, {"install a torch for an older CUDA",
+                   remedy.driver ? "" : "; no driver for this GPU runs the present one"});
+  }
+  append(fix, {". This names one:\n  ", advise_command(verdict.machine)});
+  const bool torch_has_none =
+      remedy.action == Action::kTorchForGpu && verdict.problem != Problem::kJit;
+  if (torch_has_none && !verdict.package.archs.empty()) {
+    append(fix, {"\nRebuilding ", name, " against the present libtorch will not help."});
+  }
+  return fix;
+}
+
+std::string toolkit_text(const Remedy& remedy) {
+  if (!remedy.toolkit) return "";
+  const auto [oldest, newest] = *remedy.toolkit;
+  if (newest.major == 0) return toolkits_for(remedy.gpu);
+  const bool or_newer = newest == cuda_releases().back().cuda;
+  const bool or_older = oldest.major != newest.major && !or_newer;
+  std::string text = concat({"CUDA ", to_string(or_older ? newest : oldest)});
+  if (or_newer || or_older) return text += or_newer ? " or newer" : " or older";
+  if (oldest != newest) append(text, {" to ", to_string(newest)});
+  return text;
+}
+
+std::string minimum_text(const Remedy& remedy, std::string_view name) {
+  return concat({name, " needs compute capability ", to_string(remedy.gpu),
+                 " or higher, so rebuilding will not help."});
+}
+
+std::string advise_command(const Machine& machine) {
+  std::string command = "torch-arch-guard advise";
+  for (const Arch gpu : machine.capabilities()) append(command, {" --gpu ", to_string(gpu)});
+  if (const auto cuda = machine.driver_cuda()) append(command, {" --driver ", to_string(*cuda)});
+  return command;
+}
+
+Json to_json(const Remedy& remedy) {
+  if (remedy.action == Action::kNone) return {};
+  Json json = Json::object();
+  json.set_text("action", name_in(kActionNames, remedy.action));
+  json.set_text("arch_list", torch_arch_list(remedy.archs));
+  json.set_text("toolkit", toolkit_text(remedy));
+  json.set_text("driver_cuda", remedy.driver ? to_string(*remedy.driver) : "");
+  json.set_text("visible_devices", join(remedy.gpus_to_keep, ","));
+  return json;
+}
+
+}  // namespace torch_arch_guard

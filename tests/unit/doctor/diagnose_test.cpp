@@ -1,0 +1,120 @@
+#include "doctor/environments.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+using testing::EndsWith;
+using testing::StartsWith;
+
+std::string summary(const Environment& env) {
+  Strings words;
+  for (const Finding& finding : problems(env)) {
+    const Json json = to_json(finding);
+    words.push_back(concat({json["severity"].text(), " ", json["id"].text()}));
+  }
+  return join(words, ", ");
+}
+
+std::string only_fix(const Environment& env) {
+  const Findings found = problems(env);
+  return found.size() == 1 ? found[0].fix : "not one problem: " + summary(env);
+}
+
+Environment with_nvcc(Environment env, const std::string& release, std::string_view archs) {
+  env.tools.toolkit = toolkit(release, archs);
+  return env;
+}
+
+TEST(Diagnose, ExtensionsAndTorchOnEachKindOfMachine) {
+  const char* const cases[][3] = {
+      {"8.6", "8.6", ""},
+      {"8.6", "", ""},
+      {"7.5+PTX", "8.6", "warning extension-jit"},
+      {"7.5", "8.6", "error extension-no-code"},
+      {"7.5", "7.5 8.6", "warning extension-some-gpus"},
+      {"7.5", "6.1", "error torch-no-code"},
+      {"7.5", "6.1 7.5", "warning torch-some-gpus"},
+      {"7.5", "6.1 8.6", "error extension-no-code, warning torch-some-gpus"},
+      {"8.7", "8.7", "warning torch-no-code"},
+  };
+  for (const auto& [archs, gpus, expected] : cases) {
+    EXPECT_EQ(summary(environment(gpus, {binary({archs})})), expected) << archs << " on " << gpus;
+  }
+}
+
+TEST(Diagnose, CausesComeBeforeTheirEffectsAndErrorsFirst) {
+  Environment env = environment("8.6", {binary({"7.5+PTX"})});
+  env.extensions[0].files[0].missing_symbols = {"_ZN2at4goneEv"};
+  env.torch_import.missing = {{"libcudnn.so.9", "libtorch_cuda.so"}};
+  EXPECT_EQ(summary(env),
+            "error torch-missing-library, error extension-missing-symbol, warning extension-jit");
+}
+
+TEST(Diagnose, TheStateOfTorch) {
+  Environment env = environment("8.6", {});
+  env.machine.driver = parse_driver("535", "");
+  EXPECT_EQ(summary(env), "error driver-too-old");
+  env.torch = {{"2.9.0+cpu"}, std::nullopt, false, false, {}};
+  EXPECT_EQ(summary(env), "error torch-cpu-only");
+  env.torch.reset();
+  EXPECT_EQ(summary(env), "warning torch-missing");
+}
+
+TEST(Diagnose, AGuardedCpuBuildBesideAGpu) {
+  Contents file;
+  Manifest& manifest = file.manifest.emplace();
+  manifest.cpu_only = true;
+  EXPECT_EQ(summary(environment("8.6", {file})), "warning extension-cpu-only");
+  EXPECT_EQ(summary(environment("", {file})), "");
+  EXPECT_EQ(summary(environment("8.6", {file, binary({"8.6"})})), "");
+  manifest.policy = Policy::kOff;
+  EXPECT_EQ(summary(environment("8.6", {file})), "");
+}
+
+TEST(Diagnose, AdvisesNoRebuildBelowMinArch) {
+  Manifest manifest = built("8.6", "13.0");
+  manifest.min_arch = cc("8.0");
+  EXPECT_EQ(only_fix(environment("7.5", {guarded(manifest)})),
+            "Use a newer GPU. ops needs compute capability 8.0 or higher, so rebuilding will not "
+            "help.");
+  EXPECT_THAT(only_fix(environment("7.5 9.0", {guarded(manifest)})), HasSubstr("LIST='8.6;9.0' "));
+  EXPECT_THAT(only_fix(environment("7.5 8.6", {guarded(manifest)})), EndsWith("DEVICES=1"));
+}
+
+TEST(Diagnose, KeepsPtxInTheListThatItAdvises) {
+  EXPECT_THAT(only_fix(environment("8.0", {binary({"8.6+PTX"})})), HasSubstr("'8.0;8.6+PTX' "));
+  EXPECT_THAT(only_fix(environment("8.0", {binary({"compute_86"})})), HasSubstr("'8.0;8.6+PTX' "));
+}
+
+TEST(Diagnose, AdvisesOnlyWhatTheNvccHereBuildsOrNamesAnother) {
+  const Environment old = environment("8.6", {binary({"6.1 7.0+PTX 7.5"}, "_ext", "12.1")});
+  EXPECT_THAT(only_fix(with_nvcc(old, "13.0", "7.5 8.0 8.6")), HasSubstr("'7.5;8.6+PTX' "));
+
+  Environment blackwell = environment("12.0", {binary({"9.0"}, "_ext", "12.8")});
+  blackwell.torch = libtorch("2.8.0", "12.8", "9.0 12.0");
+  EXPECT_THAT(only_fix(blackwell), StartsWith("Build ops again"));
+  EXPECT_THAT(only_fix(with_nvcc(blackwell, "12.1", "8.0 9.0")),
+              StartsWith("Install CUDA 12.8 to 12.9, and set CUDA_HOME to its folder. Build ops"));
+}
+
+TEST(Diagnose, ARebuildForEachShell) {
+  Environment env = environment("8.6", {binary({"7.5"})});
+  const std::string pip =
+      "python -m pip install --force-reinstall --no-deps --no-build-isolation --no-cache-dir "
+      "--no-binary ops ops";
+  EXPECT_THAT(only_fix(env), EndsWith(":\n  TORCH_CUDA_ARCH_LIST='7.5;8.6' " + pip));
+  env.machine.platform = Platform::kWindows;
+  EXPECT_THAT(only_fix(env),
+              EndsWith(":\n  cmd:         set \"TORCH_CUDA_ARCH_LIST=7.5;8.6\" && " + pip +
+                       "\n  PowerShell:  $env:TORCH_CUDA_ARCH_LIST = '7.5;8.6'; " + pip));
+}
+
+TEST(Diagnose, AnArchListIsExtendedOnlyByWhatTheNvccHereBuilds) {
+  Environment env = with_nvcc(environment("8.6", {}), "13.0", "7.5 8.0 8.6");
+  env.tools.arch_list = "6.1 7.5";
+  EXPECT_THAT(only_fix(env), HasSubstr("7.5;8.6"));
+  EXPECT_THAT(only_fix(env), testing::Not(HasSubstr("6.1")));
+}
+
+}  // namespace
+}  // namespace torch_arch_guard::doctor
