@@ -63,7 +63,7 @@ void print_matrix(const Inventory& inventory, const Strings& names, Style style)
   static constexpr const char* kMarks[] = {"yes", "jit", "part", "no", "-"};
   std::vector<Row> rows(style == Style::kMarkdown ? 1 : 2, Row{{""}});
   rows.back()[0].text = "file";
-  std::string_view previous;
+  std::string previous;
   std::vector<Arch> columns;
   for (const ArchFacts& facts : notable_archs()) {
     if (!facts.has(kColumn)) continue;

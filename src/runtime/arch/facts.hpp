@@ -21,7 +21,7 @@ enum ArchTrait : std::uint8_t {
 
 struct ArchFacts {
   int number = 0;
-  const char* generation = "";
+  char generation[12] = "";
   unsigned traits = 0;
   Version first_toolkit = {};  ///< 0.0 where the toolkits' ranges tell
 

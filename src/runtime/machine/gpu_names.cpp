@@ -6,15 +6,12 @@
 namespace torch_arch_guard {
 namespace {
 
-struct GpuRow {
-  int capability;
-  const char* brand;
-  const char* models;
-};
-
-constexpr GpuRow kGpuRows[] = {
+// One text: an array of pointers would cost every module 4 KB of relocations.
+#define GPUS(capability, brand, models) #capability brand ":" models "\n"
+constexpr std::string_view kGpuRows =
 #include "runtime/tables/gpus.inc"
-};
+    ;
+#undef GPUS
 
 // A name without case, spaces and punctuation, in two parts.
 struct GpuKey {
@@ -80,10 +77,11 @@ std::size_t match_score(const GpuKey& typed, const GpuKey& entry) {
 
 std::vector<Device> known_gpus() {
   std::vector<Device> gpus;
-  for (const GpuRow& row : kGpuRows) {
-    for (const std::string_view model : split(row.models, ",")) {
-      const std::string name = concat({row.brand, *row.brand == '\0' ? "" : " ", model});
-      gpus.push_back({0, name, Arch{row.capability}, ""});
+  for (std::string_view row : split(kGpuRows, "\n")) {
+    const Arch capability = {take_number(row).value_or(0)};
+    const std::string_view brand = row.substr(0, row.find(':'));
+    for (const std::string_view model : split(after(row, ":"), ",")) {
+      gpus.push_back({0, concat({brand, brand.empty() ? "" : " ", model}), capability, ""});
     }
   }
   return gpus;
