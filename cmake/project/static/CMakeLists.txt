@@ -1,41 +1,18 @@
 # The command line's libraries, built from source with only what reading needs. A directory of its
-# own keeps their settings from the rest of the build.
-tag_fetch_sources(
-  "cli11 CLIUtils/CLI11 v2.1.2"
-  "libarchive libarchive/libarchive v3.7.7"
-  "libzstd facebook/zstd v1.5.7"
-  "lz4 lz4/lz4 v1.10.0"
-  "zlib madler/zlib v1.3.1"
-)
+# own keeps their settings from the rest of the build. tools/wheel.py lists the files it reads.
+include(../fetch.cmake)
+tag_fetch_sources(cli11 libarchive libzstd lz4 zlib)
 
 # Their licences ask for their notices beside the program.
-set(
-  packages
-  cli11
-  libarchive
-  libzstd
-  lz4
-  zlib
-)
-set(
-  notices
-  LICENSE
-  COPYING
-  LICENSE
-  lib/LICENSE
-  README
-)
-foreach(package notice IN ZIP_LISTS packages notices)
-  install(
-    FILES "${${package}_source}/${notice}"
-    DESTINATION share/torch-arch-guard/licenses/${package}
-  )
-endforeach()
+set(licenses share/torch-arch-guard/licenses)
+install(FILES "${cli11_source}/LICENSE" DESTINATION ${licenses}/cli11)
+install(FILES "${libarchive_source}/COPYING" DESTINATION ${licenses}/libarchive)
+install(FILES "${libzstd_source}/LICENSE" DESTINATION ${licenses}/libzstd)
+install(FILES "${lz4_source}/lib/LICENSE" DESTINATION ${licenses}/lz4)
+install(FILES "${zlib_source}/README" DESTINATION ${licenses}/zlib)
 
-if(NOT TARGET CLI11::CLI11)
-  add_library(CLI11::CLI11 INTERFACE IMPORTED GLOBAL)
-  target_include_directories(CLI11::CLI11 INTERFACE "${cli11_source}/include")
-endif()
+add_library(CLI11::CLI11 INTERFACE IMPORTED GLOBAL)
+target_include_directories(CLI11::CLI11 INTERFACE "${cli11_source}/include")
 
 # Defines tag::<name> from files of one folder, which also holds the headers.
 function(tag_add_c_library name folder)
@@ -52,6 +29,7 @@ tag_add_c_library(zstd "${libzstd_source}/lib" common/*.c decompress/*.c)
 target_compile_definitions(tag_zstd PRIVATE ZSTD_DISABLE_ASM)
 
 # Zips and static archives need zlib and nothing else.
+set(CMAKE_POLICY_DEFAULT_CMP0048 NEW)
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
 set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
 set(CMAKE_WARN_DEPRECATED OFF)
@@ -65,6 +43,12 @@ foreach(feature IN LISTS features)
 endforeach()
 # Only its programs use regular expressions, which Windows lacks.
 set(POSIX_REGEX_LIB NONE CACHE STRING "" FORCE)
+# It refuses other build types, such as a packager's None. Their flags still apply.
+if(CMAKE_BUILD_TYPE AND NOT CMAKE_BUILD_TYPE MATCHES "^(Debug|Release|RelWithDebInfo|MinSizeRel)$")
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+  set(CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_${type}}")
+  set(CMAKE_BUILD_TYPE Release)
+endif()
 add_subdirectory("${libarchive_source}" libarchive EXCLUDE_FROM_ALL)
 # Most of its files are for writing, for disks and for other formats.
 get_property(sources TARGET archive_static PROPERTY SOURCES)

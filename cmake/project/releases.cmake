@@ -1,0 +1,31 @@
+# The third-party releases: URL and SHA-256. Each is named as Debian names its source package.
+set(
+  tag_release_cli11
+  https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.6.1.tar.gz
+  377691f3fac2b340f12a2f79f523c780564578ba3d6eaf5238e9f35895d5ba95
+)
+set(
+  tag_release_googletest
+  https://github.com/google/googletest/releases/download/v1.18.0/googletest-1.18.0.tar.gz
+  6e3191c1455468b3fc35a417fb565c1c5071aee1b7e7f85e30cf48a98d37d8b5
+)
+set(
+  tag_release_libarchive
+  https://github.com/libarchive/libarchive/archive/v3.8.9.tar.gz
+  744346f6bca195c8f894f847bb32a16e9bcae6002624a58fadc81e80f595b3cb
+)
+set(
+  tag_release_libzstd
+  https://github.com/facebook/zstd/releases/download/v1.5.7/zstd-1.5.7.tar.gz
+  eb33e51f49a15e023950cd7825ca74a4a2b43db8354825ac24fc1b7ee09e6fa3
+)
+set(
+  tag_release_lz4
+  https://github.com/lz4/lz4/releases/download/v1.10.0/lz4-1.10.0.tar.gz
+  537512904744b35e232912055ccf8ec66d768639ff3abe5788d90d792ec5f48b
+)
+set(
+  tag_release_zlib
+  https://github.com/madler/zlib/releases/download/v1.3.2/zlib-1.3.2.tar.gz
+  bb329a0a2cd0274d05519d61c667c062e06990d72e125ee2dfa8de64f0119d16
+)

@@ -1,0 +1,182 @@
+"""Where the third-party libraries come from, with a local server and a fake apt."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import http.server
+import shutil
+import socket
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from harness import CMAKE, ROOT, run
+
+_APT = """#!/bin/sh
+case "$*" in
+  indextargets*) echo "file:/nowhere/debian stable" ;;
+  *--only-source*) for name in "$@"; do
+      case $name in one | two) /bin/mkdir $name-1 && echo apt > $name-1/origin ;; esac
+    done ;;
+esac
+"""
+
+
+class Checkout:
+    """The product's fetching code, with releases named `one` and `two` in place of the real."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.sources = folder / "a [folder]"
+        shutil.copytree(ROOT / "cmake/project", folder / "cmake/project")
+        shutil.copytree(ROOT / "tools", folder / "tools")
+        (folder / "bin").mkdir()
+        self.put("release/one-1.0", "release")
+        self.tarball = Path(shutil.make_archive(str(folder / "one"), "gztar", folder / "release"))
+        self.sha256 = hashlib.sha256(self.tarball.read_bytes()).hexdigest()
+        self.pin(self.tarball.as_uri(), self.tarball.as_uri())
+
+    def put(self, place: str | Path, origin: str) -> None:
+        (self.folder / place).mkdir(parents=True)
+        (self.folder / place / "origin").write_text(origin + "\n")
+
+    def pin(self, one: str, two: str, sha256: str = "") -> None:
+        rows = {"one": one, "two": two}.items()
+        table = [f"set(tag_release_{name} {url} {sha256 or self.sha256})\n" for name, url in rows]
+        (self.folder / "cmake/project/releases.cmake").write_text("".join(table))
+
+    def add_apt(self) -> None:
+        (self.folder / "bin/python3").symlink_to(sys.executable)
+        (self.folder / "bin/apt-get").write_text(_APT)
+        (self.folder / "bin/apt-get").chmod(0o755)
+
+    def fetch(self, *options: str) -> str:
+        """The origins of the two, or else the error on one line."""
+        (self.folder / "script.cmake").write_text(
+            "include(cmake/project/fetch.cmake)\ntag_fetch_sources(one two)\n"
+            'file(STRINGS "${one_source}/origin" one)\nfile(STRINGS "${two_source}/origin" two)\n'
+            'message("${one} ${two}")\n'
+        )
+        command = (shutil.which(CMAKE), f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={self.sources}")
+        env = {"PATH": str(self.folder / "bin"), "no_proxy": "127.0.0.1"}
+        done = run(*command, *options, "-P", "script.cmake", env=env, cwd=self.folder)
+        assert (done.returncode != 0) == ("CMake Error" in done.stderr)
+        return " ".join(done.stderr.split())
+
+
+@pytest.fixture
+def checkout(tmp_path: Path) -> Checkout:
+    return Checkout(tmp_path)
+
+
+@pytest.fixture
+def server(tmp_path: Path) -> Iterator[str]:
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=str(tmp_path))
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{httpd.server_port}"
+        httpd.shutdown()
+
+
+@pytest.fixture
+def deaf() -> Iterator[socket.socket]:
+    """Refuses connections, or after listen() never answers them."""
+    with socket.socket() as one:
+        one.bind(("127.0.0.1", 0))
+        yield one
+
+
+def test_the_named_folder_comes_first_then_what_the_sdist_carries(checkout: Checkout) -> None:
+    checkout.put(checkout.sources / "one", "named")
+    checkout.put("third_party/one", "carried")
+    checkout.put("third_party/two", "carried")
+    assert checkout.fetch() == "named carried"
+
+
+def test_releases_come_before_apt_and_are_fetched_once(checkout: Checkout, server: str) -> None:
+    checkout.add_apt()
+    checkout.pin(f"{server}/one.tar.gz", checkout.tarball.as_uri())
+    assert checkout.fetch() == "release release"
+    assert sorted(path.name for path in checkout.sources.iterdir()) == ["one", "two"]
+    checkout.tarball.unlink()
+    assert checkout.fetch() == "release release"
+
+
+def test_a_wrong_hash_stops_everything(checkout: Checkout, server: str) -> None:
+    checkout.add_apt()
+    url = f"{server}/one.tar.gz"
+    checkout.pin(url, url, sha256="0" * 64)
+    assert (
+        f"A download is not the pinned release, and was deleted. URL {url} "
+        f"expected SHA-256 {'0' * 64} actual SHA-256 {checkout.sha256} Fix: "
+    ) in checkout.fetch()
+    assert list(checkout.sources.iterdir()) == []
+
+
+def test_apt_supplies_only_what_did_not_download(checkout: Checkout, server: str) -> None:
+    checkout.add_apt()
+    checkout.pin(f"{server}/absent.tar.gz", f"{server}/one.tar.gz")
+    assert checkout.fetch() == "apt release"
+
+
+def test_a_silent_server_is_waited_for_once(checkout: Checkout, deaf: socket.socket) -> None:
+    checkout.add_apt()
+    deaf.listen()
+    url = f"http://127.0.0.1:{deaf.getsockname()[1]}/one.tar.gz"
+    checkout.pin(url, checkout.tarball.as_uri())
+    start = time.monotonic()
+    assert checkout.fetch() == "apt apt"
+    assert time.monotonic() - start < 60
+
+
+def test_with_no_way_left_the_error_names_the_fix(checkout: Checkout, deaf: socket.socket) -> None:
+    url = f"http://127.0.0.1:{deaf.getsockname()[1]}/one.tar.gz"
+    checkout.pin(url, checkout.tarball.as_uri())
+    assert f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<folder>: {url} as one Or " in checkout.fetch()
+
+
+def test_a_packager_can_forbid_fetching(checkout: Checkout) -> None:
+    checkout.add_apt()
+    assert "were not fetched" in checkout.fetch("-DFETCHCONTENT_FULLY_DISCONNECTED=ON")
+    assert not checkout.sources.exists()
+
+
+@pytest.mark.parametrize("flaw", ["", "static", "no CLI11", "no link"])
+def test_system_libraries_serve_if_all_work(tmp_path: Path, flaw: str) -> None:
+    """With stand-ins for the libraries, in a prefix that the loader does not search."""
+    prefix, project = tmp_path / "prefix", tmp_path / "project"
+    for folder in (prefix / "include", prefix / "lib/cmake/CLI11", project / "static"):
+        folder.mkdir(parents=True)
+    for call in ("archive_version_details", "LZ4_versionNumber", "ZSTD_versionNumber"):
+        name = call.partition("_")[0].lower()
+        (prefix / f"include/{name}.h").write_text(f'extern "C" int {call}();\n')
+        code = "int other;" if flaw == "no link" else f"int {call}(void) {{ return 0; }}"
+        library = ("-shared", "-fPIC", f"-Wl,-soname,lib{name}.so", "-o", f"lib{name}.so")
+        run("cc", *library, "-xc", "-", input=code, cwd=prefix / "lib", check=True)
+    config = prefix / "lib/cmake/CLI11/CLI11Config"
+    Path(f"{config}.cmake").write_text("add_library(CLI11::CLI11 INTERFACE IMPORTED)")
+    Path(f"{config}Version.cmake").write_text("set(PACKAGE_VERSION_COMPATIBLE ON)")
+
+    shutil.copy(ROOT / "cmake/project/dependencies.cmake", project)
+    (project / "static/CMakeLists.txt").write_text("")
+    (project / "main.cpp").write_text(
+        "#include <lz4.h>\nint main() { return LZ4_versionNumber(); }"
+    )
+    (project / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.24)\nproject(p CXX)\ninclude(dependencies.cmake)\n"
+        "if(TARGET tag::lz4)\nadd_executable(main main.cpp)\ninstall(TARGETS main)\n"
+        "target_link_libraries(main tag::lz4 CLI11::CLI11)\nendif()\n"
+    )
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DTORCH_ARCH_GUARD_STATIC={flaw == 'static'}"]
+    options.append(f"-DCMAKE_DISABLE_FIND_PACKAGE_CLI11={flaw == 'no CLI11'}")
+    build = tmp_path / "build"
+    log = run(CMAKE, "-S", project, "-B", build, *options, check=True).stdout
+    assert ("zstd from source" if flaw else "Using the system's") in log
+    if not flaw:
+        run(CMAKE, "--build", build, check=True)
+        run(CMAKE, "--install", build, "--prefix", tmp_path / "installed", check=True)
+        run(tmp_path / "installed/bin/main", check=True)
