@@ -6,6 +6,7 @@ import os
 import platform
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from tools import toolchains
@@ -13,7 +14,45 @@ from tools.environment import WORK
 from tools.shell import ROOT, StepError, run, step
 
 _GLIBC = "2.17"
-_TOOLS = ("build", "auditwheel", "patchelf")
+_TOOLS = ("build", "auditwheel", "patchelf", "cmake")
+# What cmake/project/static reads of each library, and its licence.
+_CARRIED = {
+    "cli11": "LICENSE include/**/*.hpp",
+    "libarchive": "COPYING **/CMakeLists.txt build/version build/cmake/* build/pkgconfig/*.in "
+    "libarchive/*.[ch]",
+    "libzstd": "LICENSE lib/*.h lib/common/*.[ch] lib/decompress/*.[ch]",
+    "lz4": "lib/LICENSE lib/lz4.[ch]",
+    "zlib": "README *.h adler32.c crc32.c inf*.c zutil.c",
+}
+
+
+def _carry_libraries(tree: Path, cmake: Path) -> None:
+    """Fetches them afresh, so that a release never has what an older pin left in a cache."""
+    with tempfile.TemporaryDirectory() as fetched:
+        options = [f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={fetched}"]
+        options.append(f"-DPACKAGES={';'.join(_CARRIED)}")
+        run(cmake, *options, "-P", tree / "cmake/project/fetch.cmake")
+        for package, patterns in _CARRIED.items():
+            for pattern in patterns.split():
+                for path in Path(fetched, package).glob(pattern):
+                    copy = tree / "third_party" / path.relative_to(fetched)
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(path, copy)
+
+
+def build_sdist(folder: Path) -> Path:
+    """Writes the source distribution, with the libraries' sources, into an empty `folder`."""
+    tools = toolchains.venv("wheel-tools", *_TOOLS) / "bin"
+    step("Building the source distribution")
+    run(tools / "python", "-m", "build", "--sdist", "--outdir", folder, ROOT)
+    (sdist,) = folder.glob("*.tar.gz")
+    with tempfile.TemporaryDirectory() as unpacked:
+        run("tar", "-xf", sdist, "-C", unpacked)
+        (tree,) = Path(unpacked).iterdir()
+        _carry_libraries(tree, tools / "cmake")
+        options = ("--format=pax", "--sort=name", "--owner=0", "--group=0", "--numeric-owner")
+        run("tar", *options, "-czf", sdist, "-C", unpacked, tree.name)
+    return sdist
 
 
 def build(folder: Path) -> tuple[Path, Path]:
@@ -28,16 +67,18 @@ def build(folder: Path) -> tuple[Path, Path]:
         "CXX": str(compilers / f"bin/{cpu}-conda-linux-gnu-g++"),
         "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}",
     }
-    step("Building the source distribution, and the wheel from it")
     unrepaired = WORK / "wheel"
     shutil.rmtree(unrepaired, ignore_errors=True)
-    run(tools / "python", "-m", "build", "--outdir", unrepaired, ROOT, env=env)
+    sdist = build_sdist(unrepaired)
+    step("Building the wheel from it")
+    run("tar", "-xf", sdist, "--one-top-level=tree", "--strip-components=1", cwd=unrepaired)
+    options = ["-Ccmake.define.TORCH_ARCH_GUARD_STATIC=ON", "--outdir", str(unrepaired)]
+    run(tools / "python", "-m", "build", "--wheel", *options, unrepaired / "tree", env=env)
 
     tag = f"manylinux_{_GLIBC.replace('.', '_')}_{cpu}"
     (wheel,) = unrepaired.glob("*.whl")
     run(tools / "auditwheel", "repair", "--plat", tag, "-w", unrepaired / "out", wheel, env=env)
     folder.mkdir(parents=True, exist_ok=True)
-    (sdist,) = unrepaired.glob("*.tar.gz")
     (wheel,) = unrepaired.glob("out/*.whl")
     return Path(shutil.copy(sdist, folder)), Path(shutil.copy(wheel, folder))
 

@@ -3,10 +3,12 @@
 import re
 import shlex
 import sys
+import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
-from harness import ROOT, cli_json, fake_driver, run
+from harness import PROJECTS, ROOT, WHEEL_TOOLKIT, cli_json, fake_driver, run
 from setup_projects import SetupProject
 
 from tools import toolchains, wheel
@@ -14,6 +16,7 @@ from tools import toolchains, wheel
 TORCH = ("torch==2.16.0", "cuda-toolkit[nvcc,cccl,crt,nvvm]", "numpy")
 BUILD_TOOLS = ("scikit-build-core", "cmake", "ninja", "pytest")
 GT_730 = 'TORCH_ARCH_GUARD_GPUS="GT 730"'
+NO_SYSTEM_LIBRARIES = "CMAKE_DISABLE_FIND_PACKAGE_CLI11=ON"
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +53,7 @@ class Venv:
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_from_nothing_to_a_guarded_extension(dist, source, tmp_path):
     venv = Venv(tmp_path)
+    venv.env["SKBUILD_CMAKE_DEFINE"] = NO_SYSTEM_LIBRARIES
     venv.shell("pip install", dist[source])
     assert "torch==" not in venv.shell("pip freeze")
     needed = venv.shell("readelf -d venv/lib/*/site-packages/torch_arch_guard/bin/*")
@@ -62,6 +66,25 @@ def test_from_nothing_to_a_guarded_extension(dist, source, tmp_path):
     venv.expect_guarded()
     venv.shell("pip uninstall -y torch-arch-guard")
     venv.expect_guarded()
+
+
+def test_the_source_distribution_builds_with_no_network(tmp_path: Path) -> None:
+    sdist = wheel.build_sdist(tmp_path / "dist")
+    with tarfile.open(sdist) as archive:
+        assert sum(member.size for member in archive if "/third_party/" in member.name) < 10e6
+    venv = Venv(tmp_path)
+    venv.shell("pip install", *BUILD_TOOLS)
+    venv.env["SKBUILD_CMAKE_DEFINE"] = NO_SYSTEM_LIBRARIES
+    offline = "unshare --map-root-user --net pip install -v --no-index --no-build-isolation"
+    assert "Downloading" not in venv.shell(f"{offline} --no-cache-dir", sdist)
+
+    (licenses,) = tmp_path.glob("venv/lib/*/site-packages/torch_arch_guard/share/*/licenses")
+    assert len(list(licenses.glob("*/*"))) == 5
+    nvcc = WHEEL_TOOLKIT / "bin/nvcc"
+    run(nvcc, "-c", "-arch=sm_86", PROJECTS / "kernel.cu", "-o", tmp_path / "k.o", check=True)
+    with zipfile.ZipFile(tmp_path / "k.whl", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(tmp_path / "k.o", "k.so")
+    assert "sm_86" in venv.shell("torch-arch-guard inspect --json k.whl")
 
 
 def test_the_release_gate_auditwheel_and_pips_isolation(dist, tmp_path):
