@@ -1,8 +1,9 @@
 # The third-party releases: URL and SHA-256. Each is named as Debian names its source package.
+# CLI11 2.6 would reflow the help, and drop the indentation of its examples.
 set(
   tag_release_cli11
-  https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.6.1.tar.gz
-  377691f3fac2b340f12a2f79f523c780564578ba3d6eaf5238e9f35895d5ba95
+  https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.1.tar.gz
+  73b7ec52261ce8fe980a29df6b4ceb66243bb0b779451dbd3d014cfec9fdbb58
 )
 set(
   tag_release_googletest
