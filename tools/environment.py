@@ -85,7 +85,8 @@ def set_up(testing: bool) -> None:
     os.environ.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count() or 1))
     if shutil.which("ccache"):
         os.environ.setdefault("CCACHE_DIR", str(CACHE / "ccache"))
-        os.environ.setdefault("CMAKE_CXX_COMPILER_LAUNCHER", "ccache")
+        for language in ("C", "CXX"):
+            os.environ.setdefault(f"CMAKE_{language}_COMPILER_LAUNCHER", "ccache")
 
 
 def configure(source: Path, folder: Path, *options: str, env: dict[str, str] | None = None) -> None:

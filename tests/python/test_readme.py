@@ -52,8 +52,7 @@ def test_the_commands(tmp_path):
         **fake_driver("12.0"),
         "PIP_NO_INDEX": "1",
         "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one backwards
-        "SKBUILD_CMAKE_DEFINE": "TORCH_ARCH_GUARD_STATIC=OFF",
-        "CMAKE_PREFIX_PATH": str(BUILD / "debian/usr"),
+        "SKBUILD_CMAKE_DEFINE": f"TORCH_ARCH_GUARD_LIBRARY_SOURCES={BUILD / 'sources'}",
         "TORCH_ARCH_GUARD_CLI": "",
     }
 
