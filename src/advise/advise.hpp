@@ -9,7 +9,7 @@
 #include "runtime/machine/machine.hpp"
 
 /// Which torch to install for some machines. No I/O.
-namespace torch_arch_guard::doctor {
+namespace torch_arch_guard {
 
 struct Choice {
   const TorchBuild* build = nullptr;
@@ -41,4 +41,4 @@ struct Advice {
 /// `python` is null if there is none.
 Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* python);
 
-}  // namespace torch_arch_guard::doctor
+}  // namespace torch_arch_guard

@@ -8,8 +8,6 @@
 namespace torch_arch_guard {
 namespace {
 
-using namespace doctor;
-
 // PyTorch releases these two with torch. PyPI has them for one CUDA only, and no source.
 bool is_companion(const Setup& setup, const InstalledPackage& package) {
   return setup.torch && package.is_in_site_packages() &&

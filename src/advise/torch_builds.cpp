@@ -5,7 +5,7 @@
 #include "plan/spec.hpp"
 #include "runtime/arch/releases.hpp"
 
-namespace torch_arch_guard::doctor {
+namespace torch_arch_guard {
 namespace {
 
 constexpr const char* kPublishers[] = {"pypi", "pytorch.org", "conda-forge"};
@@ -74,4 +74,4 @@ const std::vector<TorchBuild>& torch_builds() {
   return builds;
 }
 
-}  // namespace torch_arch_guard::doctor
+}  // namespace torch_arch_guard

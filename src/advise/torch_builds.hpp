@@ -8,7 +8,7 @@
 #include "runtime/support/platform.hpp"
 
 /// The published builds of torch. The table only ever suggests a fix.
-namespace torch_arch_guard::doctor {
+namespace torch_arch_guard {
 
 enum class Publisher : std::uint8_t { kPypi, kPytorchOrg, kCondaForge };
 
@@ -34,4 +34,4 @@ struct TorchBuild {
 /// Newest first.
 const std::vector<TorchBuild>& torch_builds();
 
-}  // namespace torch_arch_guard::doctor
+}  // namespace torch_arch_guard

@@ -6,8 +6,6 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-using doctor::Advice;
-using doctor::Choice;
 
 // Advice needs no Python, unless one was named.
 std::optional<PythonEnvironment> python_in_question(const std::string& python) {
@@ -28,7 +26,7 @@ Strings gpu_names(const Choice& choice) {
 Json to_json(const Advice& advice) {
   Json choices = Json::array();
   for (const Choice& choice : advice.choices) {
-    const doctor::TorchBuild& build = *choice.build;
+    const TorchBuild& build = *choice.build;
     Json json = Json::object();
     json.set("torch", build.torch.release.text).set("cuda", to_string(build.cuda));
     json.set("command", choice.command).set("publisher", to_string(build.publisher));
@@ -71,7 +69,7 @@ void print_advice(const Advice& advice) {
   for (const std::string& note : advice.notes) print_line("\n" + note);
   int number = 0;
   for (const Choice& choice : advice.choices) {
-    const doctor::TorchBuild& build = *choice.build;
+    const TorchBuild& build = *choice.build;
     print_line(
         concat({"\n", decimal(++number), ". torch ", build.torch.release.text, " for CUDA ",
                 to_string(build.cuda), " (", to_string(build.publisher), ", ", build.cpu, ")",
@@ -98,7 +96,7 @@ int run_advise(const AdviseOptions& options, Style style) {
   std::vector<Machine> machines;
   machines.reserve(named.size());
   for (const NamedMachine& one : named) machines.push_back(one.machine);
-  const Advice advice = doctor::advise(machines, python ? &*python : nullptr);
+  const Advice advice = advise(machines, python ? &*python : nullptr);
   if (style == Style::kJson) {
     print_line(to_json(advice).set("simulated", Json::boolean(machines[0].simulated)).dump(true));
   } else {

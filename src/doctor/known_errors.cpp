@@ -22,10 +22,11 @@ std::string line_around(std::string_view log, std::size_t at) {
 
 }  // namespace
 
-std::vector<Recognised> explain_log(std::string_view log, Findings& findings) {
+std::vector<Recognised> explain_log(std::string_view text, Findings& findings) {
   static const KnownError kKnownErrors[] = {
 #include "data/known_errors.inc"
   };
+  const std::string log = plain_typography(text);  // as copied from a web page
   const std::string lower = lowercase(log);
   std::multimap<std::size_t, const KnownError*> matches;
   for (const KnownError& known : kKnownErrors) {

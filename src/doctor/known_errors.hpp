@@ -14,8 +14,8 @@ struct Recognised {
   std::string hint;  ///< what to try; empty if a finding explains it
 };
 
-/// Finds the well-known messages in `log`, in its order. Marks the findings that explain them, and
+/// Finds the well-known messages in a log, in its order. Marks the findings that explain them, and
 /// moves those to the front.
-std::vector<Recognised> explain_log(std::string_view log, Findings& findings);
+std::vector<Recognised> explain_log(std::string_view text, Findings& findings);
 
 }  // namespace torch_arch_guard::doctor

@@ -126,9 +126,9 @@ std::vector<Device> find_gpu(std::string_view text, std::string_view origin) {
     if (chips.empty() || chips.back().capability != gpu.capability) chips.push_back(gpu);
   }
   if (!chips.empty()) return chips;
-  const Strings near = near_names(typed);
+  const Strings similar = near_names(typed);
   fail({origin, ": ", quote(text), " is not a compute capability or a known GPU.",
-        near.empty() ? "" : concat({" Did you mean ", join(near, " or "), "?"}),
+        similar.empty() ? "" : concat({" Did you mean ", join(similar, " or "), "?"}),
         "\nFix: give a capability such as 8.6 (nvidia-smi --query-gpu=compute_cap --format=csv)."});
 }
 

@@ -3,7 +3,7 @@
 #include "builders.hpp"
 #include "runtime/verdict/remedy.hpp"
 
-namespace torch_arch_guard::doctor {
+namespace torch_arch_guard {
 namespace {
 
 PythonEnvironment python(int minor, Version glibc = {2, 35}) {
@@ -97,4 +97,4 @@ TEST(Advise, WindowsGetsOnlyItsOwnWheels) {
 }
 
 }  // namespace
-}  // namespace torch_arch_guard::doctor
+}  // namespace torch_arch_guard
