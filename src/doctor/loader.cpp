@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/folders.hpp"
+#include "runtime/binary/elf_layout.hpp"
 #include "runtime/binary/library.hpp"
 #include "symbols/pe_symbols.hpp"
 
@@ -34,18 +35,21 @@ Strings expand_origin(const Strings& lists, const std::string& origin) {
 
 // The layout is glibc's struct cache_file_new, which may follow a table in the old format.
 std::multimap<std::string, std::string> read_cache(const std::string& path) {
-  constexpr std::size_t kHeaderSize = 48;
-  constexpr std::size_t kEntrySize = 24;
+  constexpr std::size_t kHeaderBytes = 48;
+  constexpr Field kCount = {20, 4};        // nlibs
+  constexpr std::size_t kEntryBytes = 24;  // struct file_entry_new
+  constexpr Field kName = {4, 4};          // key
+  constexpr Field kPath = {8, 4};          // value
   std::multimap<std::string, std::string> cache;
   try {
     FileSource file(path);
     std::string_view bytes = file.read(0, file.size(), "the cache");
     bytes.remove_prefix(std::min(bytes.size(), bytes.find("glibc-ld.so.cache1.1")));
-    const std::uint64_t count = field(bytes, 20, 4);
+    const std::uint64_t count = field(bytes, kCount);
     for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t at = kHeaderSize + i * kEntrySize;
-      cache.emplace(string_at(bytes, field(bytes, at + 4, 4)),
-                    string_at(bytes, field(bytes, at + 8, 4)));
+      const std::size_t at = kHeaderBytes + i * kEntryBytes;
+      cache.emplace(string_at(bytes, field(bytes, kName, at)),
+                    string_at(bytes, field(bytes, kPath, at)));
     }
   } catch (const Error&) {
     return cache;  // the loader, too, goes on without one
@@ -70,7 +74,7 @@ std::optional<SharedObject> read_shared_object(const std::string& path) {
       return object;
     }
     const auto strings = [&](DynamicTag tag) { return elf_dynamic_strings(file, sections, tag); };
-    object.machine = field(file.read(18, 2, "the ELF header"), 0, 2);
+    object.machine = field(file.read(0, elf::kHeaderBytes, "the ELF header"), elf::kMachine);
     object.soname = join(strings(DynamicTag::kSoname), "");
     object.needed = strings(DynamicTag::kNeeded);
     const std::string origin = contains(path, "/") ? folder_of(path) : ".";

@@ -1,26 +1,33 @@
 #include "inspect/device_image.hpp"
 #include "runtime/binary/elf.hpp"
+#include "runtime/binary/elf_layout.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
 // CUDA 12.8 introduced this layout for Blackwell, and CUDA 13 uses it for every arch.
-bool has_new_layout(std::string_view bytes) { return field(bytes, 8, 1) >= 8; }
+bool has_new_layout(std::string_view bytes) { return field(bytes, elf::kAbiVersion) >= 8; }
 
 std::string_view contents_of(std::string_view bytes, const Section& section) {
   return bytes.substr(section.offset, section.size);
 }
 
-// .nv.compat is a list of {format, attribute, 16-bit value}; format 4 has `value` more bytes.
+// .nv.compat is a list of attributes.
 bool compat_says_specific(std::string_view bytes, const Sections& sections) {
-  constexpr std::uint32_t kCompatSection = 0x70000086;
+  constexpr std::uint32_t kCompatSection = elf::kProcessorTypes + 0x86;
+  constexpr std::size_t kAttributeBytes = 4;
+  constexpr Field kFormat = {0, 1};
+  constexpr Field kAttribute = {1, 1};
+  constexpr Field kValue = {2, 2};
+  constexpr Field kFlag = {2, 1};
+  constexpr std::uint64_t kValueCountsMoreBytes = 4;
   constexpr std::uint64_t kAcceleratorTarget = 9;
   for (const Section& section : sections) {
     if (section.type != kCompatSection) continue;
     const std::string_view list = contents_of(bytes, section);
-    for (std::size_t at = 0; at + 4 <= list.size(); at += 4) {
-      if (field(list, at + 1, 1) == kAcceleratorTarget) return field(list, at + 2, 1) != 0;
-      if (field(list, at, 1) == 4) at += field(list, at + 2, 2);
+    for (std::size_t at = 0; at + kAttributeBytes <= list.size(); at += kAttributeBytes) {
+      if (field(list, kAttribute, at) == kAcceleratorTarget) return field(list, kFlag, at) != 0;
+      if (field(list, kFormat, at) == kValueCountsMoreBytes) at += field(list, kValue, at);
     }
     break;
   }
@@ -28,7 +35,7 @@ bool compat_says_specific(std::string_view bytes, const Sections& sections) {
 }
 
 Arch cubin_arch(std::string_view bytes, const Sections& sections) {
-  const std::uint64_t flags = field(bytes, 48, 4);
+  const std::uint64_t flags = field(bytes, elf::kFlags);
   const bool modern = has_new_layout(bytes);
   const bool specific =
       modern ? (flags & 8U) != 0 || compat_says_specific(bytes, sections) : (flags & 0x800U) != 0;
@@ -39,14 +46,14 @@ Arch cubin_arch(std::string_view bytes, const Sections& sections) {
 }
 
 std::optional<Version> cubin_toolkit(std::string_view bytes, const Sections& sections) {
-  constexpr std::uint32_t kNote = 7;
   if (!has_new_layout(bytes)) {
-    const auto number = static_cast<int>(field(bytes, 20, 2));  // e_version: 118 for CUDA 11.8
+    const auto number =
+        static_cast<std::uint16_t>(field(bytes, elf::kVersion));  // 118 for CUDA 11.8
     if (number < 50 || number > 200) return std::nullopt;
     return Version{number / 10, number % 10};
   }
   for (const Section& section : sections) {
-    if (section.type != kNote) continue;
+    if (section.type != elf::kNote) continue;
     const std::string_view note = contents_of(bytes, section).substr(0, 1024);
     if (const auto version = parse_version(after(note, ", release "))) return version;
   }
@@ -54,22 +61,20 @@ std::optional<Version> cubin_toolkit(std::string_view bytes, const Sections& sec
 }
 
 Strings cubin_kernels(std::string_view bytes, const Sections& sections) {
-  constexpr std::uint32_t kSymbolTable = 2;
-  constexpr std::size_t kSymbolSize = 24;
-  constexpr std::uint64_t kFunction = 2;
   constexpr std::uint64_t kEntryPoint = 0x10;
   Strings kernels;
   for (const Section& section : sections) {
-    if (section.type != kSymbolTable) continue;
+    if (section.type != elf::kSymbols) continue;
     if (section.link >= sections.size()) fail({"is corrupt: a cubin's symbols have no names"});
     const std::string_view names = contents_of(bytes, sections[section.link]);
     const std::string_view symbols = contents_of(bytes, section);
     std::size_t name_bytes = 0;
-    for (std::size_t at = 0; at + kSymbolSize <= symbols.size(); at += kSymbolSize) {
-      const bool defined = field(symbols, at + 6, 2) != 0;
-      const bool function = (field(symbols, at + 4, 1) & 15U) == kFunction;
-      if (!defined || !function || (field(symbols, at + 5, 1) & kEntryPoint) == 0) continue;
-      kernels.emplace_back(string_at(names, field(symbols, at, 4)));
+    for (std::size_t at = 0; at + elf::kSymbolBytes <= symbols.size(); at += elf::kSymbolBytes) {
+      const bool defined = field(symbols, elf::kSymbolSection, at) != 0;
+      const bool function = elf::is_function(field(symbols, elf::kSymbolInfo, at));
+      const bool entry_point = (field(symbols, elf::kSymbolOther, at) & kEntryPoint) != 0;
+      if (!defined || !function || !entry_point) continue;
+      kernels.emplace_back(string_at(names, field(symbols, elf::kSymbolName, at)));
       name_bytes += kernels.back().size();
       if (name_bytes > bytes.size()) fail({"is corrupt: a cubin's kernel names overlap"});
     }
@@ -81,8 +86,9 @@ Strings cubin_kernels(std::string_view bytes, const Sections& sections) {
 }  // namespace
 
 bool is_cubin(std::string_view header) {
-  constexpr std::uint64_t kCudaMachine = 190;
-  return is_elf64(header) && header.size() >= 20 && field(header, 18, 2) == kCudaMachine;
+  constexpr std::uint64_t kCudaMachine = 190;  // EM_CUDA
+  return is_elf64(header) && header.size() >= elf::kMachine.offset + elf::kMachine.width &&
+         field(header, elf::kMachine) == kCudaMachine;
 }
 
 DeviceImage read_cubin(std::string_view bytes) {

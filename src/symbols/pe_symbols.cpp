@@ -19,14 +19,16 @@ std::uint64_t offset_of_address(const Sections& sections, std::uint64_t address)
 
 // 0 if the file has no such table.
 std::uint64_t directory_address(Source& file, PeDirectory which) {
-  constexpr std::uint64_t kMagicOf64Bits = 0x20B;
   const std::uint64_t header_at = coff_header_offset(file);
-  const std::uint64_t size = field(file.read(header_at, kCoffHeaderSize, "the PE header"), 16, 2);
+  const std::uint64_t size =
+      field(file.read(header_at, pe::kHeaderBytes, "the PE header"), pe::kOptionalHeaderSize);
   if (size == 0) return 0;
-  const std::string_view header = file.read(header_at + kCoffHeaderSize, size, "the PE header");
-  const std::size_t count_at = field(header, 0, 2) == kMagicOf64Bits ? 108 : 92;
+  const std::string_view header = file.read(header_at + pe::kHeaderBytes, size, "the PE header");
+  const bool wide = field(header, pe::kOptionalMagic) == pe::kMagicOf64Bits;
+  const Field count = wide ? pe::kDirectoryCount64 : pe::kDirectoryCount32;
   const auto index = static_cast<std::size_t>(which);
-  return index < field(header, count_at, 4) ? field(header, count_at + 4 + 8 * index, 4) : 0;
+  if (index >= field(header, count)) return 0;
+  return field(header, pe::kAddress, count.offset + count.width + index * pe::kDirectoryBytes);
 }
 
 // Longer names are cut: nothing that is looked for has one, and a corrupt table may repeat it.
@@ -38,14 +40,14 @@ std::string name_at_address(Source& file, const Sections& sections, std::uint64_
 }  // namespace
 
 Strings pe_imported_libraries(Source& file, const Sections& sections) {
-  constexpr std::uint64_t kEntrySize = 20;
   constexpr std::size_t kMostLibraries = 4096;
   Strings names;
   const std::uint64_t address = directory_address(file, PeDirectory::kImports);
   if (address == 0) return names;
   for (std::uint64_t at = offset_of_address(sections, address); names.size() < kMostLibraries;
-       at += kEntrySize) {
-    const std::uint64_t name = field(file.read(at, kEntrySize, "the import table"), 12, 4);
+       at += pe::kImportBytes) {
+    const std::uint64_t name =
+        field(file.read(at, pe::kImportBytes, "the import table"), pe::kImportName);
     if (name == 0) return names;
     names.push_back(lowercase(name_at_address(file, sections, name)));
   }
@@ -57,14 +59,15 @@ Strings pe_exported_names(Source& file, const Sections& sections) {
   Strings names;
   const std::uint64_t address = directory_address(file, PeDirectory::kExports);
   if (address == 0) return names;
-  const std::string header(file.read(offset_of_address(sections, address), 40, "the export table"));
-  const std::uint64_t count = field(header, 24, 4);
+  const std::string header(
+      file.read(offset_of_address(sections, address), pe::kExportsBytes, "the export table"));
+  const std::uint64_t count = field(header, pe::kExportCount);
   if (count == 0) return names;
   if (count > kMostNames) fail({"is corrupt: it exports too many names"});
-  const std::string table(
-      file.read(offset_of_address(sections, field(header, 32, 4)), 4 * count, "the export table"));
-  for (std::size_t at = 0; at < table.size(); at += 4) {
-    names.push_back(name_at_address(file, sections, field(table, at, 4)));
+  const std::uint64_t table_at = offset_of_address(sections, field(header, pe::kExportNames));
+  const std::string table(file.read(table_at, count * pe::kAddress.width, "the export table"));
+  for (std::size_t at = 0; at < table.size(); at += pe::kAddress.width) {
+    names.push_back(name_at_address(file, sections, field(table, pe::kAddress, at)));
   }
   return names;
 }

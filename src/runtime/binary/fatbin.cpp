@@ -7,9 +7,25 @@
 namespace torch_arch_guard {
 namespace {
 
-constexpr std::uint64_t kFatbinHeaderSize = 16;
-constexpr std::uint64_t kShortEntryHeaderSize = 48;  // before compression was added
-constexpr std::uint64_t kEntryHeaderSize = 64;
+constexpr std::uint64_t kFatbinHeaderBytes = 16;
+constexpr Field kFatbinVersion = {4, 2};
+constexpr Field kFatbinHeaderSize = {6, 2};
+constexpr Field kFatbinEntriesSize = {8, 8};
+
+constexpr std::uint64_t kShortEntryHeaderBytes = 48;  // before compression was added
+constexpr std::uint64_t kEntryHeaderBytes = 64;
+constexpr Field kEntryKind = {0, 2};
+constexpr Field kEntryHeaderSize = {4, 4};
+constexpr Field kEntryPaddedSize = {8, 8};
+constexpr Field kEntryCompressedSize = {16, 4};
+constexpr Field kEntryIsaMinor = {24, 2};
+constexpr Field kEntryIsaMajor = {26, 2};
+constexpr Field kEntryArch = {28, 4};
+constexpr Field kEntryFlags = {40, 8};
+constexpr Field kEntryUnpackedSize = {56, 8};
+
+constexpr std::uint64_t kKindPtx = 1;
+constexpr std::uint64_t kKindCubin = 2;
 constexpr std::uint64_t kFlagLz4 = 0x2000;
 constexpr std::uint64_t kFlagZstd = 0x8000;
 constexpr std::uint64_t kFlagObfuscated = 0x10000;
@@ -21,19 +37,20 @@ constexpr std::uint64_t kFlagFamily = 0x200000;
 }
 
 Image entry_image(std::string_view header) {
-  const std::uint64_t kind = field(header, 0, 2);
-  const std::uint64_t flags = field(header, 40, 8);
+  const std::uint64_t kind = field(header, kEntryKind);
+  const std::uint64_t flags = field(header, kEntryFlags);
   Image image;
-  image.kind = kind == 1   ? ImageKind::kPtx
-               : kind == 2 ? ImageKind::kSass
-                           : ImageKind::kIntermediate;
-  image.arch.number = static_cast<int>(std::min<std::uint64_t>(field(header, 28, 4), 1000));
+  image.kind = kind == kKindPtx     ? ImageKind::kPtx
+               : kind == kKindCubin ? ImageKind::kSass
+                                    : ImageKind::kIntermediate;
+  image.arch.number = static_cast<int>(std::min<std::uint64_t>(field(header, kEntryArch), 1000));
   if ((flags & kFlagFamily) != 0) image.arch.suffix = Suffix::kFamily;
   if ((flags & kFlagSpecific) != 0) image.arch.suffix = Suffix::kSpecific;
   if ((flags & kFlagLz4) != 0) image.compression = Compression::kLz4;
   if ((flags & kFlagZstd) != 0) image.compression = Compression::kZstd;
   if (image.kind == ImageKind::kPtx) {
-    image.isa = {static_cast<int>(field(header, 26, 2)), static_cast<int>(field(header, 24, 2))};
+    image.isa = {static_cast<int>(field(header, kEntryIsaMajor)),
+                 static_cast<int>(field(header, kEntryIsaMinor))};
   }
   return image;
 }
@@ -51,11 +68,11 @@ void check_payload_magic(Source& file, std::uint64_t offset, const FatbinEntry& 
 
 FatbinEntry read_entry(Source& file, std::uint64_t offset, std::uint64_t limit) {
   const std::uint64_t room = limit - offset;
-  if (room < kShortEntryHeaderSize) damaged_fatbin(offset, "an image header is cut short");
-  const std::string_view header = file.read(offset, std::min(room, kEntryHeaderSize), "a fatbin");
-  const std::uint64_t header_size = field(header, 4, 4);
-  const std::uint64_t padded_size = field(header, 8, 8);
-  if (header_size < kShortEntryHeaderSize || header_size > room ||
+  if (room < kShortEntryHeaderBytes) damaged_fatbin(offset, "an image header is cut short");
+  const std::string_view header = file.read(offset, std::min(room, kEntryHeaderBytes), "a fatbin");
+  const std::uint64_t header_size = field(header, kEntryHeaderSize);
+  const std::uint64_t padded_size = field(header, kEntryPaddedSize);
+  if (header_size < kShortEntryHeaderBytes || header_size > room ||
       padded_size > room - header_size) {
     damaged_fatbin(offset, "an image does not fit in it");
   }
@@ -64,17 +81,17 @@ FatbinEntry read_entry(Source& file, std::uint64_t offset, std::uint64_t limit) 
   entry.payload_offset = offset + header_size;
   entry.payload_size = padded_size;
   entry.stored_size = header_size + padded_size;
-  entry.obfuscated = (field(header, 40, 8) & kFlagObfuscated) != 0;
-  const std::uint64_t kind = field(header, 0, 2);
+  entry.obfuscated = (field(header, kEntryFlags) & kFlagObfuscated) != 0;
+  const std::uint64_t kind = field(header, kEntryKind);
   if (kind == 0 || kind > 255 || entry.image.arch.number < 10 || entry.image.arch.number > 999) {
     damaged_fatbin(offset, "an image has no valid kind and arch");
   }
   if (entry.image.compression != Compression::kNone) {
-    entry.payload_size = field(header, 16, 4);
-    if (header_size < kEntryHeaderSize || entry.payload_size > padded_size) {
+    entry.payload_size = field(header, kEntryCompressedSize);
+    if (header_size < kEntryHeaderBytes || entry.payload_size > padded_size) {
       damaged_fatbin(offset, "a compressed image does not fit in it");
     }
-    entry.unpacked_size = field(header, 56, 8);
+    entry.unpacked_size = field(header, kEntryUnpackedSize);
   }
   check_payload_magic(file, offset, entry);
   return entry;
@@ -90,14 +107,14 @@ Images Fatbin::images() const {
 
 Fatbin read_fatbin(Source& file, std::uint64_t offset, std::uint64_t limit,
                    const EntryVisitor& visit) {
-  if (limit - offset < kFatbinHeaderSize) damaged_fatbin(offset, "its header is cut short");
-  const std::string_view header = file.read(offset, kFatbinHeaderSize, "a fatbin");
-  if (!starts_with(header, kFatbinMagic) || field(header, 4, 2) != 1 ||
-      field(header, 6, 2) != kFatbinHeaderSize) {
+  if (limit - offset < kFatbinHeaderBytes) damaged_fatbin(offset, "its header is cut short");
+  const std::string_view header = file.read(offset, kFatbinHeaderBytes, "a fatbin");
+  if (!starts_with(header, kFatbinMagic) || field(header, kFatbinVersion) != 1 ||
+      field(header, kFatbinHeaderSize) != kFatbinHeaderBytes) {
     damaged_fatbin(offset, "its header is not a fatbin's");
   }
-  const std::uint64_t size = field(header, 8, 8);
-  std::uint64_t at = offset + kFatbinHeaderSize;
+  const std::uint64_t size = field(header, kFatbinEntriesSize);
+  std::uint64_t at = offset + kFatbinHeaderBytes;
   if (size > limit - at) damaged_fatbin(offset, "it is truncated");
   Fatbin fatbin = {offset, at + size, {}};
   while (at < fatbin.end) {

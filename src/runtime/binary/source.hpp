@@ -65,6 +65,17 @@ class FileSource final : public Source {
 
 /// The little-endian number of `width` bytes at `offset`.
 std::uint64_t field(std::string_view bytes, std::size_t offset, std::size_t width);
+
+/// Where a number lies in a header or in a row of a table. Narrow, as a module holds each one.
+struct Field {
+  std::uint8_t offset;
+  std::uint8_t width;
+};
+/// That number of the header or row which starts at `row`.
+inline std::uint64_t field(std::string_view bytes, Field which, std::size_t row = 0) {
+  return field(bytes, row + which.offset, which.width);
+}
+
 /// The NUL-terminated string at `offset`.
 std::string_view string_at(std::string_view bytes, std::uint64_t offset);
 /// The first megabyte of a file; empty if it cannot be read.
