@@ -1,0 +1,57 @@
+#include "binaries.hpp"
+#include "runtime/binary/library.hpp"
+#include "symbols/elf_symbols.hpp"
+#include "symbols/entry_points.hpp"
+#include "symbols/pe_symbols.hpp"
+
+namespace torch_arch_guard::make {
+namespace {
+
+// "the modules that it offers < what it needs".
+std::string interface_of(Source& file) {
+  const Platform platform = platform_of(file);
+  const Sections sections = library_format(platform).sections(file);
+  const std::string modules = join(python_entry_points(file, sections), ",");
+  const Strings needs = platform == Platform::kWindows ? pe_imported_libraries(file, sections)
+                                                       : ElfSymbols(file, sections).required();
+  return modules + " < " + join(needs, ",");
+}
+
+TEST(Symbols, Elf) {
+  const std::vector<Symbol> list = {{"PyInit_b"},    {"PyInit_a"},      {"other"},
+                                    {"PyInit_c", 0}, {"weak", 0, 0x22}, {"data", 0, 0x11}};
+  const auto table = [](const Bytes& rows, std::uint32_t link) {
+    return elf({{".dynstr", "a long name", 3}, {".dynsym", rows, 11, 2, link}});
+  };
+  expect_each(interface_of, {{elf(symbols(11, list)), "a,b < PyInit_c,data"},
+                             {elf(symbols(2, list)), " < "},  // the loader does not see .symtab
+                             {table(zeros(48), 9), "is corrupt: its symbols have no names"},
+                             {table(zeros(24) + u32({99}) + zeros(20), 1),
+                              "is corrupt: a name lies outside its table"},
+                             {table(zeros(24 * 20), 1), "is corrupt: its symbol names overlap"}});
+}
+
+TEST(Symbols, Pe) {
+  const Bytes exports = zeros(16) + u32({1, 9, 2, 0, 0x1028, 0}) + u32({0x1030, 0x1039}) +
+                        "PyInit_a" + zeros(1) + "other" + zeros(1);
+  const Bytes import = u32({0, 0, 0, 0x3000, 0});
+  const auto library = [](const Bytes& out, const Bytes& in, bool wide = true) {
+    return dll({{".edata", out}, {".idata", in}, {".rdata", "CUDART64_12.dll" + zeros(1)}},
+               u32({0x1000, 40, 0x2000, 40}), wide);
+  };
+  Bytes endless;
+  while (endless.size() < 20 * 4096) endless += u32({0, 0, 0, 0x1030, 0});
+  expect_each(interface_of,
+              {{library(exports, import + zeros(20)), "a < cudart64_12.dll"},
+               {library(exports, import + zeros(20), false), "a < cudart64_12.dll"},
+               {library(zeros(40), zeros(20)), " < "},
+               {dll({{".rdata", "a"}}), " < "},
+               {dll({{".rdata", "a"}}, u32({0x1001, 40})),
+                "is corrupt: a table of imports or exports lies in no section"},
+               {library(patched(exports, 24, u32({1U << 20U})), zeros(20)),
+                "is corrupt: it exports too many names"},
+               {library(exports, endless), "is corrupt: its import table does not end"}});
+}
+
+}  // namespace
+}  // namespace torch_arch_guard::make
