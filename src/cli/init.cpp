@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
+#include <vector>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
@@ -55,14 +55,33 @@ void check_name(const std::string& name) {
         "\nFix: torch-arch-guard init ", usable});
 }
 
-void create_file(const std::string& path, const std::string& text) {
+// Returns why it failed, if it did. Each folder and file that is new is added to `made`.
+std::error_code create_file(const std::string& path, const std::string& text,
+                            std::vector<fs::path>& made) {
   std::error_code error;
-  fs::create_directories(fs::path(path).parent_path(), error);
-  std::FILE* file = error ? nullptr : os::create_new_file(path);
+  fs::path folder;
+  for (const fs::path& part : fs::path(path).parent_path()) {
+    folder /= part;
+    if (fs::create_directory(folder, error)) made.push_back(folder);
+    if (error) return error;
+  }
+  std::FILE* file = os::create_new_file(path);
+  if (file != nullptr) made.emplace_back(path);
   const bool written = file != nullptr && std::fputs(text.c_str(), file) >= 0;
-  if (file != nullptr && std::fclose(file) == 0 && written) return;
-  fail({quote(path), " cannot be written: ", error ? error.message() : std::strerror(errno),
-        ".\nFix: run init in a folder that you can write to, or choose another name."});
+  if (file != nullptr && std::fclose(file) == 0 && written) return {};
+  return {errno, std::generic_category()};
+}
+
+void create_all_or_none(const Strings& paths, const std::string& name) {
+  std::vector<fs::path> made;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const std::error_code error =
+        create_file(paths[i], replaced(kTemplates[i].text, "@name@", name), made);
+    if (!error) continue;
+    for (std::error_code ignored; !made.empty(); made.pop_back()) fs::remove(made.back(), ignored);
+    fail({quote(paths[i]), " cannot be written: ", error.message(),
+          ".\nFix: run init in a folder that you can write to, or choose another name."});
+  }
 }
 
 }  // namespace
@@ -80,9 +99,7 @@ int run_init(const std::string& name, Style style) {
             "Fix: choose another name, or run init in another folder."});
     }
   }
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    create_file(paths[i], replaced(kTemplates[i].text, "@name@", name));
-  }
+  create_all_or_none(paths, name);
 
   if (style == Style::kJson) {
     print_line(Json::object().set("name", name).set("files", paths).dump(true));

@@ -1,6 +1,7 @@
 """`init`. test_readme.py builds and imports what it writes."""
 
 import json
+import resource
 import shutil
 
 import pytest
@@ -37,6 +38,26 @@ def test_it_writes_nothing_if_anything_is_in_the_way(tmp_path, taken, dangling_l
     before = sorted(tmp_path.rglob("*")), contents(tmp_path)
     done = cli("init", "ops", cwd=tmp_path)
     assert (done.returncode, f'"{taken}" exists already' in done.stderr) == (2, True)
+    assert (sorted(tmp_path.rglob("*")), contents(tmp_path)) == before
+
+
+@pytest.mark.parametrize("mine", [[], ["ops"], ["ops", "ops/csrc", "ops/tests"]])
+@pytest.mark.parametrize("largest_file", [0, 1024])
+def test_a_failure_removes_what_it_made_and_no_more(tmp_path, mine, largest_file):
+    for folder in mine:
+        (tmp_path / folder).mkdir()
+    if len(mine) > 1:
+        (tmp_path / "ops/notes.txt").write_text("mine")
+    before = sorted(tmp_path.rglob("*")), contents(tmp_path)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+
+    done = cli("init", "ops", cwd=tmp_path, preexec_fn=limit)
+    assert (done.returncode, "cannot be written: File too large.\nFix: " in done.stderr) == (
+        2,
+        True,
+    )
     assert (sorted(tmp_path.rglob("*")), contents(tmp_path)) == before
 
 
