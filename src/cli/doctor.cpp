@@ -106,7 +106,7 @@ int run_doctor(const DoctorOptions& options, Style style) {
       options.python, options.modules.empty() ? std::nullopt : std::optional(options.modules));
   if (!options.error) log = read_log(false);
 
-  Report report = {doctor::diagnose(env), {}, options.error || !trim(log).empty()};
+  Report report = {doctor::diagnose(env), {}, options.error.has_value()};
   if (options.run) {
     log += "\n" + run_smoke_test(env, std::chrono::seconds(options.timeout), report.findings);
     doctor::sort_findings(report.findings);

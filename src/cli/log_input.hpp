@@ -4,8 +4,8 @@
 
 namespace torch_arch_guard::cli {
 
-/// The end of the log on standard input. Unless it was `asked_for`, input is only taken from a file
-/// or from a pipe that already has some, so that an idle pipe which we inherited cannot hang us.
+/// The end of the log on standard input. Unless it was `asked_for`, the input may be a shell
+/// loop's, so it is only looked at, and an idle pipe is not waited for.
 std::string read_log(bool asked_for);
 
 }  // namespace torch_arch_guard::cli

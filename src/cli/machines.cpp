@@ -42,6 +42,10 @@ std::vector<NamedMachine> machines_in_question(const MachineOptions& options) {
 }
 
 std::string arch_list_from(const std::string& argument, const char* option) {
+  if (has_utf16_mark(argument)) {
+    fail({option, ": the text is UTF-16, which a command line cannot carry.\n",
+          "Fix: name its file after an @, as in ", option, " @archs.txt."});
+  }
   if (!starts_with(argument, "@")) return decode_text(argument);
   try {
     return read_saved_text(argument.substr(1));

@@ -1,39 +1,42 @@
 #include "host/encoding.hpp"
 
+#include <algorithm>
+#include <utility>
+
+#include "host/process.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> unsigned {
-    if (at + 1 >= bytes.size()) return 0;
-    const unsigned first = static_cast<unsigned char>(bytes[at]);
-    const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8U | second : second << 8U | first;
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    unsigned code = unit(at);
-    if ((code & 0xFC00U) == 0xD800 && (unit(at + 2) & 0xFC00U) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U | (unit(at) & 0x3FFU));
-    }
-    append_utf8(text, code);
-  }
-  return text;
+os::Converted without_mark(std::string_view bytes) {
+  if (has_utf16_mark(bytes)) return os::from_utf16(bytes.substr(2), bytes[0] == '\xFE');
+  take_prefix(bytes, "\xEF\xBB\xBF");
+  return {std::string(bytes)};
 }
 
 }  // namespace
 
+bool has_utf16_mark(std::string_view bytes) {
+  return starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF");
+}
+
 std::string decode_text(std::string_view bytes) {
-  const bool marked_big = take_prefix(bytes, "\xFE\xFF");
-  const bool marked = marked_big || take_prefix(bytes, "\xFF\xFE");
-  take_prefix(bytes, "\xEF\xBB\xBF");
-  // ASCII in UTF-16 is every other byte zero. A shell's $(cat ...) drops those, but not the mark.
-  const std::size_t zero = bytes.find('\0');
-  if (zero == std::string_view::npos || (!marked && zero > 1)) return std::string(bytes);
-  return from_utf16(bytes, marked ? marked_big : zero == 0);
+  os::Converted converted = without_mark(bytes);
+  if (converted.broken) {
+    fail({"starts with UTF-16's byte-order mark, but is not valid UTF-16; save it as UTF-8"});
+  }
+  if (converted.text.find('\0') != std::string::npos) {
+    fail({"holds NUL bytes, so it is neither UTF-8 text nor UTF-16 with a byte-order mark; ",
+          "save it as UTF-8"});
+  }
+  return std::move(converted.text);
+}
+
+std::string decode_log(std::string_view bytes) {
+  std::string text = without_mark(bytes).text;
+  text.erase(std::remove(text.begin(), text.end(), '\0'), text.end());
+  return text;
 }
 
 std::string read_saved_text(const std::string& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <optional>
 #include <string>
@@ -39,10 +40,18 @@ std::string own_path();
 
 /// Whether standard output (1) or error (2) is a terminal that takes escape sequences.
 bool is_terminal(int descriptor);
-/// Whether standard input is a file or a pipe.
-bool input_is_redirected();
-/// The next bytes of standard input. Empty at its end, or if none come in time.
-std::string read_input(std::optional<std::chrono::milliseconds> patience);
+/// Takes the next bytes of standard input. Empty at its end.
+std::string read_input();
+/// Some of what follows the next `skip` bytes of standard input, all of which stays there for
+/// whoever shares it. Empty unless it is a file or a pipe, at its end, or if none come in time.
+std::string peek_input(std::uint64_t skip, std::chrono::milliseconds patience);
+
+struct Converted {
+  std::string text;     ///< UTF-8
+  bool broken = false;  ///< whether some of the input was no character
+};
+/// Throws Error if the system has no converter.
+Converted from_utf16(std::string_view bytes, bool big_endian);
 
 /// `text.find(part, from)`, by the fastest means that the C library has.
 std::size_t find_bytes(std::string_view text, std::string_view part, std::size_t from);

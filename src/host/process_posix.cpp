@@ -4,6 +4,7 @@
 
 #include <cxxabi.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/stat.h>
@@ -28,6 +29,8 @@ namespace torch_arch_guard::os {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t kInputChunk = 1U << 16U;
 
 std::vector<char*> argument_vector(const Strings& command) {
   std::vector<char*> arguments;
@@ -61,6 +64,35 @@ int wait_until(pid_t child, Clock::time_point deadline) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+// tee(2) copies what one pipe holds into another, and takes nothing from the first.
+std::string copy_of_pipe(int source) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return "";
+  const int capacity = fcntl(source, F_GETPIPE_SZ);
+  fcntl(ends[1], F_SETPIPE_SZ, capacity);
+  std::string bytes(std::max<ssize_t>(tee(source, ends[1], capacity, SPLICE_F_NONBLOCK), 0), '\0');
+  bytes.resize(std::max<ssize_t>(read(ends[0], bytes.data(), bytes.size()), 0));
+  close(ends[0]);
+  close(ends[1]);
+  return bytes;
+}
+
+std::string peek_pipe(int source, std::uint64_t skip, Clock::time_point deadline) {
+  // A writer stops when the pipe is full, so one that has begun gets all the room that Linux
+  // allows.
+  constexpr int kLargestPipe = 1 << 20;
+  if (skip > 0 && fcntl(source, F_GETPIPE_SZ) < kLargestPipe) {
+    fcntl(source, F_SETPIPE_SZ, kLargestPipe);
+  }
+  // A pipe with bytes in it is always readable, so only its end can be waited for.
+  pollfd end = {source, 0, 0};
+  for (bool ended = false;; ended = poll(&end, 1, 10) > 0) {
+    const std::string bytes = copy_of_pipe(source);
+    if (bytes.size() > skip) return bytes.substr(skip);
+    if (ended || Clock::now() >= deadline) return "";
+  }
 }
 
 }  // namespace
@@ -117,21 +149,51 @@ bool is_program(const std::string& path) {
   return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
 }
 
-std::FILE* create_new_file(const std::string& path) { return std::fopen(path.c_str(), "wbx"); }
+std::FILE* create_new_file(const std::string& path) {
+  std::signal(SIGXFSZ, SIG_IGN);  // so that a write past `ulimit -f` fails, rather than kills
+  return std::fopen(path.c_str(), "wbx");
+}
 
 bool is_terminal(int descriptor) { return isatty(descriptor) != 0; }
 
-bool input_is_redirected() {
-  struct stat status = {};
-  return fstat(STDIN_FILENO, &status) == 0 && (S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode));
-}
-
-std::string read_input(std::optional<std::chrono::milliseconds> patience) {
-  pollfd input = {STDIN_FILENO, POLLIN, 0};
-  if (poll(&input, 1, patience ? static_cast<int>(patience->count()) : -1) <= 0) return "";
-  std::string chunk(1U << 16U, '\0');
+std::string read_input() {
+  pollfd input = {STDIN_FILENO, POLLIN, 0};  // it may have been left non-blocking
+  if (poll(&input, 1, -1) <= 0) return "";
+  std::string chunk(kInputChunk, '\0');
   chunk.resize(std::max<ssize_t>(read(STDIN_FILENO, chunk.data(), chunk.size()), 0));
   return chunk;
+}
+
+std::string peek_input(std::uint64_t skip, std::chrono::milliseconds patience) {
+  struct stat status = {};
+  if (fstat(STDIN_FILENO, &status) != 0) return "";
+  if (S_ISFIFO(status.st_mode)) return peek_pipe(STDIN_FILENO, skip, Clock::now() + patience);
+  if (!S_ISREG(status.st_mode)) return "";
+  const off_t from = lseek(STDIN_FILENO, 0, SEEK_CUR) + static_cast<off_t>(skip);
+  std::string chunk(kInputChunk, '\0');
+  chunk.resize(std::max<ssize_t>(pread(STDIN_FILENO, chunk.data(), chunk.size(), from), 0));
+  return chunk;
+}
+
+Converted from_utf16(std::string_view bytes, bool big_endian) {
+  iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    fail({"is UTF-16, which this system's iconv cannot read; save it as UTF-8"});
+  }
+  Converted result = {std::string(bytes.size() / 2 * 3, '\0')};
+  char* in = const_cast<char*>(bytes.data());
+  char* out = result.text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = result.text.size();
+  while (left > 0 && iconv(converter, &in, &left, &out, &room) == SIZE_MAX) {
+    result.broken = true;
+    const std::size_t unit = std::min<std::size_t>(left, 2);
+    in += unit;
+    left -= unit;
+  }
+  iconv_close(converter);
+  result.text.resize(result.text.size() - room);
+  return result;
 }
 
 std::string own_path() {

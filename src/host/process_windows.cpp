@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <vector>
 
@@ -99,14 +100,15 @@ Handle start_redirected(const Strings& command, HANDLE input, HANDLE output) {
   return child;
 }
 
-// Anonymous pipes cannot be waited on. Returns false at their end, and at the deadline.
-bool await_bytes(HANDLE pipe, Clock::time_point deadline) {
+// Anonymous pipes cannot be waited on. Returns how many bytes wait, which is at most `seen` only at
+// the pipe's end and at the deadline.
+DWORD await_bytes(HANDLE pipe, Clock::time_point deadline, std::uint64_t seen = 0) {
   DWORD waiting = 0;
-  while (PeekNamedPipe(pipe, nullptr, 0, nullptr, &waiting, nullptr) != 0 && waiting == 0 &&
+  while (PeekNamedPipe(pipe, nullptr, 0, nullptr, &waiting, nullptr) != 0 && waiting <= seen &&
          Clock::now() < deadline) {
     Sleep(1);
   }
-  return waiting > 0;
+  return waiting;
 }
 
 std::string read_chunk(HANDLE source) {
@@ -159,7 +161,7 @@ std::optional<Finished> run(const Strings& command, std::chrono::seconds limit) 
   const Clock::time_point deadline = Clock::now() + limit;
   std::string output;
   while (Clock::now() < deadline && output.size() < kMostOutput &&
-         await_bytes(reading.get(), deadline)) {
+         await_bytes(reading.get(), deadline) > 0) {
     output += read_chunk(reading.get());
   }
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
@@ -229,15 +231,38 @@ bool is_terminal(int descriptor) {
          SetConsoleMode(console, mode | kEscapeSequences) != 0;
 }
 
-bool input_is_redirected() {
-  const DWORD type = GetFileType(GetStdHandle(STD_INPUT_HANDLE));
-  return type == FILE_TYPE_DISK || type == FILE_TYPE_PIPE;
+std::string read_input() { return read_chunk(GetStdHandle(STD_INPUT_HANDLE)); }
+
+std::string peek_input(std::uint64_t skip, std::chrono::milliseconds patience) {
+  HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+  if (GetFileType(input) == FILE_TYPE_PIPE) {
+    std::string bytes(await_bytes(input, Clock::now() + patience, skip), '\0');
+    DWORD got = 0;
+    PeekNamedPipe(input, bytes.data(), static_cast<DWORD>(bytes.size()), &got, nullptr, nullptr);
+    return got > skip ? bytes.substr(skip, got - skip) : "";
+  }
+  // Even a read at a given offset moves the shared position, so it is put back.
+  LARGE_INTEGER position = {};
+  if (GetFileType(input) != FILE_TYPE_DISK ||
+      SetFilePointerEx(input, {}, &position, FILE_CURRENT) == 0) {
+    return "";
+  }
+  LARGE_INTEGER ahead = {};
+  ahead.QuadPart = static_cast<LONGLONG>(skip);
+  SetFilePointerEx(input, ahead, nullptr, FILE_CURRENT);
+  std::string chunk = read_chunk(input);
+  SetFilePointerEx(input, position, nullptr, FILE_BEGIN);
+  return chunk;
 }
 
-std::string read_input(std::optional<std::chrono::milliseconds> patience) {
-  HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
-  const bool may_stall = patience && GetFileType(input) == FILE_TYPE_PIPE;
-  return may_stall && !await_bytes(input, Clock::now() + *patience) ? "" : read_chunk(input);
+Converted from_utf16(std::string_view bytes, bool big_endian) {
+  std::wstring wide(bytes.size() / 2, L'\0');
+  std::memcpy(wide.data(), bytes.data(), 2 * wide.size());
+  for (wchar_t& unit : wide) unit = big_endian ? _byteswap_ushort(unit) : unit;
+  const bool valid = wide.empty() || WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide.data(),
+                                                         static_cast<int>(wide.size()), nullptr, 0,
+                                                         nullptr, nullptr) != 0;
+  return {to_utf8(wide), !valid || bytes.size() % 2 != 0};
 }
 
 std::string own_path() { return module_path(nullptr); }

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from environments import MODERN, MODULE, cudnn, fatbin, library, toolkit
-from harness import SITE, WHEEL_TOOLKIT, cli, fake_driver, run, uuid
+from harness import CLI, SITE, WHEEL_TOOLKIT, cli, fake_driver, run, uuid
 
 AMPERE = fake_driver("NVIDIA GeForce RTX 3090:8.6")
 MACHINES = {"none": {}, "idle": fake_driver(), "ampere": AMPERE, "gb10": fake_driver("GB10:12.1")}
@@ -255,6 +255,40 @@ def test_an_idle_pipe_is_not_waited_for(healthy):
     assert healthy.doctor(stdin=reading).stdout.endswith("No problem was found.\n")
     os.close(reading)
     os.close(writing)
+
+
+@pytest.mark.parametrize("loop", ["{} < list", "cat list | {}"])
+def test_a_loop_keeps_its_input(healthy, tmp_path, loop):
+    (tmp_path / "list").write_text("a\nb\nc\n")
+    script = loop.format('while read -r line; do echo "$line"; "$@"; done')
+    doctor = (CLI, "doctor", "--python", healthy.python)
+    report = healthy.doctor(input="").stdout
+    done = run("sh", "-c", script, "sh", *doctor, env=healthy.variables(), cwd=tmp_path)
+    assert done.stdout == f"a\n{report}b\n{report}c\n{report}"
+
+
+OOM = "CUDA out of memory"
+LOGS = {
+    "stray NULs": lambda: b"\0\0\0\n" + OOM.encode() + b"\n\0",
+    "cut utf-8": lambda: f"{OOM}\né".encode()[:-1],
+    "cut utf-16": lambda: f"{OOM}\n😀".encode("utf-16")[:-1],
+    "long utf-16": lambda: ("😀 step\n" * 2_200_000 + OOM).encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("form", LOGS)
+def test_untidy_logs(healthy, tmp_path, form):
+    (tmp_path / "log").write_bytes(LOGS[form]())
+    with open(tmp_path / "log", "rb", buffering=0) as file:
+        for asked in ([], ["--error"]):
+            assert file.tell() == 0
+            report = json.loads(healthy.doctor("--json", *asked, stdin=file).stdout)
+            assert [one["line"] for one in report["recognised"]] == [OOM]
+        assert file.read() == b""
+
+
+def test_a_piped_log_may_be_longer_than_a_pipe_usually_is(healthy):
+    assert OOM in healthy.doctor(input="step\n" * 100_000 + OOM).stdout
 
 
 def test_markdown_hides_the_user_and_keeps_text_as_text(healthy, tmp_path):

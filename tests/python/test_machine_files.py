@@ -16,7 +16,6 @@ SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    "unmarked utf-16": lambda text: text.encode("utf-16-le"),
     "blank lines": lambda text: ("\n \n" + text.replace("\n", "\n\n")).encode(),
 }
 
@@ -44,6 +43,33 @@ def test_encodings(tmp_path, form):
     plan = cli_json("flags", "--arch", f"@{path}")
     assert (plan["sass"], plan["ptx"]) == (["sm_75", "sm_86", "sm_90"], ["compute_90"])
     assert statuses("--archs", f"@{path}", "--gpu", "8.0,8.9") == ["incompatible", "native"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (CSV.encode("utf-16-le"), "holds NUL bytes"),
+        (CSV.encode("utf-16-be"), "holds NUL bytes"),
+        (CSV.encode("utf-32"), "holds NUL bytes"),
+        (CSV.encode("utf-16")[:-1], "starts with UTF-16's byte-order mark, but is not valid"),
+    ],
+    ids=["unmarked utf-16", "unmarked utf-16-be", "utf-32", "cut utf-16"],
+)
+def test_other_encodings_are_not_guessed_at(tmp_path, data, cause):
+    path = tmp_path / "node"
+    path.write_bytes(data)
+    for arguments in (("--archs", "8.0", "--machine", path), ("--archs", f"@{path}")):
+        done = cli("check", "--gpu", "8.0", *arguments)
+        assert done.returncode == 2
+        assert f"{arguments[-2]}: {path} {cause}" in done.stderr
+        assert "; save it as UTF-8.\nFix: " in done.stderr
+
+
+def test_utf_16_that_went_through_a_shell_is_refused():
+    text = os.fsdecode(b"\xff\xfe8.6")  # $(cat FILE) drops the NULs
+    done = cli("check", "--gpu", "8.0", "--archs", text)
+    assert done.returncode == 2
+    assert done.stderr.endswith("Fix: name its file after an @, as in --archs @archs.txt.\n")
 
 
 @pytest.mark.parametrize(

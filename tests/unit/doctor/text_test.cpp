@@ -1,13 +1,10 @@
 #include "builders.hpp"
 #include "doctor/known_errors.hpp"
 #include "doctor/redact.hpp"
-#include "host/encoding.hpp"
 #include "runtime/verdict/message.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
-
-using namespace std::string_view_literals;
 
 TEST(Redact, HomesAndUsersButNoOtherWords) {
   const Identity jetson = {{"/home/nvidia"}, {"nvidia"}};
@@ -37,15 +34,6 @@ TEST(KnownErrors, IncludeTheGuardsOwnRefusals) {
     EXPECT_EQ(explain_log(refusal, findings).size(), 1U) << refusal;
     EXPECT_TRUE(findings[0].explains_error) << refusal;
   }
-}
-
-TEST(DecodeText, Utf16) {
-  EXPECT_EQ(decode_text("\xFF\xFE"
-                        "8\0\xE9\0\x22\x21\x3D\xD8\x00\xDE"sv),
-            "8é™😀");
-  EXPECT_EQ(decode_text("\xFF\xFE"
-                        "8.6"),
-            "8.6");  // after a shell dropped the zeros
 }
 
 }  // namespace
