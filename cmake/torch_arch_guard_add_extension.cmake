@@ -27,6 +27,13 @@ function(torch_arch_guard_add_extension name)
       "${name} needs the torch Python package, which \"${python}\" does not have.\nFix: pip install torch, or name another Python with -DPython_EXECUTABLE, or a torch with -DTorch_DIR."
     )
   endif()
+  get_property(torch GLOBAL PROPERTY _TAG_TORCH)
+  _tag_fits_in_list(fits "${torch}")
+  if(NOT fits)
+    _tag_fail(
+      "torch is in ${torch}, and CMake cannot list paths with an unmatched bracket.\nFix: rename that folder, or reach it through a link."
+    )
+  endif()
   set(Python_EXECUTABLE "${python}")
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 
@@ -39,7 +46,7 @@ function(torch_arch_guard_add_extension name)
     ${name}
     PRIVATE
       TORCH_API_INCLUDE_EXTENSION_H
-      "TORCH_EXTENSION_NAME=$<IF:$<BOOL:${output_name}>,${output_name},${name}>"
+      "TORCH_EXTENSION_NAME=$<IF:$<STREQUAL:${output_name},>,${name},${output_name}>"
   )
   # With no build type CMake would not optimise at all.
   target_compile_options(${name} PRIVATE "$<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:C,CXX>>:-O2>")

@@ -15,30 +15,73 @@ function(_tag_reject_unknown_arguments usage)
   endif()
 endfunction()
 
-# Appends key=value to a list of helper arguments. A list value becomes one argument.
-function(_tag_argument list key value)
-  string(REGEX REPLACE "[][;]" " " value "${value}")
-  if(NOT value STREQUAL "")
-    set(${list} "${${list}};${key}=${value}" PARENT_SCOPE)
+# A list does not split after an unmatched bracket. So lists that may hold paths are kept with
+# stand-ins for their brackets, and each item gets its own back as it is used.
+function(_tag_hide_brackets out text)
+  string(REPLACE "[" "%5B%" text "${text}")
+  string(REPLACE "]" "%5D%" text "${text}")
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(_tag_show_brackets out text)
+  string(REPLACE "%5B%" "[" text "${text}")
+  string(REPLACE "%5D%" "]" text "${text}")
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+# These add to the caller's variable `request`: one line, or one for each item of a list.
+function(_tag_say key value)
+  string(REPLACE "\n" "\n " value "${value}")
+  set(request "${request}${key}=${value}\n" PARENT_SCOPE)
+endfunction()
+
+function(_tag_say_each key values)
+  string(REPLACE ";" "\n${key}=" values "${values}")
+  if(NOT values STREQUAL "")
+    set(request "${request}${key}=${values}\n" PARENT_SCOPE)
   endif()
+endfunction()
+
+# Configures again when one of these files changes.
+function(_tag_watch files)
+  _tag_hide_brackets(files "${files}")
+  foreach(file IN LISTS files)
+    _tag_show_brackets(file "${file}")
+    _tag_fits_in_list(fits "${file}")
+    if(fits AND IS_ABSOLUTE "${file}" AND EXISTS "${file}")
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+    endif()
+  endforeach()
+endfunction()
+
+function(_tag_fits_in_list out text)
+  set(pair "${text};x")
+  list(LENGTH pair length)
+  string(COMPARE EQUAL ${length} 2 fits)
+  set(${out} ${fits} PARENT_SCOPE)
 endfunction()
 
 function(_tag_work_folder out)
   set(${out} "${CMAKE_BINARY_DIR}/CMakeFiles/TorchArchGuard" PARENT_SCOPE)
 endfunction()
 
-# Runs the helper, and returns a file of set() commands for the caller to include. `subject` starts
-# the message if the helper fails.
+# Sends the caller's `request`, and returns a file that sets reply_<field> for the caller to include.
+# `subject` starts the message if the helper fails.
 function(_tag_ask out subject command)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   get_property(sites GLOBAL PROPERTY _TAG_SITES)
-  list(TRANSFORM sites PREPEND "site=")
+  get_property(torch GLOBAL PROPERTY _TAG_TORCH)
+  _tag_say(cmake 1)
+  if(MSVC)
+    _tag_say(msvc 1)
+  endif()
+  _tag_say(torch "${torch}")
+  _tag_say_each(site "${sites}")
+  _tag_show_brackets(request "${request}")
   _tag_work_folder(work)
-  file(MAKE_DIRECTORY "${work}")
+  file(WRITE "${work}/request.txt" "${request}")
   execute_process(
-    COMMAND
-      "${helper}" ${command} "reply=${work}/reply.cmake" "machine=${work}/machine.json" ${sites}
-      ${ARGN}
+    COMMAND "${helper}" ${command} "${work}/request.txt" "${work}/reply.cmake"
     RESULT_VARIABLE result
     ERROR_VARIABLE error
     TIMEOUT 120

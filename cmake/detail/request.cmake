@@ -16,25 +16,24 @@ function(_tag_note_filled_architectures)
   endif()
 endfunction()
 
-# The helper arguments for what the person building asked for. The helper reads the environment.
-function(_tag_user_request out)
+# Adds what the person building asked for to `request`. The helper reads the environment.
+function(_tag_say_users_archs)
   _tag_note_filled_architectures()
-  set(arguments "")
-  _tag_argument(arguments TORCH_CUDA_ARCH_LIST "$CACHE{TORCH_CUDA_ARCH_LIST}")
+  _tag_say(TORCH_CUDA_ARCH_LIST "$CACHE{TORCH_CUDA_ARCH_LIST}")
   set(value "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
   if(value AND NOT value STREQUAL "$CACHE{_TAG_FILLED_ARCHITECTURES}")
-    _tag_argument(arguments CMAKE_CUDA_ARCHITECTURES "${value}")
+    _tag_say(CMAKE_CUDA_ARCHITECTURES "${value}")
   endif()
-  set(${out} "${arguments}" PARENT_SCOPE)
+  set(request "${request}" PARENT_SCOPE)
 endfunction()
 
 # The same, followed by what the project asked for on this target.
-function(_tag_target_request out target)
-  _tag_user_request(arguments)
+function(_tag_say_targets_archs target)
+  _tag_say_users_archs()
   get_property(archs TARGET ${target} PROPERTY _TAG_ARCHS)
-  _tag_argument(arguments project_ARCHS "${archs}")
+  _tag_say(archs "${archs}")
   _tag_directory_variable(list ${target} TORCH_CUDA_ARCH_LIST)
-  _tag_argument(arguments project_TORCH_CUDA_ARCH_LIST "${list}")
+  _tag_say(project_TORCH_CUDA_ARCH_LIST "${list}")
   get_property(own TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
   # The property starts as the cached value, which is not the project's word unless a variable of
   # the project says the same. Such a variable shows while the cache is blank.
@@ -48,13 +47,14 @@ function(_tag_target_request out target)
     endif()
   endif()
   if(own)
-    _tag_argument(arguments project_CUDA_ARCHITECTURES "${own}")
+    _tag_say(project_CUDA_ARCHITECTURES "${own}")
   endif()
   foreach(option MIN_ARCH POLICY)
     get_property(value TARGET ${target} PROPERTY _TAG_${option})
-    _tag_argument(arguments ${option} "${value}")
+    string(TOLOWER ${option} key)
+    _tag_say(${key} "${value}")
   endforeach()
-  set(${out} "${arguments}" PARENT_SCOPE)
+  set(request "${request}" PARENT_SCOPE)
 endfunction()
 
 # A variable as the directory that defines the target left it.
@@ -66,13 +66,15 @@ endfunction()
 
 # A build tool reruns CMake by itself, often in a shell without the first run's variables.
 function(_tag_warn_of_vanished_lists)
-  foreach(name TORCH_CUDA_ARCH_LIST CUDAARCHS)
+  set(names TORCH_CUDA_ARCH_LIST CUDAARCHS TORCH_ARCH_GUARD_MACHINES)
+  set(options TORCH_CUDA_ARCH_LIST TORCH_CUDA_ARCH_LIST TORCH_ARCH_GUARD_MACHINES)
+  foreach(name option IN ZIP_LISTS names options)
     set(last "$CACHE{_TAG_LAST_${name}}")
     if(NOT last STREQUAL "" AND "$ENV{${name}}" STREQUAL "")
       message(
         WARNING
         " TorchArchGuard: ${name} is no longer in the environment, so its archs no longer apply.\n"
-        " To keep them, configure with -DTORCH_CUDA_ARCH_LIST=\"${last}\""
+        " To keep them, configure with -D${option}=\"${last}\""
       )
     endif()
     set(_TAG_LAST_${name} "$ENV{${name}}" CACHE INTERNAL "")

@@ -8,27 +8,19 @@ function(_tag_add_runtime)
   get_property(root GLOBAL PROPERTY _TAG_SOURCES)
   get_property(include GLOBAL PROPERTY _TAG_INCLUDE)
   get_property(unity GLOBAL PROPERTY _TAG_RUNTIME)
+  get_property(flags GLOBAL PROPERTY _TAG_RUNTIME_FLAGS)
   cmake_path(NORMAL_PATH root)
   cmake_path(NORMAL_PATH include)
   cmake_path(NORMAL_PATH unity)
 
   set(runtime torch_arch_guard_runtime)
-  add_library(${runtime} STATIC EXCLUDE_FROM_ALL "${unity}" "${root}/runtime/hook/no_manifest.cpp")
-  target_include_directories(${runtime} PRIVATE "${root}" "${include}")
+  # One path to a call, as an unmatched bracket would join two.
+  add_library(${runtime} STATIC EXCLUDE_FROM_ALL "${unity}")
+  target_sources(${runtime} PRIVATE "${root}/runtime/hook/no_manifest.cpp")
+  target_include_directories(${runtime} PRIVATE "${root}")
+  target_include_directories(${runtime} PRIVATE "${include}")
   target_compile_features(${runtime} PRIVATE cxx_std_17)
-  # These follow the project's flags, and so win over its -fno-exceptions, -Werror or -O0.
-  if(MSVC)
-    # /O1 would clash with the /RTC1 of a debug build.
-    target_compile_options(
-      ${runtime}
-      PRIVATE /w /WX- /EHsc /utf-8 /Gy /Gw /bigobj
-    )
-  else()
-    target_compile_options(
-      ${runtime}
-      PRIVATE -Os -w -fexceptions -ffunction-sections -fdata-sections
-    )
-  endif()
+  target_compile_options(${runtime} PRIVATE ${flags})
   set_target_properties(
     ${runtime}
     PROPERTIES

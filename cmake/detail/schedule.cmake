@@ -9,9 +9,7 @@ function(_tag_plan_all)
     _tag_plan_target(${target})
   endforeach()
   get_property(torch GLOBAL PROPERTY _TAG_TORCH)
-  if(torch AND EXISTS "${torch}/version.py")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${torch}/version.py")
-  endif()
+  _tag_watch("${torch}/version.py")
 endfunction()
 
 # Deferred calls run in the order given, and the flags must be moved before any plan is applied.
@@ -40,16 +38,17 @@ function(_tag_guard target)
   get_property(type TARGET ${target} PROPERTY TYPE)
   if(NOT type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
     get_property(helper GLOBAL PROPERTY _TAG_HELPER)
+    _tag_work_folder(work)
     add_custom_command(
       TARGET ${target}
       POST_BUILD
-      COMMAND "${helper}" verify "$<TARGET_FILE:${target}>"
+      COMMAND "${helper}" verify "$<TARGET_FILE:${target}>" "${work}/${target}"
       VERBATIM
     )
   endif()
 
   set(directory "${CMAKE_CURRENT_BINARY_DIR}")
-  while(directory)
+  while(NOT "${directory}" STREQUAL "")
     get_property(scheduled DIRECTORY "${directory}" PROPERTY _TAG_SCHEDULED)
     if(NOT scheduled)
       set_property(DIRECTORY "${directory}" PROPERTY _TAG_SCHEDULED ON)
@@ -67,7 +66,7 @@ function(_tag_require_own_target command target)
   get_property(imported TARGET ${target} PROPERTY IMPORTED)
   get_property(real TARGET ${target} PROPERTY ALIASED_TARGET)
   get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
-  if(imported OR real OR type MATCHES "INTERFACE|UTILITY")
+  if(imported OR NOT "${real}" STREQUAL "" OR type MATCHES "INTERFACE|UTILITY")
     _tag_fail("${command}: ${target} compiles nothing.\nFix: name the library or program itself.")
   elseif(NOT directory STREQUAL CMAKE_CURRENT_BINARY_DIR AND NOT type MATCHES "STATIC|OBJECT")
     _tag_fail("${command}: ${target} is from another directory.\nFix: call it where that is defined.")

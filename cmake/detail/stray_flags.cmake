@@ -44,7 +44,7 @@ function(_tag_move_stray_flags)
     set(${variable} "${rest}" PARENT_SCOPE)
     list(JOIN stray " " stray)
     string(REPLACE "," "$<COMMA>" stray "SHELL:${stray}")
-    set(unplanned "$<AND:${condition},$<NOT:$<BOOL:$<TARGET_PROPERTY:_TAG_PLANNED_BY>>>>")
+    set(unplanned "$<AND:${condition},$<NOT:$<BOOL:$<TARGET_PROPERTY:_TAG_PLANNED>>>>")
     foreach(target IN LISTS targets)
       set_property(
         TARGET ${target}
@@ -70,6 +70,13 @@ function(_tag_filter_stray_flags target)
     _tag_arch_flags_in(stray "${flags}")
     if(stray)
       get_property(launcher TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER)
+      _tag_fits_in_list(fits "${helper}")
+      if(NOT fits) # the launcher is a list
+        _tag_work_folder(work)
+        file(COPY "${helper}" DESTINATION "${work}")
+        cmake_path(GET helper FILENAME name)
+        set(helper "${work}/${name}")
+      endif()
       set_property(
         TARGET ${target}
         PROPERTY CUDA_COMPILER_LAUNCHER "${helper}" without ${stray} -- ${launcher}

@@ -1,46 +1,21 @@
 include_guard(GLOBAL)
 
-# The helper arguments that ask it to choose whichever CUDA compilers nobody has named.
-function(_tag_choice_arguments out)
-  set(${out} "" PARENT_SCOPE)
-  # A false CMAKE_CUDA_COMPILER is how check_language() and people ask for a CPU-only build.
-  if(CMAKE_CUDA_COMPILER_LOADED OR (DEFINED CMAKE_CUDA_COMPILER AND NOT CMAKE_CUDA_COMPILER))
-    return()
-  endif()
-  set(arguments choose=1 "cxx=${CMAKE_CXX_COMPILER}")
+# The nvcc that somebody named, if any. One that an earlier configure chose does not count.
+function(_tag_named_nvcc out)
+  set(nvcc "")
   if(CMAKE_CUDA_COMPILER AND NOT CMAKE_CUDA_COMPILER STREQUAL "$CACHE{_TAG_CHOSEN_NVCC}")
     list(GET CMAKE_CUDA_COMPILER 0 nvcc)
-    list(APPEND arguments "nvcc=${nvcc}")
   elseif(NOT "$ENV{CUDACXX}" STREQUAL "")
     get_filename_component(nvcc "$ENV{CUDACXX}" PROGRAM PROGRAM_ARGS ignored)
     if(NOT nvcc)
       set(nvcc "$ENV{CUDACXX}")
     endif()
-    list(APPEND arguments "nvcc=${nvcc}")
   endif()
-  set(flags "${CMAKE_CUDA_FLAGS} $ENV{CUDAFLAGS} $ENV{NVCC_PREPEND_FLAGS} $ENV{NVCC_APPEND_FLAGS}")
-  if(
-    NOT "${CMAKE_CUDA_HOST_COMPILER}" STREQUAL "$CACHE{_TAG_CHOSEN_HOST}"
-    OR NOT "$ENV{CUDAHOSTCXX}$ENV{NVCC_CCBIN}" STREQUAL ""
-    OR flags MATCHES "-ccbin|--compiler-bindir|-allow-unsupported-compiler"
-  )
-    list(APPEND arguments host_is_named=1)
-  endif()
-  set(${out} "${arguments}" PARENT_SCOPE)
+  set(${out} "${nvcc}" PARENT_SCOPE)
 endfunction()
 
-# The helper arguments for the saved machines that stand in for this one. Editing one replans.
-function(_tag_machine_arguments out)
-  set(arguments "")
-  foreach(file IN LISTS TORCH_ARCH_GUARD_MACHINES)
-    cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY "${CMAKE_SOURCE_DIR}" NORMALIZE)
-    list(APPEND arguments "machine_file=${file}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
-  endforeach()
-  set(${out} "${arguments}" PARENT_SCOPE)
-endfunction()
-
-# Looks at the machine, torch and the toolkits, once per configure.
+# Looks at the machine, torch and the toolkits, once per configure. Each field of the reply becomes
+# the global property _TAG_<FIELD>.
 function(_tag_survey)
   get_property(done GLOBAL PROPERTY _TAG_TORCH SET)
   if(done)
@@ -49,56 +24,53 @@ function(_tag_survey)
   _tag_find_torch(torch)
   set_property(GLOBAL PROPERTY _TAG_TORCH "${torch}")
 
-  _tag_user_request(request)
-  _tag_argument(request project_TORCH_CUDA_ARCH_LIST "${TORCH_CUDA_ARCH_LIST}")
+  set(request "")
+  _tag_say_users_archs()
+  _tag_say(project_TORCH_CUDA_ARCH_LIST "${TORCH_CUDA_ARCH_LIST}")
   if(
     CMAKE_CUDA_ARCHITECTURES
     AND NOT CMAKE_CUDA_ARCHITECTURES STREQUAL "$CACHE{CMAKE_CUDA_ARCHITECTURES}"
   )
-    _tag_argument(request project_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
+    _tag_say(project_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
   endif()
-  _tag_choice_arguments(choice)
-  _tag_machine_arguments(machines)
+  # A false CMAKE_CUDA_COMPILER is how check_language() and people ask for a CPU-only build.
+  if(NOT CMAKE_CUDA_COMPILER_LOADED AND (CMAKE_CUDA_COMPILER OR NOT DEFINED CMAKE_CUDA_COMPILER))
+    _tag_say(choose 1)
+  endif()
+  _tag_named_nvcc(named_nvcc)
+  _tag_say(nvcc "${named_nvcc}")
+  _tag_say(cxx "${CMAKE_CXX_COMPILER}")
+  _tag_say(cuda_flags "${CMAKE_CUDA_FLAGS} $ENV{CUDAFLAGS}")
+  _tag_say(named_host "$ENV{CUDAHOSTCXX}")
+  if(NOT "${CMAKE_CUDA_HOST_COMPILER}" STREQUAL "$CACHE{_TAG_CHOSEN_HOST}")
+    _tag_say(named_host 1)
+  endif()
   if(CMAKE_CROSSCOMPILING)
-    list(APPEND choice cross=1)
+    _tag_say(cross 1)
   endif()
-  set(
-    answers
-    nvcc
-    host
-    no_compiler
-    isolation
-    wrong_torch
-    torch_rocm
-    torch_standard
-    torch_python
-    torch_wheel_includes
-    torch_definitions
-    torch_python_definitions
-  )
-  foreach(answer IN LISTS answers)
-    set(${answer} "")
-  endforeach()
+  _tag_say_each(machine_file "${TORCH_ARCH_GUARD_MACHINES}")
+  _tag_say(source_folder "${CMAKE_SOURCE_DIR}")
   _tag_find_python(python)
-  _tag_ask(reply "" survey "torch=${torch}" "python=${python}" ${request} ${choice} ${machines})
+  _tag_say(python "${python}")
+  _tag_ask(reply "" survey)
   include("${reply}")
-  foreach(answer IN LISTS answers)
-    string(TOUPPER "${answer}" name)
-    set_property(GLOBAL PROPERTY _TAG_${name} "${${answer}}")
+  foreach(field IN LISTS reply_fields)
+    string(TOUPPER "${field}" name)
+    set_property(GLOBAL PROPERTY _TAG_${name} "${reply_${field}}")
   endforeach()
+  _tag_watch("${reply_machine_files}")
 
   # A project that needs no torch loses nothing by isolation, so that is only a notice.
-  if(wrong_torch)
-    string(REPLACE "\n" "\n " isolation "${isolation}")
+  if(reply_wrong_torch)
+    string(REPLACE "\n" "\n " isolation "${reply_isolation}")
     message(WARNING " TorchArchGuard: ${isolation}")
-  elseif(isolation)
-    message(STATUS "TorchArchGuard: ${isolation}")
+  elseif(NOT reply_isolation STREQUAL "")
+    message(STATUS "TorchArchGuard: ${reply_isolation}")
   endif()
-  if(torch_rocm)
+  if(reply_torch_rocm)
     message(STATUS "TorchArchGuard: this torch is built for ROCm, so nothing is planned or guarded")
   endif()
-  list(FILTER choice INCLUDE REGEX "^nvcc=")
-  if(nvcc AND NOT choice)
+  if(reply_nvcc AND named_nvcc STREQUAL "")
     set_property(GLOBAL PROPERTY _TAG_NVCC_IS_OURS ON)
   endif()
 endfunction()

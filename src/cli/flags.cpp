@@ -14,12 +14,20 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-// torch is only looked for when the spec names it.
-std::optional<Libtorch> torch_for(const FlagsOptions& options) {
-  if (!options.arch) return std::nullopt;
-  const std::vector<Keyword> keywords = parse_spec(*options.arch, "--arch").keywords;
+// torch is only looked for when the list that wins names it.
+std::optional<Libtorch> torch_for(const FlagsOptions& options, const Request& request) {
+  if (options.arch) parse_spec(*options.arch, "--arch");  // a blank one is a mistake, not silence
+  const Wish* wish = winning_wish(request);
+  if (wish == nullptr) return std::nullopt;
+  const std::vector<Keyword> keywords = parse_spec(wish->spec, wish->origin).keywords;
   if (std::count(keywords.begin(), keywords.end(), Keyword::kTorch) == 0) return std::nullopt;
   return read_libtorch(locate_package(options.python, "torch").front());
+}
+
+Machine machine_for(const FlagsOptions& options, const BuildEnvironment& environment) {
+  if (!options.machine_files.empty()) return read_machine_files(options.machine_files, "--machine");
+  if (environment.machine_files.empty()) return probe(Probe::kTool);
+  return read_machine_files(environment.machine_files, kMachinesVariable);
 }
 
 Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
@@ -37,12 +45,11 @@ Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
 int run_flags(const FlagsOptions& given, Style style) {
   FlagsOptions options = given;
   if (options.arch) options.arch = arch_list_from(*options.arch, "--arch");
-  Request request = {wishes_from_environment(), ""};
+  const BuildEnvironment environment = read_build_environment();
+  Request request = {environment.wishes, ""};
   request.wishes.insert(request.wishes.begin(), {Rule::kUser, "--arch", options.arch.value_or("")});
-  const std::optional<Libtorch> torch = torch_for(options);
-  const Machine machine = options.machine_files.empty()
-                              ? probe(Probe::kTool)
-                              : read_machine_files(options.machine_files, "--machine");
+  const std::optional<Libtorch> torch = torch_for(options, request);
+  const Machine machine = machine_for(options, environment);
   const Toolkit toolkit = toolkit_for(options, machine);
   const Plan plan = make_plan(request, machine, toolkit, torch ? &*torch : nullptr);
   Strings flags = gencode_flags(plan);

@@ -3,18 +3,35 @@
 #include <algorithm>
 #include <optional>
 
+#include "host/paths.hpp"
 #include "host/process.hpp"
 #include "host/torch_settings.hpp"
-#include "runtime/support/platform.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
-// How pip, build and uv name their temporary environments.
-bool is_in_build_environment(const std::string& given) {
-  const std::string path = with_slashes(given);
-  return contains(path, "/pip-build-env-") || contains(path, "/build-env-") ||
-         contains(path, "/builds-v0/");
+// A name alone proves nothing, so each tool's folder must also hold what that tool puts there.
+bool is_build_environment(const std::filesystem::path& folder) {
+  const std::string path = os::to_text(folder);
+  const std::string name = os::to_text(folder.filename());
+  const bool is_venv = os::exists(path + "/pyvenv.cfg");
+  if (starts_with(name, "pip-build-env-")) {
+    if (os::exists(path + "/site/sitecustomize.py")) return true;
+  } else if (!starts_with(name, "build-env-")) {
+    return is_venv && starts_with(name, ".tmp") && folder.parent_path().filename() == "builds-v0";
+  }
+  // Python's mkdtemp() adds eight characters to the name, in the folder for temporary files.
+  std::error_code ignored;
+  return is_venv && after(name, "build-env-").size() == 8 &&
+         equivalent(folder.parent_path(), std::filesystem::temp_directory_path(ignored), ignored);
+}
+
+bool is_in_build_environment(const std::string& path) {
+  for (auto at = os::to_path(path); at.has_relative_path(); at = at.parent_path()) {
+    if (is_build_environment(at)) return true;
+  }
+  return false;
 }
 
 // pip isolates the user's own Python through environment variables, which -E ignores. The other

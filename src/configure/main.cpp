@@ -1,62 +1,21 @@
-// The program that the CMake package runs, so that CMake itself decides nothing.
+// The program that the CMake and Python packages run, so that they themselves decide nothing.
+//
+//   survey REQUEST REPLY    once per configure
+//   plan REQUEST REPLY      once per target
+//   verify FILE [FOLDER]    after linking
 
 #include <algorithm>
 #include <cstdio>
 #include <exception>
 
-#include "configure/protocol.hpp"
+#include "configure/after_linking.hpp"
+#include "configure/plan_target.hpp"
+#include "configure/reply.hpp"
 #include "host/process.hpp"
-#include "plan/verify.hpp"
-#include "runtime/binary/fatbin.hpp"
-#include "runtime/binary/library.hpp"
-#include "symbols/entry_points.hpp"
+#include "runtime/binary/source.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-// Only PyInit_<output name> is wrapped. A file that is renamed after the build has another.
-void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
-                                    const std::string& name) {
-  for (const std::string& module : python_entry_points(file, sections)) {
-    // On Windows the project's own entry point stays exported, under its new name.
-    if (module == name || module == name + "_unguarded") continue;
-    const std::string text =
-        concat({"TorchArchGuard: warning: importing ", printable(module), " is not guarded, as ",
-                "the target's output name is ", name, ".\nFix: set its PREFIX to \"\" and its ",
-                "OUTPUT_NAME to ", printable(module), ".\n"});
-    std::fputs(text.c_str(), stderr);
-  }
-}
-
-Strings compare_with_manifest(const std::string& path) {
-  FileSource file(path);
-  const Sections sections = library_format(platform_of(file)).sections(file);
-  const std::optional<Json> manifest = read_manifest(file, sections);
-  if (!manifest) fail({"has lost its manifest: the linker dropped the .torch_arch_guard section"});
-  warn_of_unguarded_entry_points(file, sections, (*manifest)["name"].text());
-  std::vector<Images> fatbins;
-  for (const Section& section : sections) {
-    if (!section.holds_fatbins()) continue;
-    for (const Fatbin& fatbin : read_fatbins(file, section)) fatbins.push_back(fatbin.images());
-  }
-  return differences(manifest_from_json(*manifest), fatbins);
-}
-
-void verify(const std::string& path) {
-  Strings problems;
-  try {
-    problems = compare_with_manifest(path);
-  } catch (const Error& error) {
-    fail({"TorchArchGuard: ", printable(path), " ", error.what()});
-  }
-  if (problems.empty()) return;
-  constexpr std::string_view kFix =
-      "\nFix: remove -gencode and -arch from the target's own options and from NVCC_APPEND_FLAGS,"
-      "\nand rebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
-      "\ntorch_arch_guard_source_archs(); in Python, with archs or source_archs.";
-  fail({"TorchArchGuard: ", printable(path), " does not hold the GPU code that was planned:\n  ",
-        join(problems, "\n  "), kFix});
-}
 
 // `without FLAG... -- COMMAND...`: a compiler launcher that drops each flag's first occurrence.
 [[noreturn]] void run_without(const Strings& words) {
@@ -74,15 +33,22 @@ void dispatch(Strings words) {
   const std::string command = words.empty() ? "" : words.front();
   if (!words.empty()) words.erase(words.begin());
   if (command == "without") run_without(words);
-  if (command == "verify" && words.size() == 1) {
-    verify(words[0]);
+  if (command == "verify" && (words.size() == 1 || words.size() == 2)) {
+    verify_or_delete(words[0], words.size() == 2 ? words[1] : "");
     return;
   }
-  if (command != "survey" && command != "plan") fail({"only TorchArchGuard's CMake runs this"});
-  const Arguments arguments(words);
-  Reply reply;
-  (command == "survey" ? survey : plan_target)(arguments, reply);
-  reply.write(arguments);
+  if ((command != "survey" && command != "plan") || words.size() != 2) {
+    fail({"only TorchArchGuard's CMake runs this"});
+  }
+  FileSource file(words[0]);
+  const std::string_view text = file.read(0, file.size(), "the request");
+  if (command == "survey") {
+    const SurveyRequest request = parse_survey_request(text, read_build_environment());
+    write_if_changed(words[1], reply_text(to_json(run_survey(request)), request.caller));
+  } else {
+    const TargetRequest request = parse_target_request(text, read_build_environment());
+    write_if_changed(words[1], reply_text(to_json(plan_target(request)), request.caller));
+  }
 }
 
 }  // namespace

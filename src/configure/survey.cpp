@@ -1,10 +1,10 @@
-// Once per configure: the machine, torch's build settings, and the toolkit to enable.
+#include "configure/survey.hpp"
 
 #include <algorithm>
 
-#include "configure/isolation.hpp"
-#include "configure/protocol.hpp"
+#include "configure/recipe.hpp"
 #include "host/machine_file.hpp"
+#include "host/paths.hpp"
 #include "host/torch_settings.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "runtime/machine/probe.hpp"
@@ -13,11 +13,14 @@
 namespace torch_arch_guard {
 namespace {
 
-Machine target_machine(const Arguments& arguments) {
-  const Strings files = arguments.all("machine_file");
-  if (!files.empty()) return read_machine_files(files, "TORCH_ARCH_GUARD_MACHINES");
-  if (!arguments["cross"].empty() && !gpus_are_simulated()) return {};
-  return probe(Probe::kTool);
+Strings machine_files_of(const SurveyRequest& request) {
+  Strings files = request.machine_files;
+  if (files.empty()) files = request.caller.environment.machine_files;
+  if (request.source_folder.empty()) return files;
+  for (std::string& file : files) {
+    file = os::to_text((os::to_path(request.source_folder) / os::to_path(file)).lexically_normal());
+  }
+  return files;
 }
 
 // torch's headers include cuBLAS's, cuSPARSE's and cuSOLVER's. Where the toolkit lacks them, the
@@ -34,26 +37,24 @@ Strings wheel_includes(const std::string& root, const Libtorch& torch) {
   return folders;
 }
 
-void describe_torch(const std::string& root, const Libtorch& torch, Reply& reply) {
-  Strings definitions;
+void describe_torch(const std::string& root, const Libtorch& torch, Survey& survey) {
   if (const std::optional<bool> abi = torch_cxx11_abi(root)) {
-    definitions.push_back(concat({"_GLIBCXX_USE_CXX11_ABI=", *abi ? "1" : "0"}));
+    survey.torch_definitions = {concat({"_GLIBCXX_USE_CXX11_ABI=", *abi ? "1" : "0"})};
   }
-  reply.set("torch_rocm", torch.rocm ? "ON" : "OFF");
-  reply.set("torch_standard", decimal(std::max(17, torch_cxx_standard(root))));
-  reply.set("torch_python", torch_python_library(root));
-  reply.set_list("torch_wheel_includes", wheel_includes(root, torch));
-  reply.set_list("torch_definitions", definitions);
-  reply.set_list("torch_python_definitions", torch_pybind11_definitions(root));
+  survey.torch_rocm = torch.rocm;
+  survey.torch_standard = std::max(17, torch_cxx_standard(root));
+  survey.torch_python = torch_python_library(root);
+  survey.torch_wheel_includes = wheel_includes(root, torch);
+  survey.torch_python_definitions = torch_pybind11_definitions(root);
 }
 
 // No target has spoken yet: it may not link torch, or may bring its own ARCHS. So a toolkit that
 // looks useless is still enabled as a last resort, and the target's plan has the last word.
-std::vector<Toolkit> candidates(const Arguments& arguments, const Machine& machine,
+std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
                                 const Libtorch* torch) {
-  if (!arguments["nvcc"].empty()) return {query_toolkit(arguments["nvcc"])};
-  const std::vector<Toolkit> installed = find_toolkits(arguments.all("site"));
-  const Request request = arguments.request();
+  if (!caller.nvcc.empty()) return {query_toolkit(caller.nvcc)};
+  const std::vector<Toolkit> installed = find_toolkits(caller.sites);
+  const Request& request = caller.archs;
   std::vector<Toolkit> ranked;
   for (const auto& tier : {usable_toolkits(installed, request, machine, torch),
                            usable_toolkits(installed, request, machine, nullptr),
@@ -63,54 +64,59 @@ std::vector<Toolkit> candidates(const Arguments& arguments, const Machine& machi
   return ranked;
 }
 
-void choose_compilers(const Arguments& arguments, const Machine& machine, const Libtorch* torch,
-                      Reply& reply) {
-  const std::vector<Toolkit> ranked = candidates(arguments, machine, torch);
+void choose_compilers(const SurveyRequest& request, const Libtorch* torch, Survey& survey) {
+  const Caller& caller = request.caller;
+  const std::vector<Toolkit> ranked = candidates(caller, survey.machine, torch);
   if (ranked.empty()) return;
   const Toolkit& best = ranked.front();
-  if (!arguments["host_is_named"].empty()) {
-    reply.set("nvcc", best.nvcc);
+  if (request.host_is_named) {
+    survey.nvcc = best.nvcc;
     return;
   }
-  const std::optional<HostCompiler> cxx = query_host_compiler(arguments["cxx"]);
+  const std::optional<HostCompiler> cxx = query_host_compiler(caller.cxx);
   // Lacking a host compiler is no reason for a toolkit of another CUDA major.
   for (const Toolkit& toolkit : ranked) {
     if (toolkit.version.major != best.version.major) continue;
     std::optional<HostCompiler> host = cxx && accepts(toolkit, *cxx) ? cxx : std::nullopt;
-    if (!host && arguments["cross"].empty()) host = find_host_compiler(toolkit);
+    if (!host && !request.cross) host = find_host_compiler(toolkit);
     if (!host && cxx) continue;
-    reply.set("nvcc", toolkit.nvcc);
-    reply.set("host", host ? host->path : "");
+    survey.nvcc = toolkit.nvcc;
+    // torch's builder needs to be told only of another compiler than its own.
+    if (host && (caller.is_cmake || host->path != caller.cxx)) survey.host = host->path;
     return;
   }
   const std::string gcc = decimal(best.newest_gcc);
-  fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", arguments["cxx"],
+  fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", caller.cxx,
         " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc,
-        " (apt install g++-", gcc, "), or name one with ", arguments.host_setting(), "<path>."});
+        " (apt install g++-", gcc, "), or name one with ", host_setting(caller), "<path>."});
 }
 
 }  // namespace
 
-void survey(const Arguments& arguments, Reply& reply) {
-  const Machine machine = target_machine(arguments);
-  save_machine(arguments["machine"], machine);
-
-  const Isolation isolation =
-      examine_isolation(arguments["python"], arguments.all("site"), arguments["torch"]);
-  reply.set("isolation", isolation.explanation);
-  reply.set("wrong_torch", isolation.wrong_torch ? "ON" : "OFF");
+Survey run_survey(const SurveyRequest& request) {
+  const Caller& caller = request.caller;
+  Survey survey;
+  survey.machine_files = machine_files_of(request);
+  if (!survey.machine_files.empty()) {
+    survey.machine = read_machine_files(survey.machine_files, kMachinesVariable);
+  } else if (!request.cross || gpus_are_simulated()) {
+    survey.machine = probe(Probe::kTool);
+  }
+  survey.isolation = examine_isolation(request.python, caller.sites, caller.torch);
+  survey.runtime_flags = runtime_flags(caller);
 
   std::optional<Libtorch> torch;
-  if (const std::string root = arguments["torch"]; !root.empty()) {
-    torch = read_libtorch(root);
-    describe_torch(root, *torch, reply);
+  if (!caller.torch.empty()) {
+    torch = read_libtorch(caller.torch);
+    describe_torch(caller.torch, *torch, survey);
   }
-  if (arguments["choose"].empty() || (torch && torch->rocm)) return;
+  if (!request.choose || survey.torch_rocm) return survey;
   try {
-    choose_compilers(arguments, machine, torch ? &*torch : nullptr, reply);
+    choose_compilers(request, torch ? &*torch : nullptr, survey);
   } catch (const Error& error) {
-    reply.set("no_compiler", error.what());  // only a target with CUDA sources minds
+    survey.no_compiler = error.what();  // only a target with CUDA sources minds
   }
+  return survey;
 }
 
 }  // namespace torch_arch_guard

@@ -82,4 +82,8 @@ NvccFlags read_nvcc_flags(const Strings& flags) {
   return result;
 }
 
+bool names_host_compiler(std::string_view flags) {
+  return contains(flags, "-ccbin") || contains(flags, "--compiler-bindir");
+}
+
 }  // namespace torch_arch_guard

@@ -17,5 +17,6 @@ struct NvccFlags {
 };
 
 NvccFlags read_nvcc_flags(const Strings& flags);
+bool names_host_compiler(std::string_view flags);
 
 }  // namespace torch_arch_guard

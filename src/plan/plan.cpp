@@ -1,13 +1,15 @@
+// Which archs: the winning wish, or the default, as far as nvcc can build it.
+
 #include "plan/plan.hpp"
 
 #include <algorithm>
 
+#include "plan/check_torch.hpp"
 #include "plan/install_toolkit.hpp"
+#include "plan/review_gpus.hpp"
 #include "plan/spec.hpp"
+#include "plan/wishes.hpp"
 #include "runtime/arch/facts.hpp"
-#include "runtime/arch/releases.hpp"
-#include "runtime/arch/rules.hpp"
-#include "runtime/verdict/advice.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -15,30 +17,6 @@ namespace {
 const char* how_to_drop_gpu(const Machine& machine) {
   return machine.from_files ? "leave that GPU out of the machine files"
                             : "hide that GPU with CUDA_VISIBLE_DEVICES";
-}
-
-const char* how_to_build_for_elsewhere(const Machine& machine) {
-  return machine.from_files ? "To build for another machine, name its machine file instead."
-                            : "To build for another machine, set TORCH_ARCH_GUARD_GPUS=none.";
-}
-
-const Wish* winning_wish(const Request& request) {
-  for (const Wish& wish : request.wishes) {
-    if (!trim(wish.spec, " \t\r\n;,\"'").empty()) return &wish;
-  }
-  return nullptr;
-}
-
-bool serves(const Images& images, Arch gpu) { return outcome(images, gpu, std::nullopt).runs(); }
-
-// Whether the person asked for archs that leave out every GPU here.
-bool builds_for_elsewhere(const Request& request, const Machine& machine) {
-  const Wish* wish = winning_wish(request);
-  if (wish == nullptr || wish->rule == Rule::kProject) return false;
-  const Spec spec = parse_spec(wish->spec, wish->origin);
-  const std::vector<Arch> gpus = machine.capabilities();
-  return spec.keywords.empty() &&
-         std::none_of(gpus.begin(), gpus.end(), [&](Arch gpu) { return serves(spec.images, gpu); });
 }
 
 class Planner {
@@ -50,7 +28,7 @@ class Planner {
     read_minimum(request.min_arch);
     if (torch_ != nullptr) {
       plan_.notices = check_libtorch(request, machine_, *torch_);
-      check_same_cuda();
+      check_same_cuda(machine_, toolkit_, *torch_);
     }
     if (const Wish* wish = winning_wish(request)) {
       add_wish(*wish);
@@ -64,7 +42,7 @@ class Planner {
     require_something_left();
     if (ptx_for_newest_) add_ptx_for_newest();
     drop_plain_twins_of_family_code();
-    review_detected_gpus();
+    review_gpus(plan_, machine_, toolkit_, minimum_);
     return plan_;
   }
 
@@ -80,14 +58,6 @@ class Planner {
             "Fix: give one, such as 7.5."});
     }
     minimum_ = *minimum;
-  }
-
-  void check_same_cuda() const {
-    if (!torch_->cuda || torch_->cuda->major == toolkit_.version.major) return;
-    fail({nvcc(), " cannot build for torch ", torch_->release.text, ", which uses CUDA ",
-          to_string(*torch_->cuda),
-          ": the major versions differ.\nFix: ", toolkit_to_install(machine_, torch_),
-          ", or install a torch for CUDA ", decimal(toolkit_.version.major), "."});
   }
 
   bool below_minimum(const Image& image) {
@@ -112,19 +82,10 @@ class Planner {
           join(known, " "), ".\nFix: ", toolkit_to_install(arch), ", or ", other, "."});
   }
 
-  // The newest image of this kind that nvcc builds and that runs on the GPU.
-  std::optional<Image> nearest(ImageKind kind, Arch gpu) const {
-    if (toolkit_.builds(gpu)) return Image{kind, gpu};
-    for (auto arch = toolkit_.archs.rbegin(); arch != toolkit_.archs.rend(); ++arch) {
-      if (arch_matches({kind, *arch}, gpu)) return Image{kind, *arch};
-    }
-    return std::nullopt;
-  }
-
   void add_gpu(Arch gpu) {
     if (below_minimum({ImageKind::kSass, gpu})) return;
-    std::optional<Image> image = nearest(ImageKind::kSass, gpu);
-    if (!image) image = nearest(ImageKind::kPtx, gpu);
+    std::optional<Image> image = nearest_image(toolkit_, ImageKind::kSass, gpu);
+    if (!image) image = nearest_image(toolkit_, ImageKind::kPtx, gpu);
     if (!image) cannot_build(gpu, "a GPU here", how_to_drop_gpu(machine_));
     insert(plan_.images, *image);
     if (image->arch == gpu) return;
@@ -200,7 +161,7 @@ class Planner {
   // Container images export long lists. What this nvcc lacks only matters if a GPU needs it.
   void drop_inherited(const Images& unbuildable, const Wish& wish) {
     for (const Arch gpu : gpus_) {
-      if (!serves(unbuildable, gpu) || serves(plan_.images, gpu)) continue;
+      if (!has_code_for(unbuildable, gpu) || has_code_for(plan_.images, gpu)) continue;
       add_gpu(gpu);
     }
     if (plan_.images.empty()) {
@@ -267,34 +228,6 @@ class Planner {
     }
   }
 
-  Outcome planned_outcome(Arch gpu) const {
-    Images images = plan_.images;
-    for (Image& image : images) image.isa = isa_of(toolkit_.version);
-    return outcome(images, gpu, machine_.driver_cuda(), toolkit_.version);
-  }
-
-  void review_detected_gpus() {
-    for (const Arch gpu : gpus_) {
-      if (gpu < minimum_) continue;
-      if (planned_outcome(gpu).fit == Fit::kPtxTooNew) {
-        const std::optional<Image> sass = nearest(ImageKind::kSass, gpu);
-        if (!sass) {
-          fail({nvcc(), " can serve ", to_string(gpu), " only through PTX, and ",
-                explain(planned_outcome(gpu), gpu), ".\nFix: update the driver, or ",
-                toolkit_to_install(gpu), "."});
-        }
-        insert(plan_.images, *sass);
-        notice({"added ", to_string(*sass), ": this driver cannot compile the PTX of ", nvcc()});
-      }
-      const Outcome result = planned_outcome(gpu);
-      if (result.runs()) continue;
-      notice({"this build will not run on the ", to_string(gpu),
-              " GPU here: ", explain(result, gpu),
-              result.fit == Fit::kDriverTooOld ? ", or a toolkit of the driver's CUDA major" : ""});
-      if (plan_.warning.empty()) plan_.warning = plan_.notices.back();
-    }
-  }
-
   const Machine& machine_;
   const Toolkit& toolkit_;
   const Libtorch* torch_;
@@ -306,30 +239,6 @@ class Planner {
 };
 
 }  // namespace
-
-Strings check_libtorch(const Request& request, const Machine& machine, const Libtorch& torch) {
-  if (torch.cpu_only()) {
-    fail({"torch ", torch.release.text, " is a CPU-only build, but the target has CUDA sources.\n",
-          "Fix: install a CUDA build of torch. This names one:\n  ", advise_command(machine)});
-  }
-  if (torch.images.empty()) return {"libtorch's archs could not be read, so they are not checked"};
-  const std::vector<Arch> gpus = machine.capabilities();
-  Strings notices;
-  Strings lacking;
-  for (const Arch gpu : gpus) {
-    const Outcome result = outcome(torch, gpu, machine.driver_cuda());
-    if (result.fit == Fit::kNoCode) lacking.push_back(to_string(gpu));
-    if (result.runs()) continue;
-    notices.push_back(
-        concat({"libtorch will not run on ", to_string(gpu), ": ", explain(result, gpu)}));
-  }
-  if (gpus.empty() || lacking.size() < gpus.size() || builds_for_elsewhere(request, machine)) {
-    return notices;
-  }
-  fail({describe(torch), ", and so no code for the GPUs here (", join(lacking, " "),
-        "). No build of an extension can help.\nFix: ", libtorch_fix({}, gpus.back(), machine),
-        "\n", how_to_build_for_elsewhere(machine)});
-}
 
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
                const Libtorch* torch) {

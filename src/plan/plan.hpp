@@ -40,9 +40,6 @@ struct Plan {
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
                const Libtorch* torch);
 
-/// The part of `make_plan`'s checks that needs no toolkit. Returns notices.
-Strings check_libtorch(const Request& request, const Machine& machine, const Libtorch& torch);
-
 /// The plan for sources that only support the archs in `spec`. Empty if no planned GPU is among
 /// them. Code is never lowered: a source for 8.0 is compiled for a planned 8.7 as 8.7.
 Plan plan_for_sources(const Plan& plan, const std::string& spec, const Toolkit& toolkit);

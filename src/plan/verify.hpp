@@ -16,7 +16,8 @@ std::optional<Json> read_manifest(Source& file, const Sections& sections);
 ///
 /// A module that links prebuilt device code (`Manifest::prebuilt`) has fatbins that no plan made.
 /// Those pass if they serve the planned GPUs. NVIDIA's libraries choose among theirs at run time,
-/// so theirs always pass.
+/// so theirs always pass. Archs do not tell whose a fatbin is, so under `kNvidia` all do: a caller
+/// that has those libraries takes their fatbins out, and asks under `kOther`.
 Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins);
 
 }  // namespace torch_arch_guard

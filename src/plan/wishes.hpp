@@ -1,12 +1,25 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "plan/plan.hpp"
 
 namespace torch_arch_guard {
 
-/// TORCH_CUDA_ARCH_LIST, then CUDAARCHS.
-std::vector<Wish> wishes_from_environment();
+constexpr const char* kMachinesVariable = "TORCH_ARCH_GUARD_MACHINES";
+
+/// What the person building says through variables. Every front end that plans reads them here.
+struct BuildEnvironment {
+  std::vector<Wish> wishes;  ///< TORCH_CUDA_ARCH_LIST, then CUDAARCHS
+  Strings machine_files;
+  std::string nvcc_flags;  ///< those that nvcc adds by itself, and that no command line shows
+  std::string nvcc_host;   ///< the same for its host compiler
+};
+
+BuildEnvironment read_build_environment();
+
+/// Null if all are blank.
+const Wish* winning_wish(const Request& request);
 
 }  // namespace torch_arch_guard

@@ -11,11 +11,10 @@ from typing import Any, Callable
 
 from . import _guard_code, _toolkit
 from ._helper import Survey, verify
-from ._plan import Options, Plan, is_cuda, make_plan
+from ._plan import Options, Recipe, is_cuda, make_recipe
 from ._program import ArchGuardError
 
 OPTIONS = "arch_guard_options"  #: the attribute of an extension that holds its `Options`
-_TORCH_LIBRARIES = ("c10", "torch", "cudart", "caffe2")
 
 
 def has_cuda(extension: Any) -> bool:
@@ -64,48 +63,45 @@ class _Build:
     def run(self, build: Callable[[Any], None]) -> None:
         if self.found.isolation:
             print(f"TorchArchGuard: warning: {self.found.isolation}", file=sys.stderr)
-        plan = self._plan()
-        print(plan.summary, flush=True)
-        hooked = self._can_hook(plan)
-        if plan.manifest and (not hooked or self.options.policy == "off"):
+        recipe = self._recipe()
+        print(recipe.summary, flush=True)
+        if recipe.manifest and (not recipe.hook_definitions or self.options.policy == "off"):
             print("  notice  its import is not checked", flush=True)
 
         # Without ninja only dates are compared, which say nothing of archs.
         output = self.command.get_ext_fullpath(self.original.name)
-        if os.path.exists(output) and not _holds(output, plan.manifest):
+        if os.path.exists(output) and not _holds(output, recipe.manifest):
             os.remove(output)
-        with plan.explaining_failure():
-            build(self._guarded_copy(plan, hooked))
-        if plan.manifest:
-            verify(output)
+        with recipe.explaining_failure():
+            build(self._guarded_copy(recipe))
+        if recipe.manifest:
+            verify(output, self.work)
 
-    def _plan(self) -> Plan:
-        original = self.original
-        links = [f"-l{one}" for one in original.libraries if not one.startswith(_TORCH_LIBRARIES)]
+    def _recipe(self) -> Recipe:
+        original, command = self.original, self.command
+        links = [f"-L{one}" for one in (*original.library_dirs, *command.library_dirs)]
+        links += [f"-l{one}" for one in (*original.libraries, *command.libraries)]
         links += map(os.fspath, [*original.extra_objects, *original.extra_link_args])
-        return make_plan(
+        links.append("SHELL:" + os.environ.get("LDFLAGS", ""))
+        # The entry point is renamed as it compiles, which is too late for a prebuilt one.
+        prebuilt = any(_holds(one, f"PyInit_{self.module}\0") for one in original.extra_objects)
+        return make_recipe(
             self.found,
             self.module,
             self.options,
             original.sources,
+            folder=self.work,
+            is_module=not prebuilt,
             nvcc_flags=self.flags["nvcc"],
             dlink_flags=self.dlink_flags,
             links=links,
             may_become_wheel=True,
         )
 
-    def _can_hook(self, plan: Plan) -> bool:
-        """The entry point is renamed as it compiles, which is too late for a prebuilt one."""
-        prebuilt = any(
-            _holds(one, f"PyInit_{self.module}\0") for one in self.original.extra_objects
-        )
-        return bool(plan.manifest) and self.module.isidentifier() and not prebuilt
-
-    def _guarded_copy(self, plan: Plan, hooked: bool) -> Any:
+    def _guarded_copy(self, recipe: Recipe) -> Any:
         """Compiles what torch's builder cannot, and describes the rest for it."""
         original, work = self.original, self.work
-        work.mkdir(parents=True, exist_ok=True)
-        definitions = plan.definitions + [_guard_code.renamed_entry_point(self.module)] * hooked
+        definitions = recipe.definitions + recipe.hook_definitions
 
         extension = copy.copy(original)
         vars(extension).pop(OPTIONS, None)
@@ -115,28 +111,38 @@ class _Build:
         extension.library_dirs = [*original.library_dirs]
         extension.library_dirs += _toolkit.library_folders(self.found, work)
         extension.extra_link_args = [*original.extra_link_args, *_guard_code.LINK_FLAGS]
-        extension.sources = self.options.ungrouped(original.sources)
+
+        # torch has one set of flags per extension, so sources that need another compile apart.
+        main = next((own for one, own in recipe.sources.items() if is_cuda(one)), [])
+        extension.extra_compile_args = {**self.flags, "nvcc": recipe.cuda_flags + main}
+        extension.sources = []
+        apart: dict[tuple[str, ...], list[str]] = {}
+        for source, own in recipe.sources.items():
+            if own == (main if is_cuda(source) else []):
+                extension.sources.append(source)
+            else:
+                apart.setdefault(("nvcc" if is_cuda(source) else "cxx", *own), []).append(source)
         if not extension.sources:  # torch's builder needs one
             (work / "empty.cpp").touch()
             extension.sources = [str(work / "empty.cpp")]
 
-        # torch has one set of flags per extension, so each group is compiled apart.
         objects = []
-        for group, arch_flags in plan.groups:
+        for number, ((compiler, *own), sources) in enumerate(apart.items()):
+            flags = copy.deepcopy({**self.flags, "nvcc": recipe.cuda_flags})
+            flags[compiler] += own
             objects += self.command.compiler.compile(
-                group.sources,
-                output_dir=str(work / group.name),
+                sources,
+                output_dir=str(work / str(number)),
                 macros=extension.define_macros + [(name,) for name in extension.undef_macros],
                 include_dirs=extension.include_dirs,
                 debug=self.command.debug,
-                extra_postargs={**copy.deepcopy(self.flags), "nvcc": plan.nvcc_flags + arch_flags},
+                extra_postargs=flags,
                 depends=extension.depends,
             )
-        extension.extra_compile_args = {**self.flags, "nvcc": plan.nvcc_flags + plan.arch_flags}
         if self.dlink_flags:
-            extension.extra_compile_args["nvcc_dlink"] = plan.dlink_flags + objects
+            extension.extra_compile_args["nvcc_dlink"] = recipe.device_link_flags + objects
 
-        objects += _guard_code.compile_guard(plan, self.module if hooked else None, work.parent)
+        objects += _guard_code.compile_guard(self.found, recipe, work, work.parent)
         extension.extra_objects = [*objects, *original.extra_objects]
         extension.depends = [*original.depends, *objects]
         return extension

@@ -10,15 +10,11 @@ import sysconfig
 import threading
 from pathlib import Path
 
-from ._helper import host_compiler, prefix
-from ._plan import Plan, digest
+from ._helper import Survey, host_compiler, prefix
+from ._plan import Recipe, digest
 from ._program import ArchGuardError
 
 LINK_FLAGS = [] if os.name == "nt" else ["-ldl", "-Wl,--gc-sections"]
-
-_GCC_FLAGS = "-std=c++17 -Os -w -fPIC -fexceptions -fno-lto -ffunction-sections -fdata-sections"
-_GCC_FLAGS += " -fvisibility=hidden -fvisibility-inlines-hidden"
-_MSVC_FLAGS = "/std:c++17 /O1 /w /MD /EHsc /Gy /utf-8"
 
 _ONE_AT_A_TIME = threading.Lock()  # build_ext -j builds extensions in threads
 
@@ -27,29 +23,24 @@ def include_folder() -> str:
     return str(prefix() / "include")
 
 
-def renamed_entry_point(module: str) -> str:
-    """The definition, for every source of the project, that makes room for the import hook."""
-    return f"PyInit_{module}=PyInit_{module}_unguarded"
-
-
-def _command(source: Path, output: Path) -> list[str]:
+def _command(source: Path, output: Path, flags: list[str]) -> list[str]:
     folders = [str(prefix() / "share/torch-arch-guard/src"), include_folder()]
     folders += [sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
     if os.name != "nt":
         start = [*host_compiler(), *shlex.split(os.environ.get("CXXFLAGS", ""))]
         includes = [f"-I{folder}" for folder in folders]
-        return [*start, *_GCC_FLAGS.split(), *includes, "-c", str(source), "-o", str(output)]
+        return [*start, *flags, *includes, "-c", str(source), "-o", str(output)]
     msvc = importlib.import_module("distutils.ccompiler").new_compiler()
     msvc.initialize()  # finds cl and its headers outside a developer prompt too
     includes = [f"/I{folder}" for folder in folders + msvc.include_dirs + type(msvc).include_dirs]
-    return [msvc.cc, *_MSVC_FLAGS.split(), *includes, "/c", str(source), f"/Fo{output}"]
+    return [msvc.cc, *flags, *includes, "/c", str(source), f"/Fo{output}"]
 
 
-def _compile(work: Path, stem: str, text: str, version: str) -> str:
+def _compile(work: Path, stem: str, text: str, version: str, flags: list[str]) -> str:
     """The object's name changes with all that goes into it, so that a change also relinks."""
     source = work / f"{stem}.cpp"
     partial = work / f"{stem}.partial"
-    command = _command(source, partial)
+    command = _command(source, partial, flags)
     output = work / f"{stem}-{digest(text, command, version)}.{'obj' if os.name == 'nt' else 'o'}"
     if output.exists():
         return str(output)
@@ -68,25 +59,20 @@ def _compile(work: Path, stem: str, text: str, version: str) -> str:
     return str(output)
 
 
-def compile_guard(plan: Plan, module: str | None, work: Path) -> list[str]:
-    """The objects to link. `module` is None for a file that Python does not import."""
+def compile_guard(found: Survey, recipe: Recipe, folder: Path, shared: Path) -> list[str]:
+    """The objects to link. `folder` has the generated sources, and `shared` gets the runtime."""
     share = prefix() / "share/torch-arch-guard"
     inputs = sorted([*share.glob("src/**/*.*"), *prefix().glob("include/torch_arch_guard/**/*.*")])
     version = digest(*(path.read_bytes() for path in inputs))
 
-    def filled(template: str, variable: str, value: str) -> str:
-        text = (share / "src/runtime/hook" / template).read_text(encoding="utf-8")
-        return text.replace(f"@{variable}@", value)
-
-    text = '#include "runtime/hook/no_manifest.cpp"\n'
-    if plan.manifest:
-        # Python.h wants to come first.
-        text = filled("import_hook.cpp.in", "module", module) if module else ""
-        text += filled("manifest.cpp.in", "manifest_literal", plan.manifest_literal)
-    if plan.manifest and module:
-        text = "#include <Python.h>\n" + text  # where the template would go without, this must fail
+    # Python.h wants to come first. Where the hook would go without it, this must fail.
+    text = "#include <Python.h>\n" if recipe.hook_definitions else ""
+    for name in recipe.generated or ["runtime/hook/no_manifest.cpp"]:
+        text += f'#include "{name}"\n'
+    # Without ninja, only a new object makes setuptools compile the project's sources again.
+    own_version = digest(version, recipe.manifest, recipe.definitions)
     with _ONE_AT_A_TIME:
         return [
-            _compile(work, "runtime", "#include <runtime.cpp>\n", version),
-            _compile(work, f"guard_{module or 'library'}", text, version),
+            _compile(shared, "runtime", "#include <runtime.cpp>\n", version, found.runtime_flags),
+            _compile(folder, "guard", text, own_version, found.runtime_flags),
         ]

@@ -46,16 +46,16 @@ def _run(*words: str, subject: str = "") -> None:
     sys.stderr.write(complaint)
 
 
-def _ask(command: str, arguments: Iterable[str], subject: str, machine: str = "") -> dict[str, Any]:
-    """The reply, with the other files that the helper wrote under their names."""
+def _ask(command: str, request: Iterable[tuple[str, object]], subject: str) -> Any:
+    """A false value is sent as an empty one."""
+    lines = [*request, ("cxx", host_compiler()[0]), ("msvc", os.name == "nt")]
+    lines += [("site", site) for site in sys.path]
+    text = "\n".join(f"{key}={value or ''}".replace("\n", "\n ") for key, value in lines)
     with tempfile.TemporaryDirectory() as folder:
-        files = {name: Path(folder, f"{name}.json") for name in ("reply", "machine", "manifest")}
-        files["machine"].write_text(machine, encoding="utf-8")
-        words = [f"{name}={path}" for name, path in files.items()]
-        words += [f"site={site}" for site in sys.path if site]
-        _run(command, *words, *arguments, subject=subject)
-        texts = {name: path.read_text("utf-8") for name, path in files.items() if path.exists()}
-    return {**json.loads(texts.pop("reply")), **texts}
+        asked, reply = Path(folder, "request.txt"), Path(folder, "reply.json")
+        asked.write_bytes(os.fsencode(text))
+        _run(command, str(asked), str(reply), subject=subject)
+        return json.loads(reply.read_bytes())
 
 
 def host_compiler() -> list[str]:
@@ -74,47 +74,33 @@ class Survey:
     nvcc: str  #: empty if none can be used, and `no_compiler` may say why
     host: str  #: the host compiler that nvcc needs; empty if the default will do
     no_compiler: str
-    rocm: bool
-    wheel_includes: list[str]
+    torch_rocm: bool
+    torch_wheel_includes: list[str]
     isolation: str
+    runtime_flags: list[str]
 
-    def plan(self, name: str, arguments: Iterable[str]) -> dict[str, Any]:
+    def plan(self, name: str, request: Iterable[tuple[str, object]]) -> Any:
         known = {"torch": self.torch, "nvcc": self.nvcc, "chosen_host": self.host, "name": name}
-        words = [f"{key}={value}" for key, value in known.items()]
-        words += [f"no_compiler={self.no_compiler}", *arguments]
-        return _ask("plan", words, f"TorchArchGuard: {name}: ", self.machine)
+        known.update(machine=self.machine, no_compiler=self.no_compiler)
+        return _ask("plan", [*known.items(), *request], f"TorchArchGuard: {name}: ")
+
+
+def from_reply(kind: Any, reply: dict[str, Any]) -> Any:
+    """A dataclass, from those fields of a reply that it has."""
+    return kind(*(reply[field.name] for field in dataclasses.fields(kind)))
 
 
 def survey(nvcc: str = "") -> Survey:
     """Chooses the toolkit, unless `nvcc` names it. torch is read, not imported."""
     spec = importlib.util.find_spec("torch")
     torch = os.path.dirname(spec.origin) if spec and spec.origin else ""
-    cxx = host_compiler()
-    words = [f"torch={torch}", f"python={sys.executable}", "choose=1", f"cxx={cxx[0]}"]
-    words.append(f"nvcc={nvcc}")
-    if len(cxx) > 1 or os.environ.get("CC"):  # torch hands CC to nvcc
-        words.append("host_is_named=1")
-    machines = os.environ.get("TORCH_ARCH_GUARD_MACHINES", "").replace(";", os.pathsep)
-    words += [f"machine_file={file}" for file in machines.split(os.pathsep) if file]
-    reply = _ask("survey", words, "TorchArchGuard: ")
-    host = reply.get("host", "")
-    return Survey(
-        torch=torch,
-        machine=reply["machine"],
-        nvcc=reply.get("nvcc", ""),
-        host="" if host == cxx[0] else host,
-        no_compiler=reply.get("no_compiler", ""),
-        rocm=reply.get("torch_rocm") == "ON",
-        wheel_includes=reply.get("torch_wheel_includes", []),
-        isolation=reply["isolation"],
-    )
+    named_host = len(host_compiler()) > 1 or os.environ.get("CC")  # torch hands CC to nvcc
+    request = dict(torch=torch, python=sys.executable, choose=1, nvcc=nvcc, named_host=named_host)
+    reply = _ask("survey", request.items(), "TorchArchGuard: ")
+    found: Survey = from_reply(Survey, {**reply, "torch": torch})
+    return found
 
 
-def verify(path: str) -> None:
-    """Deletes a file that differs from its manifest, so that no later build or import trusts it."""
-    try:
-        _run("verify", path)
-    except ArchGuardError:
-        if os.path.exists(path):
-            os.remove(path)
-        raise
+def verify(path: str, folder: Path) -> None:
+    """Raises, and deletes the file, if it differs from its manifest."""
+    _run("verify", path, str(folder))

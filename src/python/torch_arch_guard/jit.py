@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any, Callable, Sequence
 
 from . import _guard_code, _toolkit
-from ._helper import verify
+from ._helper import Survey, verify
 from ._loading import check_before_loading
-from ._plan import Groups, Plan, SourceArchs, digest, is_cuda, make_plan, read_options
+from ._plan import Groups, Recipe, SourceArchs, digest, is_cuda, make_recipe, read_options
 from ._program import ArchGuardError, several
 
 __all__ = ["SourceArchs", "load", "load_inline"]
@@ -71,7 +71,7 @@ def _load(
     name = given["name"]
     options = read_options(name, *wishes)
     if "sources" in given:
-        sources = options.ungrouped(map(str, several(given["sources"])))
+        sources = list(map(str, several(given["sources"])))
     else:
         sources = ["cuda.cu"] if given.get("cuda_sources") else []
     if not options.groups and not any(map(is_cuda, sources)):
@@ -79,41 +79,39 @@ def _load(
 
     found = _toolkit.choose_toolkit()
     planner = functools.partial(
-        make_plan,
+        make_recipe,
         found,
         options=options,
         sources=sources,
         nvcc_flags=_words(given.get("extra_cuda_cflags")),
-        links=_words(given.get("extra_ldflags")),
+        links=[re.sub("[\"']", "", word) for word in _words(given.get("extra_ldflags"))],
     )
-    plan = planner(name)
+    recipe = planner(name)
     if given.get("verbose"):
-        print(plan.summary, flush=True)
+        print(recipe.summary, flush=True)
     if "sources" in given:
-        given["sources"] = sources + [one for group, _ in plan.groups for one in group.sources]
+        given["sources"] = list(recipe.sources)
 
     # Machines with different GPUs may share a home folder, and each keeps its own build.
-    identity = digest(plan.manifest, plan.definitions)
+    identity = digest(recipe.manifest, recipe.definitions)
     if not given.get("build_directory"):
         folder = Path(_builder._get_build_directory(name, False), identity)
         folder.mkdir(exist_ok=True)
         given["build_directory"] = str(folder)
     work = Path(given["build_directory"], "torch_arch_guard").absolute()
 
-    definitions = [f"-D{definition}" for definition in plan.definitions]
+    definitions = [f"-D{definition}" for definition in recipe.definitions]
     # torch builds again within a process only if these arguments change.
     definitions.append(f"-DTORCH_ARCH_GUARD_PLAN=0x{identity}")
     ours = definitions + [_ninja_word(flag) for flag in _toolkit.include_flags(found)]
     given["extra_cflags"] = [*(given.get("extra_cflags") or ()), *ours]
-    given["extra_cuda_cflags"] = plan.nvcc_flags + ours
+    given["extra_cuda_cflags"] = recipe.cuda_flags + ours
     given["extra_include_paths"] = [
         *(given.get("extra_include_paths") or ()),
         _guard_code.include_folder(),
     ]
     is_module = given.get("is_python_module", True) and not given.get("is_standalone")
-    build = _Build(
-        name, plan, planner, is_module, work, lambda: _toolkit.library_folders(found, work)
-    )
+    build = _Build(found, recipe, planner, is_module, work)
 
     _install_hooks()
     token = _current.set(build)
@@ -127,49 +125,44 @@ def _load(
 class _Build:
     """Stands in for steps of torch's build. Each method takes the step that it replaces."""
 
-    name: str
-    plan: Plan
-    planner: Callable[[str], Plan]
+    found: Survey
+    recipe: Recipe
+    planner: Callable[..., Recipe]
     is_module: bool
     work: Path
-    library_folders: Callable[[], list[str]]
 
     def _write_ninja_file_and_build_library(self, step: Callable[..., None], **given: Any) -> None:
         name = given["name"]  # torch adds _v1 to the second build of a process
-        plan = self.plan if name == self.name else self.planner(name)
-        module = name if self.is_module and plan.manifest and name.isidentifier() else None
-        if module:
-            for key in ("extra_cflags", "extra_cuda_cflags"):
-                given[key] = [*given[key], f"-D{_guard_code.renamed_entry_point(module)}"]
-        ours = _guard_code.compile_guard(plan, module, self.work) + _guard_code.LINK_FLAGS
-        ours += [f"-L{folder}" for folder in self.library_folders()]
+        recipe = self.planner(name, folder=self.work, is_module=self.is_module)
+        for key in ("extra_cflags", "extra_cuda_cflags"):
+            given[key] = [*given[key], *(f"-D{one}" for one in recipe.hook_definitions)]
+        ours = _guard_code.compile_guard(self.found, recipe, self.work, self.work)
+        ours += _guard_code.LINK_FLAGS
+        ours += [f"-L{folder}" for folder in _toolkit.library_folders(self.found, self.work)]
         given["extra_ldflags"] = [*map(_ninja_word, ours), *given["extra_ldflags"]]
-        with plan.explaining_failure():
+        with recipe.explaining_failure():
             step(**given)
-        if plan.manifest:
+        if recipe.manifest:
             library, program = (".pyd", ".exe") if os.name == "nt" else (".so", "")
             file = name + (program if given.get("is_standalone") else library)
-            verify(os.path.join(given["build_directory"], file))
+            verify(os.path.join(given["build_directory"], file), self.work)
 
     def _get_cuda_arch_flags(self, step: Callable[..., list[str]], *args: Any) -> list[str]:
-        return []  # each source gets its own, below
+        return []  # the recipe has them
 
     def _run_ninja_build(
         self, step: Callable[..., None], folder: str, *args: Any, **kwargs: Any
     ) -> None:
-        own = {
-            os.path.abspath(one): flags
-            for group, flags in self.plan.groups
-            for one in group.sources
-        }
+        own = {os.path.abspath(one): flags for one, flags in self.recipe.sources.items()}
 
-        def with_archs(edge: re.Match[str]) -> str:
-            flags = own.get(re.sub(r"\$([ :])", r"\1", edge[1]), self.plan.arch_flags)
-            return f"{edge[0]}\n  cuda_post_cflags = $cuda_post_cflags {' '.join(flags)}"
+        def with_flags(edge: re.Match[str]) -> str:
+            flags = " ".join(own.get(re.sub(r"\$([ :])", r"\1", edge[2]), ()))
+            variable = f"{edge[1]}post_cflags"
+            return f"{edge[0]}\n  {variable} = ${variable} {flags}" if flags else edge[0]
 
         script = Path(folder, "build.ninja")
         script.write_text(
-            re.sub(r"(?m)^build .*?: cuda_compile (.*)$", with_archs, script.read_text())
+            re.sub(r"(?m)^build .*?: (cuda_|)compile (.*)$", with_flags, script.read_text())
         )
         step(folder, *args, **kwargs)
 

@@ -14,7 +14,7 @@ from typing import Any, Sequence
 from . import _toolkit
 from ._extension import OPTIONS, build_guarded, has_cuda
 from ._helper import Survey
-from ._plan import Groups, Options, Source, SourceArchs, is_cuda, read_options
+from ._plan import Groups, Options, Source, SourceArchs, is_cuda, make_recipe, read_options
 from .jit import load, load_inline
 
 _builder = _toolkit.import_builder()
@@ -55,16 +55,18 @@ def CUDAExtension(
     """torch's, guarded, with the options of the CMake functions."""
     options = read_options(name, archs, min_arch, policy, source_archs)
     # Listed, the sources of groups get into the source distribution.
-    every = options.ungrouped(sources) + [one for group in options.groups for one in group.sources]
+    every = options.with_groups(sources)
     found = _chosen_toolkit()
-    if any(map(is_cuda, every)) and not found.rocm:
+    if any(map(is_cuda, every)) and not found.torch_rocm:
         if not _builder.CUDA_HOME:
-            found.plan(name, ["has_cuda=1"])  # fails as torch would, but says what to install
+            make_recipe(
+                found, name, Options(), every
+            )  # fails as torch would, but says what to install
         if found.host:
             os.environ.setdefault("CXX", found.host)  # torch holds it to nvcc's limit too
     extension = _builder.CUDAExtension(name, every, *args, **kwargs)
     # On ROCm torch has translated the sources, and there are no groups.
-    return _marked(extension, Options() if found.rocm else options)
+    return _marked(extension, Options() if found.torch_rocm else options)
 
 
 def CppExtension(name: str, *args: Any, policy: str | None = None, **kwargs: Any) -> Any:

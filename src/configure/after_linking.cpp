@@ -1,0 +1,83 @@
+#include "configure/after_linking.hpp"
+
+#include <cstdio>
+#include <map>
+
+#include "configure/each_fatbin.hpp"
+#include "host/paths.hpp"
+#include "plan/verify.hpp"
+#include "runtime/binary/library.hpp"
+#include "symbols/entry_points.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// Only PyInit_<output name> is wrapped. A file that is renamed after the build has another.
+void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
+                                    const std::string& name) {
+  for (const std::string& module : python_entry_points(file, sections)) {
+    // On Windows the project's own entry point stays exported, under its new name.
+    if (module == name || module == name + "_unguarded") continue;
+    const std::string text =
+        concat({"TorchArchGuard: warning: importing ", printable(module), " is not guarded, as ",
+                "the target's output name is ", name, ".\nFix: set its PREFIX to \"\" and its ",
+                "OUTPUT_NAME to ", printable(module), ".\n"});
+    std::fputs(text.c_str(), stderr);
+  }
+}
+
+Strings compare_with_manifest(const std::string& path, std::string_view nvidia_files) {
+  FileSource file(path);
+  const Sections sections = library_format(platform_of(file)).sections(file);
+  const std::optional<Json> json = read_manifest(file, sections);
+  if (!json) fail({"has lost its manifest: the linker dropped the .torch_arch_guard section"});
+  Manifest manifest = manifest_from_json(*json);
+  warn_of_unguarded_entry_points(file, sections, manifest.name);
+  std::multimap<std::uint64_t, Fatbin> by_size;
+  each_fatbin(path, [&](Source&, const Fatbin& fatbin) {
+    by_size.emplace(fatbin.end - fatbin.offset, fatbin);
+    return true;
+  });
+  // The linker copies fatbins unchanged, so NVIDIA's are known by their bytes.
+  const auto drop_copies = [&](Source& library, const Fatbin& theirs) {
+    const std::uint64_t size = theirs.end - theirs.offset;
+    for (auto at = by_size.lower_bound(size); at != by_size.end() && at->first == size;) {
+      const bool same = file.peek(at->second.offset, size) == library.peek(theirs.offset, size);
+      at = same ? by_size.erase(at) : std::next(at);
+    }
+    return true;
+  };
+  for (const std::string_view library : split(nvidia_files, "\n")) {
+    try {
+      each_fatbin(std::string(library), drop_copies);
+    } catch (const Error&) {
+      continue;  // one of several places where it might have been
+    }
+  }
+  if (manifest.prebuilt == Prebuilt::kNvidia) manifest.prebuilt = Prebuilt::kOther;
+  std::vector<Images> fatbins;
+  fatbins.reserve(by_size.size());
+  for (const auto& entry : by_size) fatbins.push_back(entry.second.images());
+  return differences(manifest, fatbins);
+}
+
+}  // namespace
+
+void verify_or_delete(const std::string& path, const std::string& folder) {
+  constexpr std::string_view kFix =
+      "\nFix: remove -gencode and -arch from the target's own options and from NVCC_APPEND_FLAGS,"
+      "\nand rebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
+      "\ntorch_arch_guard_source_archs(); in Python, with archs or source_archs.";
+  try {
+    const std::string list = folder.empty() ? "" : read_text(concat({folder, "/", kNvidiaList}));
+    const Strings problems = compare_with_manifest(path, list);
+    if (problems.empty()) return;
+    fail({"does not hold the GPU code that was planned:\n  ", join(problems, "\n  "), kFix});
+  } catch (const Error& error) {
+    std::error_code ignored;
+    std::filesystem::remove(os::to_path(path), ignored);
+    fail({"TorchArchGuard: ", printable(path), " ", error.what()});
+  }
+}
+
+}  // namespace torch_arch_guard

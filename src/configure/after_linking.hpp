@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace torch_arch_guard {
+
+/// In a target's folder: the paths of the static libraries of NVIDIA's that it links, one a line.
+constexpr std::string_view kNvidiaList = "nvidia_libraries.txt";
+
+/// Throws Error if the file differs from its manifest, and deletes it, so that no later build or
+/// import trusts it. `folder` is the request's, or empty.
+void verify_or_delete(const std::string& path, const std::string& folder);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,220 @@
+#include "configure/recipe.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "configure/groups.hpp"
+#include "plan/nvcc_flags.hpp"
+#include "plan/summary.hpp"
+#include "runtime/arch/releases.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+Strings followed_by(Strings first, const Strings& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// The number of groups if it is in none.
+std::size_t group_index(const TargetRequest& request, const SourceFile& source) {
+  const auto holds = [&](const SourceGroup& group) {
+    return std::count(group.sources.begin(), group.sources.end(), source.path) > 0;
+  };
+  return std::find_if(request.groups.begin(), request.groups.end(), holds) - request.groups.begin();
+}
+
+bool has_ungrouped_cuda(const TargetRequest& request) {
+  return request.adopts_static ||
+         std::any_of(request.sources.begin(), request.sources.end(), [&](const SourceFile& one) {
+           return one.is_cuda && group_index(request, one) == request.groups.size();
+         });
+}
+
+// Package managers keep files' old dates, so a new nvcc or torch must show on the command line.
+std::string toolchain_digest(const TargetRequest& request, const Manifest& manifest) {
+  std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
+  for (const char c : concat({manifest.nvcc.text, "\n", manifest.torch.text, "\n",
+                              manifest.nvcc ? request.caller.environment.nvcc_flags : ""})) {
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  }
+  std::string digest;
+  for (int i = 0; i < 8; ++i, hash >>= 8U) digest += hex_byte(static_cast<char>(hash));
+  return digest;
+}
+
+// What nvcc needs besides the archs, for compiling and for linking.
+Strings toolkit_flags(const TargetRequest& request, const Toolkit& toolkit, const Plan& plan) {
+  Strings flags = compression_flags(toolkit, request.machine);
+  // The owner of an old GPU need not hear, for every file, that it is old.
+  if (last_driver_branch(plan.images.front().arch)) {
+    flags.emplace_back("-Wno-deprecated-gpu-targets");
+  }
+  // CMake has a variable for the host compiler.
+  if (!request.caller.is_cmake && !request.chosen_host.empty() &&
+      !names_host_compiler(join(request.caller.nvcc_flags, " "))) {
+    flags.insert(flags.end(), {"-ccbin", request.chosen_host});
+  }
+  return flags;
+}
+
+void describe_choices(const TargetRequest& request, const Plan& plan, bool links_torch,
+                      Recipe& recipe) {
+  if (!request.chosen_host.empty()) {
+    recipe.setting.push_back(
+        summary_line("chose", "that nvcc, with host compiler " + request.chosen_host));
+  }
+  if (!plan.warning.empty()) recipe.warnings.push_back(plan.warning);
+  recipe.summary = describe_plan(plan);
+  const std::string own = read_nvcc_flags(request.caller.nvcc_flags).spec;
+  if (!own.empty() && plan.rule != Rule::kProject) {
+    recipe.summary.push_back(
+        summary_line("notice", concat({plan.why, " overrides the project's nvcc flags: ", own})));
+    recipe.if_compiling_fails =
+        concat({"these sources were compiled for ", to_spec(plan.images), " (", plan.why,
+                "), but may only support ", own, " (the project's nvcc flags).",
+                "\nFix: unset that variable, or take the other archs out of it."});
+  }
+  if (plan.only_for_these_gpus && request.may_become_wheel) {
+    recipe.summary.push_back(summary_line(
+        "notice", concat({"a wheel built for these GPUs alone is not fit to publish: for a "
+                          "release, set TORCH_CUDA_ARCH_LIST=",
+                          links_torch ? "torch" : "common"})));
+  }
+}
+
+void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Toolkit& toolkit,
+               Manifest& manifest, Recipe& recipe) {
+  const Libtorch* torch = facts.torch ? &*facts.torch : nullptr;
+  const Plan plan = make_plan(request.caller.archs, request.machine, toolkit, torch);
+  recipe.setting = describe_setting(request.machine, toolkit, torch);
+  describe_choices(request, plan, torch != nullptr, recipe);
+  manifest.nvcc = toolkit.release;
+  manifest.isa = facts.isa;
+  manifest.rule = plan.rule;
+  manifest.min_arch = parse_capability(request.caller.archs.min_arch);
+  if (has_ungrouped_cuda(request)) manifest.images = plan.images;
+
+  const NvccFlags own = read_nvcc_flags(request.caller.nvcc_flags);
+  const Strings common = toolkit_flags(request, toolkit, plan);
+  NvccFlags own_link = read_nvcc_flags(request.device_link_flags);
+  if (own_link.lto) own_link.others.emplace_back("-dlto");
+  recipe.adopted_flags = followed_by(common, gencode_flags(plan));
+  recipe.device_link_flags = followed_by(own_link.others, recipe.adopted_flags);
+  recipe.cuda_flags = followed_by(own.others, common);
+
+  std::vector<Group> groups;
+  std::vector<Strings> arch_flags;  // by `group_index`
+  for (const SourceGroup& group : request.groups) {
+    const Plan part = plan_for_sources(plan, group.archs, toolkit);
+    groups.push_back({group.name, part.images, true});
+    arch_flags.push_back(own.for_compiling(gencode_flags(part)));
+    const std::string archs = part.images.empty() ? "left out" : to_spec(part.images);
+    recipe.summary.push_back(summary_line("group", concat({group.name, ": ", archs})));
+  }
+  arch_flags.push_back(own.for_compiling(gencode_flags(plan)));
+  recipe.public_definitions = group_definitions(groups);
+  for (const std::string& name : request.adopted_shared) {
+    manifest.groups.push_back({name, plan.images, false, true});
+  }
+  manifest.groups.insert(manifest.groups.end(), groups.begin(), groups.end());
+
+  // On the whole target, the archs also reach sources that a generator expression hides.
+  if (groups.empty()) recipe.cuda_flags = followed_by(recipe.cuda_flags, arch_flags[0]);
+  for (std::size_t i = 0; i < request.sources.size() && !groups.empty(); ++i) {
+    const Strings& flags = arch_flags[group_index(request, request.sources[i])];
+    recipe.sources[i] = {!flags.empty(), request.sources[i].is_cuda ? flags : Strings()};
+  }
+}
+
+// A linked library that has a plan of its own.
+void add_part(Manifest& manifest, Manifest part, bool external) {
+  if (!part.images.empty()) part.groups.insert(part.groups.begin(), {part.name, part.images});
+  for (Group& group : part.groups) {
+    group.external = group.external || external;
+    const auto same_name = [&](const Group& other) { return other.name == group.name; };
+    if (std::none_of(manifest.groups.begin(), manifest.groups.end(), same_name)) {
+      manifest.groups.push_back(std::move(group));
+    }
+  }
+  manifest.relocatable = manifest.relocatable || part.relocatable;
+  if (!manifest.nvcc) {
+    manifest.nvcc = part.nvcc;
+    manifest.isa = part.isa;
+    manifest.rule = part.rule;
+  }
+}
+
+// The project's PyInit_<name> is renamed wherever it is compiled, and the real one is generated.
+void hook_import(const std::string& name, Recipe& recipe) {
+  const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
+  if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_allowed)) {
+    recipe.warnings.push_back(
+        concat({"importing it is not guarded, as its output name ", quote(name),
+                " is not a plain identifier.\nFix: set its OUTPUT_NAME to the module's name."}));
+    return;
+  }
+  recipe.hook_definitions = {concat({"PyInit_", name, "=PyInit_", name, "_unguarded"})};
+  recipe.generated.emplace_back("import_hook.cpp");
+}
+
+}  // namespace
+
+bool needs_toolkit(const TargetRequest& request) {
+  return has_ungrouped_cuda(request) || !request.groups.empty() || !request.adopted_shared.empty();
+}
+
+Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
+  Recipe recipe;
+  recipe.sources.resize(request.sources.size());
+  if (facts.torch && facts.torch->rocm) {
+    recipe.cuda_flags = request.caller.nvcc_flags;
+    recipe.device_link_flags = request.device_link_flags;
+    recipe.summary = {"  this torch is built for ROCm, so nothing is planned or guarded"};
+    return recipe;
+  }
+  Manifest& manifest = recipe.manifest.emplace();
+  manifest.name = request.name;
+  manifest.policy = request.policy;
+  manifest.relocatable = request.relocatable;
+  manifest.cxx11_abi = facts.cxx11_abi;
+  if (facts.torch)
+    manifest.torch = facts.torch->release ? facts.torch->release : Release{"unknown"};
+  if (facts.toolkit) plan_cuda(request, facts, *facts.toolkit, manifest, recipe);
+  const std::string digest = toolchain_digest(request, manifest);
+  recipe.definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN=0x" + digest};
+  // In the name, since targets with and without torch may adopt the same library.
+  recipe.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + digest};
+
+  for (const Manifest& part : request.static_parts) add_part(manifest, part, false);
+  for (const Manifest& part : request.shared_parts) add_part(manifest, part, true);
+  manifest.static_libraries = request.adopts_static || !request.static_parts.empty();
+  manifest.prebuilt = facts.linked.prebuilt;
+  manifest.cpu_only = !manifest.nvcc && !facts.linked.may_have_kernels;
+  recipe.nvidia_files = facts.linked.nvidia_files;
+  if (manifest.cpu_only) {
+    recipe.summary.push_back(summary_line("archs", "none: a CPU-only build"));
+    recipe.watched = facts.linked.without_kernels;
+  }
+
+  if (request.kind != TargetKind::kPart) recipe.generated = {"manifest.cpp"};
+  if (request.kind == TargetKind::kModule) hook_import(request.name, recipe);
+  // Under CMake they follow the project's options, which may include -fno-exceptions or -Werror.
+  recipe.generated_flags =
+      request.caller.msvc ? Strings{"/EHsc", "/WX-"} : Strings{"-fexceptions", "-w"};
+  return recipe;
+}
+
+Strings runtime_flags(const Caller& caller) {
+  const Strings always =
+      caller.msvc ? Strings{"/w", "/WX-", "/EHsc", "/utf-8", "/Gy", "/Gw", "/bigobj"}
+                  : Strings{"-Os", "-w", "-fexceptions", "-ffunction-sections", "-fdata-sections"};
+  // CMake has properties for the rest, and /O1 would clash with the /RTC1 of its debug builds.
+  if (caller.is_cmake) return always;
+  return followed_by(always, caller.msvc
+                                 ? Strings{"/std:c++17", "/O1", "/MD"}
+                                 : Strings{"-std=c++17", "-fPIC", "-fno-lto", "-fvisibility=hidden",
+                                           "-fvisibility-inlines-hidden"});
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plan/wishes.hpp"
+
+/// What CMake and the Python package send: a file of `key=value` lines, in which a line that starts
+/// with a space continues the value. All ship together, so none of this is a public interface.
+namespace torch_arch_guard {
+
+/// What both questions start with.
+struct Caller {
+  bool is_cmake = false;  ///< else a setup.py or a just-in-time build
+  bool msvc = false;
+  std::string cxx;
+  std::string nvcc;    ///< empty if there is none yet
+  std::string torch;   ///< its folder; empty if there is none
+  Strings sites;       ///< the Python's sys.path
+  Strings nvcc_flags;  ///< the project's own
+  Request archs;       ///< the environment's wishes among them
+  BuildEnvironment environment;
+};
+
+struct SurveyRequest {
+  Caller caller;
+  std::string python;
+  std::string source_folder;  ///< where relative machine files are; empty for the current folder
+  Strings machine_files;      ///< these win over the environment's
+  bool cross = false;
+  bool choose = false;  ///< the compilers that are not named yet
+  bool host_is_named = false;
+};
+
+struct SourceFile {
+  std::string path;  ///< absolute and normal, so that it can be compared
+  bool is_cuda = false;
+};
+
+struct SourceGroup {
+  std::string name;
+  std::string archs;
+  Strings sources;
+};
+
+/// A part is a static or object library, which has no manifest of its own. Python imports a module.
+enum class TargetKind : std::uint8_t { kPart, kBinary, kModule };
+
+struct TargetRequest {
+  Caller caller;
+  Machine machine;  ///< as the survey gave it, like the next two
+  std::string chosen_host;
+  std::string no_compiler;
+  std::string name;
+  TargetKind kind = TargetKind::kBinary;
+  Policy policy = Policy::kError;
+  std::string folder;               ///< for generated files; empty to write none
+  std::string templates;            ///< the folder of what they are generated from
+  std::vector<SourceFile> sources;  ///< those of the groups too
+  std::vector<SourceGroup> groups;
+  Strings device_link_flags;
+  Strings links;                       ///< the linker's arguments, and bare names of libraries
+  std::vector<Manifest> static_parts;  ///< linked libraries that have plans of their own
+  std::vector<Manifest> shared_parts;
+  bool adopts_static = false;  ///< linked libraries with CUDA sources get this plan
+  Strings adopted_shared;
+  bool relocatable = false;
+  bool may_become_wheel = false;
+};
+
+/// Both throw Error on an unknown key, and on a mistake of the project's that needs no tool to see.
+SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment& environment);
+TargetRequest parse_target_request(std::string_view text, const BuildEnvironment& environment);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "configure/isolation.hpp"
+#include "configure/request.hpp"
+
+namespace torch_arch_guard {
+
+/// What holds for a whole configure: the machine, the compilers and torch's build settings.
+struct Survey {
+  Machine machine;
+  Strings machine_files;  ///< that it was read from
+  std::string nvcc;       ///< empty if none can be used, and `no_compiler` may say why
+  std::string host;       ///< nvcc's host compiler; empty if the default will do
+  std::string no_compiler;
+  Isolation isolation;
+  Strings runtime_flags;
+  bool torch_rocm = false;
+  int torch_standard = 17;
+  std::string torch_python;  ///< the library with its bindings
+  Strings torch_wheel_includes;
+  Strings torch_definitions;
+  Strings torch_python_definitions;
+};
+
+Survey run_survey(const SurveyRequest& request);
+
+}  // namespace torch_arch_guard

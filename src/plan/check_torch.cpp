@@ -1,0 +1,65 @@
+#include "plan/check_torch.hpp"
+
+#include <algorithm>
+
+#include "plan/install_toolkit.hpp"
+#include "plan/review_gpus.hpp"
+#include "plan/spec.hpp"
+#include "plan/wishes.hpp"
+#include "runtime/arch/rules.hpp"
+#include "runtime/verdict/advice.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+const char* how_to_build_for_elsewhere(const Machine& machine) {
+  return machine.from_files ? "To build for another machine, name its machine file instead."
+                            : "To build for another machine, set TORCH_ARCH_GUARD_GPUS=none.";
+}
+
+// Whether the person asked for archs that leave out every GPU here.
+bool builds_for_elsewhere(const Request& request, const Machine& machine) {
+  const Wish* wish = winning_wish(request);
+  if (wish == nullptr || wish->rule == Rule::kProject) return false;
+  const Spec spec = parse_spec(wish->spec, wish->origin);
+  const std::vector<Arch> gpus = machine.capabilities();
+  return spec.keywords.empty() && std::none_of(gpus.begin(), gpus.end(), [&](Arch gpu) {
+           return has_code_for(spec.images, gpu);
+         });
+}
+
+}  // namespace
+
+Strings check_libtorch(const Request& request, const Machine& machine, const Libtorch& torch) {
+  if (torch.cpu_only()) {
+    fail({"torch ", torch.release.text, " is a CPU-only build, but the target has CUDA sources.\n",
+          "Fix: install a CUDA build of torch. This names one:\n  ", advise_command(machine)});
+  }
+  if (torch.images.empty()) return {"libtorch's archs could not be read, so they are not checked"};
+  const std::vector<Arch> gpus = machine.capabilities();
+  Strings notices;
+  Strings lacking;
+  for (const Arch gpu : gpus) {
+    const Outcome result = outcome(torch, gpu, machine.driver_cuda());
+    if (result.fit == Fit::kNoCode) lacking.push_back(to_string(gpu));
+    if (result.runs()) continue;
+    notices.push_back(
+        concat({"libtorch will not run on ", to_string(gpu), ": ", explain(result, gpu)}));
+  }
+  if (gpus.empty() || lacking.size() < gpus.size() || builds_for_elsewhere(request, machine)) {
+    return notices;
+  }
+  fail({describe(torch), ", and so no code for the GPUs here (", join(lacking, " "),
+        "). No build of an extension can help.\nFix: ", libtorch_fix({}, gpus.back(), machine),
+        "\n", how_to_build_for_elsewhere(machine)});
+}
+
+void check_same_cuda(const Machine& machine, const Toolkit& toolkit, const Libtorch& torch) {
+  if (!torch.cuda || torch.cuda->major == toolkit.version.major) return;
+  fail({"nvcc ", to_string(toolkit.version), " cannot build for torch ", torch.release.text,
+        ", which uses CUDA ", to_string(*torch.cuda),
+        ": the major versions differ.\nFix: ", toolkit_to_install(machine, &torch),
+        ", or install a torch for CUDA ", decimal(toolkit.version.major), "."});
+}
+
+}  // namespace torch_arch_guard
