@@ -28,7 +28,7 @@ function(_tag_strip_expressions out items)
   list(FILTER items EXCLUDE REGEX "^::@|^\\$<(0|\\$<BOOL:(0|OFF|FALSE|NO)?>):")
   set(
     condition
-    "\\$<[A-Z_]*(BOOL|CONFIG|EQUAL|_ID|LANGUAGE):[^<>;]*>|\\$<LINK_(LIBRARY|GROUP):[^,]*"
+    "\\$<[A-Z_]*(BOOL|CONFIG|EQUAL|_ID|LANGUAGE):[^<>;]*>:?|\\$<LINK_(LIBRARY|GROUP):[^,]*"
   )
   string(REGEX REPLACE "${condition}|\\$<[A-Z_]+:|\\$<|>:?|," ";" items "${items}")
   set(${out} "${items}" PARENT_SCOPE)

@@ -125,7 +125,7 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   request.cross = lines.flag("cross");
   request.choose = lines.flag("choose");
   request.host_is_named = lines.flag("named_host");
-  // Whoever steers nvcc's host compiler through flags keeps the wheel. torch has CC for that.
+  // Under CMake, flags may choose the host compiler too. torch's builder only heeds CC.
   const std::string flags = lines.text("cuda_flags") + environment.nvcc_flags;
   if (request.caller.is_cmake) {
     request.host_is_named = request.host_is_named || !environment.nvcc_host.empty() ||

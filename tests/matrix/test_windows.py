@@ -279,9 +279,9 @@ def test_nvcc_and_torch_are_found_and_planned_for(tool, helper, nvcc, home, tmp_
     assert json.loads(tool("flags", "--json", machine=RTX_3090).stdout)["sass"] == ["sm_86"]
     torch = f"Z:{home}/Lib/site-packages/torch"
 
-    def ask(*words):
-        files = ("reply=reply.json", "machine=machine.json", "manifest=manifest.json")
-        done = helper(*words, *files, f"torch={torch}", machine=RTX_3090, cwd=tmp_path)
+    def ask(command, *lines):
+        (tmp_path / "request.txt").write_text("\n".join([*lines, f"torch={torch}"]), "utf-8")
+        done = helper(command, "request.txt", "reply.json", machine=RTX_3090, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
         return json.loads((tmp_path / "reply.json").read_text("utf-8"))
 
@@ -289,8 +289,15 @@ def test_nvcc_and_torch_are_found_and_planned_for(tool, helper, nvcc, home, tmp_
     assert (survey["nvcc"], survey["host"]) == (nvcc, "")
     assert survey["torch_python"] == f"{torch}/lib/torch_python.lib"
     assert survey["torch_definitions"] == survey["torch_python_definitions"] == []
-    plan = ask("plan", "name=m", "has_cuda=1", f"nvcc={nvcc}")
-    assert "-gencode=arch=compute_86,code=sm_86" in plan["flags"]
+    plan = ask(
+        "plan",
+        "name=m",
+        "kind=module",
+        "cuda_source=k.cu",
+        f"nvcc={nvcc}",
+        f"machine={survey['machine']}",
+    )
+    assert "-gencode=arch=compute_86,code=sm_86" in plan["cuda_flags"]
 
 
 def test_arguments_and_exit_codes_pass_through_a_launcher(helper, home):

@@ -1,10 +1,11 @@
 """Build isolation, set up as pip sets it up. `./dev matrix` runs pip's own."""
 
 import sys
+import venv
 
 import pytest
 from harness import PREFIX, SITE, Project, fake_driver, run
-from setup_projects import SetupProject
+from setup_projects import PACKAGE, SetupProject
 
 FIX = "--no-build-isolation"
 AS_SCIKIT_BUILD_CORE = ("-DSKBUILD=2", f"-DCMAKE_PREFIX_PATH={SITE};{PREFIX}")
@@ -66,3 +67,22 @@ def test_the_same_torch_is_no_news(tmp_path, overlay):
     done = Project("torch_extension", tmp_path / "build").configure(env=env)
     assert "build isolation" not in done.stdout + done.stderr
     assert "not fit to publish: for a release, set TORCH_CUDA_ARCH_LIST=torch" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "isolated"),
+    [
+        ("build-env-cuda", False),
+        ("work/build-env-pytorch2", False),
+        ("pip-build-env-notes", False),
+        ("builds-v0/mine", False),
+        ("build-env-8bjm5bpk", True),
+        ("cache/builds-v0/.tmpcuSeKM", True),
+    ],
+)
+def test_a_name_alone_is_no_isolation(tmp_path, name, isolated):
+    venv.create(tmp_path / name, symlinks=True)
+    env = {**fake_driver(), **PACKAGE, "TMPDIR": str(tmp_path)}
+    done = run(tmp_path / name / "bin/python", "-c", "import torch_arch_guard.jit", env=env)
+    assert "the build needs torch, but " in done.stderr
+    assert ("build isolation" in done.stderr) == isolated

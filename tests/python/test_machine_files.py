@@ -120,3 +120,18 @@ def test_a_build_for_a_cluster(tmp_path):
     assert "or leave that GPU out of the machine files." in refusal
     others.unlink()
     assert f"TORCH_ARCH_GUARD_MACHINES: {others} cannot be opened" in project.refusal()
+
+
+def test_cmake_and_flags_read_the_environment_as_setup_py_does(tmp_path):
+    hopper, turing = saved(tmp_path / "h.json", "H100:9.0"), saved(tmp_path / "t.json", "T4:7.5")
+    env = fake_driver("8.6", TORCH_ARCH_GUARD_MACHINES=f"{hopper}{os.pathsep}{turing}")
+    assert cli_json("flags", env=env)["sass"] == ["sm_75", "sm_90"]
+    assert cli_json("flags", "--machine", hopper, env=env)["sass"] == ["sm_90"]
+    torchs = cli_json("flags", env=fake_driver(TORCH_CUDA_ARCH_LIST="torch"))
+    assert torchs["flags"] == cli_json("flags", "--arch", "torch")["flags"]
+
+    project = Project("plain", tmp_path / "build")
+    assert "archs   7.5 9.0+PTX" in project.configure(env=env).stdout
+    assert "TORCH_ARCH_GUARD_MACHINES is no longer in the env" in project.configure().stderr
+    option = f"-DTORCH_ARCH_GUARD_MACHINES={turing}"
+    assert "archs   7.5+PTX" in project.configure(option, env=env).stdout

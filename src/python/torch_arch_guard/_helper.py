@@ -95,8 +95,8 @@ def survey(nvcc: str = "") -> Survey:
     spec = importlib.util.find_spec("torch")
     torch = os.path.dirname(spec.origin) if spec and spec.origin else ""
     named_host = len(host_compiler()) > 1 or os.environ.get("CC")  # torch hands CC to nvcc
-    request = dict(torch=torch, python=sys.executable, choose=1, nvcc=nvcc, named_host=named_host)
-    reply = _ask("survey", request.items(), "TorchArchGuard: ")
+    request = {"torch": torch, "python": sys.executable, "choose": 1, "nvcc": nvcc}
+    reply = _ask("survey", [*request.items(), ("named_host", named_host)], "TorchArchGuard: ")
     found: Survey = from_reply(Survey, {**reply, "torch": torch})
     return found
 
