@@ -6,7 +6,6 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-
 // Advice needs no Python, unless one was named.
 std::optional<PythonEnvironment> python_in_question(const std::string& python) {
   try {
