@@ -70,6 +70,7 @@ function(torch_arch_guard_add_extension name)
     )
   endif()
 
+  _tag_build_fast(${name})
   torch_arch_guard_target(
     ${name}
     ARCHS ${arg_ARCHS}

@@ -3,6 +3,7 @@
 cmake_policy(VERSION 3.24...4.1)
 
 include("${CMAKE_CURRENT_LIST_DIR}/helper.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/launcher.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/request.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/runtime.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/survey.cmake")

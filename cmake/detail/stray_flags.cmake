@@ -63,24 +63,12 @@ endfunction()
 # A linked library's directory may have ended before anyone knew that it needed a plan. Its
 # variables are then out of reach, so a launcher takes the flags off the command line.
 function(_tag_filter_stray_flags target)
-  get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   _tag_flag_variables(variables applies)
   foreach(variable condition IN ZIP_LISTS variables applies)
     _tag_directory_variable(flags ${target} ${variable})
     _tag_arch_flags_in(stray "${flags}")
     if(stray)
-      get_property(launcher TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER)
-      _tag_fits_in_list(fits "${helper}")
-      if(NOT fits) # the launcher is a list
-        _tag_work_folder(work)
-        file(COPY "${helper}" DESTINATION "${work}")
-        cmake_path(GET helper FILENAME name)
-        set(helper "${work}/${name}")
-      endif()
-      set_property(
-        TARGET ${target}
-        PROPERTY CUDA_COMPILER_LAUNCHER "${helper}" without ${stray} -- ${launcher}
-      )
+      _tag_prepend_launcher(${target} CUDA without ${stray} -- @THEIRS@)
     endif()
   endforeach()
 endfunction()

@@ -51,6 +51,9 @@ function(_tag_build_helper helper)
     runtime/machine
     runtime/verdict
   )
+  if(CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux")
+    list(APPEND folders lean compile)
+  endif()
   _tag_write_unity("${helper}.cpp" ${folders} symbols host plan configure)
 
   set(root "${PROJECT_SOURCE_DIR}/src")

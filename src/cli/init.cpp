@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "host/process.hpp"
+#include "host/strings.hpp"
 #include "runtime/support/json.hpp"
 
 namespace torch_arch_guard::cli {
@@ -26,15 +27,6 @@ constexpr Template kTemplates[] = {
 constexpr std::string_view kTakenNames = " "
 #include "data/taken_names.inc"
     ;
-
-std::string replaced(std::string_view text, std::string_view marker, std::string_view value) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(marker)) != std::string_view::npos;) {
-    append(result, {text.substr(0, at), value});
-    text.remove_prefix(at + marker.size());
-  }
-  return result.append(text);
-}
 
 // The nearest name that Python can import and pip can install.
 std::string usable_name(std::string name) {
@@ -76,7 +68,7 @@ void create_all_or_none(const Strings& paths, const std::string& name) {
   std::vector<fs::path> made;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const std::error_code error =
-        create_file(paths[i], replaced(kTemplates[i].text, "@name@", name), made);
+        create_file(paths[i], replaced(std::string(kTemplates[i].text), "@name@", name), made);
     if (!error) continue;
     for (std::error_code ignored; !made.empty(); made.pop_back()) fs::remove(made.back(), ignored);
     fail({quote(paths[i]), " cannot be written: ", error.message(),
@@ -90,7 +82,7 @@ int run_init(const std::string& name, Style style) {
   check_name(name);
   Strings paths;
   for (const Template& file : kTemplates) {
-    paths.push_back(concat({name, "/", replaced(file.path, "NAME", name)}));
+    paths.push_back(concat({name, "/", replaced(std::string(file.path), "NAME", name)}));
     for (fs::path part = paths.back(); !part.empty(); part = part.parent_path()) {
       std::error_code ignored;
       const bool is_usable_folder = part != paths.back() && fs::is_directory(part, ignored);

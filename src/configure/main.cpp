@@ -3,9 +3,12 @@
 //   survey REQUEST REPLY    once per configure
 //   plan REQUEST REPLY      once per target
 //   verify FILE [FOLDER]    after linking
+//   compile ...             in front of a compiler; compile/launcher.hpp has its arguments
+//   tally FOLDER NAME       after the last of those, to say how they went
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 #include "configure/after_linking.hpp"
@@ -13,6 +16,11 @@
 #include "configure/reply.hpp"
 #include "host/process.hpp"
 #include "runtime/binary/source.hpp"
+
+#ifdef __linux__
+#include "compile/launcher.hpp"
+#include "compile/tally.hpp"
+#endif
 
 namespace torch_arch_guard {
 namespace {
@@ -33,6 +41,15 @@ void dispatch(Strings words) {
   const std::string command = words.empty() ? "" : words.front();
   if (!words.empty()) words.erase(words.begin());
   if (command == "without") run_without(words);
+#ifdef __linux__
+  if (command == "compile") std::exit(compile::launch(words));
+  if (command == "tally" && words.size() == 2) {
+    const std::string summary = compile::take_summary(words[0]);
+    if (!summary.empty())
+      std::printf("TorchArchGuard: %s: %s\n", words[1].c_str(), summary.c_str());
+    return;
+  }
+#endif
   if (command == "verify" && (words.size() == 1 || words.size() == 2)) {
     verify_or_delete(words[0], words.size() == 2 ? words[1] : "");
     return;

@@ -5,6 +5,7 @@
 #include "configure/after_linking.hpp"
 #include "host/commands.hpp"
 #include "host/paths.hpp"
+#include "host/strings.hpp"
 #include "host/torch_settings.hpp"
 #include "plan/check_torch.hpp"
 #include "plan/choose_toolkit.hpp"
@@ -75,13 +76,6 @@ std::string string_literal(std::string_view text) {
   return literal;
 }
 
-std::string filled(std::string text, std::string_view slot, std::string_view value) {
-  for (std::size_t at = 0; (at = text.find(slot, at)) != std::string::npos; at += value.size()) {
-    text.replace(at, slot.size(), value);
-  }
-  return text;
-}
-
 void write_generated_files(const TargetRequest& request, const Recipe& recipe) {
   const std::string manifest = recipe.manifest ? to_json(*recipe.manifest).dump() : "";
   std::error_code ignored;
@@ -90,10 +84,10 @@ void write_generated_files(const TargetRequest& request, const Recipe& recipe) {
   write_if_changed(concat({request.folder, "/", kNvidiaList}), join(recipe.nvidia_files, "\n"));
   for (const std::string& name : recipe.generated) {
     const std::string path = concat({request.templates, "/", name, ".in"});
-    const std::string text = filled(read_text(path), "@module@", request.name);
+    const std::string text = replaced(read_text(path), "@module@", request.name);
     if (text.empty()) fail({"cannot read ", quote(path), ".\nFix: reinstall torch-arch-guard."});
     write_if_changed(concat({request.folder, "/", name}),
-                     filled(text, "@manifest_literal@", string_literal(manifest)));
+                     replaced(text, "@manifest_literal@", string_literal(manifest)));
   }
 }
 

@@ -4,17 +4,13 @@
 #include <utility>
 
 #include "configure/groups.hpp"
+#include "host/strings.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/summary.hpp"
 #include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-Strings followed_by(Strings first, const Strings& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 // The number of groups if it is in none.
 std::size_t group_index(const TargetRequest& request, const SourceFile& source) {
@@ -33,14 +29,8 @@ bool has_ungrouped_cuda(const TargetRequest& request) {
 
 // Package managers keep files' old dates, so a new nvcc or torch must show on the command line.
 std::string toolchain_digest(const TargetRequest& request, const Manifest& manifest) {
-  std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
-  for (const char c : concat({manifest.nvcc.text, "\n", manifest.torch.text, "\n",
-                              manifest.nvcc ? request.caller.environment.nvcc_flags : ""})) {
-    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-  }
-  std::string digest;
-  for (int i = 0; i < 8; ++i, hash >>= 8U) digest += hex_byte(static_cast<char>(hash));
-  return digest;
+  return digest(concat({manifest.nvcc.text, "\n", manifest.torch.text, "\n",
+                        manifest.nvcc ? request.caller.environment.nvcc_flags : ""}));
 }
 
 // What nvcc needs besides the archs, for compiling and for linking.
@@ -181,10 +171,10 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   if (facts.torch)
     manifest.torch = facts.torch->release ? facts.torch->release : Release{"unknown"};
   if (facts.toolkit) plan_cuda(request, facts, *facts.toolkit, manifest, recipe);
-  const std::string digest = toolchain_digest(request, manifest);
-  recipe.definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN=0x" + digest};
+  const std::string toolchain = toolchain_digest(request, manifest);
+  recipe.definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN=0x" + toolchain};
   // In the name, since targets with and without torch may adopt the same library.
-  recipe.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + digest};
+  recipe.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + toolchain};
 
   for (const Manifest& part : request.static_parts) add_part(manifest, part, false);
   for (const Manifest& part : request.shared_parts) add_part(manifest, part, true);

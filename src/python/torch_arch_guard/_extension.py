@@ -7,10 +7,11 @@ import mmap
 import os
 import sys
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, ContextManager
 
 from . import _guard_code, _toolkit
 from ._helper import Survey, verify
+from ._launcher import Launcher
 from ._plan import Options, Recipe, is_cuda, make_recipe
 from ._program import ArchGuardError
 
@@ -21,12 +22,23 @@ def has_cuda(extension: Any) -> bool:
     return any(map(is_cuda, extension.sources))
 
 
+def _work_folder(command: Any, extension: Any) -> Path:
+    return Path(command.build_temp, "torch_arch_guard", extension.name).absolute()
+
+
+def building_fast(command: Any, extension: Any) -> ContextManager[None]:
+    folder = _work_folder(command, extension)
+    launcher = Launcher(extension.name.rpartition(".")[2], folder, os.getcwd(), extension.sources)
+    return launcher.installed(verbose=True, compiler=command.compiler)
+
+
 def build_guarded(
     command: Any, extension: Any, found: Survey, build: Callable[[Any], None]
 ) -> None:
     """`command` is the running build_ext, and `build` its own way of building an extension."""
     try:
-        _Build(command, extension, found).run(build)
+        with building_fast(command, extension):
+            _Build(command, extension, found).run(build)
     except ArchGuardError as error:
         # setuptools prints this without a traceback, and forgives it in an optional extension.
         from distutils.errors import CompileError
@@ -47,7 +59,7 @@ class _Build:
         self.original = original  # never changed: sdist reads it
         self.found = found
         self.module = original.name.rpartition(".")[2]
-        self.work = Path(command.build_temp, "torch_arch_guard", original.name).absolute()
+        self.work = _work_folder(command, original)
 
         self.options = getattr(original, OPTIONS, Options())
         if "cudart" in original.libraries and not self.options.policy and not has_cuda(original):

@@ -10,6 +10,7 @@ import sysconfig
 import threading
 from pathlib import Path
 
+from . import _launcher
 from ._helper import Survey, host_compiler, prefix
 from ._plan import Recipe, digest
 from ._program import ArchGuardError
@@ -47,7 +48,8 @@ def _compile(work: Path, stem: str, text: str, version: str, flags: list[str]) -
     work.mkdir(parents=True, exist_ok=True)
     source.write_text(text, encoding="utf-8")
     try:
-        subprocess.run(command, check=True, capture_output=True)
+        launcher = _launcher.for_runtime(work / stem) if stem == "runtime" else []
+        subprocess.run([*launcher, *command], check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError) as error:
         details = getattr(error, "stdout", b"") + getattr(error, "stderr", b"")
         raise ArchGuardError(

@@ -18,23 +18,23 @@ from ._program import ArchGuardError, own_program
 _HELPER = "libexec/torch-arch-guard/torch-arch-guard-configure"
 
 
-def _helper() -> Path:
-    helper = own_program(_HELPER)
-    if helper is None:
+def helper() -> Path:
+    path = own_program(_HELPER)
+    if path is None:
         raise ArchGuardError(
             f"{_HELPER} is missing from this installation.\nFix: reinstall torch-arch-guard."
         )
-    return helper
+    return path
 
 
 def prefix() -> Path:
     """The folder that holds the runtime's sources and headers."""
-    return _helper().parents[2]
+    return helper().parents[2]
 
 
-def _run(*words: str, subject: str = "") -> None:
+def _run(*words: str, subject: str = "") -> str:
     try:
-        done = subprocess.run([str(_helper()), *words], capture_output=True, timeout=120)
+        done = subprocess.run([str(helper()), *words], capture_output=True, timeout=120)
     except subprocess.TimeoutExpired:
         raise ArchGuardError(
             f"{subject}the GPU probe did not finish.\n"
@@ -44,6 +44,7 @@ def _run(*words: str, subject: str = "") -> None:
     if done.returncode:
         raise ArchGuardError(subject + (complaint.strip() or f"exit code {done.returncode}"))
     sys.stderr.write(complaint)
+    return done.stdout.decode("utf-8", "replace")
 
 
 def _ask(command: str, request: Iterable[tuple[str, object]], subject: str) -> Any:
@@ -90,10 +91,14 @@ def from_reply(kind: Any, reply: dict[str, Any]) -> Any:
     return kind(*(reply[field.name] for field in dataclasses.fields(kind)))
 
 
+def torch_folder() -> str:
+    spec = importlib.util.find_spec("torch")
+    return os.path.dirname(spec.origin) if spec and spec.origin else ""
+
+
 def survey(nvcc: str = "") -> Survey:
     """Chooses the toolkit, unless `nvcc` names it. torch is read, not imported."""
-    spec = importlib.util.find_spec("torch")
-    torch = os.path.dirname(spec.origin) if spec and spec.origin else ""
+    torch = torch_folder()
     named_host = len(host_compiler()) > 1 or os.environ.get("CC")  # torch hands CC to nvcc
     request = {"torch": torch, "python": sys.executable, "choose": 1, "nvcc": nvcc}
     reply = _ask("survey", [*request.items(), ("named_host", named_host)], "TorchArchGuard: ")
@@ -104,3 +109,8 @@ def survey(nvcc: str = "") -> Survey:
 def verify(path: str, folder: Path) -> None:
     """Raises, and deletes the file, if it differs from its manifest."""
     _run("verify", path, str(folder))
+
+
+def tally(folder: Path, name: str) -> str:
+    """A line that says which way the sources went, if any were compiled."""
+    return _run("tally", str(folder), name)

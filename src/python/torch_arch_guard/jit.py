@@ -5,22 +5,21 @@ from torch_arch_guard.jit import load
 
 from __future__ import annotations
 
-import contextvars
 import dataclasses
 import functools
 import inspect
 import os
 import re
 import shlex
-import threading
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-from . import _guard_code, _toolkit
+from . import _guard_code, _hooks, _toolkit
 from ._helper import Survey, verify
+from ._launcher import Launcher
 from ._loading import check_before_loading
 from ._plan import Groups, Recipe, SourceArchs, digest, is_cuda, make_recipe, read_options
-from ._program import ArchGuardError, several
+from ._program import several
 
 __all__ = ["SourceArchs", "load", "load_inline"]
 
@@ -75,7 +74,7 @@ def _load(
     else:
         sources = ["cuda.cu"] if given.get("cuda_sources") else []
     if not options.groups and not any(map(is_cuda, sources)):
-        return function(*args, **kwargs)  # no GPU code, so nothing to guard
+        return _build_fast(function, given, sources)  # no GPU code, so nothing to guard
 
     found = _toolkit.choose_toolkit()
     planner = functools.partial(
@@ -113,12 +112,21 @@ def _load(
     is_module = given.get("is_python_module", True) and not given.get("is_standalone")
     build = _Build(found, recipe, planner, is_module, work)
 
-    _install_hooks()
-    token = _current.set(build)
-    try:
+    with _hooks.standing_in(build, *_HOOKED):
+        return _build_fast(function, given, sources)
+
+
+def _build_fast(function: Callable[..., Any], given: dict[str, Any], sources: list[str]) -> Any:
+    name = given["name"]
+    folder = os.path.abspath(
+        given.get("build_directory") or _builder._get_build_directory(name, False)
+    )
+    project = folder
+    if given.get("sources"):
+        project = os.path.commonpath([os.path.dirname(os.path.abspath(one)) for one in sources])
+    launcher = Launcher(name, Path(folder, "torch_arch_guard", "sources"), project, sources)
+    with launcher.installed(verbose=bool(given.get("verbose"))):
         return function(**given)
-    finally:
-        _current.reset(token)
 
 
 @dataclasses.dataclass
@@ -180,29 +188,3 @@ _HOOKED = (
     "_run_ninja_build",
     "_import_module_from_library",
 )
-_current: contextvars.ContextVar[_Build | None] = contextvars.ContextVar("build", default=None)
-_installing = threading.Lock()
-
-
-def _hooked(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(step)
-    def hook(*args: Any, **kwargs: Any) -> Any:
-        build = _current.get()
-        return getattr(build, name)(step, *args, **kwargs) if build else step(*args, **kwargs)
-
-    hook.is_arch_guards = True  # type: ignore[attr-defined]
-    return hook
-
-
-def _install_hooks() -> None:
-    """torch offers no public way in. Builds that did not come through here are left as they are."""
-    with _installing:
-        for name in _HOOKED:
-            step = getattr(_builder, name, None)
-            if step is None:
-                raise ArchGuardError(
-                    f"TorchArchGuard: this torch's just-in-time builder has no {name}.\n"
-                    "Fix: update torch-arch-guard, or use torch.utils.cpp_extension.load."
-                )
-            if not hasattr(step, "is_arch_guards"):
-                setattr(_builder, name, _hooked(name, step))

@@ -12,7 +12,7 @@ import os
 from typing import Any, Sequence
 
 from . import _toolkit
-from ._extension import OPTIONS, build_guarded, has_cuda
+from ._extension import OPTIONS, build_guarded, building_fast, has_cuda
 from ._helper import Survey
 from ._plan import Groups, Options, Source, SourceArchs, is_cuda, make_recipe, read_options
 from .jit import load, load_inline
@@ -104,5 +104,8 @@ class BuildExtension(_builder.BuildExtension):  # type: ignore[misc, name-define
         is_fallback = is_for_cpu and not any(map(has_cuda, self.extensions))
         if not hasattr(extension, OPTIONS) and (has_cuda(extension) or is_fallback):
             build_guarded(self, extension, _torchs_toolkit(), super().build_extension)
+        elif "c10" in extension.libraries and not hasattr(extension, OPTIONS):
+            with building_fast(self, extension):
+                super().build_extension(extension)
         else:
             super().build_extension(extension)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "runtime/support/text.hpp"
+
+/// A compiler's command line, and the commands that are derived from it. No I/O.
+namespace torch_arch_guard::compile {
+
+struct Command {
+  Strings launcher;  ///< the project's own, such as ccache
+  Strings compiler;  ///< every word before the first flag
+  Strings flags;     ///< but for those that the next members hold
+  Strings dependency_flags;
+  std::string source;
+  std::string output;
+
+  bool is_nvcc() const;
+  /// Whether it runs through ccache or sccache, going by the names of the programs.
+  bool is_cached() const;
+  bool has_flag(Pieces prefixes) const;
+  Strings words() const;
+};
+
+/// Empty unless it compiles one source into one object.
+std::optional<Command> parse_command(const Strings& launcher, const Strings& words);
+
+/// Prints the source with its headers, their macros and their includes, as the host compiles it.
+Strings preprocessing(const Command& command);
+/// The flags that still matter once a source is preprocessed.
+Strings code_flags(const Command& command);
+/// How many archs nvcc compiles for, and how many of them at once: 0 if the project does not say.
+int count_archs(const Command& command);
+int own_threads(const Command& command, int cores);
+/// Spells the paths in and below `folder` from `alias`.
+void respell(Command& command, const std::string& folder, const std::string& alias);
+
+}  // namespace torch_arch_guard::compile

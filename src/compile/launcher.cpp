@@ -1,0 +1,174 @@
+#include "compile/launcher.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "compile/jobs.hpp"
+#include "compile/precompiled.hpp"
+#include "compile/shared_object.hpp"
+#include "compile/stable_paths.hpp"
+#include "host/folders.hpp"
+#include "host/strings.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard::compile {
+namespace {
+
+struct Options {
+  std::string folder;
+  std::string torch;
+  std::string project;
+  int cuda_sources = 1;
+  bool fast = true;
+  bool is_runtime = false;
+  Strings launcher;
+};
+
+bool is_on(std::string_view value) {
+  const std::string word = concat({" ", lowercase(trim(value)), " "});
+  if (contains(" off 0 no false ", word)) return false;
+  if (contains("  on 1 yes true ", word)) return true;
+  fail({"TorchArchGuard: TORCH_ARCH_GUARD_FAST is ", quote(value), ".\nFix: set it to on or off."});
+}
+
+Options read_options(const Strings& words) {
+  Options options;
+  options.fast = is_on(os::environment("TORCH_ARCH_GUARD_FAST").value_or(""));
+  for (std::string_view word : words) {
+    if (!options.launcher.empty() || !starts_with(word, "--")) {
+      options.launcher.emplace_back(word);
+    } else if (take_prefix(word, "--folder=")) {
+      options.folder = word;
+    } else if (take_prefix(word, "--torch=")) {
+      options.torch = word;
+    } else if (take_prefix(word, "--project=")) {
+      options.project = word;
+    } else if (take_prefix(word, "--cuda-sources=")) {
+      options.cuda_sources = take_number(word).value_or(1);
+    } else if (take_prefix(word, "--fast=")) {
+      options.fast = is_on(word) && options.fast;
+    } else if (word == "--runtime") {
+      options.is_runtime = true;
+    } else {
+      fail({"the launcher has no option ", quote(word)});
+    }
+  }
+  return options;
+}
+
+class Launch {
+ public:
+  Launch(const Options& options, Command command)
+      : options_(options),
+        command_(std::move(command)),
+        cache_(folder_of(options.folder)),
+        jobs_(folder_of(options.folder) + "/.jobs") {}
+
+  os::Finished run() {
+    if (options_.is_runtime) {
+      jobs_.wait_for(kLeanHost);
+      return compile_once(command_, cache_);
+    }
+    headers_.way = options_.fast ? first_look(command_, options_.torch) : Way::kOff;
+    if (headers_.way == Way::kLean) {
+      jobs_.wait_for(kToPreprocess);
+      try {
+        headers_ = find_lean_headers(command_, cache_);
+      } catch (const std::exception&) {
+        headers_.way = Way::kNotPreprocessed;  // the compiler will say what is wrong, if anything
+      }
+    }
+    os::Finished finished = compile(headers_.way == Way::kLean);
+    const bool was_interrupted = finished.exit_code > 128;
+    if (headers_.way <= Way::kPrecompiled && finished.exit_code != 0 && !was_interrupted &&
+        !ran_out_of_memory(finished.exit_code, finished.output)) {
+      headers_.way = Way::kFellBack;
+      finished = compile(false);
+      if (finished.exit_code == 0 && os::exists(headers_.folder)) remember_failure();
+    }
+    if (finished.exit_code == 0) record(options_.folder, command_, headers_.way);
+    if (ran_out_of_memory(finished.exit_code, finished.output)) finished.output += memory_advice();
+    return finished;
+  }
+
+ private:
+  os::Finished compile(bool lean) {
+    Megabytes each = lean ? kLeanHost : kFullHost;
+    if (command_.is_nvcc()) each = headers_.has_cutlass ? kCutlass : lean ? kLeanCuda : kFullCuda;
+    Command command = command_;
+    jobs_.wait_for(each * choose_threads(command, each));
+    if (lean) {
+      if (const auto header = precompiled_header(command, headers_, cache_)) {
+        command.flags.insert(command.flags.begin(), {"-include", *header});
+        headers_.way = Way::kPrecompiled;
+      }
+      command.flags.insert(command.flags.begin(), "-I" + headers_.folder);
+    }
+    if (options_.fast && command.is_cached()) {
+      // Innermost first, as the project may hold the others.
+      stabilise(command, folder_of(headers_.folder), options_.folder + "/.cache");
+      stabilise(command, folder_of(options_.torch), options_.folder + "/.packages");
+      stabilise(command, options_.project, options_.folder + "/.project");
+      setenv("CCACHE_NOHASHDIR", "1", 0);  // or -g would tie the object to this folder
+    }
+    return run_compiler(command.words());
+  }
+
+  // Adds nvcc's flag where it helps, and returns how many archs are then compiled at once.
+  int choose_threads(Command& command, Megabytes each) const {
+    const int archs = count_archs(command);
+    const int own = own_threads(command, jobs_.resources().cores);
+    // A compiler cache would take another number of threads for another program.
+    if (own > 0 || !options_.fast || jobs_.are_named() || command.is_cached()) {
+      return std::clamp(own, 1, archs);
+    }
+    const int threads = nvcc_threads(jobs_.resources(), options_.cuda_sources, archs, each);
+    if (threads == 1) return 1;
+    const os::Finished help = run_compiler(followed_by(command.compiler, {"--help"}));
+    if (!contains(help.output, "\n--threads")) return 1;  // before CUDA 11.2
+    command.flags.push_back("--threads=" + decimal(threads));
+    return threads;
+  }
+
+  void remember_failure() const {
+    cache_.store(headers_.failure, [&](const std::string& folder) {
+      return write_file(folder + "/source", command_.source);
+    });
+  }
+
+  std::string memory_advice() const {
+    return concat({"TorchArchGuard: the compiler of ", printable(name_of(command_.source)),
+                   " was killed, most likely for lack of memory: the build started with ",
+                   decimal(jobs_.resources().memory), " MB free.\nFix: ",
+                   jobs_.are_named() ? "lower -j or MAX_JOBS" : "build with MAX_JOBS=1",
+                   own_threads(command_, 2) > 1 ? ", lower nvcc's --threads" : "",
+                   ", or give the machine, container or job more memory.\n"});
+  }
+
+  const Options& options_;
+  Command command_;
+  Cache cache_;
+  Jobs jobs_;
+  LeanHeaders headers_;
+};
+
+}  // namespace
+
+int launch(const Strings& words) {
+  const auto divider = std::find(words.begin(), words.end(), "--");
+  if (words.end() - divider < 2) fail({"no command follows --"});
+  const Options options = read_options({words.begin(), divider});
+  const Strings given(divider + 1, words.end());
+  std::optional<Command> command = parse_command(options.launcher, given);
+  const bool is_generated = command && starts_with(command->source, options.folder + "/");
+  const bool steps_aside = options.is_runtime ? !options.fast : is_generated;
+  if (!command || steps_aside || command->has_flag({"c++-header"})) {
+    os::exec(followed_by(options.launcher, given));
+  }
+  const os::Finished finished = Launch(options, std::move(*command)).run();
+  std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);
+  return finished.exit_code;
+}
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runtime/support/text.hpp"
+
+namespace torch_arch_guard::compile {
+
+/// Stands in front of a compiler, for every kind of build, and returns the compiler's exit code.
+///
+///   --folder=DIR [OPTION...] [LAUNCHER...] -- COMPILER ARGUMENT...
+///
+///   --folder=DIR        the target's own; those of one build lie side by side
+///   --torch=DIR         the torch package
+///   --project=DIR       the top of the sources
+///   --cuda-sources=N    how many nvcc may run at once
+///   --fast=VALUE        TORCH_ARCH_GUARD_FAST when the build was set up: a change builds anew
+///   --runtime           the source is the runtime's
+int launch(const Strings& words);
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,78 @@
+#include "compile/lean_headers.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "compile/system.hpp"
+#include "host/folders.hpp"
+#include "host/strings.hpp"
+#include "runtime/binary/libtorch.hpp"
+
+namespace torch_arch_guard::compile {
+namespace {
+
+constexpr Version kProved[] = {
+#include "data/lean_torches.inc"
+};
+
+bool is_gcc(const lean::Unit& unit) {
+  const auto has = [&](const char* macro) { return unit.macros.count(macro) > 0; };
+  return has("__GNUC__") && !has("__clang__") && !has("__INTEL_COMPILER") && !has("__NVCOMPILER");
+}
+
+bool write_headers(const std::string& folder, const lean::Selection& selection) {
+  return std::all_of(selection.headers.begin(), selection.headers.end(), [&](const auto& header) {
+    const std::string path = concat({folder, "/", header.first});
+    const bool written = write_file(path, header.second);
+    make_old(path);
+    return written;
+  });
+}
+
+}  // namespace
+
+Way first_look(const Command& command, const std::string& torch) {
+  const Libtorch found = read_torch_versions(torch);
+  if (found.rocm ||
+      std::count(std::begin(kProved), std::end(kProved), found.release.version()) == 0) {
+    return Way::kUnprovedTorch;
+  }
+  if (contains(name_of(command.compiler.back()), "clang")) return Way::kUnprovedCompiler;
+  // CMake's flag for one. It holds the full headers, whatever the search path says.
+  return command.has_flag({"-Winvalid-pch"}) ? Way::kOwnPrecompiled : Way::kLean;
+}
+
+LeanHeaders find_lean_headers(const Command& command, const Cache& cache) {
+  const os::Finished preprocessed = run_compiler(preprocessing(command), false);
+  if (preprocessed.exit_code != 0) return {Way::kNotPreprocessed};
+  const lean::Unit unit = lean::read_unit(preprocessed.output);
+  if (!is_gcc(unit)) return {Way::kUnprovedCompiler};
+
+  std::map<std::string, std::string> texts;
+  const auto read = [&](const std::string& path) -> std::string_view {
+    const auto [at, is_new] = texts.try_emplace(path);
+    if (is_new) at->second = read_file(path);
+    return at->second;
+  };
+  const lean::Selection selection = lean::select_headers(unit, read);
+  LeanHeaders result;
+  result.has_cutlass = unit.namespaces.count("cutlass") + unit.namespaces.count("cute") > 0;
+  std::string contents;
+  for (const auto& [name, text] : selection.headers) append(contents, {name, "\n", text});
+  // Neither folders nor most edits change this, so pip's next build remembers a failure too.
+  result.failure = "failed-" + digest(contents + name_of(command.source));
+  if (contents.empty() || cache.find(result.failure)) {
+    result.way = contents.empty() ? Way::kNoUmbrella : Way::kFellBack;
+    return result;
+  }
+  result.folder =
+      cache
+          .store("headers-" + digest(contents),
+                 [&](const std::string& folder) { return write_headers(folder, selection); })
+          .value_or("");
+  if (result.folder.empty()) result.way = Way::kNoRoom;
+  if (!command.is_nvcc()) result.first = lean::first_header(unit, selection, read);
+  return result;
+}
+
+}  // namespace torch_arch_guard::compile

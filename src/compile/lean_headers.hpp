@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "compile/cache.hpp"
+#include "compile/tally.hpp"
+#include "lean/first_header.hpp"
+
+/// Finds out which of torch's headers a source needs, and puts umbrellas with only those in the
+/// cache.
+namespace torch_arch_guard::compile {
+
+struct LeanHeaders {
+  Way way = Way::kLean;      ///< any other means that the source is compiled as it is
+  std::string folder = {};   ///< to search first
+  std::string failure = {};  ///< the entry that says that they failed for this source
+  std::optional<lean::FirstHeader> first = {};
+  bool has_cutlass = false;
+};
+
+/// What can be told without preprocessing. `torch` is its folder.
+Way first_look(const Command& command, const std::string& torch);
+LeanHeaders find_lean_headers(const Command& command, const Cache& cache);
+
+}  // namespace torch_arch_guard::compile

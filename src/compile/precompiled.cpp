@@ -1,0 +1,66 @@
+#include "compile/precompiled.hpp"
+
+#include <algorithm>
+
+#include "compile/system.hpp"
+#include "host/folders.hpp"
+#include "host/strings.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard::compile {
+namespace {
+
+// These differ from module to module. GCC passes over a header that turns out to depend on one.
+bool names_module(const std::string& flag) {
+  return starts_with(flag, "-DTORCH_EXTENSION_NAME=") || starts_with(flag, "-DPyInit_") ||
+         starts_with(flag, "-DTORCH_ARCH_GUARD_") ||
+         (starts_with(flag, "-D") && ends_with(flag, "_EXPORTS"));
+}
+
+}  // namespace
+
+std::optional<std::string> precompiled_header(const Command& command, const LeanHeaders& headers,
+                                              const Cache& cache) {
+  // A compiler cache takes one only if it is told to be sloppy.
+  if (!headers.first || command.is_cached() || command.has_flag({"-include", "-imacros", "@"})) {
+    return std::nullopt;
+  }
+  Command common = command;
+  common.flags.erase(std::remove_if(common.flags.begin(), common.flags.end(), names_module),
+                     common.flags.end());
+  const std::string key = digest(
+      join(followed_by({name_of(headers.folder), headers.first->spelling, headers.first->digest},
+                       followed_by(common.compiler, code_flags(common))),
+           "\n"));
+  const auto header_in = [](const std::optional<std::string>& folder) {
+    return folder ? std::optional(*folder + "/torch.hpp") : std::nullopt;
+  };
+  if (const auto found = cache.find("precompiled-" + key)) return header_in(found);
+
+  const std::optional<std::string> seen = cache.find("seen-" + key);
+  if (!seen) {
+    cache.store("seen-" + key,
+                [](const std::string& folder) { return write_file(folder + "/lock", ""); });
+    return std::nullopt;
+  }
+  const FileLock maker(*seen + "/lock", false);
+  // After a failure, as on a full disk, it is not tried again.
+  if (maker.state() != FileLock::State::kHeld || os::exists(*seen + "/failed")) return std::nullopt;
+  const auto made = cache.store("precompiled-" + key, [&](const std::string& folder) {
+    const std::string header = folder + "/torch.hpp";
+    const Strings words =
+        followed_by(followed_by(common.compiler, {"-I" + headers.folder}), common.flags);
+    const bool done =
+        !os::exists(*seen + "/failed") &&
+        write_file(header, concat({"#include <", headers.first->spelling, ">\n"})) &&
+        run_compiler(followed_by(words, {"-x", "c++-header", header, "-o", header + ".gch"}))
+                .exit_code == 0;
+    if (!done) write_file(*seen + "/failed", "");
+    make_old(header);
+    make_old(header + ".gch");
+    return done;
+  });
+  return header_in(made);
+}
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,115 @@
+#include "compile/resources.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+#include <limits>
+
+namespace torch_arch_guard::compile {
+namespace {
+
+constexpr std::int64_t kMegabyte = 1 << 20;
+
+// Empty for "max", and for the -1 that means the same.
+std::optional<std::int64_t> number_in(std::string_view text) {
+  text = trim(text);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || number < 0) return std::nullopt;
+  return number;
+}
+
+void limit_cores(Resources& resources, std::optional<std::int64_t> cores) {
+  if (cores > 0)
+    resources.cores = static_cast<int>(std::min<std::int64_t>(resources.cores, *cores));
+}
+
+// The names of a cgroup's files, in the kernel's cgroup-v2.rst and cgroup-v1/memory.rst.
+struct MemoryFiles {
+  const char* limit;
+  const char* usage;
+  const char* page_cache;  // in memory.stat; the kernel gives it back before it kills
+};
+constexpr MemoryFiles kVersion2 = {"/memory.max", "/memory.current", "\nfile "};
+constexpr MemoryFiles kVersion1 = {"/memory.limit_in_bytes", "/memory.usage_in_bytes",
+                                   "\ntotal_cache "};
+
+void limit_by_cgroup(Resources& resources, const std::string& folder, const Lookup& file) {
+  for (const MemoryFiles& names : {kVersion2, kVersion1}) {
+    const std::optional<std::int64_t> limit = number_in(file(folder + names.limit));
+    if (!limit) continue;
+    const std::string counts = "\n" + file(folder + "/memory.stat");
+    const std::int64_t used = number_in(file(folder + names.usage)).value_or(0) -
+                              number_in(after(counts, names.page_cache)).value_or(0);
+    const std::int64_t left = *limit - std::max<std::int64_t>(used, 0);
+    resources.memory = std::min(resources.memory, left / kMegabyte);
+  }
+  std::string share = file(folder + "/cpu.max");
+  if (share.empty()) {
+    share = concat(
+        {trim(file(folder + "/cpu.cfs_quota_us")), " ", file(folder + "/cpu.cfs_period_us")});
+  }
+  const std::optional<std::int64_t> quota = number_in(share);
+  const std::int64_t period = number_in(after(share, " ")).value_or(0);
+  if (quota && period > 0) limit_cores(resources, (*quota + period - 1) / period);
+}
+
+void limit_by_slurm(Resources& resources, const Lookup& variable) {
+  std::optional<std::int64_t> cores = number_in(variable("SLURM_CPUS_PER_TASK"));
+  if (!cores) cores = number_in(variable("SLURM_CPUS_ON_NODE"));
+  limit_cores(resources, cores);
+  // In megabytes, and 0 is all that the node has.
+  Megabytes memory = number_in(variable("SLURM_MEM_PER_NODE")).value_or(0);
+  if (memory == 0) memory = number_in(variable("SLURM_MEM_PER_CPU")).value_or(0) * resources.cores;
+  if (memory > 0) resources.memory = std::min(resources.memory, memory);
+}
+
+}  // namespace
+
+Resources available(int allowed_cores, const Lookup& file, const Lookup& variable) {
+  const std::optional<std::int64_t> free = number_in(after(file("/proc/meminfo"), "MemAvailable:"));
+  Resources resources = {std::max(allowed_cores, 1),
+                         free ? *free / 1024 : std::numeric_limits<Megabytes>::max()};
+  // Each line is "NUMBER:CONTROLLERS:PATH". The limits of every group above the path hold too, and
+  // a container sees its own group as the top one.
+  const std::string groups = file("/proc/self/cgroup");
+  for (const std::string_view line : split(groups, "\n")) {
+    const std::string_view rest = after(line, ":");
+    std::string folder = concat(
+        {"/sys/fs/cgroup", starts_with(rest, ":") ? "" : "/", rest.substr(0, rest.find(':'))});
+    limit_by_cgroup(resources, folder, file);
+    for (const std::string_view part : split(after(rest, ":"), "/")) {
+      append(folder, {"/", part});
+      limit_by_cgroup(resources, folder, file);
+    }
+  }
+  limit_by_slurm(resources, variable);
+  return resources;
+}
+
+bool names_jobs(const Strings& ninja_arguments, std::string_view make_flags) {
+  return contains(make_flags, "--jobserver") ||
+         std::any_of(ninja_arguments.begin(), ninja_arguments.end(),
+                     [](const std::string& word) { return starts_with(word, "-j"); });
+}
+
+int nvcc_threads(Resources resources, int cuda_sources, int archs, Megabytes each) {
+  const Megabytes at_once = std::min<Megabytes>(resources.cores, resources.memory / each);
+  return static_cast<int>(std::clamp<Megabytes>(at_once / std::max(cuda_sources, 1), 1, archs));
+}
+
+bool ran_out_of_memory(int exit_code, std::string_view output) {
+  // From GCC's driver, nvcc, a shell between the two, and allocators.
+  const Pieces words = {"Killed signal terminated program",
+                        "died due to signal 9",
+                        "Killed\n",
+                        "virtual memory exhausted",
+                        "out of memory allocating",
+                        "catastrophic error: out of memory",
+                        "LLVM ERROR: out of memory"};
+  return exit_code == 128 + SIGKILL ||
+         (exit_code != 0 && std::any_of(words.begin(), words.end(),
+                                        [&](auto some) { return contains(output, some); }));
+}
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,22 @@
+#include "compile/stable_paths.hpp"
+
+#include <filesystem>
+
+namespace torch_arch_guard::compile {
+
+void stabilise(Command& command, const std::string& folder, const std::string& link) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path upward = fs::relative(folder, error);
+  if (folder.size() < 2 || error) return;
+  if (trim(upward.native(), "./").empty()) return respell(command, folder, upward);
+
+  fs::create_directories(fs::path(link).parent_path(), error);
+  fs::create_directory_symlink(folder, link, error);
+  // One that leads elsewhere stays: the build tool has recorded headers by way of it.
+  if (fs::read_symlink(link, error) != folder) return;
+  const fs::path beside = fs::relative(fs::path(link).parent_path(), error);
+  if (!error) respell(command, folder, beside / fs::path(link).filename());
+}
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "compile/command.hpp"
+
+namespace torch_arch_guard::compile {
+
+/// ccache and sccache take a source at another path for another source. So under them a `folder`
+/// gets a spelling that is the same wherever it and the build are: a relative path if the build is
+/// inside it, and otherwise the relative path of `link`, which is made to point at it.
+void stabilise(Command& command, const std::string& folder, const std::string& link);
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,54 @@
+#include "compile/tally.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <iterator>
+#include <map>
+
+#include "compile/system.hpp"
+#include "host/folders.hpp"
+#include "host/strings.hpp"
+
+namespace torch_arch_guard::compile {
+namespace {
+
+constexpr std::string_view kWays[] = {
+    "with lean headers",
+    "with lean headers, precompiled",
+    "unchanged, having none of torch's umbrella headers",
+    "with the full headers, as the lean ones failed",
+    "with the full headers, as TORCH_ARCH_GUARD_FAST is off",
+    "with the full headers, as lean ones are not proved for this torch",
+    "with the full headers, as lean ones are not proved for this compiler",
+    "with the project's own precompiled header",
+    "with the full headers, as preprocessing failed",
+    "with the full headers, as the cache cannot be written",
+};
+static_assert(std::size(kWays) == static_cast<std::size_t>(Way::kNoRoom) + 1);
+
+}  // namespace
+
+void record(const std::string& folder, const Command& command, Way way) {
+  write_file(concat({folder, "/compiled/", digest(command.output)}),
+             concat({name_in(kWays, way), "\n", name_of(command.source)}));
+}
+
+std::string take_summary(const std::string& folder) {
+  std::map<Way, Strings> sources;
+  for (const std::string& path : entries_of(folder + "/compiled")) {
+    const std::string text = read_file(path);
+    const std::optional<Way> way = value_in<Way>(kWays, text.substr(0, text.find('\n')));
+    if (way) sources[*way].push_back(printable(after(text, "\n")));
+    std::remove(path.c_str());
+  }
+  Strings parts;
+  for (auto& [way, names] : sources) {
+    std::sort(names.begin(), names.end());
+    parts.push_back(concat({decimal(static_cast<long long>(names.size())),
+                            names.size() == 1 ? " source " : " sources ", name_in(kWays, way),
+                            way == Way::kFellBack ? concat({" (", join(names, ", "), ")"}) : ""}));
+  }
+  return parts.empty() ? "" : "compiled " + join(parts, "; ");
+}
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "compile/command.hpp"
+
+/// Which way each source of a target went, for the line that ends its build.
+namespace torch_arch_guard::compile {
+
+enum class Way : std::uint8_t {
+  kLean,
+  kPrecompiled,  ///< lean too
+  kNoUmbrella,
+  kFellBack,
+  kOff,
+  kUnprovedTorch,
+  kUnprovedCompiler,
+  kOwnPrecompiled,
+  kNotPreprocessed,
+  kNoRoom,
+};
+
+void record(const std::string& folder, const Command& command, Way way);
+/// About the sources recorded since the last call. Empty if there are none.
+std::string take_summary(const std::string& folder);
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,28 @@
+#include "host/strings.hpp"
+
+#include <cstdint>
+
+namespace torch_arch_guard {
+
+std::string replaced(std::string text, std::string_view part, std::string_view replacement) {
+  for (std::size_t at = text.find(part); at != std::string::npos;
+       at = text.find(part, at + replacement.size())) {
+    text.replace(at, part.size(), replacement);
+  }
+  return text;
+}
+
+Strings followed_by(Strings first, const Strings& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::string digest(std::string_view text) {
+  std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  std::string digits;
+  for (int i = 0; i < 8; ++i, hash >>= 8U) digits += hex_byte(static_cast<char>(hash));
+  return digits;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "runtime/support/text.hpp"
+
+/// What only the tools do with text. No module links this.
+namespace torch_arch_guard {
+
+std::string replaced(std::string text, std::string_view part, std::string_view replacement);
+Strings followed_by(Strings first, const Strings& second);
+/// Sixteen hexadecimal digits that change with the text.
+std::string digest(std::string_view text);
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,153 @@
+#include "lean/lookups.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "lean/tokens.hpp"
+#include "runtime/support/text.hpp"
+
+namespace torch_arch_guard::lean {
+namespace {
+
+// An overload for a type of its own header, as std::swap has dozens, is found only by code that has
+// that type, and so the header.
+bool needs_own_type(const Unit& unit, const Offer& offer) {
+  return std::any_of(offer.parameters.begin(), offer.parameters.end(), [&](std::string_view word) {
+    const auto type = unit.types.find(word);
+    return type != unit.types.end() && type->second.size() == 1 && type->second[0] == offer.file;
+  });
+}
+
+}  // namespace
+
+void Lookups::use_macro(std::string_view name, bool names) {
+  const auto macro = unit_.macros.find(name);
+  if (macro == unit_.macros.end() || !macros_.insert(macro->first).second) return;
+  for (const Macro& one : macro->second) read(one.definition, names, true);
+}
+
+void Lookups::read(std::string_view text, bool names, bool macros) {
+  Tokens tokens(text);
+  std::string_view before;  // the token before `previous`
+  std::string_view previous;
+  std::string_view alias;
+  bool in_namespace = false;  // between `namespace` and what ends its name
+  for (std::string_view token = tokens.next(), next; !token.empty(); token = next) {
+    next = tokens.next();
+    if (is_directive(token)) {
+      // The name of a header is no code.
+      const std::string_view rest = trim(token.substr(1));
+      const bool names_file = starts_with(rest, "include") && rest.find_first_of("<\"") < 12;
+      if (macros && !names_file) read(rest, names, true);
+      continue;
+    }
+    if (macros && is_identifier(token)) use_macro(token, names);
+    in_namespace = previous == "namespace" || (in_namespace && previous != ";" && previous != "{");
+    if (!names || !is_identifier(token) || previous == "." || previous == "->") {
+      alias = token == ";" ? "" : alias;
+    } else if (in_namespace) {
+      if (next == "=") alias = token;
+      if (alias.empty()) opened_.insert(token);
+      if (!alias.empty() && next == ";") aliases_.emplace(alias, token);
+    } else if (next == "::" && unit_.namespaces.count(token) > 0) {
+      // a namespace
+    } else if (previous == "::" && is_identifier(before) && before != "return") {
+      qualified_.emplace(before, token);
+      // In "else ::f()" or "const ::T", the word before is no qualifier.
+      if (before.data() + before.size() != previous.data()) unqualified_.insert(token);
+    } else {
+      (next == "(" || next == "<" ? called_ : unqualified_).insert(token);
+    }
+    before = std::exchange(previous, token);
+  }
+}
+
+Lookups::Scopes Lookups::reached_from(Scopes scopes) const {
+  for (Words queue(scopes.begin(), scopes.end()); !queue.empty();) {
+    const std::string_view scope = queue.back();
+    queue.pop_back();
+    const auto add = [&](std::string_view other) {
+      if (scopes.insert(other).second) queue.push_back(other);
+    };
+    for (auto [at, end] = aliases_.equal_range(scope); at != end; ++at) add(at->second);
+    if (const auto leads = unit_.leads.find(scope); leads != unit_.leads.end()) {
+      for (const Offer& lead : leads->second) add(lead.scope);
+    }
+  }
+  return scopes;
+}
+
+bool Lookups::names(std::string_view name) const {
+  return unqualified_.count(name) + called_.count(name) > 0 ||
+         std::any_of(qualified_.begin(), qualified_.end(),
+                     [&](auto one) { return one.second == name; });
+}
+
+std::vector<Need> Lookups::needs() const {
+  std::vector<Need> found;
+  std::map<std::array<std::string_view, 3>, Need> repeated;
+  const auto add = [&](std::string_view name, const Offer& offer) {
+    if (offer.repeats.empty()) return found.push_back({name, {offer.file}});
+    Need& need = repeated[{name, offer.scope, offer.repeats}];
+    need.name = name;
+    need.files.push_back(offer.file);
+  };
+  Scopes fruitful;
+  std::vector<Need> last;  // of each name, one declaration at least
+  const auto look_up = [&](std::string_view name, const Scopes& scopes) {
+    const auto offers = unit_.offers.find(name);
+    if (offers == unit_.offers.end()) return;
+    const auto defines = [&](const Offer& offer, std::string_view scope) {
+      return offer.repeats.empty() && offer.scope == scope;
+    };
+    Need any = {offers->first, {}};
+    for (const Offer& offer : offers->second) {
+      if (scopes.count(offer.scope) == 0) continue;
+      fruitful.insert(offer.scope);
+      any.files.push_back(offer.file);
+      if (needs_own_type(unit_, offer)) continue;
+      // Neither an announcement of a class nor a way round to it adds to its definition.
+      const std::string_view home = offer.repeats == name ? offer.scope : offer.repeats;
+      const bool adds_nothing =
+          !offer.repeats.empty() && scopes.count(home) > 0 &&
+          std::any_of(offers->second.begin(), offers->second.end(),
+                      [&](const Offer& other) { return defines(other, home); });
+      if (!adds_nothing) add(offers->first, offer);
+    }
+    last.push_back(std::move(any));
+  };
+  Scopes searched = reached_from(opened_);
+  for (const std::string_view name : unqualified_) look_up(name, searched);
+
+  // torch::Tensor is at::Tensor, so naming torch makes no argument one of its types.
+  Scopes of_arguments = {"at", "c10", "pybind11", "std"};
+  of_arguments.insert(searched.begin(), searched.end());
+  for (const auto& [qualifier, name] : qualified_) {
+    const Scopes scopes = reached_from({qualifier});
+    look_up(name, scopes);
+    searched.insert(scopes.begin(), scopes.end());
+    if (qualifier != "torch") of_arguments.insert(qualifier);
+  }
+  for (const std::string_view name : called_) look_up(name, of_arguments);
+
+  for (const std::string_view scope : searched) {
+    const auto leads = unit_.leads.find(scope);
+    if (leads == unit_.leads.end()) continue;
+    for (const Offer& lead : leads->second) {
+      const Scopes beyond = reached_from({lead.scope});
+      const auto bears = [&](std::string_view one) { return fruitful.count(one) > 0; };
+      if (lead.scope == scope || std::none_of(beyond.begin(), beyond.end(), bears)) continue;
+      add(leads->first, {"namespace", lead.file, lead.scope});
+    }
+  }
+  for (const std::string_view name : macros_) {
+    for (const Macro& macro : unit_.macros.at(name)) {
+      add(name, {"#", macro.file, macro.definition.empty() ? "#" : macro.definition});
+    }
+  }
+  for (auto& [key, need] : repeated) found.push_back(std::move(need));
+  found.insert(found.end(), last.begin(), last.end());
+  return found;
+}
+
+}  // namespace torch_arch_guard::lean

@@ -1,0 +1,236 @@
+#include "lean/unit.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "lean/tokens.hpp"
+#include "runtime/support/text.hpp"
+
+namespace torch_arch_guard::lean {
+namespace {
+
+// A line marker's path, in which a backslash escapes a character or starts three octal digits.
+std::string unescaped(std::string_view text) {
+  std::string path;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '\\' || ++i == text.size() || !is_digit(text[i]) || i + 2 >= text.size()) {
+      path += text.substr(i, 1);
+      continue;
+    }
+    path += static_cast<char>((text[i] - '0') * 64 + (text[i + 1] - '0') * 8 + (text[i + 2] - '0'));
+    i += 2;
+  }
+  return path;
+}
+
+class UnitReader {
+ public:
+  explicit UnitReader(std::string_view text) : text_(text), stretch_(text.data()) {}
+
+  Unit run() {
+    Tokens tokens(text_);
+    for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+      if (is_directive(token)) {
+        read_directive(token);
+      } else if (body_depth_ > 0) {
+        read_in_body(token);
+      } else {
+        read_in_head(token);
+      }
+    }
+    end_stretch(text_.substr(text_.size()));
+    for (const auto& [file, index] : skipped_) resolve(file, unit_.files[file].includes[index]);
+    return std::move(unit_);
+  }
+
+ private:
+  FileId file() const { return stack_.back(); }
+
+  void end_stretch(std::string_view marker) {
+    const auto length = static_cast<std::size_t>(marker.data() - stretch_);
+    if (!unit_.files.empty()) unit_.files[file()].text.emplace_back(stretch_, length);
+    stretch_ = marker.data() + marker.size();
+  }
+
+  // # LINE "PATH" FLAGS, where 1 enters a file, 2 returns to one, and 3 marks a system header. A
+  // marker with neither of the first two, as from #line, changes no file.
+  void read_marker(std::string_view line) {
+    const std::size_t open = line.find('"');
+    const std::size_t close = line.rfind('"');
+    const std::string_view flags = line.substr(close + 1);
+    const bool enters = contains(flags, "1");
+    if (close == open || (!enters && !contains(flags, "2") && !unit_.files.empty())) return;
+    end_stretch(line);
+    if (!enters && !unit_.files.empty()) {
+      if (stack_.size() > 1) stack_.pop_back();
+      return;
+    }
+    const std::string_view path = line.substr(open + 1, close - open - 1);
+    const auto [entry, is_new] = ids_.try_emplace(path, unit_.files.size());
+    if (is_new) unit_.files.push_back({unescaped(path), contains(flags, "3"), file()});
+    if (!enters) return;
+    std::vector<Include>& includes = unit_.files[file()].includes;
+    if (std::exchange(awaits_file_, false)) {
+      skipped_.pop_back();
+      includes.back().file = entry->second;
+    } else {
+      includes.push_back({entry->second, ""});  // by -include
+    }
+    by_name_[path.substr(path.rfind('/') + 1)].push_back(entry->second);
+    stack_.push_back(entry->second);
+  }
+
+  void read_directive(std::string_view line) {
+    if (line.size() > 2 && line[1] == ' ' && is_digit(line[2])) {
+      const std::size_t depth = stack_.size();
+      read_marker(line);
+      awaits_file_ = awaits_file_ && stack_.size() == depth;
+      return;
+    }
+    awaits_file_ = false;
+    if (unit_.files.empty()) return;
+    if (take_prefix(line, "#define ") || take_prefix(line, "#undef ")) {
+      const std::string_view name = Tokens(line).next();
+      unit_.macros[name].push_back({file(), line.substr(std::min(name.size(), line.size()))});
+    } else if (starts_with(line, "#include")) {
+      line.remove_prefix(std::min(line.find_first_of("<\""), line.size() - 1) + 1);
+      std::vector<Include>& includes = unit_.files[file()].includes;
+      skipped_.emplace_back(file(), includes.size());
+      includes.push_back({file(), line.substr(0, line.find_first_of(">\""))});
+      awaits_file_ = true;
+    }
+  }
+
+  // A header that was read before gets no marker. It is the one that was spelled so before, or lies
+  // beside its includer, or else has the shortest path that ends so.
+  void resolve(FileId from, Include& include) {
+    std::string_view tail = include.spelling;
+    while (take_prefix(tail, "../") || take_prefix(tail, "./")) {
+    }
+    const std::string& includer = unit_.files[from].path;
+    const std::string beside = concat({includer.substr(0, includer.rfind('/') + 1), tail});
+    std::pair<int, std::size_t> best = {3, 0};
+    for (const FileId id : by_name_[tail.substr(tail.rfind('/') + 1)]) {
+      const File& other = unit_.files[id];
+      if (id == from || !ends_with("/" + other.path, concat({"/", tail}))) continue;
+      const std::vector<Include>& siblings = unit_.files[other.parent].includes;
+      const bool alike = std::any_of(siblings.begin(), siblings.end(), [&](const Include& one) {
+        return one.file == id && one.spelling == include.spelling;
+      });
+      const bool quoted = include.spelling.data()[-1] == '"';
+      const std::pair rank(quoted && other.path == beside ? 0 : alike ? 1 : 2, other.path.size());
+      if (rank >= best) continue;
+      best = rank;
+      include.file = id;
+    }
+  }
+
+  void offer(std::string_view name, std::string_view repeats = {}, Words parameters = {}) {
+    std::vector<Offer>& offers = unit_.offers[name];
+    const Offer* last = offers.empty() ? nullptr : &offers.back();
+    const bool is_covered = last != nullptr && last->file == file() &&
+                            last->scope == scopes_.back() && last->repeats.empty() &&
+                            last->parameters.empty();
+    if (!is_covered) offers.push_back({scopes_.back(), file(), repeats, std::move(parameters)});
+  }
+
+  void read_in_body(std::string_view token) {
+    if (names_follow_ && body_depth_ == 1 && is_identifier(token) &&
+        (previous_ == "{" || previous_ == ",")) {
+      offer(token);
+    }
+    body_depth_ += token == "{" ? 1 : token == "}" ? -1 : 0;
+    previous_ = token;
+  }
+
+  void read_in_head(std::string_view token) {
+    parentheses_ += token == "(" ? 1 : token == ")" ? -1 : 0;
+    if (parentheses_ > 0 || (token != "{" && token != ";" && token != "}")) {
+      head_.push_back(token);
+      return;
+    }
+    if (token == "}" && scopes_.size() > 1) scopes_.pop_back();
+    if (token != "}" && !read_namespace(token == "{")) declare(token == "{");
+    head_.clear();
+  }
+
+  // The last name of "a::b", up to any attribute.
+  std::string_view namespace_name(std::size_t from) const {
+    std::string_view name;
+    for (std::size_t i = from; i < head_.size() && head_[i] != "__attribute__"; ++i) {
+      if (is_identifier(head_[i])) name = head_[i];
+    }
+    return name;
+  }
+
+  bool read_namespace(bool opens) {
+    const auto at = [&](std::size_t i) { return i < head_.size() ? head_[i] : ""; };
+    const std::string_view here = scopes_.back();
+    if (opens && ((at(0) == "extern" && head_.size() == 1) || at(1) == "namespace")) {
+      scopes_.push_back(here);  // extern "C", or an inline namespace
+    } else if (opens && at(0) == "namespace") {
+      const std::string_view name = namespace_name(1);
+      unit_.namespaces.insert(head_.begin(), head_.end());
+      scopes_.push_back(name.empty() ? here : name);
+    } else if (at(0) == "using" && at(1) == "namespace") {
+      unit_.leads[here].push_back({namespace_name(2), file()});
+    } else if (at(0) == "namespace" && at(2) == "=") {
+      unit_.leads[at(1)].push_back({namespace_name(3), file()});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void declare(bool has_body) {
+    Declaration declared = read_declaration(head_, has_body);
+    for (const std::string_view name : declared.names) {
+      offer(name, declared.repeats, declared.mentions);
+    }
+    if (!declared.type.empty()) unit_.types[declared.type].push_back(file());
+    if (declared.is_implicit)
+      unit_.implicits.push_back({file(), declared.extends, std::move(declared.mentions)});
+    if (!has_body) return;
+    const auto word = std::find(head_.begin(), head_.end(), "enum");
+    names_follow_ = word != head_.end() &&
+                    (word + 1 == head_.end() || (word[1] != "class" && word[1] != "struct"));
+    body_depth_ = 1;
+    previous_ = "{";
+  }
+
+  std::string_view text_;
+  Unit unit_;
+
+  std::vector<FileId> stack_ = {kMainFile};
+  std::unordered_map<std::string_view, FileId> ids_;
+  ByName<FileId> by_name_;
+  std::vector<std::pair<FileId, std::size_t>> skipped_;  // includes that entered no file
+  bool awaits_file_ = false;
+  const char* stretch_;
+
+  Words scopes_ = {""};
+  Words head_;
+  int parentheses_ = 0;
+  int body_depth_ = 0;
+  bool names_follow_ = false;  // the body is that of an unscoped enum
+  std::string_view previous_;
+};
+
+}  // namespace
+
+std::vector<bool> included_by(const Unit& unit, FileId id) {
+  std::vector<bool> included(unit.files.size());
+  for (std::vector<FileId> queue = {id}; !queue.empty();) {
+    const File& file = unit.files[queue.back()];
+    queue.pop_back();
+    for (const Include& include : file.includes) {
+      if (!included[include.file]) queue.push_back(include.file);
+      included[include.file] = true;
+    }
+  }
+  return included;
+}
+
+Unit read_unit(std::string_view preprocessed) { return UnitReader(preprocessed).run(); }
+
+}  // namespace torch_arch_guard::lean
