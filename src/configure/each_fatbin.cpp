@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "runtime/binary/library.hpp"
+#include "runtime/binary/pe_layout.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -24,7 +25,7 @@ class ArchiveMember final : public Source {
 };
 
 bool visit_binary(Source& file, const FatbinVisitor& visit) {
-  const std::string_view start = file.peek(0, kCoffHeaderSize);
+  const std::string_view start = file.peek(0, pe::kHeaderBytes);
   const bool is_elf = is_elf64(start);
   if (!is_elf && !starts_with(start, kPeMagic) && !is_coff_object(start)) return true;
   for (const Section& section : is_elf ? elf_sections(file) : pe_sections(file)) {
