@@ -60,7 +60,8 @@ bool write_file(const std::string& path, std::string_view text) {
   std::error_code ignored;
   std::filesystem::create_directories(folder_of(path), ignored);
   std::ofstream file(path, std::ios::binary);
-  (file << text).close();
+  file << text;
+  file.close();
   return file.good();
 }
 

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.24)
+project(two_files LANGUAGES CXX)
+
+find_package(TorchArchGuard REQUIRED)
+torch_arch_guard_add_extension(op SOURCES op.cpp op_cuda.cu)

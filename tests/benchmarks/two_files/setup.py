@@ -1,0 +1,8 @@
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+
+setup(
+    name="op",
+    ext_modules=[CUDAExtension("op", ["op.cpp", "op_cuda.cu"])],
+    cmdclass={"build_ext": BuildExtension},
+)
