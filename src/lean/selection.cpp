@@ -38,6 +38,21 @@ std::string without_includes(std::string_view text) {
   return result.append(done, text.data() + text.size());
 }
 
+// `word` lies in the unit's text. Unqualified, it means what its own namespace has, if anything.
+std::vector<FileId> files_with(const ByName<Offer>& table, std::string_view word, std::string_view scope) {
+  const auto types = table.find(word);
+  if (types == table.end()) return {};
+  const char* before = word.data() - 1;
+  while (*before == ' ' || *before == '\n') --before;
+  std::vector<FileId> all;
+  std::vector<FileId> nearest;
+  for (const Offer& type : types->second) {
+    all.push_back(type.file);
+    if (*before != ':' && type.scope == scope) nearest.push_back(type.file);
+  }
+  return nearest.empty() ? all : nearest;
+}
+
 class Selector {
  public:
   Selector(const Unit& unit, const ReadFile& read)
@@ -177,16 +192,14 @@ class Selector {
   bool applies(const Implicit& implicit, const Lookups& source) const {
     // std::hash has nothing to fall back on, so the lack of one changes no meaning.
     if (implicit.extends == "hash" && !source.names(implicit.mentions.back())) return false;
-    if (const auto offers = unit_.offers.find(implicit.extends); offers != unit_.offers.end()) {
-      const auto is_kept = [&](const Offer& offer) { return states_[offer.file].kept; };
-      if (std::none_of(offers->second.begin(), offers->second.end(), is_kept)) return false;
-    }
+    const auto is_kept = [&](FileId id) { return states_[id].kept; };
+    const std::vector<FileId> templates = files_with(unit_.offers, implicit.extends, implicit.scope);
+    if (!templates.empty() && std::none_of(templates.begin(), templates.end(), is_kept)) return false;
     return std::all_of(implicit.mentions.begin(), implicit.mentions.end(), [&](auto word) {
-      const auto type = unit_.types.find(word);
-      if (type == unit_.types.end()) return true;
-      const std::vector<FileId>& files = type->second;
+      const std::vector<FileId> files = files_with(unit_.types, word, implicit.scope);
+      if (files.empty()) return true;
       return std::count(files.begin(), files.end(), implicit.file) == 0 &&
-             std::any_of(files.begin(), files.end(), [&](FileId id) { return states_[id].kept; });
+             std::any_of(files.begin(), files.end(), is_kept);
     });
   }
 
