@@ -29,6 +29,7 @@ _TESTING = (
     "pybind11",
     "nanobind",
     "patchelf",
+    "psutil",
     "scikit-build-core",
     "nvidia-cuda-cuobjdump",
     "nvidia-nvml-dev",

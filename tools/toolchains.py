@@ -81,6 +81,14 @@ def sources(requirement: str) -> Path:
     return cached(TOOLCHAINS / f"sources-{requirement.replace('==', '-')}", requirement, make)
 
 
+def torch_2_5_1() -> Path:
+    return conda("torch-2.5.1-cuda11.8", "pytorch=2.5.1=cuda118*", "numpy", cuda="11.8")
+
+
+def torch_2_6() -> Path:
+    return venv("torch-2.6.0", "torch==2.6.0", "numpy")
+
+
 def nvcc_12_4() -> Path:
     return conda("nvcc-12.4", "cuda-nvcc=12.4", "cuda-cudart-dev=12.4", "cuda-cuobjdump=12.4")
 

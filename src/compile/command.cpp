@@ -9,10 +9,6 @@
 namespace torch_arch_guard::compile {
 namespace {
 
-bool is_one_of(std::string_view word, Pieces words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 bool names_program(const Strings& words, std::string_view name) {
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
     return contains(word.substr(word.rfind('/') + 1), name);

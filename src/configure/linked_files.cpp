@@ -5,14 +5,11 @@
 #include "configure/each_fatbin.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
+#include "host/strings.hpp"
 #include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-bool is_one_of(std::string_view word, Pieces words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
 
 bool is_static_file(std::string_view file) {
   const std::size_t dot = std::min(file.rfind('.'), file.size());

@@ -1,5 +1,4 @@
-// The torch releases whose lean headers are proved: tests/matrix/test_lean.py, or for the newest
-// tests/python/test_lean.py, has passed with each.
+// The torch releases whose lean headers are proved, by tests/matrix/test_lean_torches.py.
 // clang-format off
 {2, 5},
 {2, 6},

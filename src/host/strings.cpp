@@ -1,5 +1,6 @@
 #include "host/strings.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 namespace torch_arch_guard {
@@ -15,6 +16,10 @@ std::string replaced(std::string text, std::string_view part, std::string_view r
 Strings followed_by(Strings first, const Strings& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
+}
+
+bool is_one_of(std::string_view word, Pieces words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
 }
 
 std::string digest(std::string_view text) {

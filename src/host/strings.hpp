@@ -8,6 +8,7 @@
 /// What only the tools do with text. No module links this.
 namespace torch_arch_guard {
 
+bool is_one_of(std::string_view word, Pieces words);
 std::string replaced(std::string text, std::string_view part, std::string_view replacement);
 Strings followed_by(Strings first, const Strings& second);
 /// Sixteen hexadecimal digits that change with the text.

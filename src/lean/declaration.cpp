@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
+#include "host/strings.hpp"
 #include "lean/tokens.hpp"
 #include "runtime/support/text.hpp"
 
 namespace torch_arch_guard::lean {
 namespace {
-
-bool is_one_of(std::string_view word, Pieces words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
 
 // Words that take parentheses, but name no function.
 bool is_annotation(std::string_view word) {

@@ -45,7 +45,9 @@ std::string without_autograd(std::string factories, std::string_view variable_he
       place == std::string::npos) {
     return factories;
   }
-  std::string copy = concat({"\n", kPrelude, function_at(variable_header, "inline bool is_tensor_stealable("), "\n", maker, "\n}\n"});
+  std::string copy =
+      concat({"\n", kPrelude, function_at(variable_header, "inline bool is_tensor_stealable("),
+              "\n", maker, "\n}\n"});
   copy = replaced(replaced(copy, kNewMeta, "new_meta("), "impl::is_tensor_", "is_tensor_");
   copy = replaced(copy, "is_tensor_stealable", "is_stealable");  // or it would seem to need torch's
   return replaced(factories.insert(place, copy), "autograd::make_variable(",

@@ -14,7 +14,8 @@ namespace {
 bool needs_own_type(const Unit& unit, const Offer& offer) {
   return std::any_of(offer.parameters.begin(), offer.parameters.end(), [&](std::string_view word) {
     const auto type = unit.types.find(word);
-    return type != unit.types.end() && type->second.size() == 1 && type->second[0].file == offer.file;
+    return type != unit.types.end() && type->second.size() == 1 &&
+           type->second[0].file == offer.file;
   });
 }
 

@@ -39,7 +39,8 @@ std::string without_includes(std::string_view text) {
 }
 
 // `word` lies in the unit's text. Unqualified, it means what its own namespace has, if anything.
-std::vector<FileId> files_with(const ByName<Offer>& table, std::string_view word, std::string_view scope) {
+std::vector<FileId> files_with(const ByName<Offer>& table, std::string_view word,
+                               std::string_view scope) {
   const auto types = table.find(word);
   if (types == table.end()) return {};
   const char* before = word.data() - 1;
@@ -193,8 +194,10 @@ class Selector {
     // std::hash has nothing to fall back on, so the lack of one changes no meaning.
     if (implicit.extends == "hash" && !source.names(implicit.mentions.back())) return false;
     const auto is_kept = [&](FileId id) { return states_[id].kept; };
-    const std::vector<FileId> templates = files_with(unit_.offers, implicit.extends, implicit.scope);
-    if (!templates.empty() && std::none_of(templates.begin(), templates.end(), is_kept)) return false;
+    const std::vector<FileId> templates =
+        files_with(unit_.offers, implicit.extends, implicit.scope);
+    if (!templates.empty() && std::none_of(templates.begin(), templates.end(), is_kept))
+      return false;
     return std::all_of(implicit.mentions.begin(), implicit.mentions.end(), [&](auto word) {
       const std::vector<FileId> files = files_with(unit_.types, word, implicit.scope);
       if (files.empty()) return true;

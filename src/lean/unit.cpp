@@ -189,7 +189,8 @@ class UnitReader {
     }
     if (!declared.type.empty()) unit_.types[declared.type].push_back({scopes_.back(), file()});
     if (declared.is_implicit)
-      unit_.implicits.push_back({scopes_.back(), file(), declared.extends, std::move(declared.mentions)});
+      unit_.implicits.push_back(
+          {scopes_.back(), file(), declared.extends, std::move(declared.mentions)});
     if (!has_body) return;
     const auto word = std::find(head_.begin(), head_.end(), "enum");
     names_follow_ = word != head_.end() &&

@@ -55,7 +55,7 @@ using ByName = std::unordered_map<std::string_view, std::vector<Value>>;
 struct Unit {
   std::vector<File> files;
   ByName<Offer> offers;
-  ByName<Offer> types;  ///< where each is defined
+  ByName<Offer> types;   ///< where each is defined
   ByName<Macro> macros;  ///< where each is defined or undefined
   std::unordered_set<std::string_view> namespaces;
   std::vector<Implicit> implicits;

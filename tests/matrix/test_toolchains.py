@@ -43,7 +43,7 @@ def build_and_run(project, machine, images, toolkit=WHEEL_TOOLKIT):
 
 
 def test_nvcc_11_8_torch_2_5_1(tmp_path):
-    torch = toolchains.conda("torch-2.5.1-cuda11.8", "pytorch=2.5.1=cuda118*", "numpy", cuda="11.8")
+    torch = toolchains.torch_2_5_1()
     project = Project(EXAMPLE, tmp_path, python=torch / "bin/python")
     refusal = project.refusal(env={**GT_730, **toolkits(WHEEL_TOOLKIT)})
     assert "Fix: install CUDA 11.8 with g++ 11 or older" in refusal
@@ -73,7 +73,7 @@ def test_nvcc_11_8_torch_1_13_1(tmp_path):
 
 
 def test_nvcc_12_4_torch_2_6(tmp_path):
-    torch = toolchains.venv("torch-2.6.0", "torch==2.6.0", "numpy")
+    torch = toolchains.torch_2_6()
     toolkit = toolchains.nvcc_12_4()
     project = Project(EXAMPLE, tmp_path, python=torch / "bin/python")
     machine = fake_driver("5.2", "6.1", "7.0", "9.0", cuda="12.2", **toolkits(toolkit))

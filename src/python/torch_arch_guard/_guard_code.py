@@ -72,7 +72,7 @@ def compile_guard(found: Survey, recipe: Recipe, folder: Path, shared: Path) -> 
     for name in recipe.generated or ["runtime/hook/no_manifest.cpp"]:
         text += f'#include "{name}"\n'
     # Without ninja, only a new object makes setuptools compile the project's sources again.
-    own_version = digest(version, recipe.manifest, recipe.definitions)
+    own_version = digest(version, recipe.manifest, recipe.definitions, _launcher.fast())
     with _ONE_AT_A_TIME:
         return [
             _compile(shared, "runtime", "#include <runtime.cpp>\n", version, found.runtime_flags),

@@ -18,10 +18,13 @@ from ._plan import Source, is_cuda
 AVAILABLE = sys.platform == "linux"
 
 
+def fast() -> str:
+    return os.environ.get("TORCH_ARCH_GUARD_FAST", "")
+
+
 def _words(folder: Path, *options: str) -> list[str]:
     """src/compile/launcher.hpp describes the options."""
-    fast = os.environ.get("TORCH_ARCH_GUARD_FAST", "")
-    return [str(helper()), "compile", f"--folder={folder}", f"--fast={fast}", *options, "--"]
+    return [str(helper()), "compile", f"--folder={folder}", f"--fast={fast()}", *options, "--"]
 
 
 def for_runtime(folder: Path) -> list[str]:

@@ -1,0 +1,20 @@
+// A schema is inferred from C++ types, by specialisations that no source names.
+#include <torch/extension.h>
+
+namespace {
+
+std::tuple<torch::Tensor, int64_t> scale(const torch::Tensor& input, double factor,
+                                         const std::optional<torch::Tensor>& shift) {
+  return {shift ? input * factor + *shift : input * factor, input.numel()};
+}
+
+torch::Tensor negate(const torch::Tensor& input) { return -input; }
+
+}  // namespace
+
+TORCH_LIBRARY(lean, library) {
+  library.def("scale", &scale);
+  library.def("negate(Tensor input) -> Tensor");
+}
+
+TORCH_LIBRARY_IMPL(lean, CPU, library) { library.impl("negate", &negate); }
