@@ -13,14 +13,18 @@ def main(arguments: list[str]) -> None:
     scripts = {
         path.stem[len("bench_") :]: path for path in ROOT.glob("tests/benchmarks/bench_*.py")
     }
-    unknown = [name for name in arguments if name not in scripts]
+    # "build:inline,scatter" names some of a benchmark's cases.
+    chosen = [argument.replace(":", ",").split(",") for argument in arguments or sorted(scripts)]
+    unknown = [name for name, *_ in chosen if name not in scripts]
     if unknown:
         raise StepError(f"there is no benchmark {unknown[0]!r}; choose from {', '.join(scripts)}")
     environment.set_up(testing=True)
     environment.build_product(testing=True)
-    for name in arguments or sorted(scripts):
+    for name, *cases in chosen:
         path = [ROOT, ROOT / "tests/python"]
         if name == "ops":
             path.append(environment.build_example())
+        if name == "build":
+            environment.install("benchmark tools", "psutil", "scipy")  # torch-cluster imports scipy
         step(f"Benchmark: {name}")
-        run(PYTHON, scripts[name], env={"PYTHONPATH": os.pathsep.join(map(str, path))})
+        run(PYTHON, scripts[name], *cases, env={"PYTHONPATH": os.pathsep.join(map(str, path))})

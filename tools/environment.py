@@ -29,7 +29,6 @@ _TESTING = (
     "pybind11",
     "nanobind",
     "patchelf",
-    "psutil",
     "scikit-build-core",
     "nvidia-cuda-cuobjdump",
     "nvidia-nvml-dev",

@@ -234,7 +234,10 @@ class Selector {
       selection_.kept.push_back(states_[id].kept);
       if (!states_[id].is_umbrella) continue;
       std::string& text = selection_.headers[name_of({id, ""})];
-      text = "#pragma once\n#pragma GCC system_header\n";
+      // As the original is: that decides on its warnings, and on whether -MMD lists what it
+      // includes.
+      text = unit_.files[id].is_system ? "#pragma once\n#pragma GCC system_header\n"
+                                       : "#pragma once\n";
       std::set<FileId> seen = {id};
       write_includes(id, seen, text);
       if (states_[id].kept) text += own_text(id);

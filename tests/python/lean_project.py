@@ -22,7 +22,7 @@ assert m.device(torch.device("cuda:1")) == torch.device("cuda:1")
 assert m.dtype(torch.bfloat16) is torch.bfloat16
 assert m.memory_format(torch.channels_last) == torch.channels_last
 assert m.generator(torch.Generator().manual_seed(5)).initial_seed() == 5
-assert m.complex(1 + 2j) == 1 + 2j and m.scalar(3) == 3.0
+assert m.complex(1 + 2j) == 1 + 2j and m.scalar() == 3
 assert raises(IndexError, lambda: m.checked(False)) == "it does not hold"
 """,
     "factories": """

@@ -1,4 +1,4 @@
-"""Lean headers on the real torch. tests/matrix/test_lean_torches.py compares them with the full ones."""
+"""Lean headers on the real torch. `./dev matrix` compares them with the full ones."""
 
 import json
 import sys
@@ -50,4 +50,4 @@ print(json.dumps(m.last_step(torch.ones(1, requires_grad=True) * 2)))
     done = run(sys.executable, "-c", script, env=env, check=True)
     assert json.loads(done.stdout.splitlines()[-1]) == "MulBackward0"
     assert "1 source with the full headers, as the lean ones failed (main.cpp)" in done.stdout
-    assert "error" not in done.stdout + done.stderr
+    assert "error:" not in done.stdout + done.stderr

@@ -26,7 +26,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   echo<at::MemoryFormat>(module, "memory_format");
   echo<at::Generator>(module, "generator");
   echo<c10::complex<double>>(module, "complex");
-  module.def("scalar", [](const torch::Scalar& value) { return value.toDouble(); });
+  module.def("scalar", [] { return torch::Scalar(3); });
   module.def("sizes", [](torch::IntArrayRef sizes) { return sizes.vec(); });
   module.def("checked", [](bool holds) { TORCH_CHECK_INDEX(holds, "it does not hold"); });
 

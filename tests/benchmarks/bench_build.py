@@ -1,0 +1,170 @@
+"""Builds beside torch's own builder: each from nothing, with an empty cache and no ccache.
+
+It fails if the two builds of a project differ in their SASS or in what they compute on the CPU.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import build_cases as cases
+import psutil
+from harness import PREFIX, fake_driver, run
+from lean_project import machine_code
+from setup_projects import PACKAGE
+
+NVCC = Path(shutil.which("nvcc"))
+SETUP = [[sys.executable, "setup.py", "build_ext", "--inplace"]]
+JIT = [[sys.executable, "jit.py"]]
+CONFIGURE = ["cmake", "-GNinja", "-Bbuild", f"-DCMAKE_PREFIX_PATH={PREFIX}"]
+CONFIGURE += [f"-DPython_EXECUTABLE={sys.executable}", "-DCMAKE_LIBRARY_OUTPUT_DIRECTORY=.."]
+CMAKE = [CONFIGURE, ["cmake", "--build", "build"]]
+
+
+def resident(process):
+    try:
+        return process.memory_info().rss
+    except psutil.NoSuchProcess:
+        return 0
+
+
+class Build:
+    def __init__(self, name, folder, commands, archs):
+        self.name, self.folder, self.commands = name, folder, commands
+        unwanted = re.compile("CMAKE_|CCACHE_|MAX_JOBS|TORCH_")
+        self.env = {key: value for key, value in os.environ.items() if not unwanted.match(key)}
+        self.env.update(
+            {**fake_driver(), **PACKAGE},
+            CUDA_HOME=str(NVCC.parents[1]),
+            CUDACXX=str(NVCC),
+            FORCE_ONLY_CUDA="1",  # torch-scatter's and torch-cluster's switch
+            TORCH_CUDA_ARCH_LIST=archs,
+            TORCH_NO_COMPILER_WRAPPER="1",
+            TORCH_EXTENSIONS_DIR=str(folder / "extensions"),
+            TORCH_ARCH_GUARD_CACHE=str(folder / "cache"),
+        )
+
+    def measure(self):
+        """CPU seconds, wall seconds, and the most megabytes that all its processes held at once."""
+        cpu, peak, start = 0, 0, time.perf_counter()
+        log = self.folder / "log"
+        with log.open("w") as out:
+            for command in self.commands:
+                top = psutil.Popen(command, cwd=self.folder, env=self.env, stdout=out, stderr=out)
+                while not (ended := os.wait4(top.pid, os.WNOHANG))[0]:
+                    peak = max(peak, sum(map(resident, [top, *top.children(recursive=True)])))
+                    time.sleep(0.1)
+                if ended[1]:
+                    raise SystemExit(f"{self.name} failed:\n{log.read_text()[-5000:]}")
+                cpu += ended[2].ru_utime + ended[2].ru_stime
+        return cpu, time.perf_counter() - start, peak / 1e6
+
+    def ways(self):
+        counts = {}
+        for count, way in re.findall(
+            r"(\d+) sources? ([^;\n]+)", (self.folder / "log").read_text()
+        ):
+            counts[way] = counts.get(way, 0) + int(count)
+        return "; ".join(f"{count} {way}" for way, count in counts.items())
+
+    def kernels(self):
+        found = {}
+        for path in self.folder.rglob("*.so"):
+            with tempfile.TemporaryDirectory() as scratch:
+                found.update(machine_code(path, Path(scratch, "cubins")))
+        return found
+
+    def results(self, check):
+        code = f"import torch\ntorch.manual_seed(1)\n{check}\nprint([r.tolist() for r in results])"
+        return run(sys.executable, "-c", code, cwd=self.folder, check=True).stdout
+
+
+def prepare(work, write, commands, archs="8.6", cmake=False):
+    kinds = {"torch": commands, "ours": commands, **({"ours, CMake": CMAKE} if cmake else {})}
+    builds = [Build(name, work / str(n), kinds[name], archs) for n, name in enumerate(kinds)]
+    for build in builds:
+        write(build.folder)
+        if build.name != "torch":
+            cases.change_the_import(build.folder)
+    return builds
+
+
+def compare(title, builds, check="", has_kernels=True):
+    print(f"\n{title:30}{'CPU, s':>14}{'wall, s':>14}{'memory, MB':>14}", flush=True)
+    peer = None
+    for build in builds:
+        figures = build.measure()
+        peer = peer or figures
+        cells = "".join(f"{one:8.0f} {one / other:5.2f}" for one, other in zip(figures, peer))
+        print(f"  {build.name:28}{cells}  {build.ways()}", flush=True)
+    if has_kernels:
+        theirs, *ours = [build.kernels() for build in builds]
+        assert theirs, "no kernel was found"
+        for kernels in ours:
+            differing = [key for key in {*theirs, *kernels} if theirs.get(key) != kernels.get(key)]
+            assert not differing, differing
+        print(f"  the same SASS, in {len(theirs)} kernels", flush=True)
+    if check:
+        assert len({build.results(check) for build in builds}) == 1
+        print("  the same results on the CPU", flush=True)
+
+
+def two_files(work):
+    builds = prepare(work, cases.copy_of(cases.TWO_FILES), SETUP, cmake=True)
+    compare("Two files", builds, cases.CHECK_TWO_FILES)
+    for build in builds:
+        cases.edit_the_kernel(build.folder)
+        build.commands = build.commands[-1:]
+    compare("After editing the kernel", builds, cases.CHECK_TWO_FILES)
+
+
+def four_archs(work):
+    builds = prepare(work, cases.copy_of(cases.TWO_FILES), SETUP, "7.5;8.0;8.6;9.0", cmake=True)
+    compare("Two files, four archs", builds, cases.CHECK_TWO_FILES)
+
+
+def inline(work):
+    compare("load_inline", prepare(work, cases.script(cases.INLINE), JIT))
+
+
+def repeated(work):
+    builds = prepare(work, cases.script(cases.REPEATED), JIT)
+    compare("load_inline of C++, 4 times", builds, has_kernels=False)
+
+
+def fallback(work):
+    theirs, ours = prepare(work, cases.script(cases.FALLBACK), JIT)
+    again = Build("ours, remembered", ours.folder, JIT, "8.6")
+    again.env["TORCH_EXTENSIONS_DIR"] += "-again"
+    compare("A source that falls back", [theirs, ours, again], has_kernels=False)
+
+
+def scatter(work):
+    builds = prepare(work, cases.copy_of("torch_scatter==2.1.2"), SETUP)
+    compare("torch-scatter 2.1.2", builds, cases.CHECK_SCATTER)
+
+
+def cluster(work):
+    builds = prepare(work, cases.copy_of("torch_cluster==1.6.3"), SETUP)
+    compare("torch-cluster 1.6.3", builds, cases.CHECK_CLUSTER)
+
+
+def main(names):
+    every = (two_files, four_archs, inline, repeated, fallback, scatter, cluster)
+    known = {case.__name__: case for case in every}
+    if not set(names) <= set(known):
+        raise SystemExit(f"The cases are: {', '.join(known)}")
+    print(subprocess.check_output([NVCC, "--version"], text=True).splitlines()[-2])
+    run(sys.executable, "-c", "import torch.utils.cpp_extension", check=True)  # for its bytecode
+    for name in names or known:
+        with tempfile.TemporaryDirectory() as work:
+            known[name](Path(work))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

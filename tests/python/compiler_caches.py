@@ -1,0 +1,53 @@
+"""Two builds of one project in different folders, of which the second must compile nothing."""
+
+import shutil
+import sys
+
+from harness import PREFIX, fake_driver, run
+from setup_projects import PACKAGE
+
+_FILES = {
+    "host.cpp": "#include <ATen/cuda/CUDAContext.h>\nint host() { return 1; }\n",
+    "kernel.cu": "#include <ATen/cuda/CUDAContext.h>\n__global__ void kernel() {}\n",
+    "setup.py": """\
+from setuptools import setup
+from torch_arch_guard.setuptools import BuildExtension, CUDAExtension
+shared = CUDAExtension("shared", ["host.cpp", "kernel.cu"])
+setup(name="shared", ext_modules=[shared], cmdclass={"build_ext": BuildExtension})
+""",
+    "CMakeLists.txt": """\
+cmake_minimum_required(VERSION 3.24)
+project(shared LANGUAGES CXX)
+find_package(TorchArchGuard REQUIRED)
+torch_arch_guard_add_extension(shared SOURCES host.cpp kernel.cu)
+""",
+}
+
+
+def _with_pip(folder, launcher, env):
+    """From an archive, which pip unpacks into a temporary folder of its own."""
+    archive = shutil.make_archive(folder / "shared", "gztar", folder, "source")
+    options = ["-v", "--no-index", "--no-build-isolation", "--no-deps", "--no-cache-dir"]
+    done = run(sys.executable, "-m", "pip", "wheel", *options, archive, env=env, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def _with_cmake(folder, launcher, env):
+    options = [f"-DCMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("CXX", "CUDA")]
+    options += [f"-DCMAKE_PREFIX_PATH={PREFIX}", f"-DPython_EXECUTABLE={sys.executable}"]
+    build = folder / f"build-{folder.name}"
+    run("cmake", "-GNinja", "-S", folder / "source", "-B", build, *options, env=env, check=True)
+    return run("cmake", "--build", build, env=env, check=True).stdout
+
+
+BUILDERS = {"pip": _with_pip, "cmake": _with_cmake}
+
+
+def build_afresh(builder, folder, launcher, env):
+    """As another machine of a team would: nothing is shared but the compiler cache."""
+    (folder / "source").mkdir(parents=True)
+    for name, text in _FILES.items():
+        (folder / "source" / name).write_text(text)
+    env = {**fake_driver("8.6"), **PACKAGE, **env, "TORCH_ARCH_GUARD_CACHE": str(folder / "cache")}
+    assert "compiled 2 sources with lean headers\n" in BUILDERS[builder](folder, launcher, env)

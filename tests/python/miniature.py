@@ -1,0 +1,67 @@
+"""The real launcher and the real compiler, on a torch of a few lines, which compiles at once."""
+
+from harness import PREFIX, run
+
+HELPER = PREFIX / "libexec/torch-arch-guard/torch-arch-guard-configure"
+
+_HEADERS = {
+    "c10/macros/Macros.h": "#define C10_ZERO 0",
+    "ATen/ops/one.h": "namespace at { inline int one() { return 1; } }",
+    "ATen/ops/two.h": "namespace at { inline int two() { return 2; } }",
+    "ATen/last.h": "namespace at { struct Node; inline Node* last() { return nullptr; } }",
+    "torch/node.h": "namespace at { struct Node { static const int size = 7; }; }",
+}
+
+
+def program(expression, before="", after=""):
+    return f"{before}#include <torch/extension.h>\n{after}int main() {{ return {expression}; }}\n"
+
+
+class Miniature:
+    def __init__(self, folder, version="2.16.0"):
+        self.folder = folder
+        self.torch = folder / "site-packages/torch"
+        self.cache = folder / "cache"
+        self.write("site-packages/torch/version.py", f"__version__ = '{version}'\n")
+        umbrella = "".join(f"#include <{name}>\n" for name in _HEADERS)
+        for name, text in {**_HEADERS, "torch/extension.h": umbrella}.items():
+            self.write(f"site-packages/torch/include/{name}", f"#pragma once\n{text}\n")
+        self.launcher('"$@"')
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def launcher(self, script):
+        """Stands where ccache would, and logs what it is given."""
+        self.write("log.sh", f'#!/bin/sh\necho "$*" >> log\n{script}\n').chmod(0o755)
+
+    def commands(self):
+        """Those that were run since the last call."""
+        lines = (self.folder / "log").read_text().splitlines()
+        self.write("log", "")
+        return lines
+
+    def compile(self, name, text, *flags, options=(), compiler="g++", env=None):
+        source = self.write(name, text)
+        ours = [f"--folder={self.folder}/build/target", f"--torch={self.torch}", *options]
+        theirs = [f"-I{self.torch}/include", *flags, "-MMD", "-MF", f"{name}.d"]
+        command = [compiler, *theirs, "-c", source, "-o", f"{name}.o"]
+        env = {"TORCH_ARCH_GUARD_CACHE": str(self.cache), "MAX_JOBS": "", **(env or {})}
+        return run(HELPER, "compile", *ours, "./log.sh", "--", *command, env=env, cwd=self.folder)
+
+    def result(self, name, text, *flags, **more):
+        """What the program returns."""
+        done = self.compile(name, text, *flags, **more)
+        assert (done.returncode, done.stderr) == (0, "")
+        run("g++", f"{name}.o", "-o", f"{name}.out", cwd=self.folder, check=True)
+        return run(self.folder / f"{name}.out").returncode
+
+    def headers(self, name):
+        return (self.folder / f"{name}.d").read_text()
+
+    def summary(self):
+        done = run(HELPER, "tally", self.folder / "build/target", "target", check=True)
+        return done.stdout.replace("TorchArchGuard: target: compiled ", "").rstrip("\n")

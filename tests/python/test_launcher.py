@@ -1,0 +1,201 @@
+"""What stands in front of the compiler: fallback, the cache, precompiled headers and jobs."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import WHEEL_TOOLKIT
+from miniature import Miniature, program
+
+UNNAMED_CLASS = program("at::last()->size")
+RUNTIME = ["--runtime"]
+
+
+@pytest.fixture
+def mini(tmp_path):
+    return Miniature(tmp_path)
+
+
+def at_once(count, action):
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(action, range(count)))
+
+
+def test_an_edit_to_a_header_of_the_project_changes_what_is_kept(mini):
+    source = program("value()", after='#include "own.h"\n')
+    for value, kept, dropped in ((1, "one", "two"), (2, "two", "one")):
+        mini.write("own.h", f"inline int value() {{ return at::{kept}(); }}\n")
+        assert mini.result("a.cpp", source) == value
+        read = mini.headers("a.cpp")
+        assert "own.h" in read
+        assert f"{kept}.h" in read
+        assert f"{dropped}.h" not in read
+        assert mini.summary() == "1 source with lean headers"
+
+
+def test_a_failure_is_silent_and_paid_for_once(mini):
+    for attempts in (2, 1):
+        assert mini.result("a.cpp", UNNAMED_CLASS) == 7
+        assert len(mini.commands()) == attempts
+        assert mini.summary() == "1 source with the full headers, as the lean ones failed (a.cpp)"
+        shutil.rmtree(mini.folder / "build")
+    assert mini.result("a.cpp", program("at::one()")) == 1
+    assert mini.summary() == "1 source with lean headers"
+
+
+def test_only_the_real_error_is_shown_and_it_is_not_held_against_lean_headers(mini):
+    done = mini.compile("a.cpp", program("at::last()->size + typo"))
+    assert done.returncode == 1
+    assert done.stderr.count("error:") == 1
+    assert "typo" in done.stderr
+    assert mini.summary() == ""
+    assert mini.compile("b.cpp", program("at::one() + typo")).returncode == 1
+    assert mini.result("b.cpp", program("at::one()")) == 1
+    assert "with lean headers" in mini.summary()
+
+
+def test_a_missing_header_is_the_compilers_to_report(mini):
+    done = mini.compile("a.cpp", program(0, after='#include "absent.h"\n'))
+    assert (done.returncode, done.stderr.count("absent.h: No such file")) == (1, 1)
+
+
+def test_warnings_are_shown_once(mini):
+    done = mini.compile("a.cpp", program(0, after="#warning mind\n"))
+    assert (done.returncode, done.stderr.count("warning: #warning mind")) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("version", "fast", "reason"),
+    [
+        ("1.13.1", "", "lean ones are not proved for this torch"),
+        ("2.99.0", "", "lean ones are not proved for this torch"),
+        ("2.16.0", " Off", "TORCH_ARCH_GUARD_FAST is off"),
+    ],
+)
+def test_the_full_headers(tmp_path, version, fast, reason):
+    mini = Miniature(tmp_path, version)
+    assert mini.result("a.cpp", program("at::one()"), env={"TORCH_ARCH_GUARD_FAST": fast}) == 1
+    assert "two.h" in mini.headers("a.cpp")
+    assert mini.summary() == f"1 source with the full headers, as {reason}"
+    assert not mini.cache.exists()
+
+
+def test_a_mistyped_switch(mini):
+    done = mini.compile("a.cpp", program(0), env={"TORCH_ARCH_GUARD_FAST": "of"})
+    assert done.returncode != 0
+    assert 'TORCH_ARCH_GUARD_FAST is "of".\nFix: set it to on or off.' in done.stderr
+
+
+def test_the_summary_counts_each_way(mini):
+    mini.result("a.cpp", program("at::one()"))
+    mini.result("b.cpp", program("at::two()"))
+    mini.result("c.cpp", "int main() {}")
+    assert mini.summary() == (
+        "2 sources with lean headers; 1 source unchanged, having none of torch's umbrella headers"
+    )
+
+
+@pytest.mark.parametrize("cache", ["a-file/cache", "odd, $name", "with space [é]"])
+def test_any_cache_serves_or_gives_way_to_the_build_folder(mini, cache):
+    mini.write("a-file", "")
+    mini.cache = mini.folder / cache
+    assert mini.result("a.cpp", program("at::one()")) == 1
+    assert mini.summary() == "1 source with lean headers"
+
+
+def test_builds_that_fill_one_cache_at_once(mini):
+    def build(number):
+        return mini.result(f"{number}.cpp", program(f"at::one() + {number}"), env={"MAX_JOBS": "8"})
+
+    assert at_once(8, build) == list(range(1, 9))
+    assert "full" not in mini.summary()
+    assert not list(mini.cache.glob("products/partial-*"))
+
+
+def test_the_runtime_is_compiled_once_for_each_text_and_flags(mini):
+    source = '#include "own.h"\nint main() { return VALUE; }'
+    for folder, value, flag, compiles in (
+        ("a", 3, "-O1", 1),
+        ("b", 3, "-O1", 0),
+        ("c", 3, "-O2", 1),
+        ("d", 4, "-O2", 1),
+    ):
+        mini.write(f"{folder}/own.h", f"#define VALUE {value}\n")
+        assert mini.result(f"{folder}/r.cpp", source, flag, options=RUNTIME) == value
+        assert len(mini.commands()) == compiles
+        assert f"{folder}/own.h" in mini.headers(f"{folder}/r.cpp")
+
+
+def test_a_header_is_precompiled_for_the_second_source_that_needs_it(mini):
+    ways = []
+    for number in range(3):
+        source = program("at::one() + TORCH_EXTENSION_NAME", before="#include <vector>\n")
+        assert mini.result("a.cpp", source, f"-DTORCH_EXTENSION_NAME={number}") == 1 + number
+        ways.append(mini.summary())
+    assert ways == ["1 source with lean headers"] + 2 * ["1 source with lean headers, precompiled"]
+    (precompiled,) = mini.cache.glob("products/precompiled-*/*.gch")
+    mini.launcher('"$@" -H')  # which marks a precompiled header that GCC accepts
+    assert f"! {precompiled}" in mini.compile("a.cpp", source, "-DTORCH_EXTENSION_NAME=5").stderr
+    mini.launcher('"$@"')
+
+    mini.write(
+        "site-packages/torch/include/ATen/ops/one.h", "namespace at { int one() { return 9; } }"
+    )
+    assert mini.result("a.cpp", source, "-DTORCH_EXTENSION_NAME=0") == 9
+
+
+def test_a_source_that_sets_a_macro_ahead_of_torch_gets_no_precompiled_header(mini):
+    for _ in range(3):
+        assert mini.result("a.cpp", program("at::uno()", before="#define one uno\n")) == 1
+        assert mini.summary() == "1 source with lean headers"
+
+
+def test_compiles_take_turns_where_the_memory_fits_only_one(mini):
+    mini.launcher('mkdir running || exit 9\nsleep 0.3\nrmdir running\n"$@"')
+
+    def build(number):
+        return mini.result(f"{number}.cpp", "int main() {}", env={"SLURM_MEM_PER_NODE": "1500"})
+
+    assert at_once(3, build) == [0, 0, 0]
+
+
+def test_max_jobs_wins_over_the_memory(mini):
+    mini.launcher(
+        """timeout 60 sh -c 'until [ $(wc -l < log) = 3 ]; do sleep 0.1; done' && "$@" """
+    )
+    env = {"SLURM_MEM_PER_NODE": "1500", "MAX_JOBS": "3"}
+    assert (
+        at_once(3, lambda number: mini.result(f"{number}.cpp", "int main() {}", env=env)) == [0] * 3
+    )
+
+
+@pytest.mark.parametrize("death", ["kill -9 $$", 'ulimit -v 120000; "$@"'])
+def test_a_compiler_that_runs_out_of_memory_is_not_tried_again(mini, death):
+    mini.launcher(death)
+    done = mini.compile("a.cpp", program("at::one()", after="#include <regex>\n"))
+    assert done.returncode != 0
+    assert "the compiler of a.cpp was killed, most likely for lack of memory" in done.stderr
+    assert "Fix: build with MAX_JOBS=1" in done.stderr
+    assert len(mini.commands()) == 1
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two cores")
+@pytest.mark.parametrize(
+    ("flags", "env", "threads"),
+    [
+        ([], {}, ["--threads=2"]),
+        ([], {"SLURM_CPUS_PER_TASK": "1"}, []),
+        ([], {"SLURM_MEM_PER_NODE": "2000"}, []),
+        ([], {"MAX_JOBS": "2"}, []),
+        (["--threads=1"], {}, ["--threads=1"]),
+    ],
+)
+def test_nvcc_gets_the_cores_that_would_lie_idle(mini, flags, env, threads):
+    archs = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in (80, 90)]
+    nvcc = WHEEL_TOOLKIT / "bin/nvcc"
+    done = mini.compile("a.cu", program("at::one()"), *archs, *flags, compiler=nvcc, env=env)
+    assert done.returncode == 0, done.stderr
+    (command,) = mini.commands()
+    assert [word for word in command.split() if word.startswith("--threads")] == threads
+    assert mini.summary() == "1 source with lean headers"

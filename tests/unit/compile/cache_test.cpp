@@ -1,0 +1,77 @@
+#include "compile/cache.hpp"
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+
+#include "compile/system.hpp"
+
+namespace torch_arch_guard::compile {
+namespace {
+
+namespace fs = std::filesystem;
+
+class CacheTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_NE(mkdtemp(root.data()), nullptr);
+    setenv("TORCH_ARCH_GUARD_CACHE", (root + "/own").c_str(), 1);
+  }
+  void TearDown() override { fs::remove_all(root); }
+
+  static std::string store(const Cache& cache, const std::string& name) {
+    const auto fill = [](const std::string& folder) {
+      return write_file(folder + "/file", std::string(100, 'x'));
+    };
+    return cache.store(name, fill).value_or("");
+  }
+
+  static void age(const std::string& path, int hours) {
+    fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::hours(hours));
+  }
+
+  std::string root = testing::TempDir() + "cache-XXXXXX";
+};
+
+TEST_F(CacheTest, WhatWasUsedLongestAgoMakesRoom) {
+  const Cache cache(root + "/spare", 250);
+  age(store(cache, "first"), 3);
+  age(store(cache, "second"), 2);
+  EXPECT_TRUE(cache.find("first"));
+  store(cache, "third");
+  EXPECT_TRUE(cache.find("first"));
+  EXPECT_FALSE(cache.find("second"));
+  EXPECT_TRUE(cache.find("third"));
+}
+
+TEST_F(CacheTest, AFullDiskLeavesNoHalfEntryAndTheSpareServes) {
+  const auto fill = [](const std::string& folder) {
+    if (contains(folder, "/own/")) fs::create_symlink("/dev/full", folder + "/file");
+    return write_file(folder + "/file", "text");
+  };
+  EXPECT_EQ(Cache(root + "/spare").store("entry", fill), root + "/spare/products/entry");
+  EXPECT_TRUE(fs::is_empty(root + "/own/products"));
+}
+
+TEST_F(CacheTest, WhatAKilledBuildLeftGoesOnceNobodyCanBeWritingIt) {
+  const std::string products = root + "/own/products/";
+  for (const char* name : {"partial-old", "partial-new"}) write_file(products + name + "/file", "");
+  age(products + "partial-old", 2);
+  store(Cache(root + "/spare"), "entry");
+  EXPECT_FALSE(fs::exists(products + "partial-old"));
+  EXPECT_TRUE(fs::exists(products + "partial-new"));
+}
+
+TEST_F(CacheTest, TheFasterOfTwoBuildsWins) {
+  const Cache cache(root + "/spare");
+  const auto slower = [&](const std::string& folder) {
+    store(cache, "entry");
+    return write_file(folder + "/file", "late");
+  };
+  EXPECT_EQ(read_file(cache.store("entry", slower).value_or("") + "/file"), std::string(100, 'x'));
+}
+
+}  // namespace
+}  // namespace torch_arch_guard::compile
