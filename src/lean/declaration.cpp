@@ -66,7 +66,10 @@ class HeadReader {
   Declaration read_using(std::size_t i) {
     const bool is_alias = at(i) != "::" && at(i + 1) != "::" && at(i) != "typename";
     result_.names = {is_alias ? at(i) : head_.back()};
-    if (is_alias) result_.type = at(i);
+    if (is_alias) {
+      result_.type = at(i);
+      mention(i + 1, head_.size());
+    }
     result_.repeats = is_alias || head_.size() < 3 ? head_.back() : head_[head_.size() - 3];
     return result_;
   }
@@ -109,6 +112,7 @@ class HeadReader {
     while (is_one_of(at(end), {"::", "<"})) end = at(end) == "<" ? past_group(end) : end + 2;
     const bool is_declared = is_one_of(at(end), {"", ":", "final"});
     if (!is_identifier(at(i)) || !is_declared) return std::max(i, end - 1);  // it only names one
+    if (end == i + 3 && at(i + 1) == "::") result_.qualifier = at(i);
     if (end > i + 1) return implicit(i, end);
     result_.names.push_back(at(i));
     (has_body_ ? result_.type : result_.repeats) = at(i);

@@ -18,8 +18,10 @@ struct Declaration {
   /// It applies without being named: an operator, a specialisation, or a member defined outside
   /// its class.
   bool is_implicit = false;
-  std::string_view extends;  ///< the template that it specialises, or whose member it defines
-  Words mentions;  ///< of an implicit one, or of a function's first parameter: what may be types
+  std::string_view qualifier;  ///< A, if it defines the class A::B
+  std::string_view extends;    ///< the template that it specialises, or whose member it defines
+  Words mentions;  ///< what may be types in an implicit one, an alias, or a function's first
+                   ///< parameter
 };
 
 /// `head` runs up to the declaration's semicolon or, if it `has_body`, its opening brace.

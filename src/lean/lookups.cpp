@@ -7,19 +7,6 @@
 #include "runtime/support/text.hpp"
 
 namespace torch_arch_guard::lean {
-namespace {
-
-// An overload for a type of its own header, as std::swap has dozens, is found only by code that has
-// that type, and so the header.
-bool needs_own_type(const Unit& unit, const Offer& offer) {
-  return std::any_of(offer.parameters.begin(), offer.parameters.end(), [&](std::string_view word) {
-    const auto type = unit.types.find(word);
-    return type != unit.types.end() && type->second.size() == 1 &&
-           type->second[0].file == offer.file;
-  });
-}
-
-}  // namespace
 
 void Lookups::use_macro(std::string_view name, bool names) {
   const auto macro = unit_.macros.find(name);
@@ -88,7 +75,8 @@ std::vector<Need> Lookups::needs() const {
   std::vector<Need> found;
   std::map<std::array<std::string_view, 3>, Need> repeated;
   const auto add = [&](std::string_view name, const Offer& offer) {
-    if (offer.repeats.empty()) return found.push_back({name, {offer.file}});
+    const Offer* overload = offer.parameters.empty() ? nullptr : &offer;
+    if (offer.repeats.empty()) return found.push_back({name, {offer.file}, overload});
     Need& need = repeated[{name, offer.scope, offer.repeats}];
     need.name = name;
     need.files.push_back(offer.file);
@@ -101,12 +89,11 @@ std::vector<Need> Lookups::needs() const {
     const auto defines = [&](const Offer& offer, std::string_view scope) {
       return offer.repeats.empty() && offer.scope == scope;
     };
-    Need any = {offers->first, {}};
+    Need any = {offers->first, {}, nullptr, true};
     for (const Offer& offer : offers->second) {
       if (scopes.count(offer.scope) == 0) continue;
       fruitful.insert(offer.scope);
       any.files.push_back(offer.file);
-      if (needs_own_type(unit_, offer)) continue;
       // Neither an announcement of a class nor a way round to it adds to its definition.
       const std::string_view home = offer.repeats == name ? offer.scope : offer.repeats;
       const bool adds_nothing =
@@ -142,7 +129,9 @@ std::vector<Need> Lookups::needs() const {
     }
   }
   for (const std::string_view name : macros_) {
+    last.push_back({name, {}, nullptr, true});
     for (const Macro& macro : unit_.macros.at(name)) {
+      last.back().files.push_back(macro.file);
       add(name, {"#", macro.file, macro.definition.empty() ? "#" : macro.definition});
     }
   }

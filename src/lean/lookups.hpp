@@ -12,7 +12,9 @@ namespace torch_arch_guard::lean {
 
 struct Need {
   std::string_view name;
-  std::vector<FileId> files;  ///< any one of them will do
+  std::vector<FileId> files;        ///< any one of them will do
+  const Offer* overload = nullptr;  ///< it matters only to code that has its parameter's class
+  bool is_required = false;         ///< these are all the files that have the name
 };
 
 class Lookups {

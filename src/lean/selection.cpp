@@ -39,17 +39,17 @@ std::string without_includes(std::string_view text) {
 }
 
 // `word` lies in the unit's text. Unqualified, it means what its own namespace has, if anything.
-std::vector<FileId> files_with(const ByName<Offer>& table, std::string_view word,
-                               std::string_view scope) {
-  const auto types = table.find(word);
-  if (types == table.end()) return {};
+std::vector<const Offer*> meanings(const ByName<Offer>& table, std::string_view word,
+                                   std::string_view scope) {
+  const auto offers = table.find(word);
+  if (offers == table.end()) return {};
   const char* before = word.data() - 1;
   while (*before == ' ' || *before == '\n') --before;
-  std::vector<FileId> all;
-  std::vector<FileId> nearest;
-  for (const Offer& type : types->second) {
-    all.push_back(type.file);
-    if (*before != ':' && type.scope == scope) nearest.push_back(type.file);
+  std::vector<const Offer*> all;
+  std::vector<const Offer*> nearest;
+  for (const Offer& offer : offers->second) {
+    all.push_back(&offer);
+    if (*before != ':' && offer.scope == scope) nearest.push_back(&offer);
   }
   return nearest.empty() ? all : nearest;
 }
@@ -87,6 +87,9 @@ class Selector {
         Lookups lookups(unit_);
         add_file(lookups, id, false);
         satisfy(lookups, id);
+      }
+      for (const Offer* function : uncalled_) {
+        if (can_be_called(*function)) want(function->file);
       }
       for (const Implicit& implicit : unit_.implicits) {
         if (!states_[implicit.file].kept && applies(implicit, source)) want(implicit.file);
@@ -133,23 +136,63 @@ class Selector {
            !states_[unit_.files[id].parent].is_torchs) {
       id = unit_.files[id].parent;
     }
+    if (!states_[id].kept && leans_on_parent(id)) want(unit_.files[id].parent);
     keep(id);
   }
 
-  // A header of torch's stands alone: it needs nothing that it does not include.
+  // A few of torch's headers are only the second half of the one that includes them.
+  bool leans_on_parent(FileId id) {
+    const FileId parent = unit_.files[id].parent;
+    if (!states_[id].is_torchs || states_[id].is_umbrella || states_[parent].is_umbrella ||
+        states_[parent].kept || included_by(unit_, id)[parent]) {
+      return false;
+    }
+    Lookups lookups(unit_);
+    add_file(lookups, id, false);
+    const std::vector<Need> needs = lookups.needs();
+    return std::any_of(needs.begin(), needs.end(), [&](const Need& need) {
+      return need.is_required && need.files == std::vector<FileId>{parent};
+    });
+  }
+
+  // Otherwise a header of torch's stands alone: it needs nothing that it does not include.
   void satisfy(const Lookups& lookups, FileId user) {
     const std::vector<bool> visible = included_by(unit_, user);
-    for (const auto& [name, files] : lookups.needs()) {
+    for (const Need& need : lookups.needs()) {
+      const std::vector<FileId>& files = need.files;
       const auto first =
           std::find_if(files.begin(), files.end(), [&](FileId id) { return visible[id]; });
       const auto serves = [&](FileId id) {
         return states_[id].kept && (visible[id] || id == user);
       };
-      if (first != files.end() && std::none_of(files.begin(), files.end(), serves)) want(*first);
-      if (first != files.end() && factories_ == *first && factory_names_.insert(name).second) {
-        unread_.push_back(*first);
+      if (first == files.end()) continue;
+      if (factories_ == *first) {
+        if (factory_names_.insert(need.name).second) unread_.push_back(*first);
+      } else if (need.overload != nullptr && !can_be_called(*need.overload)) {
+        uncalled_.push_back(need.overload);
+        continue;
       }
+      if (std::none_of(files.begin(), files.end(), serves)) want(*first);
     }
+  }
+
+  // Names such as toString and swap have overloads in dozens of headers. Code that lacks a class
+  // has no argument of it, and any overload that it does call matches better than a conversion.
+  bool can_be_called(const Offer& function, int aliases_left = 3) const {
+    const auto can_be_spelled = [&](const Offer* type) {
+      return !type->repeats.empty() &&
+             (aliases_left == 0 || can_be_called(*type, aliases_left - 1));
+    };
+    return std::all_of(function.parameters.begin(), function.parameters.end(), [&](auto word) {
+      const std::vector<const Offer*> types = meanings(unit_.types, word, function.scope);
+      return types.empty() || any_kept(types) ||
+             std::any_of(types.begin(), types.end(), can_be_spelled);
+    });
+  }
+
+  bool any_kept(const std::vector<const Offer*>& offers) const {
+    return std::any_of(offers.begin(), offers.end(),
+                       [&](const Offer* offer) { return states_[offer->file].kept; });
   }
 
   void add_file(Lookups& lookups, FileId id, bool every_branch) {
@@ -193,16 +236,13 @@ class Selector {
   bool applies(const Implicit& implicit, const Lookups& source) const {
     // std::hash has nothing to fall back on, so the lack of one changes no meaning.
     if (implicit.extends == "hash" && !source.names(implicit.mentions.back())) return false;
-    const auto is_kept = [&](FileId id) { return states_[id].kept; };
-    const std::vector<FileId> templates =
-        files_with(unit_.offers, implicit.extends, implicit.scope);
-    if (!templates.empty() && std::none_of(templates.begin(), templates.end(), is_kept))
-      return false;
+    const auto templates = meanings(unit_.offers, implicit.extends, implicit.scope);
+    if (!templates.empty() && !any_kept(templates)) return false;
+    const auto is_its_own = [&](const Offer* type) { return type->file == implicit.file; };
     return std::all_of(implicit.mentions.begin(), implicit.mentions.end(), [&](auto word) {
-      const std::vector<FileId> files = files_with(unit_.types, word, implicit.scope);
-      if (files.empty()) return true;
-      return std::count(files.begin(), files.end(), implicit.file) == 0 &&
-             std::any_of(files.begin(), files.end(), is_kept);
+      const std::vector<const Offer*> types = meanings(unit_.types, word, implicit.scope);
+      return types.empty() ||
+             (std::none_of(types.begin(), types.end(), is_its_own) && any_kept(types));
     });
   }
 
@@ -227,7 +267,8 @@ class Selector {
   void write_headers() {
     for (FileId id = 0; id < states_.size(); ++id) {
       for (const Include& include : unit_.files[id].includes) {
-        if (!states_[include.file].is_umbrella || include.spelling == name_of(include)) continue;
+        if (!states_[include.file].is_umbrella || include.file == id) continue;
+        if (include.spelling == name_of(include)) continue;
         selection_.headers[std::string(include.spelling)] =
             concat({"#include <", name_of(include), ">\n"});
       }
@@ -249,6 +290,7 @@ class Selector {
   std::string root_;
   std::vector<State> states_;
   std::vector<FileId> unread_;  // headers that stay, and count as a part of the source
+  std::vector<const Offer*> uncalled_;
   bool changed_ = false;
   std::optional<FileId> factories_;
   std::optional<FileId> variable_;

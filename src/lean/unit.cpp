@@ -184,10 +184,20 @@ class UnitReader {
 
   void declare(bool has_body) {
     Declaration declared = read_declaration(head_, has_body);
+    if (unit_.namespaces.count(declared.qualifier) > 0) {  // then it is no member, and is named
+      head_ = {"struct", declared.mentions.back()};
+      scopes_.push_back(declared.qualifier);
+      declare(has_body);
+      scopes_.pop_back();
+      return;
+    }
     for (const std::string_view name : declared.names) {
       offer(name, declared.repeats, declared.mentions);
     }
-    if (!declared.type.empty()) unit_.types[declared.type].push_back({scopes_.back(), file()});
+    if (!declared.type.empty()) {
+      unit_.types[declared.type].push_back(
+          {scopes_.back(), file(), declared.repeats, declared.mentions});
+    }
     if (declared.is_implicit)
       unit_.implicits.push_back(
           {scopes_.back(), file(), declared.extends, std::move(declared.mentions)});

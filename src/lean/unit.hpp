@@ -16,7 +16,7 @@ using FileId = std::size_t;
 constexpr FileId kMainFile = 0;
 
 struct Include {
-  FileId file;
+  FileId file;  ///< the includer, if it is unknown: `#pragma once` passes over a copy of a file
   std::string_view spelling;  ///< without its brackets or quotes
 };
 
@@ -33,7 +33,7 @@ struct Offer {
   std::string_view scope;
   FileId file;
   std::string_view repeats = {};  ///< see Declaration
-  Words parameters = {};          ///< what may be types in the first one of a function
+  Words parameters = {};          ///< see Declaration::mentions
 };
 
 struct Implicit {

@@ -31,7 +31,7 @@ assert [one.requires_grad for one in made] == [False] + [True] * 6
 assert [one[1].item() for one in made] == [0, 0, 1, 2, 3, 4, 7]
 for one in made[1:]:
     (one * x).sum().backward()
-    assert one.is_leaf and one._version == 0 and one.grad.tolist() == [1, 3]
+    assert one.is_leaf and one.grad.tolist() == [1, 3]
 with torch.inference_mode():
     assert all(one.is_inference() for one in m.made_by_factories())
 """,

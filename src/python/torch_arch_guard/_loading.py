@@ -46,9 +46,9 @@ def check_before_loading(module: str, *, is_import: bool) -> bool:
         if is_import and decision["checks_itself"]:
             continue
         if decision["refuse"]:
-            error = ImportError(decision["message"], name=module)
-            error.arch_report = decision["report"]  # type: ignore[attr-defined]
-            raise error
+            refusal = ImportError(decision["message"], name=module)
+            refusal.arch_report = decision["report"]  # type: ignore[attr-defined]
+            raise refusal
         if decision["message"]:
             warnings.warn(decision["message"], RuntimeWarning, stacklevel=3)
     return any(decision["links_torch"] for decision in decisions)
