@@ -57,7 +57,7 @@ Cache::Cache(const std::string& spare, std::uint64_t most_bytes) : most_bytes_(m
 
 std::optional<std::string> Cache::find(const std::string& name) const {
   for (const std::string& root : roots_) {
-    const std::string folder = concat({root, "/", name});
+    std::string folder = concat({root, "/", name});
     std::error_code ignored;
     if (fs::is_empty(folder, ignored) || ignored) continue;
     fs::last_write_time(folder, fs::file_time_type::clock::now(), ignored);

@@ -61,10 +61,14 @@ LeanHeaders find_lean_headers(const Command& command, const Cache& cache) {
   for (const auto& [name, text] : selection.headers) append(contents, {name, "\n", text});
   // Neither folders nor most edits change this, so pip's next build remembers a failure too.
   result.failure = "failed-" + digest(contents + name_of(command.source));
-  if (contents.empty() || cache.find(result.failure)) {
-    result.way = contents.empty() ? Way::kNoUmbrella : Way::kFellBack;
-    return result;
+  if (selection.kept.empty()) {
+    result.way = Way::kNoUmbrella;
+  } else if (contents.empty()) {
+    result.way = Way::kOwnUmbrella;
+  } else if (cache.find(result.failure)) {
+    result.way = Way::kFellBack;
   }
+  if (result.way != Way::kLean) return result;
   result.folder =
       cache
           .store("headers-" + digest(contents),

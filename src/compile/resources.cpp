@@ -20,8 +20,7 @@ std::optional<std::int64_t> number_in(std::string_view text) {
 }
 
 void limit_cores(Resources& resources, std::optional<std::int64_t> cores) {
-  if (cores > 0)
-    resources.cores = static_cast<int>(std::min<std::int64_t>(resources.cores, *cores));
+  if (cores && *cores > 0 && *cores < resources.cores) resources.cores = static_cast<int>(*cores);
 }
 
 // The names of a cgroup's files, in the kernel's cgroup-v2.rst and cgroup-v1/memory.rst.

@@ -81,7 +81,7 @@ Strings ninja_arguments() {
   std::string process = decimal(getppid());
   for (int depth = 0; depth < 4; ++depth) {  // a shell or other launchers may stand between
     const std::string line = read_file(concat({"/proc/", process, "/cmdline"}));
-    const std::vector<std::string_view> words = split(line, std::string_view("", 1));
+    const std::vector<std::string_view> words = split(line, std::string(1, '\0'));
     if (words.empty()) break;
     if (starts_with(name_of(std::string(words[0])), "ninja")) return {words.begin(), words.end()};
     const std::string status = read_file(concat({"/proc/", process, "/status"}));

@@ -21,6 +21,7 @@ constexpr std::string_view kWays[] = {
     "with the full headers, as lean ones are not proved for this torch",
     "with the full headers, as lean ones are not proved for this compiler",
     "with the project's own precompiled header",
+    "with the full headers, as the project replaces one of them",
     "with the full headers, as preprocessing failed",
     "with the full headers, as the cache cannot be written",
 };

@@ -17,6 +17,7 @@ enum class Way : std::uint8_t {
   kUnprovedTorch,
   kUnprovedCompiler,
   kOwnPrecompiled,
+  kOwnUmbrella,
   kNotPreprocessed,
   kNoRoom,
 };

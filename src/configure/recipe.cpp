@@ -196,7 +196,7 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
 }
 
 Strings runtime_flags(const Caller& caller) {
-  const Strings always =
+  Strings always =
       caller.msvc ? Strings{"/w", "/WX-", "/EHsc", "/utf-8", "/Gy", "/Gw", "/bigobj"}
                   : Strings{"-Os", "-w", "-fexceptions", "-ffunction-sections", "-fdata-sections"};
   // CMake has properties for the rest, and /O1 would clash with the /RTC1 of its debug builds.

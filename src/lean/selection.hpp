@@ -18,9 +18,9 @@ namespace torch_arch_guard::lean {
 using ReadFile = std::function<std::string_view(const std::string& path)>;
 
 struct Selection {
-  /// By the name under which each is included. Empty if the source includes no umbrella.
+  /// By the name under which each is included. Empty if none can stand in.
   std::map<std::string, std::string> headers;
-  std::vector<bool> kept;  ///< for each of the unit's files
+  std::vector<bool> kept;  ///< for each of the unit's files; empty if it includes no umbrella
 };
 
 Selection select_headers(const Unit& unit, const ReadFile& read);

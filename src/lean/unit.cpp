@@ -13,7 +13,9 @@ namespace {
 std::string unescaped(std::string_view text) {
   std::string path;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '\\' || ++i == text.size() || !is_digit(text[i]) || i + 2 >= text.size()) {
+    const bool is_escape = text[i] == '\\';
+    if (is_escape) ++i;
+    if (!is_escape || i + 2 >= text.size() || !is_digit(text[i])) {
       path += text.substr(i, 1);
       continue;
     }

@@ -8,6 +8,8 @@ _HEADERS = {
     "c10/macros/Macros.h": "#define C10_ZERO 0",
     "ATen/ops/one.h": "namespace at { inline int one() { return 1; } }",
     "ATen/ops/two.h": "namespace at { inline int two() { return 2; } }",
+    "c10/half.h": "namespace at { static_assert(C10_HALF); int half() { return 3; } }",
+    "c10/whole.h": "#define C10_HALF true\n#include <c10/half.h>",
     "ATen/last.h": "namespace at { struct Node; inline Node* last() { return nullptr; } }",
     "torch/node.h": "namespace at { struct Node { static const int size = 7; }; }",
 }
@@ -23,7 +25,7 @@ class Miniature:
         self.torch = folder / "site-packages/torch"
         self.cache = folder / "cache"
         self.write("site-packages/torch/version.py", f"__version__ = '{version}'\n")
-        umbrella = "".join(f"#include <{name}>\n" for name in _HEADERS)
+        umbrella = "".join(f"#include <{name}>\n" for name in _HEADERS if name != "c10/half.h")
         for name, text in {**_HEADERS, "torch/extension.h": umbrella}.items():
             self.write(f"site-packages/torch/include/{name}", f"#pragma once\n{text}\n")
         self.launcher('"$@"')
@@ -47,7 +49,7 @@ class Miniature:
     def compile(self, name, text, *flags, options=(), compiler="g++", env=None):
         source = self.write(name, text)
         ours = [f"--folder={self.folder}/build/target", f"--torch={self.torch}", *options]
-        theirs = [f"-I{self.torch}/include", *flags, "-MMD", "-MF", f"{name}.d"]
+        theirs = [*flags, f"-I{self.torch}/include", "-MMD", "-MF", f"{name}.d"]
         command = [compiler, *theirs, "-c", source, "-o", f"{name}.o"]
         env = {"TORCH_ARCH_GUARD_CACHE": str(self.cache), "MAX_JOBS": "", **(env or {})}
         return run(HELPER, "compile", *ours, "./log.sh", "--", *command, env=env, cwd=self.folder)

@@ -34,6 +34,11 @@ def test_an_edit_to_a_header_of_the_project_changes_what_is_kept(mini):
         assert mini.summary() == "1 source with lean headers"
 
 
+def test_a_header_that_cannot_stand_alone_comes_with_its_other_half(mini):
+    assert mini.result("a.cpp", program("at::half()")) == 3
+    assert mini.summary() == "1 source with lean headers"
+
+
 def test_a_failure_is_silent_and_paid_for_once(mini):
     for attempts in (2, 1):
         assert mini.result("a.cpp", UNNAMED_CLASS) == 7
@@ -79,6 +84,20 @@ def test_the_full_headers(tmp_path, version, fast, reason):
     assert "two.h" in mini.headers("a.cpp")
     assert mini.summary() == f"1 source with the full headers, as {reason}"
     assert not mini.cache.exists()
+
+
+def test_a_projects_own_version_of_an_umbrella_is_not_passed_over(mini):
+    mini.write("own/torch/extension.h", "#include_next <torch/extension.h>\n#define PATCHED\n")
+    source = program("VALUE", after="#ifdef PATCHED\n#define VALUE 5\n#else\nint VALUE;\n#endif\n")
+    assert mini.result("a.cpp", source, "-Iown") == 5
+    assert mini.summary() == "1 source with the full headers, as the project replaces one of them"
+
+
+@pytest.mark.parametrize("name", ["../include/torch/extension.h", "{}/include/torch/extension.h"])
+def test_an_umbrella_that_is_named_by_its_path(mini, name):
+    source = f"#include <{name.format(mini.torch)}>\nint main() {{ return at::two(); }}"
+    assert mini.result("a.cpp", source) == 2
+    assert not (mini.cache / "products/include").exists()
 
 
 def test_a_mistyped_switch(mini):
