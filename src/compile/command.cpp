@@ -19,7 +19,9 @@ bool names_program(const Strings& words, std::string_view name) {
 
 bool Command::is_nvcc() const { return names_program(compiler, "nvcc"); }
 
-bool Command::is_cached() const { return names_program(followed_by(launcher, compiler), "ccache"); }
+bool Command::runs_through(std::string_view name) const {
+  return names_program(followed_by(followed_by(launcher, compiler), {real_program}), name);
+}
 
 bool Command::has_flag(Pieces prefixes) const {
   return std::any_of(flags.begin(), flags.end(), [&](const std::string& flag) {

@@ -15,10 +15,11 @@ struct Command {
   Strings dependency_flags;
   std::string source;
   std::string output;
+  std::string real_program;  ///< of the compiler's first word: a link called g++ may lead to ccache
 
   bool is_nvcc() const;
-  /// Whether it runs through ccache or sccache, going by the names of the programs.
-  bool is_cached() const;
+  bool runs_through(std::string_view name) const;
+  bool is_cached() const { return runs_through("ccache"); }  ///< sccache too
   bool has_flag(Pieces prefixes) const;
   Strings words() const;
 };

@@ -110,7 +110,13 @@ class Launch {
       stabilise(command, folder_of(headers_.folder), options_.folder + "/.cache");
       stabilise(command, folder_of(options_.torch), options_.folder + "/.packages");
       stabilise(command, options_.project, options_.folder + "/.project");
-      setenv("CCACHE_NOHASHDIR", "1", 0);  // or -g would tie the object to this folder
+      // With -g, both caches would tie the object to the current folder.
+      setenv("CCACHE_NOHASHDIR", "1", 0);
+      if (command.runs_through("sccache") && command.is_nvcc()) {
+        hide_real_path(command, cache_);
+      } else if (command.runs_through("sccache")) {
+        command.flags.emplace_back("-fno-working-directory");
+      }
     }
     return run_compiler(command.words());
   }
@@ -166,6 +172,7 @@ int launch(const Strings& words) {
   if (!command || steps_aside || command->has_flag({"c++-header"})) {
     os::exec(followed_by(options.launcher, given));
   }
+  command->real_program = real_program(command->compiler[0]);
   const os::Finished finished = Launch(options, std::move(*command)).run();
   std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);
   return finished.exit_code;

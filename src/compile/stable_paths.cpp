@@ -2,6 +2,10 @@
 
 #include <filesystem>
 
+#include "compile/system.hpp"
+#include "host/folders.hpp"
+#include "host/strings.hpp"
+
 namespace torch_arch_guard::compile {
 
 void stabilise(Command& command, const std::string& folder, const std::string& link) {
@@ -17,6 +21,20 @@ void stabilise(Command& command, const std::string& folder, const std::string& l
   if (fs::read_symlink(link, error) != folder) return;
   const fs::path beside = fs::relative(fs::path(link).parent_path(), error);
   if (!error) respell(command, folder, beside / fs::path(link).filename());
+}
+
+void hide_real_path(Command& command, const Cache& cache) {
+  if (command.source.find_first_of(",$`\"\\") != std::string::npos) return;  // see Cache
+  const std::string name = "/" + name_of(command.source);
+  const auto entry =
+      cache.store("source-" + digest(command.source), [&](const std::string& folder) {
+        const bool written = write_file(folder + name, "\n");
+        make_old(folder + name);
+        return written;
+      });
+  if (!entry) return;
+  command.flags.insert(command.flags.end(), {"-include", command.source});
+  command.source = *entry + name;
 }
 
 }  // namespace torch_arch_guard::compile

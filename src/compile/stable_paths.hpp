@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "compile/cache.hpp"
 #include "compile/command.hpp"
 
 namespace torch_arch_guard::compile {
@@ -10,5 +11,9 @@ namespace torch_arch_guard::compile {
 /// gets a spelling that is the same wherever it and the build are: a relative path if the build is
 /// inside it, and otherwise the relative path of `link`, which is made to point at it.
 void stabilise(Command& command, const std::string& folder, const std::string& link);
+
+/// sccache keeps the results of nvcc's inner steps, to which nvcc hands the source's real path. So
+/// nvcc gets an empty file in the cache, and the source as its last forced include.
+void hide_real_path(Command& command, const Cache& cache);
 
 }  // namespace torch_arch_guard::compile

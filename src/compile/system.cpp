@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "host/folders.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::compile {
 
@@ -48,6 +49,14 @@ os::Finished run_compiler(const Strings& command, bool keep_errors) {
   if (waitpid(child, &status, 0) < 0) fail({"lost sight of ", quote(command[0])});
   finished.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   return finished;
+}
+
+std::string real_program(const std::string& word) {
+  for (const std::string& folder : contains(word, "/") ? Strings() : os::search_path("PATH")) {
+    const std::string path = concat({folder, "/", word});
+    if (access(path.c_str(), X_OK) == 0) return real_path(path);
+  }
+  return real_path(word);
 }
 
 std::string read_file(const std::string& path) {

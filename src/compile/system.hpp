@@ -12,6 +12,9 @@ namespace torch_arch_guard::compile {
 /// Runs a compiler for as long as it takes. Throws Error if it cannot be started.
 os::Finished run_compiler(const Strings& command, bool keep_errors = true);
 
+/// The file that a command's first word runs, with links resolved.
+std::string real_program(const std::string& word);
+
 /// Empty if it cannot be read. It need not have a size, as those in /proc do not.
 std::string read_file(const std::string& path);
 /// Makes its folders too.

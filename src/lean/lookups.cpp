@@ -3,10 +3,25 @@
 #include <algorithm>
 #include <array>
 
+#include "host/strings.hpp"
 #include "lean/tokens.hpp"
 #include "runtime/support/text.hpp"
 
 namespace torch_arch_guard::lean {
+
+namespace {
+
+// Whoever names an alias needs what it stands for, which its own header may only announce.
+void add_definitions(const Unit& unit, const Offer& alias, std::vector<Need>& needs) {
+  for (const std::string_view word : alias.parameters) {
+    const auto types = unit.types.find(word);
+    if (types == unit.types.end()) continue;
+    needs.push_back({word, {}});
+    for (const Offer& type : types->second) needs.back().files.push_back(type.file);
+  }
+}
+
+}  // namespace
 
 void Lookups::use_macro(std::string_view name, bool names) {
   const auto macro = unit_.macros.find(name);
@@ -45,6 +60,10 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
       if (before.data() + before.size() != previous.data()) unqualified_.insert(token);
     } else {
       (next == "(" || next == "<" ? called_ : unqualified_).insert(token);
+    }
+    // `tensor.index({mask, 0})` makes objects of a class that it does not name.
+    if (names && token == "{" && previous == "(" && is_one_of(before, {"index", "index_put_"})) {
+      qualified_.emplace("indexing", "TensorIndex");
     }
     before = std::exchange(previous, token);
   }
@@ -94,6 +113,7 @@ std::vector<Need> Lookups::needs() const {
       if (scopes.count(offer.scope) == 0) continue;
       fruitful.insert(offer.scope);
       any.files.push_back(offer.file);
+      if (!offer.repeats.empty()) add_definitions(unit_, offer, last);
       // Neither an announcement of a class nor a way round to it adds to its definition.
       const std::string_view home = offer.repeats == name ? offer.scope : offer.repeats;
       const bool adds_nothing =

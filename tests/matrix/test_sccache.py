@@ -1,9 +1,10 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 from compiler_caches import BUILDERS, build_afresh
-from harness import run
+from harness import WHEEL_TOOLKIT, run
 
 from tools import toolchains
 
@@ -12,10 +13,15 @@ from tools import toolchains
 def test_a_build_in_another_folder_hits(builder, tmp_path):
     sccache = toolchains.conda("sccache", "sccache") / "bin/sccache"
     env = {"SCCACHE_DIR": str(tmp_path / "sccache"), "SCCACHE_SERVER_UDS": f"\\x00{os.getpid()}"}
-    env["PATH"] = f"{sccache.parent}{os.pathsep}{os.environ['PATH']}"
-    # Left to itself, torch's builder takes ccache where both are installed.
-    named = {"CXX": "sccache c++", "PYTORCH_NVCC": "sccache nvcc", "TORCH_NO_COMPILER_WRAPPER": "1"}
-    env.update(named if builder == "pip" else {})
+    env["TORCH_ARCH_GUARD_CACHE"] = str(tmp_path / "cache")
+    # Where both are installed, torch's builder takes ccache.
+    path = tmp_path / "bin"
+    path.mkdir()
+    for folder in [sccache.parent, *map(Path, os.get_exec_path())]:
+        for program in folder.glob("*"):
+            if program.name != "ccache" and not (path / program.name).is_symlink():
+                (path / program.name).symlink_to(program)
+    env.update(PATH=str(path), CUDA_HOME=str(WHEEL_TOOLKIT), CMAKE_CXX_COMPILER_LAUNCHER="")
     try:
         build_afresh(builder, tmp_path / "one", sccache, env)
         run(sccache, "--zero-stats", env=env, check=True)

@@ -38,7 +38,9 @@ def _with_cmake(folder, launcher, env):
     options += [f"-DCMAKE_PREFIX_PATH={PREFIX}", f"-DPython_EXECUTABLE={sys.executable}"]
     build = folder / f"build-{folder.name}"
     run("cmake", "-GNinja", "-S", folder / "source", "-B", build, *options, env=env, check=True)
-    return run("cmake", "--build", build, env=env, check=True).stdout
+    output = run("cmake", "--build", build, env=env, check=True).stdout
+    assert "no work to do" in run("cmake", "--build", build, env=env).stdout
+    return output
 
 
 BUILDERS = {"pip": _with_pip, "cmake": _with_cmake}
@@ -49,5 +51,5 @@ def build_afresh(builder, folder, launcher, env):
     (folder / "source").mkdir(parents=True)
     for name, text in _FILES.items():
         (folder / "source" / name).write_text(text)
-    env = {**fake_driver("8.6"), **PACKAGE, **env, "TORCH_ARCH_GUARD_CACHE": str(folder / "cache")}
+    env = {**fake_driver("8.6"), **PACKAGE, "TORCH_ARCH_GUARD_CACHE": str(folder / "cache"), **env}
     assert "compiled 2 sources with lean headers\n" in BUILDERS[builder](folder, launcher, env)

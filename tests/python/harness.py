@@ -103,8 +103,8 @@ class Project:
         assert done.returncode != 0, done.stdout
         return re.sub(r"(?m)^ {1,3}", "", done.stderr)
 
-    def build(self, *options, check=True):
-        env = {"CCACHE_BASEDIR": str(self.folder), "CCACHE_NOHASHDIR": "1"}
+    def build(self, *options, check=True, **env):
+        env.update(CCACHE_BASEDIR=str(self.folder), CCACHE_NOHASHDIR="1")
         return run(CMAKE, "--build", self.folder, "-j2", *options, env=env, check=check)
 
     def file(self, name):

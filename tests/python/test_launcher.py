@@ -5,7 +5,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import WHEEL_TOOLKIT
+from harness import WHEEL_TOOLKIT, run
 from miniature import Miniature, program
 
 UNNAMED_CLASS = program("at::last()->size")
@@ -168,6 +168,17 @@ def test_a_source_that_sets_a_macro_ahead_of_torch_gets_no_precompiled_header(mi
     for _ in range(3):
         assert mini.result("a.cpp", program("at::uno()", before="#define one uno\n")) == 1
         assert mini.summary() == "1 source with lean headers"
+
+
+@pytest.mark.skipif(not shutil.which("ccache"), reason="ccache is not installed")
+def test_ccache_is_known_under_a_compilers_name(mini):
+    (mini.folder / "bin").mkdir()
+    (mini.folder / "bin/g++").symlink_to(shutil.which("ccache"))
+    env = {"PATH": f"{mini.folder}/bin:{os.environ['PATH']}", "CCACHE_DIR": f"{mini.folder}/ccache"}
+    for _ in range(2):
+        assert mini.result("a.cpp", program("at::one()"), env=env) == 1
+        assert mini.summary() == "1 source with lean headers"
+    assert "direct_cache_hit\t1" in run("ccache", "--print-stats", env=env).stdout
 
 
 def test_compiles_take_turns_where_the_memory_fits_only_one(mini):

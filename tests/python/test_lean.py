@@ -15,7 +15,7 @@ AMPERE = fake_driver("8.6")
 def built(tmp_path_factory):
     project = Project("lean", tmp_path_factory.mktemp("lean"))
     project.configure(env=AMPERE)
-    project.output = project.build().stdout
+    project.output = project.build(TORCH_ARCH_GUARD_CACHE=str(project.folder / "cache")).stdout
     return project
 
 
@@ -47,6 +47,7 @@ m = load_inline("unnamed", source, functions="last_step", verbose=True)
 print(json.dumps(m.last_step(torch.ones(1, requires_grad=True) * 2)))
 """
     env = {**AMPERE, **PACKAGE, "TORCH_EXTENSIONS_DIR": str(tmp_path)}
+    env["TORCH_ARCH_GUARD_CACHE"] = str(tmp_path / "cache")
     done = run(sys.executable, "-c", script, env=env, check=True)
     assert json.loads(done.stdout.splitlines()[-1]) == "MulBackward0"
     assert "1 source with the full headers, as the lean ones failed (main.cpp)" in done.stdout

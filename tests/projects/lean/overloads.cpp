@@ -21,7 +21,7 @@ const char* can_subtract(Anything, long) { return "no operator"; }
 }  // namespace
 
 std::vector<std::string> overloads_chosen() {
-  const at::Tensor tensor = at::ones({1});
+  const at::Tensor tensor = at::cat({at::ones({1, 1}), at::ones({1, 1})}).index({0, "..."});
   std::ostringstream printed;
   printed << tensor.scalar_type() << ' ' << tensor.sizes() << ' ' << at::Half(0.5F);
   const bool ours = std::is_same_v<decltype(cummax(tensor, 0)), const char*>;
