@@ -24,6 +24,7 @@ class Cache {
   /// that were used longest ago make room.
   std::optional<std::string> store(const std::string& name,
                                    const std::function<bool(const std::string&)>& fill) const;
+  const Strings& roots() const { return roots_; }
 
  private:
   void trim(const std::string& root) const;

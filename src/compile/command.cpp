@@ -38,6 +38,16 @@ Strings Command::words() const {
   return followed_by(std::move(all), {"-c", source, "-o", output});
 }
 
+std::string Command::dependency_file() const {
+  std::string path;
+  for (std::size_t i = 1; i < dependency_flags.size(); ++i) {
+    if (is_one_of(dependency_flags[i - 1], {"-MF", "--dependency-output"})) {
+      path = dependency_flags[i];
+    }
+  }
+  return path;
+}
+
 std::optional<Command> parse_command(const Strings& launcher, const Strings& words) {
   Command command;
   command.launcher = launcher;

@@ -22,6 +22,7 @@ struct Command {
   bool is_cached() const { return runs_through("ccache"); }  ///< sccache too
   bool has_flag(Pieces prefixes) const;
   Strings words() const;
+  std::string dependency_file() const;  ///< empty if none is named
 };
 
 /// Empty unless it compiles one source into one object.

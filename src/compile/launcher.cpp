@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "compile/dependencies.hpp"
 #include "compile/jobs.hpp"
 #include "compile/precompiled.hpp"
 #include "compile/shared_object.hpp"
@@ -95,46 +96,73 @@ class Launch {
  private:
   os::Finished compile(bool lean) {
     Megabytes each = lean ? kLeanHost : kFullHost;
-    if (command_.is_nvcc()) each = headers_.has_cutlass ? kCutlass : lean ? kLeanCuda : kFullCuda;
+    if (command_.is_nvcc()) each = lean ? kLeanCuda : kFullCuda;
+    if (command_.is_nvcc() && headers_.has_cutlass.value_or(false)) each = kCutlass;
     Command command = command_;
-    jobs_.wait_for(each * choose_threads(command, each));
+    const int threads = added_threads(headers_.has_cutlass ? each : kCutlass);
+    if (threads > 1) command.flags.push_back("--threads=" + decimal(threads));
+    const int own = own_threads(command, jobs_.resources().cores);
+    jobs_.wait_for(each * std::clamp(own, 1, count_archs(command)));
+    Corrections corrections = {{}, cache_.roots(), {}};
     if (lean) {
       if (const auto header = precompiled_header(command, headers_, cache_)) {
         command.flags.insert(command.flags.begin(), {"-include", *header});
         headers_.way = Way::kPrecompiled;
+        corrections.added = headers_.below_first;
       }
       command.flags.insert(command.flags.begin(), "-I" + headers_.folder);
     }
-    if (options_.fast && command.is_cached()) {
-      // Innermost first, as the project may hold the others.
-      stabilise(command, folder_of(headers_.folder), options_.folder + "/.cache");
-      stabilise(command, folder_of(options_.torch), options_.folder + "/.packages");
-      stabilise(command, options_.project, options_.folder + "/.project");
-      // With -g, both caches would tie the object to the current folder.
-      setenv("CCACHE_NOHASHDIR", "1", 0);
-      if (command.runs_through("sccache") && command.is_nvcc()) {
-        hide_real_path(command, cache_);
-      } else if (command.runs_through("sccache")) {
-        command.flags.emplace_back("-fno-working-directory");
-      }
+    const bool is_shared = options_.fast && command.is_cached();
+    if (is_shared) share_across_folders(command, corrections);
+    os::Finished finished = run_compiler(command.words());
+    if (threads > 1 && ran_out_of_memory(finished.exit_code, finished.output)) {
+      may_add_threads_ = false;
+      return compile(lean);
     }
-    return run_compiler(command.words());
+    if (finished.exit_code == 0 && (lean || is_shared)) correct_dependencies(corrections);
+    return finished;
   }
 
-  // Adds nvcc's flag where it helps, and returns how many archs are then compiled at once.
-  int choose_threads(Command& command, Megabytes each) const {
-    const int archs = count_archs(command);
-    const int own = own_threads(command, jobs_.resources().cores);
-    // A compiler cache would take another number of threads for another program.
-    if (own > 0 || !options_.fast || jobs_.are_named() || command.is_cached()) {
-      return std::clamp(own, 1, archs);
+  void share_across_folders(Command& command, Corrections& corrections) const {
+    if (command.is_nvcc()) spell_out_options(command);
+    // Innermost first, as the project may hold the others.
+    for (const auto& [folder, link] : {std::pair(folder_of(headers_.folder), "/.cache"),
+                                       std::pair(folder_of(options_.torch), "/.packages"),
+                                       std::pair(options_.project, "/.project")}) {
+      if (const std::optional<std::string> alias = stable_alias(folder, options_.folder + link)) {
+        respell(command, folder, *alias);
+        corrections.aliases.emplace_back(*alias, folder);
+      }
     }
-    const int threads = nvcc_threads(jobs_.resources(), options_.cuda_sources, archs, each);
+    // With -g, both caches would tie the object to the current folder.
+    setenv("CCACHE_NOHASHDIR", "1", 0);
+    if (command.runs_through("sccache") && command.is_nvcc()) {
+      hide_real_path(command, cache_);
+    } else if (command.runs_through("sccache")) {
+      command.flags.emplace_back("-fno-working-directory");
+    }
+  }
+
+  void correct_dependencies(const Corrections& corrections) const {
+    const std::string path = command_.dependency_file();
+    const std::string rules = read_file(path);
+    if (!rules.empty() && !write_file(path, corrected(rules, corrections))) {
+      fail({"TorchArchGuard: cannot write ", quote(path), ".\nFix: make room on that disk."});
+    }
+  }
+
+  // How many archs to have nvcc compile at once, if each takes that much; 1 leaves it alone.
+  int added_threads(Megabytes each) const {
+    // A compiler cache would take another number of threads for another program.
+    if (!may_add_threads_ || own_threads(command_, 1) > 0 || !options_.fast || jobs_.are_named() ||
+        command_.is_cached()) {
+      return 1;
+    }
+    const int threads =
+        nvcc_threads(jobs_.resources(), options_.cuda_sources, count_archs(command_), each);
     if (threads == 1) return 1;
-    const os::Finished help = run_compiler(followed_by(command.compiler, {"--help"}));
-    if (!contains(help.output, "\n--threads")) return 1;  // before CUDA 11.2
-    command.flags.push_back("--threads=" + decimal(threads));
-    return threads;
+    const os::Finished help = run_compiler(followed_by(command_.compiler, {"--help"}));
+    return contains(help.output, "\n--threads") ? threads : 1;  // from CUDA 11.2 on
   }
 
   void remember_failure() const {
@@ -157,6 +185,7 @@ class Launch {
   Cache cache_;
   Jobs jobs_;
   LeanHeaders headers_;
+  bool may_add_threads_ = true;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "host/folders.hpp"
 #include "host/strings.hpp"
 #include "runtime/binary/libtorch.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
@@ -76,6 +77,14 @@ LeanHeaders find_lean_headers(const Command& command, const Cache& cache) {
           .value_or("");
   if (result.folder.empty()) result.way = Way::kNoRoom;
   if (!command.is_nvcc()) result.first = lean::first_header(unit, selection, read);
+  const bool lists_system =
+      std::count(command.dependency_flags.begin(), command.dependency_flags.end(), "-MD") > 0;
+  for (lean::FileId id = 1; result.first && id < unit.files.size(); ++id) {
+    const lean::File& file = unit.files[id];
+    if (selection.kept[id] && (lists_system || !file.is_system) && os::exists(file.path)) {
+      result.below_first.push_back(file.path);
+    }
+  }
   return result;
 }
 

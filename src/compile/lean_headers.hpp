@@ -16,7 +16,8 @@ struct LeanHeaders {
   std::string folder = {};   ///< to search first
   std::string failure = {};  ///< the entry that says that they failed for this source
   std::optional<lean::FirstHeader> first = {};
-  bool has_cutlass = false;
+  Strings below_first = {};  ///< the files that a precompiled `first` keeps from the build tool
+  std::optional<bool> has_cutlass = {};  ///< unknown unless the source was read
 };
 
 /// What can be told without preprocessing. `torch` is its folder.

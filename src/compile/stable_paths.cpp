@@ -1,5 +1,6 @@
 #include "compile/stable_paths.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "compile/system.hpp"
@@ -8,19 +9,40 @@
 
 namespace torch_arch_guard::compile {
 
-void stabilise(Command& command, const std::string& folder, const std::string& link) {
+std::optional<std::string> stable_alias(const std::string& folder, const std::string& link) {
   namespace fs = std::filesystem;
   std::error_code error;
   const fs::path upward = fs::relative(folder, error);
-  if (folder.size() < 2 || error) return;
-  if (trim(upward.native(), "./").empty()) return respell(command, folder, upward);
+  if (folder.size() < 2 || error) return std::nullopt;
+  if (trim(upward.native(), "./").empty()) return upward;
 
   fs::create_directories(fs::path(link).parent_path(), error);
   fs::create_directory_symlink(folder, link, error);
   // One that leads elsewhere stays: the build tool has recorded headers by way of it.
-  if (fs::read_symlink(link, error) != folder) return;
+  if (fs::read_symlink(link, error) != folder) return std::nullopt;
   const fs::path beside = fs::relative(fs::path(link).parent_path(), error);
-  if (!error) respell(command, folder, beside / fs::path(link).filename());
+  if (error) return std::nullopt;
+  return beside / fs::path(link).filename();
+}
+
+void spell_out_options(Command& command) {
+  const auto flag = std::find(command.flags.begin(), command.flags.end(), "--options-file");
+  if (command.flags.end() - flag < 2) return;
+  const std::string text = read_file(flag[1]);
+  if (text.empty() || text.find_first_of("\\'$") != std::string::npos) return;
+  Strings words(1);
+  bool quoted = false;
+  for (const char c : text) {
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (quoted || static_cast<unsigned char>(c) > ' ') {
+      words.back() += c;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  command.flags.insert(command.flags.erase(flag, flag + 2), words.begin(), words.end());
 }
 
 void hide_real_path(Command& command, const Cache& cache) {

@@ -10,7 +10,10 @@ namespace torch_arch_guard::compile {
 /// ccache and sccache take a source at another path for another source. So under them a `folder`
 /// gets a spelling that is the same wherever it and the build are: a relative path if the build is
 /// inside it, and otherwise the relative path of `link`, which is made to point at it.
-void stabilise(Command& command, const std::string& folder, const std::string& link);
+std::optional<std::string> stable_alias(const std::string& folder, const std::string& link);
+
+/// Puts the words of nvcc's --options-file in its place, as CMake's Makefiles hold paths in one.
+void spell_out_options(Command& command);
 
 /// sccache keeps the results of nvcc's inner steps, to which nvcc hands the source's real path. So
 /// nvcc gets an empty file in the cache, and the source as its last forced include.

@@ -69,6 +69,14 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
   }
 }
 
+void Lookups::read_conditions(std::string_view text) {
+  Tokens tokens(text);
+  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+    const std::string_view rest = is_directive(token) ? trim(token.substr(1)) : "";
+    if (starts_with(rest, "if") || starts_with(rest, "elif")) read(rest, false, true);
+  }
+}
+
 Lookups::Scopes Lookups::reached_from(Scopes scopes) const {
   for (Words queue(scopes.begin(), scopes.end()); !queue.empty();) {
     const std::string_view scope = queue.back();
@@ -114,10 +122,11 @@ std::vector<Need> Lookups::needs() const {
       fruitful.insert(offer.scope);
       any.files.push_back(offer.file);
       if (!offer.repeats.empty()) add_definitions(unit_, offer, last);
-      // Neither an announcement of a class nor a way round to it adds to its definition.
+      // Neither an announcement of a class nor a way round to it adds to its definition. A way
+      // round to a function does: without <stdlib.h>'s `using std::abs`, abs(0.5) is C's, and 0.
       const std::string_view home = offer.repeats == name ? offer.scope : offer.repeats;
       const bool adds_nothing =
-          !offer.repeats.empty() && scopes.count(home) > 0 &&
+          !offer.repeats.empty() && unit_.types.count(name) > 0 && scopes.count(home) > 0 &&
           std::any_of(offers->second.begin(), offers->second.end(),
                       [&](const Offer& other) { return defines(other, home); });
       if (!adds_nothing) add(offers->first, offer);

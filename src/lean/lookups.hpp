@@ -26,11 +26,14 @@ class Lookups {
   /// Text as it was written, for the macros that it uses or tests. With `every_branch` also for the
   /// code that the preprocessor skipped, which nvcc's passes for the device may not skip.
   void read_written(std::string_view text, bool every_branch) { read(text, every_branch, true); }
+  /// Text as it was written, for the macros that its `#if` lines test.
+  void read_conditions(std::string_view text);
 
   /// All that these lookups could find.
   std::vector<Need> needs() const;
 
   bool names(std::string_view name) const;
+  const std::set<std::string_view>& macros() const { return macros_; }
 
  private:
   using Scopes = std::set<std::string_view>;

@@ -47,6 +47,7 @@ class Selector {
         add_file(lookups, id, false);
         satisfy(lookups, id);
       }
+      for (const FileId id : std::exchange(untested_, {})) keep_branches_of(id);
       for (const Offer* function : uncalled_) {
         if (can_be_called(*function)) want(function->file);
       }
@@ -65,6 +66,7 @@ class Selector {
     if (kept_[id]) return;
     kept_[id] = true;
     changed_ = true;
+    untested_.push_back(id);
     if (role(id).is_torchs && (role(id).is_umbrella || role(id).needs_umbrella))
       unread_.push_back(id);
     if (role(id).is_umbrella) return;
@@ -74,12 +76,31 @@ class Selector {
   }
 
   // Of another library, only the header that torch names can be included.
-  void want(FileId id) {
+  FileId way_to(FileId id) const {
     while (!role(id).is_torchs && id != kMainFile && !role(unit_.files[id].parent).is_torchs) {
       id = unit_.files[id].parent;
     }
+    return id;
+  }
+
+  void want(FileId id) {
+    id = way_to(id);
     if (!kept_[id] && leans_on_parent(id)) want(unit_.files[id].parent);
     keep(id);
+  }
+
+  // Any header may test a macro that it leaves to those before it, as `#if CUDA_VERSION >= 11000`.
+  void keep_branches_of(FileId id) {
+    const File& file = unit_.files[id];
+    Lookups lookups(unit_);
+    lookups.read_conditions(read_(file.path));
+    for (const std::string_view name : lookups.macros()) {
+      const std::vector<Macro>& all = unit_.macros.at(name);
+      const auto end = std::find_if(all.begin(), all.end(), [&](const Macro& macro) {
+        return macro.definition.data() > file.text.front().data();
+      });
+      if (end != all.begin()) want(end[-1].file);
+    }
   }
 
   // A few of torch's headers are only the second half of the one that includes them.
@@ -104,7 +125,12 @@ class Selector {
       const std::vector<FileId>& files = need.files;
       const auto first =
           std::find_if(files.begin(), files.end(), [&](FileId id) { return visible[id]; });
-      const auto serves = [&](FileId id) { return kept_[id] && (visible[id] || id == user); };
+      // A header that stays only because the source includes it further down comes too late. That
+      // is an error for a type, but for a function or a macro it may be another meaning.
+      const bool is_type = unit_.types.count(need.name) > 0;
+      const auto serves = [&](FileId id) {
+        return kept_[id] && (is_type || kept_[way_to(id)]) && (visible[id] || id == user);
+      };
       if (first == files.end()) continue;
       if (umbrellas_.factories == *first) {
         if (factory_names_.insert(need.name).second) unread_.push_back(*first);
@@ -189,8 +215,9 @@ class Selector {
   const Unit& unit_;
   const ReadFile& read_;
   const Umbrellas umbrellas_;
-  std::vector<bool> kept_;      // of an umbrella: its own text
-  std::vector<FileId> unread_;  // headers that stay, and count as a part of the source
+  std::vector<bool> kept_;        // of an umbrella: its own text
+  std::vector<FileId> unread_;    // headers that stay, and count as a part of the source
+  std::vector<FileId> untested_;  // headers that stay, and whose conditions are yet to be read
   std::vector<const Offer*> uncalled_;
   bool changed_ = false;
   std::set<std::string_view> factory_names_;

@@ -25,7 +25,7 @@ def test_the_same_kernels_and_the_same_results(torch, tmp_path):
         project = Project("lean", tmp_path / fast, python=python)
         project.configure(env={**machine, "TORCH_ARCH_GUARD_FAST": fast})
         done = project.build(TORCH_ARCH_GUARD_CACHE=str(project.folder / "cache"))
-        assert f"compiled 7 sources with {way}" in done.stdout
+        assert f"compiled 8 sources with {way}" in done.stdout
         for name in MEANINGS:
             check_meaning(project, name, machine)
         kernels.append(machine_code(project.file("lean"), tmp_path / fast / "cubins", toolkit))

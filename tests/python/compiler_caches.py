@@ -1,5 +1,6 @@
 """Two builds of one project in different folders, of which the second must compile nothing."""
 
+import functools
 import shutil
 import sys
 
@@ -33,17 +34,34 @@ def _with_pip(folder, launcher, env):
     return done.stdout + done.stderr
 
 
-def _with_cmake(folder, launcher, env):
+def _with_cmake(generator, folder, launcher, env):
     options = [f"-DCMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("CXX", "CUDA")]
     options += [f"-DCMAKE_PREFIX_PATH={PREFIX}", f"-DPython_EXECUTABLE={sys.executable}"]
     build = folder / f"build-{folder.name}"
-    run("cmake", "-GNinja", "-S", folder / "source", "-B", build, *options, env=env, check=True)
+    run(
+        "cmake",
+        "-G",
+        generator,
+        "-S",
+        folder / "source",
+        "-B",
+        build,
+        *options,
+        env=env,
+        check=True,
+    )
     output = run("cmake", "--build", build, env=env, check=True).stdout
-    assert "no work to do" in run("cmake", "--build", build, env=env).stdout
+    again = run("cmake", "--build", build, env=env, check=True).stdout
+    assert "Building" not in again
+    assert "Linking" not in again
     return output
 
 
-BUILDERS = {"pip": _with_pip, "cmake": _with_cmake}
+BUILDERS = {
+    "pip": _with_pip,
+    "ninja": functools.partial(_with_cmake, "Ninja"),
+    "make": functools.partial(_with_cmake, "Unix Makefiles"),
+}
 
 
 def build_afresh(builder, folder, launcher, env):

@@ -42,6 +42,7 @@ assert m.seen_by_nvcc() == "all"
 """,
     "overloads": """
 assert m.overloads_chosen() == ["Float [1] 0.5", "1 - tensor", "at::cummax"]
+assert m.unqualified_maths(-0.75) == 4.75
 """,
     "autograd functions": """
 m.with_doubled_gradient(x.requires_grad_()).sum().backward()

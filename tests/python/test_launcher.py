@@ -39,6 +39,28 @@ def test_a_header_that_cannot_stand_alone_comes_with_its_other_half(mini):
     assert mini.summary() == "1 source with lean headers"
 
 
+@pytest.mark.parametrize("later", ["", "#include <valarray>\n#include <math.h>\n"])
+def test_the_maths_functions_keep_their_overloads(mini, later):
+    source = program("abs(-0.75F) * 100 + sizeof(exp(1.F))", before="#include <cmath>\n")
+    assert mini.result("a.cpp", source + later) == 75 + 4
+    assert mini.summary() == "1 source with lean headers"
+
+
+def test_headers_that_test_a_macro_which_they_do_not_include_take_the_same_branch(mini):
+    mini.write("lib/compat.h", "#if C10_VERSION > 2\nint age = 2;\n#else\nint age = 1;\n#endif\n")
+    assert mini.result("a.cpp", program("age", after="#include <compat.h>\n"), "-isystemlib") == 2
+    assert mini.result("b.cpp", program("guess")) == 4
+    assert mini.summary() == "2 sources with lean headers"
+
+
+def test_a_build_depends_on_torchs_headers_and_not_on_the_cache(mini):
+    for way in ("headers", "headers, precompiled"):
+        assert mini.result("a.cpp", program("at::one()")) == 1
+        assert mini.summary() == f"1 source with lean {way}"
+        assert "ATen/ops/one.h" in mini.headers("a.cpp")
+        assert str(mini.cache) not in mini.headers("a.cpp")
+
+
 def test_a_failure_is_silent_and_paid_for_once(mini):
     for attempts in (2, 1):
         assert mini.result("a.cpp", UNNAMED_CLASS) == 7
@@ -181,6 +203,17 @@ def test_ccache_is_known_under_a_compilers_name(mini):
     assert "direct_cache_hit\t1" in run("ccache", "--print-stats", env=env).stdout
 
 
+def test_the_build_tool_is_told_the_paths_that_it_knows_and_not_those_for_ccache(mini):
+    mini.write("project/own.h", "const int own = 3;\n")
+    source = program("own", after='#include "../own.h"\n')
+    mini.write("ccache", '#!/bin/sh\n"$@"\n').chmod(0o755)
+    options = [f"--project={mini.folder}/project/src", "./ccache"]
+    done = mini.compile("project/src/a.cpp", source, options=options)
+    assert done.returncode == 0, done.stderr
+    assert "/.project/a.cpp" in mini.commands()[0]
+    assert f"{mini.folder}/project/src/../own.h" in mini.headers("project/src/a.cpp")
+
+
 def test_compiles_take_turns_where_the_memory_fits_only_one(mini):
     mini.launcher('mkdir running || exit 9\nsleep 0.3\nrmdir running\n"$@"')
 
@@ -229,3 +262,12 @@ def test_nvcc_gets_the_cores_that_would_lie_idle(mini, flags, env, threads):
     (command,) = mini.commands()
     assert [word for word in command.split() if word.startswith("--threads")] == threads
     assert mini.summary() == "1 source with lean headers"
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two cores")
+def test_threads_that_were_added_go_again_if_the_memory_runs_out(mini):
+    mini.launcher('case "$*" in *--threads*) kill -9 $$ ;; esac\n"$@"')
+    archs = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in (80, 90)]
+    done = mini.compile("a.cu", program("at::one()"), *archs, compiler=WHEEL_TOOLKIT / "bin/nvcc")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert ["--threads" in command for command in mini.commands()] == [True, False]

@@ -20,7 +20,7 @@ def built(tmp_path_factory):
 
 
 def test_every_source_goes_lean_and_the_build_says_so(built):
-    assert "TorchArchGuard: lean: compiled 7 sources with lean headers\n" in built.output
+    assert "TorchArchGuard: lean: compiled 8 sources with lean headers\n" in built.output
     assert "no work to do" in built.build().stdout
 
 

@@ -6,5 +6,5 @@ project(lean LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)
 torch_arch_guard_add_extension(
   lean
-  SOURCES autograd.cpp casters.cpp factories.cpp kernel.cu library.cpp macros.cpp overloads.cpp
+  SOURCES autograd.cpp casters.cpp factories.cpp kernel.cu library.cpp macros.cpp maths.cpp overloads.cpp
 )

@@ -4,6 +4,7 @@
 std::vector<at::Tensor> made_by_factories();
 std::vector<std::string> macros_found();
 std::vector<std::string> overloads_chosen();
+double unqualified_maths(float value);
 at::Tensor with_doubled_gradient(const at::Tensor& input);
 std::string seen_by_nvcc();
 
@@ -33,6 +34,7 @@ PYBIND11_MODULE(TORCH_EXTENSION_NAME, module) {
   module.def("made_by_factories", &made_by_factories);
   module.def("macros_found", &macros_found);
   module.def("overloads_chosen", &overloads_chosen);
+  module.def("unqualified_maths", &unqualified_maths);
   module.def("with_doubled_gradient", &with_doubled_gradient);
   module.def("seen_by_nvcc", &seen_by_nvcc);
 }
