@@ -16,9 +16,23 @@ void add_definitions(const Unit& unit, const Offer& alias, std::vector<Need>& ne
   for (const std::string_view word : alias.parameters) {
     const auto types = unit.types.find(word);
     if (types == unit.types.end()) continue;
-    needs.push_back({word, {}});
+    needs.push_back({word, {}, nullptr, false, true});
     for (const Offer& type : types->second) needs.back().files.push_back(type.file);
   }
+}
+
+// The namespace of what the offer stands for.
+std::string_view home_of(std::string_view name, const Offer& offer) {
+  return offer.repeats.empty() || offer.repeats == name ? offer.scope : offer.repeats;
+}
+
+// The name alone does not tell: std::abs is a function, and at::_ops::abs a class.
+bool is_type(const Unit& unit, std::string_view name, const Offer& offer) {
+  const auto types = unit.types.find(name);
+  return types != unit.types.end() &&
+         std::any_of(types->second.begin(), types->second.end(), [&](const Offer& type) {
+           return type.scope == offer.scope || type.scope == home_of(name, offer);
+         });
 }
 
 }  // namespace
@@ -103,9 +117,12 @@ std::vector<Need> Lookups::needs() const {
   std::map<std::array<std::string_view, 3>, Need> repeated;
   const auto add = [&](std::string_view name, const Offer& offer) {
     const Offer* overload = offer.parameters.empty() ? nullptr : &offer;
-    if (offer.repeats.empty()) return found.push_back({name, {offer.file}, overload});
+    const bool is_loud = is_type(unit_, name, offer);
+    if (offer.repeats.empty())
+      return found.push_back({name, {offer.file}, overload, false, is_loud});
     Need& need = repeated[{name, offer.scope, offer.repeats}];
     need.name = name;
+    need.is_loud = is_loud;
     need.files.push_back(offer.file);
   };
   Scopes fruitful;
@@ -116,7 +133,7 @@ std::vector<Need> Lookups::needs() const {
     const auto defines = [&](const Offer& offer, std::string_view scope) {
       return offer.repeats.empty() && offer.scope == scope;
     };
-    Need any = {offers->first, {}, nullptr, true};
+    Need any = {offers->first, {}, nullptr, true, true};
     for (const Offer& offer : offers->second) {
       if (scopes.count(offer.scope) == 0) continue;
       fruitful.insert(offer.scope);
@@ -124,9 +141,9 @@ std::vector<Need> Lookups::needs() const {
       if (!offer.repeats.empty()) add_definitions(unit_, offer, last);
       // Neither an announcement of a class nor a way round to it adds to its definition. A way
       // round to a function does: without <stdlib.h>'s `using std::abs`, abs(0.5) is C's, and 0.
-      const std::string_view home = offer.repeats == name ? offer.scope : offer.repeats;
+      const std::string_view home = home_of(name, offer);
       const bool adds_nothing =
-          !offer.repeats.empty() && unit_.types.count(name) > 0 && scopes.count(home) > 0 &&
+          !offer.repeats.empty() && is_type(unit_, name, offer) && scopes.count(home) > 0 &&
           std::any_of(offers->second.begin(), offers->second.end(),
                       [&](const Offer& other) { return defines(other, home); });
       if (!adds_nothing) add(offers->first, offer);

@@ -15,6 +15,7 @@ struct Need {
   std::vector<FileId> files;        ///< any one of them will do
   const Offer* overload = nullptr;  ///< it matters only to code that has its parameter's class
   bool is_required = false;         ///< these are all the files that have the name
+  bool is_loud = false;             ///< the lack of it is an error, never another meaning
 };
 
 class Lookups {

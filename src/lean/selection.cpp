@@ -125,11 +125,9 @@ class Selector {
       const std::vector<FileId>& files = need.files;
       const auto first =
           std::find_if(files.begin(), files.end(), [&](FileId id) { return visible[id]; });
-      // A header that stays only because the source includes it further down comes too late. That
-      // is an error for a type, but for a function or a macro it may be another meaning.
-      const bool is_type = unit_.types.count(need.name) > 0;
+      // A header that stays only because the source includes it further down comes too late.
       const auto serves = [&](FileId id) {
-        return kept_[id] && (is_type || kept_[way_to(id)]) && (visible[id] || id == user);
+        return kept_[id] && (need.is_loud || kept_[way_to(id)]) && (visible[id] || id == user);
       };
       if (first == files.end()) continue;
       if (umbrellas_.factories == *first) {

@@ -12,6 +12,7 @@ _HEADERS = {
     "c10/whole.h": "#define C10_HALF true\n#include <c10/half.h>",
     "ATen/last.h": "namespace at { struct Node; inline Node* last() { return nullptr; } }",
     "c10/maths.h": "#include <math.h>\n#include <stdlib.h>",
+    "c10/schemas.h": "namespace at { namespace _ops { struct abs {}; struct exp {}; } }",
     "c10/version.h": "#define C10_VERSION 4",
     "c10/guess.h": "#if C10_VERSION\nconst int guess = 4;\n#else\nconst int guess = 1;\n#endif",
     "torch/node.h": "namespace at { struct Node { static const int size = 7; }; }",
