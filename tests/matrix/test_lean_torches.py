@@ -5,8 +5,8 @@ import sys
 import pytest
 from harness import WHEEL_TOOLKIT, Project, fake_driver
 from lean_project import MEANINGS, check_meaning, machine_code
-from test_toolchains import nvcc_11_8, toolkits
 
+from tests.matrix.test_toolchains import nvcc_11_8, toolkits
 from tools import toolchains
 
 STACKS = {
