@@ -58,7 +58,7 @@ torch::Tensor square(torch::Tensor input) {
       input.data_ptr<float>(), output.data_ptr<float>(), input.numel());
   return output;
 }"""
-module = load_inline("inline", "torch::Tensor square(torch::Tensor);", cuda, ["square"])
+module = load_inline("inline", "torch::Tensor square(torch::Tensor);", cuda, functions="square")
 assert module.square(torch.tensor([3.0])).item() == 9
 '''
 REPEATED = """
