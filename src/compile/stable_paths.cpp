@@ -14,7 +14,7 @@ std::optional<std::string> stable_alias(const std::string& folder, const std::st
   std::error_code error;
   const fs::path upward = fs::relative(folder, error);
   if (folder.size() < 2 || error) return std::nullopt;
-  if (trim(upward.native(), "./").empty()) return upward;
+  if (trim(upward.native(), "./").empty()) return upward.native();
 
   fs::create_directories(fs::path(link).parent_path(), error);
   fs::create_directory_symlink(folder, link, error);
