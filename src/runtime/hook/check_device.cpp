@@ -62,12 +62,15 @@ LaunchAnswers ask_about(int index) {
   return answers;
 }
 
-const LaunchAnswers* remember(unsigned slot) {
+// This and `refuse` stay out of line, or every launch would pay for their stack frames.
+[[gnu::noinline]] const LaunchAnswers* remember(unsigned slot) {
   auto fresh = std::make_unique<LaunchAnswers>(ask_about(static_cast<int>(slot)));
   const LaunchAnswers* earlier = nullptr;
   return launch_answers[slot].compare_exchange_strong(earlier, fresh.get()) ? fresh.release()
                                                                             : earlier;
 }
+
+[[gnu::noinline]] void refuse(const std::string& reason) { throw ArchError(reason); }
 
 // Ordinals that no machine has, negative ones included, share the last slot.
 const LaunchAnswers& answers_for(int index) {
@@ -80,7 +83,7 @@ const LaunchAnswers& answers_for(int index) {
 
 void check_device(int index) {
   const LaunchAnswers& answers = answers_for(index);
-  if (!answers.refusal.empty()) throw ArchError(answers.refusal);
+  if (!answers.refusal.empty()) refuse(answers.refusal);
 }
 
 bool runs_on_device(int index) { return answers_for(index).module_runs; }
