@@ -393,6 +393,7 @@ def test_init_writes_a_project_once(tool, tmp_path):
 def test_the_vendored_helper_is_one_translation_unit(tmp_path):
     Project("plain", tmp_path, f"-DVENDORED={ROOT}").configure()
     unity = (tmp_path / "vendored/torch-arch-guard-configure.cpp").read_text()
+    unity = re.sub(r'#include "(lean|compile)/.*', "", unity)  # only a Linux host lists these
     compiler = [WINDOWS.compiler.format("g++"), "-std=c++17", "-fsyntax-only", f"-I{ROOT}/src"]
     run(*compiler, "-xc++", "-", input=unity, check=True)
 
@@ -450,8 +451,8 @@ def test_the_generated_sources_in_msvcs_dialect(built, python, own_code, result,
     (tmp_path / "Python.h").touch()
     (tmp_path / "own.cpp").write_text(own_code)
     shutil.copy(built / "CMakeFiles/TorchArchGuard/program/manifest.cpp", tmp_path)
-    hook = (ROOT / "templates/import_hook.cpp.in").read_text().replace("@module@", "m")
-    (tmp_path / "hook.cpp").write_text(hook)
+    hook = (ROOT / "src/runtime/hook/import_hook.cpp.in").read_text()
+    (tmp_path / "hook.cpp").write_text(hook.replace("@module@", "m"))
     names = ("own", "manifest", "hook")
     flags = ["--driver-mode=cl", "/c", "/std:c++17", "/Gy", "/Gw", "/I.", f"/I{PREFIX}/include"]
     run("clang", *flags, *(f"{name}.cpp" for name in names), cwd=tmp_path, check=True)
