@@ -36,8 +36,8 @@ if(TORCH_ARCH_GUARD_STATIC AND MSVC)
   set(CMAKE_MSVC_RUNTIME_LIBRARY "MultiThreaded$<$<CONFIG:Debug>:Debug>")
 elseif(TORCH_ARCH_GUARD_STATIC AND MINGW)
   add_link_options(-static)
-elseif(TORCH_ARCH_GUARD_STATIC OR SKBUILD)
-  # Some distributions leave the static libstdc++ to a package of its own.
+elseif((TORCH_ARCH_GUARD_STATIC OR SKBUILD) AND NOT APPLE)
+  # Every Mac has libc++. Some distributions leave the static libstdc++ to a package of its own.
   include(CheckLinkerFlag)
   check_linker_flag(CXX "-static-libstdc++;-static-libgcc" TAG_HAS_STATIC_CXX_LIBRARY)
   if(TAG_HAS_STATIC_CXX_LIBRARY)

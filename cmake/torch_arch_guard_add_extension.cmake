@@ -1,6 +1,7 @@
 #[=[
 torch_arch_guard_add_extension(<name> SOURCES <file>...
-                               [ARCHS <spec>] [MIN_ARCH <cc>] [POLICY error|warn|off] [LEGACY])
+                               [ARCHS <spec>] [MIN_ARCH <cc>] [POLICY error|warn|off] [LEGACY]
+                               [STABLE_ABI [<oldest torch>]])
 
 Makes the target <name>: a Python module that links libtorch, compiled as
 torch.utils.cpp_extension would compile it, then passed to torch_arch_guard_target().
@@ -8,11 +9,15 @@ torch.utils.cpp_extension would compile it, then passed to torch_arch_guard_targ
   torch_arch_guard_add_extension(nms_ext SOURCES nms.cpp nms_cuda.cu)
 ]=]
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/detail/python_module.cmake")
 
 function(torch_arch_guard_add_extension name)
   set(usage "torch_arch_guard_add_extension(<name> SOURCES <file>... [ARCHS <spec>] ")
-  string(APPEND usage "[MIN_ARCH <cc>] [POLICY error|warn|off] [LEGACY])")
-  cmake_parse_arguments(PARSE_ARGV 1 arg "LEGACY" "MIN_ARCH;POLICY" "SOURCES;ARCHS")
+  string(
+    APPEND usage
+    "[MIN_ARCH <cc>] [POLICY error|warn|off] [LEGACY] [STABLE_ABI [<oldest torch>]])"
+  )
+  cmake_parse_arguments(PARSE_ARGV 1 arg "LEGACY" "MIN_ARCH;POLICY;STABLE_ABI" "SOURCES;ARCHS")
   _tag_reject_unknown_arguments("${usage}")
   if("${arg_SOURCES}" STREQUAL "")
     _tag_fail("${name} has no SOURCES.\nUsage: ${usage}")
@@ -34,13 +39,8 @@ function(torch_arch_guard_add_extension name)
       "torch is in ${torch}, and CMake cannot list paths with an unmatched bracket.\nFix: rename that folder, or reach it through a link."
     )
   endif()
-  set(Python_EXECUTABLE "${python}")
-  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-
-  # Quoted lists arrive as one argument each.
-  set(sources ${arg_SOURCES})
-  python_add_library(${name} MODULE WITH_SOABI ${sources})
-  target_link_libraries(${name} PRIVATE TorchArchGuard::torch_python)
+  _tag_read_stable_abi(stable)
+  _tag_add_module(${name} "${python}" "${stable}" ${arg_SOURCES})
   set(output_name "$<TARGET_PROPERTY:OUTPUT_NAME>")
   target_compile_definitions(
     ${name}
@@ -61,13 +61,7 @@ function(torch_arch_guard_add_extension name)
     PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
   )
   if(NOT DEFINED CMAKE_INSTALL_RPATH)
-    # Installed in site-packages, at the top or in a package, it finds the torch beside it first.
-    set_target_properties(
-      ${name}
-      PROPERTIES
-        INSTALL_RPATH "$ORIGIN/torch/lib;$ORIGIN/../torch/lib;$ORIGIN/../../torch/lib"
-        INSTALL_RPATH_USE_LINK_PATH ON
-    )
+    _tag_find_torch_when_installed(${name})
   endif()
 
   _tag_build_fast(${name})
@@ -77,5 +71,6 @@ function(torch_arch_guard_add_extension name)
     ARCHS ${arg_ARCHS}
     MIN_ARCH ${arg_MIN_ARCH}
     POLICY ${arg_POLICY}
+    STABLE_ABI "${stable}"
   )
 endfunction()

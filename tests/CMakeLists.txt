@@ -1,34 +1,9 @@
-find_path(
-  TAG_NVIDIA_INCLUDE
-  nvml.h
-  HINTS
-  ENV CUDA_HOME
-  ENV CUDA_PATH
-  /usr/local/cuda
-  PATH_SUFFIXES include
-  DOC "A folder with NVIDIA's nvml.h and cuda.h; ./dev test takes it from their wheels"
-  REQUIRED
+option(
+  TAG_UNIT_TESTS_ONLY
+  "Leave out the fake driver, which needs NVIDIA's headers, and the fuzzers"
 )
-
-function(add_fake_library name source)
-  add_library(fake_${name} SHARED fake_driver/${source})
-  target_include_directories(fake_${name} SYSTEM PRIVATE "${TAG_NVIDIA_INCLUDE}")
-  set_target_properties(
-    fake_${name}
-    PROPERTIES
-      OUTPUT_NAME ${name}
-      SOVERSION 1
-      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fake_driver"
-      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fake_driver"
-  )
-endfunction()
-if(WIN32)
-  add_fake_library(nvml nvml.cpp)
-  add_fake_library(nvcuda cuda.cpp)
-  set_target_properties(fake_nvml fake_nvcuda PROPERTIES PREFIX "")
-else()
-  add_fake_library(nvidia-ml nvml.cpp)
-  add_fake_library(cuda cuda.cpp)
+if(NOT TAG_UNIT_TESTS_ONLY)
+  add_subdirectory(fake_driver)
 endif()
 
 # GoogleTest is often installed without GoogleMock.
@@ -55,9 +30,9 @@ endif()
 add_executable(unit_tests ${unit_tests})
 target_include_directories(unit_tests PRIVATE unit)
 target_link_libraries(unit_tests PRIVATE ${tested} GTest::gmock GTest::gtest_main)
-target_compile_options(unit_tests PRIVATE -O0)
+target_compile_options(unit_tests PRIVATE $<IF:$<BOOL:${MSVC}>,/Od,-O0>)
 add_test(NAME unit COMMAND unit_tests)
 
-if(TORCH_ARCH_GUARD_CLI AND NOT CMAKE_CROSSCOMPILING)
+if(TORCH_ARCH_GUARD_CLI AND NOT CMAKE_CROSSCOMPILING AND NOT TAG_UNIT_TESTS_ONLY)
   add_subdirectory(fuzz)
 endif()

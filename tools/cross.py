@@ -1,13 +1,23 @@
-"""Cross-builds for Windows and aarch64, which `./dev matrix` runs under Wine and qemu."""
+"""Cross-builds for `./dev matrix`: for Windows (under Wine), aarch64 (under qemu) and macOS."""
 
 from __future__ import annotations
 
+import platform
+import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import environment
+from tools import environment, toolchains
 from tools.shell import CACHE, StepError, run
+
+_ZIG = "ziglang==0.15.2"
+# These builds are only ever tested.
+_UNOPTIMISED = (
+    "-DCMAKE_BUILD_TYPE=Release",
+    "-DCMAKE_C_FLAGS_RELEASE=-O0",
+    "-DCMAKE_CXX_FLAGS_RELEASE=-O0",
+)
 
 
 @dataclass(frozen=True)
@@ -25,29 +35,104 @@ class Target:
         return missing and f"needs {missing}: apt install {self.packages}"
 
     def options(self) -> list[str]:
-        """For CMake. The code is left unoptimised: these builds are only ever tested."""
+        """For CMake."""
         return [
             f"-DCMAKE_SYSTEM_NAME={self.system}",
             f"-DCMAKE_SYSTEM_PROCESSOR={self.processor}",
             f"-DCMAKE_C_COMPILER={self.compiler.format('gcc')}",
             f"-DCMAKE_CXX_COMPILER={self.compiler.format('g++')}",
-            "-DCMAKE_BUILD_TYPE=Release",
-            "-DCMAKE_C_FLAGS_RELEASE=-O0",
-            "-DCMAKE_CXX_FLAGS_RELEASE=-O0",
+            *_UNOPTIMISED,
         ]
 
     def build_product(self, *options: str) -> Path:
         """Builds the product with its unit tests and fake driver, and returns the build folder."""
         folder = environment.WORK / f"{self.system}-{self.processor}".lower()
-        environment.configure_product(
-            folder,
-            *self.options(),
-            "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON",
-            f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={CACHE / 'sources'}",
+        return _build_product(folder, *self.options(), *options)
+
+
+@dataclass(frozen=True)
+class ZigTarget:
+    """Built by zig, which brings clang, libc++, and the headers and library stubs of macOS."""
+
+    system: str
+    processor: str
+    triple: str
+    flags: tuple[str, ...] = ()
+
+    @property
+    def folder(self) -> Path:
+        return environment.WORK / self.triple
+
+    def compiler(self, name: str = "c++") -> Path:
+        # Unless told otherwise, zig adds debug information and UBSan to unoptimised code.
+        flags = ("-target", self.triple, "-g0", "-fno-sanitize=undefined", *self.flags)
+        return _zig_program(self.folder, name, *flags)
+
+    def lint_flags(self) -> list[str]:
+        """What clang-tidy needs to read a source as zig does."""
+        output = str(self.folder / "dry_run.o")  # which zig creates all the same
+        dry_run = shlex.join([str(self.compiler()), "-###", "-c", "src/cli/main.cpp", "-o", output])
+        words = shlex.split(run("sh", "-c", f"{dry_run} 2>&1", capture=True).split('"-cc1"')[1])
+        flags = [
+            "-std=c++17",
+            "-Isrc",
+            "-nostdinc",
+            f"--target={words[words.index('-triple') + 1]}",
+        ]
+        for option, value in zip(words, words[1:]):
+            if option in ("-isystem", "-D", "-U"):
+                flags += [option, value]
+        return flags
+
+    def build_product(self, *options: str) -> Path:
+        """Builds the product with its unit tests, and returns the build folder."""
+        return _build_product(
+            self.folder,
+            f"-DCMAKE_SYSTEM_NAME={self.system}",
+            f"-DCMAKE_SYSTEM_PROCESSOR={self.processor}",
+            f"-DCMAKE_C_COMPILER={self.compiler('cc')}",
+            f"-DCMAKE_CXX_COMPILER={self.compiler()}",
+            f"-DCMAKE_AR={_zig_program(self.folder, 'ar')}",
+            f"-DCMAKE_RANLIB={_zig_program(self.folder, 'ranlib')}",
+            # CMake insists on one for macOS, but uses it only on shared libraries.
+            f"-DCMAKE_INSTALL_NAME_TOOL={shutil.which('false')}",
+            # zig has a cache of its own.
+            "-DCMAKE_C_COMPILER_LAUNCHER=",
+            "-DCMAKE_CXX_COMPILER_LAUNCHER=",
+            "-DCMAKE_LINK_DEPENDS_USE_LINKER=OFF",  # zig refuses --dependency-file
+            "-DTAG_UNIT_TESTS_ONLY=ON",
+            *_UNOPTIMISED,
+            # zig lacks CommonCrypto's ciphers, which libarchive uses if it can read this header.
+            "-DCMAKE_C_FLAGS_RELEASE=-O0 -D__AVAILABILITYMACROS__",
             *options,
         )
-        run("cmake", "--build", folder)
-        return folder
+
+
+def _zig_folder() -> Path:
+    return next(toolchains.venv("zig", _ZIG).glob("lib/python3*/site-packages/ziglang"))
+
+
+def _zig_program(folder: Path, command: str, *flags: str) -> Path:
+    """CMake wants each tool as a program of its own."""
+    cache = shlex.quote(str(toolchains.TOOLCHAINS / "zig/cache"))
+    words = shlex.join([str(_zig_folder() / "zig"), command, *flags])
+    folder.mkdir(parents=True, exist_ok=True)
+    script = folder / f"zig-{command}"
+    variables = f"ZIG_GLOBAL_CACHE_DIR={cache} ZIG_LOCAL_CACHE_DIR={cache}"
+    script.write_text(f'#!/bin/sh\n{variables} exec {words} "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
+def _build_product(folder: Path, *options: str) -> Path:
+    environment.configure_product(
+        folder,
+        "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON",
+        f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={CACHE / 'sources'}",
+        *options,
+    )
+    run("cmake", "--build", folder)
+    return folder
 
 
 WINDOWS = Target(
@@ -60,6 +145,13 @@ WINDOWS = Target(
 AARCH64 = Target(
     "Linux", "aarch64", "aarch64-linux-gnu-{}", "qemu-aarch64", "g++-aarch64-linux-gnu qemu-user"
 )
+# As with Apple's compiler, using what that release's libc++ lacks is then an error.
+_AVAILABILITY = "_LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS"
+_AS_APPLE = (f"-U{_AVAILABILITY}", f"-D{_AVAILABILITY}=1")
+# The release that the wheel is built for, and the first for Arm. std::filesystem needs 10.15.
+MACOS = ZigTarget("Darwin", "arm64", "aarch64-macos.11.0", _AS_APPLE)
+INTEL_MACOS = ZigTarget("Darwin", "x86_64", "x86_64-macos.11.0", _AS_APPLE)
+LIBCXX = ZigTarget("Linux", platform.machine(), f"{platform.machine()}-linux-gnu.2.28")
 
 
 def windows_lint_flags() -> list[str]:

@@ -33,9 +33,13 @@ _TESTING = (
     "uv",
     "psutil",
     "zstandard",
+    "abi3info==2026.9.25",
+    "abi3audit",
+    "auditwheel",
     "nvidia-cuda-cuobjdump",
     "nvidia-nvml-dev",
 )
+_CLANG_TIDY = "clang-tidy==23.1.7"  # for ./dev lint, and for the test of its include check
 
 
 def install(title: str, *packages: str) -> None:
@@ -81,6 +85,7 @@ def set_up(testing: bool) -> None:
         _prepend_path(wheel_toolkit() / "bin")
     if testing:
         install("test tools", *_TESTING)
+        install("clang-tidy", _CLANG_TIDY)
     os.environ.update(TAG_BUILD=str(BUILD), TAG_PREFIX=str(PREFIX))
     os.environ["TORCH_ARCH_GUARD_CLI"] = str(PREFIX / "bin/torch-arch-guard")
     os.environ["PYTHONPYCACHEPREFIX"] = str(CACHE / "bytecode")

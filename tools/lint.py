@@ -8,7 +8,7 @@ import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools import cross, environment
+from tools import cross, environment, includes
 from tools.environment import BUILD, PYTHON, VENV, WORK
 from tools.shell import ROOT, StepError, run, step
 
@@ -18,7 +18,6 @@ _LINTERS = (
     "types-setuptools==84.2.0.20261204",
     "gersemi==0.29.2",
     "clang-format==23.1.5",
-    "clang-tidy==23.1.7",
 )
 
 
@@ -54,11 +53,21 @@ def _clang_tidy(sources: list[str]) -> None:
     commands = json.loads((BUILD / "compile_commands.json").read_text())
     ours = {str(Path(entry["file"]).resolve()) for entry in commands}
 
+    def flags_for(source: str) -> list[str]:
+        is_header = source.endswith(".hpp")
+        if source.endswith(("_windows.cpp", "/win32.hpp")):
+            return ["--", *cross.windows_lint_flags()]
+        if str(ROOT / source) in ours:
+            return ["-p", str(BUILD)]
+        if is_header and includes.is_checked(source) and not source.startswith("src/include/"):
+            return ["-p", str(BUILD), f"--extra-arg=-I{ROOT / 'src'}"]  # a neighbour's command
+        return ["--", *_consumer_flags(source)]
+
     def findings(source: str) -> str:
-        known = str(ROOT / source) in ours
-        flags = ["-p", str(BUILD)] if known else ["--", *_consumer_flags(source)]
-        if source.endswith("_windows.cpp"):
-            flags = ["--", *cross.windows_lint_flags()]
+        flags = flags_for(source)
+        if includes.is_checked(source):
+            # The other checks see a header through the sources that include it.
+            return "\n".join(includes.tidy(source, flags, other_checks=source.endswith(".cpp")))
         try:
             run(VENV / "bin/clang-tidy", "--quiet", source, *flags, capture=True)
         except StepError as error:
@@ -90,5 +99,5 @@ def main(arguments: list[str]) -> None:
     # mypy takes only one module named setup at a time.
     for names in (old_style, [name for name in source if name not in old_style]):
         run(PYTHON, "-m", "mypy", f"--cache-dir={WORK / 'mypy'}", *names)
-    step("clang-tidy")
-    _clang_tidy(arguments or _files("*.cpp"))
+    step("clang-tidy, and the standard headers that each file needs")
+    _clang_tidy(arguments or [*_files("*.cpp"), *filter(includes.is_checked, _files("*.hpp"))])

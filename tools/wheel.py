@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
+import shlex
 import shutil
 import sys
 import tempfile
@@ -72,6 +73,10 @@ def build(folder: Path) -> tuple[Path, Path]:
     shutil.rmtree(unrepaired, ignore_errors=True)
     sdist = build_sdist(unrepaired)
     step("Building the wheel from it")
+    # conda's specs file gives every program an RPATH to the compilers' folder. GCC's own do not.
+    specs = unrepaired / "gcc.specs"
+    specs.write_text(run(env["CXX"], "-dumpspecs", capture=True))
+    env["LDFLAGS"] = shlex.quote(f"-specs={specs}")
     run("tar", "-xf", sdist, "--one-top-level=tree", "--strip-components=1", cwd=unrepaired)
     options = ["-Ccmake.define.TORCH_ARCH_GUARD_STATIC=ON", "--outdir", str(unrepaired)]
     run(tools / "python", "-m", "build", "--wheel", *options, unrepaired / "tree", env=env)

@@ -38,6 +38,7 @@ function(_tag_take_over target owner)
     PROPERTIES CUDA_ARCHITECTURES OFF _TAG_PLANNED ON _TAG_PLANNED_BY "${owner}"
   )
   set_property(TARGET ${target} PROPERTY _TAG_FLAGS "${reply_adopted_flags}")
+  _tag_mask_own_flags(${target})
   _tag_filter_stray_flags(${target})
 endfunction()
 

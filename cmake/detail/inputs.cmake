@@ -23,9 +23,24 @@ function(_tag_get_lists out target)
   set(${out} "${items}" PARENT_SCOPE)
 endfunction()
 
+# Replaces each $<BOOL:...> of a plain word by its value.
+function(_tag_decide_bools out text)
+  while(text MATCHES "\\$<BOOL:([^<>;]*)>")
+    set(word "${CMAKE_MATCH_1}")
+    set(value 0)
+    if(word)
+      set(value 1)
+    endif()
+    string(REPLACE "$<BOOL:${word}>" ${value} text "${text}")
+  endwhile()
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
 # The words inside generator expressions count, unless the condition is plainly false.
 function(_tag_strip_expressions out items)
-  list(FILTER items EXCLUDE REGEX "^::@|^\\$<(0|\\$<BOOL:(0|OFF|FALSE|NO)?>):")
+  _tag_decide_bools(items "${items}")
+  list(FILTER items EXCLUDE REGEX "^::@|^\\$<0:")
+  string(REGEX REPLACE "\\$<[01]:" ";" items "${items}")
   set(
     condition
     "\\$<[A-Z_]*(BOOL|CONFIG|EQUAL|_ID|LANGUAGE):[^<>;]*>:?|\\$<LINK_(LIBRARY|GROUP):[^,]*"
@@ -42,12 +57,11 @@ function(_tag_cuda_sources out target)
   foreach(source IN LISTS sources)
     _tag_absolute_source(source ${target} "${source}")
     # The usual way to write an optional source, of which only the condition's value is left.
-    if(source MATCHES "^\\$<(\\$<BOOL:([^>$]*)>|([01])):(.*)>$")
-      set(condition "${CMAKE_MATCH_2}${CMAKE_MATCH_3}")
-      if(NOT condition)
-        continue()
-      endif()
-      _tag_absolute_source(source ${target} "${CMAKE_MATCH_4}")
+    _tag_decide_bools(decided "${source}")
+    if(decided MATCHES "^\\$<0:.*>$")
+      continue()
+    elseif(decided MATCHES "^\\$<1:(.*)>$")
+      _tag_absolute_source(source ${target} "${CMAKE_MATCH_1}")
     endif()
     set(language "")
     if(NOT source MATCHES "\\$<")

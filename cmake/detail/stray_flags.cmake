@@ -2,17 +2,10 @@
 # of a directory. Planned targets must not get them, and the others must keep them.
 include_guard(GLOBAL)
 
-set_property(
-  GLOBAL
-  PROPERTY
-    _TAG_ARCH_FLAG
-      "(^|[ \t])(-gencode|--generate-code|-arch|--gpu-architecture|-code|--gpu-code)[= \t]+[^ \t]+"
-)
-
 function(_tag_arch_flags_in out flags)
-  get_property(pattern GLOBAL PROPERTY _TAG_ARCH_FLAG)
-  string(REGEX MATCHALL "${pattern}" found "${flags}")
+  _tag_find_arch_flags(found "${flags}")
   list(JOIN found " " found)
+  _tag_show_brackets(found "${found}")
   separate_arguments(found UNIX_COMMAND "${found}")
   set(${out} "${found}" PARENT_SCOPE)
 endfunction()
@@ -32,7 +25,7 @@ endfunction()
 
 # Runs as a directory ends. Moves the flags from its variables to its targets that have no plan.
 function(_tag_move_stray_flags)
-  get_property(pattern GLOBAL PROPERTY _TAG_ARCH_FLAG)
+  _tag_arch_flag_pattern(pattern)
   get_property(targets DIRECTORY PROPERTY BUILDSYSTEM_TARGETS)
   _tag_flag_variables(variables applies)
   foreach(variable condition IN ZIP_LISTS variables applies)
@@ -46,6 +39,7 @@ function(_tag_move_stray_flags)
     string(REPLACE "," "$<COMMA>" stray "SHELL:${stray}")
     set(unplanned "$<AND:${condition},$<NOT:$<BOOL:$<TARGET_PROPERTY:_TAG_PLANNED>>>>")
     foreach(target IN LISTS targets)
+      _tag_remember_own_options(${target})
       set_property(
         TARGET ${target}
         APPEND

@@ -85,6 +85,9 @@ function(_tag_prepare_cuda out)
     return()
   endif()
   set(${out} ON PARENT_SCOPE)
+  if(CMAKE_GENERATOR MATCHES "^Visual Studio") # its toolset decides, and the plan says if otherwise
+    return()
+  endif()
 
   set(previous "$CACHE{_TAG_CHOSEN_NVCC}")
   if(previous AND NOT previous STREQUAL nvcc)

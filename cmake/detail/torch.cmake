@@ -72,18 +72,9 @@ function(_tag_add_torch)
   target_compile_options(${torch} INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
 
   set(libraries "")
-  foreach(
-    name
-    torch
-    torch_cpu
-    torch_cuda
-    torch_cuda_cu
-    torch_cuda_cpp
-    torch_hip
-    c10
-    c10_cuda
-    c10_hip
-  )
+  get_property(names GLOBAL PROPERTY _TAG_TORCH_LIBRARIES)
+  list(REMOVE_ITEM names torch_python) # which has a target of its own
+  foreach(name IN LISTS names)
     _tag_torch_library(library "${root}" ${name})
     if(EXISTS "${library}")
       list(APPEND libraries "${library}")

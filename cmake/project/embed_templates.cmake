@@ -1,13 +1,13 @@
-# Compiles templates/project into `target`, so that `init` works wherever the program is copied.
+# Compiles templates/ into `target`, so that `init` works wherever the program is copied.
 function(tag_embed_templates target)
-  set(root "${PROJECT_SOURCE_DIR}/templates/project")
+  set(root "${PROJECT_SOURCE_DIR}/templates")
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/*.in")
   set(rows "")
   foreach(file IN LISTS files)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${root}/${file}")
     file(READ "${root}/${file}" text)
-    string(REGEX REPLACE "\\.in$" "" path "${file}")
-    string(APPEND rows "{\"${path}\", R\"template(${text})template\"},\n")
+    string(REGEX REPLACE "^([^/]*)/(.*)\\.in$" "\"\\1\", \"\\2\"" kind_and_path "${file}")
+    string(APPEND rows "{${kind_and_path}, R\"template(${text})template\"},\n")
   endforeach()
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/generated")
   file(CONFIGURE OUTPUT "${folder}/project_templates.inc" CONTENT "@rows@" @ONLY)

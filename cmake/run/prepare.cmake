@@ -47,6 +47,7 @@ function(_tag_prepare_foreign_project)
     OBSTACLE
     PLANNED_LIST
     KEEPS
+    KEEPS_LIST
     NVCC
     WANTS_GPU_CODE
   )
@@ -58,7 +59,7 @@ function(_tag_prepare_foreign_project)
   if(NOT OBSTACLE STREQUAL "")
     file(GLOB_RECURSE kernels "${CMAKE_SOURCE_DIR}/*.cu")
     list(FILTER kernels EXCLUDE REGEX "/CMakeFiles/|-packages/")
-    if(kernels AND WANTS_GPU_CODE AND NOT "$ENV{FORCE_CUDA}" STREQUAL "0")
+    if(kernels AND WANTS_GPU_CODE)
       # Its use of torch may be optional, so only its targets can tell. It may fail before them.
       _tag_note(error "${OBSTACLE}")
       cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _tag_stop_if_it_has_extensions)
@@ -83,7 +84,7 @@ function(_tag_prepare_foreign_project)
     endif()
   endforeach()
   set(own "$ENV{TORCH_CUDA_ARCH_LIST}")
-  if(own STREQUAL "" OR NOT KEEPS)
+  if(own STREQUAL "" OR NOT KEEPS_LIST)
     set(ENV{TORCH_CUDA_ARCH_LIST} "${PLANNED_LIST}")
     set(ENV{TORCH_ARCH_GUARD_RUN_ANSWER} "${PLANNED_LIST}")
   endif()

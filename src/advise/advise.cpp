@@ -122,6 +122,7 @@ Host host_of(const std::vector<Machine>& machines, const PythonEnvironment* pyth
   for (const Machine& machine : machines) {
     const std::vector<Arch> gpus = machine.capabilities();
     if (std::any_of(gpus.begin(), gpus.end(), is_integrated)) host.cpu = "aarch64";
+    if (host.cpu.empty() && has_grace_cpu(machine)) host.cpu = "aarch64";
   }
   const std::string own = python == nullptr ? "" : python->cpu;
   if (host.cpu.empty()) host.cpu = own.empty() ? "x86_64" : own;
@@ -130,6 +131,13 @@ Host host_of(const std::vector<Machine>& machines, const PythonEnvironment* pyth
 }
 
 }  // namespace
+
+bool has_grace_cpu(const Machine& machine) {
+  return std::any_of(machine.devices.begin(), machine.devices.end(), [](const Device& device) {
+    const std::string name = lowercase(device.name);
+    return contains(name, "gh200") || contains(name, "gb200") || contains(name, "gb300");
+  });
+}
 
 Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* python,
               const Demands& demands) {

@@ -50,6 +50,9 @@ struct Advice {
   bool cpu_only() const { return choices.empty() && !source; }
 };
 
+/// By the names of its GPUs, whose archs are also sold without that Arm CPU.
+bool has_grace_cpu(const Machine& machine);
+
 /// Each GPU is judged under its own machine's driver, and the first machine's platform counts.
 /// `python` is null if there is none.
 /// Throws Error for a torch that the tables do not know.

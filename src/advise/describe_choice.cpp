@@ -52,11 +52,14 @@ Choice describe_choice(const Host& host, const TorchBuild& build, const Targets&
     describe_jetpack(*build.jetpack, choice);
     return choice;
   }
-  choice.toolkit = toolkit_for(host.platform, build.torch);
-  const bool has_nvccs_home = build.cuda.major < 13 || !makes_environment(host, build);
-  if (host.platform == Platform::kLinux && build.cuda >= kFirstToolkitInConda && has_nvccs_home) {
-    choice.toolkit_command = toolkit_command(build.cuda, host.python);
+  const bool has_command = host.platform == Platform::kLinux &&
+                           !(toolkit_comes_as_wheels(build.cuda) && makes_environment(host, build));
+  Libtorch to_build_for = build.torch;
+  if (has_command) {
+    to_build_for.cuda = installable_release_for({}, build.cuda);
+    choice.toolkit_command = toolkit_command(*to_build_for.cuda, host.python);
   }
+  choice.toolkit = toolkit_for(host.platform, to_build_for);
   if (choice.torch != build.torch.release.text) {
     choice.notes.push_back(
         concat({"What is said of it is known of ", build.torch.release.text, "."}));

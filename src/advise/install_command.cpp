@@ -1,17 +1,17 @@
 #include <algorithm>
+#include <iterator>
 
 #include "advise/steps.hpp"
 #include "host/installers.hpp"
 #include "host/strings.hpp"
 #include "plan/install_toolkit.hpp"
+#include "runtime/package/install_words.hpp"
 
 namespace torch_arch_guard::advising {
 namespace {
 
 // torchvision imported a name that Pillow 7 removed until 0.5, which goes with this torch.
 constexpr Version kFirstTorchForPillow7 = {1, 4};
-// From here on, download.pytorch.org's indexes also hold torch's dependencies.
-constexpr Version kFirstTorchWithWholeIndex = {1, 13};
 constexpr Version kOldestPythonOfUv = {3, 8};
 
 std::string environment_name(const Host& host, const TorchBuild& build) {
@@ -21,8 +21,8 @@ std::string environment_name(const Host& host, const TorchBuild& build) {
 // torchvision and torchaudio, as far as they are wanted and known to match.
 Versions companions(const Host& host, const TorchBuild& build) {
   Versions found;
-  for (const auto& [name, version] :
-       {std::pair("torchvision", build.torchvision), std::pair("torchaudio", build.torchaudio)}) {
+  for (const char* name : kCompanions) {
+    const std::string& version = build.companion(name);
     const bool is_unasked = host.demands.is_repair && host.python != nullptr &&
                             !makes_environment(host, build) && !host.python->torch.empty() &&
                             host.python->installed.version_of(name).empty();
@@ -35,14 +35,13 @@ Versions companions(const Host& host, const TorchBuild& build) {
 // What an old build breaks with, and does not rule out itself.
 Strings guarding_pins(const TorchBuild& build) {
   Strings pins;
-  // NVIDIA built its wheels for NumPy 1 for longer. conda-forge's packages state their own bounds.
+  // conda-forge's packages state their own bounds.
   if (build.publisher == Publisher::kCondaForge) return pins;
   // The last NumPy for JetPack 4's Python dies there of an illegal instruction (numpy/numpy#18131).
   if (build.jetpack && build.newest_python == Version{3, 6}) return {"numpy<1.19.5"};
-  if (build.release() < kFirstTorchForNumpy2 || build.jetpack) pins.emplace_back("numpy<2");
+  if (needs_numpy1(build.release(), build.jetpack.has_value())) pins.emplace_back(kNumpy1Pin);
   if (build.release() < kFirstTorchForPillow7) pins.emplace_back("pillow<7");
-  // Source: pytorch/pytorch#123097.
-  if (build.publisher == Publisher::kPytorchChannel) pins.emplace_back("mkl<2024.1");
+  if (build.publisher == Publisher::kPytorchChannel) pins.emplace_back(kMklPin);
   return pins;
 }
 
@@ -53,7 +52,7 @@ std::string conda_create(const Host& host, const TorchBuild& build, std::string_
 
 std::string conda_packages(const Host& host, const TorchBuild& build, Shell shell) {
   const bool is_forges = build.publisher == Publisher::kCondaForge;
-  const std::string variant = is_forges ? concat({"=cuda", cuda_digits(build.cuda), "*"}) : "";
+  const std::string variant = is_forges ? concat({"=cuda", version_digits(build.cuda), "*"}) : "";
   Strings specs = {concat({"pytorch=", build.torch.release.text, variant})};
   for (const auto& [name, version] : companions(host, build)) {
     specs.push_back(concat({name, "=", version, variant}));
@@ -74,7 +73,7 @@ std::string conda_packages(const Host& host, const TorchBuild& build, Shell shel
 Strings wheel_words(const Host& host, const TorchBuild& build, const Strings& pins) {
   if (build.jetpack) return followed_by({build.jetpack->wheel}, pins);
   const bool on_pypi = build.publisher == Publisher::kPypi;
-  const std::string variant = on_pypi ? "" : "+cu" + cuda_digits(build.cuda);
+  const std::string variant = on_pypi ? "" : "+cu" + version_digits(build.cuda);
   Strings words = {concat({"torch==", torch_version(host, build), variant})};
   const Versions others = companions(host, build);
   for (auto other = others.rbegin(); other != others.rend(); ++other) {
@@ -84,9 +83,7 @@ Strings wheel_words(const Host& host, const TorchBuild& build, const Strings& pi
   }
   words = followed_by(words, pins);
   if (on_pypi) return words;
-  return followed_by(
-      words, {build.release() < kFirstTorchWithWholeIndex ? "--extra-index-url" : "--index-url",
-              "https://download.pytorch.org/whl/cu" + cuda_digits(build.cuda)});
+  return followed_by(words, index_words(build.release(), "cu" + version_digits(build.cuda)));
 }
 
 // To an installer, 2.6.0+cpu or a damaged 2.6.0 already satisfies torch==2.6.0.
@@ -102,12 +99,14 @@ bool has_same_version(const Host& host, const TorchBuild& build) {
 
 std::string wheels_in_place(const Host& host, const TorchBuild& build, Shell shell) {
   const PythonEnvironment& python = *host.python;
-  const WheelInstaller pip = wheel_installer(python, "torch", shell);
+  const WheelInstaller pip = wheel_installer(&python, "torch", shell);
   std::string command =
       pip.install + shell_words(wheel_words(host, build, guarding_pins(build)), shell);
   if (host.has_condas_torch()) {
     Strings words = {"--force"};
-    for (const char* name : {"pytorch", "libtorch", "torchvision", "torchaudio"}) {
+    Strings names = {"pytorch", "libtorch"};
+    names.insert(names.end(), std::begin(kCompanions), std::end(kCompanions));
+    for (const std::string& name : names) {
       if (python.installed.conda_packages.count(name) > 0) words.emplace_back(name);
     }
     if (words.size() > 1) {
@@ -128,13 +127,13 @@ std::string wheels_in_new_environment(const Host& host, const TorchBuild& build,
   const Version python = python_version(host, build);
   if (host.python->installed.maker == Installer::kUv && host.platform == Platform::kLinux &&
       python >= kOldestPythonOfUv) {
-    return concat({"uv venv --python ", to_string(python), " ~/", name,
-                   " && uv pip install --python ~/", name, words});
+    return concat({"uv venv --python ", to_string(python), " ~/", name, " && ", kUvInstall, "~/",
+                   name, words});
   }
-  return in_sequence(
-      conda_create(host, build, "--override-channels -c conda-forge") + " pip",
-      concat({conda_program(host.python), " run -n ", name, " python -m pip install", words}),
-      shell);
+  return in_sequence(conda_create(host, build, "--override-channels -c conda-forge") + " pip",
+                     concat({conda_program(host.python), " run -n ", name, " ",
+                             install_words("python", false, shell), words}),
+                     shell);
 }
 
 }  // namespace
@@ -152,7 +151,8 @@ std::string install_command(const Host& host, const TorchBuild& build, Shell she
   if (build.is_conda_package()) return conda_packages(host, build, shell);
   if (makes_environment(host, build)) return wheels_in_new_environment(host, build, shell);
   if (host.python != nullptr) return wheels_in_place(host, build, shell);
-  return concat({"python", build.jetpack ? to_string(build.newest_python) : "", " -m pip install",
+  const std::string python = build.jetpack ? "python" + to_string(build.newest_python) : "python";
+  return concat({install_words(python, false, shell),
                  shell_words(wheel_words(host, build, guarding_pins(build)), shell)});
 }
 

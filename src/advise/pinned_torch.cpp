@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "advise/steps.hpp"
+#include "host/strings.hpp"
 
 namespace torch_arch_guard::advising {
 void check_pin(const std::string& pin) {
@@ -19,7 +20,7 @@ void check_pin(const std::string& pin) {
 bool meets_pin(const TorchBuild& build, const std::string& pin) {
   if (pin.empty()) return true;
   const std::string_view variant = after(pin, "+");
-  if (!variant.empty() && variant != "cu" + cuda_digits(build.cuda)) return false;
+  if (!variant.empty() && variant != "cu" + version_digits(build.cuda)) return false;
   if (parse_version(pin) != build.release()) return false;
   const std::optional<int> wanted = patch_of(pin);
   const std::optional<int> own = patch_of(build.torch.release.text);

@@ -51,8 +51,7 @@ std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& 
   const Libtorch* torch = setup.cuda_torch();
   // conda-forge's torch has another C++ ABI, and a project's own clone may have been changed.
   if (torch == nullptr || setup.machine.platform != Platform::kLinux ||
-      setup.python.cpu != "x86_64" || !origin.url.empty() ||
-      setup.python.installed.conda_packages.count("libtorch") > 0) {
+      setup.python.cpu != "x86_64" || !origin.url.empty() || setup.python.has_forges_torch()) {
     return std::nullopt;
   }
   for (const WheelRow& row : kWheels) {
@@ -61,7 +60,7 @@ std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& 
         !suits_torch(row, *torch) || !serves(row, setup.machine)) {
       continue;
     }
-    const std::string cuda = cuda_digits(torch->cuda.value_or(Version{}));
+    const std::string cuda = version_digits(torch->cuda.value_or(Version{}));
     const std::string release = to_string(torch->release.version().value_or(Version{}));
     return PublishedWheel{std::string(row.version),
                           replaced(replaced(row.page, "{cuda}", cuda), "{torch}", release)};

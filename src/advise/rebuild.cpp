@@ -3,6 +3,7 @@
 #include "advise/torch_builds.hpp"
 #include "host/installers.hpp"
 #include "host/strings.hpp"
+#include "runtime/package/install_words.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -13,16 +14,14 @@ std::string install_pair(const Setup& setup) {
 
 std::string reinstall_condas_companion(const Setup& setup, const std::string& name,
                                        const TorchBuild& build, const std::string& version) {
-  const std::string spec = concat({name, "=", version, "=cuda", cuda_digits(build.cuda), "*"});
+  const std::string spec = concat({name, "=", version, "=cuda", version_digits(build.cuda), "*"});
   const auto spell = [&](Shell shell) {
     std::string install =
         conda_command(setup.python, "install", {"-c", "conda-forge", "--force-reinstall", spec},
                       build.cuda, shell);
     if (setup.python.installed.installer_of(name) == Installer::kConda) return install;
-    const WheelInstaller pip = wheel_installer(setup.python, name, shell);
-    const std::string remove =
-        replaced(pip.install, " pip install", pip.is_uv ? " pip uninstall" : " pip uninstall -y");
-    return in_sequence(concat({remove, " ", name}), install, shell);
+    const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
+    return in_sequence(concat({pip.uninstall(), " ", name}), install, shell);
   };
   return command_lines(spell, setup.machine.platform);
 }
@@ -31,13 +30,10 @@ std::string reinstall_companion(const Setup& setup, const std::string& name) {
   const Libtorch torch = setup.torch.value_or(Libtorch());
   const std::string release = torch.release.text.substr(0, torch.release.text.find('+'));
   const std::string_view variant = after(torch.release.text, "+");
-  const Installed& installed = setup.python.installed;
-  const bool is_forges = installed.installer_of("torch") == Installer::kConda &&
-                         installed.conda_packages.count("pytorch-mutex") == 0;
+  const bool is_forges = setup.python.has_forges_torch();
   const std::string start = "Install the build that was released with this torch:";
   for (const TorchBuild& build : torch_builds()) {
-    const std::string match =
-        companion_for(build, name == "torchvision" ? build.torchvision : build.torchaudio, release);
+    const std::string match = companion_for(build, build.companion(name), release);
     const std::string& own = build.torch.release.text;
     const bool is_release = release.find_first_not_of("0123456789.") == std::string::npos;
     const bool fits = is_forges ? release == own || starts_with(release, own + ".post")
@@ -53,9 +49,7 @@ std::string reinstall_companion(const Setup& setup, const std::string& name) {
     const bool on_pypi = setup.machine.platform == Platform::kLinux && build.cuda == torch.cuda;
     if (!on_pypi && variant.empty()) break;
     Strings words = {concat({name, "==", match})};
-    if (!on_pypi)
-      words = followed_by(words,
-                          {"--index-url", concat({"https://download.pytorch.org/whl/", variant})});
+    if (!on_pypi) words = followed_by(words, index_words(build.release(), variant));
     return start + wheel_lines(setup, name, Reinstall::kAlone, words);
   }
   return install_pair(setup);
@@ -77,14 +71,12 @@ std::string rebuild_on_windows(const Setup& setup, const InstalledPackage& packa
                                const Images& archs) {
   const bool is_folder = source_words(package.origin, Shell::kCmd).empty();
   const auto spell = [&](Shell shell) {
-    const WheelInstaller pip = wheel_installer(setup.python, package.origin.name, shell);
-    std::string command = concat({pip.reinstall(), " --no-build-isolation --no-cache-dir ",
-                                  !is_folder ? source_words(package.origin, shell)
-                                  : package.is_in_site_packages() ? "."
-                                                                  : "-e ."});
-    if (!archs.empty()) {
-      command = with_variable("TORCH_CUDA_ARCH_LIST", torch_arch_list(archs), command, shell);
-    }
+    const WheelInstaller pip = wheel_installer(&setup.python, package.origin.name, shell);
+    const std::string source = !is_folder                      ? source_words(package.origin, shell)
+                               : package.is_in_site_packages() ? "."
+                                                               : "-e .";
+    const std::string command =
+        building(setup, pip.reinstall(), concat({trim(kNoCachedWheel), " ", source}), archs, shell);
     return pip.prepared(is_folder ? after_deleting("build", command, shell) : command);
   };
   return concat({"Build ", printable(package.name),
@@ -94,11 +86,20 @@ std::string rebuild_on_windows(const Setup& setup, const InstalledPackage& packa
 
 }  // namespace
 
-std::string under_run(const Setup& setup, std::string_view command, const Images& archs) {
-  if (setup.machine.platform == Platform::kWindows) return std::string(command);
-  const std::string option =
-      archs.empty() ? "" : "--arch " + shell_word(torch_arch_list(archs), Shell::kPosix) + " ";
-  return concat({"torch-arch-guard run ", option, "-- ", command});
+std::string under_run(const Setup& setup, std::string_view command, const Images& archs,
+                      Shell shell) {
+  const std::string list = torch_arch_list(archs);
+  if (setup.machine.platform != Platform::kWindows) {
+    return concat({run_prefix(archs.empty() ? "" : shell_word(list, shell)), command});
+  }
+  return archs.empty() ? std::string(command)
+                       : with_variable("TORCH_CUDA_ARCH_LIST", list, command, shell);
+}
+
+std::string building(const Setup& setup, std::string_view install, std::string_view source,
+                     const Images& archs, Shell shell) {
+  const bool has_run = setup.machine.platform != Platform::kWindows;
+  return under_run(setup, concat({install, " ", isolation_flag(has_run), source}), archs, shell);
 }
 
 std::string rebuild(const Setup& setup, const InstalledPackage& package, const Images& archs) {
@@ -116,12 +117,12 @@ std::string rebuild(const Setup& setup, const InstalledPackage& package, const I
     return concat({"Delete the build of ", name,
                    ", and start your program again under run:", command_line({remove})});
   }
-  const WheelInstaller pip = wheel_installer(setup.python, origin.name, Shell::kPosix);
-  const std::string anew = pip.reinstall() + " --no-cache-dir ";
+  const WheelInstaller pip = wheel_installer(&setup.python, origin.name, Shell::kPosix);
+  const std::string anew = pip.reinstall() + kNoCachedWheel;
   const std::string note = new_environment_note(setup.python);
   const auto fix = [&](std::string_view where, std::string_view before,
                        const std::string& command) {
-    const std::string whole = concat({before, under_run(setup, command, archs)});
+    const std::string whole = concat({before, under_run(setup, command, archs, Shell::kPosix)});
     return concat({"Build ", name, " again", where, ":", command_line({pip.prepared(whole)}),
                    note.empty() ? "" : "\n", note});
   };
@@ -131,15 +132,16 @@ std::string rebuild(const Setup& setup, const InstalledPackage& package, const I
                                   : "",
                "", anew + source);
   }
-  const std::string editable = pip.install + " --no-deps -e .";
+  const std::string editable = pip.install + kNoDependencies + "-e .";
   if (origin.project.empty()) {
     return (origin.is_wheel_file ? offer_wheel(setup, package) : "") +
            fix(", in its source folder", "", package.is_in_site_packages() ? anew + "." : editable);
   }
   const std::string enter = concat({"cd ", word(origin.project), " && "});
   if (!origin.has_setup_py) return fix("", enter, editable);
-  const std::string build = word(setup.python.executable) + " setup.py build_ext --inplace";
-  return concat({"Build ", name, " again:", command_line({enter, under_run(setup, build, archs)})});
+  const std::string build = word(setup.python.executable) + kBuildInPlace;
+  return concat({"Build ", name,
+                 " again:", command_line({enter, under_run(setup, build, archs, Shell::kPosix)})});
 }
 
 }  // namespace torch_arch_guard

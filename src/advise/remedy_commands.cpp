@@ -48,14 +48,13 @@ std::string follow(const Setup& setup, const Advice& advice) {
 }  // namespace
 
 bool is_companion(const Setup& setup, const InstalledPackage& package) {
-  return setup.torch && package.is_in_site_packages() &&
-         (package.name == "torchvision" || package.name == "torchaudio");
+  return setup.torch && package.is_in_site_packages() && names_companion(package.name);
 }
 
 std::string wheel_lines(const Setup& setup, const std::string& name, Reinstall reinstall,
                         const Strings& words) {
   const auto spell = [&](Shell shell) {
-    const WheelInstaller pip = wheel_installer(setup.python, name, shell);
+    const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
     const std::string rest = shell_words(words, shell);
     const std::string first = (reinstall == Reinstall::kNo ? pip.install : pip.reinstall()) + rest;
     return pip.prepared(reinstall == Reinstall::kAndAddMissing

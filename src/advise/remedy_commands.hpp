@@ -47,8 +47,12 @@ Advice advice_for(const Setup& setup);
 std::string install_torch(const Setup& setup);
 /// The installed version, where that serves; else the best.
 std::string reinstall_torch(const Setup& setup);
-/// `command`, as `run` would start it. On Windows, it is as it was.
-std::string under_run(const Setup& setup, std::string_view command, const Images& archs = {});
+/// `command`, as `run` would start it. Windows has no `run`, so there a variable names any archs.
+std::string under_run(const Setup& setup, std::string_view command, const Images& archs,
+                      Shell shell);
+/// The same for an installer's command that builds `source` against the installed torch.
+std::string building(const Setup& setup, std::string_view install, std::string_view source,
+                     const Images& archs, Shell shell);
 /// Builds the installed version of a package anew for the installed torch, and for `archs` if there
 /// are any. A published wheel that fits comes first.
 std::string rebuild(const Setup& setup, const InstalledPackage& package, const Images& archs = {});

@@ -9,10 +9,7 @@ namespace {
 
 SourceBuild describe_source(const Host& host, const Libtorch& torch, const std::string& archs) {
   const Platform platform = host.platform;
-  const auto pip = [&](Shell shell) {
-    if (host.python == nullptr) return WheelInstaller{"", "python -m pip install"};
-    return wheel_installer(*host.python, "torch", shell);
-  };
+  const auto pip = [&](Shell shell) { return wheel_installer(host.python, "torch", shell); };
   SourceBuild source = {torch.release.text,
                         torch.cuda.value_or(Version{}),
                         archs,
@@ -65,7 +62,7 @@ std::optional<SourceBuild> source_build(const Host& host, const Targets& targets
           release->cuda < build.cuda || !std::all_of(targets.begin(), targets.end(), serves)) {
         continue;
       }
-      return describe_source(host, {torch_version(host, build), release->cuda, false, true, {}},
+      return describe_source(host, {{torch_version(host, build)}, release->cuda, false, true, {}},
                              listed(targets, ";"));
     }
   }

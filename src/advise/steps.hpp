@@ -25,10 +25,7 @@ struct Host {
   std::string cpu;
   Demands demands;
 
-  bool has_condas_torch() const {
-    return python != nullptr && !python->torch.empty() &&
-           python->installed.installer_of("torch") == Installer::kConda;
-  }
+  bool has_condas_torch() const { return python != nullptr && python->has_condas_torch(); }
   bool fits_python(const TorchBuild& build) const {
     return python == nullptr ||
            (python->version >= build.oldest_python && build.newest_python >= python->version);

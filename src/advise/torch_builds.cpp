@@ -1,6 +1,7 @@
 #include "advise/torch_builds.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "plan/spec.hpp"
 #include "runtime/arch/releases.hpp"
@@ -144,8 +145,6 @@ const char* to_string(Publisher publisher) {
   return kPublishers[static_cast<std::size_t>(publisher)];
 }
 
-std::string cuda_digits(Version cuda) { return decimal(cuda.major) + decimal(cuda.minor); }
-
 std::optional<int> patch_of(std::string_view version) {
   std::string_view rest = after(after(version.substr(0, version.find('+')), "."), ".");
   return take_number(rest);
@@ -157,6 +156,25 @@ std::string companion_for(const TorchBuild& build, const std::string& companion,
   const int patch = patch_of(companion).value_or(0) + patch_of(torch).value_or(own) - own;
   if (companion.empty() || patch < 0) return companion;  // one that serves many torches
   return companion.substr(0, companion.rfind('.') + 1) + decimal(patch);
+}
+
+bool names_companion(std::string_view name) {
+  return std::count(std::begin(kCompanions), std::end(kCompanions), name) > 0;
+}
+
+Strings index_words(Version torch, std::string_view variant) {
+  // From here on, those indexes also hold torch's dependencies.
+  constexpr Version kFirstTorchWithWholeIndex = {1, 13};
+  return {torch < kFirstTorchWithWholeIndex ? "--extra-index-url" : "--index-url",
+          concat({"https://download.pytorch.org/whl/", variant})};
+}
+
+bool is_jetpacks(const Libtorch& torch) {
+  // NVIDIA signs a version as in 2.5.0a0+872d972e41.nv24.08.
+  if (!contains(after(torch.release.text, "+"), "nv")) return false;
+  return std::any_of(torch_builds().begin(), torch_builds().end(), [&](const TorchBuild& build) {
+    return build.jetpack && build.release() == torch.release.version() && build.cuda == torch.cuda;
+  });
 }
 
 const std::vector<TorchBuild>& torch_builds() {

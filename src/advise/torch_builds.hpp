@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/binary/libtorch.hpp"
@@ -12,6 +14,17 @@ namespace torch_arch_guard {
 
 /// Earlier ones were built for NumPy 1.
 constexpr Version kFirstTorchForNumpy2 = {2, 3};
+/// NVIDIA built its wheels for NumPy 1 for longer.
+inline bool needs_numpy1(Version torch, bool is_jetpacks) {
+  return torch < kFirstTorchForNumpy2 || is_jetpacks;
+}
+constexpr const char* kNumpy1Pin = "numpy<2";
+/// The pytorch channel's builds need a symbol that later ones lack. Source: pytorch/pytorch#123097.
+constexpr const char* kMklPin = "mkl<2024.1";
+
+/// The packages that PyTorch releases with torch.
+constexpr const char* kCompanions[] = {"torchvision", "torchaudio"};
+bool names_companion(std::string_view name);
 
 enum class Publisher : std::uint8_t { kPypi, kPytorchOrg, kCondaForge, kPytorchChannel, kNvidia };
 
@@ -43,18 +56,25 @@ struct TorchBuild {
   bool read_from_binary = false;  ///< else from the publisher's build scripts
 
   Version release() const { return torch.release.version().value_or(Version{}); }
+  /// The version of one of `kCompanions`.
+  const std::string& companion(std::string_view name) const {
+    return name == "torchvision" ? torchvision : torchaudio;
+  }
   bool is_conda_package() const {
     return publisher == Publisher::kCondaForge || publisher == Publisher::kPytorchChannel;
   }
 };
 
-/// "118" for 11.8, as the names of builds have it.
-std::string cuda_digits(Version cuda);
 /// Empty for "1.9".
 std::optional<int> patch_of(std::string_view version);
 /// The patch of a build's torchvision or torchaudio that was released with another patch of torch.
 std::string companion_for(const TorchBuild& build, const std::string& companion,
                           std::string_view torch);
+
+/// What points an installer at download.pytorch.org's index for a `variant` such as "cu118".
+Strings index_words(Version torch, std::string_view variant);
+/// Whether an installed torch is one of the table's wheels for JetPack.
+bool is_jetpacks(const Libtorch& torch);
 
 /// Newest first.
 const std::vector<TorchBuild>& torch_builds();

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "cli/advise_question.hpp"
 #include "cli/output.hpp"
 

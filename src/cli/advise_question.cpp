@@ -1,5 +1,6 @@
 #include "cli/advise_question.hpp"
 
+#include "advise/asker.hpp"
 #include "host/pci.hpp"
 #include "host/strings.hpp"
 #include "runtime/support/os.hpp"
@@ -85,29 +86,15 @@ Question question_of(const AdviseOptions& options) {
   const Platform platform = options.os ? platform_named(*options.os) : kThisPlatform;
   for (NamedMachine& named : question.machines) named.machine.platform = platform;
   for (const NamedMachine& named : question.machines) {
-    for (const Device& device : named.machine.devices) {
-      // Their GPUs are also sold without the Grace CPU, under other names.
-      const std::string name = lowercase(device.name);
-      if (contains(name, "gh200") || contains(name, "gb200") || contains(name, "gb300")) {
-        question.demands.cpu = "aarch64";
-      }
-    }
+    // Said here, so that it wins over the CPU that --python-version takes from this machine.
+    if (has_grace_cpu(named.machine)) question.demands.cpu = "aarch64";
   }
   if (options.cpu) question.demands.cpu = cpu_named(*options.cpu);
   if (options.torch) question.demands.torch = torch_named(*options.torch);
-  if (platform == kThisPlatform) {
-    question.python = own_python(options.python);
-  } else if (!options.python.empty()) {
-    fail({"--python names a program on this machine, but --os asks about another.\n",
-          "Fix: give --python-version in its place."});
-  }
-  if (!options.python_version) return question;
-  PythonEnvironment other;
-  other.version = python_named(*options.python_version);
-  other.executable =
-      platform == Platform::kWindows ? "python" : "python" + to_string(other.version);
-  if (question.python && question.demands.cpu.empty()) question.demands.cpu = question.python->cpu;
-  question.python = other;
+  PythonWishes wishes = {platform, !options.python.empty()};
+  if (options.python_version) wishes.version = python_named(*options.python_version);
+  question.python =
+      python_in_question({}, wishes, [&] { return own_python(options.python); }, question.demands);
   return question;
 }
 

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "cli/arch_option.hpp"
 #include "cli/check_packages.hpp"
 #include "cli/files.hpp"
 #include "cli/machines.hpp"
 #include "inspect/kernel_names.hpp"
+#include "inspect/wheel_tags.hpp"
 #include "machine_files/machine_file.hpp"
 #include "plan/spec.hpp"
 
@@ -219,6 +221,7 @@ int run_check(const CheckOptions& options, Style style) {
   if (!inventory.errors.empty() || std::any_of(machines.begin(), machines.end(), has_unknown)) {
     return kBadInput;
   }
+  if (options.strict && !false_tags(inventory).empty()) return kCannotRun;
   const auto fails = [&](const Result& result) {
     return options.strict ? is_flawed(inventory, result)
                           : options.kernel && result.verdict.status == Status::kIncompatible;

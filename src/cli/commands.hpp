@@ -68,6 +68,11 @@ struct PickOptions {
   std::string python;
 };
 
+struct InitOptions {
+  std::string name;
+  bool stable_abi = false;
+};
+
 struct RunOptions {
   std::optional<std::string> arch;
   Strings machine_files;
@@ -87,7 +92,7 @@ int run_check(const CheckOptions& options, Style style);
 int run_doctor(const DoctorOptions& options, Style style);
 int run_advise(const AdviseOptions& options, Style style);
 int run_pick(const PickOptions& options, Style style);
-int run_init(const std::string& name, Style style);
+int run_init(const InitOptions& options, Style style);
 int run_cmake_dir();
 
 }  // namespace torch_arch_guard::cli

@@ -3,6 +3,7 @@
 #include "cli/log_input.hpp"
 #include "cli/output.hpp"
 #include "doctor/checks.hpp"
+#include "doctor/evidence.hpp"
 #include "doctor/redact.hpp"
 #include "doctor/smoke_test.hpp"
 #include "logs/explain.hpp"
@@ -124,7 +125,7 @@ void print_report(const Report& report, Style style) {
   print_line(summary(report));
 }
 
-Report examine_report(const DoctorOptions& options, const std::string& path) {
+Report examine_text(const DoctorOptions& options) {
   logs::LogReader reader;
   logs::Statements statements;
   const auto read = [&](const std::string& line) {
@@ -132,7 +133,7 @@ Report examine_report(const DoctorOptions& options, const std::string& path) {
     logs::read_statements(line, statements);
   };
   logs::LineSplitter lines(read);
-  read_lines(path, "--report", lines);
+  if (options.report) read_lines(*options.report, "--report", lines);
   logs::LineSplitter more(read);
   if (options.error) read_file_or_text(*options.error, "--error", more);
   const logs::Log& log = reader.log();
@@ -144,7 +145,8 @@ Report examine_report(const DoctorOptions& options, const std::string& path) {
   report.is_hearsay = true;
   if (!report.has_error && !hearsay.env.torch && statements.gpus.empty() &&
       !report.machine.driver) {
-    fail({"--report: ", quote(path), " names no torch, no GPU and no error.\n",
+    fail({"--report: ", quote(options.report.value_or("")),
+          " names no torch, no GPU and no error.\n",
           "Fix: give the output of python -m torch.utils.collect_env, or of nvidia-smi."});
   }
   return report;
@@ -178,8 +180,11 @@ Report examine_environment(const DoctorOptions& options) {
 }  // namespace
 
 int run_doctor(const DoctorOptions& options, Style style) {
-  const Report report =
-      options.report ? examine_report(options, *options.report) : examine_environment(options);
+  const doctor::Given given = {options.report.has_value(), options.error.has_value(),
+                               !options.python.empty() || !options.modules.empty() || options.run};
+  const Report report = evidence_for(given, kOnMac) == doctor::Evidence::kText
+                            ? examine_text(options)
+                            : examine_environment(options);
   if (style == Style::kJson) {
     print_json(report);
   } else {

@@ -5,6 +5,7 @@
 #include "host/process.hpp"
 #include "host/python.hpp"
 #include "inspect/inventory.hpp"
+#include "inspect/wheel_tags.hpp"
 #include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard::cli {
@@ -55,6 +56,7 @@ Json& add_problems(Json& json, const Inventory& inventory) {
     }
     return list;
   };
+  json.set("false_tags", listed(false_tags(inventory), "reason"));
   return json.set("errors", listed(inventory.errors, "error"))
       .set("unread", listed(inventory.unread, "reason"));
 }
@@ -82,6 +84,14 @@ void print_problems(const Inventory& inventory, Style style) {
         concat({file.path,
                 ": the manifest disagrees with the fatbins: ", join(file.manifest_problems, "; ")});
     print_line("\n" + literal(text, style));
+  }
+  const std::vector<Unreadable> untrue = false_tags(inventory);
+  for (const Unreadable& one : untrue) {
+    print_line("\n" + literal(concat({one.path, " ", one.cause}), style));
+  }
+  if (!untrue.empty()) {
+    print_line(
+        "Fix: build it with STABLE_ABI or stable_abi=True, or tag the wheel for one Python.");
   }
   if (style != Style::kMarkdown) return;
   for (const Unreadable& error : inventory.errors) {

@@ -9,12 +9,12 @@ namespace torch_arch_guard::cli {
 
 /// Reads every input, and prints a line on standard error for what is unreadable or unread.
 Inventory read_inputs(const Inputs& inputs, ReadOptions options);
-/// Sets `errors` and `unread`.
+/// Sets `errors`, `unread` and `false_tags`.
 Json& add_problems(Json& json, const Inventory& inventory);
 
 /// Prints the folder that several files share, and returns their paths without it.
 Strings print_common_folder(const Inventory& inventory, Style style);
-/// Unreadable files, for a bug report, and manifests that disagree with their fatbins.
+/// Unreadable files, for a bug report, and manifests and wheels' tags that are not true.
 void print_problems(const Inventory& inventory, Style style);
 
 Colour colour_of(Status status);

@@ -1,3 +1,4 @@
+#include "cli/arch_option.hpp"
 #include "cli/commands.hpp"
 #include "cli/machines.hpp"
 #include "cli/output.hpp"

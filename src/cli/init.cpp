@@ -2,6 +2,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <map>
+#include <system_error>
 #include <vector>
 
 #include "cli/commands.hpp"
@@ -9,6 +11,7 @@
 #include "host/process.hpp"
 #include "host/strings.hpp"
 #include "runtime/support/json.hpp"
+#include "symbols/stable_symbols.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
@@ -16,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Template {
+  std::string_view kind;  ///< its folder in templates/
   std::string_view path;  ///< NAME stands for the project's name
   std::string_view text;  ///< and here @name@ does
 };
@@ -27,6 +31,24 @@ constexpr Template kTemplates[] = {
 constexpr std::string_view kTakenNames = " "
 #include "data/taken_names.inc"
     ;
+
+using Files = std::map<std::string, std::string>;
+
+// The files of templates/stable_abi replace those of the same name, and an empty one removes it.
+Files project_files(const InitOptions& options) {
+  Files files;
+  for (const Template& file : kTemplates) {
+    if (file.kind != "project" && !options.stable_abi) continue;
+    std::string text = replaced(std::string(file.text), "@name@", options.name);
+    text = replaced(text, "@oldest_torch@", to_string(kUsualOldestTorch));
+    text = replaced(text, "@oldest_python@", decimal(kUsualOldestPython.minor));
+    const std::string path =
+        concat({options.name, "/", replaced(std::string(file.path), "NAME", options.name)});
+    files[path] = text;
+    if (text.empty()) files.erase(path);
+  }
+  return files;
+}
 
 // The nearest name that Python can import and pip can install.
 std::string usable_name(std::string name) {
@@ -64,25 +86,26 @@ std::error_code create_file(const std::string& path, const std::string& text,
   return {errno, std::generic_category()};
 }
 
-void create_all_or_none(const Strings& paths, const std::string& name) {
+void create_all_or_none(const Files& files) {
   std::vector<fs::path> made;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    const std::error_code error =
-        create_file(paths[i], replaced(std::string(kTemplates[i].text), "@name@", name), made);
+  for (const auto& [path, text] : files) {
+    const std::error_code error = create_file(path, text, made);
     if (!error) continue;
     for (std::error_code ignored; !made.empty(); made.pop_back()) fs::remove(made.back(), ignored);
-    fail({quote(paths[i]), " cannot be written: ", error.message(),
+    fail({quote(path), " cannot be written: ", error.message(),
           ".\nFix: run init in a folder that you can write to, or choose another name."});
   }
 }
 
 }  // namespace
 
-int run_init(const std::string& name, Style style) {
+int run_init(const InitOptions& options, Style style) {
+  const std::string& name = options.name;
   check_name(name);
+  const Files files = project_files(options);
   Strings paths;
-  for (const Template& file : kTemplates) {
-    paths.push_back(concat({name, "/", replaced(std::string(file.path), "NAME", name)}));
+  for (const auto& file : files) {
+    paths.push_back(file.first);
     for (fs::path part = paths.back(); !part.empty(); part = part.parent_path()) {
       std::error_code ignored;
       const bool is_usable_folder = part != paths.back() && fs::is_directory(part, ignored);
@@ -91,7 +114,7 @@ int run_init(const std::string& name, Style style) {
             "Fix: choose another name, or run init in another folder."});
     }
   }
-  create_all_or_none(paths, name);
+  create_all_or_none(files);
 
   if (style == Style::kJson) {
     print_line(Json::object().set("name", name).set("files", paths).dump(true));

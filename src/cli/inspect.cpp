@@ -1,6 +1,8 @@
 #include <map>
+#include <utility>
 
 #include "cli/files.hpp"
+#include "cli/ties_text.hpp"
 #include "runtime/arch/facts.hpp"
 #include "runtime/arch/releases.hpp"
 
@@ -57,6 +59,7 @@ Json file_json(const Contents& file) {
   }
   const std::optional<Version> driver = oldest_driver(file);
   json.set("oldest_driver_cuda", Json::optional(driver ? to_string(*driver) : ""));
+  json.set("ties", ties_json(file));
   return json.set("manifest", file.manifest_json).set("manifest_problems", file.manifest_problems);
 }
 
@@ -129,9 +132,13 @@ void print_details(const Contents& file, const std::string& name, Style style) {
     append(title, {"; guarded, policy ", file.manifest_json["policy"].text()});
     if (file.manifest->torch) append(title, {", for torch ", file.manifest->torch.text});
   }
-  print_line(concat({"\n", literal(title, style), style == Style::kMarkdown ? "\n" : ""}));
-
   const std::string indent = style == Style::kMarkdown ? "" : "  ";
+  const char* end = style == Style::kMarkdown ? "\n" : "";
+  print_line(concat({"\n", literal(title, style), end}));
+  if (const std::string ties = describe_ties(file); !ties.empty()) {
+    print_line(concat({indent, "tied to ", ties, end}));
+  }
+
   std::vector<Row> rows = {{{indent + "arch"}, {"images"}, {"bytes"}}};
   for (const Tally* counts : {&main, &embedded}) {
     for (const auto& [image, each] : counts->archs) {
@@ -166,7 +173,9 @@ int run_inspect(const Inputs& inputs, Style style) {
   if (inputs.paths.empty() && inputs.packages.empty()) {
     fail({"nothing to inspect.\nFix: name a file, a wheel or a folder, or pass --package NAME."});
   }
-  const Inventory inventory = read_inputs(inputs, {});
+  ReadOptions options;
+  options.ties = true;
+  const Inventory inventory = read_inputs(inputs, options);
   if (style == Style::kJson) {
     Json files = Json::array();
     for (const Contents& file : inventory.files) files.add(file_json(file));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <fstream>
+#include <ios>
+#include <system_error>
 
 #include "host/paths.hpp"
 #include "host/process.hpp"
@@ -21,7 +23,9 @@ void read_lines(const std::string& path, std::string_view option, logs::LineSpli
   while (file.read(chunk.data(), static_cast<std::streamsize>(chunk.size())).gcount() > 0) {
     lines.feed(std::string_view(chunk).substr(0, static_cast<std::size_t>(file.gcount())));
   }
-  if (!file.eof()) {
+  // libc++ reads a folder as an empty file.
+  std::error_code ignored;
+  if (!file.eof() || std::filesystem::is_directory(os::to_path(path), ignored)) {
     fail({option, ": ", quote(path.substr(0, 200)),
           os::exists(path) ? " cannot be read as a file" : " does not exist",
           ".\nFix: name a text file, or give - and the text on standard input."});

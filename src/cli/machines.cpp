@@ -1,7 +1,6 @@
 #include "cli/machines.hpp"
 
 #include "cli/output.hpp"
-#include "host/encoding.hpp"
 #include "host/pci.hpp"
 #include "machine_files/machine_file.hpp"
 #include "runtime/machine/gpu_names.hpp"
@@ -69,20 +68,6 @@ std::vector<NamedMachine> machines_in_question(const MachineOptions& options) {
     }
   }
   return machines;
-}
-
-std::string arch_list_from(const std::string& argument, const char* option) {
-  if (has_utf16_mark(argument)) {
-    fail({option, ": the text is UTF-16, which a command line cannot carry.\n",
-          "Fix: name its file after an @, as in ", option, " @archs.txt."});
-  }
-  if (!starts_with(argument, "@")) return decode_text(argument);
-  try {
-    return read_saved_text(argument.substr(1));
-  } catch (const Error& error) {
-    fail({option, ": ", printable(argument.substr(1)), " ", error.what(),
-          ".\nFix: after @, name a text file that holds an arch list."});
-  }
 }
 
 }  // namespace torch_arch_guard::cli

@@ -26,7 +26,4 @@ struct NamedMachine {
 /// and like GPUs give one.
 std::vector<NamedMachine> machines_in_question(const MachineOptions& options);
 
-/// An option's arch list, or with a leading @ that of a file. `option` names it in an error.
-std::string arch_list_from(const std::string& argument, const char* option);
-
 }  // namespace torch_arch_guard::cli

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <exception>
 #include <functional>
+#include <utility>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
@@ -177,7 +178,7 @@ class CommandLine {
     add_inputs(sub, check_.inputs);
     add_optional(sub, "--archs", check_.archs, "LIST", "An arch list or @FILE, in place of files");
     add_machines(sub, check_.machines);
-    sub.add_flag("--strict", check_.strict, "Also fail on jit, partial and a wrong manifest");
+    sub.add_flag("--strict", check_.strict, "Also fail on jit, partial, a wrong manifest or tag");
     sub.add_flag("--kernels", check_.kernels, "List the kernels that cannot run")
         ->excludes("--archs");
     add_optional(sub, "--kernel", check_.kernel, "PATTERN", "Answer for the kernels that match")
@@ -234,9 +235,11 @@ class CommandLine {
 
   void add_init() {
     CLI::App& sub = command("init", "Write a new extension project in the folder NAME",
-                            "  torch-arch-guard init my_ops",
-                            [this] { return run_init(project_name_, style_); });
-    sub.add_option("NAME", project_name_, "The name of its Python package")->required();
+                            "  torch-arch-guard init my_ops\n"
+                            "  torch-arch-guard init my_ops --stable-abi",
+                            [this] { return run_init(init_, style_); });
+    sub.add_option("NAME", init_.name, "The name of its Python package")->required();
+    sub.add_flag("--stable-abi", init_.stable_abi, "One wheel for every later Python and torch");
   }
 
   CLI::App app_{"Will this CUDA code run on that GPU?", "torch-arch-guard"};
@@ -249,7 +252,7 @@ class CommandLine {
   DoctorOptions doctor_;
   AdviseOptions advise_;
   PickOptions pick_;
-  std::string project_name_;
+  InitOptions init_;
 };
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "doctor/pick.hpp"
 
+#include <utility>
+
 #include "cli/output.hpp"
+#include "doctor/module_decision.hpp"
 #include "runtime/verdict/report.hpp"
 
 namespace torch_arch_guard::cli {

@@ -1,6 +1,9 @@
 #include <cstdio>
 #include <fstream>
+#include <ios>
+#include <system_error>
 
+#include "cli/arch_option.hpp"
 #include "cli/commands.hpp"
 #include "cli/machines.hpp"
 #include "cli/output.hpp"

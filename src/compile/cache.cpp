@@ -1,8 +1,10 @@
 #include "compile/cache.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <system_error>
 #include <tuple>
 #include <vector>
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "host/strings.hpp"
 #include "plan/nvcc_flags.hpp"

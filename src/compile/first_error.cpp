@@ -2,17 +2,14 @@
 
 #include <algorithm>
 
+#include "host/compiler_output.hpp"
 #include "runtime/support/text.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
 
 bool reports_error(std::string_view line) {
-  const auto has = [&](std::string_view mark) { return contains(line, mark); };
-  const Pieces marks = {
-      ": error",    ": fatal error",      "error   :",           "fatal   :",
-      "ld: cannot", "catastrophic error", "undefined reference", "multiple definition"};
-  return !starts_with(line, " ") && std::any_of(marks.begin(), marks.end(), has);
+  return !starts_with(line, " ") && is_compilers_error(line);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 
 #include "compile/dependencies.hpp"
 #include "compile/first_error.hpp"

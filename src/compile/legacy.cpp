@@ -3,20 +3,18 @@
 #include <algorithm>
 #include <iterator>
 #include <set>
+#include <utility>
 
 #include "compile/first_error.hpp"
 #include "compile/system.hpp"
 #include "host/folders.hpp"
+#include "host/legacy_names.hpp"
 #include "host/strings.hpp"
 #include "lean/tokens.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
-
-constexpr std::string_view kRemovedNames[] = {
-#include "data/legacy_names.inc"
-};
 
 bool is_removed_name(std::string_view token) {
   return std::any_of(std::begin(kRemovedNames), std::end(kRemovedNames),
@@ -26,8 +24,8 @@ bool is_removed_name(std::string_view token) {
 // torch still ships the two others of THC's that people include.
 bool is_removed_header(std::string_view name) {
   if (is_one_of(name, {"THC/THCAtomics.cuh", "THC/THCDeviceUtils.cuh"})) return false;
-  return starts_with(name, "THC/") || starts_with(name, "TH/") ||
-         name == "ATen/CUDAGeneratorImpl.h";
+  return std::any_of(std::begin(kRemovedHeaders), std::end(kRemovedHeaders),
+                     [&](std::string_view start) { return starts_with(name, start); });
 }
 
 // The header that a directive includes; empty for any other directive.
@@ -125,10 +123,7 @@ Strings stand_in_flags(const std::string& folder) {
 }
 
 std::string explain_lost_api(std::string_view error) {
-  const auto has = [&](std::string_view mark) { return contains(error, mark); };
-  const Pieces marks = {"THCudaTensor", "THCTensor", "THFloatTensor", "THLongTensor", "THIntTensor",
-                        "THTensor",     "THCUNN",    "THNN",          "THCApply",     "THCReduce"};
-  if (std::none_of(marks.begin(), marks.end(), has)) return "";
+  if (!has_lost_name(error)) return "";
   return "This source works on TH's or THC's own tensors, which torch 1.11 and later do not have, "
          "so "
          "nothing can stand in for them.\nFix: port it to at::Tensor, or use a torch of its time.";

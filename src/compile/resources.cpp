@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <charconv>
 #include <csignal>
+#include <iterator>
 #include <limits>
+#include <system_error>
+
+#include "host/compiler_output.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
@@ -98,17 +102,12 @@ int nvcc_threads(Resources resources, int cuda_sources, int archs, Megabytes eac
 }
 
 bool ran_out_of_memory(int exit_code, std::string_view output) {
-  // From GCC's driver, nvcc, a shell between the two, and allocators.
-  const Pieces words = {"Killed signal terminated program",
-                        "died due to signal 9",
-                        "Killed\n",
-                        "virtual memory exhausted",
-                        "out of memory allocating",
-                        "catastrophic error: out of memory",
-                        "LLVM ERROR: out of memory"};
+  if (exit_code == 0) return false;
+  const auto says = [&](std::string_view mark) { return contains(output, mark); };
+  // In a whole log, these last two might be another program's.
   return exit_code == 128 + SIGKILL ||
-         (exit_code != 0 && std::any_of(words.begin(), words.end(),
-                                        [&](auto some) { return contains(output, some); }));
+         std::any_of(std::begin(kOutOfMemoryMarks), std::end(kOutOfMemoryMarks), says) ||
+         says("Killed\n") || says("out of memory allocating");
 }
 
 }  // namespace torch_arch_guard::compile

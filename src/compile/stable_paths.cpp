@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <system_error>
 
 #include "compile/system.hpp"
 #include "host/folders.hpp"

@@ -12,7 +12,9 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <ios>
 #include <sstream>
+#include <system_error>
 #include <thread>
 #include <vector>
 

@@ -3,15 +3,20 @@
 #include <algorithm>
 #include <cstdio>
 #include <fstream>
+#include <ios>
+#include <iterator>
 #include <map>
+#include <system_error>
 
 #include "configure/each_fatbin.hpp"
+#include "host/folders.hpp"
 #include "host/paths.hpp"
 #include "host/session.hpp"
 #include "plan/verify.hpp"
 #include "plan/write_manifest.hpp"
 #include "runtime/binary/library.hpp"
 #include "symbols/entry_points.hpp"
+#include "symbols/ties.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -28,6 +33,21 @@ void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
                 "OUTPUT_NAME to ", printable(module), ".\n"});
     std::fputs(text.c_str(), stderr);
   }
+}
+
+void require_stable_abi(Source& file, const Sections& sections, const std::string& path,
+                        const Manifest& manifest) {
+  if (!manifest.oldest_python && !manifest.oldest_torch) return;
+  const Ties ties = ties_of(name_of(path), read_imports(file, sections));
+  const std::string torch = manifest.oldest_torch ? torch_breach(ties, *manifest.oldest_torch) : "";
+  const std::string python =
+      manifest.oldest_python ? python_breach(ties, *manifest.oldest_python) : "";
+  if (torch.empty() && python.empty()) return;
+  fail(
+      {"does not keep to the stable ABI:", torch.empty() ? "" : "\n  it ", torch,
+       python.empty() ? "" : "\n  it ", python,
+       "\nFix: in it and in all that it links, use only torch/csrc/stable, torch/headeronly and",
+       "\nPython's limited API, and name a module NAME.abi3.so. Or build without the stable ABI."});
 }
 
 std::vector<Images> own_fatbins(Source& file, const std::string& path,
@@ -80,6 +100,7 @@ Strings settle_manifest(const std::string& path, const std::string& folder) {
   if (!json) fail({"has lost its manifest: the linker dropped the .torch_arch_guard section"});
   Manifest manifest = manifest_from_json(*json);
   warn_of_unguarded_entry_points(file, sections, manifest.name);
+  require_stable_abi(file, sections, path, manifest);
   const std::vector<Images> fatbins = own_fatbins(file, path, in_folder(kNvidiaList));
 
   Manifest without_nvidias = manifest;
@@ -107,8 +128,8 @@ Strings settle_manifest(const std::string& path, const std::string& folder) {
 
 void verify_or_delete(const std::string& path, const std::string& folder) {
   constexpr std::string_view kFix =
-      "\nFix: remove -gencode and -arch from the target's own options and from NVCC_APPEND_FLAGS,"
-      "\nand rebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
+      "\nFix: remove -gencode and -arch from NVCC_APPEND_FLAGS and from compiler wrappers, and"
+      "\nrebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
       "\ntorch_arch_guard_source_archs(); in Python, with archs or source_archs.";
   try {
     const Strings problems = settle_manifest(path, folder);

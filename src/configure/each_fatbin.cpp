@@ -1,28 +1,11 @@
 #include "configure/each_fatbin.hpp"
 
-#include <cstdlib>
-
+#include "host/static_archive.hpp"
 #include "runtime/binary/library.hpp"
 #include "runtime/binary/pe_layout.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-class ArchiveMember final : public Source {
- public:
-  ArchiveMember(Source& archive, std::uint64_t start, std::uint64_t size)
-      : archive_(archive), start_(start), size_(size) {}
-  std::uint64_t size() const override { return size_; }
-
- private:
-  std::string_view fetch(std::uint64_t offset, std::size_t length) override {
-    return archive_.read(start_ + offset, length, "a member");
-  }
-
-  Source& archive_;
-  std::uint64_t start_;
-  std::uint64_t size_;
-};
 
 bool visit_binary(Source& file, const FatbinVisitor& visit) {
   const std::string_view start = file.peek(0, pe::kHeaderBytes);
@@ -40,23 +23,15 @@ bool visit_binary(Source& file, const FatbinVisitor& visit) {
 }  // namespace
 
 void each_fatbin(const std::string& path, const FatbinVisitor& visit) {
-  constexpr std::string_view kMagic = "!<arch>\n";
-  constexpr std::uint64_t kMemberHeaderSize = 60;
   FileSource file(path);
-  if (file.peek(0, kMagic.size()) == "!<thin>\n") fail({"is a thin archive"});
-  if (file.peek(0, kMagic.size()) != kMagic) {
+  const std::string_view start = file.peek(0, kArchiveMagic.size());
+  if (start == "!<thin>\n") fail({"is a thin archive"});
+  if (start != kArchiveMagic) {
     visit_binary(file, visit);
     return;
   }
-  for (std::uint64_t at = kMagic.size(); at < file.size();) {
-    const std::string digits(file.read(at, kMemberHeaderSize, "a member's header").substr(48, 10));
-    const std::uint64_t size = std::strtoull(digits.c_str(), nullptr, 10);
-    at += kMemberHeaderSize;
-    file.require(at, size, "a member");
-    ArchiveMember member(file, at, size);
-    if (!visit_binary(member, visit)) return;
-    at += size + size % 2;
-  }
+  each_archive_member(
+      file, [&](const std::string&, Source& member) { return visit_binary(member, visit); });
 }
 
 }  // namespace torch_arch_guard

@@ -1,8 +1,10 @@
 #include "configure/isolation.hpp"
 
 #include <algorithm>
+#include <system_error>
 
 #include "configure/uv.hpp"
+#include "host/build_environments.hpp"
 #include "host/paths.hpp"
 #include "host/python_environment.hpp"
 #include "host/session.hpp"
@@ -17,14 +19,15 @@ bool is_build_environment(const std::filesystem::path& folder) {
   const std::string path = os::to_text(folder);
   const std::string name = os::to_text(folder.filename());
   const bool is_venv = os::exists(path + "/pyvenv.cfg");
-  if (starts_with(name, "pip-build-env-")) {
+  if (starts_with(name, concat({"pip-", kBuildEnvironment}))) {
     if (os::exists(path + "/site/sitecustomize.py")) return true;
-  } else if (!starts_with(name, "build-env-")) {
-    return is_venv && starts_with(name, ".tmp") && folder.parent_path().filename() == "builds-v0";
+  } else if (!starts_with(name, kBuildEnvironment)) {
+    return is_venv && starts_with(name, ".tmp") &&
+           os::to_text(folder.parent_path().filename()) == kUvsBuilds;
   }
   // Python's mkdtemp() adds eight characters to the name, in the folder for temporary files.
   std::error_code ignored;
-  return is_venv && after(name, "build-env-").size() == 8 &&
+  return is_venv && after(name, kBuildEnvironment).size() == 8 &&
          equivalent(folder.parent_path(), std::filesystem::temp_directory_path(ignored), ignored);
 }
 
@@ -78,7 +81,7 @@ Isolation examine_isolation(const std::string& python, const Strings& sites,
 std::string target_python(const std::string& python, const Strings& sites) {
   if (std::none_of(sites.begin(), sites.end(), is_in_build_environment)) return "";
   if (!is_in_build_environment(python)) return python;
-  if (contains(python, "/builds-v0/")) return uvs_python();
+  if (contains(python, concat({"/", kUvsBuilds, "/"}))) return uvs_python();
   return os::environment(session::kInstallerVariable).value_or("");
 }
 

@@ -1,11 +1,14 @@
 #include "configure/linked_files.hpp"
 
 #include <algorithm>
+#include <system_error>
 
 #include "configure/each_fatbin.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "host/strings.hpp"
+#include "host/torch_libraries.hpp"
 #include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard {
@@ -14,16 +17,6 @@ namespace {
 bool is_static_file(std::string_view file) {
   const std::size_t dot = std::min(file.rfind('.'), file.size());
   return is_one_of(file.substr(dot), {".a", ".o", ".lib", ".obj"});
-}
-
-// The libraries that choose among their fatbins at run time, so that each serves only some GPUs.
-bool is_nvidias(std::string_view name) {
-  for (const char* family :
-       {"cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "nvcomp",
-        "nvcv", "nvgraph", "nvimgcodec", "nvjpeg", "nvperf", "nvshmem", "nvtiff"}) {
-    if (starts_with(name, family) && contains(name, "_static")) return true;
-  }
-  return false;
 }
 
 // The words that the linker itself gets, apart from the operands that name no input.
@@ -122,9 +115,7 @@ LinkLine parse_link_line(const Strings& words) {
           !ends_with(word, ".dll")) {
         continue;
       }
-      const bool is_torch = is_one_of(
-          library.name, {"torch", "torch_cpu", "torch_cuda", "torch_cuda_cu", "torch_cuda_cpp",
-                         "torch_hip", "torch_python", "c10", "c10_cuda", "c10_hip"});
+      const bool is_torch = names_torch_library(library.name);
       line.has_torch = line.has_torch || is_torch;
       if (!is_torch && library.name != "cudart") line.libraries.push_back(library);
     }
@@ -147,7 +138,7 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller) {
         exists ? may_have_kernels(*found) : library.is_path || !line.folders.empty();
     if (exists) places = {*found};
     code.may_have_kernels = code.may_have_kernels || kernels;
-    if (is_static && kernels && is_nvidias(library.name)) {
+    if (is_static && kernels && is_nvidias_static_library(library.name)) {
       code.prebuilt = Prebuilt::kNvidia;
       for (const std::string& place : places) {
         if (is_static_file(place)) code.nvidia_files.push_back(place);

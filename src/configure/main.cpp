@@ -9,64 +9,26 @@
 //   tally FOLDER NAME       after the last of those, to say how they went
 //   link FOLDER NAME -- ... in front of a linker, where nothing can follow it: `tally` and `verify`
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 
 #include "configure/after_linking.hpp"
+#include "configure/link_launcher.hpp"
 #include "configure/plan_target.hpp"
 #include "configure/reply.hpp"
+#include "configure/without_flags.hpp"
 #include "host/process.hpp"
 #include "host/session.hpp"
 #include "host/strings.hpp"
 #include "runtime/binary/source.hpp"
 
 #ifdef __linux__
-#include "compile/first_error.hpp"
 #include "compile/launcher.hpp"
-#include "compile/system.hpp"
-#include "compile/tally.hpp"
 #endif
 
 namespace torch_arch_guard {
 namespace {
-
-// `without FLAG... -- COMMAND...`: a compiler launcher that drops each flag's first occurrence.
-[[noreturn]] void run_without(const Strings& words) {
-  const auto divider = std::find(words.begin(), words.end(), "--");
-  if (words.end() - divider < 2) fail({"no command follows --"});
-  Strings command(divider + 1, words.end());
-  for (auto flag = words.begin(); flag != divider; ++flag) {
-    const auto at = std::find(command.begin() + 1, command.end(), *flag);
-    if (at != command.end()) command.erase(at);
-  }
-  os::exec(command);
-}
-
-#ifdef __linux__
-void tally(const std::string& folder, const std::string& name) {
-  const std::string summary = compile::take_summary(folder);
-  if (summary.empty()) return;
-  std::printf("TorchArchGuard: %s: %s\n", name.c_str(), summary.c_str());
-  session::add({session::Kind::kAdapted, folder, summary});
-}
-
-// The build tool puts it before the device link as well, whose output is an object.
-int link(const std::string& folder, const std::string& name, const Strings& command) {
-  const os::Finished finished = compile::run_compiler(command);
-  std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);
-  if (finished.exit_code != 0) {
-    session::add({session::Kind::kError, folder, compile::first_error(finished.output)});
-    return finished.exit_code;
-  }
-  const auto option = std::find(command.begin(), command.end() - 1, "-o");
-  if (*option != "-o" || ends_with(option[1], ".o")) return 0;
-  tally(folder, name);
-  verify_or_delete(option[1], folder);
-  return 0;
-}
-#endif
 
 void dispatch(Strings words) {
   const std::string command = words.empty() ? "" : words.front();
@@ -75,11 +37,11 @@ void dispatch(Strings words) {
 #ifdef __linux__
   if (command == "compile") std::exit(compile::launch(words));
   if (command == "tally" && words.size() == 2) {
-    tally(words[0], words[1]);
+    report_tally(words[0], words[1]);
     return;
   }
   if (command == "link" && words.size() > 3) {
-    std::exit(link(words[0], words[1], {words.begin() + 3, words.end()}));
+    std::exit(launch_linker(words[0], words[1], {words.begin() + 3, words.end()}));
   }
 #endif
   if (command == "note" && words.size() == 3) {

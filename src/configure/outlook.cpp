@@ -11,7 +11,7 @@
 namespace torch_arch_guard {
 namespace {
 
-// Empty unless torch's own release of the toolkit is what is missing.
+// Empty unless the toolkit for this torch is what is missing, and a command installs it.
 std::string how_to_install(const SurveyRequest& request, const Machine& machine,
                            const std::string& nvcc, const Libtorch& torch) {
   try {
@@ -19,12 +19,19 @@ std::string how_to_install(const SurveyRequest& request, const Machine& machine,
   } catch (const Error&) {
     return "";
   }
-  if (!torch.cuda || (!nvcc.empty() && query_toolkit(nvcc).version == torch.cuda)) return "";
+  if (!torch.cuda) return "";
+  const Version wanted = toolkit_release_for(machine, *torch.cuda);
+  const Version offered = installable_release_for(machine, *torch.cuda);
+  const Version present = nvcc.empty() ? Version{} : query_toolkit(nvcc).version;
+  if (present == wanted || present == offered) return "";
   const std::string target = target_python(request.python, request.caller.sites);
   const PythonEnvironment python =
       query_python(target.empty() ? request.python : target, Variables::kIgnored);
-  return concat({"\nThis installs CUDA ", to_string(*torch.cuda),
-                 " where run finds it:", command_line({toolkit_command(*torch.cuda, &python)})});
+  const std::string command = toolkit_command(offered, &python);
+  if (command.empty()) return "";
+  return concat({"\nThis installs CUDA ", to_string(offered),
+                 offered == wanted ? "" : ", which serves too,",
+                 " where run finds it:", command_line({command})});
 }
 
 }  // namespace
@@ -34,8 +41,9 @@ Outlook look_ahead(const SurveyRequest& request, const Machine& machine, const s
   Caller caller = request.caller;
   caller.nvcc = nvcc;
   Outlook outlook;
-  outlook.wants_gpu_code =
-      !torch.cpu_only() && (!machine.devices.empty() || !caller.environment.run_arch.empty());
+  outlook.wants_cpu = caller.environment.wants_cpu;
+  outlook.wants_gpu_code = !outlook.wants_cpu && !torch.cpu_only() &&
+                           (!machine.devices.empty() || !caller.environment.run_arch.empty());
   try {
     const Toolkit toolkit = working_toolkit(caller, machine, no_compiler, &torch);
     const Plan plan = make_plan(caller.archs, machine, toolkit, &torch);
@@ -51,6 +59,9 @@ Outlook look_ahead(const SurveyRequest& request, const Machine& machine, const s
     outlook.gpus_are_here = is_for_gpus && !machine.simulated && !machine.from_files;
     outlook.arch_list = torch_arch_list(plan.images);
     outlook.keeps = plan.keeps;
+    // Where the variable itself says "keep", it holds no list that torch could read.
+    outlook.keeps_list = plan.keeps && (plan.rule != Rule::kEnvironment ||
+                                        !caller.environment.projects_list.empty());
   } catch (const Error& error) {
     outlook.obstacle = error.what();
     if (no_compiler.empty()) outlook.obstacle += how_to_install(request, machine, nvcc, torch);

@@ -1,8 +1,11 @@
 #include "configure/plan_target.hpp"
 
 #include <fstream>
+#include <ios>
+#include <system_error>
 
 #include "configure/after_linking.hpp"
+#include "configure/installer.hpp"
 #include "configure/working_toolkit.hpp"
 #include "host/paths.hpp"
 #include "host/session.hpp"
@@ -54,8 +57,7 @@ void write_generated_files(const TargetRequest& request, const Recipe& recipe) {
   std::filesystem::create_directories(os::to_path(request.folder), ignored);
   write_if_changed(request.folder + "/manifest.json", manifest);
   write_if_changed(concat({request.folder, "/", kNvidiaList}), join(recipe.nvidia_files, "\n"));
-  // A foreign project may have ways to choose archs that nothing here sees.
-  const bool is_open = recipe.keeps || request.caller.is_foreign;
+  const bool is_open = recipe.is_open;
   write_if_changed(concat({request.folder, "/", kOpenMark}), is_open ? "open" : "");
   const auto size = static_cast<long long>(manifest.size()) + (is_open ? kRoomForOpenManifest : 1);
   for (const std::string& name : recipe.generated) {
@@ -88,6 +90,10 @@ Recipe plan_target(const TargetRequest& request) {
   if (request.folder.empty()) return recipe;
   write_generated_files(request, recipe);
   tell_session(request, recipe);
+  // `run` has a summary for it.
+  if (!recipe.overruled.empty() && request.may_become_wheel && session::folder().empty()) {
+    tell_installers_user(concat({"TorchArchGuard: ", request.name, ": ", recipe.overruled}));
+  }
   return recipe;
 }
 

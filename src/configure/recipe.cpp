@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "configure/choices.hpp"
 #include "configure/groups.hpp"
+#include "configure/stable_abi.hpp"
+#include "host/folders.hpp"
 #include "host/strings.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/summary.hpp"
@@ -48,51 +51,6 @@ Strings toolkit_flags(const TargetRequest& request, const Toolkit& toolkit, cons
   return flags;
 }
 
-void describe_choices(const TargetRequest& request, const Plan& plan, bool links_torch,
-                      Recipe& recipe) {
-  if (!request.chosen_host.empty()) {
-    recipe.setting.push_back(
-        summary_line("chose", "that nvcc, with host compiler " + request.chosen_host));
-  }
-  if (!request.no_answer.empty()) {
-    recipe.warnings.push_back("it is built as for a machine without a GPU. " + request.no_answer);
-  }
-  if (!plan.warning.empty()) recipe.warnings.push_back(plan.warning);
-  if (recipe.keeps) {
-    const std::string line = concat({"the project's own (", plan.why, ")"});
-    recipe.summary = {summary_line("archs", line)};
-    recipe.adaptations = {"the archs are " + line};
-    return;
-  }
-  recipe.summary = describe_plan(plan);
-  recipe.adaptations = plan.notices;
-  const std::string own = read_nvcc_flags(request.caller.nvcc_flags).spec;
-  const Images& inherited = request.caller.archs.inherited;
-  if (!inherited.empty() && inherited != plan.images) {
-    recipe.adaptations.push_back(concat({"replaced the project's archs, ", to_spec(inherited)}));
-    recipe.summary.push_back(summary_line("notice", recipe.adaptations.back()));
-    if (plan.images.front().arch < inherited.front().arch) {
-      recipe.if_compiling_fails = concat(
-          {"these sources were compiled for ", to_spec(plan.images), ", but the project names ",
-           "nothing below ", to_string(inherited.front().arch),
-           ".\nFix: use a newer GPU. To build the project's own archs, give run --arch keep."});
-    }
-  } else if (!own.empty() && plan.rule != Rule::kProject && !request.caller.is_foreign) {
-    recipe.summary.push_back(
-        summary_line("notice", concat({plan.why, " overrides the project's nvcc flags: ", own})));
-    recipe.if_compiling_fails =
-        concat({"these sources were compiled for ", to_spec(plan.images), " (", plan.why,
-                "), but may only support ", own, " (the project's nvcc flags).",
-                "\nFix: unset that variable, or take the other archs out of it."});
-  }
-  if (plan.only_for_these_gpus && request.may_become_wheel && !request.caller.is_foreign) {
-    recipe.summary.push_back(summary_line(
-        "notice", concat({"a wheel built for these GPUs alone is not fit to publish: for a "
-                          "release, set TORCH_CUDA_ARCH_LIST=",
-                          links_torch ? "torch" : "common"})));
-  }
-}
-
 void keep_own_flags(const TargetRequest& request, const Strings& common, Manifest& manifest,
                     Recipe& recipe) {
   manifest.rule = Rule::kKeep;
@@ -110,6 +68,20 @@ void keep_own_flags(const TargetRequest& request, const Strings& common, Manifes
     recipe.cuda_flags = followed_by(recipe.cuda_flags, gencode_flags(listed));
   }
   recipe.device_link_flags = followed_by(request.device_link_flags, common);
+}
+
+// A source with arch flags of its own keeps them, and gets no others.
+void leave_to_own_flags(const SourceFile& source, const Toolkit& toolkit, Manifest& manifest,
+                        Recipe& recipe) {
+  const std::string name = printable(name_of(source.path));
+  Request own;
+  own.wishes = {
+      {Rule::kProject, "the nvcc flags of " + name, read_nvcc_flags(source.own_flags).spec}};
+  const Plan plan = make_plan(own, {}, toolkit, nullptr);
+  recipe.summary.push_back(
+      summary_line("source", concat({name, ": ", to_spec(plan.images), " (its own nvcc flags)"})));
+  manifest.groups.push_back({name, plan.images, true});
+  recipe.is_open = true;
 }
 
 void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Toolkit& toolkit,
@@ -156,11 +128,26 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
   }
   manifest.groups.insert(manifest.groups.end(), groups.begin(), groups.end());
 
+  for (const SourceFile& source : request.sources) {
+    if (!source.own_flags.empty()) leave_to_own_flags(source, toolkit, manifest, recipe);
+  }
+  const bool by_source = !groups.empty() || recipe.is_open;
+  if (!request.unread_flags.empty()) {
+    recipe.is_open = true;
+    recipe.summary.push_back(
+        summary_line("notice", concat({printable(request.unread_flags),
+                                       " also gets whichever of its own arch flags apply"})));
+  }
   // On the whole target, the archs also reach sources that a generator expression hides.
-  if (groups.empty()) recipe.cuda_flags = followed_by(recipe.cuda_flags, arch_flags[0]);
-  for (std::size_t i = 0; i < request.sources.size() && !groups.empty(); ++i) {
-    const Strings& flags = arch_flags[group_index(request, request.sources[i])];
-    recipe.sources[i] = {!flags.empty(), request.sources[i].is_cuda ? flags : Strings()};
+  if (!by_source) {
+    recipe.cuda_flags = followed_by(recipe.cuda_flags, arch_flags[0]);
+    return;
+  }
+  for (std::size_t i = 0; i < request.sources.size(); ++i) {
+    const SourceFile& source = request.sources[i];
+    const Strings& flags = arch_flags[group_index(request, source)];
+    recipe.sources[i] = {!flags.empty(),
+                         source.is_cuda && source.own_flags.empty() ? flags : Strings()};
   }
 }
 
@@ -227,6 +214,9 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   recipe.definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN=0x" + toolchain};
   // In the name, since targets with and without torch may adopt the same library.
   recipe.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + toolchain};
+  keep_to_stable_abi(request, manifest, recipe);
+  // A foreign project may have ways to choose archs that nothing here sees.
+  recipe.is_open = recipe.is_open || recipe.keeps || request.caller.is_foreign;
 
   for (const Manifest& part : request.static_parts) add_part(manifest, part, false);
   for (const Manifest& part : request.shared_parts) add_part(manifest, part, true);
@@ -249,18 +239,6 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   recipe.generated_flags =
       request.caller.msvc ? Strings{"/EHsc", "/WX-"} : Strings{"-fexceptions", "-w"};
   return recipe;
-}
-
-Strings runtime_flags(const Caller& caller) {
-  Strings always =
-      caller.msvc ? Strings{"/w", "/WX-", "/EHsc", "/utf-8", "/Gy", "/Gw", "/bigobj"}
-                  : Strings{"-Os", "-w", "-fexceptions", "-ffunction-sections", "-fdata-sections"};
-  // CMake has properties for the rest, and /O1 would clash with the /RTC1 of its debug builds.
-  if (caller.is_cmake) return always;
-  return followed_by(always, caller.msvc
-                                 ? Strings{"/std:c++17", "/O1", "/MD"}
-                                 : Strings{"-std=c++17", "-fPIC", "-fno-lto", "-fvisibility=hidden",
-                                           "-fvisibility-inlines-hidden"});
 }
 
 }  // namespace torch_arch_guard

@@ -25,6 +25,7 @@ struct Recipe {
   std::vector<SourceRecipe> sources;  ///< in the request's order
   Strings definitions;                ///< for every source
   Strings public_definitions;         ///< for the users of the target too
+  std::string limited_api;   ///< the value of Py_LIMITED_API for the generated sources, if any
   Strings hook_definitions;  ///< for all that is linked in; empty unless the import is guarded
   Strings cuda_flags;        ///< for every CUDA source, in place of the project's own
   Strings device_link_flags;
@@ -37,20 +38,15 @@ struct Recipe {
   Strings setting;       ///< lines about the machine and the tools
   Strings summary;
   Strings warnings;
+  std::string overruled;  ///< the one of those that an installer must not hide
   std::string if_compiling_fails;
-  bool keeps = false;   ///< the project's arch flags stay, and the manifest follows the linked file
-  Strings adaptations;  ///< for the summary of `run`
+  bool keeps = false;    ///< all of the project's arch flags stay
+  bool is_open = false;  ///< the manifest follows the linked file
+  Strings adaptations;   ///< for the summary of `run`
 };
 
 bool needs_toolkit(const TargetRequest& request);
 /// Throws Error, with the fix, where no useful build is possible.
 Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts);
-
-/// How the runtime is compiled. These follow the project's flags, and so win over them.
-Strings runtime_flags(const Caller& caller);
-/// The start of the word with which a person names nvcc's host compiler.
-inline const char* host_setting(const Caller& caller) {
-  return caller.is_cmake ? "-DCMAKE_CUDA_HOST_COMPILER=" : "CC=";
-}
 
 }  // namespace torch_arch_guard

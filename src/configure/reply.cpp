@@ -1,7 +1,10 @@
 #include "configure/reply.hpp"
 
+#include <iterator>
 #include <utility>
 
+#include "host/torch_libraries.hpp"
+#include "plan/nvcc_flags.hpp"
 #include "plan/write_manifest.hpp"
 
 namespace torch_arch_guard {
@@ -38,9 +41,11 @@ Json to_json(const Survey& survey) {
   json.set("nvcc", survey.nvcc).set("host", survey.host).set("no_compiler", survey.no_compiler);
   json.set("isolation", survey.isolation.explanation);
   json.set("wrong_torch", Json::boolean(survey.isolation.wrong_torch));
+  json.set("arch_options", join(arch_options(), "|"));
   json.set("runtime_flags", survey.runtime_flags);
   json.set("torch_rocm", Json::boolean(survey.torch_rocm));
   json.set("torch_standard", Json::number(survey.torch_standard));
+  json.set("torch_libraries", Strings(std::begin(kTorchLibraries), std::end(kTorchLibraries)));
   json.set("torch_python", survey.torch_python);
   json.set("torch_wheel_includes", survey.torch_wheel_includes);
   json.set("torch_definitions", survey.torch_definitions);
@@ -48,6 +53,8 @@ Json to_json(const Survey& survey) {
   const Outlook& outlook = survey.outlook;
   json.set("planned_gpus", outlook.gpus).set("planned_list", outlook.arch_list);
   json.set("gpus_are_here", Json::boolean(outlook.gpus_are_here));
+  json.set("wants_cpu", Json::boolean(outlook.wants_cpu));
+  json.set("keeps_list", Json::boolean(outlook.keeps_list));
   json.set("wants_gpu_code", Json::boolean(outlook.wants_gpu_code));
   json.set("keeps", Json::boolean(outlook.keeps)).set("obstacle", outlook.obstacle);
   return json;
@@ -63,6 +70,7 @@ Json to_json(const Recipe& recipe) {
   json.set("manifest", recipe.manifest ? to_json(*recipe.manifest).dump() : "");
   json.set("sources", std::move(sources));
   json.set("definitions", recipe.definitions).set("public_definitions", recipe.public_definitions);
+  json.set("limited_api", recipe.limited_api);
   json.set("hook_definitions", recipe.hook_definitions);
   json.set("cuda_flags", recipe.cuda_flags).set("device_link_flags", recipe.device_link_flags);
   json.set("adopted_flags", recipe.adopted_flags);

@@ -81,6 +81,7 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
   Caller caller;
   caller.is_cmake = lines.flag("cmake");
   caller.msvc = lines.flag("msvc");
+  caller.cuda_toolset = lines.text("cuda_toolset");
   caller.cxx = lines.text("cxx");
   caller.nvcc = lines.text("nvcc");
   caller.torch = lines.text("torch");
@@ -108,8 +109,9 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
     wishes.push_back(
         {Rule::kProject, "the project's " + name, plain_words(lines.text("project_" + name))});
   }
+  const Repeats repeats = caller.is_cmake ? Repeats::kAddUp : Repeats::kLastWins;
   wishes.push_back(
-      {Rule::kProject, "the project's nvcc flags", read_nvcc_flags(caller.nvcc_flags).spec});
+      {Rule::kProject, kOwnFlagsOrigin, read_nvcc_flags(caller.nvcc_flags, repeats).spec});
   if (caller.is_foreign && wishes.back().spec.empty()) {  // as in torch, flags win over the list
     wishes.back().spec = environment.projects_list;
   }
@@ -117,6 +119,16 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
   caller.archs.steers_nvcc = lines.flag("steers_nvcc");
   if (caller.is_foreign) inherit_projects_list(caller.archs);
   return caller;
+}
+
+std::vector<SourceFile> read_sources(RequestLines& lines) {
+  std::vector<SourceFile> sources;
+  for (const auto& [key, value] : lines.take({"source", "cuda_source", "source_flag"})) {
+    if (key != "source_flag") sources.push_back({value, key == "cuda_source"});
+    if (sources.empty()) fail({"the request has ", key, " before any source"});
+    if (key == "source_flag") sources.back().own_flags.push_back(value);
+  }
+  return sources;
 }
 
 std::vector<SourceGroup> read_groups(RequestLines& lines) {
@@ -153,9 +165,8 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   // Under CMake, flags may choose the host compiler too. torch's builder only heeds CC.
   const std::string flags = lines.text("cuda_flags") + environment.nvcc_flags;
   if (request.caller.is_cmake) {
-    request.host_is_named = request.host_is_named || !environment.nvcc_host.empty() ||
-                            names_host_compiler(flags) ||
-                            contains(flags, "-allow-unsupported-compiler");
+    request.host_is_named =
+        request.host_is_named || !environment.nvcc_host.empty() || settles_host_compiler(flags);
   }
   lines.finish();
   return request;
@@ -175,6 +186,7 @@ TargetRequest parse_target_request(std::string_view text, const BuildEnvironment
     request.machine.from_files = json["from_files"].is_true();
     request.no_answer = json["no_answer"].text();
   }
+  request.chosen_nvcc = lines.text("chosen_nvcc");
   request.chosen_host = lines.text("chosen_host");
   request.no_compiler = lines.text("no_compiler");
   request.name = lines.text("name");
@@ -185,9 +197,15 @@ TargetRequest parse_target_request(std::string_view text, const BuildEnvironment
   request.kind = *kind;
   request.folder = lines.text("folder");
   request.templates = lines.text("templates");
-  for (const auto& [key, path] : lines.take({"source", "cuda_source"})) {
-    request.sources.push_back({path, key == "cuda_source"});
-  }
+  request.stable_abi = {lines.text("stable_abi"), join(lines.all("own_setting"), " "),
+                        lines.text("wheels_python"), lines.flag("needs_wheel_tag"),
+                        lines.flag("free_threaded")};
+  request.sources = read_sources(lines);
+  request.unread_flags = lines.text("unread_flags");
+  // Which of a foreign project's sources could do with other archs is not known.
+  bool steers = !request.unread_flags.empty();
+  for (const SourceFile& source : request.sources) steers = steers || !source.own_flags.empty();
+  if (steers && request.caller.is_foreign) request.caller.archs.steers_nvcc = true;
   request.groups = named_groups(read_groups(lines), request.caller.is_cmake);
   request.device_link_flags = lines.all("device_link_flag");
   request.links = lines.all("link");

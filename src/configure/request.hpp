@@ -11,10 +11,14 @@
 /// with a space continues the value. All ship together, so none of this is a public interface.
 namespace torch_arch_guard {
 
+constexpr const char* kOwnFlagsOrigin = "the project's nvcc flags";
+
 /// What both questions start with.
 struct Caller {
   bool is_cmake = false;  ///< else a setup.py or a just-in-time build
   bool msvc = false;
+  /// Only Visual Studio's generators have one, and it decides the nvcc. "none" if CUDA has none.
+  std::string cuda_toolset;
   bool is_foreign = false;  ///< `run` speaks for a project that never adopted us
   std::string cxx;
   std::string nvcc;    ///< empty if there is none yet
@@ -39,6 +43,7 @@ struct SurveyRequest {
 struct SourceFile {
   std::string path;  ///< absolute and normal, so that it can be compared
   bool is_cuda = false;
+  Strings own_flags = {};  ///< arch flags that the project gives this source alone
 };
 
 struct SourceGroup {
@@ -47,19 +52,30 @@ struct SourceGroup {
   Strings sources;
 };
 
+struct StableAbiRequest {
+  std::string
+      oldest_torch;  ///< "default", or a version; empty if the target keeps to no stable ABI
+  std::string own_settings;      ///< the text of the project's definitions and flags
+  std::string wheels_python;     ///< what the wheel's abi3 tag says already, such as 3.10
+  bool needs_wheel_tag = false;  ///< the project itself must give that tag
+  bool is_free_threaded = false;
+};
+
 /// A part is a static or object library, which has no manifest of its own. Python imports a module.
 enum class TargetKind : std::uint8_t { kPart, kBinary, kModule };
 
 struct TargetRequest {
   Caller caller;
-  Machine machine;  ///< as the survey gave it, like the next three
+  Machine machine;  ///< as the survey gave it, like the next four
   std::string no_answer;
+  std::string chosen_nvcc;
   std::string chosen_host;
   std::string no_compiler;
   std::string name;
   std::string title;  ///< its name in full, if that differs
   TargetKind kind = TargetKind::kBinary;
   Policy policy = Policy::kError;
+  StableAbiRequest stable_abi;
   std::string folder;               ///< for generated files; empty to write none
   std::string templates;            ///< the folder of what they are generated from
   std::vector<SourceFile> sources;  ///< those of the groups too
@@ -70,6 +86,8 @@ struct TargetRequest {
   std::vector<Manifest> shared_parts;
   bool adopts_static = false;  ///< linked libraries with CUDA sources get this plan
   Strings adopted_shared;
+  /// The target, or one of those, if it has arch flags that cannot be read or taken away.
+  std::string unread_flags;
   bool relocatable = false;
   bool may_become_wheel = false;
   bool has_siblings = false;  ///< its project has other modules with kernels

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "configure/recipe.hpp"
+#include "configure/settings.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "host/session.hpp"
+#include "host/strings.hpp"
 #include "host/torch_settings.hpp"
 #include "machine_files/machine_file.hpp"
 #include "plan/choose_toolkit.hpp"
@@ -27,13 +28,16 @@ Strings machine_files_of(const SurveyRequest& request) {
 
 // torch's headers include cuBLAS's, cuSPARSE's and cuSOLVER's. Where the toolkit lacks them, the
 // wheels beside torch have them.
-Strings wheel_includes(const std::string& root, const Libtorch& torch) {
+Strings wheel_includes(const std::string& root, const Libtorch& torch, const std::string& nvcc) {
+  // Compilers search /usr/include last, so there a wheel's runtime headers would hide nvcc's own.
+  const bool is_systems = nvcc == "/usr/bin/nvcc" && os::exists("/usr/include/cusparse.h");
   const std::string site = root.substr(0, root.find_last_of("/\\"));
   const std::string merged = "cu" + decimal(torch.cuda.value_or(Version{}).major);
   Strings folders;
   for (const char* wheel :
        {merged.c_str(), "cublas", "cusparse", "cusolver", "curand", "cufft", "cudnn", "nccl"}) {
     std::string folder = concat({site, "/nvidia/", wheel, "/include"});
+    if (is_systems && os::exists(folder + "/cuda_runtime.h")) continue;
     if (os::exists(folder)) folders.push_back(std::move(folder));
   }
   return folders;
@@ -46,8 +50,20 @@ void describe_torch(const std::string& root, const Libtorch& torch, Survey& surv
   survey.torch_rocm = torch.rocm;
   survey.torch_standard = std::max(17, torch_cxx_standard(root));
   survey.torch_python = torch_python_library(root);
-  survey.torch_wheel_includes = wheel_includes(root, torch);
   survey.torch_python_definitions = torch_pybind11_definitions(root);
+}
+
+// How the runtime is compiled. These follow the project's flags, and so win over them.
+Strings runtime_flags(const Caller& caller) {
+  Strings always =
+      caller.msvc ? Strings{"/w", "/WX-", "/EHsc", "/utf-8", "/Gy", "/Gw", "/bigobj"}
+                  : Strings{"-Os", "-w", "-fexceptions", "-ffunction-sections", "-fdata-sections"};
+  // CMake has properties for the rest, and /O1 would clash with the /RTC1 of its debug builds.
+  if (caller.is_cmake) return always;
+  return followed_by(always, caller.msvc
+                                 ? Strings{"/std:c++17", "/O1", "/MD"}
+                                 : Strings{"-std=c++17", "-fPIC", "-fno-lto", "-fvisibility=hidden",
+                                           "-fvisibility-inlines-hidden"});
 }
 
 // No target has spoken yet: it may not link torch, or may bring its own ARCHS. So a toolkit that
@@ -74,6 +90,11 @@ std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
 
 void choose_compilers(const SurveyRequest& request, const Libtorch* torch, Survey& survey) {
   const Caller& caller = request.caller;
+  if (caller.cuda_toolset == "none") {
+    fail({"Visual Studio's generators need a CUDA toolkit that is integrated into Visual Studio, ",
+          "and there is none.\nFix: configure with -G Ninja in a developer prompt; under pip, set ",
+          "CMAKE_GENERATOR=Ninja."});
+  }
   const std::vector<Toolkit> ranked = candidates(caller, survey.machine, torch);
   if (ranked.empty()) return;
   const Toolkit& best = ranked.front();
@@ -131,13 +152,16 @@ Survey run_survey(const SurveyRequest& request) {
     torch = read_libtorch(caller.torch);
     describe_torch(caller.torch, *torch, survey);
   }
-  if (!request.choose || survey.torch_rocm) return survey;
+  const bool chooses = request.choose && !survey.torch_rocm;
   try {
-    choose_compilers(request, torch ? &*torch : nullptr, survey);
+    if (chooses) choose_compilers(request, torch ? &*torch : nullptr, survey);
   } catch (const Error& error) {
     survey.no_compiler = error.what();  // only a target with CUDA sources minds
   }
-  if (caller.is_foreign && torch) {
+  if (!torch) return survey;
+  survey.torch_wheel_includes =
+      wheel_includes(caller.torch, *torch, survey.nvcc.empty() ? caller.nvcc : survey.nvcc);
+  if (chooses && caller.is_foreign) {
     survey.outlook = look_ahead(request, survey.machine, survey.nvcc, survey.no_compiler, *torch);
   }
   return survey;

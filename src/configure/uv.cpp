@@ -1,28 +1,14 @@
 #include "configure/uv.hpp"
 
 #include <algorithm>
-#include <fstream>
 
+#include "configure/ancestors.hpp"
 #include "host/folders.hpp"
 #include "host/process.hpp"
 #include "host/strings.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-Strings records_of(const std::string& path, char end) {
-  Strings records;
-  std::ifstream file(path);
-  for (std::string record; std::getline(file, record, end);) records.push_back(record);
-  return records;
-}
-
-std::string parent_of(const std::string& process) {
-  for (const std::string& line : records_of(concat({"/proc/", process, "/status"}), '\n')) {
-    if (starts_with(line, "PPid:")) return std::string(trim(after(line, ":")));
-  }
-  return "";
-}
 
 // `uv run` takes a command with options of its own.
 Strings::const_iterator end_of_own_words(const Strings& command) {
@@ -55,10 +41,10 @@ Strings uv_question(const Strings& command, const std::string& folder) {
 }
 
 std::string uvs_python() {
-  for (std::string process = parent_of("self"); !process.empty(); process = parent_of(process)) {
-    const std::string place = "/proc/" + process;
-    Strings command = records_of(place + "/cmdline", '\0');
-    if (command.empty() || name_of(command[0]) != "uv") continue;
+  for (const Ancestor& process : ancestors()) {
+    const std::string& place = process.folder;
+    Strings command = process.command;
+    if (name_of(command[0]) != "uv") continue;
     command[0] = real_path(place + "/exe");
     // In the build's own variables, the build's environment is the active one.
     Strings with_its_variables = {"env", "-i"};
@@ -66,7 +52,7 @@ std::string uvs_python() {
       return std::count(command.cbegin(), end_of_own_words(command), word) > 0;
     };
     if (has("tool")) return "";  // its environment is yet to be made
-    for (const std::string& variable : records_of(place + "/environ", '\0')) {
+    for (const std::string& variable : process.variables()) {
       const bool is_ignored =
           starts_with(variable, "VIRTUAL_ENV=") && !has("pip") && !has("--active");
       if (!is_ignored) with_its_variables.push_back(variable);

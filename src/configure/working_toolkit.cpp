@@ -1,8 +1,7 @@
 #include "configure/working_toolkit.hpp"
 
-#include "configure/recipe.hpp"
+#include "configure/settings.hpp"
 #include "host/commands.hpp"
-#include "host/paths.hpp"
 #include "plan/check_torch.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/install_toolkit.hpp"
@@ -25,12 +24,10 @@ Toolkit working_toolkit(const Caller& caller, const Machine& machine,
     const std::vector<Toolkit> better =
         usable_toolkits(find_toolkits(caller.sites), caller.archs, machine, torch);
     if (better.empty()) throw;
-    const std::string home = os::to_text(os::to_path(better[0].nvcc).parent_path().parent_path());
     const std::optional<HostCompiler> host = find_host_compiler(better[0]);
     fail({error.what(), "\nnvcc ", to_string(better[0].version), " is installed and would work. ",
-          caller.is_cmake ? "Configure a clean build folder with\n  -DCMAKE_CUDA_COMPILER="
-                          : "Build with\n  CUDA_HOME=",
-          shell_word(caller.is_cmake ? better[0].nvcc : home),
+          caller.is_cmake ? "Configure a clean build folder with\n  " : "Build with\n  ",
+          toolkit_setting(caller, better[0].nvcc),
           host ? concat({" ", host_setting(caller), shell_word(host->path)}) : ""});
   }
 }

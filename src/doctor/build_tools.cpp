@@ -2,11 +2,14 @@
 
 #include <fstream>
 #include <map>
+#include <system_error>
 
 #include "host/folders.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "host/session.hpp"
+#include "plan/nvcc_flags.hpp"
+#include "plan/wishes.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
 
@@ -48,22 +51,16 @@ std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
   return pointers;
 }
 
-// nvcc runs gcc unless it is told otherwise; torch's builder tells it CC.
-std::string host_compiler_name() {
-  const std::string flags = concat({os::environment("NVCC_PREPEND_FLAGS").value_or(""), " ",
-                                    os::environment("NVCC_APPEND_FLAGS").value_or("")});
-  for (const char* flag : {"allow-unsupported-compiler", "-ccbin", "--compiler-bindir"}) {
-    if (contains(flags, flag)) return "";
+// Empty for nvcc's default, gcc. CMake tells it the first of these, and torch's builder the last.
+std::string named_host_compiler(const BuildEnvironment& environment) {
+  for (const std::string& name : {os::environment("CUDAHOSTCXX").value_or(""),
+                                  environment.nvcc_host, os::environment("CC").value_or("")}) {
+    if (!name.empty()) return name;
   }
-  for (const char* variable : {"CUDAHOSTCXX", "NVCC_CCBIN", "CC"}) {
-    const std::string value = os::environment(variable).value_or("");
-    if (!value.empty()) return value;
-  }
-  return "gcc";
+  return "";
 }
 
-// As torch's builder would call it.
-std::string errors_on_empty_kernel(const Toolkit& toolkit) {
+std::string errors_on_empty_kernel(const Toolkit& toolkit, const std::string& host) {
   std::string folder;
   try {
     folder = session::begin();
@@ -72,8 +69,7 @@ std::string errors_on_empty_kernel(const Toolkit& toolkit) {
   }
   std::ofstream(os::to_path(folder + "/empty.cu")) << "__global__ void empty() {}\n";
   Strings command = {toolkit.nvcc, "-c", folder + "/empty.cu", "-o", folder + "/empty.o"};
-  if (const std::string cc = os::environment("CC").value_or(""); !cc.empty())
-    command.push_back("-ccbin=" + cc);
+  if (!host.empty()) command.push_back("-ccbin=" + host);
   const std::optional<os::Finished> done = os::run(command);
   std::error_code ignored;
   std::filesystem::remove_all(os::to_path(folder), ignored);
@@ -118,11 +114,15 @@ BuildTools find_build_tools(const Strings& site_packages) {
     tools.broken_nvcc = found.front();
     return tools;
   }
-  tools.compiler = query_host_compiler(host_compiler_name());
+  const BuildEnvironment environment = read_build_environment();
+  const bool is_settled = settles_host_compiler(environment.nvcc_flags);
+  const std::string host =
+      names_host_compiler(environment.nvcc_flags) ? "" : named_host_compiler(environment);
+  if (!is_settled) tools.compiler = query_host_compiler(host.empty() ? "gcc" : host);
   if (tools.compiler && !accepts(*tools.toolkit, *tools.compiler)) {
     tools.accepted_compiler = find_host_compiler(*tools.toolkit);
   } else if (!kOnWindows) {  // there it works only in Visual Studio's prompt
-    tools.compile_errors = errors_on_empty_kernel(*tools.toolkit);
+    tools.compile_errors = errors_on_empty_kernel(*tools.toolkit, host);
   }
   return tools;
 }

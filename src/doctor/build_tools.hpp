@@ -36,7 +36,7 @@ struct BuildTools {
   std::string arch_list;                        ///< TORCH_CUDA_ARCH_LIST
 
   std::optional<Nvcc> nvcc() const {
-    return toolkit ? std::optional(Nvcc{toolkit->version, toolkit->archs}) : std::nullopt;
+    return toolkit ? std::optional<Nvcc>(*toolkit) : std::nullopt;
   }
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "doctor/checks.hpp"
 #include "doctor/wording.hpp"

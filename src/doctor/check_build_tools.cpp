@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <utility>
 
 #include "doctor/checks.hpp"
-#include "doctor/wording.hpp"
+#include "doctor/library_path.hpp"
+#include "doctor/toolkit_fixes.hpp"
 #include "host/commands.hpp"
 #include "host/folders.hpp"
 #include "plan/install_toolkit.hpp"
@@ -55,30 +57,16 @@ void check_pointers(const Environment& env, Findings& findings) {
                commands}));
 }
 
-// torch's own release, or else the first after it that knows the GPU and is of the same major.
-std::string toolkit_for_torch(const Environment& env, Version cuda) {
-  const std::vector<Arch> gpus = env.machine.capabilities();
-  Libtorch like_torch;
-  like_torch.cuda = cuda;
-  for (const CudaRelease& release : cuda_releases()) {
-    if (gpus.empty() || may_build(like_torch.cuda.value_or(cuda), gpus.back())) break;
-    if (release.cuda.major == cuda.major && may_build(release.cuda, gpus.back()))
-      like_torch.cuda = release.cuda;
-  }
-  return get_toolkit(env, toolkit_to_install(env.machine, &like_torch),
-                     like_torch.cuda.value_or(cuda));
-}
-
 // One fault at most, as its fix is another toolkit. `torch` is the one that builds will be for.
 void check_release(const Environment& env, const Toolkit& toolkit, const Libtorch* torch,
                    Findings& findings) {
   const std::string nvcc = "nvcc " + to_string(toolkit.version);
   const Version cuda = torch != nullptr ? torch->cuda.value_or(Version{}) : Version{};
   const bool has_cuda = cuda.major > 0;
-  const std::string get_torchs = has_cuda ? toolkit_for_torch(env, cuda) : "";
-  // Before CUDA 11, each minor had a runtime of its own.
-  const bool is_other =
-      has_cuda && (cuda.major < 11 ? cuda != toolkit.version : cuda.major != toolkit.version.major);
+  const Nvcc torchs = {has_cuda ? toolkit_release_for(env.machine, cuda) : cuda};
+  const std::string get_torchs =
+      has_cuda ? get_toolkit(env, toolkit_to_install(env.machine, torch), torchs.version) : "";
+  const bool is_other = has_cuda && !same_runtime(cuda, toolkit.version);
   const bool is_installed = torch == env.cuda_torch();
   const std::optional<Version> driver = env.machine.driver_cuda();
   const Version floor = driver_floor(toolkit.version);
@@ -90,24 +78,26 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
                               : get_toolkit(env, "install CUDA " + to_string(*driver), *driver)));
   }
   if (is_other) {
+    // A build goes on within a major, as `check_same_cuda` decides.
+    const char* fault = cuda.major == toolkit.version.major
+                            ? " builds extensions that may fail with "
+                            : " cannot build extensions for ";
     return warn(findings, Id::kNvccOtherCuda,
-                {nvcc, " cannot build extensions for ", is_installed ? "this" : "the new",
-                 " torch, which uses CUDA ", to_string(cuda), "."},
+                {nvcc, fault, is_installed ? "this" : "the new", " torch, which uses CUDA ",
+                 to_string(cuda), "."},
                 {toolkit.nvcc}, get_torchs);
   }
   for (const Arch gpu : env.machine.capabilities()) {
-    const auto serves = [&](Arch arch) { return arch_matches({ImageKind::kSass, arch}, gpu); };
-    if (toolkit.archs.empty() || std::any_of(toolkit.archs.begin(), toolkit.archs.end(), serves))
-      continue;
+    if (toolkit.archs.empty() || toolkit.nearest_image(ImageKind::kSass, gpu)) continue;
     const CudaRelease* newest = newest_toolkit_for(gpu);
     const std::string advice = toolkit_to_install(gpu, env.machine.platform);
     return warn(findings, Id::kNvccNoArch,
                 {nvcc, " cannot build machine code for ", to_string(gpu), "."},
                 {concat({toolkit.nvcc, " builds ", to_string(toolkit.archs.front()), " to ",
                          to_string(toolkit.archs.back())})},
-                has_cuda && may_build(cuda, gpu) ? get_torchs
-                : newest != nullptr              ? get_toolkit(env, advice, newest->cuda)
-                                                 : concat({"To build extensions, ", advice, "."}));
+                has_cuda && torchs.nearest_image(ImageKind::kSass, gpu) ? get_torchs
+                : newest != nullptr ? get_toolkit(env, advice, newest->cuda)
+                                    : concat({"To build extensions, ", advice, "."}));
   }
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "doctor/checks.hpp"
+#include "doctor/library_path.hpp"
 #include "doctor/wording.hpp"
 #include "host/folders.hpp"
 #include "host/pci.hpp"
@@ -33,10 +34,7 @@ Strings driver_evidence(const DriverHealth& health) {
 // How to stop taking this libcuda.
 std::string drop_libcuda(const Environment& env) {
   const std::string folder = folder_of(env.health.libcuda);
-  const auto is_it = [&](const std::string& entry) {
-    return trim(entry, "/") == trim(folder, "/");
-  };
-  if (std::any_of(env.library_path.begin(), env.library_path.end(), is_it)) {
+  if (is_on_library_path(env, folder)) {
     return "Take its folder off LD_LIBRARY_PATH:" + without_folder(env, folder);
   }
   return concat({"Take ", printable(folder),

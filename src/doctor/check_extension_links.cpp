@@ -1,10 +1,15 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "doctor/checks.hpp"
+#include "doctor/restore_library.hpp"
 #include "doctor/wording.hpp"
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
+#include "host/torch_libraries.hpp"
 #include "inspect/kernel_names.hpp"
+#include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -43,14 +48,23 @@ class LinkChecker {
     if (!file.unmet_versions.empty()) return unmet_version(file);
     if (!file.missing_symbols.empty()) return missing_symbol(file);
     const std::string clause = other_torch(file);
-    if (clause.empty() || !file.is_tied_to_one_torch) return std::nullopt;
-    return finding(Id::kExtensionOtherTorch, Severity::kWarning,
-                   {name_, " ", clause, ", so it may crash or compute wrongly."}, {file.path});
+    if (clause.empty() || !file.minds_other_torch) return std::nullopt;
+    return for_other_torch(
+        file, finding(Id::kExtensionOtherTorch, Severity::kWarning,
+                      {name_, " ", clause, ", so it may crash or compute wrongly."}, {file.path}));
   }
 
  private:
   Finding finding(Id id, Severity severity, Pieces message, Strings evidence) const {
     return {id, severity, concat(message), std::move(evidence), rebuild(env_, extension_)};
+  }
+
+  // No rebuild helps sources that were written for a newer stable ABI.
+  Finding for_other_torch(const ExtensionFile& file, Finding result) const {
+    const std::optional<Manifest>& manifest = file.code.manifest;
+    const std::string torch = manifest ? torch_to_install(*manifest) : "";
+    if (!torch.empty()) result.fix = "Upgrade torch:" + requirement_lines(env_, torch);
+    return result;
   }
 
   std::string other_torch(const ExtensionFile& file) const {
@@ -80,18 +94,13 @@ class LinkChecker {
     if (!file.links_torch || !file.cudart || torch == nullptr || !torch->cuda) return std::nullopt;
     const auto is_cudart = [](const Missing& one) { return starts_with(one.name, "libcudart"); };
     const auto absent = std::find_if(missing.begin(), missing.end(), is_cudart);
-    // Before CUDA 11, each minor had a runtime of its own name.
-    const bool by_minor = file.cudart->major < 11;
-    if (by_minor ? file.cudart == torch->cuda : file.cudart->major == torch->cuda->major) {
-      return std::nullopt;
-    }
+    if (same_runtime(*file.cudart, *torch->cuda)) return std::nullopt;
     Strings evidence = {file.path};
     if (absent != missing.end())
       evidence.push_back(concat({"needs ", absent->name, ", which is not there"}));
     const bool fails = absent != missing.end() || !file.missing_symbols.empty();
     return finding(Id::kExtensionOtherCuda, fails ? Severity::kError : Severity::kWarning,
-                   {name_, " was built for CUDA ",
-                    by_minor ? to_string(*file.cudart) : decimal(file.cudart->major), ", but ",
+                   {name_, " was built for CUDA ", cudart_series(*file.cudart), ", but ",
                     torch_name(), " for CUDA ", to_string(*torch->cuda), "."},
                    evidence);
   }
@@ -139,9 +148,10 @@ class LinkChecker {
 
   Finding missing_symbol(const ExtensionFile& file) const {
     if (const std::string clause = other_torch(file); !clause.empty()) {
-      return finding(Id::kExtensionMissingSymbol, Severity::kError,
-                     {name_, " ", clause, ", which lacks symbols that it needs."},
-                     symbol_evidence(file));
+      return for_other_torch(file,
+                             finding(Id::kExtensionMissingSymbol, Severity::kError,
+                                     {name_, " ", clause, ", which lacks symbols that it needs."},
+                                     symbol_evidence(file)));
     }
     if (file.cxx11_abi && env_.torch_cxx11_abi && file.cxx11_abi != env_.torch_cxx11_abi) {
       return finding(Id::kExtensionOtherAbi, Severity::kError,

@@ -2,8 +2,11 @@
 #include <map>
 
 #include "doctor/checks.hpp"
-#include "doctor/wording.hpp"
+#include "doctor/library_path.hpp"
+#include "doctor/restore_library.hpp"
+#include "host/commands.hpp"
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -42,6 +45,8 @@ void check_binding(const Environment& env, Findings& findings) {
                       {"loaded: " + first.provider, "needed by: " + first.needed_by},
                       is_vendors ? restore_library(env, first.provider)
                                  : get_symbol_version(env, first, install_torch(env))});
+  if (first.is_of_glibc()) findings.back().changes = Changes::kTorch;
+  if (!undo_variable(env, first.provider).empty()) findings.back().changes = Changes::kVariable;
 }
 
 // cuDNN's parts, and cuBLAS with cuBLASLt, only work with their own release of each other.

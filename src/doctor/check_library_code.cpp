@@ -2,6 +2,7 @@
 #include <set>
 
 #include "doctor/checks.hpp"
+#include "doctor/restore_library.hpp"
 #include "doctor/wording.hpp"
 #include "runtime/arch/releases.hpp"
 

@@ -22,9 +22,7 @@ std::optional<Finding> check_code(const Environment& env, const Libtorch& torch,
   const std::string gpus = list_capabilities(affected);
 
   const Remedy remedy = choose_remedy(verdict);
-  // An import goes on in this case, for the CPU's sake. The environment is no less broken.
-  const bool sure =
-      verdict.severity == Severity::kError || verdict.problem == Problem::kDriverTooOldForTorch;
+  const bool sure = verdict.surely_fails();
   const auto finding = [&](Id id, Pieces message) {
     return Finding{id,
                    sure ? Severity::kError : Severity::kWarning,

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
-#include "host/strings.hpp"
+#include "advise/torch_builds.hpp"
 
 namespace torch_arch_guard::doctor {
 
 void put_torch_first(const Environment& env, Finding& finding) {
+  // A fix of any kind may hold those very commands already, which are not to be put before
+  // themselves.
   if (finding.fix.empty() || finding.severity == Severity::kOk ||
       contains(finding.fix, install_torch(env)))
     return;
-  const bool comes_with_it = is_one_of(finding.subject, {"torchvision", "torchaudio"}) ||
+  const bool comes_with_it = names_companion(finding.subject) ||
                              finding.id == Id::kTorchMixedLibraries ||
                              finding.id == Id::kTorchMissingLibrary;
   finding.fix =
@@ -20,11 +22,9 @@ void put_torch_first(const Environment& env, Finding& finding) {
 bool replaces_torch(const Findings& findings) {
   return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) {
     const Id id = finding.id;
-    const bool is_torchs_glibc =
-        id == Id::kSymbolVersion && finding.subject.empty() && contains(finding.message, "GLIBC_");
     const bool would = id == Id::kTorchNoCode || id == Id::kDriverTooOld ||
                        id == Id::kTorchCpuOnly || id == Id::kTorchDamaged ||
-                       id == Id::kTorchOldCuda || is_torchs_glibc;
+                       id == Id::kTorchOldCuda || finding.changes == Changes::kTorch;
     return id == Id::kTorchJit ||
            (would && (finding.severity == Severity::kError || finding.explains_error));
   });
@@ -73,7 +73,7 @@ Findings diagnose(const Environment& env) {
     check_extension_code(env, findings);
     for (std::size_t i = 0; i < findings.size() && replaces_torch(findings); ++i) {
       const bool is_restored =
-          findings[i].id == Id::kTorchMixedLibraries && !contains(findings[i].fix, "LD_");
+          findings[i].id == Id::kTorchMixedLibraries && findings[i].changes != Changes::kVariable;
       if (i >= first_extension || is_restored) put_torch_first(env, findings[i]);
     }
     check_build_tools(env, findings);

@@ -1,6 +1,7 @@
 #include "doctor/environment.hpp"
 
 #include <future>
+#include <utility>
 
 #include "host/folders.hpp"
 #include "host/torch_settings.hpp"
@@ -50,6 +51,7 @@ Environment read_environment(const Scope& scope) {
   // The driver and the compilers are mostly waited for, so the files are read meanwhile.
   std::future<ExaminedMachine> examined = std::async(std::launch::async, examine_machine);
   Environment env;
+  env.is_mac = kOnMac;
   env.python = query_python(scope.python);
   std::future<BuildTools> tools;
   if (!scope.modules) tools = std::async(std::launch::async, find_build_tools, env.python.path);
@@ -64,7 +66,8 @@ Environment read_environment(const Scope& scope) {
     env.torch_pins = pinned_versions(env.python.torch);
     env.torch = read_libtorch(env.python.torch);
     env.torch_cxx11_abi = torch_cxx11_abi(env.python.torch);
-    if (!kOnWindows) env.torch_import = import_torch(process, linker, env.python, *env.torch);
+    if (!kOnWindows && !kOnMac)
+      env.torch_import = import_torch(process, linker, env.python, *env.torch);
   }
   read_packages(scope, process, linker, env);
 

@@ -9,6 +9,7 @@
 #include "doctor/build_tools.hpp"
 #include "doctor/driver_health.hpp"
 #include "doctor/extensions.hpp"
+#include "doctor/jit_builds.hpp"
 #include "doctor/loose_packages.hpp"
 #include "doctor/torch_import.hpp"
 
@@ -27,6 +28,7 @@ struct Environment : Setup {
   std::vector<JitLock> jit_locks;
   std::vector<PackageFolder> named_packages;  ///< those that the `Scope` names
   bool is_hearsay = false;  ///< somebody's report describes it, and no file of it was read
+  bool is_mac = false;
 };
 
 /// Beside torch, if it links torch.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <iterator>
 #include <set>
+#include <utility>
 
-#include "doctor/torch_import.hpp"
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "host/process.hpp"
+#include "host/torch_libraries.hpp"
 #include "inspect/inventory.hpp"
 #include "runtime/binary/library.hpp"
 #include "symbols/entry_points.hpp"
@@ -109,7 +111,7 @@ class ExtensionReader {
       const auto is_sibling = [&](const std::string& other) { return are_variants(path, other); };
       file.is_variant = !was_loaded &&
                         std::any_of(package.libraries.begin(), package.libraries.end(), is_sibling);
-      file.is_tied_to_one_torch = file.code.manifest && is_tied_to_one_torch(path);
+      file.minds_other_torch = file.code.manifest && minds_other_torch(*file.code.manifest, path);
       file.checks_itself = file.code.manifest && is_importable(path);
       if (!kOnWindows) link(file, package);
     }
@@ -182,14 +184,6 @@ class ExtensionReader {
 
 bool Extension::links_torch() const {
   return std::any_of(files.begin(), files.end(), [](const auto& file) { return file.links_torch; });
-}
-
-bool is_torch_library(std::string_view name) {
-  static constexpr std::string_view kNames[] = {
-      "c10",           "c10_cuda",       "torch",        "torch_cpu", "torch_cuda",
-      "torch_cuda_cu", "torch_cuda_cpp", "torch_python", "caffe2",    "caffe2_gpu"};
-  return take_prefix(name, kNativeLibraries.prefix) && take_suffix(name, kNativeLibraries.suffix) &&
-         std::count(std::begin(kNames), std::end(kNames), name) > 0;
 }
 
 std::vector<Extension> read_extensions(const std::vector<InstalledPackage>& packages,

@@ -18,7 +18,7 @@ struct ExtensionFile {
   bool links_torch = false;
   bool checks_itself = false;  ///< it has TorchArchGuard's import hook
   bool is_variant = false;
-  bool is_tied_to_one_torch = false;  ///< only asked of a file with a manifest
+  bool minds_other_torch = false;  ///< only asked of a file with a manifest
   std::optional<Version> cudart;
   std::optional<bool> cxx11_abi;  ///< of its calls into torch; empty if none passes a string
   std::vector<Missing> missing_libraries;
@@ -37,8 +37,6 @@ struct Extension : InstalledPackage {
 
   bool links_torch() const;
 };
-
-bool is_torch_library(std::string_view name);
 
 /// Which files count, beyond those that link torch and Python modules with GPU code.
 struct Interest {

@@ -15,6 +15,9 @@ enum class Id : std::uint8_t {
 #undef FINDING
 };
 
+/// What a fix for one of torch's libraries changes, where the finding's id does not tell.
+enum class Changes : std::uint8_t { kPackage, kVariable, kTorch };
+
 struct Finding {
   Id id = Id::kMachine;
   Severity severity = Severity::kOk;
@@ -25,6 +28,7 @@ struct Finding {
   bool explains_error = false;
   std::string subject = {};  ///< the package that it is about, unless that is torch
   bool is_latent = false;    ///< too weak to report, unless it explains an error
+  Changes changes = Changes::kPackage;
 };
 
 using Findings = std::vector<Finding>;

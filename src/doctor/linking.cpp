@@ -1,35 +1,14 @@
 #include "doctor/linking.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "doctor/torch_import.hpp"
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
+#include "host/torch_libraries.hpp"
 #include "runtime/binary/elf.hpp"
 
 namespace torch_arch_guard::doctor {
-
-bool is_torch_symbol(std::string_view symbol) {
-  if (starts_with(symbol, "aoti_torch_")) return true;
-  if (!take_prefix(symbol, "_Z")) return false;
-  symbol.remove_prefix(
-      std::min(symbol.size(), symbol.find_first_not_of("NKRTVIS")));  // nesting, vtables
-  return starts_with(symbol, "3c10") || starts_with(symbol, "2at") ||
-         starts_with(symbol, "5torch") || starts_with(symbol, "6caffe2");
-}
-
-std::string_view library_for_symbol(std::string_view symbol) {
-  static constexpr std::pair<std::string_view, std::string_view> kLibraries[] = {
-      {"nccl", "libnccl"},         {"__nvJitLink", "libnvJitLink"}, {"nvJitLink", "libnvJitLink"},
-      {"nvshmem", "libnvshmem"},   {"nvrtc", "libnvrtc"},           {"cublasLt", "libcublasLt"},
-      {"cublas", "libcublas"},     {"cudnn", "libcudnn"},           {"cufft", "libcufft"},
-      {"cuFile", "libcufile"},     {"cupti", "libcupti"},           {"curand", "libcurand"},
-      {"cusolver", "libcusolver"}, {"cusparseLt", "libcusparseLt"}, {"cusparse", "libcusparse"},
-      {"cuda", "libcudart"},       {"__cuda", "libcudart"},         {"iJIT_", "libmkl"}};
-  for (const auto& [start, library] : kLibraries) {
-    if (starts_with(symbol, start)) return library;
-  }
-  return "";
-}
 
 const ElfSymbols* Linker::symbols_of(const std::string& path) {
   const auto [entry, is_new] = symbols_.try_emplace(path);
@@ -85,8 +64,7 @@ std::vector<Unmet> Linker::unmet_vendor_symbols(const Loader& process) {
   std::vector<Unmet> unmet;
   for (const Loaded& library : loaded) {
     const std::string name = name_of(library.name);
-    if (!is_cuda_library(name) && !starts_with(name, "libtorch") && !starts_with(name, "libc10"))
-      continue;
+    if (!is_cuda_library(name) && !starts_as_torch_library(name)) continue;
     const ElfSymbols* own = symbols_of(library.object.path);
     if (own == nullptr) continue;
     for (const std::string& symbol : own->required()) {

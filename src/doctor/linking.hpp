@@ -8,6 +8,7 @@
 #include "doctor/loader.hpp"
 #include "symbols/elf_symbols.hpp"
 #include "symbols/elf_versions.hpp"
+#include "symbols/stable_symbols.hpp"
 
 /// What the loader would fail to bind, once it has found the files.
 namespace torch_arch_guard::doctor {
@@ -17,6 +18,9 @@ struct Unmet {
   std::string name;
   std::string needed_by;
   std::string provider;  ///< the path of the library that should have it
+
+  /// Which no package can replace.
+  bool is_of_glibc() const { return starts_with(name, "GLIBC_"); }
 };
 
 /// Reads each file once.
@@ -39,10 +43,5 @@ class Linker {
   std::map<std::string, std::unique_ptr<ElfSymbols>> symbols_;
   std::map<std::string, Versions> versions_;
 };
-
-/// How the name starts of the library that defines such a symbol: "libnccl" for ncclCommRegister.
-/// Empty if it is not one of NVIDIA's or Intel's.
-std::string_view library_for_symbol(std::string_view symbol);
-bool is_torch_symbol(std::string_view symbol);
 
 }  // namespace torch_arch_guard::doctor

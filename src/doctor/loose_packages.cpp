@@ -1,48 +1,21 @@
 #include "doctor/loose_packages.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <set>
+#include <system_error>
+#include <utility>
 
 #include "host/folders.hpp"
-#include "host/paths.hpp"
 #include "host/strings.hpp"
-#include "runtime/binary/source.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
-
-namespace fs = std::filesystem;
-
-std::string variable(const char* name) { return os::environment(name).value_or(""); }
-
-// As _get_build_directory in torch.utils.cpp_extension. Before 1.10 it had no folder per Python.
-std::string jit_root(const PythonEnvironment& python, const Libtorch& torch) {
-  if (const std::string named = variable("TORCH_EXTENSIONS_DIR"); !named.empty()) return named;
-  const std::string cache = variable("XDG_CACHE_HOME");
-  std::string root = (cache.empty() ? variable("HOME") + "/.cache" : cache) + "/torch_extensions";
-  if (torch.release.version().value_or(Version{2}) < Version{1, 10}) return root;
-  const auto digits = [](Version version) { return replaced(to_string(version), ".", ""); };
-  return concat(
-      {root, "/py", digits(python.version), torch.cuda ? "_cu" + digits(*torch.cuda) : "_cpu"});
-}
 
 bool is_system_folder(const std::string& folder) {
   return starts_with(folder, "/lib") || starts_with(folder, "/usr/lib") ||
          contains(folder, "/lib/python") || os::exists(folder + "/../conda-meta") ||
          !entries_of(folder, "libcudart.").empty();
-}
-
-long long idle_minutes(const std::string& folder) {
-  auto idle = std::chrono::minutes::max();
-  for (const std::string& path : entries_of(folder)) {
-    std::error_code error;
-    const auto written = fs::last_write_time(os::to_path(path), error);
-    if (error) continue;
-    idle = std::min(idle, std::chrono::duration_cast<std::chrono::minutes>(
-                              fs::file_time_type::clock::now() - written));
-  }
-  return idle.count();
 }
 
 }  // namespace
@@ -95,19 +68,6 @@ std::vector<PackageFolder> folders_of_package(const std::string& name, const Str
     found.push_back(std::move(package));
   }
   return found;
-}
-
-JitBuilds find_jit_builds(const PythonEnvironment& python, const Libtorch& torch) {
-  const bool waits_for_ever =
-      !contains(read_text(python.torch + "/utils/cpp_extension.py"), "FileLock(");
-  JitBuilds builds;
-  for (const std::string& folder : entries_of(jit_root(python, torch))) {
-    const std::string lock = folder + "/lock";
-    if (waits_for_ever && os::exists(lock)) builds.locks.push_back({lock, idle_minutes(folder)});
-    const std::string library = concat({folder, "/", name_of(folder), ".so"});
-    if (os::exists(library)) builds.packages.push_back({name_of(folder), library, {library}});
-  }
-  return builds;
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "host/packages.hpp"
-#include "runtime/binary/libtorch.hpp"
 
-/// Code that no installer put on sys.path: built in place, or just in time.
+/// Code that no installer put on sys.path, as it was built in place.
 namespace torch_arch_guard::doctor {
 
 /// Those in the current folder, and around these files, that are not `known` already.
@@ -21,18 +20,5 @@ struct PackageFolder : InstalledPackage {
 /// Each one that may be meant, the one that was imported first. `files` are those of a traceback.
 std::vector<PackageFolder> folders_of_package(const std::string& name, const Strings& files,
                                               const PythonEnvironment& python);
-
-struct JitLock {
-  std::string path;
-  long long idle_minutes = 0;  ///< since anything in its folder was written
-};
-
-struct JitBuilds {
-  std::vector<InstalledPackage> packages;
-  std::vector<JitLock> locks;  ///< none under a torch whose locks end with their processes
-};
-
-/// Those of torch's builder, for this Python and torch.
-JitBuilds find_jit_builds(const PythonEnvironment& python, const Libtorch& torch);
 
 }  // namespace torch_arch_guard::doctor

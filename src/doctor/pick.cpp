@@ -41,27 +41,8 @@ std::string what_is_amiss(const Verdict& verdict, const DeviceVerdict& judged) {
 
 }  // namespace
 
-ModuleDecision decide_module(const Environment& env, const Extension& module) {
-  bool any_guarded = false;
-  bool all_guarded = true;
-  std::string damage;
-  for (const ExtensionFile& file : module.files) {
-    any_guarded = any_guarded || file.checks_itself;
-    all_guarded = all_guarded && (file.checks_itself || file.code.units.empty());
-    if (!file.damage.empty()) damage = printable(concat({file.path, " ", file.damage, "."}));
-  }
-  // An unguarded module without GPU code has no business failing for libtorch's lack of it.
-  Decision decision =
-      module.code.files.empty() ? Decision() : decide(judge_extension(env, module), "load");
-  if (effective_policy(module.code.policy) == Policy::kOff)
-    return {decision, any_guarded && all_guarded};
-  if (!env.health.no_answer.empty()) decision = skipped_check(env.health.no_answer);
-  if (!env.machine.devices.empty() && decision.message.empty() && !damage.empty())
-    decision = skipped_check(damage);
-  return {decision, any_guarded && all_guarded};
-}
-
 Pick pick_device(const Environment& env) {
+  if (env.is_mac) return {std::nullopt, "A Mac has no NVIDIA GPU."};
   const Libtorch* torch = env.cuda_torch();
   if (torch == nullptr || env.health.cuda_init.value_or(env.machine.simulated ? 0 : 1) != 0) {
     return {std::nullopt, why_not(env)};

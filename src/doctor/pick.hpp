@@ -2,20 +2,11 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "doctor/environment.hpp"
-#include "runtime/verdict/decision.hpp"
 
-/// The guard's verdict on modules that are not loaded, guarded or not, and the GPU to use for them.
+/// The GPU to use for torch and some modules.
 namespace torch_arch_guard::doctor {
-
-struct ModuleDecision : Decision {
-  bool checks_itself = false;  ///< importing it runs the guard anyway
-};
-
-/// What the import guard would do, under the module's policy and TORCH_ARCH_GUARD.
-ModuleDecision decide_module(const Environment& env, const Extension& module);
 
 struct Pick {
   std::optional<Device> device;  ///< empty for the CPU

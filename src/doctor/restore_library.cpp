@@ -1,16 +1,16 @@
+#include "doctor/restore_library.hpp"
+
 #include <algorithm>
 
 #include "advise/cudnn.hpp"
-#include "doctor/wording.hpp"
+#include "doctor/library_path.hpp"
 #include "host/folders.hpp"
+#include "host/installers.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "host/strings.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
-
-bool has_condas_torch(const Environment& env) {
-  return env.python.installed.installer_of("torch") == Installer::kConda;
-}
 
 std::string restore_with_conda(const Environment& env, const std::string& family) {
   const Versions& packages = env.python.installed.conda_packages;
@@ -48,8 +48,7 @@ std::string restore_wheel(const Environment& env, const std::string& family) {
   const std::string_view variant = after(release, "+");
   Strings words = {release.empty() ? "torch" : "torch==" + release.substr(0, release.find('+'))};
   if (starts_with(variant, "cu")) {
-    words =
-        followed_by(words, {"--index-url", concat({"https://download.pytorch.org/whl/", variant})});
+    words = followed_by(words, index_words(parse_version(release).value_or(Version{}), variant));
   }
   return "Take any CUDA folder off LD_LIBRARY_PATH, and install torch's libraries again:" +
          wheel_lines(env, "torch", Reinstall::kAndAddMissing, words);
@@ -70,7 +69,7 @@ std::string cudnn_for(const Environment& env, const std::string& wheel, int majo
 
 }  // namespace
 
-std::string restore_library(const Environment& env, const std::string& path) {
+std::string undo_variable(const Environment& env, const std::string& path) {
   for (const CudaLibrary& library : env.torch_import.cuda_libraries) {
     if (library.path != path || library.is_own) continue;
     if (library.route == Route::kPreload) return "Stop preloading it:" + unset_lines("LD_PRELOAD");
@@ -79,14 +78,22 @@ std::string restore_library(const Environment& env, const std::string& path) {
              without_folder(env, folder_of(path));
     }
   }
+  return "";
+}
+
+std::string restore_library(const Environment& env, const std::string& path) {
+  if (std::string fix = undo_variable(env, path); !fix.empty()) return fix;
   const std::string file = lowercase(name_of(path));
-  // Sources: pytorch/pytorch#123097, and conda-forge's mkl.
   if (starts_with(file, "libmkl")) {
-    return "Go back to an MKL that has it:" + conda_lines(env, {"mkl<2024.1"});
+    return "Go back to an MKL that has it:" + conda_lines(env, {kMklPin});
   }
-  std::string family(after(file.substr(0, file.find_first_of("._")), "lib"));
-  if (family == "cublaslt") family = "cublas";
-  return has_condas_torch(env) ? restore_with_conda(env, family) : restore_wheel(env, family);
+  // cuSPARSELt is a package of its own, unlike cuBLASLt.
+  std::string family = lowercase(cuda_family(name_of(path)));
+  if (family.empty() || starts_with(file, "libcusparselt")) {
+    family = after(file.substr(0, file.find_first_of("._")), "lib");
+  }
+  return env.python.has_condas_torch() ? restore_with_conda(env, family)
+                                       : restore_wheel(env, family);
 }
 
 std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Arch gpu) {
@@ -114,6 +121,26 @@ std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Ar
                                         {"--no-deps", concat({wheel, "==", release})})
                           : conda_lines(env, {"-c", "conda-forge", bound}),
                  "\nIf torch refuses that one, ", without, "."});
+}
+
+std::string get_symbol_version(const Environment& env, const Unmet& unmet,
+                               const std::string& rebuild) {
+  if (is_cuda_library(name_of(unmet.provider))) return restore_library(env, unmet.provider);
+  const std::string folder = folder_of(unmet.provider);
+  const bool is_systems =
+      starts_with(folder, "/lib") || starts_with(folder, "/usr/lib") || folder.empty();
+  if (unmet.is_of_glibc()) return rebuild;
+  if (is_systems) {
+    return rebuild + "\nOr, in a conda environment, use a newer C++ library than the system's:" +
+           command_line({conda_program(&env.python),
+                         " install -c conda-forge libstdcxx-ng && export "
+                         "LD_PRELOAD=\"$CONDA_PREFIX/lib/libstdc++.so.6\""});
+  }
+  if (is_on_library_path(env, folder) && !starts_with(folder, env.python.prefix)) {
+    return "Take that folder off LD_LIBRARY_PATH:" + without_folder(env, folder);
+  }
+  return "Update conda's copy of the C++ library:" +
+         conda_lines(env, {"-c", "conda-forge", "libstdcxx-ng"});
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -1,8 +1,10 @@
 #include "doctor/torch_import.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "runtime/binary/elf.hpp"
 #include "runtime/binary/fatbin.hpp"
 #include "runtime/support/os.hpp"

@@ -8,7 +8,6 @@
 #include "doctor/linking.hpp"
 #include "doctor/loader.hpp"
 #include "host/python_environment.hpp"
-#include "inspect/owners.hpp"
 #include "runtime/binary/libtorch.hpp"
 
 /// Replays `import torch` in the model of the loader.
@@ -31,8 +30,6 @@ struct TorchImport {
   std::vector<Unmet> unmet_symbols;
   std::vector<CudaLibrary> cuda_libraries;
 };
-
-inline bool is_cuda_library(std::string_view name) { return !cuda_family(name).empty(); }
 
 /// Leaves `loader` as the process would be afterwards.
 TorchImport import_torch(Loader& loader, Linker& linker, const PythonEnvironment& python,

@@ -1,6 +1,8 @@
 #include "host/encoding.hpp"
 
 #include <algorithm>
+#include <cwchar>
+#include <locale>
 #include <utility>
 
 #include "host/process.hpp"
@@ -9,8 +11,38 @@
 namespace torch_arch_guard {
 namespace {
 
-os::Converted without_mark(std::string_view bytes) {
-  if (has_utf16_mark(bytes)) return os::from_utf16(bytes.substr(2), bytes[0] == '\xFE');
+struct Converted {
+  std::string text;     ///< UTF-8
+  bool broken = false;  ///< whether some of the input was no character, and is left out
+};
+
+Converted from_utf16(std::string_view bytes, bool big_endian) {
+  std::u16string units(bytes.size() / 2, u'\0');
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    const auto byte = [&](bool second) {
+      return static_cast<unsigned char>(bytes[2 * i + second]);
+    };
+    units[i] = static_cast<char16_t>(byte(!big_endian) << 8U | byte(big_endian));
+  }
+  const auto& utf8 =
+      std::use_facet<std::codecvt<char16_t, char, std::mbstate_t>>(std::locale::classic());
+  Converted result = {std::string(3 * units.size(), '\0'), bytes.size() % 2 != 0};
+  const char16_t* from = units.data();
+  const char16_t* const end = from + units.size();
+  char* to = result.text.data();
+  while (from != end) {
+    std::mbstate_t state = {};
+    utf8.out(state, from, end, from, to, result.text.data() + result.text.size(), to);
+    if (from == end) break;
+    result.broken = true;
+    ++from;
+  }
+  result.text.resize(static_cast<std::size_t>(to - result.text.data()));
+  return result;
+}
+
+Converted without_mark(std::string_view bytes) {
+  if (has_utf16_mark(bytes)) return from_utf16(bytes.substr(2), bytes[0] == '\xFE');
   take_prefix(bytes, "\xEF\xBB\xBF");
   return {std::string(bytes)};
 }
@@ -22,7 +54,7 @@ bool has_utf16_mark(std::string_view bytes) {
 }
 
 std::string decode_text(std::string_view bytes) {
-  os::Converted converted = without_mark(bytes);
+  Converted converted = without_mark(bytes);
   if (converted.broken) {
     fail({"starts with UTF-16's byte-order mark, but is not valid UTF-16; save it as UTF-8"});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <system_error>
 
 #include "host/paths.hpp"
 #include "runtime/binary/source.hpp"
@@ -51,22 +52,6 @@ bool same_library(const std::string& first, const std::string& second) {
   } catch (const Error&) {
     return false;
   }
-}
-
-std::optional<Version> cuda_of_folder(const std::string& folder) {
-  // Only the full name, such as libcudart.so.11.1.74, has the minor: all of CUDA 11 is .so.11.0.
-  std::optional<Version> newest;
-  for (const std::string& path : entries_of(folder, "libcudart.so.")) {
-    const std::string name = name_of(path);
-    const std::string_view version = after(name, ".so.");
-    if (split(version, ".").size() >= 3) newest = std::max(newest, parse_version(version));
-  }
-  if (newest) return newest;
-  const std::string real = real_path(folder);
-  for (std::string_view part : split(real, "/")) {
-    if (take_prefix(part, "cuda-") && contains(part, ".")) newest = parse_version(part);
-  }
-  return newest;
 }
 
 }  // namespace torch_arch_guard

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
-#include "runtime/support/version.hpp"
+#include "runtime/support/text.hpp"
 
 /// Small questions about files, none of which fails.
 namespace torch_arch_guard {
@@ -19,7 +18,5 @@ std::string real_path(const std::string& path);
 std::string first_line(const std::string& path);
 /// Whether two libraries are copies of each other, going by their sizes and both ends.
 bool same_library(const std::string& first, const std::string& second);
-/// The CUDA release that a folder of libraries belongs to, by its runtime's name or its own.
-std::optional<Version> cuda_of_folder(const std::string& folder);
 
 }  // namespace torch_arch_guard

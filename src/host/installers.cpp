@@ -1,5 +1,8 @@
 #include "host/installers.hpp"
 
+#include "host/strings.hpp"
+#include "runtime/package/install_words.hpp"
+
 namespace torch_arch_guard {
 namespace {
 
@@ -7,23 +10,30 @@ constexpr std::string_view kNewEnvironment = "~/torch-env";
 
 }  // namespace
 
-WheelInstaller wheel_installer(const PythonEnvironment& python, const std::string& name,
+std::string WheelInstaller::reinstall() const {
+  return concat({install, kNoDependencies, reinstall_flag(is_uv)});
+}
+
+std::string WheelInstaller::uninstall() const {
+  return replaced(install, " pip install", is_uv ? " pip uninstall" : " pip uninstall -y");
+}
+
+WheelInstaller wheel_installer(const PythonEnvironment* python, const std::string& name,
                                Shell shell) {
-  const Installed& installed = python.installed;
-  const std::string program = shell_program(python.executable, shell);
+  if (python == nullptr) return {"", install_words("python", false, shell), false, shell};
+  const Installed& installed = python->installed;
+  const std::string program = shell_program(python->executable, shell);
   if (installed.is_managed) {
+    // Unquoted, for the shell to expand.
     return {concat({program, " -m venv --system-site-packages ", kNewEnvironment}),
-            concat({kNewEnvironment, "/bin/python -m pip install"}), false, shell};
+            concat({kNewEnvironment, "/bin/", install_words("python", false, shell)}), false,
+            shell};
   }
   const bool by_uv = installed.installer_of(name) == Installer::kUv;
   const bool is_uvs = by_uv || installed.maker == Installer::kUv;
-  if (installed.has_pip ? by_uv && installed.has_uv : is_uvs) {
-    return {"",
-            "uv pip install --python " + shell_word(shell_path(python.executable, shell), shell),
-            true, shell};
-  }
-  return {installed.has_pip ? "" : program + " -m ensurepip", program + " -m pip install", false,
-          shell};
+  const bool takes_uv = installed.has_pip ? by_uv && installed.has_uv : is_uvs;
+  return {takes_uv || installed.has_pip ? "" : program + " -m ensurepip",
+          install_words(python->executable, takes_uv, shell), takes_uv, shell};
 }
 
 std::string new_environment_note(const PythonEnvironment& python) {

@@ -17,16 +17,16 @@ struct WheelInstaller {
   Shell shell = Shell::kPosix;
 
   /// Only the packages that follow, though they are there already.
-  std::string reinstall() const {
-    return install + (is_uv ? " --no-deps --reinstall" : " --no-deps --force-reinstall");
-  }
+  std::string reinstall() const;
+  std::string uninstall() const;
   /// `command`, after the preparation.
   std::string prepared(const std::string& command) const {
     return preparation.empty() ? command : in_sequence(preparation, command, shell);
   }
 };
 
-WheelInstaller wheel_installer(const PythonEnvironment& python, const std::string& name,
+/// `python` may be null.
+WheelInstaller wheel_installer(const PythonEnvironment* python, const std::string& name,
                                Shell shell);
 /// A line to put after such commands where they make a new environment; else empty.
 std::string new_environment_note(const PythonEnvironment& python);

@@ -1,29 +1,14 @@
 #include "host/origin.hpp"
 
-#include <charconv>
-
 #include "host/folders.hpp"
 #include "host/packages.hpp"
 #include "host/strings.hpp"
 #include "runtime/binary/source.hpp"
+#include "runtime/package/rebuilder.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-bool is_lost_folder(std::string_view url) {
-  if (!take_prefix(url, kOnWindows ? "file:///" : "file://")) return false;
-  std::string path;
-  for (url = url.substr(0, url.find('#')); !url.empty(); url.remove_prefix(1)) {
-    unsigned byte = static_cast<unsigned char>(url[0]);
-    if (url[0] == '%' && url.size() > 2) {
-      std::from_chars(&url[1], &url[2] + 1, byte, 16);
-      url.remove_prefix(2);
-    }
-    path += static_cast<char>(byte);
-  }
-  return !os::exists(path);
-}
 
 bool always_requires_torch(std::string_view metadata) {
   for (std::string_view line : split(metadata, "\r\n")) {
@@ -51,7 +36,7 @@ Origin origin_of(const InstalledPackage& package) {
   }
   // The nearest setup.py to a module may lie deep inside a package, as those of single ops do.
   std::string folder = folder_of(package.libraries.empty() ? package.folder : package.libraries[0]);
-  for (; folder.size() > 1 && !ends_with(folder, "-packages"); folder = folder_of(folder)) {
+  for (; folder.size() > 1 && !ends_search_for_project(folder); folder = folder_of(folder)) {
     origin.has_setup_py = os::exists(folder + "/setup.py");
     if (!origin.has_setup_py && !os::exists(folder + "/pyproject.toml")) continue;
     origin.project = folder;

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <set>
+#include <system_error>
+#include <utility>
 
 #include "host/folders.hpp"
+#include "host/module_names.hpp"
 #include "host/paths.hpp"
 #include "host/python.hpp"
 #include "runtime/binary/source.hpp"
@@ -23,8 +27,7 @@ bool has_library_suffix(const std::string& name) {
 
 bool is_library(const std::string& name, Version python) {
   if (!has_library_suffix(name) && !contains(name, ".so.")) return false;
-  std::string_view tag = after(name, kOnWindows ? ".cp3" : ".cpython-3");
-  return take_number(tag).value_or(python.minor) == python.minor;
+  return python_of_module_name(name).value_or(python).minor == python.minor;
 }
 
 // Only folders that can be imported hold a package's code, and links are not followed: a source
@@ -67,12 +70,7 @@ std::string import_name(const std::string& path) {
 
 bool is_python_module(const std::string& path) {
   const std::string name = name_of(path);
-  return contains(name, ".cpython-") || contains(name, ".abi3.") || ends_with(name, ".pyd");
-}
-
-bool differ_in_digits(const std::string& first, const std::string& second) {
-  return first != second && without_digits(first) == without_digits(second) &&
-         folder_of(first) == folder_of(second);
+  return python_of_module_name(name) || contains(name, ".abi3.") || ends_with(name, ".pyd");
 }
 
 std::string variant_key(const std::string& path) {
@@ -143,19 +141,30 @@ InstalledPackage named_package(const PythonEnvironment& python, const std::strin
   return package;
 }
 
-InstalledPackage package_around(const std::string& library, Version python) {
-  std::string top = library;
-  if (const std::size_t site = library.rfind("-packages/"); site != std::string::npos) {
-    top = library.substr(0, library.find('/', site + std::string_view("-packages/").size()));
+std::optional<SiteEntry> top_in_site(const std::string& path) {
+  std::size_t inside = 0;
+  for (const std::string_view site : {"site-packages/", "dist-packages/"}) {
+    const std::size_t at = path.rfind(site);
+    if (at != std::string::npos) inside = std::max(inside, at + site.size());
   }
-  while (!contains(top, "-packages/") && os::exists(folder_of(top) + "/__init__.py") &&
-         folder_of(top) != top) {
+  if (inside == 0 || inside == path.size()) return std::nullopt;
+  std::string top = path.substr(0, path.find('/', inside));
+  // An egg is named for its distribution, and holds the packages.
+  if (ends_with(top, ".egg")) top = path.substr(0, path.find('/', top.size() + 1));
+  const std::string name = name_of(top);
+  return SiteEntry{path.substr(0, inside), top, name.substr(0, name.find_first_of(".-"))};
+}
+
+InstalledPackage package_around(const std::string& library, Version python) {
+  const std::optional<SiteEntry> entry = top_in_site(library);
+  std::string top = entry ? entry->path : library;
+  while (!entry && os::exists(folder_of(top) + "/__init__.py") && folder_of(top) != top) {
     top = folder_of(top);
   }
   InstalledPackage package = {import_name(top), top, {}};
   if (top != library) add_libraries(top, python, package);
   for (const std::string& other : top == library ? entries_of(folder_of(top)) : Strings()) {
-    if (differ_in_digits(library, other) && is_library(name_of(other), python)) {
+    if (are_variants(library, other) && is_library(name_of(other), python)) {
       package.libraries.push_back(other);
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,8 +28,16 @@ std::vector<InstalledPackage> packages_in(const std::string& folder, Version pyt
 /// A package, a dotted module name, or a path. Throws Error if there is no such thing.
 InstalledPackage named_package(const PythonEnvironment& python, const std::string& name);
 
+struct SiteEntry {
+  std::string site;  ///< with its last slash
+  std::string path;
+  std::string name;  ///< as it is imported
+};
+/// The top package or lone module of site-packages that a path lies in. No I/O.
+std::optional<SiteEntry> top_in_site(const std::string& path);
+
 /// The top package that a library lies in, with that library first. One that lies in none comes
-/// with the files beside it whose names differ only in digits, such as ops_sm80 and ops_sm90.
+/// with its variants beside it, such as ops_sm80 and ops_sm90.
 InstalledPackage package_around(const std::string& library, Version python);
 
 /// The .dist-info folder that lists it; empty if there is none.
@@ -37,8 +46,6 @@ std::string record_of(const InstalledPackage& package);
 /// Whether the name is that of a module for `import`, rather than of a library.
 bool is_python_module(const std::string& path);
 
-/// Whether two files of one folder have names that differ only in digits.
-bool differ_in_digits(const std::string& first, const std::string& second);
 /// Files for which this is the same are variants: libraries whose names differ only in digits, and
 /// any whose paths differ only in an arch or a CUDA, such as sm90/ops.so and sm100/ops.so.
 std::string variant_key(const std::string& path);

@@ -47,14 +47,8 @@ std::string read_input();
 std::string read_start(const std::string& path, std::size_t most);
 /// Some of what follows the next `skip` bytes of standard input, all of which stays there for
 /// whoever shares it. Empty unless it is a file or a pipe, at its end, or if none come in time.
+/// macOS cannot do this for a pipe.
 std::string peek_input(std::uint64_t skip, std::chrono::milliseconds patience);
-
-struct Converted {
-  std::string text;     ///< UTF-8
-  bool broken = false;  ///< whether some of the input was no character
-};
-/// Throws Error if the system has no converter.
-Converted from_utf16(std::string_view bytes, bool big_endian);
 
 /// `text.find(part, from)`, by the fastest means that the C library has.
 std::size_t find_bytes(std::string_view text, std::string_view part, std::size_t from);

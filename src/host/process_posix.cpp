@@ -4,7 +4,6 @@
 
 #include <cxxabi.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/stat.h>
@@ -19,10 +18,13 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "host/paths.hpp"
+#include "host/posix.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::os {
@@ -53,6 +55,12 @@ std::string read_until(int descriptor, Clock::time_point deadline) {
   return output;
 }
 
+// Never for long: macOS does not wake poll when the last writer leaves a named pipe.
+void wait_for_bytes(int descriptor) {
+  pollfd input = {descriptor, POLLIN, 0};
+  poll(&input, 1, 100);
+}
+
 int wait_until(pid_t child, Clock::time_point deadline) {
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
@@ -66,45 +74,17 @@ int wait_until(pid_t child, Clock::time_point deadline) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-// tee(2) copies what one pipe holds into another, and takes nothing from the first.
-std::string copy_of_pipe(int source) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return "";
-  const int capacity = fcntl(source, F_GETPIPE_SZ);
-  fcntl(ends[1], F_SETPIPE_SZ, capacity);
-  std::string bytes(std::max<ssize_t>(tee(source, ends[1], capacity, SPLICE_F_NONBLOCK), 0), '\0');
-  bytes.resize(std::max<ssize_t>(read(ends[0], bytes.data(), bytes.size()), 0));
-  close(ends[0]);
-  close(ends[1]);
-  return bytes;
-}
-
-std::string peek_pipe(int source, std::uint64_t skip, Clock::time_point deadline) {
-  // A writer stops when the pipe is full, so one that has begun gets all the room that Linux
-  // allows.
-  constexpr int kLargestPipe = 1 << 20;
-  if (skip > 0 && fcntl(source, F_GETPIPE_SZ) < kLargestPipe) {
-    fcntl(source, F_SETPIPE_SZ, kLargestPipe);
-  }
-  // A pipe with bytes in it is always readable, so only its end can be waited for.
-  pollfd end = {source, 0, 0};
-  for (bool ended = false;; ended = poll(&end, 1, 10) > 0) {
-    const std::string bytes = copy_of_pipe(source);
-    if (bytes.size() > skip) return bytes.substr(skip);
-    if (ended || Clock::now() >= deadline) return "";
-  }
-}
-
 }  // namespace
 
 Strings start_program(int argc, char** argv) {
-  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive spells member names in the locale's encoding
+  // libarchive spells member names in the locale's encoding.
+  std::setlocale(LC_CTYPE, posix::utf8_locale());
   return {argv + std::min(argc, 1), argv + argc};
 }
 
 std::optional<Finished> run(const Strings& command, std::chrono::seconds limit) {
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) return std::nullopt;
+  if (!posix::open_pipe(ends)) return std::nullopt;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -113,7 +93,7 @@ std::optional<Finished> run(const Strings& command, std::chrono::seconds limit) 
   const std::vector<char*> arguments = argument_vector(command);
   pid_t child = 0;
   const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), posix::variables());
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   std::optional<Finished> finished;
@@ -157,11 +137,13 @@ std::FILE* create_new_file(const std::string& path) {
 bool is_terminal(int descriptor) { return isatty(descriptor) != 0; }
 
 std::string read_input() {
-  pollfd input = {STDIN_FILENO, POLLIN, 0};  // it may have been left non-blocking
-  if (poll(&input, 1, -1) <= 0) return "";
   std::string chunk(kInputChunk, '\0');
-  chunk.resize(std::max<ssize_t>(read(STDIN_FILENO, chunk.data(), chunk.size()), 0));
-  return chunk;
+  for (;; wait_for_bytes(STDIN_FILENO)) {
+    const ssize_t got = read(STDIN_FILENO, chunk.data(), chunk.size());
+    if (got < 0 && (errno == EAGAIN || errno == EINTR)) continue;  // it was left non-blocking
+    chunk.resize(std::max<ssize_t>(got, 0));
+    return chunk;
+  }
 }
 
 std::string read_start(const std::string& path, std::size_t most) {
@@ -186,7 +168,7 @@ std::string read_start(const std::string& path, std::size_t most) {
     if (got > 0) {
       bytes.append(chunk, 0, static_cast<std::size_t>(got));
     } else if (errno == EAGAIN || errno == EINTR) {
-      poll(&input, 1, -1);
+      wait_for_bytes(descriptor);
     } else {
       fail({"cannot be read: ", std::strerror(errno)});
     }
@@ -197,38 +179,12 @@ std::string read_start(const std::string& path, std::size_t most) {
 std::string peek_input(std::uint64_t skip, std::chrono::milliseconds patience) {
   struct stat status = {};
   if (fstat(STDIN_FILENO, &status) != 0) return "";
-  if (S_ISFIFO(status.st_mode)) return peek_pipe(STDIN_FILENO, skip, Clock::now() + patience);
+  if (S_ISFIFO(status.st_mode)) return posix::peek_pipe(STDIN_FILENO, skip, patience);
   if (!S_ISREG(status.st_mode)) return "";
   const off_t from = lseek(STDIN_FILENO, 0, SEEK_CUR) + static_cast<off_t>(skip);
   std::string chunk(kInputChunk, '\0');
   chunk.resize(std::max<ssize_t>(pread(STDIN_FILENO, chunk.data(), chunk.size(), from), 0));
   return chunk;
-}
-
-Converted from_utf16(std::string_view bytes, bool big_endian) {
-  iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    fail({"is UTF-16, which this system's iconv cannot read; save it as UTF-8"});
-  }
-  Converted result = {std::string(bytes.size() / 2 * 3, '\0')};
-  char* in = const_cast<char*>(bytes.data());
-  char* out = result.text.data();
-  std::size_t left = bytes.size();
-  std::size_t room = result.text.size();
-  while (left > 0 && iconv(converter, &in, &left, &out, &room) == SIZE_MAX) {
-    result.broken = true;
-    const std::size_t unit = std::min<std::size_t>(left, 2);
-    in += unit;
-    left -= unit;
-  }
-  iconv_close(converter);
-  result.text.resize(result.text.size() - room);
-  return result;
-}
-
-std::string own_path() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
 }
 
 std::size_t find_bytes(std::string_view text, std::string_view part, std::size_t from) {

@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #ifndef _MSC_VER
@@ -260,16 +261,6 @@ std::string peek_input(std::uint64_t skip, std::chrono::milliseconds patience) {
   std::string chunk = read_chunk(input);
   SetFilePointerEx(input, position, nullptr, FILE_BEGIN);
   return chunk;
-}
-
-Converted from_utf16(std::string_view bytes, bool big_endian) {
-  std::wstring wide(bytes.size() / 2, L'\0');
-  std::memcpy(wide.data(), bytes.data(), 2 * wide.size());
-  for (wchar_t& unit : wide) unit = big_endian ? _byteswap_ushort(unit) : unit;
-  const bool valid = wide.empty() || WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide.data(),
-                                                         static_cast<int>(wide.size()), nullptr, 0,
-                                                         nullptr, nullptr) != 0;
-  return {to_utf8(wide), !valid || bytes.size() % 2 != 0};
 }
 
 std::string own_path() { return module_path(nullptr); }

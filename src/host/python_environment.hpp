@@ -20,6 +20,14 @@ struct PythonEnvironment {
   Strings editables;  ///< packages that an editable install maps from elsewhere
   std::string torch;  ///< the package's folder; empty if it is not installed
   Installed installed = {};
+
+  bool has_condas_torch() const {
+    return !torch.empty() && installed.installer_of("torch") == Installer::kConda;
+  }
+  /// As opposed to that of the pytorch channel, which brings this marker.
+  bool has_forges_torch() const {
+    return has_condas_torch() && installed.conda_packages.count("pytorch-mutex") == 0;
+  }
 };
 
 /// `python` may be empty, for the one on PATH. Throws Error unless it is a working Python 3.

@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <fstream>
+#include <ios>
 #include <random>
+#include <system_error>
 
 #include "host/folders.hpp"
 #include "host/paths.hpp"

@@ -22,6 +22,10 @@ bool is_one_of(std::string_view word, Pieces words) {
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+std::string version_digits(Version version) {
+  return decimal(version.major) + decimal(version.minor);
+}
+
 std::string digest(std::string_view text) {
   std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;

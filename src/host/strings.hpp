@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "runtime/support/text.hpp"
+#include "runtime/support/version.hpp"
 
 /// What only the tools do with text. No module links this.
 namespace torch_arch_guard {
@@ -11,6 +12,8 @@ namespace torch_arch_guard {
 bool is_one_of(std::string_view word, Pieces words);
 std::string replaced(std::string text, std::string_view part, std::string_view replacement);
 Strings followed_by(Strings first, const Strings& second);
+/// "118" for 11.8, as the names of builds have it.
+std::string version_digits(Version version);
 /// Sixteen hexadecimal digits that change with the text.
 std::string digest(std::string_view text);
 

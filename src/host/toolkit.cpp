@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <set>
+#include <system_error>
 
 #include "host/paths.hpp"
 #include "host/process.hpp"
@@ -117,15 +118,15 @@ std::vector<fs::path> nvcc_places(const Strings& site_packages) {
 
 }  // namespace
 
-bool Toolkit::builds(Arch arch) const {
-  return version >= first_toolkit_with(arch.suffix) &&
-         std::binary_search(archs.begin(), archs.end(), arch.plain());
-}
-
 Toolkit query_toolkit(const std::string& nvcc) {
   Toolkit toolkit;
   toolkit.nvcc = nvcc;
   const std::string banner = output_of({nvcc, "--version"});
+  if (contains(banner, "clang version")) {
+    fail({quote(nvcc), " is clang. Only nvcc is supported as the CUDA compiler.\nFix: leave ",
+          "CMAKE_CUDA_COMPILER and CUDACXX unset, or name an nvcc there. clang can stay the C++ ",
+          "compiler."});
+  }
   const std::string_view release = after(after(banner, "release "), ", V");
   toolkit.release.text = release.substr(0, release.find_first_of("\r\n"));
   toolkit.version = toolkit.release.version().value_or(Version{});

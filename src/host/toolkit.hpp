@@ -4,20 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "runtime/arch/arch.hpp"
+#include "runtime/arch/releases.hpp"
 
 /// The CUDA toolkits and host compilers on this machine, as they describe themselves.
 namespace torch_arch_guard {
 
-struct Toolkit {
+struct Toolkit : Nvcc {
   std::string nvcc;  ///< its path
   Release release;
-  Version version;
-  std::vector<Arch> archs;  ///< what it builds, lowest first, without suffixes
-  int newest_gcc = 0;       ///< 0 if unknown
+  int newest_gcc = 0;  ///< 0 if unknown
   int newest_clang = 0;
-
-  bool builds(Arch arch) const;
 };
 
 struct HostCompiler {

@@ -1,6 +1,7 @@
 #include "host/torch_settings.hpp"
 
 #include <filesystem>
+#include <system_error>
 
 #include "host/paths.hpp"
 #include "runtime/binary/source.hpp"

@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <functional>
 
 #include <algorithm>
 #include <cstdio>
@@ -11,6 +12,7 @@
 
 #include "host/paths.hpp"
 #include "host/process.hpp"
+#include "host/static_archive.hpp"
 #include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard {
@@ -79,10 +81,9 @@ class Reader {
  private:
   void support(Format format) {
     archive* handle = handle_.get();
-    if (format != Format::kTar) {
+    if (format == Format::kZip) {
       // Only the central directory says what a zip holds, and whether it is whole.
-      (format == Format::kZip ? archive_read_support_format_zip_seekable
-                              : archive_read_support_format_ar)(handle);
+      archive_read_support_format_zip_seekable(handle);
       return;
     }
     archive_read_support_format_tar(handle);
@@ -169,14 +170,17 @@ std::size_t find_last(std::string_view text, std::string_view part) {
   return last;
 }
 
+// Gives a member's next bytes, and says how many.
+using ReadNext = std::function<std::size_t(char* out, std::size_t length)>;
+
 // Random access to a member that can only be unpacked forwards. A window of recent bytes serves
 // short steps back; a longer one unpacks the member again.
 class MemberSource final : public Source {
  public:
-  using Reopen = std::function<std::unique_ptr<Reader>()>;
+  using Reopen = std::function<ReadNext()>;
 
-  MemberSource(Reader& reader, std::uint64_t size, Budget& budget, Reopen reopen)
-      : reader_(&reader), size_(size), budget_(budget), reopen_(std::move(reopen)) {}
+  MemberSource(ReadNext read, std::uint64_t size, Budget& budget, Reopen reopen)
+      : read_next_(std::move(read)), size_(size), budget_(budget), reopen_(std::move(reopen)) {}
 
   std::uint64_t size() const override { return size_; }
   bool is_stream() const override { return true; }
@@ -217,8 +221,7 @@ class MemberSource final : public Source {
       }
     }
     if (offset < start_) {
-      reopened_ = reopen_();
-      reader_ = reopened_.get();
+      read_next_ = reopen_();
       start_ = 0;
       window_.clear();
     }
@@ -242,20 +245,19 @@ class MemberSource final : public Source {
     const std::size_t wanted = std::min({left, had == 0 ? needed : left, std::uint64_t{kChunk}});
     budget_.spend(wanted);
     window_.resize(had + wanted);
-    const std::size_t got = reader_->read(window_.data() + had, wanted);
+    const std::size_t got = read_next_(window_.data() + had, wanted);
     window_.resize(had + got);
     // Reading past the end makes libarchive compare the checksum.
     char beyond = 0;
-    if (got == 0 || (got == left && reader_->read(&beyond, 1) != 0)) {
+    if (got == 0 || (got == left && read_next_(&beyond, 1) != 0)) {
       throw Abort("is truncated or corrupt: its size is not the one that the archive lists");
     }
   }
 
-  Reader* reader_;
+  ReadNext read_next_;
   std::uint64_t size_;
   Budget& budget_;
   Reopen reopen_;
-  std::unique_ptr<Reader> reopened_;
   std::string window_;
   std::uint64_t start_ = 0;
   std::string head_;  // a copy of the first bytes, once the window has left them
@@ -273,26 +275,52 @@ std::string name_of(archive_entry* entry) {
   return std::string(name.empty() ? "(unnamed)" : name);
 }
 
+ReadNext reading(std::shared_ptr<Reader> reader) {
+  return [reader = std::move(reader)](char* out, std::size_t length) {
+    return reader->read(out, length);
+  };
+}
+
+// libarchive does not know Microsoft's table of long names. Each member still gets a window of its
+// own, as a step back in an archive that is itself packed would unpack all before it again.
+void visit_static_archive(Source& archive, Budget& budget, const MemberVisitor& visitor) {
+  each_archive_member(archive, [&](const std::string& name, Source& bytes) {
+    const auto open = [&bytes]() -> ReadNext {
+      return [&bytes, at = std::uint64_t{0}](char* out, std::size_t length) mutable {
+        const std::size_t got = at < bytes.size() ? bytes.peek(at, length).copy(out, length) : 0;
+        at += got;
+        return got;
+      };
+    };
+    MemberSource member(open(), bytes.size(), budget, open);
+    visitor.visit(name, member);
+    return true;
+  });
+}
+
 }  // namespace
 
 bool can_unpack_xz() { return archive_liblzma_version() != nullptr; }
 
 void for_each_member(Source& container, Format format, Budget& budget,
                      const MemberVisitor& visitor) {
+  if (format == Format::kArchive) return visit_static_archive(container, budget, visitor);
   Reader reader(container, format, budget, visitor);
+  const ReadNext read_on = [&](char* out, std::size_t length) { return reader.read(out, length); };
   std::size_t count = 0;
-  const auto reopen = [&] {
+  const auto reader_at_member = [&] {
     constexpr std::uint64_t kCostOfAHeader = 1024;
     budget.spend(count * kCostOfAHeader);
     auto again = std::make_unique<Reader>(container, format, budget, visitor);
     for (std::size_t i = 0; i < count; ++i) again->next();
     return again;
   };
+  const auto reopen = [&] { return reading(reader_at_member()); };
   for (archive_entry* entry = reader.next(); entry != nullptr; entry = reader.next()) {
     ++count;
     if (reader.is_one_file()) {
       if (!reader.is_compressed()) throw Abort("is truncated or corrupt: bad header");
-      MemberSource file(reader, reopen()->pass_over_member(), budget, reopen);
+      MemberSource file(read_on, reader_at_member()->pass_over_member(), budget, reopen);
       visitor.visit("", file);
       return;
     }
@@ -303,7 +331,7 @@ void for_each_member(Source& container, Format format, Budget& budget,
     if (reader.is_compressed() && archive_entry_sparse_count(entry) == 0) {
       budget.require(static_cast<std::uint64_t>(size));
     }
-    MemberSource member(reader, static_cast<std::uint64_t>(size), budget, reopen);
+    MemberSource member(read_on, static_cast<std::uint64_t>(size), budget, reopen);
     visitor.visit(name_of(entry), member);
     if (const char* earlier = archive_entry_hardlink(entry); earlier != nullptr && visitor.link) {
       std::string_view target = earlier;

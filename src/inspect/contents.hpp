@@ -8,6 +8,7 @@
 
 #include "runtime/binary/fatbin.hpp"
 #include "runtime/verdict/manifest.hpp"
+#include "symbols/ties.hpp"
 
 /// The device code in one file, as plain values.
 namespace torch_arch_guard {
@@ -48,6 +49,7 @@ struct Contents {
   std::optional<Manifest> manifest;
   Json manifest_json;         ///< as written, with any fields that this version does not know
   Strings manifest_problems;  ///< how it differs from the fatbins
+  std::optional<Ties> ties;   ///< of a library or program, if they were asked for
 };
 
 enum class Depth : std::uint8_t {
@@ -61,6 +63,7 @@ struct ReadOptions {
   std::vector<Arch> gpus;
   /// Called while an archive is read, with its path and the fraction done.
   std::function<void(const std::string&, double)> progress;
+  bool ties = false;  ///< those in a wheel that is tagged abi3 are read in any case
 };
 
 struct Unreadable {
@@ -72,6 +75,7 @@ struct Unreadable {
 
 struct Inventory {
   std::vector<Contents> files;
+  std::vector<Contents> without_code;  ///< libraries of which only the ties were of interest
   std::vector<Unreadable> errors;
   std::vector<Unreadable> unread;  ///< not looked into, though no fault of the input's
 };

@@ -10,19 +10,6 @@
 namespace torch_arch_guard {
 namespace {
 
-// The commonest one: NVIDIA's libraries mix in a few cubins from other releases.
-std::optional<Version> toolkit_of(const Contents& file) {
-  if (file.manifest && file.manifest->nvcc) return file.manifest->nvcc.version();
-  std::map<Version, std::size_t> counts;
-  std::optional<Version> commonest;
-  for (const CodeUnit& unit : file.units) {
-    if (!unit.toolkit) continue;
-    const std::size_t count = ++counts[*unit.toolkit];
-    if (!commonest || count > counts[*commonest]) commonest = unit.toolkit;
-  }
-  return commonest;
-}
-
 bool is_libtorch_name(std::string_view path) {
   std::string_view name = path.substr(path.find_last_of("/\\") + 1);
   take_prefix(name, "lib");
@@ -82,6 +69,19 @@ Images arch_list_of(const Contents& file) {
 }
 
 }  // namespace
+
+// The commonest one: NVIDIA's libraries mix in a few cubins from other releases.
+std::optional<Version> toolkit_of(const Contents& file) {
+  if (file.manifest && file.manifest->nvcc) return file.manifest->nvcc.version();
+  std::map<Version, std::size_t> counts;
+  std::optional<Version> commonest;
+  for (const CodeUnit& unit : file.units) {
+    if (!unit.toolkit) continue;
+    const std::size_t count = ++counts[*unit.toolkit];
+    if (!commonest || count > counts[*commonest]) commonest = unit.toolkit;
+  }
+  return commonest;
+}
 
 std::vector<const CodeUnit*> judged_units(const Contents& file) {
   std::vector<const CodeUnit*> units;

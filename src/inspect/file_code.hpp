@@ -21,6 +21,8 @@ Package package_of(std::string name, const std::vector<const Contents*>& files);
 /// Empty unless this is the file with ATen's kernels.
 std::optional<Libtorch> libtorch_in(const Contents& file);
 
+/// The CUDA that built it; empty if nothing tells.
+std::optional<Version> toolkit_of(const Contents& file);
 /// The oldest driver, as a CUDA version, that loads the file's SASS; empty if nothing tells.
 std::optional<Version> oldest_driver(const Contents& file);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/static_archive.hpp"
 #include "inspect/container.hpp"
 #include "inspect/device_image.hpp"
 #include "runtime/binary/elf.hpp"
@@ -56,7 +57,7 @@ Format sniff(std::string_view start) {
     return Format::kPe;
   }
   if (starts_with(start, kFatbinMagic)) return Format::kFatbin;
-  if (starts_with(start, "!<arch>\n")) return Format::kArchive;
+  if (starts_with(start, kArchiveMagic)) return Format::kArchive;
   if (starts_with(start, "PK\3\4") || starts_with(start, "PK\5\6")) return Format::kZip;
   if (!packed_kind(start).empty()) return Format::kPacked;
   if (is_compressed(start)) return Format::kTar;

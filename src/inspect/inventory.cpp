@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <system_error>
 #include <utility>
 
 #include "host/paths.hpp"
@@ -46,7 +47,11 @@ class Walker {
   void hand_over(const std::string& input, Inventory& inventory) {
     const auto is_foreign = [](const Unreadable& one) { return one.is_foreign; };
     if (found_.files.empty() && found_.errors.empty()) {
-      if (found_.unread.empty()) found_.files.emplace_back().path = input;
+      if (found_.without_code.size() == 1 && found_.without_code[0].path == input) {
+        found_.files.swap(found_.without_code);
+      } else if (found_.unread.empty()) {
+        found_.files.emplace_back().path = input;
+      }
       if (!std::all_of(found_.unread.begin(), found_.unread.end(), is_foreign)) {
         found_.errors.push_back({input, "may hold CUDA code only in what was not read"});
       }
@@ -55,6 +60,7 @@ class Walker {
       file.owner = owners_.of(file);
       inventory.files.push_back(std::move(file));
     }
+    for (Contents& file : found_.without_code) inventory.without_code.push_back(std::move(file));
     inventory.errors.insert(inventory.errors.end(), found_.errors.begin(), found_.errors.end());
     inventory.unread.insert(inventory.unread.end(), found_.unread.begin(), found_.unread.end());
   }

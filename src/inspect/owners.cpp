@@ -1,9 +1,14 @@
 #include "inspect/owners.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <system_error>
 
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
+#include "host/packages.hpp"
 #include "host/paths.hpp"
+#include "host/torch_libraries.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -41,15 +46,9 @@ std::string whole_path(const std::string& path) {
 }
 
 std::optional<Owner> installed_owner(const std::string& path) {
-  const std::string rooted = "/" + path;
-  std::size_t end = 0;
-  for (const std::string_view site : {"/site-packages/", "/dist-packages/"}) {
-    const std::size_t at = rooted.rfind(site);
-    if (at != std::string::npos) end = std::max(end, at + site.size() - 1);
-  }
-  if (end == 0 || end == path.size()) return std::nullopt;
-  Owner owner = {Kind::kInstalled, up_to(path.substr(end), "/.-"),
-                 without_layer(path.substr(0, end))};
+  const std::optional<SiteEntry> top = top_in_site(path);
+  if (!top) return std::nullopt;
+  Owner owner = {Kind::kInstalled, top->name, without_layer(top->site)};
   // That folder is shared by NVIDIA's wheels.
   if (const std::string_view family = cuda_family(name_of(path));
       owner.name == "nvidia" && !family.empty()) {
@@ -63,31 +62,13 @@ Owner loose_owner(const Contents& file) {
   const std::string folder = folder_of(file.path);
   if (file.manifest) return {Kind::kLoose, file.manifest->name, file.path};
   if (!cuda_family(name).empty()) return {Kind::kLoose, std::string(cuda_family(name)), folder};
-  if (starts_with(name, "libtorch_cuda") || starts_with(name, "torch_cuda")) {
+  if (starts_as_torch_library(name, "_cuda")) {
     return {Kind::kLoose, "torch", folder};
   }
   return {Kind::kLoose, name.empty() ? file.path : name, file.path};
 }
 
 }  // namespace
-
-std::string_view cuda_family(std::string_view file_name) {
-  static constexpr std::string_view kFamilies[] = {
-      "cudart", "cublas", "cudnn",     "cufft", "curand", "cusolver",   "cusparse", "cupti",
-      "cufile", "nccl",   "nvJitLink", "nvrtc", "nvjpeg", "nvToolsExt", "nvshmem"};
-  if (!take_prefix(file_name, "lib") && !ends_with(file_name, ".dll")) return "";
-  const auto* family = std::find_if(std::begin(kFamilies), std::end(kFamilies),
-                                    [&](auto one) { return starts_with(file_name, one); });
-  return family == std::end(kFamilies) ? "" : *family;
-}
-
-bool holds_general_kernels(std::string_view file_name) {
-  const Pieces names = {"libcudnn_ops.", "libcudnn_ops_infer.", "libcudnn.so.7",      "libcublas.",
-                        "libnccl.",      "cudnn_ops64_",        "cudnn_ops_infer64_", "cudnn64_7",
-                        "cublas64_"};
-  return std::any_of(names.begin(), names.end(),
-                     [&](std::string_view start) { return starts_with(file_name, start); });
-}
 
 void Owners::notice(const std::string& path) {
   if (ends_with(path, "/__init__.py")) python_packages_.insert(whole_path(folder_of(path)));

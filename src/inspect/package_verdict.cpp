@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "host/packages.hpp"
-#include "inspect/owners.hpp"
 #include "runtime/verdict/report.hpp"
 
 namespace torch_arch_guard {

@@ -126,4 +126,12 @@ Contents read_binary(Source& file, Format format, const ReadOptions& options, Bu
   return contents;
 }
 
+std::optional<Ties> read_ties(Source& file, Format format, std::string_view name) try {
+  if (format != Format::kElf && format != Format::kPe) return std::nullopt;
+  const Sections sections = format == Format::kPe ? pe_sections(file) : elf_sections(file);
+  return ties_of(name, read_imports(file, sections));
+} catch (const Error&) {
+  return std::nullopt;  // its device code may be whole
+}
+
 }  // namespace torch_arch_guard

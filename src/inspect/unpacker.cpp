@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <new>
 #include <utility>
 
 #include "host/folders.hpp"
 #include "inspect/container.hpp"
 #include "inspect/read_binary.hpp"
+#include "inspect/wheel_tags.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -47,8 +49,9 @@ void noting_failure(const std::string& path, std::vector<Unreadable>& list,
 }
 
 void Unpacker::read_named(const std::string& path) {
-  noting_failure(path, inventory_.errors,
-                 [&] { read(file_, format_of_named(file_), {path, name_of(path)}); });
+  noting_failure(path, inventory_.errors, [&] {
+    read(file_, format_of_named(file_), {path, name_of(path), 0, nullptr, true});
+  });
 }
 
 void Unpacker::read_met(const std::string& path) { read_met(file_, {path, path}); }
@@ -84,8 +87,12 @@ void Unpacker::read(Source& file, Format format, const Place& place) {
     Contents contents = format == Format::kArchive ? read_static_library(file, place)
                                                    : read_binary(file, format, options_, budget_);
     contents.path = place.path;
-    if (!contents.units.empty() || contents.manifest) {
-      inventory_.files.push_back(std::move(contents));
+    const bool counts = !contents.units.empty() || contents.manifest;
+    if (promised_python(place.path) || (options_.ties && (counts || place.is_named))) {
+      contents.ties = read_ties(file, format, name_of(place.name));
+    }
+    if (counts || contents.ties) {
+      (counts ? inventory_.files : inventory_.without_code).push_back(std::move(contents));
     }
   }
 }
@@ -93,6 +100,7 @@ void Unpacker::read(Source& file, Format format, const Place& place) {
 void Unpacker::read_members(Source& archive, Format format, const Place& place) {
   require_shallow(place.depth);
   const std::size_t files = inventory_.files.size();
+  const std::size_t without_code = inventory_.without_code.size();
   const std::size_t errors = inventory_.errors.size();
   const std::size_t unread = inventory_.unread.size();
   ImageLayers image;
@@ -129,6 +137,7 @@ void Unpacker::read_members(Source& archive, Format format, const Place& place) 
   }
   for_each_member(archive, format, budget_, visitor);
   drop_hidden(inventory_.files, files, place.path, image);
+  drop_hidden(inventory_.without_code, without_code, place.path, image);
   drop_hidden(inventory_.errors, errors, place.path, image);
   drop_hidden(inventory_.unread, unread, place.path, image);
 }

@@ -33,6 +33,7 @@ class Unpacker {
     std::string name;              ///< within the archive around it
     int depth = 0;                 ///< of archives around it
     ImageLayers* image = nullptr;  ///< that archive's, in case it is an image
+    bool is_named = false;         ///< by the person, and not just met
   };
 
   void read_met(Source& file, const Place& place);

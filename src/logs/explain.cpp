@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "doctor/checks.hpp"
 #include "logs/readers.hpp"

@@ -1,5 +1,11 @@
 #include "logs/known_errors.hpp"
 
+#include <cstddef>
+#include <string_view>
+
+#include "host/compiler_output.hpp"
+#include "host/legacy_names.hpp"
+#include "host/strings.hpp"
 #include "logs/readers.hpp"
 
 namespace torch_arch_guard::logs {
@@ -8,6 +14,14 @@ namespace {
 Fallback hint(const char* words) { return {words}; }
 Fallback sure(Id id, const char* fix) { return {fix, id}; }
 Fallback read(Reader reader, const char* words) { return {words, std::nullopt, reader}; }
+
+// Each of the `forms`, for each of the words of a table in the place of its "%".
+template <std::size_t kCount>
+std::string phrases_for(const std::string_view (&table)[kCount], const std::string& forms = "%") {
+  Strings phrases;
+  for (const std::string_view word : table) phrases.push_back(replaced(forms, "%", word));
+  return join(phrases, "|");
+}
 
 }  // namespace
 

@@ -35,7 +35,7 @@ struct Fallback {
 };
 
 struct KnownError {
-  const char* phrases;  ///< as PhraseFinder takes them, separated by "|"
+  std::string phrases;  ///< as PhraseFinder takes them, separated by "|"
   const char* meaning;
   std::vector<Id> causes;  ///< the findings that can explain it, likeliest first
   Fallback fallback;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 /// From the bytes of a log of any length to its lines, as a person would read them.
 namespace torch_arch_guard::logs {

@@ -1,8 +1,12 @@
 #include "logs/log.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
+#include "host/compiler_output.hpp"
 #include "host/folders.hpp"
+#include "host/packages.hpp"
 #include "host/strings.hpp"
 #include "logs/known_errors.hpp"
 
@@ -45,8 +49,12 @@ constexpr const char* kCluePhrases[kClues] = {"file*, line",
                                               "fatal",
                                               "exception"};
 
+// The marks of errors follow the clues, as more of the last kind.
+constexpr std::size_t kFirstMessage = kClues + std::size(kErrorMarks);
+
 Strings all_phrases(std::vector<std::size_t>& errors) {
   Strings phrases(std::begin(kCluePhrases), std::end(kCluePhrases));
+  phrases.insert(phrases.end(), std::begin(kErrorMarks), std::end(kErrorMarks));
   for (std::size_t i = 0; i < known_errors().size(); ++i) {
     for (const std::string_view phrase : split(known_errors()[i].phrases, "|")) {
       phrases.emplace_back(phrase);
@@ -82,11 +90,7 @@ int rank_as_error(std::string_view line) {
       starts_with(line, "raise ") || starts_with(line, "except ") || reports_success(line, 0)) {
     return 0;
   }
-  if (has_any(line, {"): error", ": error:", ": fatal error",
-                     "error   :", "fatal   :", "catastrophic error", "ld: cannot"}) ||
-      starts_with(line, "CMake Error")) {
-    return 3;
-  }
+  if (is_compilers_error(line) || starts_with(line, "CMake Error")) return 3;
   const std::string_view first = line.substr(0, line.find(' '));
   if (ends_with(first, "Error:") || ends_with(first, "Exception:") ||
       (first == line && ends_with(line, "Error")))
@@ -98,11 +102,7 @@ int rank_as_error(std::string_view line) {
 
 std::string package_of_path(std::string_view path) {
   const std::string plain = replaced(replaced(std::string(path), "\\", "/"), "//", "/");
-  const std::size_t site = plain.rfind("-packages/");
-  if (site == npos) return "";
-  std::string_view rest = after(std::string_view(plain).substr(site), "/");
-  if (ends_with(rest.substr(0, rest.find('/')), ".egg")) rest = after(rest, "/");
-  return std::string(rest.substr(0, rest.find_first_of("/.")));
+  return top_in_site(plain).value_or(SiteEntry()).name;
 }
 
 std::string word_after(std::string_view text, std::string_view marker) {
@@ -136,8 +136,8 @@ void LogReader::read(const std::string& line) {
   }
   bool may_be_error = false;
   for (const PhraseFinder::Match& match : finder_.next_line(line)) {
-    if (match.phrase >= kClues) {
-      add_hit(errors_[match.phrase - kClues], line, match);
+    if (match.phrase >= kFirstMessage) {
+      add_hit(errors_[match.phrase - kFirstMessage], line, match);
     } else if (match.phrase >= kError) {
       may_be_error = true;
     } else {

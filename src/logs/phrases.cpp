@@ -1,5 +1,7 @@
 #include "logs/phrases.hpp"
 
+#include <algorithm>
+
 namespace torch_arch_guard::logs {
 namespace {
 

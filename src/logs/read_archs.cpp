@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "doctor/wording.hpp"
+#include "host/commands.hpp"
 #include "host/strings.hpp"
 #include "logs/readers.hpp"
 #include "plan/install_toolkit.hpp"
@@ -94,7 +94,7 @@ std::optional<Finding> malformed_arch(const Case& at_hand) {
   if (ends_with(word, "_native") || ends_with(word, "_all")) {
     return cause(
         Id::kBuildArchs, concat({"This CMake or nvcc is too old for the arch ", quote(word), "."}),
-        filled_in("Name the arch by its number, or update CMake:{pip:--upgrade cmake}", at_hand));
+        filled_in("Name the arch by its number, or update CMake:{install:cmake>=3.24}", at_hand));
   }
   const bool is_unnamed = innermost_package(at_hand.log).empty();
   return cause(
@@ -142,7 +142,7 @@ std::optional<Finding> unknown_arch(const Case& at_hand) {
             : "To build extensions, " + toolkit_to_install(*arch, env.machine.platform) + ".");
   }
   if (has_arch(listed_archs(env), *arch)) {
-    const bool is_too_new = !(*arch < Arch{75});
+    const bool is_too_new = !(*arch < Arch{cuda_releases().back().lowest_arch});
     const auto stays = [&](Arch one) {
       return (is_too_new ? one < *arch : *arch < one) && (!toolkit || toolkit->builds(one));
     };
@@ -200,8 +200,7 @@ std::optional<Finding> arch_lacks_feature(const Case& at_hand) {
         Id::kBuildSources,
         concat({"These sources use instructions that ", to_string(arch), " does not have."}),
         contains(text, "sync")
-            ? "Replace __shfl, __any, __all and __ballot with their _sync forms, which take the "
-              "mask 0xffffffff first."
+            ? kUseSyncForms
             : "They are for another GPU. Update the project, or turn that part of it off.");
   }
   // Without a GPU to go by, Volta is where most such features begin.

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
-#include "doctor/wording.hpp"
+#include "doctor/restore_library.hpp"
+#include "host/build_environments.hpp"
+#include "host/commands.hpp"
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "host/strings.hpp"
 #include "inspect/kernel_names.hpp"
 #include "logs/readers.hpp"
+#include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard::logs {
 namespace {
@@ -34,7 +38,7 @@ Finding about(const std::string& name, Finding finding) {
 
 bool is_about_vendors_symbol(const Case& at_hand) {
   const std::string symbol = symbol_of(at_hand);
-  return !doctor::library_for_symbol(symbol).empty() || starts_with(symbol, "_ZN5cudnn");
+  return !library_for_symbol(symbol).empty() || starts_with(symbol, "_ZN5cudnn");
 }
 
 bool is_about_compiled_module(const Hit& hit) {
@@ -59,8 +63,8 @@ bool is_about_torch_itself(const Case& at_hand) { return module_of(at_hand.hit) 
 std::optional<Finding> hidden_torch(const Case& at_hand) {
   const Log& log = at_hand.log;
   const auto is_of_build = [](const std::string& file) {
-    return contains(file, "build-env-") || contains(file, "build_meta.py") ||
-           contains(file, "builds-v0");
+    return contains(file, kBuildEnvironment) || contains(file, "build_meta.py") ||
+           contains(file, kUvsBuilds);
   };
   if (log.project.empty() && std::none_of(log.files.begin(), log.files.end(), is_of_build))
     return std::nullopt;
@@ -143,8 +147,7 @@ std::optional<Finding> missing_symbol(const Case& at_hand) {
   const std::string name = subject_of(at_hand);
   const Strings evidence = {"it needs " + demangled(symbol)};
   if (is_about_vendors_symbol(at_hand)) {
-    const std::string library(starts_with(symbol, "_Z") ? "libcudnn"
-                                                        : doctor::library_for_symbol(symbol));
+    const std::string library(starts_with(symbol, "_Z") ? "libcudnn" : library_for_symbol(symbol));
     const bool is_torchs = name.empty() || is_one_of(culprit(at_hand), {"torch", "nvidia"}) ||
                            starts_with(name, "lib");
     if (!is_torchs) {
@@ -158,9 +161,7 @@ std::optional<Finding> missing_symbol(const Case& at_hand) {
         concat({"The ", library, " that torch loads is of another release than torch needs."}),
         doctor::restore_library(at_hand.env, library), evidence);
   }
-  if (!doctor::is_torch_symbol(symbol) && !contains(symbol, "at6Tensor") &&
-      !starts_with(symbol, "THP"))
-    return std::nullopt;
+  if (!is_torch_symbol(symbol) && !contains(symbol, "at6Tensor")) return std::nullopt;
   if (name == "torch") {
     return cause(Id::kTorchDamaged, "torch's libraries come from two installations.",
                  "Take any libtorch off LD_LIBRARY_PATH. " + install_torch(at_hand.env), evidence);
@@ -212,7 +213,7 @@ std::optional<Finding> missing_library(const Case& at_hand) {
   const bool in_torchs_import =
       name == "torch" &&
       ends_with(replaced(at_hand.log.files.back(), "\\", "/"), "torch/__init__.py");
-  if (in_torchs_import && (doctor::is_cuda_library(library))) {
+  if (in_torchs_import && is_cuda_library(library)) {
     return cause(Id::kTorchMissingLibrary,
                  "torch cannot be imported without " + printable(library) + ".",
                  doctor::restore_library(env, library));
@@ -232,10 +233,8 @@ std::optional<Finding> missing_library(const Case& at_hand) {
   }
   const std::optional<Version> wanted = parse_version(after(library, ".so."));
   const Version cuda = env.torch.value_or(Libtorch()).cuda.value_or(Version{});
-  if (!wanted || !doctor::is_cuda_library(library)) return std::nullopt;
-  if (starts_with(library, "libcudart") &&
-      (wanted->major < 11 ? *wanted == cuda : wanted->major == cuda.major))
-    return std::nullopt;
+  if (!wanted || !is_cuda_library(library)) return std::nullopt;
+  if (starts_with(library, "libcudart") && same_runtime(*wanted, cuda)) return std::nullopt;
   return about(package,
                cause(Id::kExtensionOtherCuda,
                      concat({printable(package), " needs ", printable(library),

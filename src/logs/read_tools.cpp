@@ -1,10 +1,13 @@
 // Causes that a build's complaints about its toolkit and its headers prove.
 
 #include <algorithm>
+#include <utility>
 
 #include "doctor/checks.hpp"
-#include "doctor/wording.hpp"
+#include "doctor/toolkit_fixes.hpp"
+#include "host/commands.hpp"
 #include "host/folders.hpp"
+#include "host/legacy_names.hpp"
 #include "host/strings.hpp"
 #include "logs/readers.hpp"
 
@@ -45,6 +48,11 @@ std::string cudas_file(const Hit& hit) {
 }
 
 }  // namespace
+
+bool is_about_lost_name(const Hit& hit) {
+  // An old torch names its own sources in the errors of a running program.
+  return has_lost_name(hit.line) && !contains(replaced(hit.line, "\\", "/"), "src/TH");
+}
 
 bool is_about_standard_name(const Hit& hit) { return !header_for(hit).empty(); }
 bool is_about_cudas_file(const Hit& hit) { return !cudas_file(hit).empty(); }

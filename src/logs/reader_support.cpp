@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <utility>
 
 #include "doctor/checks.hpp"
-#include "doctor/wording.hpp"
+#include "host/commands.hpp"
 #include "host/folders.hpp"
 #include "host/installers.hpp"
 #include "host/strings.hpp"
@@ -27,12 +28,15 @@ std::string toolkit_fix(const Case& at_hand) {
   const doctor::Environment& env = at_hand.env;
   const Libtorch* torch = doctor::torch_after(env, at_hand.findings);
   const std::string advice = toolkit_to_install(env.machine, torch);
-  if (torch == nullptr || !torch->cuda || env.machine.platform == Platform::kWindows) {
+  const Version cuda = torch != nullptr ? torch->cuda.value_or(Version{}) : Version{};
+  const Version release = installable_release_for(env.machine, cuda);
+  const std::string command = toolkit_command(release, &env.python);
+  if (command.empty() || env.machine.platform == Platform::kWindows) {
     return concat({"To build extensions, ", advice, ", and set CUDA_HOME to its folder."});
   }
-  return concat({"Install torch's CUDA, ", to_string(*torch->cuda),
-                 ", and build under run, which finds it:",
-                 command_line({toolkit_command(*torch->cuda, &env.python)}), run_again(at_hand)});
+  return concat({release == cuda ? "Install torch's CUDA, " : "Install a CUDA that suits torch, ",
+                 to_string(release), ", and build under run, which finds it:",
+                 command_line({command}), run_again(at_hand)});
 }
 
 }  // namespace
@@ -94,7 +98,7 @@ InstalledPackage package_named(const doctor::Environment& env, const std::string
     const bool is_its_module = contains(name, "_cuda") && distribution != "torch" &&
                                starts_with(normal_name(name), distribution + "-");
     if (distribution == normal_name(name) || is_its_module)
-      package.origin = {distribution, version.substr(0, version.find('+'))};
+      package.origin = {{distribution, version.substr(0, version.find('+'))}};
   }
   return package;
 }
@@ -102,20 +106,17 @@ InstalledPackage package_named(const doctor::Environment& env, const std::string
 std::string run_again(const Case& at_hand, const Images& archs) {
   const doctor::Environment& env = at_hand.env;
   const Log& log = at_hand.log;
-  const bool has_no_run = env.machine.platform == Platform::kWindows;
   const auto spell = [&](Shell shell) {
-    const WheelInstaller pip = wheel_installer(env.python, "torch", shell);
+    if (log.is_jit) {
+      return under_run(env, shell_program(env.python.executable, shell) + " YOUR_PROGRAM.py", archs,
+                       shell);
+    }
+    const WheelInstaller pip = wheel_installer(&env.python, "torch", shell);
     const std::string given = failed_source(log);
     const std::string source = !given.empty()    ? shell_word(given, shell)
                                : log.is_editable ? "-e ."
                                                  : ".";
-    std::string command =
-        log.is_jit ? shell_program(env.python.executable, shell) + " YOUR_PROGRAM.py"
-                   : concat({pip.install, has_no_run ? " --no-build-isolation " : " ", source});
-    command = has_no_run && !archs.empty()
-                  ? with_variable("TORCH_CUDA_ARCH_LIST", torch_arch_list(archs), command, shell)
-                  : under_run(env, command, archs);
-    return log.is_jit ? command : pip.prepared(command);
+    return pip.prepared(building(env, pip.install, source, archs, shell));
   };
   return command_lines(spell, env.machine.platform);
 }
@@ -131,6 +132,8 @@ std::string filled_in(std::string_view words, const Case& at_hand, const std::st
     std::string_view key = rest.substr(0, rest.find('}'));
     if (key == "run") result += run_again(at_hand);
     if (key == "toolkit") result += toolkit_fix(at_hand);
+    if (key == "conda") result += conda_program(&env.python);
+    if (key == "numpy") result += requirement_lines(env, kNumpy1Pin);
     if (key == "torch") result += install_torch(env);
     if (key == "rebuild") result += rebuild(env, known);
     if (key == "upgrade") {
@@ -140,8 +143,8 @@ std::string filled_in(std::string_view words, const Case& at_hand, const std::st
     if (take_prefix(key, "install:")) result += requirement_lines(env, std::string(key));
     if (take_prefix(key, "build:")) {
       const auto spell = [&](Shell shell) {
-        const WheelInstaller pip = wheel_installer(env.python, "torch", shell);
-        return pip.prepared(under_run(env, concat({pip.install, " ", key})));
+        const WheelInstaller pip = wheel_installer(&env.python, "torch", shell);
+        return pip.prepared(building(env, pip.install, key, {}, shell));
       };
       result += command_lines(spell, env.machine.platform);
     }

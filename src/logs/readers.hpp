@@ -11,11 +11,15 @@ namespace torch_arch_guard::logs {
 /// Stands for a package that the log does not name.
 constexpr const char* kUnnamed = "the package";
 
+constexpr const char* kUseSyncForms =
+    "Replace __shfl, __any, __all and __ballot with their _sync forms, which take the mask "
+    "0xffffffff first.";
+
 // reader_support.cpp
 Finding cause(Id id, std::string message, std::string fix, Strings evidence = {});
 /// Replaces {run}, {upgrade}, {toolkit}, {torch}, {rebuild}, {install:REQUIREMENT} and
-/// {build:WORDS} with their commands. `package` is the one that they are for, if the log does not
-/// say.
+/// {build:WORDS} with their commands, and {conda} with that program's name. `package` is the one
+/// that they are for, if the log does not say.
 std::string filled_in(std::string_view words, const Case& at_hand, const std::string& package = "");
 /// The line of a fix that repeats the failed build under `run`.
 std::string run_again(const Case& at_hand, const Images& archs = {});
@@ -63,6 +67,7 @@ std::optional<Finding> arch_lacks_feature(const Case& at_hand);
 std::optional<Finding> no_gpu_to_build_for(const Case& at_hand);
 
 // read_tools.cpp
+bool is_about_lost_name(const Hit& hit);
 bool is_about_standard_name(const Hit& hit);
 bool is_about_cudas_file(const Hit& hit);
 std::optional<Finding> incomplete_toolkit(const Case& at_hand);

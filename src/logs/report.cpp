@@ -1,11 +1,12 @@
 #include "logs/report.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "advise/cudnn.hpp"
 #include "advise/torch_builds.hpp"
 #include "doctor/checks.hpp"
-#include "doctor/wording.hpp"
+#include "host/commands.hpp"
 #include "host/strings.hpp"
 #include "logs/log.hpp"
 #include "runtime/arch/facts.hpp"
@@ -33,12 +34,7 @@ Images images_in(std::string_view text) {
 }
 
 std::vector<Arch> archs_of_toolkit(Version cuda) {
-  std::vector<Arch> archs;
-  for (const int number : {30, 35, 37, 50, 52, 53, 60,  61,  62,  70,  72,
-                           75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121}) {
-    if (find_release(cuda) != nullptr && may_build(cuda, {number})) archs.push_back({number});
-  }
-  return archs;
+  return find_release(cuda) != nullptr ? Nvcc{cuda}.known_archs() : std::vector<Arch>();
 }
 
 class Inference {
@@ -48,6 +44,7 @@ class Inference {
     env_.python.installed.versions = said.packages;
     read_python();
     read_machine();
+    if (has_grace_cpu(env_.machine)) env_.python.cpu = "aarch64";
     read_torch();
     read_tools();
     read_cudnn();
@@ -209,10 +206,9 @@ class Inference {
     if (field("list") != "None") tools.arch_list = trim(field("list"), "\"'");
     const std::optional<Version> nvcc = parse_version(field("nvcc"));
     if (!nvcc || find_release(*nvcc) == nullptr) return;
-    tools.toolkit = {"the nvcc of the report",
+    tools.toolkit = {{*nvcc, archs_of_toolkit(*nvcc)},
+                     "the nvcc of the report",
                      {to_string(*nvcc)},
-                     *nvcc,
-                     archs_of_toolkit(*nvcc),
                      find_release(*nvcc)->newest_gcc};
     if (const std::optional<Version> gcc = parse_version(trim(after(field("gcc"), ")"))))
       tools.compiler = {"gcc", false, gcc->major};

@@ -2,6 +2,7 @@
 // list.
 
 #include <algorithm>
+#include <utility>
 
 #include "host/strings.hpp"
 #include "logs/log.hpp"

@@ -18,7 +18,7 @@ std::string cell_at(const Strings& cells, std::size_t column) {
 
 bool looks_like_driver(const std::string& cell) {
   const int branch = parse_version(cell).value_or(Version{}).major;
-  return branch >= 200 && branch < 2000 && cell.find_first_not_of("0123456789.") == cell.npos;
+  return is_driver_branch(branch) && cell.find_first_not_of("0123456789.") == cell.npos;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ Machine machine_from_json(const Json& json) {
   Machine machine;
   machine.simulated = json["simulated"].is_true();
   if (const Json& driver = json["driver"]; !driver.is_null()) {
-    machine.driver = Driver{driver["version"].text(), parse_version(driver["cuda"].text())};
+    machine.driver = Driver{{driver["version"].text()}, parse_version(driver["cuda"].text())};
   }
   for (const Json& entry : json["devices"].items()) {
     const Json& capability = entry["capability"];

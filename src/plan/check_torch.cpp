@@ -6,6 +6,7 @@
 #include "plan/review_gpus.hpp"
 #include "plan/spec.hpp"
 #include "plan/wishes.hpp"
+#include "runtime/arch/releases.hpp"
 #include "runtime/arch/rules.hpp"
 #include "runtime/verdict/message.hpp"
 #include "runtime/verdict/remedy_text.hpp"
@@ -56,8 +57,14 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
         "\n", how_to_build_for_elsewhere(machine)});
 }
 
-void check_same_cuda(const Machine& machine, const Toolkit& toolkit, const Libtorch& torch) {
-  if (!torch.cuda || torch.cuda->major == toolkit.version.major) return;
+Strings check_same_cuda(const Machine& machine, const Toolkit& toolkit, const Libtorch& torch) {
+  if (!torch.cuda || same_runtime(*torch.cuda, toolkit.version)) return {};
+  // torch's own builder only warns of this too, and many such modules work.
+  if (torch.cuda->major == toolkit.version.major) {
+    return {
+        concat({"nvcc ", to_string(toolkit.version), " links another CUDA runtime than torch's ",
+                to_string(*torch.cuda), ", so the module may fail"})};
+  }
   fail({"nvcc ", to_string(toolkit.version), " cannot build for torch ", torch.release.text,
         ", which uses CUDA ", to_string(*torch.cuda),
         ": the major versions differ.\nFix: ", toolkit_to_install(machine, &torch),

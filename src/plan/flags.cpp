@@ -15,10 +15,9 @@ Strings gencode_flags(const Plan& plan) {
 }
 
 Strings compression_flags(const Toolkit& toolkit, const Machine& machine) {
-  constexpr Version kFirstWithCompressMode = {12, 8};
   const Image zstd = {ImageKind::kSass, toolkit.archs.front(), {}, Compression::kZstd};
   const Fit fit = outcome({zstd}, zstd.arch, machine.driver_cuda(), toolkit.version).fit;
-  if (toolkit.version < kFirstWithCompressMode || fit != Fit::kCompressionTooNew) return {};
+  if (toolkit.version < kFirstZstdToolkit || fit != Fit::kCompressionTooNew) return {};
   return {"--compress-mode=speed"};
 }
 

@@ -8,6 +8,8 @@
 namespace torch_arch_guard {
 namespace {
 
+constexpr Version kFirstToolkitInConda = {11, 3};
+
 std::string install_release(Version cuda, Platform platform) {
   const CudaRelease* release = find_release(cuda);
   std::string install = "install CUDA " + to_string(cuda);
@@ -29,25 +31,45 @@ std::string toolkit_to_install(Arch arch, Platform platform) {
 }
 
 std::string toolkit_to_install(const Machine& machine, const Libtorch* torch) {
-  if (torch != nullptr && torch->cuda) return install_release(*torch->cuda, machine.platform);
+  if (torch != nullptr && torch->cuda) {
+    return install_release(toolkit_release_for(machine, *torch->cuda), machine.platform);
+  }
   const std::vector<Arch> gpus = machine.capabilities();
   return gpus.empty() ? "install the CUDA toolkit"
                       : toolkit_to_install(gpus.front(), machine.platform);
 }
 
+Version toolkit_release_for(const Machine& machine, Version cuda) {
+  const std::vector<Arch> gpus = machine.capabilities();
+  const auto serves = [&](Version release) {
+    return Nvcc{release}.nearest_image(ImageKind::kSass, gpus.back()).has_value();
+  };
+  if (gpus.empty() || serves(cuda)) return cuda;
+  for (const CudaRelease& release : cuda_releases()) {
+    if (cuda < release.cuda && same_runtime(release.cuda, cuda) && serves(release.cuda)) {
+      return release.cuda;
+    }
+  }
+  return cuda;
+}
+
+Version installable_release_for(const Machine& machine, Version cuda) {
+  const Version release = toolkit_release_for(machine, cuda);
+  return same_runtime(release, kFirstToolkitInConda) ? std::max(release, kFirstToolkitInConda)
+                                                     : release;
+}
+
 std::string toolkit_command(Version cuda, const PythonEnvironment* python) {
-  // torch takes any nvcc of its major.
-  if (cuda.major == kFirstToolkitInConda.major) cuda = std::max(cuda, kFirstToolkitInConda);
+  if (cuda < kFirstToolkitInConda) return "";
   const std::string number = to_string(cuda);
-  // NVIDIA's wheels have had nvcc itself since CUDA 13, and conda-forge since 12.
-  if (cuda.major >= 13) {
-    const WheelInstaller pip = python == nullptr ? WheelInstaller{"", "python -m pip install"}
-                                                 : wheel_installer(*python, "torch", Shell::kPosix);
+  if (toolkit_comes_as_wheels(cuda)) {
+    const WheelInstaller pip = wheel_installer(python, "torch", Shell::kPosix);
     return pip.prepared(
         concat({pip.install, " \"cuda-toolkit[nvcc,cccl,crt,nvvm]==", number, ".*\""}));
   }
   const std::string start =
       concat({conda_program(python), " create -y -p ~/cuda-", number, " -c "});
+  // conda-forge has had nvcc since CUDA 12.
   if (cuda.major < 12) return concat({start, "nvidia/label/cuda-", number, ".0 cuda-toolkit"});
   return concat({start, "conda-forge cuda-nvcc=", number, " cuda-cudart-dev=", number,
                  " cuda-libraries-dev=", number});

@@ -12,9 +12,16 @@ namespace torch_arch_guard {
 std::string toolkit_to_install(const Machine& machine, const Libtorch* torch);
 std::string toolkit_to_install(Arch arch, Platform platform = kThisPlatform);
 
-constexpr Version kFirstToolkitInConda = {11, 3};
-/// The command that installs a toolkit where the search finds it, with no root. It is for CUDA 11
-/// and later. `python` may be null.
+/// The release to build with for a torch of this `cuda`: that one, or else the first after it
+/// that suits torch and serves the newest GPU.
+Version toolkit_release_for(const Machine& machine, Version cuda);
+/// The same, but a later one where that suits torch too and only it has a `toolkit_command`.
+Version installable_release_for(const Machine& machine, Version cuda);
+
+/// NVIDIA's wheels have had nvcc itself since CUDA 13. They go into a Python environment.
+inline bool toolkit_comes_as_wheels(Version cuda) { return cuda.major >= 13; }
+/// The command that installs a release on Linux where the search finds it, with no root. Empty if
+/// no installer has it. `python` may be null.
 std::string toolkit_command(Version cuda, const PythonEnvironment* python);
 
 }  // namespace torch_arch_guard

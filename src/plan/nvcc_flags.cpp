@@ -1,11 +1,23 @@
 #include "plan/nvcc_flags.hpp"
 
 #include <optional>
+#include <utility>
 
 #include "runtime/arch/arch.hpp"
 
 namespace torch_arch_guard {
 namespace {
+
+struct Option {
+  std::string_view brief;
+  std::string_view full;
+};
+constexpr Option kArchOptions[] = {
+    {"-gencode", "--generate-code"}, {"-arch", "--gpu-architecture"}, {"-code", "--gpu-code"}};
+
+bool is_spelled(std::string_view word, Option option) {
+  return word == option.brief || word == option.full;
+}
 
 // The items of a `code` value, compiled from the PTX of the virtual arch `from`.
 void add_codes(Strings& items, std::string_view from, std::string_view codes) {
@@ -27,6 +39,22 @@ void add_codes(Strings& items, std::string_view from, std::string_view codes) {
   }
 }
 
+// What -arch and -code mean together.
+void add_arch(Strings& items, const std::string& arch, const std::string& code) {
+  if (!code.empty()) {
+    add_codes(items, arch, code);
+  } else if (!arch.empty()) {
+    items.push_back(arch);
+    // nvcc adds the PTX of that arch, and for 9.0a or 10.0f that of the plain one too.
+    if (const std::optional<Arch> named = parse_arch(after(arch, "_"))) {
+      for (const Arch one : {*named, named->plain()}) {
+        const std::string ptx = to_string(Image{ImageKind::kPtx, one});
+        if (ptx != items.back()) items.push_back(ptx);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Strings NvccFlags::for_compiling(Strings gencode_flags) const {
@@ -38,7 +66,7 @@ Strings NvccFlags::for_compiling(Strings gencode_flags) const {
   return gencode_flags;
 }
 
-NvccFlags read_nvcc_flags(const Strings& flags) {
+NvccFlags read_nvcc_flags(const Strings& flags, Repeats repeats) {
   NvccFlags result;
   Strings items;
   std::string arch;
@@ -51,7 +79,7 @@ NvccFlags read_nvcc_flags(const Strings& flags) {
       if (option.size() < flag.size()) return trim(flag.substr(option.size() + 1));
       return ++i < flags.size() ? trim(flags[i]) : std::string_view();
     };
-    if (option == "-gencode" || option == "--generate-code") {
+    if (is_spelled(option, kArchOptions[0])) {
       const std::string_view pair = value();
       const std::string_view from = after(pair, "arch=");
       const std::string_view codes = after(pair, "code=");
@@ -61,9 +89,11 @@ NvccFlags read_nvcc_flags(const Strings& flags) {
       }
       result.lto = result.lto || contains(codes, "lto_");
       add_codes(items, from.substr(0, from.find(',')), codes.substr(0, codes.find("arch=")));
-    } else if (option == "-arch" || option == "--gpu-architecture") {
+    } else if (is_spelled(option, kArchOptions[1])) {
+      if (repeats == Repeats::kAddUp && !arch.empty())
+        add_arch(items, arch, std::exchange(code, ""));
       arch = value();
-    } else if (option == "-code" || option == "--gpu-code") {
+    } else if (is_spelled(option, kArchOptions[2])) {
       code = value();
     } else if (flag == "-dlto" || flag == "--dlink-time-opt") {
       result.lto = true;
@@ -71,19 +101,27 @@ NvccFlags read_nvcc_flags(const Strings& flags) {
       result.others.push_back(flags[i]);
     }
   }
-  if (!code.empty()) {
-    add_codes(items, arch, code);
-  } else if (!arch.empty()) {
-    items.push_back(arch);
-    if (starts_with(arch, "sm_")) items.push_back(concat({"compute_", after(arch, "sm_")}));
-  }
+  add_arch(items, arch, code);
   result.lto = result.lto || contains(code, "lto_");
   result.spec = join(items, " ");
   return result;
 }
 
+Strings arch_options() {
+  Strings names;
+  for (const Option& option : kArchOptions) {
+    names.emplace_back(option.brief);
+    names.emplace_back(option.full);
+  }
+  return names;
+}
+
 bool names_host_compiler(std::string_view flags) {
   return contains(flags, "-ccbin") || contains(flags, "--compiler-bindir");
+}
+
+bool settles_host_compiler(std::string_view flags) {
+  return names_host_compiler(flags) || contains(flags, "-allow-unsupported-compiler");
 }
 
 }  // namespace torch_arch_guard

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/strings.hpp"
 #include "plan/check_torch.hpp"
 #include "plan/install_toolkit.hpp"
 #include "plan/review_gpus.hpp"
@@ -28,7 +29,7 @@ class Planner {
     read_minimum(request.min_arch);
     if (torch_ != nullptr) {
       plan_.notices = check_libtorch(request, machine_, *torch_);
-      check_same_cuda(machine_, toolkit_, *torch_);
+      plan_.notices = followed_by(plan_.notices, check_same_cuda(machine_, toolkit_, *torch_));
     }
     if (const Wish* wish = winning_wish(request)) {
       add_wish(*wish);
@@ -86,8 +87,8 @@ class Planner {
 
   void add_gpu(Arch gpu) {
     if (below_minimum({ImageKind::kSass, gpu})) return;
-    std::optional<Image> image = nearest_image(toolkit_, ImageKind::kSass, gpu);
-    if (!image) image = nearest_image(toolkit_, ImageKind::kPtx, gpu);
+    std::optional<Image> image = toolkit_.nearest_image(ImageKind::kSass, gpu);
+    if (!image) image = toolkit_.nearest_image(ImageKind::kPtx, gpu);
     if (!image) cannot_build(gpu, "a GPU here", how_to_drop_gpu(machine_));
     insert(plan_.images, *image);
     if (image->arch == gpu) return;

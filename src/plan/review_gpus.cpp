@@ -11,14 +11,6 @@ bool has_code_for(const Images& images, Arch gpu) {
   return outcome(images, gpu, std::nullopt).runs();
 }
 
-std::optional<Image> nearest_image(const Toolkit& toolkit, ImageKind kind, Arch gpu) {
-  if (toolkit.builds(gpu)) return Image{kind, gpu};
-  for (auto arch = toolkit.archs.rbegin(); arch != toolkit.archs.rend(); ++arch) {
-    if (arch_matches({kind, *arch}, gpu)) return Image{kind, *arch};
-  }
-  return std::nullopt;
-}
-
 void review_gpus(Plan& plan, const Machine& machine, const Toolkit& toolkit, Arch minimum) {
   const std::string nvcc = "nvcc " + to_string(toolkit.version);
   const auto planned_outcome = [&](Arch gpu) {
@@ -33,7 +25,7 @@ void review_gpus(Plan& plan, const Machine& machine, const Toolkit& toolkit, Arc
   for (const Arch gpu : machine.capabilities()) {
     if (gpu < minimum) continue;
     if (planned_outcome(gpu).fit == Fit::kPtxTooNew) {
-      const std::optional<Image> sass = nearest_image(toolkit, ImageKind::kSass, gpu);
+      const std::optional<Image> sass = toolkit.nearest_image(ImageKind::kSass, gpu);
       if (!sass) {
         fail({nvcc, " can serve ", to_string(gpu), " only through PTX, and ",
               explain(planned_outcome(gpu), gpu), ".\nFix: update the driver, or ",

@@ -7,8 +7,6 @@ namespace torch_arch_guard {
 
 /// Under any driver.
 bool has_code_for(const Images& images, Arch gpu);
-/// The newest image of this kind that nvcc builds and that runs on the GPU.
-std::optional<Image> nearest_image(const Toolkit& toolkit, ImageKind kind, Arch gpu);
 /// Adds SASS where the driver could not compile the PTX, and a notice for each GPU left unserved.
 void review_gpus(Plan& plan, const Machine& machine, const Toolkit& toolkit, Arch minimum);
 

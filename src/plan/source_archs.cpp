@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "plan/plan.hpp"
 #include "plan/spec.hpp"

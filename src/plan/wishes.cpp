@@ -1,6 +1,7 @@
 #include "plan/wishes.hpp"
 
 #include "host/session.hpp"
+#include "host/strings.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
 
@@ -24,6 +25,7 @@ BuildEnvironment read_build_environment() {
   }
   environment.nvcc_flags = concat({value("NVCC_PREPEND_FLAGS"), "\n", value("NVCC_APPEND_FLAGS")});
   environment.nvcc_host = value("NVCC_CCBIN");
+  environment.wants_cpu = is_one_of(lowercase(value("FORCE_CUDA")), {"0", "false", "off", "no"});
   return environment;
 }
 

@@ -17,6 +17,7 @@ struct BuildEnvironment {
   Strings machine_files;
   std::string nvcc_flags;  ///< those that nvcc adds by itself, and that no command line shows
   std::string nvcc_host;   ///< the same for its host compiler
+  bool wants_cpu = false;  ///< FORCE_CUDA is off
 };
 
 BuildEnvironment read_build_environment();

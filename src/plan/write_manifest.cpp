@@ -38,6 +38,8 @@ Json to_json(const Manifest& manifest) {
   json.set("prebuilt", Json::optional(name_in(kPrebuiltNames, manifest.prebuilt)));
   json.set("static_libraries", Json::boolean(manifest.static_libraries));
   json.set("min_arch", Json::optional(manifest.min_arch ? to_string(*manifest.min_arch) : ""));
+  if (manifest.oldest_torch) json.set("oldest_torch", to_string(*manifest.oldest_torch));
+  if (manifest.oldest_python) json.set("oldest_python", to_string(*manifest.oldest_python));
   if (manifest.under_run) json.set("under_run", Json::boolean(true));
   return json;
 }

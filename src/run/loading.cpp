@@ -4,7 +4,9 @@
 
 #include "doctor/checks.hpp"
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "host/strings.hpp"
+#include "host/torch_libraries.hpp"
 #include "host/torch_settings.hpp"
 #include "inspect/inventory.hpp"
 #include "runtime/machine/probe.hpp"
@@ -24,10 +26,10 @@ PackageFiles read_files(const InstalledPackage& package) {
   PackageFiles files;
   for (const std::string& path : package.libraries) {
     const std::optional<doctor::SharedObject> object = doctor::read_shared_object(path);
-    if (!object || doctor::is_cuda_library(name_of(path))) continue;
+    if (!object || is_cuda_library(name_of(path))) continue;
     const Strings& needed = object->needed;
     files.links_torch =
-        files.links_torch || std::any_of(needed.begin(), needed.end(), doctor::is_torch_library);
+        files.links_torch || std::any_of(needed.begin(), needed.end(), is_torch_library);
     Inventory inventory;
     if (object->has_device_code) take_inventory(path, {}, inventory);
     if (!inventory.files.empty()) files.code.push_back(std::move(inventory.files.front()));
@@ -44,12 +46,14 @@ bool is_installed(const Loading& loading) {
          std::any_of(places.begin(), places.end(), holds_it);
 }
 
-std::string fix_for(Setup setup, InstalledPackage package) {
+// It names no archs, as `run` finds those by itself.
+std::string fix_for(Remedy remedy, Setup setup, InstalledPackage package) {
   const std::string executable = setup.python.executable;
   setup.python = query_python(executable);
   setup.python.executable = executable;
   package.origin = origin_of(package);
-  return rebuild(setup, package);
+  remedy.archs.clear();
+  return fix_commands(remedy, setup, package);
 }
 
 Ruling ruling_on(const Verdict& verdict, const Setup& setup, const InstalledPackage& package) {
@@ -57,7 +61,8 @@ Ruling ruling_on(const Verdict& verdict, const Setup& setup, const InstalledPack
   if (ruling.refuse) ruling.report = to_json(verdict);
   const Remedy remedy = choose_remedy(verdict);
   if (remedy.action == Action::kRebuild && remedy.gpus_to_keep.empty()) {
-    ruling.message = replaced(ruling.message, fix_text(remedy, verdict), fix_for(setup, package));
+    ruling.message =
+        replaced(ruling.message, fix_text(remedy, verdict), fix_for(remedy, setup, package));
   }
   return ruling;
 }
@@ -83,12 +88,7 @@ std::map<std::string, Ruling> rule_before_loading(const Loading& loading) {
   std::vector<const Contents*> contents;
   contents.reserve(files.code.size());
   for (const Contents& file : files.code) contents.push_back(&file);
-  Package package = package_of(installed.name, contents);
-  for (Code& code : package.files) {
-    code.is_variant = std::any_of(contents.begin(), contents.end(), [&](const Contents* other) {
-      return differ_in_digits(code.name, name_of(other->path));
-    });
-  }
+  const Package package = package_of(installed.name, contents);
   const Verdict verdict = judge(package, setup.cuda_torch(), setup.machine);
   if (verdict.problem == Problem::kNone) return rulings;
 
@@ -116,16 +116,17 @@ Ruling rule_after_failure(const Loading& loading) {
   doctor::drop_latent(findings);
   const InstalledPackage package = package_around(loading.library, loading.python_version);
   for (const doctor::Finding& finding : findings) {
-    const auto is_torchs = [](const doctor::Missing& one) {
-      return doctor::is_torch_library(one.name);
-    };
+    const auto is_torchs = [](const doctor::Missing& one) { return is_torch_library(one.name); };
     const std::vector<doctor::Missing>& missing = env.extensions[0].files[0].missing_libraries;
     const bool is_for_another = finding.id != Id::kExtensionMissingLibrary ||
                                 std::any_of(missing.begin(), missing.end(), is_torchs);
     if (finding.severity != Severity::kError || !is_for_another) continue;
-    const bool needs_other_torch = env.torch && env.torch->cpu_only() && !missing.empty();
-    return {{true, concat({finding.message, "\n  ", join(finding.evidence, "\n  "),
-                           "\nFix: ", needs_other_torch ? finding.fix : fix_for(env, package)})}};
+    const std::optional<Manifest>& manifest = env.extensions[0].files[0].code.manifest;
+    const bool needs_other_torch = (env.torch && env.torch->cpu_only() && !missing.empty()) ||
+                                   (manifest && !torch_to_install(*manifest).empty());
+    return {{true, concat({finding.message, "\n  ", join(finding.evidence, "\n  "), "\nFix: ",
+                           needs_other_torch ? finding.fix
+                                             : fix_for({Action::kRebuild}, env, package)})}};
   }
   return {};
 }

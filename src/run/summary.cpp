@@ -5,6 +5,7 @@
 
 #include "host/strings.hpp"
 #include "machine_files/machine_file.hpp"
+#include "runtime/package/install_words.hpp"
 #include "runtime/verdict/message.hpp"
 
 namespace torch_arch_guard::run {
@@ -37,11 +38,16 @@ std::string gpu_names(const Machine& machine) {
 std::string prospects(const Manifest& manifest, const Json& facts, const Libtorch& torch,
                       Strings& details) {
   const std::string& now = torch.release.text;
-  if (manifest.torch && !now.empty() && manifest.torch.text != now) {
-    add_once(details, concat({"It was built for torch ", printable(manifest.torch.text),
-                              ", which the command then replaced with ", printable(now),
-                              ".\nFix: install it once more under run, with --no-deps, and with ",
-                              "--force-reinstall for pip or --reinstall for uv."}));
+  const std::string newer = torch_to_install(manifest);
+  const bool is_other = !newer.empty() ? !other_torch_clause(manifest, torch.release).empty()
+                                       : manifest.torch.text != now;
+  if (is_other && !newer.empty()) return "needs " + newer;
+  if (manifest.torch && !now.empty() && is_other) {
+    add_once(details,
+             concat({"It was built for torch ", printable(manifest.torch.text),
+                     ", which the command then replaced with ", printable(now),
+                     ".\nFix: install it once more under run, with --no-deps, and with ",
+                     reinstall_flag(false), " for pip or ", reinstall_flag(true), " for uv."}));
     return "needs building again";
   }
   const Machine machine = machine_from_json(facts["machine"]);

@@ -37,21 +37,47 @@ std::string name_at_address(Source& file, const Sections& sections, std::uint64_
   return std::string(string_at(file.peek(offset_of_address(sections, address), kLongestName), 0));
 }
 
+// The values of one field in the rows of the import table.
+std::vector<std::uint64_t> import_column(Source& file, const Sections& sections, Field which) {
+  constexpr std::size_t kMostLibraries = 4096;
+  std::vector<std::uint64_t> values;
+  const std::uint64_t address = directory_address(file, PeDirectory::kImports);
+  if (address == 0) return values;
+  for (std::uint64_t at = offset_of_address(sections, address); values.size() < kMostLibraries;
+       at += pe::kImportBytes) {
+    const std::string_view row = file.read(at, pe::kImportBytes, "the import table");
+    if (field(row, pe::kImportName) == 0) return values;
+    values.push_back(field(row, which));
+  }
+  fail({"is corrupt: its import table does not end"});
+}
+
 }  // namespace
 
 Strings pe_imported_libraries(Source& file, const Sections& sections) {
-  constexpr std::size_t kMostLibraries = 4096;
   Strings names;
-  const std::uint64_t address = directory_address(file, PeDirectory::kImports);
-  if (address == 0) return names;
-  for (std::uint64_t at = offset_of_address(sections, address); names.size() < kMostLibraries;
-       at += pe::kImportBytes) {
-    const std::uint64_t name =
-        field(file.read(at, pe::kImportBytes, "the import table"), pe::kImportName);
-    if (name == 0) return names;
+  for (const std::uint64_t name : import_column(file, sections, pe::kImportName)) {
     names.push_back(lowercase(name_at_address(file, sections, name)));
   }
-  fail({"is corrupt: its import table does not end"});
+  return names;
+}
+
+Strings pe_imported_names(Source& file, const Sections& sections) {
+  constexpr std::size_t kMostLookups = 1U << 16U;
+  Strings names;
+  std::size_t lookups = 0;
+  for (const std::uint64_t table : import_column(file, sections, pe::kImportLookups)) {
+    if (table == 0) continue;
+    for (std::uint64_t at = offset_of_address(sections, table);; at += pe::kLookup.width) {
+      const std::uint64_t lookup =
+          field(file.read(at, pe::kLookup.width, "the import table"), pe::kLookup);
+      if (lookup == 0) break;
+      if (++lookups > kMostLookups) fail({"is refused: it imports too many symbols"});
+      if (lookup >> 63U != 0) continue;
+      names.push_back(name_at_address(file, sections, lookup + pe::kHintBytes));
+    }
+  }
+  return names;
 }
 
 Strings pe_exported_names(Source& file, const Sections& sections) {

@@ -14,13 +14,14 @@ from pathlib import Path
 
 import build_cases as cases
 import psutil
-from harness import PREFIX, fake_driver, run
+from harness import PREFIX, cli, fake_driver, run
 from lean_project import machine_code
 from setup_projects import PACKAGE
 
 NVCC = Path(shutil.which("nvcc"))
 SETUP = [[sys.executable, "setup.py", "build_ext", "--inplace"]]
 JIT = [[sys.executable, "jit.py"]]
+WHEEL = [[sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "."]]
 CONFIGURE = ["cmake", "-GNinja", "-Bbuild", f"-DCMAKE_PREFIX_PATH={PREFIX}"]
 CONFIGURE += [f"-DPython_EXECUTABLE={sys.executable}", "-DCMAKE_LIBRARY_OUTPUT_DIRECTORY=.."]
 CMAKE = [CONFIGURE, ["cmake", "--build", "build"]]
@@ -154,8 +155,20 @@ def cluster(work):
     compare("torch-cluster 1.6.3", builds, cases.CHECK_CLUSTER)
 
 
+def templates(work):
+    """The peer is the ordinary project, which is fast already: it includes no umbrella header."""
+    for title, archs in (("init, for one GPU", "8.6"), ("init, for a release", "torch")):
+        builds = []
+        for name, options in (("ordinary", []), ("--stable-abi", ["--stable-abi"])):
+            folder = Path(tempfile.mkdtemp(dir=work))
+            cli("init", "my_ops", *options, cwd=folder, check=True)
+            builds.append(Build(name, folder / "my_ops", WHEEL, archs))
+            builds[-1].env["CMAKE_PREFIX_PATH"] = str(PREFIX)
+        compare(title, builds, has_kernels=False)
+
+
 def main(names):
-    every = (two_files, four_archs, inline, repeated, fallback, scatter, cluster)
+    every = (two_files, four_archs, inline, repeated, fallback, scatter, cluster, templates)
     known = {case.__name__: case for case in every}
     if not set(names) <= set(known):
         raise SystemExit(f"The cases are: {', '.join(known)}")

@@ -5,7 +5,6 @@ import re
 import pytest
 from harness import cli_json, fake_driver, run
 
-from tools import toolchains
 from tools.cross import AARCH64
 
 pytestmark = pytest.mark.skipif(bool(AARCH64.problem()), reason=AARCH64.problem())
@@ -31,11 +30,7 @@ def qemu(product):
 
 
 def test_unit_tests(product, qemu):
-    # Debian's glibc for cross-compilers lacks iconv's modules, which a real system has.
-    sysroot = toolchains.conda("sysroot-aarch64", "sysroot_linux-aarch64=2.34")
-    converters = sysroot / "aarch64-conda-linux-gnu/sysroot/usr/lib64/gconv"
-    machine = {**fake_driver(), "GCONV_PATH": str(converters)}
-    done = qemu(product / "tests/unit_tests", "--gtest_brief=1", machine=machine)
+    done = qemu(product / "tests/unit_tests", "--gtest_brief=1", machine=fake_driver())
     assert done.returncode == 0, done.stdout
     assert int(re.search(r"PASSED +] (\d+) tests", done.stdout)[1]) > 40
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from foreign_projects import setup_project
 from harness import PROJECTS, ROOT, WHEEL_TOOLKIT, cli_json, fake_driver, run
+from manual import old_project
 from setup_projects import SetupProject
 from users import User, simulated, summary
 
@@ -18,6 +19,7 @@ from tools import toolchains, wheel
 TORCH = ("torch==2.16.0", "cuda-toolkit[nvcc,cccl,crt,nvvm]", "numpy")
 BUILD_TOOLS = ("scikit-build-core", "cmake", "ninja", "pytest")
 GT_730 = 'TORCH_ARCH_GUARD_GPUS="GT 730"'
+RTX_5090 = 'TORCH_ARCH_GUARD_GPUS="RTX 5090"'
 NO_SYSTEM_LIBRARIES = "CMAKE_DISABLE_FIND_PACKAGE_CLI11=ON"
 
 
@@ -66,8 +68,23 @@ def test_from_nothing_to_a_guarded_extension(dist, source, tmp_path):
     assert (tmp_path / "my_ops/.github/workflows/release.yml").exists()
     assert "2 passed, 1 skipped" in venv.shell("pytest my_ops")
     venv.expect_guarded()
+
+    old_project(tmp_path / "old")
+    said = venv.shell(f"{RTX_5090} torch-arch-guard run -- pip install ./old")
+    assert "box_area._C: 12.0+PTX, runs on RTX 5090" in said
+    assert "[6.0, 16.0]" in venv.shell("torch-arch-guard run -- python old/train.py")
+    assert "No problem was found" in venv.shell(f"{RTX_5090} torch-arch-guard doctor")
+    findings = venv.shell("TORCH_ARCH_GUARD_GPUS=T4 torch-arch-guard doctor", check=False)
+    assert "box_area has no GPU code" in findings and "my_ops has no" not in findings
+
     venv.shell("pip uninstall -y torch-arch-guard")
     venv.expect_guarded()
+
+
+def test_the_wheel_passes_the_release_workflows_trial(dist, tmp_path: Path) -> None:
+    venv = Venv(tmp_path)
+    venv.shell("pip install", dist["wheel"])
+    assert "All is as expected." in venv.shell("python", ROOT / "tools/try_installed.py")
 
 
 def test_the_source_distribution_builds_with_no_network(tmp_path: Path) -> None:
@@ -81,7 +98,7 @@ def test_the_source_distribution_builds_with_no_network(tmp_path: Path) -> None:
     assert "Downloading" not in venv.shell(f"{offline} --no-cache-dir", sdist)
 
     (licenses,) = tmp_path.glob("venv/lib/*/site-packages/torch_arch_guard/share/*/licenses")
-    assert len(list(licenses.glob("*/*"))) == 5
+    assert len(list(licenses.glob("*/*"))) == 6
     nvcc = WHEEL_TOOLKIT / "bin/nvcc"
     run(nvcc, "-c", "-arch=sm_86", PROJECTS / "kernel.cu", "-o", tmp_path / "k.o", check=True)
     with zipfile.ZipFile(tmp_path / "k.whl", "w", zipfile.ZIP_DEFLATED) as archive:
@@ -116,8 +133,8 @@ def test_the_release_gate_auditwheel_and_pips_isolation(dist, tmp_path):
     for step in steps:
         venv.shell(f"cd my_ops && {step}")
 
-    manual = (ROOT / "docs/packaging.md").read_text()
-    venv.shell("cd my_ops && " + re.search(r"(?m)^auditwheel repair .*", manual)[0])
+    manual = (ROOT / "docs/how-to/publish.md").read_text()
+    venv.shell("cd my_ops && " + re.search(r"auditwheel repair .*", manual)[0])
     venv.shell("pip uninstall -y torch-arch-guard my_ops && pip install my_ops/wheelhouse/*.whl")
     venv.expect_guarded()
     (repaired,) = (tmp_path / "my_ops/wheelhouse").iterdir()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 
@@ -35,6 +36,19 @@ def cached_compiles(folder):
         (masquerade / "c++").symlink_to(shutil.which("ccache"))
     path = f"{masquerade}{os.pathsep}{os.environ['PATH']}"
     return {"PATH": path, "CCACHE_BASEDIR": str(folder), "CCACHE_NOHASHDIR": "1"}
+
+
+def build_wheel(folder, env):
+    """The wheel of the project in `folder`, and all that its build printed."""
+    pip = [sys.executable, "-m", "pip", "wheel", "-v", "--no-build-isolation", "--no-deps"]
+    done = run(*pip, "-w", folder / "dist", folder, env=env, check=True)
+    (wheel,) = folder.glob("dist/*.whl")
+    return wheel, done.stdout + done.stderr
+
+
+def run_paths(module):
+    paths = re.findall(r"Library r\w*path: \[(.*)\]", run("readelf", "-d", module).stdout)
+    return [path for line in paths for path in line.split(":")]
 
 
 class SetupProject(Project):

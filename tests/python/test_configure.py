@@ -80,11 +80,30 @@ def test_rebuilds_for_a_new_gpu_and_for_nothing_else(project):
 
 
 def test_a_difference_from_the_manifest_fails_the_build_every_time(project):
-    project.configure("-DOWN_FLAGS=-gencode=arch=compute_90,code=sm_90", env=AMPERE)
+    stray = {"NVCC_APPEND_FLAGS": "-gencode=arch=compute_90,code=sm_90", "CCACHE_DISABLE": "1"}
+    project.configure(env={**AMPERE, **stray})
     for _ in range(2):
-        done = project.build(check=False)
+        done = project.build(check=False, **stray)
         assert done.returncode != 0
         assert "a fatbin has 8.6+PTX 9.0, which the manifest does not list" in done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("clang++"), reason="clang is not installed")
+@pytest.mark.parametrize("named_in", ["cache", "environment"])
+def test_clang_as_the_cuda_compiler_is_refused_by_name(tmp_path, named_in):
+    clang = shutil.which("clang++")
+    options = [f"-DCMAKE_CUDA_COMPILER={clang}"] * (named_in == "cache")
+    text = Project("plain", tmp_path).refusal(*options, env={"CUDACXX": "" if options else clang})
+    assert f'"{clang}" is clang. Only nvcc is supported as the CUDA compiler.\nFix: ' in text
+
+
+def test_visual_studios_generators(tmp_path):
+    """They exist only on Windows, so the project claims to have one."""
+    project = Project("plain", tmp_path / "build")
+    claims = tmp_path / "claims.cmake"
+    option = f"-DCMAKE_PROJECT_INCLUDE={claims}"
+    claims.write_text('set(CMAKE_GENERATOR "Visual Studio 17 2022")\n')
+    assert "and there is none.\nFix: configure with -G Ninja" in project.refusal(option, env=AMPERE)
 
 
 def test_cmakes_own_default_is_no_request(tmp_path):

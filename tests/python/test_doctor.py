@@ -359,3 +359,11 @@ def test_a_bad_python(python):
     done = cli("doctor", "--python", python)
     assert done.returncode == 2
     assert "is not a working Python 3.\nFix: name one with --python." in done.stderr
+
+
+def test_the_empty_kernel_gets_the_host_compiler_that_was_named(healthy, tmp_path):
+    (tmp_path / "gcc").write_text("#!/bin/sh\nexit 1\n")
+    (tmp_path / "gcc").chmod(0o755)
+    shell = {"CUDA_HOME": WHEEL_TOOLKIT, "PATH": f"{tmp_path}:/usr/bin:/bin"}
+    healthy.problem("warning nvcc-cannot-compile", AMPERE, **shell)
+    assert healthy.problems(AMPERE, CUDAHOSTCXX=shutil.which("g++"), **shell) == []

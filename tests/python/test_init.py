@@ -29,6 +29,15 @@ def test_it_writes_a_project_of_that_name_even_from_a_lone_copy_of_the_program(t
     assert (done.returncode, "has no CMake package beside it" in done.stderr) == (2, True)
 
 
+def test_the_stable_project_has_the_same_files_but_one(tmp_path):
+    def files(name, *options):
+        written = json.loads(cli("init", name, *options, "--json", cwd=tmp_path).stdout)["files"]
+        return {path.replace(name, "NAME") for path in written}
+
+    assert files("tied") ^ files("free", "--stable-abi") == {"NAME/torch_requirement.py"}
+    assert not any(b"@old" in text for text in contents(tmp_path / "free").values())
+
+
 @pytest.mark.parametrize("taken", ["ops/tests/test_saxpy.py", "ops/src", "ops"])
 @pytest.mark.parametrize("dangling_link", [False, True])
 def test_it_writes_nothing_if_anything_is_in_the_way(tmp_path, taken, dangling_link):

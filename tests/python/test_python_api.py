@@ -202,3 +202,13 @@ def test_real_torchvision(env):
     value, _ = call(env, expression, fake_driver("6.1", cuda="13.0"), python=sys.executable)
     assert "libtorch have no GPU code" in value["text"]
     assert call(env, "tag.pick_device('torchvision')", python=sys.executable) == ("cuda:0", [])
+
+
+def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
+    """No toolkit has cuDNN's."""
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/cusparse.h").touch()
+    fields = f"nvcc={str(tmp_path / 'bin/nvcc')!r}, torch_wheel_includes=['/cudnn']"
+    found = f"__import__('types').SimpleNamespace({fields})"
+    flags = f"__import__('torch_arch_guard._toolkit')._toolkit.include_flags({found})"
+    assert call(env, flags)[0] == ["-isystem", "/cudnn"]

@@ -1,36 +1,33 @@
 """The README's snippets, as written, and the links and help texts of the manual."""
 
+import os
 import re
 import shlex
 import shutil
 import sys
 
 import pytest
-from harness import BUILD, PROJECTS, ROOT, SITE, Project, cli, fake_driver, run
-from setup_projects import SetupProject
-
-BLOCKS = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / "README.md").read_text())
-
-
-def blocks(language):
-    return [text for kind, text in BLOCKS if kind == language]
+from harness import BUILD, CLI, PROJECTS, ROOT, SITE, Project, cli, fake_driver, run
+from manual import blocks, commands, old_project
+from setup_projects import SetupProject, run_paths
 
 
 def test_the_two_lines_give_the_message(tmp_path):
-    (lines,), (message,) = blocks("cmake"), blocks("text")
-    start = "cmake_minimum_required(VERSION 3.24)\nproject(readme CXX)\n"
-    (tmp_path / "CMakeLists.txt").write_text(start + lines)
+    (lines,), (message,) = blocks("README.md", "cmake"), blocks("README.md", "text")
+    (tmp_path / "CMakeLists.txt").write_text(lines)
     (tmp_path / "nms.cpp").write_text("int nms;\n")
     shutil.copy(PROJECTS / "kernel.cu", tmp_path / "nms_cuda.cu")
     project = Project(tmp_path, tmp_path / "build")
-    project.configure(env=fake_driver("8.6"))
+    configure = re.search(r"`(cmake -B build .*?)`", (ROOT / "README.md").read_text())[1]
+    env = {**fake_driver("8.6"), "PATH": f"{CLI.parent}:{os.environ['PATH']}"}
+    run("bash", "-c", configure, env=env, cwd=tmp_path, check=True)
     project.build()
     done = project.script("import nms_ext", fake_driver("GeForce RTX 2080 Ti:7.5"))
     assert done.stderr.endswith("\n" + message)
 
 
 def test_the_changed_import(tmp_path):
-    (line,) = blocks("python")
+    (line,) = blocks("README.md", "python")
     project = SetupProject(tmp_path)
     extension = "CUDAExtension('plain', ['kernel.cu'])"
     setup = f"setup(ext_modules=[{extension}], cmdclass={{'build_ext': BuildExtension}})"
@@ -47,7 +44,7 @@ def test_the_commands(tmp_path):
     next(venv.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(f"{SITE}\n")
     (venv / "bin/pytest").write_text('#!/bin/sh\nexec python -P -m pytest "$@"\n')
     (venv / "bin/pytest").chmod(0o755)
-    clone.mkdir()
+    old_project(clone / "examples/old_style")
     shutil.copy(ROOT / "pyproject.toml", clone)  # pytest reads it from there
     env = {
         **fake_driver("12.0"),
@@ -61,14 +58,23 @@ def test_the_commands(tmp_path):
         return run("bash", "-c", f'. "$0"/bin/activate\n{line}', venv, env=env, cwd=cwd)
 
     # ./dev is what runs this test.
-    lines = [line for text in blocks("sh") for line in text.splitlines() if line[:5] != "./dev"]
+    lines = [line for line in commands("README.md") if line[:5] != "./dev"]
     for line in lines:
-        done = shell(line, ROOT if line == "pip install ." else clone)
+        done = shell(line, ROOT if line.startswith("pip install . ") else clone)
         if "# fails" in line:
             assert "ImportError: my_ops._C and libtorch have no GPU code" in done.stderr
         else:
             assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
     assert "# fails" in lines[-1]
+
+    (site,) = venv.glob("lib/*/site-packages")
+    assert "Requires-Dist: torch==2.16.*\n" in next(site.glob("my_ops-*/METADATA")).read_text()
+    paths = run_paths(*site.glob("my_ops/_C.*"))
+    assert paths and all(path.startswith("$ORIGIN/") for path in paths)
+    sdist = "python -c 'from scikit_build_core.build import *; print(build_sdist(\"..\"))'"
+    archive = clone / shell(sdist, clone / "my_ops").stdout.split()[-1]
+    metadata = run("tar", "-xOf", archive, "--wildcards", "*/PKG-INFO", check=True).stdout
+    assert "Dynamic: Requires-Dist\n" in metadata and "Requires-Dist: torch\n" in metadata
 
     assert shell('ls "$(torch-arch-guard --cmake-dir)"/TorchArchGuardConfig.cmake').returncode == 0
     # The wheel's .pth file leads even a Python whose script replaces PYTHONPATH to `run`'s checks.
@@ -82,7 +88,7 @@ def test_the_commands(tmp_path):
 
 
 def test_every_link_leads_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/*.md")]
     broken = []
     for page in pages:
         for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text()):
@@ -93,6 +99,26 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors):
                 broken.append(f"{page.name}: {link}")
     assert len(pages) > 10 and broken == []
+
+
+def test_the_first_door_is_that_of_the_how_to():
+    (door,) = blocks("README.md", "console")
+    tested = [line.replace(" --no-deps", "") for line in commands("docs/how-to/old-repository.md")]
+    assert re.findall(r"(?m)^\$ (.*?) +#", door) == tested[:3]
+
+
+def test_one_table_has_all_of_our_variables():
+    reads = r"""(?:"|ENV\{)(TORCH_ARCH_GUARD\w*)["}]"""
+    files = [
+        *ROOT.glob("src/**/*.[ch]pp"),
+        *ROOT.glob("src/**/*.py"),
+        *ROOT.glob("cmake/**/*.cmake"),
+    ]
+    used = {name for path in files for name in re.findall(reads, path.read_text())}
+    macros = {"TORCH_ARCH_GUARD_HAS_", "TORCH_ARCH_GUARD_TOOLCHAIN", "TORCH_ARCH_GUARD_TOOLCHAIN_"}
+    used = {re.sub(r"_RUN_.*", "_RUN_", name) for name in used - macros}
+    names = " ".join(re.findall(r"(?m)^\|[^|]*", (ROOT / "docs/variables.md").read_text()))
+    assert used == set(re.findall(r"TORCH_ARCH_GUARD\w*", names))
 
 
 @pytest.mark.parametrize(

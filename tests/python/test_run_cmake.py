@@ -137,3 +137,16 @@ def test_a_cmake_that_is_called_by_its_path(user, caller, folder_is, tmp_path):
     was_reached = (tmp_path / "build/CMakeFiles/TorchArchGuard/door.cmake").exists()
     assert was_reached == (caller != "a shell" or folder_is == "new")
     assert "Found: 1, kept: 1" in user.plainly(cmake, "-Bbuild", cwd=tmp_path).stdout
+
+
+def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
+    (tmp_path / "kernel.cu").touch()
+    (tmp_path / "ops.c").touch()
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(p C)\nadd_library(ops MODULE ops.c)\n"
+        "target_link_libraries(ops /nowhere/libtorch.so)\n"
+    )
+    for value, is_stopped in (("1", True), ("off", False)):
+        env = simulated("8.6", TORCH_ARCH_GUARD_TOOLKITS=str(tmp_path), FORCE_CUDA=value)
+        done = user.run(CMAKE, "-B", value, env=env, cwd=tmp_path)
+        assert (done.returncode != 0) == is_stopped, done.stderr

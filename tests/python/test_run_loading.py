@@ -93,6 +93,20 @@ def test_variants_for_other_gpus_are_no_refusal(user, clone, compiled):
         assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_modules_whose_names_differ_in_a_digit_are_no_variants(user, tmp_path, compiled):
+    compiled(tmp_path / f"op1{SUFFIX}", "75")
+    compiled(tmp_path / f"op2{SUFFIX}", "120")
+    done = user.script("import op1", env=simulated("12.0"), cwd=tmp_path)
+    assert "ImportError: op1 has no GPU code" in done.stderr
+
+
+def test_a_setup_py_is_not_what_built_a_cmake_folder(user, clone, compiled):
+    compiled(clone / f"build/ops{SUFFIX}", "75")
+    (clone / "build/CMakeCache.txt").touch()
+    said = user.script("import ops", env=simulated("12.0"), cwd=clone / "build").stderr
+    assert "Fix: Build ops again, in its source folder:" in said and "setup.py" not in said
+
+
 def test_a_module_built_for_another_torch(user, clone, compiled):
     (clone / "old.cpp").write_text("namespace c10 { int gone(); }\nint value = c10::gone();\n")
     compiled(clone / f"detector/_C{SUFFIX}", "75", clone / "old.cpp")
@@ -115,6 +129,9 @@ def test_an_installed_package_that_has_nothing_to_do_with_torch(user):
     assert user.script(code, env=simulated("12.0")).stderr == ""
     metadata.write_text("Name: trees\nRequires-Dist: torch>=2\n")
     assert "OSError: trees has no GPU code" in user.script(code, env=simulated("12.0")).stderr
+    old_driver = simulated("7.5", TORCH_ARCH_GUARD_DRIVER="535")
+    fix = "Fix: Update to driver 580 (CUDA 13.0) or newer, or keep the driver. Install CUDA 12.9 or"
+    assert fix in user.script(code, env=old_driver).stderr
     shutil.rmtree(user.site / "trees-1.0.dist-info")
     assert user.script(code, env=simulated("12.0")).stderr == ""
 

@@ -2,12 +2,15 @@
 
 import shutil
 import sys
+import zipfile
 
 import pytest
-from harness import ROOT, WHEEL_TOOLKIT, Project, cuobjdump, cuobjdump_counts, fake_driver, run
-from setup_projects import PACKAGE, SetupProject
+from environments import library
+from harness import CLI, ROOT, WHEEL_TOOLKIT, Project, cuobjdump, cuobjdump_counts, fake_driver, run
+from setup_projects import PACKAGE, SetupProject, build_wheel, cached_compiles, run_paths
 
 AMPERE = fake_driver("8.6")
+TORCHS_BUILDER = "__import__('torch').utils.cpp_extension.BuildExtension"  # as detectron2 names it
 UNFIT = "a wheel built for these GPUs alone is not fit to publish"
 
 
@@ -95,15 +98,54 @@ def test_relocatable_code_is_device_linked_across_a_group(tmp_path):
     assert project.import_("plain", fake_driver("7.5"))[0] == "error"
 
 
-def test_a_cpu_fallback_warns_beside_a_gpu(tmp_path):
-    project = SetupProject(tmp_path, "cuda('plain', ['stub.cpp'], CppExtension)")
+@pytest.mark.parametrize("builder", ["BuildExtension", TORCHS_BUILDER])
+def test_a_cpu_fallback_warns_beside_a_gpu(tmp_path, builder):
+    project = SetupProject(tmp_path, "cuda('plain', ['stub.cpp'], CppExtension)", builder)
     (tmp_path / "stub.cpp").write_text("int stub;\n")
     project.build()
     kind, message = project.import_("plain", AMPERE)
     assert (kind, "without CUDA" in message) == ("warning", True)
-    project.write("cuda('plain', ['stub.cpp'], CppExtension, policy='off')")
+    project.write("cuda('plain', ['stub.cpp'], CppExtension, policy='off')", builder)
     project.build()
     assert project.import_("plain", AMPERE) == ("silent", "")
+
+
+def test_a_sycl_extension_is_built_as_torch_builds_it(tmp_path):
+    """Intel's compiler is not here, so its libraries are empty and the source is plain C++."""
+    for name in ("sycl", "c10_xpu", "torch_xpu"):
+        library(tmp_path / f"sycl/lib/lib{name}.so")
+    (tmp_path / "stub.cpp").write_text("int stub;\n")
+    script = """
+import torch.utils.cpp_extension as builder
+builder.SYCL_HOME = "{}"
+from setuptools import setup
+from {} import BuildExtension, SyclExtension
+setup(ext_modules=[SyclExtension("plain", ["stub.cpp"])], cmdclass={{"build_ext": BuildExtension}})
+"""
+
+    def built(module, *start):
+        shutil.rmtree(tmp_path / "build", ignore_errors=True)
+        (tmp_path / "setup.py").write_text(script.format(tmp_path / "sycl", module))
+        command = (*start, sys.executable, "setup.py", "build_ext")
+        run(*command, env={**AMPERE, **PACKAGE}, cwd=tmp_path, check=True)
+        files = (*tmp_path.glob("build/*/build.ninja"), *tmp_path.glob("build/*/plain*.so"))
+        return [path.read_bytes() for path in files]
+
+    plain = built("torch.utils.cpp_extension")
+    assert len(plain) == 2
+    assert built("torch_arch_guard.setuptools") == plain
+    assert built("torch.utils.cpp_extension", CLI, "run", "--") == plain
+
+
+def test_a_wheel_keeps_no_folder_of_pythons_own_link_command(tmp_path):
+    SetupProject(tmp_path, "cuda('ops.plain', runtime_library_dirs=['/opt/own'])")
+    folders = f"-Wl,-rpath,/builder/python/lib -Wl,-rpath,{sys.prefix}/lib"
+    start = "import sysconfig\nfor name in 'LDSHARED', 'LDCXXSHARED':\n"
+    start += f"    sysconfig.get_config_vars()[name] += ' {folders}'\n"
+    (tmp_path / "setup.py").write_text(start + (tmp_path / "setup.py").read_text())
+    env = {**AMPERE, **PACKAGE, **cached_compiles(tmp_path), "CUDA_HOME": ""}
+    zipfile.ZipFile(build_wheel(tmp_path, env)[0]).extractall(tmp_path / "site")
+    assert sorted(run_paths(*tmp_path.glob("site/ops/*.so"))) == ["$ORIGIN/../../..", "/opt/own"]
 
 
 @pytest.mark.parametrize("theirs", ["CUDAExtension", "BuildExtension"])

@@ -208,7 +208,8 @@ for name in ("p0", "p0", "p1"):
     ("url", "source"),
     [
         (None, "--no-binary My_Ops My_Ops==1.2"),
-        ("file:///src/my%20ops", "'file:///src/my%20ops'"),
+        ("file://{}/my%20ops", "'file://{}/my%20ops'"),
+        ("file://{}/deleted", None),
         ("file:///dist/My_Ops-1.2-py3-none-any.whl", None),
     ],
 )
@@ -217,6 +218,8 @@ def test_the_fix_rebuilds_the_installed_package(folder, tmp_path, url, source):
     record = tmp_path / "My_Ops-1.2.dist-info"
     record.mkdir()
     (record / "RECORD").write_text("".join(f"p0/{one.name},,\n" for one in folder.glob("p0/*")))
+    (tmp_path / "my ops").mkdir()
+    url, source = (text and text.format(tmp_path) for text in (url, source))
     if url:
         (record / "direct_url.json").write_text(f'{{"url": "{url}"}}')
     said = script(tmp_path, "import p0.plain", fake_driver("7.5"), check=False).stderr

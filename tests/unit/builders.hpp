@@ -48,11 +48,11 @@ inline Machine on_windows(Machine result) {
 }
 
 inline Libtorch libtorch(const std::string& release, std::string_view cuda, std::string_view spec) {
-  return {release, version(cuda), false, true, images(spec, cuda)};
+  return {{release}, version(cuda), false, true, images(spec, cuda)};
 }
 
 inline Toolkit toolkit(const std::string& release, std::string_view archs) {
-  Toolkit result = {"/cuda-" + release + "/bin/nvcc", release, version(release), {}};
+  Toolkit result = {{version(release)}, "/cuda-" + release + "/bin/nvcc", {release}};
   for (const Image& image : images(archs)) result.archs.push_back(image.arch);
   return result;
 }

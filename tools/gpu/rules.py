@@ -25,7 +25,7 @@ _LAUNCH = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).launch())"
 _NO_FIT = {"98", "200", "209", "218", "221", "222", "223", "500"}
 
 
-def _build(rig: Rig, images: str) -> Path:
+def _build(rig: Rig, nvcc_version: str, images: str) -> Path:
     """`images` is such as "sm_90a" or "sm_75+compute_75"."""
     source = ROOT / "tests/projects/kernel.cu"
     flags = [f"-gencode=arch=compute_{one.split('_')[1]},code={one}" for one in images.split("+")]
@@ -35,7 +35,7 @@ def _build(rig: Rig, images: str) -> Path:
         folder.mkdir()
         rig.run(*command, folder / f"{images}.so")
 
-    recipe = f"{command} {source.read_text()} {rig.run('nvcc', '--version')}"
+    recipe = f"{command} {source.read_text()} {nvcc_version}"
     return cached(rig.folder / "rules" / images, recipe, make) / f"{images}.so"
 
 
@@ -108,8 +108,9 @@ def check_rules(part: Part, rig: Rig) -> None:
     # With both kinds in a file, one that fits stands beside one that may not.
     mixed = sorted({targets[0], targets[-1], *gpus}.intersection(targets))
     names += [f"sm_{sass}+compute_{ptx}" for sass in mixed for ptx in mixed]
+    version = rig.run("nvcc", "--version")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        files = list(pool.map(lambda name: _build(rig, name), names))
+        files = list(pool.map(lambda name: _build(rig, version, name), names))
     if not rig.is_real:
         _rehearse(part, rig, nvcc, files)
         return

@@ -29,6 +29,10 @@ tag_add_c_library(lz4 "${lz4_source}/lib" lz4.c)
 tag_add_c_library(zlib "${zlib_source}" adler32.c crc32.c inf*.c zutil.c)
 tag_add_c_library(zstd "${libzstd_source}/lib" common/*.c decompress/*.c)
 target_compile_definitions(tag_zstd PRIVATE ZSTD_DISABLE_ASM)
+if(APPLE)
+  # An older zlib takes clang's TARGET_OS_MAC for classic Mac OS, and defines fdopen away.
+  target_compile_definitions(tag_zlib PRIVATE fdopen=fdopen)
+endif()
 
 # Its own search for libraries is turned off: it gets those above, and so no xz.
 set(CMAKE_POLICY_DEFAULT_CMP0048 NEW)

@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 from typing import Any, Callable, ContextManager
 
-from . import _guard_code, _toolkit
+from . import _guard_code, _toolkit, _wheel
 from ._helper import Survey, verify
 from ._launcher import Launcher
-from ._plan import Options, Recipe, is_cuda, make_recipe
+from ._plan import Options, Recipe, is_cuda, is_sycl, make_recipe
 from ._program import ArchGuardError
 
 OPTIONS = "arch_guard_options"  #: the attribute of an extension that holds its `Options`
@@ -21,6 +21,11 @@ OPTIONS = "arch_guard_options"  #: the attribute of an extension that holds its 
 
 def has_cuda(extension: Any) -> bool:
     return any(map(is_cuda, extension.sources))
+
+
+def has_sycl(extension: Any) -> bool:
+    """One for Intel's GPUs, which is none of our business."""
+    return "c10_xpu" in extension.libraries or any(map(is_sycl, extension.sources))
 
 
 def work_folder(command: Any, extension: Any) -> Path:
@@ -76,6 +81,12 @@ class _Build:
         given = original.extra_compile_args
         given = given if isinstance(given, dict) else {"cxx": given, "nvcc": given}
         self.flags = {compiler: list(flags) for compiler, flags in given.items()}
+        for flags in self.flags.values() if self.options.stable_abi else ():
+            # torch has added its own choice, which would win over the project's and the recipe's.
+            for torchs in [i for i, one in enumerate(flags) if one.startswith("-DPy_LIMITED_API=")][
+                -1:
+            ]:
+                del flags[torchs]
         for compiler in ("cxx", "nvcc") if has_cuda(original) else ():
             self.flags[compiler] += _toolkit.include_flags(found)
         self.dlink_flags = self.flags.pop("nvcc_dlink", [])
@@ -96,6 +107,9 @@ class _Build:
             build(self._guarded_copy(recipe))
         if recipe.manifest:
             verify(output, self.work)
+            every = self.command.extensions
+            tied = [one.name for one in every if not getattr(one, OPTIONS, Options()).stable_abi]
+            _wheel.tag_if_stable(self.command, recipe.manifest, tied)
 
     def _recipe(self) -> Recipe:
         original, command = self.original, self.command
@@ -106,6 +120,7 @@ class _Build:
         # The entry point is renamed as it compiles, which is too late for a prebuilt one.
         entries = [f"{kind}_{self.module}\0" for kind in ("PyInit", "PyModExport")]
         prebuilt = any(_holds(one, entry) for one in original.extra_objects for entry in entries)
+        macros = [macro for macro in original.define_macros if len(macro) == 2]
         return make_recipe(
             self.found,
             self.module,
@@ -118,6 +133,8 @@ class _Build:
             dlink_flags=self.dlink_flags,
             links=links,
             may_become_wheel=True,
+            own_settings=[*self.flags["cxx"], *(f"{one}={value}" for one, value in macros)],
+            wheels_python=_wheel.tagged_python(command),
         )
 
     def _guarded_copy(self, recipe: Recipe) -> Any:

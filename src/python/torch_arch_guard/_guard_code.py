@@ -78,7 +78,8 @@ def compile_guard(found: Survey, recipe: Recipe, folder: Path, shared: Path) -> 
     version = digest(*(path.read_bytes() for path in inputs))
 
     # Python.h wants to come first. Where the hook would go without it, this must fail.
-    text = "#include <Python.h>\n" if recipe.hook_definitions else ""
+    text = f"#define Py_LIMITED_API {recipe.limited_api}\n" if recipe.limited_api else ""
+    text += "#include <Python.h>\n" if recipe.hook_definitions else ""
     for name in recipe.generated or ["runtime/hook/no_manifest.cpp"]:
         text += f'#include "{name}"\n'
     # Without ninja, only a new object makes setuptools compile the project's sources again.

@@ -85,7 +85,9 @@ class Survey:
     planned_gpus: list[str]
     planned_list: str
     gpus_are_here: bool
+    wants_cpu: bool
     wants_gpu_code: bool
+    keeps_list: bool
     obstacle: str
 
     def plan(self, name: str, request: Iterable[tuple[str, object]]) -> Any:

@@ -44,6 +44,11 @@ def install(owner: Any, name: str, method: str = "") -> None:
         setattr(owner, name, hook)
 
 
+def install_in_compiler(compiler: Any) -> None:
+    """The commands of setuptools' compiler then go through the stand-ins' `spawn`."""
+    install(compiler, "call" if hasattr(compiler, "call") else "spawn", method="spawn")
+
+
 @contextlib.contextmanager
 def standing_in(stand_in: object, *steps: str) -> Iterator[None]:
     """Each of its methods of these names is called with the step that it replaces."""

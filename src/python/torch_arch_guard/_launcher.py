@@ -67,7 +67,7 @@ class Launcher:
             yield
             return
         if compiler is not None:
-            _hook_compiler(compiler)
+            _hooks.install_in_compiler(compiler)
         # Before torch 1.5, setup.py never ran ninja.
         steps = [step for step in ["_run_ninja_build"] if hasattr(import_builder(), step)]
         with _hooks.standing_in(self, *steps):
@@ -82,7 +82,3 @@ class Launcher:
         # setuptools compiles one source at a time.
         is_compile = "-c" in command and os.path.basename(command[0]) != helper().name
         step([*self._prefix(1), *command] if is_compile else command, *args, **kwargs)
-
-
-def _hook_compiler(compiler: Any) -> None:
-    _hooks.install(compiler, "call" if hasattr(compiler, "call") else "spawn", method="spawn")

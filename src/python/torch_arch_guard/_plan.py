@@ -8,6 +8,7 @@ import enum
 import hashlib
 import os
 import sys
+import sysconfig
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
 
@@ -15,6 +16,7 @@ from ._helper import Survey, from_reply, note, prefix
 from ._program import ArchGuardError, several
 
 Source = Union[str, "os.PathLike[str]"]
+IS_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 
 class SourceArchs(NamedTuple):
@@ -34,6 +36,10 @@ def digest(*parts: object) -> str:
 
 def is_cuda(source: Source) -> bool:
     return Path(source).suffix in (".cu", ".cuh")
+
+
+def is_sycl(source: Source) -> bool:
+    return Path(source).suffix == ".sycl"
 
 
 def _spec(value: object) -> str:
@@ -64,6 +70,7 @@ class Options:
     policy: str = ""
     groups: Sequence[Group] = ()
     legacy: Legacy = Legacy.NONE
+    stable_abi: str = ""  #: "default", or the oldest torch
     # What `run` has seen of a foreign project. src/configure/request.hpp describes them.
     steers_nvcc: bool = False
     has_siblings: bool = False
@@ -81,6 +88,7 @@ def read_options(
     policy: object,
     source_archs: Groups | None,
     legacy: bool,
+    stable_abi: object,
 ) -> Options:
     entries: Any = source_archs.items() if isinstance(source_archs, Mapping) else source_archs
     if entries and isinstance(entries, (SourceArchs, str)):
@@ -95,7 +103,12 @@ def read_options(
         given = SourceArchs(*entry)
         groups.append(Group(given.name, list(map(str, several(given.sources))), _spec(given.archs)))
     return Options(
-        _spec(archs), _spec(min_arch), _spec(policy), groups, Legacy.ALL if legacy else Legacy.NONE
+        _spec(archs),
+        _spec(min_arch),
+        _spec(policy),
+        tuple(groups),
+        Legacy.ALL if legacy else Legacy.NONE,
+        "default" if stable_abi is True else str(stable_abi or ""),
     )
 
 
@@ -106,6 +119,7 @@ class Recipe:
     manifest: str  #: JSON; empty with a ROCm torch, for which nothing is planned
     sources: dict[str, list[str]]  #: those that are built, each with its own flags
     definitions: list[str]
+    limited_api: str
     hook_definitions: list[str]
     cuda_flags: list[str]
     device_link_flags: list[str]
@@ -137,8 +151,13 @@ def make_recipe(
     dlink_flags: Sequence[str] = (),
     links: Iterable[str] = (),
     may_become_wheel: bool = False,
+    own_settings: Iterable[object] = (),
+    wheels_python: str = "",
 ) -> Recipe:
-    """Generated sources go to `folder`, if there is one. `links` holds the linker's arguments."""
+    """Generated sources go to `folder`, if there is one. `links` holds the linker's arguments.
+
+    src/configure/request.hpp describes the rest.
+    """
     every = options.with_groups(sources)
     request: list[tuple[str, object]] = [
         ("kind", "module" if is_module else "binary"),
@@ -148,6 +167,10 @@ def make_recipe(
         ("archs", options.archs),
         ("min_arch", options.min_arch),
         ("policy", options.policy),
+        ("stable_abi", options.stable_abi),
+        ("wheels_python", wheels_python),
+        ("free_threaded", IS_FREE_THREADED),
+        *(("own_setting", one) for one in own_settings),
         ("steers_nvcc", options.steers_nvcc),
         ("has_siblings", options.has_siblings),
         ("relocatable", bool(dlink_flags)),

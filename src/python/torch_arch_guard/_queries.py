@@ -33,6 +33,7 @@ class FileInfo:
     sass: dict[str, int]  #: {"sm_86": 2}: images per arch
     ptx: dict[str, int]
     manifest: dict[str, Any] | None
+    ties: dict[str, Any] | None = None  #: to Python, torch, CUDA and glibc
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,7 +65,10 @@ class Finding:
 
 def records(kind: type[_Record], entries: Iterable[dict[str, Any]]) -> list[_Record]:
     """Drops the fields that a newer program has added."""
-    return [kind(**{name: entry[name] for name in kind.__annotations__}) for entry in entries]
+    return [
+        kind(**{name: entry[name] for name in kind.__annotations__ if name in entry})
+        for entry in entries
+    ]
 
 
 def devices() -> list[Device]:

@@ -66,8 +66,7 @@ def include_flags(found: Survey) -> list[str]:
     folders = {path.resolve(): path for root in roots for path in (root, root / "cccl")}
     folders.pop((home / "include").resolve())
     extra = [str(folder) for folder in folders.values() if folder.is_dir()]
-    if not any((root / "cusparse.h").exists() for root in roots):
-        extra += found.torch_wheel_includes
+    extra += found.torch_wheel_includes
     return [
         word for one in extra for word in (["-I" + one] if os.name == "nt" else ["-isystem", one])
     ]

@@ -18,7 +18,17 @@ from . import _guard_code, _hooks, _toolkit
 from ._helper import Survey, verify
 from ._launcher import Launcher
 from ._loading import check_before_loading
-from ._plan import Groups, Options, Recipe, SourceArchs, digest, is_cuda, make_recipe, read_options
+from ._plan import (
+    Groups,
+    Options,
+    Recipe,
+    SourceArchs,
+    digest,
+    is_cuda,
+    is_sycl,
+    make_recipe,
+    read_options,
+)
 from ._program import several
 
 __all__ = ["SourceArchs", "load", "load_inline"]
@@ -33,10 +43,12 @@ def load(
     policy: str | None = None,
     source_archs: Groups | None = None,
     legacy: bool = False,
+    stable_abi: bool | str = False,
     **kwargs: Any,
 ) -> Any:
     """torch's, with the options of the CMake functions."""
-    return _load(_builder.load, args, kwargs, (archs, min_arch, policy, source_archs, legacy))
+    wishes = (archs, min_arch, policy, source_archs, legacy, stable_abi)
+    return _load(_builder.load, args, kwargs, wishes)
 
 
 def load_inline(
@@ -45,10 +57,12 @@ def load_inline(
     min_arch: str | None = None,
     policy: str | None = None,
     legacy: bool = False,
+    stable_abi: bool | str = False,
     **kwargs: Any,
 ) -> Any:
     """torch's, with the options of the CMake functions."""
-    return _load(_builder.load_inline, args, kwargs, (archs, min_arch, policy, None, legacy))
+    wishes = (archs, min_arch, policy, None, legacy, stable_abi)
+    return _load(_builder.load_inline, args, kwargs, wishes)
 
 
 def _words(flags: Sequence[str] | None) -> list[str]:
@@ -62,11 +76,16 @@ def _ninja_word(text: str) -> str:
     return (text if os.name == "nt" else shlex.quote(text)).replace("$", "$$")
 
 
+def is_for_sycl(given: dict[str, Any]) -> bool:
+    sources = map(str, several(given.get("sources") or ()))
+    return bool(given.get("with_sycl") or given.get("sycl_sources")) or any(map(is_sycl, sources))
+
+
 def _load(
     function: Callable[..., Any],
     args: Sequence[Any],
     kwargs: dict[str, Any],
-    wishes: tuple[object, object, object, Groups | None, bool],
+    wishes: tuple[object, object, object, Groups | None, bool, object],
 ) -> Any:
     given = dict(inspect.signature(function).bind(*args, **kwargs).arguments)
     name = given["name"]
@@ -75,8 +94,12 @@ def _load(
         sources = list(map(str, several(given["sources"])))
     else:
         sources = ["cuda.cu"] if given.get("cuda_sources") else []
+    if is_for_sycl(given):
+        return function(**given)
     if not options.groups and not any(map(is_cuda, sources)):
-        return _build_fast(function, given, sources, options)  # no GPU code, so nothing to guard
+        if not options.stable_abi:  # no GPU code, so nothing to guard
+            return _build_fast(function, given, sources, options)
+        options = dataclasses.replace(options, policy="off")
     return build_guarded(function, given, sources, options, _toolkit.choose_toolkit())
 
 
@@ -95,6 +118,7 @@ def build_guarded(
         options=options,
         sources=sources,
         nvcc_flags=_words(given.get("extra_cuda_cflags")),
+        own_settings=given.get("extra_cflags") or (),
         links=[re.sub("[\"']", "", word) for word in _words(given.get("extra_ldflags"))],
     )
     recipe = planner(name)

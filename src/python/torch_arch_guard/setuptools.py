@@ -7,14 +7,26 @@ Every other name of that module can be imported from here too.
 
 from __future__ import annotations
 
+import copy
+import dataclasses
 import functools
 import os
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 from . import _toolkit
-from ._extension import OPTIONS, build_guarded, building_fast, has_cuda
+from ._extension import OPTIONS, build_guarded, building_fast, has_cuda, has_sycl
 from ._helper import Survey
-from ._plan import Groups, Options, Source, SourceArchs, is_cuda, make_recipe, read_options
+from ._plan import (
+    IS_FREE_THREADED,
+    Groups,
+    Options,
+    Source,
+    SourceArchs,
+    is_cuda,
+    make_recipe,
+    read_options,
+)
+from ._run_paths import portable_link
 from .jit import load, load_inline
 
 _builder = _toolkit.import_builder()
@@ -51,10 +63,11 @@ def CUDAExtension(
     policy: str | None = None,
     source_archs: Groups | None = None,
     legacy: bool = False,
+    stable_abi: bool | str = False,
     **kwargs: Any,
 ) -> Any:
     """torch's, guarded, with the options of the CMake functions."""
-    options = read_options(name, archs, min_arch, policy, source_archs, legacy)
+    options = read_options(name, archs, min_arch, policy, source_archs, legacy, stable_abi)
     # Listed, the sources of groups get into the source distribution.
     every = options.with_groups(sources)
     found = _chosen_toolkit()
@@ -65,25 +78,55 @@ def CUDAExtension(
             )  # fails as torch would, but says what to install
         if found.host:
             os.environ.setdefault("CXX", found.host)  # torch holds it to nvcc's limit too
-    extension = _builder.CUDAExtension(name, every, *args, **kwargs)
+    extension = _builder.CUDAExtension(name, every, *args, **_for_torch(options, kwargs))
     # On ROCm torch has translated the sources, and there are no groups.
     return _marked(extension, Options() if found.torch_rocm else options)
 
 
 def CppExtension(
-    name: str, *args: Any, policy: str | None = None, legacy: bool = False, **kwargs: Any
+    name: str,
+    *args: Any,
+    policy: str | None = None,
+    legacy: bool = False,
+    stable_abi: bool | str = False,
+    **kwargs: Any,
 ) -> Any:
     """torch's. Give `policy="off"` to one that is no CPU fallback, but never has kernels."""
-    extension = _builder.CppExtension(name, *args, **kwargs)
-    if policy is None and not legacy:
-        return extension
-    return _marked(extension, read_options(name, None, None, policy or "off", None, legacy))
+    options = read_options(name, None, None, policy, None, legacy, stable_abi)
+    return _marked(_builder.CppExtension(name, *args, **_for_torch(options, kwargs)), options)
+
+
+def _for_torch(options: Options, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """With this argument the file is named abi3, and torch leaves out its Python bindings."""
+    is_limited = options.stable_abi and not IS_FREE_THREADED
+    return {**kwargs, "py_limited_api": True} if is_limited else kwargs
 
 
 def _marked(extension: Any, options: Options) -> Any:
     _extend_torchs_builder()
     setattr(extension, OPTIONS, options)
     return extension
+
+
+def _build(command: Any, extension: Any, plain: Callable[[Any], None]) -> None:
+    options: Options = getattr(extension, OPTIONS, Options())
+    is_ours = hasattr(extension, OPTIONS)
+    is_for_cpu = not has_cuda(extension) and "cudart" not in extension.libraries
+    if has_sycl(extension) or not (has_cuda(extension) or "c10" in extension.libraries):
+        return plain(extension)
+    # Without kernels, one counts only as the stand-in for one with them.
+    has_gpu_code = any(has_cuda(one) or has_sycl(one) for one in command.extensions)
+    is_fallback = is_for_cpu and not has_gpu_code
+    is_asked = is_ours and (options != Options() or not is_for_cpu)
+    if not (has_cuda(extension) or is_fallback or is_asked):
+        with building_fast(command, extension), portable_link(command, extension):
+            return plain(extension)
+    if is_for_cpu and not is_fallback and not options.policy:
+        extension = copy.copy(extension)
+        setattr(extension, OPTIONS, dataclasses.replace(options, policy="off"))
+    found = _chosen_toolkit() if is_ours else _torchs_toolkit()
+    with portable_link(command, extension):
+        build_guarded(command, extension, found, plain)
 
 
 @functools.lru_cache(maxsize=None)
@@ -93,7 +136,7 @@ def _extend_torchs_builder() -> None:
 
     def build_extension(self: Any, extension: Any) -> None:
         if hasattr(extension, OPTIONS):
-            build_guarded(self, extension, _chosen_toolkit(), functools.partial(plain, self))
+            _build(self, extension, functools.partial(plain, self))
         else:
             plain(self, extension)
 
@@ -104,13 +147,7 @@ class BuildExtension(_builder.BuildExtension):  # type: ignore[misc, name-define
     """torch's, which also guards the extensions that torch's own functions made."""
 
     def build_extension(self, extension: Any) -> None:
-        # Without kernels, one counts only as the stand-in for one with them.
-        is_for_cpu = "c10" in extension.libraries and "cudart" not in extension.libraries
-        is_fallback = is_for_cpu and not any(map(has_cuda, self.extensions))
-        if not hasattr(extension, OPTIONS) and (has_cuda(extension) or is_fallback):
-            build_guarded(self, extension, _torchs_toolkit(), super().build_extension)
-        elif "c10" in extension.libraries and not hasattr(extension, OPTIONS):
-            with building_fast(self, extension):
-                super().build_extension(extension)
+        if hasattr(extension, OPTIONS):
+            super().build_extension(extension)  # which comes to `_build` by itself
         else:
-            super().build_extension(extension)
+            _build(self, extension, super().build_extension)

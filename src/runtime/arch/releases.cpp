@@ -4,12 +4,14 @@
 #include <utility>
 
 #include "runtime/arch/facts.hpp"
+#include "runtime/arch/rules.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
 // From CUDA 11 on, the ISA version is the CUDA version less 4.0, but for a few listed releases.
 constexpr int kIsaOffset = 4;
+constexpr int kHighestArchNumber = 999;
 
 bool release_builds(const CudaRelease& release, Arch arch) {
   return release.newest_gcc != 0 && release.cuda >= first_toolkit_with(arch.suffix) &&
@@ -48,6 +50,11 @@ Version cuda_for_isa(Version isa) {
 Version driver_floor(Version toolkit) {
   // Minor-version compatibility began with CUDA 11.
   return toolkit.major >= 11 ? Version{toolkit.major, 0} : toolkit;
+}
+
+std::string cudart_series(Version cuda) {
+  const bool serves_all_minors = driver_floor({cuda.major, 1}).minor == 0;
+  return serves_all_minors ? decimal(cuda.major) : to_string(cuda);
 }
 
 std::optional<Version> cuda_of_driver_branch(int branch) {
@@ -90,6 +97,7 @@ Version first_toolkit_with(Suffix suffix) {
 }
 
 bool may_build(Version toolkit, Arch arch) {
+  if (arch.plain() == kThorInCuda12 && toolkit >= facts_of(kThor).first_toolkit) return false;
   if (const CudaRelease* release = find_release(toolkit)) return release_builds(*release, arch);
   return arch.number >= cuda_releases().back().lowest_arch;
 }
@@ -119,6 +127,32 @@ std::string toolkits_for(Arch arch) {
   const auto oldest = std::find_if(releases.begin(), releases.end(),
                                    [&](const CudaRelease& r) { return release_builds(r, arch); });
   return concat({"CUDA ", to_string(oldest->cuda), " or newer"});
+}
+
+bool Nvcc::builds(Arch arch) const {
+  if (archs.empty()) return version.major == 0 || may_build(version, arch);
+  return version >= first_toolkit_with(arch.suffix) &&
+         std::count(archs.begin(), archs.end(), arch.plain()) > 0;
+}
+
+std::vector<Arch> Nvcc::known_archs() const {
+  if (!archs.empty()) return archs;
+  std::vector<Arch> known;
+  for (const ArchFacts& facts : notable_archs()) {
+    const Arch arch = {facts.number};
+    if (builds(arch)) known.push_back(arch);
+  }
+  return known;
+}
+
+std::optional<Image> Nvcc::nearest_image(ImageKind kind, Arch gpu) const {
+  if (builds(gpu)) return Image{kind, gpu};
+  // Counting down takes a module far less code than `known_archs` does.
+  for (Arch arch = {kHighestArchNumber}; arch.number > 0; --arch.number) {
+    const bool exists = !archs.empty() || facts_of(arch).generation[0] != '\0';
+    if (exists && arch_matches({kind, arch}, gpu) && builds(arch)) return Image{kind, arch};
+  }
+  return std::nullopt;
 }
 
 }  // namespace torch_arch_guard

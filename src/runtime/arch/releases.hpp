@@ -29,6 +29,10 @@ Version isa_of(Version cuda);
 Version cuda_for_isa(Version isa);
 /// The oldest driver, as a CUDA version, that runs programs built with this toolkit.
 Version driver_floor(Version toolkit);
+/// The part of a release that names its runtime library: "13", but "10.2".
+std::string cudart_series(Version cuda);
+/// Whether programs of these two releases load one runtime library.
+inline bool same_runtime(Version a, Version b) { return driver_floor(a) == driver_floor(b); }
 /// Unknown for branches newer than the table, so that they cause no alarm.
 std::optional<Version> cuda_of_driver_branch(int branch);
 /// "driver 550 (CUDA 12.4)".
@@ -46,5 +50,17 @@ bool may_build(Version toolkit, Arch arch);
 const CudaRelease* newest_toolkit_for(Arch arch);
 /// "CUDA 11.8 or older" or "CUDA 12.8 or newer": the toolkits that know `arch`.
 std::string toolkits_for(Arch arch);
+
+/// What a compiler can build.
+struct Nvcc {
+  Version version;               ///< 0.0 if unknown
+  std::vector<Arch> archs = {};  ///< as it lists them, lowest first; if empty, the tables tell
+
+  bool builds(Arch arch) const;
+  /// `archs`, or what the tables tell.
+  std::vector<Arch> known_archs() const;
+  /// The newest image of this kind that it builds and that runs on the GPU.
+  std::optional<Image> nearest_image(ImageKind kind, Arch gpu) const;
+};
 
 }  // namespace torch_arch_guard

@@ -9,7 +9,8 @@
 /// Does this device code run on that GPU under that driver? See docs/compatibility.md.
 namespace torch_arch_guard {
 
-constexpr Version kFirstZstdDriver = {12, 4};  // pytorch/pytorch#161316
+constexpr Version kFirstZstdDriver = {12, 4};   // pytorch/pytorch#161316
+constexpr Version kFirstZstdToolkit = {12, 8};  // that of --compress-mode
 
 /// Best first.
 enum class Fit : std::uint8_t {

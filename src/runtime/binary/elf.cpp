@@ -108,10 +108,33 @@ Strings elf_dynamic_strings(Source& file, const Sections& sections, DynamicTag t
   return strings;
 }
 
+Strings elf_required_symbols(Source& file, const Sections& sections) {
+  constexpr std::uint64_t kLongestName = 512;
+  constexpr std::size_t kMostSymbols = 1U << 16U;
+  Strings names;
+  for (const Section& section : sections) {
+    if (section.type != elf::kDynamicSymbols || section.link >= sections.size()) continue;
+    const std::string table(file.read(section.offset, section.size, "the symbol table"));
+    for (std::size_t at = 0; at + elf::kSymbolBytes <= table.size(); at += elf::kSymbolBytes) {
+      if (field(table, elf::kSymbolSection, at) != 0) continue;
+      if (!elf::is_global(field(table, elf::kSymbolInfo, at))) continue;
+      if (names.size() == kMostSymbols) fail({"is refused: it imports too many symbols"});
+      const std::uint64_t name = sections[section.link].offset + field(table, elf::kSymbolName, at);
+      names.emplace_back(string_at(file.peek(name, kLongestName), 0));
+    }
+    break;
+  }
+  return names;
+}
+
+std::optional<Version> elf_cudart_in_name(std::string_view library) {
+  // Wheels rename their copy to libcudart-<hash>.so.<version>.
+  return starts_with(library, "libcudart") ? parse_version(after(library, ".so.")) : std::nullopt;
+}
+
 std::optional<Version> elf_cudart_version(Source& file, const Sections& sections) {
   for (const std::string& library : elf_dynamic_strings(file, sections, DynamicTag::kNeeded)) {
-    // Wheels rename their copy to libcudart-<hash>.so.<version>.
-    if (starts_with(library, "libcudart")) return parse_version(after(library, ".so."));
+    if (const std::optional<Version> cuda = elf_cudart_in_name(library)) return cuda;
   }
   return std::nullopt;
 }

@@ -25,6 +25,10 @@ std::uint64_t elf_section_table_offset(Source& file);
 Sections elf_sections(Source& file);
 /// The strings of the dynamic section's entries with one tag.
 Strings elf_dynamic_strings(Source& file, const Sections& sections, DynamicTag tag);
+/// The dynamic symbols that another file must define, without weak ones. Long names are cut.
+Strings elf_required_symbols(Source& file, const Sections& sections);
+/// The version in the name of a CUDA runtime; empty for any other library.
+std::optional<Version> elf_cudart_in_name(std::string_view library);
 /// The version in the name of the CUDA runtime that the file links, if it links one.
 std::optional<Version> elf_cudart_version(Source& file, const Sections& sections);
 

@@ -1,9 +1,9 @@
 #include "runtime/binary/libtorch.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
-#include "runtime/binary/elf_layout.hpp"
 #include "runtime/binary/fatbin.hpp"
 
 namespace torch_arch_guard {
@@ -111,18 +111,27 @@ Release loaded_torch_release() {
   return {};
 }
 
-bool is_tied_to_one_torch(const std::string& path) {
-  if (kOnWindows) return false;  // it may keep to the stable ABI, and its imports are not read
-  FileSource file(path);
-  const Sections sections = elf_sections(file);
-  for (const Section& section : sections) {
-    if (section.type != elf::kDynamic || section.link >= sections.size()) continue;
-    const std::string_view names =
-        file.peek(sections[section.link].offset, sections[section.link].size);
-    // The stable headers have inline code in namespace c10 too.
-    return contains(names, "3c10") && !contains(names, "aoti_torch_");
+bool is_unstable_torch_symbol(std::string_view symbol) {
+  if (take_prefix(symbol, "_Z")) {
+    symbol.remove_prefix(std::min(symbol.size(), symbol.find_first_not_of("NKRTVIS")));
+    take_prefix(symbol, "8pybind116detail11type_casterIN");
+    for (const std::string_view scope : {"3c10", "2at", "5torch", "6caffe2"}) {
+      if (starts_with(symbol, scope)) return true;
+    }
+    take_number(symbol);
+  } else if (take_prefix(symbol, "?")) {  // MSVC's mangling
+    for (const std::string_view scope : {"@c10@@", "@at@@", "@torch@@", "@caffe2@@"}) {
+      if (contains(symbol, scope)) return true;
+    }
   }
-  return false;
+  return starts_with(symbol, "THP");  // of its Python bindings
+}
+
+bool is_tied_to_one_torch(const std::string& path) {
+  if (kOnWindows) return false;  // its imports take more code to read than a module should carry
+  FileSource file(path);
+  const Strings symbols = elf_required_symbols(file, elf_sections(file));
+  return std::any_of(symbols.begin(), symbols.end(), is_unstable_torch_symbol);
 }
 
 std::optional<Libtorch> loaded_libtorch() {

@@ -43,7 +43,10 @@ constexpr Field kSectionFlags = {36, 4};          // Characteristics
 constexpr std::uint64_t kInitializedData = 0x40;  // IMAGE_SCN_CNT_INITIALIZED_DATA
 
 constexpr std::uint64_t kImportBytes = 20;  // IMAGE_IMPORT_DESCRIPTOR
+constexpr Field kImportLookups = {0, 4};    // OriginalFirstThunk
 constexpr Field kImportName = {12, 4};      // Name
+constexpr Field kLookup = {0, 8};           // IMAGE_THUNK_DATA64: an ordinal if its top bit is set
+constexpr std::uint64_t kHintBytes = 2;     // IMAGE_IMPORT_BY_NAME's Hint, before its Name
 
 constexpr std::uint64_t kExportsBytes = 40;  // IMAGE_EXPORT_DIRECTORY
 constexpr Field kExportCount = {24, 4};      // NumberOfNames

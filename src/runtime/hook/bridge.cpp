@@ -40,7 +40,7 @@ void use_process_state(void* state) { share_process_state(*static_cast<ProcessSt
 
 void begin_probe() {
   try {
-    if (effective_policy(own_manifest().policy) != Policy::kOff) start_import_probe();
+    if (effective_policy(stated_manifest().policy) != Policy::kOff) start_import_probe();
   } catch (const std::exception&) {
     return;  // the decision meets it again, and reports it
   }
@@ -85,7 +85,7 @@ const Node* report_nodes(const char* python) {
   } catch (const NoAnswer&) {
     machine = {};  // as for any driver that fails; the import has warned
   }
-  return publish(to_json(Situation(own_manifest(), machine, python).verdict()));
+  return publish(to_json(Situation(own_manifest(), machine, python).verdict));
 }
 
 }  // namespace torch_arch_guard::detail

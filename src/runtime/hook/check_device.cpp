@@ -44,12 +44,10 @@ LaunchAnswers ask_about(int index) {
   }
   const bool cpu_only = std::exchange(manifest.cpu_only, false);
   const Situation situation(manifest, single_device(index));
-  const Verdict verdict = situation.verdict();
+  const Verdict& verdict = situation.verdict;
   const DeviceVerdict* judged = verdict.devices.empty() ? nullptr : verdict.devices.data();
   LaunchAnswers answers;
-  const bool fails =
-      verdict.severity == Severity::kError || verdict.problem == Problem::kDriverTooOldForTorch;
-  if (fails && effective_policy(manifest.policy) != Policy::kOff)
+  if (verdict.surely_fails() && effective_policy(manifest.policy) != Policy::kOff)
     answers.refusal = message(verdict);
   answers.module_runs = !cpu_only && (judged == nullptr || !judged->module.surely_fails());
   const Code& code = situation.package.files[0];

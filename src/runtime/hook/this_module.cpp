@@ -16,7 +16,7 @@ namespace torch_arch_guard {
 
 namespace {
 
-constexpr Version kFirstZstdToolkit = {12, 8};  // that of --compress-mode
+bool is_guarded() { return torch_arch_guard_manifest[0] != '\0'; }
 
 // "mmcv._ext" tells a user what to rebuild, where "_ext" does not.
 std::string with_packages(std::string name) {
@@ -47,19 +47,30 @@ void note_compression(Code& code) try {
   return;  // it was deleted or replaced after loading
 }
 
+Package package_on(const Machine& machine, const Manifest& manifest) {
+  Package package = package_of(manifest);
+  if (machine.driver_cuda().value_or(kFirstZstdDriver) < kFirstZstdDriver &&
+      manifest.nvcc.version() >= kFirstZstdToolkit && manifest.prebuilt == Prebuilt::kNone) {
+    note_compression(package.files[0]);
+  }
+  return package;
+}
+
 // Its symbols were all found, but the layout of torch's classes changes with each minor too.
 Decision warn_of_other_torch(const Manifest& manifest, const char* python) {
   const std::string clause =
       manifest.torch.version() ? other_torch_clause(manifest, loaded_torch_release()) : "";
-  if (clause.empty() || !is_tied_to_one_torch(os::own_module_path())) return {};
+  if (clause.empty() || !minds_other_torch(manifest, os::own_module_path())) return {};
   Package package = {manifest.name};
   if (python != nullptr) {
     package.rebuilder = find_rebuilder(os::own_module_path(), python, manifest.under_run);
   }
+  const std::string torch = torch_to_install(manifest);
   return {
       false,
       concat({printable(manifest.name), " ", clause, ", so it may crash or compute wrongly.\nFix: ",
-              rebuild_text(package, kThisPlatform)}),
+              torch.empty() ? rebuild_text(package, kThisPlatform)
+                            : concat({"install ", torch, "."})}),
       clause};
 }
 
@@ -72,30 +83,29 @@ Decision both(Decision first, const Decision& second) {
 
 }  // namespace
 
-Manifest own_manifest() {
-  if (torch_arch_guard_manifest[0] != '\0') {
-    Manifest manifest = manifest_from_json(Json::parse(torch_arch_guard_manifest));
-    manifest.name = with_packages(manifest.name);
-    if (manifest.static_libraries && !may_hold_fatbins(os::own_module_path())) {
-      forget_unlinked_code(manifest);
-    }
-    return manifest;
-  }
+Manifest stated_manifest() {
+  if (is_guarded()) return manifest_from_json(Json::parse(torch_arch_guard_manifest));
   Manifest unguarded;
   unguarded.name = "this program";
   unguarded.torch.text = "unknown";
   return unguarded;
 }
 
-Situation::Situation(const Manifest& manifest, Machine where, const char* python)
-    : package(package_of(manifest)),
-      torch(manifest.torch && !where.devices.empty() ? loaded_libtorch() : std::nullopt),
-      machine(std::move(where)) {
-  if (machine.driver_cuda().value_or(kFirstZstdDriver) < kFirstZstdDriver &&
-      manifest.nvcc.version() >= kFirstZstdToolkit && manifest.prebuilt == Prebuilt::kNone) {
-    note_compression(package.files[0]);
+Manifest own_manifest() {
+  Manifest manifest = stated_manifest();
+  if (is_guarded()) manifest.name = with_packages(manifest.name);
+  if (manifest.static_libraries && !may_hold_fatbins(os::own_module_path())) {
+    forget_unlinked_code(manifest);
   }
-  if (python != nullptr && verdict().problem != Problem::kNone) {
+  return manifest;
+}
+
+Situation::Situation(const Manifest& manifest, Machine where, const char* python)
+    : package(package_on(where, manifest)),
+      torch(manifest.torch && !where.devices.empty() ? loaded_libtorch() : std::nullopt),
+      machine(std::move(where)),
+      verdict(judge(package, torch ? &*torch : nullptr, machine)) {
+  if (python != nullptr && verdict.problem != Problem::kNone) {
     package.rebuilder = find_rebuilder(os::own_module_path(), python, manifest.under_run);
   }
 }
@@ -109,7 +119,7 @@ Decision own_decision(const char* python, Json* report) {
     // A program without kernels of its own is the usual libtorch application.
     manifest.cpu_only = manifest.cpu_only && python != nullptr;
     const Situation situation(manifest, probe(Probe::kImport), python);
-    const Verdict verdict = situation.verdict();
+    const Verdict& verdict = situation.verdict;
     const Decision on_gpus = decide(verdict, python != nullptr ? "import" : "run");
     if (on_gpus.refuse && report != nullptr) *report = to_json(verdict);
     return both(on_gpus, decision);

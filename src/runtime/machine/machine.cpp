@@ -1,6 +1,7 @@
 #include "runtime/machine/machine.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace torch_arch_guard {
 

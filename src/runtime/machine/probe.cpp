@@ -60,8 +60,8 @@ std::vector<Device> gpu_in_device_tree() {
   return {};
 }
 
-Machine real_machine(Probe how, const Visibility& visibility, const DriverView& view,
-                     const DriverApi& api) {
+Machine machine_in_view(Probe how, const Visibility& visibility, const DriverView& view,
+                        const DriverApi& api) {
   Machine machine;
   if (view.nvml) {
     machine = visible_devices(view.nvml->devices, visibility, view.nvml->instances);
@@ -78,7 +78,7 @@ Machine real_machine(Probe how, const Visibility& visibility, const DriverView& 
     machine.devices = std::move(*devices);
   }
   if (view.cuda || view.nvml) {
-    machine.driver = Driver{view.nvml ? view.nvml->driver_version : "", view.cuda};
+    machine.driver = Driver{{view.nvml ? view.nvml->driver_version : ""}, view.cuda};
   }
   return machine;
 }
@@ -88,16 +88,16 @@ Machine real_machine(Probe how, const Visibility& visibility) {
     // A build can target a GPU that only NVML lists.
     return within_deadline([visibility, api = DriverApi()] {
       const DriverView view = {libcuda_version(api), query_nvml(api, visibility.mig_ids())};
-      return real_machine(Probe::kTool, visibility, view, api);
+      return machine_in_view(Probe::kTool, visibility, view, api);
     });
   }
-  if (how == Probe::kImport && visibility.hides_all()) return {};
-  const DriverView shared =
-      how == Probe::kImport ? view_of(shared_probe(visibility.mig_ids())) : DriverView();
-  if (how == Probe::kImport && !shared.cuda) return {};
-  const DriverApi api(false);
-  return real_machine(how, visibility,
-                      how == Probe::kImport ? shared : DriverView{libcuda_version(api), {}}, api);
+  if (how == Probe::kLaunch) {
+    const DriverApi api(false);
+    return machine_in_view(how, visibility, {libcuda_version(api), {}}, api);
+  }
+  if (visibility.hides_all()) return {};
+  const DriverView shared = view_of(shared_probe(visibility.mig_ids()));
+  return shared.cuda ? machine_in_view(how, visibility, shared, DriverApi(false)) : Machine();
 }
 
 // The variables that name PTX win over those that cover NVVM IR too. Source: the CUDA Programming
@@ -151,13 +151,13 @@ Driver parse_driver(std::string_view text, std::string_view origin) {
   for (const char* suffix : {"-open", "-server", "xx", "x", "."}) take_suffix(rest, suffix);
   const std::optional<Version> version = parse_version(rest);
   const bool is_cuda = version && version->major >= 5 && version->major < 30 && version->minor < 20;
-  const bool is_driver = version && version->major >= 200 && version->major < 2000;
+  const bool is_driver = version && is_driver_branch(version->major);
   if ((!is_cuda && !is_driver) || rest.find_first_not_of("0123456789.") != std::string::npos) {
     fail({origin, ": ", quote(text), " is not a driver version.\nFix: give it as nvidia-smi shows ",
           "it, such as 535.104.05, or give its CUDA version, such as 12.2."});
   }
-  if (is_cuda) return {"", version};
-  return {std::string(rest), cuda_of_driver_branch(version->major)};
+  if (is_cuda) return {{""}, version};
+  return {{std::string(rest)}, cuda_of_driver_branch(version->major)};
 }
 
 }  // namespace torch_arch_guard

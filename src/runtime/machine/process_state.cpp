@@ -1,5 +1,6 @@
 #include "runtime/machine/process_state.hpp"
 
+#include <exception>
 #include <memory>
 
 namespace torch_arch_guard {

@@ -1,25 +1,21 @@
 #include "runtime/package/rebuilder.hpp"
 
+#include "runtime/package/install_words.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
 std::string rebuild_command(const Rebuilder& how, const std::string& arch_list, Shell shell) {
-  const std::string python = shell_program(how.python, shell);
-  std::string command = python + " setup.py build_ext --inplace";
+  std::string command = shell_program(how.python, shell) + kBuildInPlace;
   if (how.setup_folder.empty()) {
-    command = how.by_uv
-                  ? "uv pip install --python " + shell_word(shell_path(how.python, shell), shell)
-                  : python + " -m pip install";
-    // Isolation would build against another torch, which `run` sees to by itself.
-    append(command,
-           {" --no-deps --force-reinstall --no-cache-dir ",
-            how.under_run ? "" : "--no-build-isolation ", source_words(how.record, shell)});
+    command = concat({install_words(how.python, how.by_uv, shell), kNoDependencies,
+                      reinstall_flag(how.by_uv), kNoCachedWheel, isolation_flag(how.under_run),
+                      source_words(how.record, shell)});
   }
   if (how.under_run) {
-    command = concat({"torch-arch-guard run ", arch_list.empty() ? "" : "--arch \"", arch_list,
-                      arch_list.empty() ? "" : "\" ", "-- ", command});
+    command =
+        concat({run_prefix(arch_list.empty() ? "" : concat({"\"", arch_list, "\""})), command});
   } else if (!arch_list.empty() && shell == Shell::kPosix) {
     command = concat({"TORCH_CUDA_ARCH_LIST=\"", arch_list, "\" ", command});
   } else if (!arch_list.empty()) {
@@ -45,6 +41,13 @@ std::string Rebuilder::lines(const std::string& arch_list, Platform platform) co
                        rebuild_command(*this, arch_list, Shell::kPowerShell));
 }
 
+bool ends_search_for_project(const std::string& folder) {
+  for (const char* file : {"/CMakeCache.txt", "/build.ninja"}) {
+    if (os::exists(concat({folder, file}))) return true;
+  }
+  return ends_with(folder, "-packages") || ends_with(folder, "/build");
+}
+
 std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::string& python,
                                         bool under_run) {
   if (python.empty()) return std::nullopt;
@@ -55,15 +58,12 @@ std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::st
     const std::string record = record_listing(folder, module.substr(end + 1) + ",");
     if (!record.empty()) {
       found.record = read_record(record);
-      if (found.record.is_wheel_file) break;
+      if (found.record.is_wheel_file || is_lost_folder(found.record.url)) break;
+      // Which installers are still there is not for an import to look up, as `doctor` does.
       found.by_uv = installer_in(record) == "uv";
       return found;
     }
-    // CMake or a just-in-time build made it, wherever its project may be.
-    if (ends_with(folder, "-packages") || os::exists(folder + "/CMakeCache.txt") ||
-        os::exists(folder + "/build.ninja") || ends_with(folder, "/build")) {
-      break;
-    }
+    if (ends_search_for_project(folder)) break;
     if (os::exists(folder + "/setup.py")) {
       found.setup_folder = folder;
       return found;

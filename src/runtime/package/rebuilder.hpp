@@ -21,6 +21,10 @@ struct Rebuilder {
   std::string lines(const std::string& arch_list, Platform platform) const;
 };
 
+/// Whether a module below this folder was installed, or made by CMake or a just-in-time build. A
+/// setup.py here or further up would then not build that file again.
+bool ends_search_for_project(const std::string& folder);
+
 /// Empty unless the module is installed, or lies beside its setup.py.
 std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::string& python,
                                         bool under_run);

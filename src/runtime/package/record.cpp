@@ -1,5 +1,7 @@
 #include "runtime/package/record.hpp"
 
+#include <cstdlib>
+
 #include "runtime/binary/source.hpp"
 #include "runtime/support/json.hpp"
 #include "runtime/support/os.hpp"
@@ -55,6 +57,21 @@ Record read_record(const std::string& folder) {
 
 std::string installer_in(const std::string& folder) {
   return std::string(trim(read_text(folder + "/INSTALLER")));
+}
+
+bool is_lost_folder(std::string_view url) {
+  if (!take_prefix(url, kOnWindows ? "file:///" : "file://")) return false;
+  std::string path;
+  for (std::size_t i = 0; i < url.size() && url[i] != '#'; ++i) {
+    char byte = url[i];
+    if (byte == '%' && i + 2 < url.size()) {
+      const char digits[] = {url[i + 1], url[i + 2], '\0'};
+      byte = static_cast<char>(std::strtol(digits, nullptr, 16));
+      i += 2;
+    }
+    path += byte;
+  }
+  return !os::exists(path);
 }
 
 std::string source_words(const Record& record, Shell shell) {

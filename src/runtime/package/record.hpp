@@ -22,6 +22,9 @@ Record read_record(const std::string& folder);
 /// "pip", "uv" or "conda", as a rule.
 std::string installer_in(const std::string& folder);
 
+/// Whether a record's `url` names a place on this machine that is gone.
+bool is_lost_folder(std::string_view url);
+
 /// What tells an installer to build that very version from its source; empty if that is unknown.
 std::string source_words(const Record& record, Shell shell);
 

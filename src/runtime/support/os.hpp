@@ -9,7 +9,8 @@
 #include "runtime/support/text.hpp"
 
 /// The operating-system calls that the runtime makes. One source file per platform defines them,
-/// and is empty on the others. Text is UTF-8, and paths come back with forward slashes.
+/// and is empty on the others; os_posix.cpp has what Linux and macOS share. Text is UTF-8, and
+/// paths come back with forward slashes.
 namespace torch_arch_guard::os {
 
 std::optional<std::string> environment(const char* name);

@@ -5,7 +5,6 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -95,27 +94,10 @@ void File::read(std::uint64_t offset, char* out, std::size_t length) const {
   }
 }
 
-void* driver_function(DriverLibrary library, const char* name) {
-  const char* file = library == DriverLibrary::kCuda ? "libcuda.so.1" : "libnvidia-ml.so.1";
-  void* handle = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
-  return handle == nullptr ? nullptr : dlsym(handle, name);
-}
-
 std::string own_module_path() {
   Dl_info info = {};
   const bool found = dladdr(reinterpret_cast<void*>(&own_module_path), &info) != 0;
   return found && info.dli_fname != nullptr ? info.dli_fname : "";
-}
-
-Strings loaded_libraries() {
-  Strings paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t, void* found) {
-        if (info->dlpi_name != nullptr) static_cast<Strings*>(found)->emplace_back(info->dlpi_name);
-        return 0;
-      },
-      &paths);
-  return paths;
 }
 
 }  // namespace torch_arch_guard::os

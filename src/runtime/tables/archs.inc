@@ -1,5 +1,5 @@
-// What sets archs apart: {arch, generation, traits, first toolkit, last CUDA}. An arch with nothing
-// to note needs no row.
+// What sets archs apart: {arch, generation, traits, first toolkit, last CUDA}. Each arch that a
+// toolkit from 9.0 on builds has a row, as the rows stand in for an nvcc that cannot be asked.
 // Generations: as in arch_names.inc, by major where that lacks the arch.
 // First toolkit: only for an arch inside a range of toolkits.inc that is older than it is. From
 //   CUDA.jl's compatibility tables.
@@ -9,8 +9,10 @@
 // kIntegrated: model-labelled, as the Jetsons and the GB10 of gpus.inc. That has no 8.8 product.
 // kCommon, kColumn: model-labelled choices among the desktop and data-centre archs.
 // clang-format off
+{30, "Kepler"},
 {32, "Kepler", kTegra | kIntegrated, {}, {6, 5}},
 {35, "Kepler", kCommon | kColumn},
+{37, "Kepler"},
 {50, "Maxwell", kCommon},
 {52, "Maxwell", kCommon | kColumn},
 {53, "Maxwell", kTegra | kIntegrated, {}, {10, 2}},

@@ -1,5 +1,7 @@
 #include "runtime/verdict/manifest.hpp"
 
+#include "runtime/binary/libtorch.hpp"
+
 namespace torch_arch_guard {
 namespace {
 
@@ -35,9 +37,21 @@ void forget_unlinked_code(Manifest& manifest) {
 
 std::string other_torch_clause(const Manifest& manifest, const Release& torch) {
   const std::optional<Version> own = manifest.torch.version();
-  if (!own || !torch.version() || own == torch.version()) return "";
-  return concat({"was built for torch ", printable(manifest.torch.text), ", but this is torch ",
-                 printable(torch.text)});
+  const std::optional<Version>& oldest = manifest.oldest_torch;
+  if (!own || !torch.version() || (oldest ? torch.version() >= oldest : own == torch.version())) {
+    return "";
+  }
+  return concat({"was built for torch ",
+                 oldest ? to_string(*oldest) : printable(manifest.torch.text),
+                 oldest ? " or newer" : "", ", but this is torch ", printable(torch.text)});
+}
+
+std::string torch_to_install(const Manifest& manifest) {
+  return manifest.oldest_torch ? concat({"torch>=", to_string(*manifest.oldest_torch)}) : "";
+}
+
+bool minds_other_torch(const Manifest& manifest, const std::string& path) {
+  return manifest.oldest_torch || is_tied_to_one_torch(path);
 }
 
 Manifest manifest_from_json(const Json& json) {
@@ -52,6 +66,8 @@ Manifest manifest_from_json(const Json& json) {
   }
   manifest.nvcc = {json["nvcc"].text()};
   manifest.torch = {json["torch"].text()};
+  manifest.oldest_torch = parse_version(json["oldest_torch"].text());
+  manifest.oldest_python = parse_version(json["oldest_python"].text());
   if (!json["cxx11_abi"].is_null()) manifest.cxx11_abi = json["cxx11_abi"].is_true();
   manifest.rule = value_in<Rule>(kRuleNames, json["rule"].text());
   if (!json["policy"].is_null()) {

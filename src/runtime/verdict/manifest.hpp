@@ -48,8 +48,10 @@ struct Manifest {
   Images images;  ///< of the sources that belong to no group
   std::vector<Group> groups;
   Version isa;
-  Release nvcc;   ///< empty if nothing was compiled by one
-  Release torch;  ///< empty if torch is not linked
+  Release nvcc;                          ///< empty if nothing was compiled by one
+  Release torch;                         ///< empty if torch is not linked
+  std::optional<Version> oldest_torch;   ///< if it keeps to torch's stable ABI
+  std::optional<Version> oldest_python;  ///< the same for Python's
   std::optional<bool> cxx11_abi;
   std::optional<Rule> rule;  ///< empty if nothing was planned
   Policy policy = Policy::kError;
@@ -66,8 +68,14 @@ struct Manifest {
 void forget_unlinked_code(Manifest& manifest);
 
 /// "was built for torch 2.5.1, but this is torch 2.6.0"; empty unless their minors are known to
-/// differ.
+/// differ, and for a stable ABI unless this one is too old.
 std::string other_torch_clause(const Manifest& manifest, const Release& torch);
+
+/// What then helps in place of a rebuild: "torch>=2.10" for a stable ABI; else empty.
+std::string torch_to_install(const Manifest& manifest);
+/// Whether that matters to the module in this file. One that calls nothing of torch's C++
+/// interface, and promises nothing, serves any.
+bool minds_other_torch(const Manifest& manifest, const std::string& path);
 
 Prebuilt parse_prebuilt(std::string_view text);
 

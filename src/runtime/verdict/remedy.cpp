@@ -20,11 +20,12 @@ bool gains_from_rebuild(const Verdict& verdict, const DeviceVerdict& judged) {
 // Whether the driver and libtorch can use what this toolkit builds.
 bool suits(const Verdict& verdict, Version toolkit) {
   const Version torchs = verdict.torch != nullptr ? verdict.torch->cuda.value_or(toolkit) : toolkit;
-  return torchs.major == toolkit.major &&
+  return same_runtime(torchs, toolkit) &&
          verdict.machine.driver_cuda().value_or(toolkit) >= driver_floor(toolkit);
 }
 
-// The SASS that an nvcc builds for the GPUs here; nothing if `gpu` is not among it.
+// The SASS that an nvcc builds for the GPUs here; nothing if `gpu` is not among it. This is
+// for a toolkit that has yet to be installed, which may as well know their very archs.
 Images native_code(const Verdict& verdict, const Nvcc& nvcc, Arch gpu) {
   Images images;
   if (!suits(verdict, nvcc.version) || !nvcc.builds(gpu)) return images;
@@ -51,8 +52,9 @@ Images extended_list(const Verdict& verdict, const Nvcc& nvcc) {
         judged.standing < Standing::kJit &&
         outcome(kept, judged.gpu, verdict.machine.driver_cuda()).fit == Fit::kNative;
     if (served || !gains_from_rebuild(verdict, judged)) continue;
-    if (!nvcc.builds(judged.gpu)) return {};
-    insert(archs, {ImageKind::kSass, judged.gpu});
+    const std::optional<Image> sass = nvcc.nearest_image(ImageKind::kSass, judged.gpu);
+    if (!sass) return {};
+    insert(archs, *sass);
   }
   if (lost_ptx) insert(archs, {ImageKind::kPtx, archs.back().arch.plain()});
   return archs;
@@ -131,12 +133,6 @@ Remedy remedy_for_torch(const Verdict& verdict) {
 }
 
 }  // namespace
-
-bool Nvcc::builds(Arch arch) const {
-  if (archs.empty()) return version.major == 0 || may_build(version, arch);
-  return version >= first_toolkit_with(arch.suffix) &&
-         std::count(archs.begin(), archs.end(), arch.plain()) > 0;
-}
 
 bool is_due_to_jit_variable(const Verdict& verdict) {
   return std::any_of(verdict.devices.begin(), verdict.devices.end(), [](const DeviceVerdict& one) {

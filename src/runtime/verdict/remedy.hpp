@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/arch/releases.hpp"
 #include "runtime/verdict/verdict.hpp"
 
 /// The one place where a fix is chosen. remedy_text.hpp words it, and advise/remedy_commands.hpp
@@ -40,14 +41,6 @@ struct Remedy {
   std::optional<CudaRange> toolkit = {};  ///< to rebuild with, where the present one cannot
   std::optional<Version> driver = {};     ///< a driver for this CUDA would do instead
   Strings gpus_to_keep = {};              ///< and so would hiding all other GPUs
-};
-
-/// A compiler for a rebuild.
-struct Nvcc {
-  Version version;          ///< 0.0 if unknown
-  std::vector<Arch> archs;  ///< as it lists them; if empty, the tables tell
-
-  bool builds(Arch arch) const;
 };
 
 /// Without an `installed` nvcc, a rebuild is taken to use the one that built the package.

@@ -68,6 +68,11 @@ struct Verdict {
   std::vector<DeviceVerdict> devices = {};  ///< the visible ones that could be read
   Problem problem = Problem::kNone;
   Severity severity = Severity::kOk;  ///< before the policy is applied; an error only when sure
+
+  /// Also where an import goes on, for the CPU's sake, under a driver that is too old for torch.
+  bool surely_fails() const {
+    return severity == Severity::kError || problem == Problem::kDriverTooOldForTorch;
+  }
 };
 
 /// `torch` is null if the package does not use it.

@@ -12,4 +12,7 @@ include(../common.cmake)
 
 add_module(plain ../kernel.cu)
 target_compile_options(plain PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${OWN_FLAGS}>")
+if(SUFFIX)
+  set_target_properties(plain PROPERTIES SUFFIX ${SUFFIX})
+endif()
 torch_arch_guard_target(plain ${OPTIONS})

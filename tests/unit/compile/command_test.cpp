@@ -1,5 +1,7 @@
 #include "compile/command.hpp"
 
+#include <utility>
+
 #include <gtest/gtest.h>
 
 namespace torch_arch_guard::compile {

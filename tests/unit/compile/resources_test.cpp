@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <utility>
 
 namespace torch_arch_guard::compile {
 namespace {
@@ -70,6 +71,7 @@ TEST(Resources, OnlyAKillCountsAsOutOfMemory) {
   EXPECT_TRUE(ran_out_of_memory(1, "c++: fatal error: Killed signal terminated program cc1plus\n"));
   EXPECT_TRUE(ran_out_of_memory(9, "nvcc error   : 'cicc' died due to signal 9 (Kill signal)\n"));
   EXPECT_FALSE(ran_out_of_memory(1, "a.cpp:1: error: \"out of memory\" is not a function\n"));
+  EXPECT_TRUE(ran_out_of_memory(4, "g++: internal compiler error: Killed (program cc1plus)\n"));
   EXPECT_FALSE(ran_out_of_memory(130, ""));
 }
 

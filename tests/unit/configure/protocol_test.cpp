@@ -64,6 +64,25 @@ TEST(Recipe, WithoutGroupsTheTargetHasTheArchs) {
   EXPECT_THAT(recipe.generated, ElementsAre("manifest.cpp", "import_hook.cpp"));
 }
 
+TEST(Recipe, SaysWhenVisualStudioIgnoresTheChosenNvcc) {
+  const std::string lines =
+      "cmake=1\ncuda_source=/k.cu\nchosen_nvcc=C:/CUDA/v13.0/bin/nvcc.exe\ncuda_toolset=13.2\n";
+  EXPECT_THAT(recipe_for(lines + "nvcc=c:/cuda/v13.0/bin/nvcc.exe").warnings, IsEmpty());
+  EXPECT_THAT(recipe_for(lines + "nvcc=C:/CUDA/v13.2/bin/nvcc.exe").warnings,
+              ElementsAre("Visual Studio's generator took C:/CUDA/v13.2/bin/nvcc.exe, not "
+                          "C:/CUDA/v13.0/bin/nvcc.exe.\nFix: to use that, configure a clean build "
+                          "folder with -G Ninja, or with -T cuda=C:/CUDA/v13.0"));
+}
+
+TEST(Recipe, AFreeThreadedPythonKeepsToTorchsStableAbiAlone) {
+  TargetFacts facts;
+  facts.torch.emplace().release = {"2.16.0"};
+  const Recipe recipe = make_recipe(target("stable_abi=default\nfree_threaded=1"), facts);
+  EXPECT_THAT(recipe.definitions, testing::Contains("TORCH_TARGET_VERSION=0x020a000000000000"));
+  EXPECT_EQ(recipe.limited_api, "");
+  EXPECT_EQ(recipe.manifest.value_or(Manifest()).oldest_python, std::nullopt);
+}
+
 TEST(Recipe, WithGroupsEachSourceHasItsOwn) {
   const Recipe recipe = recipe_for("archs=8.6\nsource=/m.cpp\ncuda_source=/k.cu\n" +
                                    group("n", "8.0", "/n.cu") + group("off", "9.0a", "/h.cu"));

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "doctor/environments.hpp"
+#include "doctor/module_decision.hpp"
 #include "doctor/pick.hpp"
 #include "inspect/file_verdict.hpp"
 #include "runtime/verdict/remedy_text.hpp"

@@ -1,4 +1,5 @@
 #include "doctor/environments.hpp"
+#include "doctor/restore_library.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -117,6 +118,57 @@ TEST(Diagnose, AnArchListIsExtendedOnlyByWhatTheNvccHereBuilds) {
   env.tools.arch_list = "6.1 7.5";
   EXPECT_THAT(only_fix(env), HasSubstr("7.5;8.6"));
   EXPECT_THAT(only_fix(env), testing::Not(HasSubstr("6.1")));
+}
+
+TEST(Diagnose, AnNvccServesAGpuThroughAnOlderArchOfItsGeneration) {
+  Environment env = environment("8.9", {binary({"7.5"}, "_ext", "11.7")});
+  env.torch = libtorch("1.13.1", "11.7", "7.5 8.6");
+  for (const Environment& one : {env, with_nvcc(env, "11.7", "7.5 8.0 8.6")}) {
+    EXPECT_THAT(only_fix(one), testing::AllOf(StartsWith("Build ops"), HasSubstr("'7.5;8.6' ")));
+  }
+}
+
+TEST(Diagnose, AnotherMinorOfCuda10BuildsButIsAnotherRuntime) {
+  Environment env = with_nvcc(environment("7.5", {}), "10.1", "7.0 7.5");
+  env.torch = libtorch("1.12.1", "10.2", "7.5");
+  env.tools.pointers = {{"PATH", "/cuda-10.1/bin", {10, 1}}};
+  EXPECT_EQ(problems(env).at(0).message,
+            "nvcc 10.1 builds extensions that may fail with this torch, which uses CUDA 10.2.");
+}
+
+TEST(Diagnose, AnOldTorchsDependenciesAreNotOnItsIndex) {
+  Environment env = environment("8.6", {});
+  env.torch = libtorch("1.12.1+cu113", "11.3", "8.6");
+  EXPECT_THAT(restore_library(env, "libcudnn.so.8"),
+              EndsWith("torch==1.12.1 --extra-index-url https://download.pytorch.org/whl/cu113"));
+}
+
+TEST(Diagnose, NvidiasWheelForOrinNeedsNumpy1) {
+  Environment env = environment("8.7", {});
+  env.python.installed.versions = {{"numpy", "2.1.0"}};
+  env.torch = libtorch("2.5.0a0+872d972e41.nv24.08", "12.6", "8.7");
+  EXPECT_EQ(summary(env), "error numpy");
+  env.torch = libtorch("2.5.0", "12.6", "8.7");
+  EXPECT_EQ(summary(env), "");
+}
+
+TEST(Diagnose, AFolderIsOnTheLibraryPathWithALastSlashToo) {
+  Environment env = environment("8.6", {});
+  env.python.prefix = "/env";
+  env.library_path = {"/opt/old/lib/"};
+  EXPECT_THAT(
+      get_symbol_version(env, {"GLIBCXX_3.4.30", "a.so", "/opt/old/lib/libstdc++.so.6"}, ""),
+      StartsWith("Take that folder off LD_LIBRARY_PATH:"));
+}
+
+TEST(Diagnose, ANewTorchMendsItsLibrariesButNoVariable) {
+  Environment env = environment("6.1", {});
+  env.torch_import.unmet_symbols = {{"ncclCommRegister", "libtorch_cuda.so", "/o/libnccl.so.2"}};
+  EXPECT_EQ(problems(env).at(1).fix, "Replacing torch replaces it too.");
+  CudaLibrary& nccl = env.torch_import.cuda_libraries.emplace_back();
+  nccl.path = "/o/libnccl.so.2";
+  nccl.route = Route::kPreload;
+  EXPECT_THAT(problems(env).at(1).fix, StartsWith("Stop preloading it:"));
 }
 
 }  // namespace

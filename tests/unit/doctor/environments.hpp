@@ -38,7 +38,7 @@ inline Environment environment(std::string_view gpus, const std::vector<Contents
   env.machine.simulated = true;
   env.torch = libtorch("2.9.0", "13.0", "7.5 8.0 9.0 10.0 12.0");
   Extension& ops =
-      env.extensions.emplace_back(Extension{{"ops", "/site-packages/ops", {}, {"ops", "1.0"}}});
+      env.extensions.emplace_back(Extension{{"ops", "/site-packages/ops", {}, {{"ops", "1.0"}}}});
   std::vector<const Contents*> all;
   for (const Contents& file : files) {
     ExtensionFile& entry = ops.files.emplace_back();

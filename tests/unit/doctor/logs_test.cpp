@@ -3,6 +3,7 @@
 #include "environments.hpp"
 #include "logs/explain.hpp"
 #include "logs/lines.hpp"
+#include "logs/report.hpp"
 #include "runtime/verdict/message.hpp"
 
 namespace torch_arch_guard::logs {
@@ -95,6 +96,62 @@ TEST(Log, TheFirstErrorLiesUnderTheWrappers) {
   EXPECT_EQ(log.project, "foo");
   EXPECT_THAT(log.releases, testing::ElementsAre("foo==1.2"));
   EXPECT_THAT(log.gencodes, testing::ElementsAre(Arch{90, Suffix::kSpecific}));
+}
+
+std::string fix_for(std::string_view text,
+                    const doctor::Environment& env = doctor::environment("8.6", {})) {
+  Findings findings;
+  const std::vector<Recognised> known = explain_log(read(text), env, findings);
+  return !findings.empty() ? findings[0].fix : known.empty() ? "unknown" : known[0].hint;
+}
+
+TEST(Log, ALinkersComplaintIsTheFirstError) {
+  EXPECT_EQ(read("a.cpp:(.text+0x5): undefined reference to `f()'\n"
+                 "collect2: error: ld returned 1 exit status\n")
+                .first_error,
+            "a.cpp:(.text+0x5): undefined reference to `f()'");
+}
+
+TEST(KnownErrors, PromiseOnlyWhatRunStandsInFor) {
+  EXPECT_THAT(fix_for("a.cu:1:10: fatal error: THC/THCApply.cuh: No such file or directory"),
+              HasSubstr("Nothing can stand in"));
+  EXPECT_THAT(fix_for("a.cpp:3:3: error: 'AT_WARN' was not declared in this scope"),
+              HasSubstr("run supplies those"));
+  EXPECT_EQ(
+      fix_for("/pytorch/aten/src/THCUNN/ClassNLLCriterion.cu:106: Assertion `t >= 0` failed."),
+      "unknown");
+}
+
+TEST(KnownErrors, AnOldCmakeGetsItsCommand) {
+  EXPECT_THAT(fix_for("nvcc fatal   : Unsupported gpu architecture 'compute_native'"),
+              testing::EndsWith("update CMake:\n  python -m pip install 'cmake>=3.24'"));
+}
+
+TEST(KnownErrors, NameTheToolkitThatTheirCommandInstalls) {
+  doctor::Environment env = doctor::environment("7.5", {});
+  env.torch = libtorch("1.12.1", "10.2", "7.5");
+  EXPECT_THAT(fix_for("nvcc: not found", env),
+              testing::StartsWith("To build extensions, install CUDA 10.2 "));
+  env.torch = libtorch("1.9.0", "11.1", "7.5");
+  EXPECT_THAT(fix_for("nvcc: not found", env),
+              testing::AllOf(HasSubstr("torch, 11.3,"), HasSubstr("cuda-11.3.0")));
+}
+
+TEST(KnownErrors, OnWindowsNoBuildIsIsolated) {
+  doctor::Environment env = doctor::environment("8.6", {});
+  env.machine.platform = Platform::kWindows;
+  EXPECT_THAT(fix_for("No module named 'mmcv._ext'", env),
+              HasSubstr("install --no-build-isolation mmcv-full"));
+}
+
+TEST(Report, AGh200HasAnArmCpuAndEachArchOfTheTableIsKnown) {
+  const Hearsay grace = diagnose_report({{{"nvcc", "12.8"}}, {"NVIDIA GH200 480GB"}, {}});
+  EXPECT_EQ(grace.env.python.cpu, "aarch64");
+  EXPECT_TRUE(grace.env.tools.toolkit.value_or(Toolkit()).builds(cc("10.1")));
+  const Hearsay later = diagnose_report({{{"nvcc", "13.0"}}, {}, {}});
+  EXPECT_THAT(
+      later.env.tools.toolkit.value_or(Toolkit()).archs,
+      testing::AllOf(testing::Contains(cc("8.8")), testing::Not(testing::Contains(cc("10.1")))));
 }
 
 }  // namespace

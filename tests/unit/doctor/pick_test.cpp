@@ -1,6 +1,7 @@
 #include "doctor/pick.hpp"
 
 #include "doctor/environments.hpp"
+#include "doctor/module_decision.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -14,6 +15,15 @@ TEST(Pick, AModuleThatOnlyCallsAtenKeepsTheGpu) {
   EXPECT_THAT(pick_device(t4_with(code)).reason, HasSubstr("was built without CUDA"));
   manifest.policy = Policy::kOff;
   EXPECT_TRUE(pick_device(t4_with(code)).device);
+}
+
+TEST(Pick, AMacIsNotToldToInstallADriver) {
+  Environment env = environment("", {});
+  env.machine.simulated = false;
+  env.is_mac = true;
+  const Pick pick = pick_device(env);
+  EXPECT_FALSE(pick.device);
+  EXPECT_EQ(pick.reason, "A Mac has no NVIDIA GPU.");
 }
 
 TEST(Pick, CodeThatTheLinkerLeftOutDoesNotCount) {

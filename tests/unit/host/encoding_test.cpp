@@ -18,6 +18,13 @@ TEST(DecodeText, TheMarkDecides) {
   EXPECT_EQ(decode_text(kLittle), "");
 }
 
+TEST(DecodeText, TheEdgesOfTheSurrogates) {
+  EXPECT_EQ(decode_text(kLittle + "\xFF\xD7\x00\xE0"s), "\xED\x9F\xBF\xEE\x80\x80");
+  EXPECT_EQ(decode_text(kLittle + "\x00\xD8\x00\xDC\xFF\xDB\xFF\xDF"s),
+            "\xF0\x90\x80\x80\xF4\x8F\xBF\xBF");
+  EXPECT_EQ(decode_log(kLittle + "\x3D\xD8\x3D\xD8\x00\xDE"s), "😀");
+}
+
 TEST(DecodeText, WhatIsRefusedInAFileIsPassedOverInALog) {
   for (const std::string& bytes : {
            "o\0k\0"s,                        // no mark

@@ -36,9 +36,10 @@ TEST(Os, ReadsAFileWithALongNameOutsideAscii) {
 TEST(Os, FindsAndReadsItsOwnFile) {
   EXPECT_TRUE(ends_with(os::own_path(), program_file("/unit_tests")));
   EXPECT_TRUE(ends_with(os::own_module_path(), program_file("unit_tests")));
-  EXPECT_FALSE(may_hold_fatbins(os::own_path()));
+  EXPECT_EQ(may_hold_fatbins(os::own_path()), kOnMac);  // Mach-O is not read
+  const char* c_library = kOnMac ? "/libSystem." : "/libc.so";
   EXPECT_THAT(os::loaded_libraries(),
-              testing::Contains(HasSubstr(kOnWindows ? "/ntdll.dll" : "/libc.so")));
+              testing::Contains(HasSubstr(kOnWindows ? "/ntdll.dll" : c_library)));
 }
 
 TEST(Os, MissingThingsAreEmpty) {

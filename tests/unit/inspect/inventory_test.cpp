@@ -111,6 +111,21 @@ TEST(Containers, MembersAreReadAndDamageIsPinnedOnOne) {
                {cut(wheel, 22), "in is truncated or corrupt: its list of members is missing"}});
 }
 
+TEST(Containers, LongNamesAsEachArchiverWritesThem) {
+  const Bytes bad = cut(library(fatbin_for(75)), 1);
+  // `static_archive` adds a slash to each name, so the tables are "/" and "//".
+  const auto archive = [&](const Bytes& table) {
+    return static_archive({{"", "symbols"}, {"/", table}, {"/4", bad}});
+  };
+  const std::string expected =
+      "in has a member \"long.obj\" that " + past_the_end("the section table");
+  expect_each(inventory_of,
+              {{archive("a.o" + zeros(1) + "long.obj" + zeros(1)), expected},  // Microsoft's
+               {archive("ab/\nlong.obj/\n"), expected},
+               {static_archive({{"#1/12", "long.obj" + zeros(4) + bad}}), expected},  // BSD's
+               {cut(static_archive({{"a.o", "data"}}), 1), "in " + past_the_end("a member")}});
+}
+
 TEST(Containers, AMemberLargerThanTheWindowIsReadAgainForAStepBack) {
   // Reporting the wiped fatbin takes bytes that lie far from both ends of the member.
   const Bytes code = fatbin_for(75);

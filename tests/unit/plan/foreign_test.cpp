@@ -44,6 +44,13 @@ TEST(ForeignPlan, OneCommandInstallsEachToolkit) {
   EXPECT_THAT(toolkit_command({11, 8}, nullptr), HasSubstr("nvidia/label/cuda-11.8.0"));
 }
 
+TEST(ForeignPlan, TheToolkitIsTorchsUnlessThatCannotServeOrBeInstalled) {
+  EXPECT_EQ(toolkit_release_for(machine("8.9"), {11, 7}), version("11.7"));
+  EXPECT_EQ(toolkit_release_for(machine("9.0"), {11, 7}), version("11.8"));
+  EXPECT_EQ(installable_release_for(machine("7.5"), {11, 1}), version("11.3"));
+  EXPECT_EQ(toolkit_command(installable_release_for(machine("7.5"), {10, 2}), nullptr), "");
+}
+
 TEST(ForeignPlan, UvIsAskedWithTheOptionsThatChooseItsPython) {
   const auto asked = [](const Strings& command) {
     return join(uv_question(command, "/here"), " ");

@@ -21,6 +21,8 @@ TEST(NvccFlags, EverySpellingMeansWhatItMeansToNvcc) {
       {{"-gencode", "arch=compute_50,code=sm_52"}, "5.2(5.0)"},
       {{"-gencode", "arch=compute_100f,code=sm_100"}, "10.0f"},
       {{"-arch=sm_80"}, "8.0+PTX"},
+      {{"-arch=sm_90a"}, "9.0a+PTX compute_90"},
+      {{"-arch", "compute_100f"}, "compute_100f compute_100"},
       {{"--gpu-architecture", "compute_80"}, "compute_80"},
       {{"-arch=compute_80", "-code=sm_80,sm_86"}, "8.0 8.6(8.0)"},
   };

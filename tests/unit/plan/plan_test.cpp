@@ -75,8 +75,16 @@ TEST(Plan, StopsWithTheFix) {
               HasSubstr("libtorch 1.13.1 has 3.7 7.0, and so no code for the GPUs here (3.5)"));
   EXPECT_THAT(archs({}, machine("2.1"), nvcc_11_8(), &torch), HasSubstr("use the CPU"));
   EXPECT_EQ(archs(ask("7.0"), machine("3.5"), nvcc_11_8(), &torch), "7.0");
-  const Libtorch cpu = {"2.9+cpu", std::nullopt, false, false, {}};
+  const Libtorch cpu = {{"2.9+cpu"}, std::nullopt, false, false, {}};
   EXPECT_THAT(archs({}, {}, nvcc_13(), &cpu), HasSubstr("torch 2.9+cpu is a CPU-only build"));
+}
+
+TEST(Plan, NoticesAnotherRuntimeOfTorchsMajor) {
+  const Libtorch torch = libtorch("1.12.1", "10.2", "7.5");
+  EXPECT_THAT(
+      make_plan({}, machine("7.5"), toolkit("10.1", "7.5"), &torch).notices,
+      ElementsAre(
+          "nvcc 10.1 links another CUDA runtime than torch's 10.2, so the module may fail"));
 }
 
 TEST(Plan, AdvisesNoVariableThatMachineFilesOverride) {

@@ -62,7 +62,8 @@ TEST(Remedy, NamesTheToolkitsThatSuitTheGpusTheDriverAndTorch) {
       {"13.0", "7.2", "11.4", "", "CUDA 11.8 or older: 7.2"},
       {"11.8", "9.0", "", "13.0", "CUDA 13.0 or newer: 9.0"},
       {"13.0", "9.0", "", "13.0", ": 8.6;9.0"},
-      {"13.0", "10.7", "", "", "CUDA 13.4 or newer: 10.7"},
+      {"13.0", "10.7", "", "", ": 8.6;10.3"},
+      {"11.8", "10.7", "", "", "CUDA 13.4 or newer: 10.7"},
   };
   for (const auto& [nvcc, gpus, driver, cuda, expected] : cases) {
     const Package package = package_of(built("8.6", nvcc));

@@ -97,6 +97,8 @@ TEST(Message, NamesTheToolkitWhenTheOldOneCannotHelp) {
   EXPECT_THAT(on_import(built("8.6", "11.8"), std::nullopt, machine("RTX 5090")).message,
               HasSubstr("with CUDA 12.8 or newer and\n  TORCH_CUDA_ARCH_LIST=\"12.0\""));
   EXPECT_THAT(on_import(built("8.6", "12.8"), std::nullopt, machine("B300")).message,
+              HasSubstr("folder with\n  TORCH_CUDA_ARCH_LIST=\"8.6;10.0\""));
+  EXPECT_THAT(on_import(built("8.6", "12.6"), std::nullopt, machine("B300")).message,
               HasSubstr("with CUDA 12.9 or newer and\n  TORCH_CUDA_ARCH_LIST=\"10.3\""));
   EXPECT_THAT(on_import(built("8.6", "13.5"), std::nullopt, machine("GTX 1080")).message,
               HasSubstr("with CUDA 12.9 or older and\n  TORCH_CUDA_ARCH_LIST=\"6.1\""));

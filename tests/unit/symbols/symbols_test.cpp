@@ -3,6 +3,7 @@
 #include "symbols/elf_symbols.hpp"
 #include "symbols/entry_points.hpp"
 #include "symbols/pe_symbols.hpp"
+#include "symbols/ties.hpp"
 
 namespace torch_arch_guard::make {
 namespace {
@@ -51,6 +52,39 @@ TEST(Symbols, Pe) {
                {library(patched(exports, 24, u32({1U << 20U})), zeros(20)),
                 "is corrupt: it exports too many names"},
                {library(exports, endless), "is corrupt: its import table does not end"}});
+}
+
+// What keeps it from loading in Python 3.9 and torch 2.10, and then its CUDA runtime.
+std::string breaches_of(Source& file) {
+  const Ties ties =
+      ties_of("m", read_imports(file, library_format(platform_of(file)).sections(file)));
+  return concat({python_breach(ties, {3, 9}), "|", torch_breach(ties, {2, 10}), "|",
+                 to_string(ties.cuda.value_or(Version{}))});
+}
+
+TEST(Ties, Pe) {
+  const auto importing = [](const std::string& library, const std::string& name) {
+    const Bytes table = u32({0x1028, 0, 0, 0x2000, 0}) + zeros(20) +
+                        u64({1ULL << 63U | 7U, 0x3000, 0});  // an ordinal, then a name
+    return dll({{".idata", table}, {".a", library + zeros(1)}, {".b", zeros(2) + name + zeros(1)}},
+               u32({0, 0, 0x1000, 40}));
+  };
+  expect_each(
+      breaches_of,
+      {{importing("python3.dll", "PyList_New"), "||0.0"},
+       {importing("Python311.dll", "PyList_New"), "is tied to Python 3.11 by python311.dll||0.0"},
+       {importing("torch_cpu.dll", "aoti_torch_get_dim"), "||0.0"},
+       {importing("c10.dll", "?f@c10@@YAXXZ"), "|is tied to one torch by ?f@c10@@YAXXZ|0.0"},
+       {importing("cudart64_13.dll", "cudaFree"), "||13.0"},
+       {importing("cudart64_102.dll", "cudaFree"), "||10.2"}});
+}
+
+TEST(Ties, Elf) {
+  const auto importing = [](const std::vector<Symbol>& list) { return elf(symbols(11, list)); };
+  expect_each(breaches_of,
+              {{importing({{"_Py_Weak", 0, 0x22}, {"PyOwn"}, {"_ZN4atom1fEv", 0}}), "||0.0"},
+               {importing({{"PyA", 0}, {"PyB", 0}, {"PyType_GetName", 0}, {"PyC", 0}, {"PyD", 0}}),
+                "is tied to one Python by PyA, PyB, PyC, and 1 more||0.0"}});
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "torch_arch_guard/detail/import_hook.hpp"
 
 /// The same for the entry point of Python 3.15, which returns a module's slots (PEP 793).

@@ -67,7 +67,7 @@ class OwnPython {
 
 static PyObject* arch_report(PyObject* /*module*/, PyObject* /*unused*/) {
   try {
-    if (!probe_without_gil()) return nullptr;
+    if (!probe_gpus(true)) return nullptr;
     const Node* report = report_nodes(OwnPython().path());
     return to_python(report);
   } catch (const std::exception& error) {
@@ -125,7 +125,7 @@ static int import_statement_level() {
 // False, with an exception set, if the import must not go on.
 static bool pass_guard() {
   const KeptModuleName name;
-  if (!probe_without_gil()) return false;
+  if (!probe_gpus(name.is_safe_without_gil())) return false;
   const ImportDecision decision = decide_import(OwnPython().path());
   if (decision.refuse) raise_import_error(decision);
   return !decision.refuse &&

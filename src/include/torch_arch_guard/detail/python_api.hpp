@@ -55,6 +55,7 @@
 #pragma weak PyUnicode_FromString
 #pragma weak Py_BuildValue
 #pragma weak Py_DecRef
+#pragma weak Py_GetVersion
 #pragma weak _PyObject_CallFunction_SizeT
 #pragma weak _PyObject_CallMethod_SizeT
 #pragma weak _Py_BuildValue_SizeT

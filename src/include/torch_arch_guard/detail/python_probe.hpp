@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstdlib>
 #include <initializer_list>
 #include <utility>
 
 #include "torch_arch_guard/detail/bridge.hpp"
 #include "torch_arch_guard/detail/python_api.hpp"
 
-#if defined(__ELF__)
+#if defined(__ELF__) && !defined(Py_LIMITED_API)
 // Only Pythons up to 3.11 have it, and the stable ABI does not.
 extern "C" __attribute__((weak, visibility("default")))
 const char* torch_arch_guard_package_context __asm__("_Py_PackageContext");
@@ -18,6 +19,7 @@ namespace detail {
 
 // Up to 3.11, Python keeps the full name of the module that is being imported in one variable for
 // all threads. Whoever lets go of the GIL before making the module must take that name along.
+// The limited API cannot reach it, so such a module keeps the GIL.
 namespace {
 class KeptModuleName {
  public:
@@ -30,10 +32,16 @@ class KeptModuleName {
     if (place_ != nullptr) *place_ = name_;
   }
 
+  bool is_safe_without_gil() const {
+    return place_ != nullptr || std::strtol(Py_GetVersion() + sizeof "3", nullptr, 10) >= 12;
+  }
+
  private:
-#if defined(__ELF__)
+#if defined(Py_LIMITED_API)
+  const char** place_ = nullptr;
+#elif defined(__ELF__)
   const char** place_ = &torch_arch_guard_package_context;
-#elif PY_VERSION_HEX < 0x030C0000 && !defined(Py_LIMITED_API)
+#elif PY_VERSION_HEX < 0x030C0000
   const char** place_ = &_Py_PackageContext;
 #else
   const char** place_ = nullptr;
@@ -43,12 +51,12 @@ class KeptModuleName {
 }  // namespace
 
 // False, with an exception set, after Ctrl-C.
-static bool wait_for_probe() {
+static bool wait_for_probe(bool without_gil = true) {
   constexpr int kStepMs = 50;
   for (bool over = await_probe(0); !over;) {
-    PyThreadState* state = PyEval_SaveThread();
+    PyThreadState* state = without_gil ? PyEval_SaveThread() : nullptr;
     over = await_probe(kStepMs);
-    PyEval_RestoreThread(state);
+    if (without_gil) PyEval_RestoreThread(state);
     if (PyErr_CheckSignals() != 0) return false;
   }
   return true;
@@ -94,10 +102,10 @@ static void join_other_modules() {
   PyErr_Clear();
 }
 
-static bool probe_without_gil() {
+static bool probe_gpus(bool without_gil) {
   join_other_modules();
   begin_probe();
-  return wait_for_probe();
+  return wait_for_probe(without_gil);
 }
 
 }  // namespace detail

@@ -20,7 +20,7 @@ def build(
         given = dict(inspect.signature(plain).bind(*args, **kwargs).arguments)
     except TypeError:
         return plain(*args, **kwargs)  # callers tell torch's versions apart by its own complaint
-    if is_guarded(given.get("extra_cflags") or ()):
+    if is_guarded(given.get("extra_cflags") or ()) or jit.is_for_sycl(given):
         return plain(**given)
     name = given["name"]
     sources = list(map(str, several(given["sources"])))

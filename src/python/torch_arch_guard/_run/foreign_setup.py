@@ -8,7 +8,7 @@ import os
 from typing import Any, Callable
 
 from .. import _extension
-from .._extension import OPTIONS, has_cuda
+from .._extension import OPTIONS, has_cuda, has_sycl
 from .._guard_code import GuardCodeError, is_guarded
 from .._helper import note, torch_folder
 from .._plan import Legacy, Options
@@ -19,6 +19,8 @@ from . import answers, project
 def _is_foreign(extension: Any) -> bool:
     """Whether it uses torch, and no drop-in has it in hand."""
     if hasattr(extension, OPTIONS) or is_guarded(name for name, *_ in extension.define_macros):
+        return False
+    if has_sycl(extension):
         return False
     torch = torch_folder() + os.sep
     return "c10" in extension.libraries or any(

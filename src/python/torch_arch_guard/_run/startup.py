@@ -23,13 +23,16 @@ _AFTER = {
     "pip._internal.cache": "children.pass_over_built_wheels",
     "setuptools.build_meta": "project.begin_as_backend",
     "scikit_build_core.build": "project.begin_as_backend",
-    "torch": "answers.give",
+    "torch": "planned_gpus.give",
     "torch.utils.cpp_extension": "builder.take_over",
 }
 _ONLY_IN_BUILDS = {"torch"}
-#: What a build may get from `supplies`, and not from its own environment.
-_SUPPLIED = {"torch", "torchgen", "functorch", "torchvision", "torchaudio", "nvidia", "triton"}
-_SUPPLIED |= {"pkg_resources", "imp"}
+#: What a build may get from elsewhere than its own environment, and what finds it.
+_SUPPLIED = dict.fromkeys(
+    ("torch", "torchgen", "functorch", "torchvision", "torchaudio", "nvidia", "triton"),
+    "isolation.find",
+)
+_SUPPLIED.update(dict.fromkeys(("pkg_resources", "imp"), "dropped_modules.find"))
 
 
 def _call(function: str, *args: Any) -> Any:
@@ -66,7 +69,7 @@ class _Watcher:
             return None
         self._finding.add(name)  # other watchers ask all finders too
         try:
-            spec = _call("supplies.find", name) if may_supply else None
+            spec = _call(_SUPPLIED[name], name) if may_supply else None
             if name not in _AFTER:
                 return spec
             for finder in sys.meta_path:

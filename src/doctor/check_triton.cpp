@@ -1,10 +1,10 @@
-// What is installed beside torch, or built by it, and fails only when a program gets that far.
-
 #include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "advise/torch_builds.hpp"
 #include "doctor/checks.hpp"
-#include "doctor/wording.hpp"
+#include "host/commands.hpp"
 #include "host/folders.hpp"
 #include "runtime/arch/releases.hpp"
 
@@ -37,20 +37,6 @@ std::string other_ptxas(const Environment& env, Arch gpu, const char* variable) 
 
 }  // namespace
 
-void check_numpy(const Environment& env, Findings& findings) {
-  const std::string numpy = env.python.installed.version_of("numpy");
-  const std::optional<Version> torch = env.torch ? env.torch->release.version() : std::nullopt;
-  if (!torch || *torch >= kFirstTorchForNumpy2) return;
-  if (parse_version(numpy).value_or(Version{}).major < 2) return;
-  findings.push_back({Id::kNumpy,
-                      Severity::kError,
-                      concat({"torch ", printable(env.torch->release.text),
-                              " was built for NumPy 1, so it cannot exchange arrays with NumPy ",
-                              printable(numpy), "."}),
-                      {},
-                      "Go back to NumPy 1:" + requirement_lines(env, "numpy<2")});
-}
-
 void check_triton(const Environment& env, Findings& findings) {
   const BuildTools& tools = env.tools;
   const std::optional<Version> driver = env.machine.driver_cuda();
@@ -70,21 +56,6 @@ void check_triton(const Environment& env, Findings& findings) {
          {ptxas->path},
          other_ptxas(env, gpu, has_second ? "TRITON_PTXAS_BLACKWELL_PATH" : "TRITON_PTXAS_PATH")});
     return;
-  }
-}
-
-void check_jit_locks(const Environment& env, Findings& findings) {
-  constexpr long long kLongestCompile = 120;
-  for (const JitLock& lock : env.jit_locks) {
-    Finding& finding = findings.emplace_back(Finding{
-        Id::kJitLock,
-        Severity::kWarning,
-        concat({"A just-in-time build of ", printable(name_of(folder_of(lock.path))),
-                " left its lock, for which every later load waits."}),
-        {lock.path,
-         concat({"nothing has been written there for ", decimal(lock.idle_minutes), " minutes"})},
-        "Unless it is still being built:" + command_line({"rm ", shell_word(lock.path)})});
-    finding.is_latent = lock.idle_minutes < kLongestCompile;
   }
 }
 

@@ -1,0 +1,37 @@
+#include "doctor/toolkit_fixes.hpp"
+
+#include <utility>
+
+#include "host/commands.hpp"
+
+namespace torch_arch_guard::doctor {
+
+std::string use_toolkit(const Environment& env, const std::string& home) {
+  const Platform platform = env.machine.platform;
+  return set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
+         command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); },
+                       platform);
+}
+
+std::string get_toolkit(const Environment& env, const std::string& advice, Version cuda) {
+  const std::string start = "To build extensions, " + advice;
+  if (env.machine.platform != kThisPlatform) return start + ", and set CUDA_HOME to its folder.";
+  return concat(
+      {start, ", and point the shell at it:", use_toolkit(env, usual_toolkit_folder(cuda))});
+}
+
+Finding glibc_clash(const Environment& env, Strings evidence) {
+  const Libtorch* torch = env.cuda_torch();
+  const std::string major =
+      torch != nullptr && torch->cuda ? " " + decimal(torch->cuda->major) : "";
+  return {
+      Id::kNvccCannotCompile, Severity::kWarning,
+      "nvcc compiles nothing here: glibc declares a function otherwise than CUDA's headers do.",
+      std::move(evidence),
+      concat({"Install the newest release of CUDA", major,
+              ". If that fails too, add noexcept(true) to the declarations that the errors name ",
+              "in the toolkit's crt/math_functions.h, or build against an older glibc:",
+              conda_lines(env, {"-c", "conda-forge", "gxx_linux-64", "sysroot_linux-64=2.28"})})};
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+#include <string_view>
+
+#include "runtime/support/text.hpp"
+
+/// What compilers and linkers print, for `run` as it happens and for `doctor` in a log.
+namespace torch_arch_guard {
+
+constexpr std::string_view kErrorMarks[] = {
+    "): error",  ": error:",   " : error",           ": fatal error",       "error   :",
+    "fatal   :", "ld: cannot", "catastrophic error", "undefined reference", "multiple definition"};
+
+/// From the drivers of GCC, nvcc and MSVC, and from their allocators.
+constexpr std::string_view kOutOfMemoryMarks[] = {"Killed signal terminated program",
+                                                  "internal compiler error: Killed",
+                                                  "died due to signal 9",
+                                                  "cc1plus: out of memory",
+                                                  "virtual memory exhausted",
+                                                  "LLVM ERROR: out of memory",
+                                                  "compiler is out of heap space",
+                                                  "catastrophic error: out of memory"};
+
+inline bool is_compilers_error(std::string_view line) {
+  return std::any_of(std::begin(kErrorMarks), std::end(kErrorMarks),
+                     [&](std::string_view mark) { return contains(line, mark); });
+}
+
+}  // namespace torch_arch_guard

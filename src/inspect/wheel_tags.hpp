@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "inspect/contents.hpp"
+
+/// What the name of a wheel promises, and whether its files keep that. No I/O.
+namespace torch_arch_guard {
+
+/// For a file inside a wheel that is tagged abi3: the oldest Python that would install the wheel.
+std::optional<Version> promised_python(std::string_view path);
+
+/// The files that some of those Pythons cannot load.
+std::vector<Unreadable> false_tags(const Inventory& inventory);
+
+}  // namespace torch_arch_guard

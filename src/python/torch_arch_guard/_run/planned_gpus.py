@@ -1,0 +1,73 @@
+"""Makes torch.cuda describe the planned GPUs to a build."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import json
+import sys
+from typing import Any, Callable
+
+from .._helper import note
+from . import project
+from .answers import prepare
+
+
+@dataclasses.dataclass
+class _Properties:
+    name: str
+    major: int
+    minor: int
+
+    def __getattr__(self, field: str) -> int:
+        if field not in ("total_memory", "multi_processor_count"):
+            raise AttributeError(f"torch-arch-guard run does not know the {field} of a planned GPU")
+        note("notice", "", f"the build asked for the GPU's {field}, which is unknown, and got 1.")
+        return 1
+
+
+def _answer(cuda: Any, name: str, planned: Callable[..., Any]) -> None:
+    real = getattr(cuda, name)
+
+    @functools.wraps(real)
+    def answer(*args: Any, **kwargs: Any) -> Any:
+        # torch itself would go on to use the GPU.
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        if caller.startswith("torch.") and caller != "torch.utils.cpp_extension":
+            return real(*args, **kwargs)
+        return planned(*args, **kwargs)
+
+    setattr(cuda, name, answer)
+
+
+def give(torch: Any) -> None:
+    found = prepare()
+    if found is None or not project.may_build_kernels():
+        return
+    if found.gpus_are_here and torch.cuda.is_available():
+        return
+    names = {one["capability"]: one["name"] for one in json.loads(found.machine)["devices"]}
+    gpus = found.planned_gpus
+
+    def properties(device: Any = None) -> Any:
+        index = str(device).rpartition(":")[2]
+        gpu = gpus[int(index) if index.isdigit() else 0]
+        major, minor = map(int, gpu.split("."))
+        return _Properties(names.get(gpu) or f"sm_{major}{minor}", major, minor)
+
+    answers: dict[str, Callable[..., Any]] = {
+        "is_available": lambda: True,
+        "device_count": lambda: len(gpus),
+        "current_device": lambda: 0,
+        "get_device_properties": properties,
+        "get_device_name": lambda device=None: properties(device).name,
+        "get_device_capability": lambda device=None: (
+            properties(device).major,
+            properties(device).minor,
+        ),
+        "get_arch_list": lambda: (torch._C._cuda_getArchFlags() or "").split(),
+        "is_bf16_supported": lambda *_, **__: properties().major >= 8,
+    }
+    for name, planned in answers.items():
+        if hasattr(torch.cuda, name):
+            _answer(torch.cuda, name, planned)

@@ -1,0 +1,23 @@
+#ifdef __APPLE__
+
+#include <mach-o/dyld.h>
+
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard::os {
+
+// NVIDIA has no driver for macOS, where dlopen would also look for one in the current folder.
+void* driver_function(DriverLibrary /*library*/, const char* /*name*/) { return nullptr; }
+
+Strings loaded_libraries() {
+  Strings paths;
+  for (std::uint32_t i = 0; i < _dyld_image_count(); ++i) {
+    // Null if another thread has just unloaded one.
+    if (const char* path = _dyld_get_image_name(i)) paths.emplace_back(path);
+  }
+  return paths;
+}
+
+}  // namespace torch_arch_guard::os
+
+#endif

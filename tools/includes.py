@@ -1,0 +1,85 @@
+"""Finds standard names whose header a file gets only by luck, which MSVC's library does not share.
+
+clang-tidy's misc-include-cleaner knows each name's header, but wants it included directly. Here it
+is enough that a project header includes it.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+import tempfile
+from pathlib import Path
+
+from tools.environment import VENV
+from tools.shell import ROOT, StepError, run
+
+_CHECK = "misc-include-cleaner"
+_SEARCHED = (ROOT / "src", ROOT / "src/include", ROOT / "tests/unit")
+_INCLUDE = re.compile(r'(?m)^\s*#\s*include\s*["<](.+?)[">]')
+# Only the standard library's headers have neither a folder nor an extension.
+_WANTED = re.compile(
+    r'no header providing "(?P<name>.+?)".*?FileOffset: +(?P<offset>\d+)'
+    r".*?#include <(?P<header>[a-z_]+)>",
+    re.DOTALL,
+)
+
+
+def is_checked(name: str) -> bool:
+    if name.endswith("/export_hook.hpp"):  # it needs Python 3.15, and only glibc's modules use it
+        return False
+    return name.startswith(("src/", "tests/unit/")) and name.endswith((".cpp", ".hpp"))
+
+
+@functools.lru_cache(maxsize=None)
+def _includes(file: Path) -> list[str]:
+    return _INCLUDE.findall(file.read_text(encoding="utf-8"))
+
+
+def _reached(file: Path) -> set[str]:
+    """What the file includes, itself or through the project's headers."""
+    names: set[str] = set()
+    files = [file]
+    for one in files:
+        for name in _includes(one):
+            names.add(name)
+            places = (folder / name for folder in (one.parent, *_SEARCHED))
+            own = next((place for place in places if place.is_file()), None)
+            if own and own not in files:
+                files.append(own)
+    return names
+
+
+def _missing(source: str, exported: str) -> list[str]:
+    reached = _reached(ROOT / source)
+    content = (ROOT / source).read_bytes()
+    problems = []
+    for diagnostic in exported.split("- DiagnosticName:"):
+        wanted = _WANTED.search(diagnostic)
+        if wanted and wanted["header"] not in reached:
+            line = content.count(b"\n", 0, int(wanted["offset"])) + 1
+            problems.append(
+                f"{source}:{line}: {wanted['name']} needs #include <{wanted['header']}>"
+            )
+    return problems
+
+
+def tidy(source: str, flags: list[str], other_checks: bool = True) -> list[str]:
+    """The missing includes of a file, and what else clang-tidy finds in the same pass."""
+    problems = []
+    with tempfile.TemporaryDirectory() as folder:
+        exported = Path(folder, "fixes.yaml")
+        options = [
+            f"--config-file={ROOT / '.clang-tidy'}",
+            f"--checks={'' if other_checks else '-*,'}{_CHECK}",
+            f"--warnings-as-errors=-{_CHECK}",
+            f"--export-fixes={exported}",
+        ]
+        try:
+            run(VENV / "bin/clang-tidy", "--quiet", *options, source, *flags, capture=True)
+        except StepError as error:
+            # A finding is its line, and the indented lines that quote the source.
+            problems.append(re.sub(rf"(?m)^.*\[{_CHECK}]\n( .*\n)*", "", str(error)))
+        if exported.exists():
+            problems += _missing(source, exported.read_text(encoding="utf-8"))
+    return problems
