@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -9,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "host/process.hpp"
+#include "host/project_name.hpp"
 #include "host/strings.hpp"
 #include "runtime/support/json.hpp"
 #include "symbols/stable_symbols.hpp"
@@ -28,45 +28,26 @@ constexpr Template kTemplates[] = {
 #include "project_templates.inc"
 };
 
-constexpr std::string_view kTakenNames = " "
-#include "data/taken_names.inc"
-    ;
-
 using Files = std::map<std::string, std::string>;
 
-// The files of templates/stable_abi replace those of the same name, and an empty one removes it.
-Files project_files(const InitOptions& options) {
-  Files files;
+// A file replaces one of the same name, and an empty one removes it.
+void add_templates(std::string_view kind, const std::string& name, Files& files) {
   for (const Template& file : kTemplates) {
-    if (file.kind != "project" && !options.stable_abi) continue;
-    std::string text = replaced(std::string(file.text), "@name@", options.name);
+    if (file.kind != kind) continue;
+    std::string text = replaced(std::string(file.text), "@name@", name);
     text = replaced(text, "@oldest_torch@", to_string(kUsualOldestTorch));
     text = replaced(text, "@oldest_python@", decimal(kUsualOldestPython.minor));
-    const std::string path =
-        concat({options.name, "/", replaced(std::string(file.path), "NAME", options.name)});
+    const std::string path = concat({name, "/", replaced(std::string(file.path), "NAME", name)});
     files[path] = text;
     if (text.empty()) files.erase(path);
   }
+}
+
+Files project_files(const InitOptions& options) {
+  Files files;
+  add_templates("project", options.name, files);
+  if (options.stable_abi) add_templates("stable_abi", options.name, files);
   return files;
-}
-
-// The nearest name that Python can import and pip can install.
-std::string usable_name(std::string name) {
-  std::replace_if(name.begin(), name.end(), [](char c) { return !is_alphanumeric(c); }, '_');
-  name = trim(name, "_");
-  if (name.empty()) return "my_ops";
-  return is_digit(name[0]) || contains(kTakenNames, concat({" ", name, " "})) ? "my_" + name : name;
-}
-
-void check_name(const std::string& name) {
-  const std::string usable = usable_name(name);
-  if (usable == name) return;
-  const bool taken = usable == "my_" + name && !is_digit(name[0]);
-  fail({"the name ", quote(name),
-        taken ? " is taken by Python, torch or a build tool."
-              : " is not an identifier that can name a package: use ASCII letters, digits and inner"
-                " underscores, starting with a letter.",
-        "\nFix: torch-arch-guard init ", usable});
 }
 
 // Returns why it failed, if it did. Each folder and file that is new is added to `made`.
@@ -101,7 +82,7 @@ void create_all_or_none(const Files& files) {
 
 int run_init(const InitOptions& options, Style style) {
   const std::string& name = options.name;
-  check_name(name);
+  check_project_name(name);
   const Files files = project_files(options);
   Strings paths;
   for (const auto& file : files) {

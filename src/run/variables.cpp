@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/folders.hpp"
+#include "host/layout.hpp"
 #include "host/process.hpp"
 #include "host/session.hpp"
 #include "host/strings.hpp"
@@ -22,8 +23,7 @@ void put_first(Variables& variables, const char* name, const std::string& folder
 }
 
 std::string startup_folder(const std::string& prefix) {
-  // In a wheel, the Python package is the prefix.
-  for (const char* package : {"", "/share/torch-arch-guard/python/torch_arch_guard"}) {
+  for (const char* package : {"", layout::kPythonPackage}) {
     std::string folder = concat({prefix, package, "/_startup"});
     if (os::exists(folder + "/sitecustomize.py")) return folder;
   }
@@ -32,7 +32,7 @@ std::string startup_folder(const std::string& prefix) {
 }
 
 std::string cmake_folder(const std::string& prefix) {
-  return prefix + "/lib/cmake/TorchArchGuard/run";
+  return concat({prefix, layout::kCMakePackage, "/run"});
 }
 
 // Where a build folder has no toolchain file or another, ours does not get in by the environment,

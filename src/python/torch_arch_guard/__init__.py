@@ -4,7 +4,8 @@ Importing this package imports no torch, and no call initialises CUDA in this pr
 the program in a child.
 """
 
-from ._loading import load, load_library, pick_device, source_group_runs
+from ._devices import pick_device, source_group_runs
+from ._loading import load, load_library
 from ._program import ArchGuardError
 from ._queries import (
     CheckResult,

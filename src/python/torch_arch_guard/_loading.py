@@ -10,20 +10,10 @@ import os
 import sys
 import warnings
 from types import ModuleType
-from typing import Any
 
-from ._program import ArchGuardError, ask, find_program
+from ._program import ArchGuardError, find_program
 from ._queries import Finding, records
-
-_without_driver: dict[str, str] = {}  # once it has hung: asking again would cost the deadline again
-
-
-def _ask(command: str, *arguments: str, operands: tuple[str, ...] = (), log: str = "") -> Any:
-    words = ["--python", sys.executable, *arguments]
-    answer = ask(command, words, operands, log=log, own_path=True, variables=_without_driver)
-    if answer.get("driver_hangs"):
-        _without_driver["TORCH_ARCH_GUARD_GPUS"] = "none"
-    return answer
+from ._this_process import ask_about_it
 
 
 @functools.lru_cache(maxsize=None)
@@ -49,11 +39,11 @@ def check_before_loading(module: str, *, is_import: bool) -> bool:
     """Raises or warns as the import guard would. Returns whether the module links torch."""
     find_program()  # without it, say so rather than load unchecked
     try:
-        decisions = _ask("pick", operands=(module,))["modules"]
+        decisions = ask_about_it("pick", operands=(module,))["modules"]
     except ArchGuardError as error:
         if not _is_there(module, is_import):
             return False  # loading it reports that best
-        if os.environ.get("TORCH_ARCH_GUARD", "").strip().lower() != "off":
+        if os.environ.get("TORCH_ARCH_GUARD", "").strip(" \t\r\n\"'").lower() != "off":
             warnings.warn(f"The GPU check was skipped. {error}", RuntimeWarning, stacklevel=3)
         return importlib.util.find_spec("torch") is not None  # nothing says that it does not
     for decision in decisions:
@@ -71,7 +61,7 @@ def check_before_loading(module: str, *, is_import: bool) -> bool:
 
 def _explained(error: Exception, module: str) -> ImportError | None:
     try:
-        answer = _ask("doctor", "--module", module, "--error", "-", log=str(error))
+        answer = ask_about_it("doctor", "--module", module, "--error", "-", log=str(error))
     except ArchGuardError:
         return None
     causes = [one for one in records(Finding, answer["findings"]) if one.explains_error]
@@ -109,52 +99,3 @@ def load_library(path: str | os.PathLike[str]) -> ctypes.CDLL:
         # Newer torch hides the loader's words behind its own.
         cause = error.__cause__ if isinstance(error.__cause__, OSError) else error
         raise _explained(cause, file) or ImportError(str(cause), path=file) from error
-
-
-def pick_device(*modules: ModuleType | str | os.PathLike[str]) -> str:
-    """The best GPU that torch and these modules can use, as "cuda:N"; else "cpu", with a warning.
-
-    A module is given as itself, by its name, or by its path.
-    """
-    _without_driver.clear()  # this answer is worth another wait
-    answer = _ask("pick", operands=tuple(map(_location, modules)))
-    device: str = answer["device"]
-    if answer["reason"]:
-        warnings.warn(f"Using {device}. {answer['reason']}", RuntimeWarning, stacklevel=2)
-    return device
-
-
-def _location(module: ModuleType | str | os.PathLike[str]) -> str:
-    if isinstance(module, str):
-        return module
-    if not isinstance(module, ModuleType):
-        return os.path.abspath(module)
-    file = getattr(module, "__file__", None)
-    return file if file and not hasattr(module, "__path__") else module.__name__
-
-
-def source_group_runs(module: ModuleType, group: str, device: object = 0) -> bool:
-    """Whether a guarded module's source group has code for a device.
-
-    `device` is an index, a string such as "cuda:1", or a torch.device. False for the CPU.
-    """
-    if not hasattr(module, "__arch_report__"):
-        raise ArchGuardError(
-            f"{module.__name__} is not guarded, so it has no source groups.\n"
-            "Fix: pass the extension module that was built with TorchArchGuard."
-        )
-    known = [one["name"] for one in module.__arch_manifest__["groups"]]
-    if group not in known:
-        raise ArchGuardError(
-            f"{module.__name__} has no source group {group!r}.\nFix: use one of {known}."
-        )
-    kind, _, index = str(device).rpartition(":")
-    if index == "cpu" or kind == "cpu":
-        return False
-    if index == "cuda":
-        cuda = getattr(sys.modules.get("torch"), "cuda", None)
-        index = str(cuda.current_device() if cuda and cuda.is_initialized() else 0)
-    if kind not in ("", "cuda") or not index.isdigit():
-        raise ArchGuardError(f'{device!r} is not a device.\nFix: give one such as 0 or "cuda:1".')
-    results = module.__arch_report__()["results"]
-    return any(result["groups"][group] for result in results if result["index"] == int(index))

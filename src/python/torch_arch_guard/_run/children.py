@@ -27,14 +27,14 @@ def _mended(env: Mapping[str, str]) -> dict[str, str]:
     return changes
 
 
-def _through_our_cmake(command: Any, env: Mapping[str, str]) -> Any:
+def _through_our_cmake(command: Any, env: Mapping[str, str], cwd: Any) -> Any:
     """Build backends call cmake by its path, which passes ours by."""
     ours = env.get("TORCH_ARCH_GUARD_RUN_CMAKE", "") + "/bin/cmake"
     if not isinstance(command, (list, tuple)) or not command:
         return command
     real = os.fsdecode(command[0])
-    is_passed_by = real.endswith("/cmake") and os.path.isabs(real) and real != ours
-    if is_passed_by and "TORCH_ARCH_GUARD_RUN_CMAKE" in env and os.access(real, os.X_OK):
+    is_passed_by = real.endswith("/cmake") and real != ours and "TORCH_ARCH_GUARD_RUN_CMAKE" in env
+    if is_passed_by and os.access(os.path.join(os.fsdecode(cwd or ""), real), os.X_OK):
         return [ours, f"--real={real}", *command[1:]]
     return command
 
@@ -50,19 +50,9 @@ def keep_reaching(subprocess: Any) -> None:
         if changes:
             kwargs["env"] = {**env, **changes}
         if is_plain and len(args) == 1 and not (kwargs.get("shell") or kwargs.get("executable")):
-            start(self, _through_our_cmake(args[0], env), **kwargs)
+            start(self, _through_our_cmake(args[0], env, kwargs.get("cwd")), **kwargs)
             self.args = args[0]
         else:
             start(self, *args, **kwargs)
 
     subprocess.Popen.__init__ = __init__
-
-
-def pass_over_built_wheels(cache: Any) -> None:
-    """pip keys them by their source alone. Its cache of downloads stays in use."""
-    start = cache.WheelCache.__init__
-
-    def __init__(self: Any, cache_dir: object, *args: Any, **kwargs: Any) -> None:
-        start(self, None, *args, **kwargs)
-
-    cache.WheelCache.__init__ = __init__

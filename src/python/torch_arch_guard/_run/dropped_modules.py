@@ -19,7 +19,8 @@ def _is_asked_for_by_the_project() -> bool:
     while frame.f_back and frame.f_code.co_name != "<module>":
         frame = frame.f_back
     name, file = frame.f_globals.get("__name__", ""), frame.f_globals.get("__file__", "")
-    is_its_own = os.path.abspath(file).startswith(project.root()) and "-packages" not in file
+    is_installed = "/site-packages/" in file or "/dist-packages/" in file
+    is_its_own = os.path.abspath(file).startswith(project.root()) and not is_installed
     return name in ("__main__", "torch.utils.cpp_extension") or is_its_own
 
 

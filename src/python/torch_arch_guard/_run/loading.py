@@ -28,7 +28,7 @@ def _has_fatbins(path: str) -> bool:
         file.seek(number(header, 40, 8) + number(header, 58, 2) * number(header, 62, 2))
         names = file.read(64)  # the header of the section that names the others
         file.seek(number(names, 24, 8))
-        return b"nv_fatbin" in file.read(min(number(names, 32, 8), 1 << 20))
+        return b"fatbin" in file.read(min(number(names, 32, 8), 1 << 20))
 
 
 def _torch_folder() -> str:

@@ -20,7 +20,7 @@ _SETUP_COMMANDS |= {"bdist_wheel", "bdist_egg", "editable_wheel"}
 _AFTER = {
     "ctypes": "loading.watch_ctypes",
     "subprocess": "children.keep_reaching",
-    "pip._internal.cache": "children.pass_over_built_wheels",
+    "pip._internal.cache": "pip_cache.pass_over_built_wheels",
     "setuptools.build_meta": "project.begin_as_backend",
     "scikit_build_core.build": "project.begin_as_backend",
     "torch": "planned_gpus.give",
