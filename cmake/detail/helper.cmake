@@ -1,4 +1,5 @@
 include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/path_lists.cmake")
 
 # For the summary of `run`.
 function(_tag_note kind text)
@@ -26,20 +27,6 @@ function(_tag_reject_unknown_arguments usage)
   endif()
 endfunction()
 
-# A list does not split after an unmatched bracket. So lists that may hold paths are kept with
-# stand-ins for their brackets, and each item gets its own back as it is used.
-function(_tag_hide_brackets out text)
-  string(REPLACE "[" "%5B%" text "${text}")
-  string(REPLACE "]" "%5D%" text "${text}")
-  set(${out} "${text}" PARENT_SCOPE)
-endfunction()
-
-function(_tag_show_brackets out text)
-  string(REPLACE "%5B%" "[" text "${text}")
-  string(REPLACE "%5D%" "]" text "${text}")
-  set(${out} "${text}" PARENT_SCOPE)
-endfunction()
-
 # These add to the caller's variable `request`: one line, or one for each item of a list.
 function(_tag_say key value)
   string(REPLACE "\n" "\n " value "${value}")
@@ -51,25 +38,6 @@ function(_tag_say_each key values)
   if(NOT values STREQUAL "")
     set(request "${request}${key}=${values}\n" PARENT_SCOPE)
   endif()
-endfunction()
-
-# Configures again when one of these files changes.
-function(_tag_watch files)
-  _tag_hide_brackets(files "${files}")
-  foreach(file IN LISTS files)
-    _tag_show_brackets(file "${file}")
-    _tag_fits_in_list(fits "${file}")
-    if(fits AND IS_ABSOLUTE "${file}" AND EXISTS "${file}")
-      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
-    endif()
-  endforeach()
-endfunction()
-
-function(_tag_fits_in_list out text)
-  set(pair "${text};x")
-  list(LENGTH pair length)
-  string(COMPARE EQUAL ${length} 2 fits)
-  set(${out} ${fits} PARENT_SCOPE)
 endfunction()
 
 function(_tag_work_folder out)
@@ -89,8 +57,8 @@ function(_tag_ask out subject command)
     _tag_say(msvc 1)
   endif()
   if(CMAKE_GENERATOR MATCHES "^Visual Studio")
-    _tag_say(cuda_toolset none)
     _tag_say(cuda_toolset "${CMAKE_VS_PLATFORM_TOOLSET_CUDA}")
+    _tag_say(visual_studio 1)
   endif()
   _tag_say(torch "${torch}")
   _tag_say_each(site "${sites}")

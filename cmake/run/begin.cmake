@@ -9,6 +9,7 @@ if("$ENV{CMAKE_TOOLCHAIN_FILE}" STREQUAL "$ENV{TORCH_ARCH_GUARD_RUN_CMAKE}/toolc
   endif()
 endif()
 
+# Only a sieve, which spares other projects the survey. What the targets link decides.
 function(_tag_is_foreign_torch_project out)
   set(${out} OFF PARENT_SCOPE)
   set(top "${CMAKE_SOURCE_DIR}")

@@ -14,12 +14,11 @@ endfunction()
 # Enabling CUDA tries the project's archs at once, and fails on a retired one, or on `native` with no
 # GPU. The project may set them at any time before that, so this watches the variable.
 function(_tag_mend_architectures variable access value)
-  get_property(known GLOBAL PROPERTY _TAG_KNOWN_ARCHS)
-  get_property(planned GLOBAL PROPERTY _TAG_PLANNED_GPUS)
-  string(REPLACE "." "" planned "${planned}")
+  get_property(known GLOBAL PROPERTY _TAG_KNOWN_ARCHITECTURES)
+  get_property(planned GLOBAL PROPERTY _TAG_PLANNED_ARCHITECTURES)
   foreach(arch IN LISTS value)
     string(REGEX REPLACE "^([0-9]+).*" "\\1" arch "${arch}")
-    if(arch MATCHES "^(native|[1-9][0-9]+)$" AND NOT known MATCHES "compute_${arch}\n")
+    if(arch MATCHES "^(native|[1-9][0-9]+)$" AND NOT arch IN_LIST known)
       set(${variable} "${planned}" PARENT_SCOPE)
     endif()
   endforeach()
@@ -45,11 +44,10 @@ function(_tag_prepare_foreign_project)
     TORCH
     TORCH_ROCM
     OBSTACLE
-    PLANNED_LIST
+    REFUSAL
+    LIST_TO_EXPORT
     KEEPS
-    KEEPS_LIST
     NVCC
-    WANTS_GPU_CODE
   )
     get_property(${name} GLOBAL PROPERTY _TAG_${name})
   endforeach()
@@ -57,11 +55,9 @@ function(_tag_prepare_foreign_project)
     return()
   endif()
   if(NOT OBSTACLE STREQUAL "")
-    file(GLOB_RECURSE kernels "${CMAKE_SOURCE_DIR}/*.cu")
-    list(FILTER kernels EXCLUDE REGEX "/CMakeFiles/|-packages/")
-    if(kernels AND WANTS_GPU_CODE)
+    if(NOT REFUSAL STREQUAL "")
       # Its use of torch may be optional, so only its targets can tell. It may fail before them.
-      _tag_note(error "${OBSTACLE}")
+      _tag_note(error "${REFUSAL}")
       cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _tag_stop_if_it_has_extensions)
     else()
       _tag_note(notice "${CMAKE_SOURCE_DIR} is built as it would be without run: ${OBSTACLE}")
@@ -83,14 +79,11 @@ function(_tag_prepare_foreign_project)
       set(${name} "${toolkit}" CACHE PATH "The CUDA toolkit")
     endif()
   endforeach()
-  set(own "$ENV{TORCH_CUDA_ARCH_LIST}")
-  if(own STREQUAL "" OR NOT KEEPS_LIST)
-    set(ENV{TORCH_CUDA_ARCH_LIST} "${PLANNED_LIST}")
-    set(ENV{TORCH_ARCH_GUARD_RUN_ANSWER} "${PLANNED_LIST}")
+  if(NOT LIST_TO_EXPORT STREQUAL "")
+    set(ENV{TORCH_CUDA_ARCH_LIST} "${LIST_TO_EXPORT}")
+    set(ENV{TORCH_ARCH_GUARD_RUN_ANSWER} "${LIST_TO_EXPORT}")
   endif()
   if(NOT KEEPS)
-    execute_process(COMMAND "${NVCC}" --list-gpu-arch OUTPUT_VARIABLE known ERROR_QUIET)
-    set_property(GLOBAL PROPERTY _TAG_KNOWN_ARCHS "${known}")
     variable_watch(CMAKE_CUDA_ARCHITECTURES _tag_mend_architectures)
   endif()
   cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _tag_guard_foreign_targets)

@@ -65,9 +65,9 @@ endfunction()
 
 function(_tag_stop_if_it_has_extensions)
   _tag_torch_extensions(extensions)
-  get_property(obstacle GLOBAL PROPERTY _TAG_OBSTACLE)
+  get_property(refusal GLOBAL PROPERTY _TAG_REFUSAL)
   if(NOT extensions STREQUAL "")
-    _tag_fail("${obstacle}\nTo build as without run: FORCE_CUDA=0")
+    _tag_fail("${refusal}")
   endif()
 endfunction()
 

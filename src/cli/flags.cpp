@@ -47,10 +47,9 @@ Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
 int run_flags(const FlagsOptions& given, Style style) {
   FlagsOptions options = given;
   if (options.arch) options.arch = arch_list_from(*options.arch, "--arch");
-  const BuildEnvironment environment = read_build_environment();
-  Request request = {environment.wishes, ""};
-  const std::string asked = options.arch.value_or(environment.run_arch);
-  request.wishes.insert(request.wishes.begin(), {Rule::kUser, "--arch", asked});
+  BuildEnvironment environment = read_build_environment();
+  if (options.arch) environment.run_arch = *options.arch;  // the nearer --arch counts
+  const Request request = rank_wishes({}, environment);
   const std::optional<Libtorch> torch = torch_for(options, request);
   const Machine machine = machine_for(options, environment);
   const Toolkit toolkit = toolkit_for(options, machine);

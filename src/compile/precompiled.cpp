@@ -4,6 +4,7 @@
 
 #include "compile/system.hpp"
 #include "host/folders.hpp"
+#include "host/module_names.hpp"
 #include "host/strings.hpp"
 #include "runtime/support/os.hpp"
 
@@ -11,10 +12,10 @@ namespace torch_arch_guard::compile {
 namespace {
 
 // These differ from module to module. GCC passes over a header that turns out to depend on one.
-bool names_module(const std::string& flag) {
-  return starts_with(flag, "-DTORCH_EXTENSION_NAME=") || starts_with(flag, "-DPyInit_") ||
-         starts_with(flag, "-DPyModExport_") || starts_with(flag, "-DTORCH_ARCH_GUARD_") ||
-         (starts_with(flag, "-D") && ends_with(flag, "_EXPORTS"));
+bool names_module(std::string_view flag) {
+  return take_prefix(flag, "-D") &&
+         (starts_with(flag, "TORCH_EXTENSION_NAME=") || starts_with(flag, "TORCH_ARCH_GUARD_") ||
+          !module_of_entry_point(flag).empty() || ends_with(flag, "_EXPORTS"));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "configure/each_fatbin.hpp"
 #include "host/folders.hpp"
+#include "host/module_names.hpp"
 #include "host/paths.hpp"
 #include "host/session.hpp"
 #include "plan/verify.hpp"
@@ -26,7 +27,7 @@ void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
                                     const std::string& name) {
   for (const std::string& module : python_entry_points(file, sections)) {
     // On Windows the project's own entry point stays exported, under its new name.
-    if (module == name || module == name + "_unguarded") continue;
+    if (module == name || module == concat({name, kUnguarded})) continue;
     const std::string text =
         concat({"TorchArchGuard: warning: importing ", printable(module), " is not guarded, as ",
                 "the target's output name is ", name, ".\nFix: set its PREFIX to \"\" and its ",

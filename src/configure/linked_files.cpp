@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "configure/each_fatbin.hpp"
+#include "host/module_names.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
@@ -97,6 +98,21 @@ bool may_have_kernels(const std::string& path) {
   return found;
 }
 
+// Goes by the names in its string tables, which serves objects and archives of every platform.
+bool names_entry_point(const std::string& path, const std::string& module) try {
+  constexpr std::uint64_t kStep = 1U << 20U;
+  FileSource file(path);
+  for (std::uint64_t at = 0; at < file.size(); at += kStep) {
+    const std::string_view bytes = file.peek(at, kStep + kExportEntry.size() + module.size());
+    for (const std::string_view entry : kEntryPoints) {
+      if (contains(bytes, concat({entry, module, {"\0", 1}}))) return true;
+    }
+  }
+  return false;
+} catch (const Error&) {
+  return false;  // the linker will say what is wrong with it
+}
+
 }  // namespace
 
 LinkLine parse_link_line(const Strings& words) {
@@ -123,7 +139,7 @@ LinkLine parse_link_line(const Strings& words) {
   return line;
 }
 
-LinkedCode read_linked_code(const LinkLine& line, const Caller& caller) {
+LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const std::string& module) {
   LinkedCode code;
   if (line.libraries.empty()) return code;
   Strings folders = line.folders;
@@ -145,6 +161,9 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller) {
       }
     } else if (library.is_flag || (is_static && (kernels || library.is_path))) {
       code.prebuilt = std::max(code.prebuilt, Prebuilt::kOther);
+      if (is_static && library.is_path && names_entry_point(places[0], module)) {
+        code.has_entry_point = true;
+      }
     }
     const Strings own = places_of(library, line.folders);
     if (exists && !kernels && std::count(own.begin(), own.end(), places[0]) > 0) {

@@ -21,12 +21,13 @@ struct LinkLine {
 struct LinkedCode {
   Prebuilt prebuilt = Prebuilt::kNone;
   bool may_have_kernels = false;  ///< also if a library is not there yet
+  bool has_entry_point = false;   ///< the module's own is in a prebuilt file
   Strings nvidia_files;           ///< where NVIDIA's static libraries are, or will be
   Strings without_kernels;        ///< the project's files that were read and have none
 };
 
 LinkLine parse_link_line(const Strings& words);
 /// Looks for libraries as the linker will: in the line's folders, then in those of the compilers.
-LinkedCode read_linked_code(const LinkLine& line, const Caller& caller);
+LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const std::string& module);
 
 }  // namespace torch_arch_guard

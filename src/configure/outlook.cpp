@@ -1,5 +1,6 @@
 #include "configure/outlook.hpp"
 
+#include "configure/cuda_sources.hpp"
 #include "configure/isolation.hpp"
 #include "configure/working_toolkit.hpp"
 #include "host/commands.hpp"
@@ -34,6 +35,44 @@ std::string how_to_install(const SurveyRequest& request, const Machine& machine,
                  " where run finds it:", command_line({command})});
 }
 
+std::string list_to_export(const Caller& caller, const Plan& plan) {
+  const BuildEnvironment& environment = caller.environment;
+  const bool has_own = !environment.projects_list.empty();
+  // Where the variable itself says "keep", it holds no list that torch could read.
+  const bool is_kept = plan.keeps && (plan.rule != Rule::kEnvironment || has_own);
+  // A setup.py's list is weighed again with its flags. torch's CMake package uses the list at once:
+  // it fails on a retired arch, and without a list it guesses.
+  const bool stays = caller.is_cmake ? is_kept && environment.has_list : is_kept || has_own;
+  return stays ? "" : torch_arch_list(plan.images);
+}
+
+// Once each, spelled by `name`.
+template <typename Name>
+Strings capabilities_of(const Images& images, Name name) {
+  Strings names;
+  for (const Image& image : images) {
+    const std::string one = name(image.arch.plain());
+    if (names.empty() || names.back() != one) names.push_back(one);
+  }
+  return names;
+}
+
+void describe_outcome(const Caller& caller, const Machine& machine, const Toolkit& toolkit,
+                      const Plan& plan, Outlook& outlook) {
+  const auto dotted = [](Arch arch) { return to_string(arch); };
+  const auto digits = [](Arch arch) { return decimal(arch.number); };
+  if (plan.only_for_these_gpus && (plan.rule == Rule::kDetected || plan.keeps)) {
+    for (const Arch gpu : machine.capabilities()) outlook.gpus.push_back(dotted(gpu));
+    outlook.gpus_are_here = !machine.simulated && !machine.from_files;
+  } else {
+    outlook.gpus = capabilities_of(plan.images, dotted);
+  }
+  outlook.list_to_export = list_to_export(caller, plan);
+  for (const Arch arch : toolkit.known_archs()) outlook.known_architectures.push_back(digits(arch));
+  outlook.planned_architectures = capabilities_of(plan.images, digits);
+  outlook.keeps = plan.keeps;
+}
+
 }  // namespace
 
 Outlook look_ahead(const SurveyRequest& request, const Machine& machine, const std::string& nvcc,
@@ -42,29 +81,18 @@ Outlook look_ahead(const SurveyRequest& request, const Machine& machine, const s
   caller.nvcc = nvcc;
   Outlook outlook;
   outlook.wants_cpu = caller.environment.wants_cpu;
-  outlook.wants_gpu_code = !outlook.wants_cpu && !torch.cpu_only() &&
-                           (!machine.devices.empty() || !caller.environment.run_arch.empty());
+  outlook.expects_kernels = !outlook.wants_cpu && has_cuda_sources(request.project_folder);
   try {
     const Toolkit toolkit = working_toolkit(caller, machine, no_compiler, &torch);
     const Plan plan = make_plan(caller.archs, machine, toolkit, &torch);
-    const bool is_for_gpus =
-        plan.only_for_these_gpus && (plan.rule == Rule::kDetected || plan.keeps);
-    for (const Arch gpu : is_for_gpus ? machine.capabilities() : std::vector<Arch>()) {
-      outlook.gpus.push_back(to_string(gpu));
-    }
-    for (const Image& image : is_for_gpus ? Images() : plan.images) {
-      const std::string gpu = to_string(image.arch.plain());
-      if (outlook.gpus.empty() || outlook.gpus.back() != gpu) outlook.gpus.push_back(gpu);
-    }
-    outlook.gpus_are_here = is_for_gpus && !machine.simulated && !machine.from_files;
-    outlook.arch_list = torch_arch_list(plan.images);
-    outlook.keeps = plan.keeps;
-    // Where the variable itself says "keep", it holds no list that torch could read.
-    outlook.keeps_list = plan.keeps && (plan.rule != Rule::kEnvironment ||
-                                        !caller.environment.projects_list.empty());
+    describe_outcome(caller, machine, toolkit, plan, outlook);
   } catch (const Error& error) {
     outlook.obstacle = error.what();
     if (no_compiler.empty()) outlook.obstacle += how_to_install(request, machine, nvcc, torch);
+    const bool has_gpu = !machine.devices.empty() || !caller.environment.run_arch.empty();
+    if (outlook.expects_kernels && has_gpu && !torch.cpu_only()) {
+      outlook.refusal = outlook.obstacle + "\nTo build for the CPU alone: FORCE_CUDA=0";
+    }
   }
   return outlook;
 }

@@ -7,14 +7,17 @@ namespace torch_arch_guard {
 /// The plan as far as it is known before a foreign project has described any target. It answers
 /// what the project asks about the GPU.
 struct Outlook {
-  Strings gpus;                 ///< the capabilities that it serves, lowest first
-  std::string arch_list;        ///< as torch's own builder takes it
-  bool gpus_are_here = false;   ///< they are the real ones, so the real answers will do
-  bool wants_cpu = false;       ///< the person asked for a build without GPU code
-  bool wants_gpu_code = false;  ///< they did not, and there is a GPU or they named one
+  Strings gpus;                ///< the capabilities that it serves, lowest first
+  bool gpus_are_here = false;  ///< they are the real ones, so the real answers will do
+  std::string list_to_export;  ///< for TORCH_CUDA_ARCH_LIST; empty if that is to stay as it is
+  /// Both as CMake spells them. The planned ones replace a list with any that nvcc does not know.
+  Strings known_architectures;
+  Strings planned_architectures;
   bool keeps = false;
-  bool keeps_list = false;  ///< TORCH_CUDA_ARCH_LIST is to stay as it is
-  std::string obstacle;     ///< why there is no plan, with the fix
+  bool wants_cpu = false;        ///< the person asked for a build without GPU code
+  bool expects_kernels = false;  ///< they did not, and the project's folder has CUDA sources
+  std::string obstacle;          ///< why there is no plan, with the fix
+  std::string refusal;  ///< the same with a way out, if even a build for the CPU must stop for it
 };
 
 /// `nvcc` and `no_compiler` are the survey's.

@@ -31,7 +31,7 @@ TargetFacts read_facts(const TargetRequest& request) {
                                     facts.torch ? &*facts.torch : nullptr);
     facts.isa = query_isa(*facts.toolkit);
   }
-  facts.linked = read_linked_code(line, caller);
+  facts.linked = read_linked_code(line, caller, request.name);
   return facts;
 }
 

@@ -7,6 +7,7 @@
 #include "configure/groups.hpp"
 #include "configure/stable_abi.hpp"
 #include "host/folders.hpp"
+#include "host/module_names.hpp"
 #include "host/strings.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/summary.hpp"
@@ -56,7 +57,7 @@ void keep_own_flags(const TargetRequest& request, const Strings& common, Manifes
   manifest.rule = Rule::kKeep;
   // Its package may well do without a module that is for one GPU alone.
   const Images& own = request.caller.archs.inherited;
-  if (request.has_siblings && !own.empty() && own.front().arch.suffix != Suffix::kNone) {
+  if (request.has_siblings && is_arch_specific(own)) {
     manifest.policy = std::max(manifest.policy, Policy::kWarn);
   }
   if (request.caller.is_cmake) return;
@@ -169,6 +170,15 @@ void add_part(Manifest& manifest, Manifest part, bool external) {
   }
 }
 
+// Many a target without CUDA sources only calls ATen, and is no CPU build of one with kernels.
+bool goes_unchecked(const TargetRequest& request, const Manifest& manifest) {
+  if (manifest.nvcc || request.is_fallback) return false;
+  // Prebuilt kernels get into a foreign project's manifest after linking.
+  if (request.caller.is_foreign) return manifest.cpu_only;
+  // A call in CMake asks for the check of that one target, where a changed import takes in all.
+  return !request.caller.is_cmake;
+}
+
 // The project's PyInit_<name> is renamed wherever it is compiled, and the real one is generated.
 void hook_import(const std::string& name, Recipe& recipe) {
   const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
@@ -178,10 +188,12 @@ void hook_import(const std::string& name, Recipe& recipe) {
                 " is not a plain identifier.\nFix: set its OUTPUT_NAME to the module's name."}));
     return;
   }
-  recipe.hook_definitions = {concat({"PyInit_", name, "=PyInit_", name, "_unguarded"})};
+  const auto rename = [&](std::string_view entry) {
+    recipe.hook_definitions.push_back(concat({entry, name, "=", entry, name, kUnguarded}));
+  };
+  rename(kInitEntry);
 #ifdef __GLIBC__  // see import_hook.cpp.in
-  recipe.hook_definitions.push_back(
-      concat({"PyModExport_", name, "=PyModExport_", name, "_unguarded"}));
+  rename(kExportEntry);
 #endif
   recipe.generated.emplace_back("import_hook.cpp");
 }
@@ -203,7 +215,7 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   }
   Manifest& manifest = recipe.manifest.emplace();
   manifest.name = request.name;
-  manifest.policy = request.policy;
+  manifest.policy = request.policy.value_or(Policy::kError);
   manifest.under_run = request.caller.is_foreign;
   manifest.relocatable = request.relocatable;
   manifest.cxx11_abi = facts.cxx11_abi;
@@ -224,17 +236,20 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   manifest.prebuilt = facts.linked.prebuilt;
   manifest.cpu_only = !manifest.nvcc && !facts.linked.may_have_kernels;
   recipe.nvidia_files = facts.linked.nvidia_files;
-  // Nothing says that such a target of a foreign project stands in for one with kernels.
-  if (manifest.cpu_only && request.caller.is_foreign && request.caller.is_cmake) {
-    manifest.policy = Policy::kOff;
-  }
+  if (!request.policy && goes_unchecked(request, manifest)) manifest.policy = Policy::kOff;
   if (manifest.cpu_only) {
     recipe.summary.push_back(summary_line("archs", "none: a CPU-only build"));
     recipe.watched = facts.linked.without_kernels;
   }
 
   if (request.kind != TargetKind::kPart) recipe.generated = {"manifest.cpp"};
-  if (request.kind == TargetKind::kModule) hook_import(request.name, recipe);
+  if (request.kind == TargetKind::kModule) {
+    // The entry point is renamed as it compiles, which is too late for a prebuilt one.
+    if (!facts.linked.has_entry_point) hook_import(request.name, recipe);
+    if (recipe.hook_definitions.empty() || manifest.policy == Policy::kOff) {
+      recipe.summary.push_back(summary_line("notice", "its import is not checked"));
+    }
+  }
   // Under CMake they follow the project's options, which may include -fno-exceptions or -Werror.
   recipe.generated_flags =
       request.caller.msvc ? Strings{"/EHsc", "/WX-"} : Strings{"-fexceptions", "-w"};

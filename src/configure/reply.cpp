@@ -51,12 +51,14 @@ Json to_json(const Survey& survey) {
   json.set("torch_definitions", survey.torch_definitions);
   json.set("torch_python_definitions", survey.torch_python_definitions);
   const Outlook& outlook = survey.outlook;
-  json.set("planned_gpus", outlook.gpus).set("planned_list", outlook.arch_list);
+  json.set("planned_gpus", outlook.gpus).set("list_to_export", outlook.list_to_export);
   json.set("gpus_are_here", Json::boolean(outlook.gpus_are_here));
+  json.set("known_architectures", outlook.known_architectures);
+  json.set("planned_architectures", outlook.planned_architectures);
+  json.set("keeps", Json::boolean(outlook.keeps));
   json.set("wants_cpu", Json::boolean(outlook.wants_cpu));
-  json.set("keeps_list", Json::boolean(outlook.keeps_list));
-  json.set("wants_gpu_code", Json::boolean(outlook.wants_gpu_code));
-  json.set("keeps", Json::boolean(outlook.keeps)).set("obstacle", outlook.obstacle);
+  json.set("expects_kernels", Json::boolean(outlook.expects_kernels));
+  json.set("obstacle", outlook.obstacle).set("refusal", outlook.refusal);
   return json;
 }
 

@@ -65,16 +65,24 @@ std::string plain_words(std::string text) {
   return text;
 }
 
-void inherit_projects_list(Request& request) {
-  for (Wish& wish : request.wishes) {
-    if (wish.rule != Rule::kProject) continue;
-    try {
-      const std::string list = std::exchange(wish.spec, "");
-      for (const Image& image : parse_spec(list, "").images) insert(request.inherited, image);
-    } catch (const Error&) {
-      continue;  // a blank or malformed list hints at nothing
-    }
+GivenLists read_lists(RequestLines& lines, const Caller& caller) {
+  GivenLists given;
+  for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CMAKE_CUDA_ARCHITECTURES"}) {
+    given.options.push_back({Rule::kUser, "-D" + name, plain_words(lines.text(name))});
   }
+  const Wish own = {Rule::kProject, caller.is_cmake ? "the project's ARCHS" : "the project's archs",
+                    plain_words(lines.text("archs"))};
+  // A project's typo is reported even where a person's list would override it.
+  if (!own.spec.empty()) parse_spec(own.spec, own.origin);
+  given.project = {own};
+  for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CUDA_ARCHITECTURES"}) {
+    given.project.push_back(
+        {Rule::kProject, "the project's " + name, plain_words(lines.text("project_" + name))});
+  }
+  const Repeats repeats = caller.is_cmake ? Repeats::kAddUp : Repeats::kLastWins;
+  given.own_flags = read_nvcc_flags(caller.nvcc_flags, repeats).spec;
+  given.is_foreign = caller.is_foreign;
+  return given;
 }
 
 Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
@@ -82,6 +90,7 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
   caller.is_cmake = lines.flag("cmake");
   caller.msvc = lines.flag("msvc");
   caller.cuda_toolset = lines.text("cuda_toolset");
+  if (lines.flag("visual_studio") && caller.cuda_toolset.empty()) caller.cuda_toolset = "none";
   caller.cxx = lines.text("cxx");
   caller.nvcc = lines.text("nvcc");
   caller.torch = lines.text("torch");
@@ -89,35 +98,9 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
   caller.nvcc_flags = lines.all("nvcc_flag");
   caller.environment = environment;
   caller.is_foreign = lines.flag("foreign");
-
-  std::vector<Wish>& wishes = caller.archs.wishes;
-  wishes.push_back({Rule::kUser, "--arch", environment.run_arch});
-  for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CMAKE_CUDA_ARCHITECTURES"}) {
-    wishes.push_back({Rule::kUser, "-D" + name, plain_words(lines.text(name))});
-  }
-  if (!caller.is_foreign &&
-      !environment.projects_list.empty()) {  // it counts as it would without `run`
-    wishes.push_back(
-        {Rule::kEnvironment, "the environment's TORCH_CUDA_ARCH_LIST", environment.projects_list});
-  }
-  wishes.insert(wishes.end(), environment.wishes.begin(), environment.wishes.end());
-  wishes.push_back({Rule::kProject, caller.is_cmake ? "the project's ARCHS" : "the project's archs",
-                    plain_words(lines.text("archs"))});
-  // A project's typo is reported even where a person's list would override it.
-  if (!wishes.back().spec.empty()) parse_spec(wishes.back().spec, wishes.back().origin);
-  for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CUDA_ARCHITECTURES"}) {
-    wishes.push_back(
-        {Rule::kProject, "the project's " + name, plain_words(lines.text("project_" + name))});
-  }
-  const Repeats repeats = caller.is_cmake ? Repeats::kAddUp : Repeats::kLastWins;
-  wishes.push_back(
-      {Rule::kProject, kOwnFlagsOrigin, read_nvcc_flags(caller.nvcc_flags, repeats).spec});
-  if (caller.is_foreign && wishes.back().spec.empty()) {  // as in torch, flags win over the list
-    wishes.back().spec = environment.projects_list;
-  }
+  caller.archs = rank_wishes(read_lists(lines, caller), environment);
   caller.archs.min_arch = plain_words(lines.text("min_arch"));
   caller.archs.steers_nvcc = lines.flag("steers_nvcc");
-  if (caller.is_foreign) inherit_projects_list(caller.archs);
   return caller;
 }
 
@@ -157,6 +140,7 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   request.caller = read_caller(lines, environment);
   request.python = lines.text("python");
   request.source_folder = lines.text("source_folder");
+  request.project_folder = lines.text("project_folder");
   request.machine_files = lines.all("machine_file");
   request.cross = lines.flag("cross");
   request.choose = lines.flag("choose");
@@ -192,6 +176,7 @@ TargetRequest parse_target_request(std::string_view text, const BuildEnvironment
   request.name = lines.text("name");
   request.title = lines.text("title");
   request.has_siblings = lines.flag("has_siblings");
+  request.is_fallback = lines.flag("is_fallback");
   const std::optional<TargetKind> kind = value_in<TargetKind>(kKindNames, lines.text("kind"));
   if (!kind) fail({"the request names no kind of target"});
   request.kind = *kind;

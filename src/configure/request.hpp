@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,8 +11,6 @@
 /// What CMake and the Python package send: a file of `key=value` lines, in which a line that starts
 /// with a space continues the value. All ship together, so none of this is a public interface.
 namespace torch_arch_guard {
-
-constexpr const char* kOwnFlagsOrigin = "the project's nvcc flags";
 
 /// What both questions start with.
 struct Caller {
@@ -32,8 +31,9 @@ struct Caller {
 struct SurveyRequest {
   Caller caller;
   std::string python;
-  std::string source_folder;  ///< where relative machine files are; empty for the current folder
-  Strings machine_files;      ///< these win over the environment's
+  std::string source_folder;   ///< where relative machine files are; empty for the current folder
+  std::string project_folder;  ///< where a foreign project's sources are; may be empty
+  Strings machine_files;       ///< these win over the environment's
   bool cross = false;
   bool choose = false;  ///< the compilers that are not named yet
   bool host_is_named = false;
@@ -74,7 +74,7 @@ struct TargetRequest {
   std::string name;
   std::string title;  ///< its name in full, if that differs
   TargetKind kind = TargetKind::kBinary;
-  Policy policy = Policy::kError;
+  std::optional<Policy> policy;
   StableAbiRequest stable_abi;
   std::string folder;               ///< for generated files; empty to write none
   std::string templates;            ///< the folder of what they are generated from
@@ -91,6 +91,7 @@ struct TargetRequest {
   bool relocatable = false;
   bool may_become_wheel = false;
   bool has_siblings = false;  ///< its project has other modules with kernels
+  bool is_fallback = false;   ///< it is what a project builds when it builds no kernels
 };
 
 /// Both throw Error on an unknown key, and on a mistake of the project's that needs no tool to see.

@@ -7,6 +7,21 @@
 
 namespace torch_arch_guard {
 
+/// A module's entry point is one of these, followed by its name. The second is Python 3.15's.
+constexpr std::string_view kInitEntry = "PyInit_";
+constexpr std::string_view kExportEntry = "PyModExport_";
+constexpr std::string_view kEntryPoints[] = {kInitEntry, kExportEntry};
+/// What the project's own entry point gets behind its name, when the guard's takes its place.
+constexpr std::string_view kUnguarded = "_unguarded";
+
+/// The module that a symbol is the entry point of; empty for any other symbol.
+inline std::string_view module_of_entry_point(std::string_view symbol) {
+  for (const std::string_view entry : kEntryPoints) {
+    if (take_prefix(symbol, entry)) return symbol;
+  }
+  return {};
+}
+
 /// The one Python that imports ops.cpython-311-x86_64-linux-gnu.so or ops.cp311-win_amd64.pyd.
 inline std::optional<Version> python_of_module_name(std::string_view name) {
   for (const std::string_view marker : {".cpython-3", ".cp3"}) {

@@ -18,6 +18,8 @@ constexpr const char* kArchVariable = "TORCH_ARCH_GUARD_RUN_ARCH";  ///< --arch
 constexpr const char* kListVariable = "TORCH_ARCH_GUARD_RUN_LIST";
 /// What we last put in that variable for a build to read.
 constexpr const char* kAnswerVariable = "TORCH_ARCH_GUARD_RUN_ANSWER";
+/// The variables by which a project chooses GPU code, as "USE_CUDA !ONLY_CPU".
+constexpr const char* kSwitchesVariable = "TORCH_ARCH_GUARD_RUN_SWITCHES";
 /// The Python of the installer that started a build.
 constexpr const char* kInstallerVariable = "TORCH_ARCH_GUARD_RUN_INSTALLER";
 

@@ -20,6 +20,8 @@ const char* how_to_drop_gpu(const Machine& machine) {
                             : "hide that GPU with CUDA_VISIBLE_DEVICES";
 }
 
+bool is_plain(const Image& image) { return image.arch.suffix == Suffix::kNone; }
+
 class Planner {
  public:
   Planner(const Machine& machine, const Toolkit& toolkit, const Libtorch* torch)
@@ -214,17 +216,12 @@ class Planner {
     if (first != images.end()) images.erase(images.begin(), first);
   }
 
-  // Sources that ask for 9.0a use instructions that 9.0 lacks.
   void heed_inherited(const Request& request) {
-    const Images& inherited = request.inherited;
-    const auto is_plain = [](const Image& image) { return image.arch.suffix == Suffix::kNone; };
-    const Images sass = only(inherited, ImageKind::kSass);
-    const bool is_special = !sass.empty() && std::none_of(sass.begin(), sass.end(), is_plain);
-    if (!plan_.keeps && (request.steers_nvcc || is_special)) {
+    if (!plan_.keeps && (request.steers_nvcc || is_arch_specific(request.inherited))) {
       plan_.keeps = true;
       plan_.why = request.steers_nvcc ? "it steers nvcc itself" : "its sources are for those alone";
     }
-    for (const Image& own : sass) {
+    for (const Image& own : only(request.inherited, ImageKind::kSass)) {
       if (is_plain(own) || !toolkit_.builds(own.arch)) continue;
       Images& images = plan_.images;
       const auto end = std::remove_if(images.begin(), images.end(), [&](const Image& image) {
@@ -278,6 +275,11 @@ class Planner {
 };
 
 }  // namespace
+
+bool is_arch_specific(const Images& images) {
+  const Images sass = only(images, ImageKind::kSass);
+  return !sass.empty() && std::none_of(sass.begin(), sass.end(), is_plain);
+}
 
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
                const Libtorch* torch) {

@@ -41,6 +41,9 @@ struct Plan {
   bool keeps = false;  ///< the project's own flags stay; `images` is for one that has none
 };
 
+/// Whether all of its SASS is like 9.0a, for sources that use instructions which 9.0 lacks.
+bool is_arch_specific(const Images& images);
+
 /// Throws Error, with the fix, where no useful build is possible. `torch` is null if not linked.
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
                const Libtorch* torch);

@@ -73,7 +73,7 @@ std::string spelling_hint(std::string_view word) {
 Spec parse_spec(std::string_view text, std::string_view origin) {
   const std::string plain = plain_typography(text);
   Strings words;
-  for (const std::string_view word : split(plain, " \t\r\n;,\"'[]\\")) {
+  for (const std::string_view word : split(plain, kArchSeparators)) {
     // "8.6 +PTX" and "8.6 + PTX" are one word.
     if (!words.empty() && (word[0] == '+' || words.back().back() == '+')) {
       words.back() += word;

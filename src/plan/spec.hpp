@@ -11,6 +11,9 @@
 /// The one grammar for arch lists. See docs/cmake.md.
 namespace torch_arch_guard {
 
+/// With the quotes and brackets of a pasted list. A list of these alone is blank.
+constexpr std::string_view kArchSeparators = " \t\r\n;,\"'[]\\";
+
 /// Words whose meaning depends on the machine, the toolkit or torch.
 enum class Keyword : std::uint8_t { kNative, kAll, kAllMajor, kCommon, kTorch, kKeep };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/module_names.hpp"
 #include "runtime/binary/library.hpp"
 #include "symbols/elf_symbols.hpp"
 #include "symbols/pe_symbols.hpp"
@@ -11,9 +12,9 @@ namespace torch_arch_guard {
 Strings python_entry_points(Source& file, const Sections& sections) {
   Strings modules;
   const auto collect = [&](const auto& symbols) {
-    for (std::string_view symbol : symbols) {
-      if (take_prefix(symbol, "PyInit_") || take_prefix(symbol, "PyModExport_"))
-        modules.emplace_back(symbol);
+    for (const std::string_view symbol : symbols) {
+      const std::string_view module = module_of_entry_point(symbol);
+      if (!module.empty()) modules.emplace_back(module);
     }
   };
   if (platform_of(file) == Platform::kWindows) {

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from foreign_projects import copy_project, module_in, setup_project
-from harness import PREFIX, cli, cli_json, cuobjdump, fake_driver
+from harness import CLI, PREFIX, cli, cli_json, cuobjdump, fake_driver, run
 from users import simulated, summary
 
 FOR_5090 = {"sm_120", "compute_120"}
@@ -83,6 +83,12 @@ def test_the_list_of_a_projects_script_is_not_the_users(user, tmp_path):
     for users, expected in [("", "(12, 0)\n"), ("8.6", "(8, 6)\n")]:
         env = simulated("RTX 5090", TORCH_CUDA_ARCH_LIST=users)
         assert user.run(*script, env=env, cwd=folder).stdout == expected
+
+
+def test_flags_heeds_a_scripts_list_as_a_guarded_build_does(user):
+    script = ("sh", "-c", 'TORCH_CUDA_ARCH_LIST=8.0 "$0" flags', CLI)
+    done = user.run(*script, env=simulated("RTX 5090"), check=True)
+    assert done.stdout == "-gencode=arch=compute_80,code=sm_80\n"
 
 
 def test_a_build_for_the_cpu_is_not_stopped_by_an_old_gpu(user, tmp_path):
@@ -173,6 +179,15 @@ def test_archs_that_come_by_another_way_are_recorded(user, tmp_path):
     text = summary(build(user, folder, NVCC_APPEND_FLAGS=flags, CCACHE_DISABLE="1"))
     assert "ops: 8.0 12.0+PTX, runs on" in text and "the project chose these archs itself" in text
     assert cli("check", module_in(folder), "--gpu", "8.0", "--strict").returncode == 0
+
+
+def test_a_module_whose_only_kernels_are_prebuilt_is_guarded(user, tmp_path):
+    folder = setup_project(tmp_path / "p", 'named(CUDAExtension, "ops", extra_objects=["k.o"])')
+    nvcc = ("nvcc", "-c", "-Xcompiler=-fPIC", "-gencode=arch=compute_80,code=sm_80")
+    run(*nvcc, "kernel.cu", "-o", "k.o", cwd=folder, check=True)
+    assert "ops: 8.0, runs on A100" in summary(build(user, folder, "A100"))
+    done = user.plainly(user.python, "-c", "import torch, ops", env=simulated("T4"), cwd=folder)
+    assert "ImportError: ops has no GPU code" in done.stderr
 
 
 def test_a_lerp_of_the_projects_own_survives_the_new_standard(user, tmp_path):

@@ -113,6 +113,14 @@ BY_PATH = {
         cmake,
         *words,
     ),
+    "python, from its folder": lambda cmake, words: (
+        "python",
+        "-c",
+        "import os, subprocess, sys; subprocess.check_call([os.path.relpath(sys.argv[1], '/usr'),"
+        " '-S', os.getcwd(), *sys.argv[2:], '-B', os.path.abspath('build')], cwd='/usr')",
+        cmake,
+        *words,
+    ),
     "a shell": lambda cmake, words: ("sh", "-c", '"$0" "$@"', cmake, *words),
 }
 
@@ -139,13 +147,51 @@ def test_a_cmake_that_is_called_by_its_path(user, caller, folder_is, tmp_path):
     assert "Found: 1, kept: 1" in user.plainly(cmake, "-Bbuild", cwd=tmp_path).stdout
 
 
-def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
-    (tmp_path / "kernel.cu").touch()
-    (tmp_path / "ops.c").touch()
-    (tmp_path / "CMakeLists.txt").write_text(
+def with_an_extension(folder, kernel="kernel.cu"):
+    (folder / kernel).parent.mkdir(parents=True, exist_ok=True)
+    (folder / kernel).touch()
+    (folder / "ops.c").touch()
+    (folder / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\nproject(p C)\nadd_library(ops MODULE ops.c)\n"
         "target_link_libraries(ops /nowhere/libtorch.so)\n"
     )
+
+
+@pytest.mark.parametrize("switch, for_cpu", [("USE_CUDA", "0"), ("MY_ONLY_CPU", "Yes")])
+def test_a_switch_of_the_setup_py_above_asks_for_the_cpu(user, switch, for_cpu, tmp_path):
+    with_an_extension(tmp_path)
+    (tmp_path / "setup.py").write_text(
+        f"import os, subprocess\nfrom setuptools import setup\nos.getenv('{switch}')\n"
+        f"subprocess.check_call(['{CMAKE}', '-B', 'build', '--fresh'])\n"
+    )
+    for value, is_stopped in (("", True), (for_cpu, False)):
+        env = simulated("8.6", TORCH_ARCH_GUARD_TOOLKITS=str(tmp_path), **{switch: value})
+        done = user.run(user.python, "setup.py", "build", env=env, cwd=tmp_path)
+        assert (done.returncode != 0) == is_stopped, done.stderr
+        assert ("To build for the CPU alone: FORCE_CUDA=0" in summary(done)) == is_stopped
+
+
+@pytest.mark.parametrize("kernel", [".git/k.cu", "env/share/k.cu", "CMakeFiles/id.cu"])
+def test_kernels_that_are_not_the_projects_stop_nothing(user, kernel, tmp_path):
+    with_an_extension(tmp_path, kernel)
+    (tmp_path / "env/conda-meta").mkdir(parents=True)
+    env = simulated("8.6", TORCH_ARCH_GUARD_TOOLKITS=str(tmp_path))
+    done = user.run(CMAKE, "-Bbuild", env=env, cwd=tmp_path, check=True)
+    assert "is built as it would be without run" in summary(done)
+
+
+def test_native_becomes_an_arch_that_nvcc_knows(user, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(p C)\nset(Torch_USED ON)\n"
+        "set(CMAKE_CUDA_ARCHITECTURES native)\n"
+        'message(STATUS "Archs: ${CMAKE_CUDA_ARCHITECTURES}")\n'
+    )
+    done = user.run(CMAKE, "-Bbuild", env=simulated("12.9"), cwd=tmp_path, check=True)
+    assert "Archs: 121\n" in done.stdout
+
+
+def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
+    with_an_extension(tmp_path)
     for value, is_stopped in (("1", True), ("off", False)):
         env = simulated("8.6", TORCH_ARCH_GUARD_TOOLKITS=str(tmp_path), FORCE_CUDA=value)
         done = user.run(CMAKE, "-B", value, env=env, cwd=tmp_path)

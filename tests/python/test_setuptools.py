@@ -69,6 +69,7 @@ def test_a_projects_own_gencode_flags_are_its_archs_until_a_person_overrides_the
     assert (cuobjdump(project.file("plain")), project.manifest()["rule"]) == ({"sm_80"}, "project")
     done = project.build({**AMPERE, "TORCH_CUDA_ARCH_LIST": "sm_86"})
     assert "overrides the project's nvcc flags: sm_80" in done.stdout
+    assert "TorchArchGuard: warning: the environment's TORCH_CUDA_ARCH_LIST over" in done.stderr
     assert cuobjdump(project.file("plain")) == {"sm_86"}
 
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 import mmap
 import os
 import sys
 from pathlib import Path
-from typing import Any, Callable, ContextManager
+from typing import Any, Callable, ContextManager, Sequence
 
 from . import _guard_code, _toolkit, _wheel
 from ._helper import Survey, verify
@@ -28,29 +27,36 @@ def has_sycl(extension: Any) -> bool:
     return "c10_xpu" in extension.libraries or any(map(is_sycl, extension.sources))
 
 
+def is_fallback(command: Any, extension: Any) -> bool:
+    """Whether it is for the CPU, in a build with no GPU code. Linking cudart, it calls others'."""
+    has_gpu_code = any(has_cuda(one) or has_sycl(one) for one in command.extensions)
+    return not has_gpu_code and "cudart" not in extension.libraries
+
+
 def work_folder(command: Any, extension: Any) -> Path:
     return Path(command.build_temp, "torch_arch_guard", extension.name).absolute()
 
 
-def building_fast(command: Any, extension: Any) -> ContextManager[None]:
+def building_fast(command: Any, extension: Any, options: Options) -> ContextManager[None]:
     folder = work_folder(command, extension)
     name = extension.name.rpartition(".")[2]
-    legacy = getattr(extension, OPTIONS, Options()).legacy
-    launcher = Launcher(name, folder, os.getcwd(), extension.sources, legacy)
+    launcher = Launcher(name, folder, os.getcwd(), extension.sources, options.legacy)
     return launcher.installed(verbose=True, compiler=command.compiler)
 
 
-def guard(command: Any, extension: Any, found: Survey, build: Callable[[Any], None]) -> None:
+def guard(
+    command: Any, extension: Any, options: Options, found: Survey, build: Callable[[Any], None]
+) -> None:
     """`command` is the running build_ext, and `build` its own way of building an extension."""
-    with building_fast(command, extension):
-        _Build(command, extension, found).run(build)
+    with building_fast(command, extension, options):
+        _Build(command, extension, options, found).run(build)
 
 
 def build_guarded(
-    command: Any, extension: Any, found: Survey, build: Callable[[Any], None]
+    command: Any, extension: Any, options: Options, found: Survey, build: Callable[[Any], None]
 ) -> None:
     try:
-        guard(command, extension, found, build)
+        guard(command, extension, options, found, build)
     except ArchGuardError as error:
         # setuptools prints this without a traceback, and forgives it in an optional extension.
         from distutils.errors import CompileError
@@ -58,35 +64,32 @@ def build_guarded(
         raise CompileError(str(error)) from None
 
 
-def _holds(path: str | os.PathLike[str], text: str) -> bool:
+def _holds(path: str, text: str) -> bool:
     if not os.path.isfile(path) or not os.path.getsize(path):
         return False
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
         return contents.find(text.encode()) >= 0
 
 
+def _without_torchs_limited_api(flags: Sequence[str]) -> list[str]:
+    """torch adds its own choice last, where it would win over the project's and the recipe's."""
+    places = [at for at, flag in enumerate(flags) if flag.startswith("-DPy_LIMITED_API=")]
+    return [flag for at, flag in enumerate(flags) if at not in places[-1:]]
+
+
 class _Build:
-    def __init__(self, command: Any, original: Any, found: Survey) -> None:
+    def __init__(self, command: Any, original: Any, options: Options, found: Survey) -> None:
         self.command = command
         self.original = original  # never changed: sdist reads it
+        self.options = options
         self.found = found
         self.module = original.name.rpartition(".")[2]
         self.work = work_folder(command, original)
 
-        self.options = getattr(original, OPTIONS, Options())
-        if "cudart" in original.libraries and not self.options.policy and not has_cuda(original):
-            # Its kernels are others', so it is no CPU build.
-            self.options = dataclasses.replace(self.options, policy="off")
-
         given = original.extra_compile_args
         given = given if isinstance(given, dict) else {"cxx": given, "nvcc": given}
-        self.flags = {compiler: list(flags) for compiler, flags in given.items()}
-        for flags in self.flags.values() if self.options.stable_abi else ():
-            # torch has added its own choice, which would win over the project's and the recipe's.
-            for torchs in [i for i, one in enumerate(flags) if one.startswith("-DPy_LIMITED_API=")][
-                -1:
-            ]:
-                del flags[torchs]
+        own = _without_torchs_limited_api if self.options.stable_abi else list
+        self.flags: dict[str, list[str]] = {name: own(flags) for name, flags in given.items()}
         for compiler in ("cxx", "nvcc") if has_cuda(original) else ():
             self.flags[compiler] += _toolkit.include_flags(found)
         self.dlink_flags = self.flags.pop("nvcc_dlink", [])
@@ -96,8 +99,7 @@ class _Build:
             print(f"TorchArchGuard: warning: {self.found.isolation}", file=sys.stderr)
         recipe = self._recipe()
         print(recipe.summary, flush=True)
-        if recipe.manifest and (not recipe.hook_definitions or self.options.policy == "off"):
-            print("  notice  its import is not checked", flush=True)
+        recipe.warn()
 
         # Without ninja only dates are compared, which say nothing of archs.
         output = self.command.get_ext_fullpath(self.original.name)
@@ -117,9 +119,6 @@ class _Build:
         links += [f"-l{one}" for one in (*original.libraries, *command.libraries)]
         links += map(os.fspath, [*original.extra_objects, *original.extra_link_args])
         links.append("SHELL:" + os.environ.get("LDFLAGS", ""))
-        # The entry point is renamed as it compiles, which is too late for a prebuilt one.
-        entries = [f"{kind}_{self.module}\0" for kind in ("PyInit", "PyModExport")]
-        prebuilt = any(_holds(one, entry) for one in original.extra_objects for entry in entries)
         macros = [macro for macro in original.define_macros if len(macro) == 2]
         return make_recipe(
             self.found,
@@ -128,7 +127,7 @@ class _Build:
             original.sources,
             title=original.name,
             folder=self.work,
-            is_module=not prebuilt,
+            is_module=True,
             nvcc_flags=self.flags["nvcc"],
             dlink_flags=self.dlink_flags,
             links=links,

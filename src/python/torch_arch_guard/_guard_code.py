@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Iterable
 
 from . import _launcher
-from ._helper import Survey, host_compiler, prefix
+from ._helper import Survey, host_compiler, prefix, sources_folder
 from ._plan import Recipe, digest
 from ._program import ArchGuardError
 
@@ -35,7 +35,7 @@ def include_folder() -> str:
 
 
 def _command(source: Path, output: Path, flags: list[str]) -> list[str]:
-    folders = [str(prefix() / "share/torch-arch-guard/src"), include_folder()]
+    folders = [str(sources_folder()), include_folder()]
     folders += [sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
     if os.name != "nt":
         start = [*host_compiler(), *shlex.split(os.environ.get("CXXFLAGS", ""))]
@@ -73,8 +73,8 @@ def _compile(work: Path, stem: str, text: str, version: str, flags: list[str]) -
 
 def compile_guard(found: Survey, recipe: Recipe, folder: Path, shared: Path) -> list[str]:
     """The objects to link. `folder` has the generated sources, and `shared` gets the runtime."""
-    share = prefix() / "share/torch-arch-guard"
-    inputs = sorted([*share.glob("src/**/*.*"), *prefix().glob("include/torch_arch_guard/**/*.*")])
+    headers = Path(include_folder()).glob("torch_arch_guard/**/*.*")
+    inputs = sorted([*sources_folder().glob("**/*.*"), *headers])
     version = digest(*(path.read_bytes() for path in inputs))
 
     # Python.h wants to come first. Where the hook would go without it, this must fail.

@@ -32,6 +32,11 @@ def prefix() -> Path:
     return helper().parents[2]
 
 
+def sources_folder() -> Path:
+    """Holds runtime.cpp, and the folder `runtime` that it includes."""
+    return prefix() / "share/torch-arch-guard/src"
+
+
 def _run(*words: str, subject: str = "") -> str:
     try:
         done = subprocess.run([str(helper()), *words], capture_output=True, timeout=120)
@@ -83,12 +88,12 @@ class Survey:
     foreign: bool  #: `run` asks, for a project that never adopted us
     # Only then are these known. src/configure/outlook.hpp describes them.
     planned_gpus: list[str]
-    planned_list: str
+    list_to_export: str
     gpus_are_here: bool
     wants_cpu: bool
-    wants_gpu_code: bool
-    keeps_list: bool
+    expects_kernels: bool
     obstacle: str
+    refusal: str
 
     def plan(self, name: str, request: Iterable[tuple[str, object]]) -> Any:
         known = {"torch": self.torch, "nvcc": self.nvcc, "chosen_host": self.host, "name": name}
@@ -107,12 +112,13 @@ def torch_folder() -> str:
     return os.path.dirname(spec.origin) if spec and spec.origin else ""
 
 
-def survey(nvcc: str = "", *, foreign: bool = False) -> Survey:
+def survey(nvcc: str = "", *, foreign: bool = False, project: str = "") -> Survey:
     """Chooses the toolkit, unless `nvcc` names it. torch is read, not imported."""
     torch = torch_folder()
     named_host = len(host_compiler()) > 1 or os.environ.get("CC")  # torch hands CC to nvcc
     request = {"torch": torch, "python": sys.executable, "choose": 1, "nvcc": nvcc}
     request.update(named_host=named_host, cc=os.environ.get("CC"), foreign=foreign)
+    request.update(project_folder=project)
     reply = _ask("survey", request.items(), "TorchArchGuard: ")
     found: Survey = from_reply(Survey, {**reply, "torch": torch, "foreign": foreign})
     return found

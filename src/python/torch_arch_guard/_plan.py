@@ -12,7 +12,7 @@ import sysconfig
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
 
-from ._helper import Survey, from_reply, note, prefix
+from ._helper import Survey, from_reply, note, sources_folder
 from ._program import ArchGuardError, several
 
 Source = Union[str, "os.PathLike[str]"]
@@ -71,7 +71,8 @@ class Options:
     groups: Sequence[Group] = ()
     legacy: Legacy = Legacy.NONE
     stable_abi: str = ""  #: "default", or the oldest torch
-    # What `run` has seen of a foreign project. src/configure/request.hpp describes them.
+    # What has been seen of the rest of the project. src/configure/request.hpp describes them.
+    is_fallback: bool = False
     steers_nvcc: bool = False
     has_siblings: bool = False
 
@@ -125,7 +126,12 @@ class Recipe:
     device_link_flags: list[str]
     generated: list[str]
     summary: str
+    warning: str
     if_compiling_fails: str
+
+    def warn(self) -> None:
+        if self.warning:
+            print(f"TorchArchGuard: warning: {self.warning}", file=sys.stderr, flush=True)
 
     @contextlib.contextmanager
     def explaining_failure(self) -> Iterator[None]:
@@ -163,7 +169,7 @@ def make_recipe(
         ("kind", "module" if is_module else "binary"),
         ("title", title),
         ("folder", folder),
-        ("templates", prefix() / "share/torch-arch-guard/src/runtime/hook"),
+        ("templates", sources_folder() / "runtime/hook"),
         ("archs", options.archs),
         ("min_arch", options.min_arch),
         ("policy", options.policy),
@@ -171,6 +177,7 @@ def make_recipe(
         ("wheels_python", wheels_python),
         ("free_threaded", IS_FREE_THREADED),
         *(("own_setting", one) for one in own_settings),
+        ("is_fallback", options.is_fallback),
         ("steers_nvcc", options.steers_nvcc),
         ("has_siblings", options.has_siblings),
         ("relocatable", bool(dlink_flags)),

@@ -96,10 +96,8 @@ def _load(
         sources = ["cuda.cu"] if given.get("cuda_sources") else []
     if is_for_sycl(given):
         return function(**given)
-    if not options.groups and not any(map(is_cuda, sources)):
-        if not options.stable_abi:  # no GPU code, so nothing to guard
-            return _build_fast(function, given, sources, options)
-        options = dataclasses.replace(options, policy="off")
+    if not (options.groups or options.stable_abi or any(map(is_cuda, sources))):
+        return _build_fast(function, given, sources, options)  # nothing to plan or to verify
     return build_guarded(function, given, sources, options, _toolkit.choose_toolkit())
 
 
@@ -124,6 +122,7 @@ def build_guarded(
     recipe = planner(name)
     if given.get("verbose"):
         print(recipe.summary, flush=True)
+    recipe.warn()
     if "sources" in given:
         given["sources"] = list(recipe.sources)
 

@@ -7,14 +7,13 @@ Every other name of that module can be imported from here too.
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import functools
 import os
 from typing import Any, Callable, Sequence
 
 from . import _toolkit
-from ._extension import OPTIONS, build_guarded, building_fast, has_cuda, has_sycl
+from ._extension import OPTIONS, build_guarded, building_fast, has_cuda, has_sycl, is_fallback
 from ._helper import Survey
 from ._plan import (
     IS_FREE_THREADED,
@@ -109,24 +108,19 @@ def _marked(extension: Any, options: Options) -> Any:
 
 
 def _build(command: Any, extension: Any, plain: Callable[[Any], None]) -> None:
-    options: Options = getattr(extension, OPTIONS, Options())
-    is_ours = hasattr(extension, OPTIONS)
-    is_for_cpu = not has_cuda(extension) and "cudart" not in extension.libraries
     if has_sycl(extension) or not (has_cuda(extension) or "c10" in extension.libraries):
         return plain(extension)
-    # Without kernels, one counts only as the stand-in for one with them.
-    has_gpu_code = any(has_cuda(one) or has_sycl(one) for one in command.extensions)
-    is_fallback = is_for_cpu and not has_gpu_code
-    is_asked = is_ours and (options != Options() or not is_for_cpu)
-    if not (has_cuda(extension) or is_fallback or is_asked):
-        with building_fast(command, extension), portable_link(command, extension):
-            return plain(extension)
-    if is_for_cpu and not is_fallback and not options.policy:
-        extension = copy.copy(extension)
-        setattr(extension, OPTIONS, dataclasses.replace(options, policy="off"))
-    found = _chosen_toolkit() if is_ours else _torchs_toolkit()
+    is_ours = hasattr(extension, OPTIONS)
+    options = getattr(extension, OPTIONS, Options())
+    options = dataclasses.replace(options, is_fallback=is_fallback(command, extension))
+    is_our_cuda_extension = is_ours and "cudart" in extension.libraries
     with portable_link(command, extension):
-        build_guarded(command, extension, found, plain)
+        if has_cuda(extension) or is_our_cuda_extension or options != Options():
+            found = _chosen_toolkit() if is_ours else _torchs_toolkit()
+            build_guarded(command, extension, options, found, plain)
+        else:
+            with building_fast(command, extension, options):
+                plain(extension)
 
 
 @functools.lru_cache(maxsize=None)

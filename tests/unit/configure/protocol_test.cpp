@@ -120,6 +120,50 @@ TEST(Recipe, AdoptedLibrariesSeeEveryChangeOfTools) {
   EXPECT_NE(make_recipe(target(lines), with_torch).adopted_definitions, before);
 }
 
+TEST(Recipe, ATargetWithoutCudaSourcesIsCheckedOnlyWhereThatTellsSomething) {
+  const auto policy = [](const std::string& lines, bool links_kernels) {
+    TargetFacts facts;
+    facts.linked.may_have_kernels = links_kernels;
+    return make_recipe(target(lines), facts).manifest.value_or(Manifest()).policy;
+  };
+  for (const bool links_kernels : {false, true}) {
+    EXPECT_EQ(policy("", links_kernels), Policy::kOff);
+    EXPECT_EQ(policy("policy=warn", links_kernels), Policy::kWarn);
+    EXPECT_EQ(policy("is_fallback=1", links_kernels), Policy::kError);
+    EXPECT_EQ(policy("cmake=1", links_kernels), Policy::kError);
+    const Policy foreign = links_kernels ? Policy::kError : Policy::kOff;
+    EXPECT_EQ(policy("foreign=1", links_kernels), foreign);
+    EXPECT_EQ(policy("foreign=1\ncmake=1", links_kernels), foreign);
+  }
+}
+
+TEST(Recipe, OnlyAKeptModuleThatIsAllArchSpecificMayFailBesideItsSiblings) {
+  const auto policy = [](const std::string& list) {
+    BuildEnvironment environment;
+    environment.run_arch = "keep";
+    environment.projects_list = list;
+    const std::string lines = "foreign=1\nhas_siblings=1\ncuda_source=/k.cu";
+    const Recipe recipe = make_recipe(target(lines, environment), with_nvcc());
+    return recipe.manifest.value_or(Manifest()).policy;
+  };
+  EXPECT_EQ(policy("9.0a"), Policy::kWarn);
+  EXPECT_EQ(policy("9.0a 12.0"), Policy::kError);
+}
+
+TEST(Recipe, APrebuiltEntryPointGetsNoHook) {
+  TargetFacts facts;
+  facts.linked.has_entry_point = true;
+  const Recipe recipe = make_recipe(target("cmake=1"), facts);
+  EXPECT_THAT(recipe.hook_definitions, IsEmpty());
+  EXPECT_THAT(recipe.summary, testing::Contains("  notice  its import is not checked"));
+}
+
+TEST(Request, APastedEmptyListIsBlankWhereverItStands) {
+  BuildEnvironment environment;
+  environment.wishes = {{Rule::kEnvironment, "the variable", "[]"}};
+  EXPECT_EQ(winning_wish(target("TORCH_CUDA_ARCH_LIST=[]", environment).caller.archs), nullptr);
+}
+
 TEST(Recipe, RocmGetsItsOwnFlagsBack) {
   TargetFacts facts;
   facts.torch.emplace().rocm = true;

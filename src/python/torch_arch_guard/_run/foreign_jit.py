@@ -33,7 +33,7 @@ def build(
             raise ArchGuardError(f"TorchArchGuard: {name}: {found.obstacle}")
         if found.planned_gpus:
             builder.CUDA_HOME = _toolkit.home_of(found.nvcc)
-        options = Options(policy="" if has_cuda else "off", legacy=Legacy.IF_NEEDED)
+        options = Options(legacy=Legacy.IF_NEEDED)
         return jit.build_guarded(plain, dict(given), sources, options, found)
     except GuardCodeError as error:
         note("notice", "", f"{name} is built as it would be without run: {error}")

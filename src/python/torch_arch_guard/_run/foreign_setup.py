@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 import importlib
 import os
 from typing import Any, Callable
 
 from .. import _extension
-from .._extension import OPTIONS, has_cuda, has_sycl
+from .._extension import OPTIONS, has_cuda, has_sycl, is_fallback
 from .._guard_code import GuardCodeError, is_guarded
 from .._helper import note, torch_folder
 from .._plan import Legacy, Options
@@ -49,10 +48,9 @@ def _run(plain: Callable[[Any], None], command: Any) -> None:
         return plain(command)
     found = answers.look()
     builds_kernels = any(map(has_cuda, extensions))
-    leaves_kernels = not builds_kernels and project.has_kernels() and not answers.is_wanted_on_cpu()
-    if found.obstacle and (builds_kernels or (leaves_kernels and found.wants_gpu_code)):
-        way_out = "" if builds_kernels else "\nTo build for the CPU alone: FORCE_CUDA=0"
-        raise _stop("", found.obstacle + way_out)
+    stop = found.obstacle if builds_kernels else found.refusal
+    if stop:
+        raise _stop("", stop)
     # Projects set this for their authors' machines. Without it, compiles wait for memory.
     jobs = os.environ.get("MAX_JOBS", "")
     if jobs != project.USERS_JOBS and jobs.isdigit() and int(jobs) > (os.cpu_count() or 1):
@@ -62,7 +60,7 @@ def _run(plain: Callable[[Any], None], command: Any) -> None:
     finally:
         if jobs:
             os.environ["MAX_JOBS"] = jobs
-    if leaves_kernels:
+    if found.expects_kernels and not builds_kernels:
         _report_cpu_build(command.distribution.get_name(), found.obstacle)
 
 
@@ -81,16 +79,12 @@ def _build_extension(
         note("notice", "", aside + "its project does not use torch's BuildExtension")
         return plain(command, extension)
 
-    with_kernels = sum(map(has_cuda, command.extensions))
-    is_fallback = not with_kernels and project.has_kernels() and not answers.is_wanted_on_cpu()
-    marked = copy.copy(extension)
     options = Options(
-        policy="" if has_cuda(extension) or is_fallback else "off",
         legacy=Legacy.IF_NEEDED,
+        is_fallback=is_fallback(command, extension) and answers.look().expects_kernels,
         steers_nvcc=_steers_nvcc(builder),
-        has_siblings=with_kernels > 1,
+        has_siblings=sum(map(has_cuda, command.extensions)) > 1,
     )
-    setattr(marked, OPTIONS, options)
     started = []
 
     def build(guarded: Any) -> None:
@@ -99,7 +93,7 @@ def _build_extension(
 
     work = str(_extension.work_folder(command, extension))
     try:
-        _extension.guard(command, marked, answers.look(), build)
+        _extension.guard(command, extension, options, answers.look(), build)
     except Exception as error:
         if started:
             note("error", work, str(error))

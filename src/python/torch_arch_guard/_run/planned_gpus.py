@@ -42,7 +42,8 @@ def _answer(cuda: Any, name: str, planned: Callable[..., Any]) -> None:
 
 def give(torch: Any) -> None:
     found = prepare()
-    if found is None or not project.may_build_kernels():
+    # Some projects generate their sources, or keep them elsewhere.
+    if found is None or not (found.expects_kernels or project.names_cuda_extension()):
         return
     if found.gpus_are_here and torch.cuda.is_available():
         return

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 import sys
 from pathlib import Path
 from typing import Any
 
+from . import switches
 from .startup import BUILD
 
-_MOST_FILES = 50_000  # a clone may hold a data set
+# This changes a build's variables, so it is stricter than the sieve in cmake/run/begin.cmake.
 _USES_TORCH = re.compile(r"\b(import|from)\s+torch\b|find_package\s*\(\s*Torch\b")
 _CALLS_SETUP = re.compile(
     r"from\s+(setuptools|distutils\.core|skbuild)\s+import\s+(\*|(\([^)]*|(.|\\\n)*)\bsetup\b)"
@@ -39,26 +39,14 @@ def variables() -> dict[str, str]:
     return dict(_READS_VARIABLE.findall(_script))
 
 
-@functools.lru_cache(maxsize=None)
-def has_kernels() -> bool:
-    if "CppExtension(" in _script and not re.search(r"(?i)cuda|\.cu\b", _script):
-        return False  # any in its folder are somebody else's
-    seen = 0
-    for folder, inner, files in os.walk(root()):
-        if any(name.endswith(".cu") for name in files):
-            return True
-        seen += len(inner) + len(files)
-        if seen > _MOST_FILES:
-            break
-        is_environment = "pyvenv.cfg" in files or "conda-meta" in inner
-        is_built = "CMakeCache.txt" in files and folder != root()
-        inner[:] = [] if is_environment or is_built else [one for one in inner if one[0] != "."]
-    return False
+def folder_with_sources() -> str:
+    """Empty outside a build, and where any kernels in that folder are somebody else's."""
+    is_for_cpu = "CppExtension(" in _script and not re.search(r"(?i)cuda|\.cu\b", _script)
+    return "" if is_for_cpu else os.environ.get(BUILD, "")
 
 
-def may_build_kernels() -> bool:
-    """Some generate their sources, or keep them elsewhere."""
-    return "CUDAExtension" in _script or has_kernels()
+def names_cuda_extension() -> bool:
+    return "CUDAExtension" in _script
 
 
 def _text(path: str) -> str:
@@ -71,6 +59,7 @@ def _begin(script: str) -> None:
         return
     _script = script
     os.environ[BUILD] = os.getcwd()
+    switches.announce(variables())
     if uses_torch():  # before its first line, which may read a variable
         from . import answers
 
