@@ -4,6 +4,7 @@
 #include "doctor/checks.hpp"
 #include "doctor/restore_library.hpp"
 #include "doctor/wording.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -55,18 +56,19 @@ void check_library_code(const Environment& env, Findings& findings) {
     }
     Strings evidence = describe_gpus(unserved);
     evidence.push_back(concat({library.path, " has ", to_spec(all)}));
-    const bool is_everywhere = unserved.size() == env.machine.devices.size();
-    Finding& finding = findings.emplace_back(Finding{
-        Id::kLibraryNoCode, is_everywhere && !is_nccl ? Severity::kError : Severity::kWarning,
-        concat({"The ", name, " that torch loads has no GPU code for ", list_capabilities(unserved),
-                ", so ",
-                is_cudnn  ? "convolutions fail."
-                : is_nccl ? "work across GPUs fails."
-                          : "matrix products fail."}),
-        evidence,
-        is_cudnn && library.own_copy.empty()
-            ? replace_cudnn(env, library, unserved[0].capability.value_or(Arch{}))
-            : restore_library(env, library.path)});
+    const bool is_fatal =
+        unserved.size() == env.machine.devices.size() && holds_vital_kernels(library.name);
+    Finding& finding = findings.emplace_back(
+        Finding{Id::kLibraryNoCode, is_fatal ? Severity::kError : Severity::kWarning,
+                concat({"The ", name, " that torch loads has no GPU code for ",
+                        list_capabilities(unserved), ", so ",
+                        is_cudnn  ? "convolutions fail."
+                        : is_nccl ? "work across GPUs fails."
+                                  : "matrix products fail."}),
+                evidence,
+                is_cudnn && library.own_copy.empty()
+                    ? replace_cudnn(env, library, unserved[0].capability.value_or(Arch{}))
+                    : restore_library(env, library.path)});
     finding.subject = name;
   }
 }

@@ -16,6 +16,10 @@ inline bool is_cuda_library(std::string_view name) { return !cuda_family(name).e
 /// Most of NVIDIA's files hold kernels for single archs, and keep some for GPUs that their release
 /// has dropped. These hold the general ones, which are built for exactly the supported GPUs.
 bool holds_general_kernels(std::string_view file_name);
+/// Those of them that a program needs even on one GPU.
+inline bool holds_vital_kernels(std::string_view file_name) {
+  return holds_general_kernels(file_name) && cuda_family(file_name) != "nccl";
+}
 
 /// By a name such as "curand_static": those that choose among their fatbins at run time, so that
 /// each serves only some GPUs.

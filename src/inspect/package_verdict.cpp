@@ -125,8 +125,7 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
     if (own.status == Status::kPartial) verdict.parts.push_back({file, caveat, own.failing.size()});
     if (own.status != Status::kIncompatible) continue;
     verdict.parts.push_back({file, caveat});
-    // Work across GPUs is not what a package is for, unless it is NCCL itself.
-    fails = fails || (is_general(file) && cuda_family(name_of(file->path)) != "nccl");
+    fails = fails || holds_vital_kernels(name_of(file->path));
     // It has code for this GPU, so it is not meant for others.
     fails = fails || (own.blames_driver && is_needed(package, *file));
     if (const int share = blame(package, *file, own); share > most_blame) {
