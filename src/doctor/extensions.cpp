@@ -93,20 +93,19 @@ class ExtensionReader {
     bool is_surely_used = interest_.in_all;
     for (const std::string& path : package.libraries) {
       const std::optional<SharedObject> object = read_shared_object(path);
-      const bool links_torch =
-          object && std::any_of(object->needed.begin(), object->needed.end(), is_torch_library);
       const Strings& names = interest_.file_names;
       const bool was_loaded = std::count(names.begin(), names.end(), name_of(path)) > 0;
       const bool has_code = object && object->has_device_code && !is_cuda_library(name_of(path));
-      const bool counts = interest_.in_all || links_torch || was_loaded ||
+      const bool counts = interest_.in_all || (object && names_torch(*object)) || was_loaded ||
                           (has_code && (is_python_module(path) || ask_origin().requires_torch));
       if (!counts && !(has_code && interest_.in_any_gpu_code)) continue;
       is_surely_used = is_surely_used || counts;
       ExtensionFile& file = extension.files.emplace_back();
       file.path = path;
-      file.links_torch = links_torch;
+      file.code.path = path;
       if (!object || object->has_device_code) read_code(file);
       if (!object) continue;
+      file.links_torch = links_torch(*object);
       file.cudart = object->cudart;
       const auto is_sibling = [&](const std::string& other) { return are_variants(path, other); };
       file.is_variant = !was_loaded &&
@@ -150,7 +149,6 @@ class ExtensionReader {
     Strings wanted;
     std::copy_if(own->required().begin(), own->required().end(), std::back_inserter(wanted),
                  is_torch_symbol);
-    file.links_torch = file.links_torch || !wanted.empty();  // before 1.5, without naming it
     file.cxx11_abi = string_abi(wanted);
     if (!file.missing_libraries.empty() || process.find("libc10.so") == nullptr) return;
 

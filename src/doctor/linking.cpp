@@ -10,6 +10,21 @@
 
 namespace torch_arch_guard::doctor {
 
+bool names_torch(const SharedObject& object) {
+  return std::any_of(object.needed.begin(), object.needed.end(), is_torch_library);
+}
+
+bool links_torch(const SharedObject& object) {
+  if (names_torch(object)) return true;
+  try {
+    FileSource file(object.path);
+    const Strings symbols = elf_required_symbols(file, elf_sections(file));
+    return std::any_of(symbols.begin(), symbols.end(), is_torch_symbol);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 const ElfSymbols* Linker::symbols_of(const std::string& path) {
   const auto [entry, is_new] = symbols_.try_emplace(path);
   try {

@@ -23,6 +23,11 @@ struct Unmet {
   bool is_of_glibc() const { return starts_with(name, "GLIBC_"); }
 };
 
+/// Whether it asks the loader for one of torch's libraries.
+bool names_torch(const SharedObject& object);
+/// Also where it only uses torch's symbols, as modules before torch 1.5 do. It may read the file.
+bool links_torch(const SharedObject& object);
+
 /// Reads each file once.
 class Linker {
  public:

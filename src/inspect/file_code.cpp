@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "host/folders.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "host/packages.hpp"
 
 namespace torch_arch_guard {
@@ -68,7 +69,23 @@ Images arch_list_of(const Contents& file) {
   return archs;
 }
 
+std::vector<const Contents*> deciding_files(const std::vector<const Contents*>& files) {
+  std::vector<const Contents*> own;
+  std::vector<const Contents*> general;
+  for (const Contents* file : files) {
+    if (!is_carried(*file)) own.push_back(file);
+    if (holds_general_kernels(name_of(file->path))) general.push_back(file);
+  }
+  if (!own.empty()) return own;
+  return general.empty() ? files : general;
+}
+
 }  // namespace
+
+bool is_carried(const Contents& file) {
+  // auditwheel and delvewheel put other projects' libraries in .libs.
+  return is_cuda_library(name_of(file.path)) || ends_with(folder_of(file.path), ".libs");
+}
 
 // The commonest one: NVIDIA's libraries mix in a few cubins from other releases.
 std::optional<Version> toolkit_of(const Contents& file) {
@@ -122,9 +139,13 @@ Package package_of(std::string name, const std::vector<const Contents*>& files) 
   std::vector<std::optional<Arch>> minimums;
   std::optional<Policy> of_cpu_builds;
   std::map<std::string, int> variants;
-  for (const Contents* file : files) ++variants[variant_key(file->path)];
-  for (const Contents* file : files) {
+  std::vector<const Contents*> judged;
+  for (const Contents* file : deciding_files(files)) {
     if (!file->manifest && file->units.empty()) continue;
+    judged.push_back(file);
+    ++variants[variant_key(file->path)];
+  }
+  for (const Contents* file : judged) {
     Code& code = package.files.emplace_back(code_of(*file));
     code.is_variant = variants[variant_key(file->path)] > 1;
     for (const Image& image : arch_list_of(*file)) insert(package.archs, image);

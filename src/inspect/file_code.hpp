@@ -16,6 +16,10 @@ Code code_of(const Contents& file);
 /// The fatbins of those first parts, in their order.
 std::vector<const CodeUnit*> judged_units(const Contents& file);
 
+/// Whether it is another project's library, which a package brings along.
+bool is_carried(const Contents& file);
+/// A package's own files speak for it. Carried ones do only where it has no others, and then those
+/// with NVIDIA's general kernels speak for the rest.
 Package package_of(std::string name, const std::vector<const Contents*>& files);
 
 /// Empty unless this is the file with ATen's kernels.

@@ -14,20 +14,7 @@ namespace {
 
 using Files = std::vector<const Contents*>;
 
-bool is_nvidias(const Contents* file) { return !cuda_family(name_of(file->path)).empty(); }
-// auditwheel and delvewheel put other projects' libraries there.
-bool is_carried(const Contents* file) {
-  return is_nvidias(file) || ends_with(folder_of(file->path), ".libs");
-}
-bool is_general(const Contents* file) { return holds_general_kernels(name_of(file->path)); }
-
-Files those_that(const Files& files, bool (*test)(const Contents*), bool answer) {
-  Files kept;
-  for (const Contents* file : files) {
-    if (test(file) == answer) kept.push_back(file);
-  }
-  return kept;
-}
+bool is_nvidias(const Contents* file) { return is_cuda_library(name_of(file->path)); }
 
 void find_deciders(PackageFiles& package) {
   for (const Contents* file : package.files) {
@@ -38,11 +25,8 @@ void find_deciders(PackageFiles& package) {
   for (const auto& [key, files] : alike) {
     if (files.size() > 1) package.variants.insert(files.begin(), files.end());
   }
-  package.is_nvidias = those_that(package.files, is_nvidias, false).empty();
-  Files deciders = those_that(package.files, is_carried, false);
-  if (deciders.empty()) deciders = those_that(package.files, is_general, true);
-  if (deciders.empty()) deciders = package.files;
-  package.code = package_of(package.owner.name, package.torch ? Files() : deciders);
+  package.is_nvidias = std::all_of(package.files.begin(), package.files.end(), is_nvidias);
+  package.code = package_of(package.owner.name, package.torch ? Files() : package.files);
 }
 
 // Its path within the package, without the tags and the extension.
@@ -61,12 +45,12 @@ std::string short_name(const PackageFiles& package, const Contents& file) {
 // left behind or that the driver rejects, any other of its own.
 int blame(const PackageFiles& package, const Contents& file, const FileVerdict& verdict) {
   if (package.torch && libtorch_in(file)) return 4;
-  if (is_carried(&file)) return is_general(&file) ? 3 : 0;
+  if (is_carried(file)) return holds_general_kernels(name_of(file.path)) ? 3 : 0;
   return verdict.left_behind || verdict.blames_driver ? 2 : 1;
 }
 
 bool is_needed(const PackageFiles& package, const Contents& file) {
-  return !is_carried(&file) && package.variants.count(&file) == 0;
+  return !is_carried(file) && package.variants.count(&file) == 0;
 }
 
 std::string listed(const PackageFiles& package, const PackageVerdict& verdict, Caveat caveat) {

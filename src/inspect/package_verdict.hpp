@@ -15,8 +15,7 @@ struct PackageFiles {
   Owner owner;
   std::vector<const Contents*> files;
 
-  // What decides whether it runs: ATen's kernels, if it has them; else its own files, which
-  // NVIDIA's libraries are only where it has no others.
+  // What decides whether it runs: ATen's kernels, if it has them; else the code of its files.
   std::optional<Libtorch> torch = {};
   Package code = {};
   bool is_nvidias = false;

@@ -25,11 +25,13 @@ struct PackageFiles {
 PackageFiles read_files(const InstalledPackage& package) {
   PackageFiles files;
   for (const std::string& path : package.libraries) {
+    // NVIDIA's libraries are slow to read, and decide nothing beside a package's own.
+    if (is_cuda_library(name_of(path))) continue;
     const std::optional<doctor::SharedObject> object = doctor::read_shared_object(path);
-    if (!object || is_cuda_library(name_of(path))) continue;
-    const Strings& needed = object->needed;
+    if (!object) continue;
     files.links_torch =
-        files.links_torch || std::any_of(needed.begin(), needed.end(), is_torch_library);
+        files.links_torch ||
+        (object->has_device_code ? doctor::links_torch(*object) : doctor::names_torch(*object));
     Inventory inventory;
     if (object->has_device_code) take_inventory(path, {}, inventory);
     if (!inventory.files.empty()) files.code.push_back(std::move(inventory.files.front()));

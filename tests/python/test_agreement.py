@@ -9,7 +9,7 @@ import random
 import sysconfig
 
 import pytest
-from environments import MODERN, MODULE, fatbin
+from environments import MODERN, MODULE, NEW_ABI, fatbin, library
 from harness import PREFIX, cli, cli_json, fake_driver, run
 
 SOURCES = PREFIX / "share/torch-arch-guard/src"
@@ -138,3 +138,26 @@ def test_they_agree_on_what_runs_and_on_the_remedy(env, guard, tmp_path):
             machine = fake_driver(*gpus, driver=DRIVERS[cuda], cuda=cuda)
             actions[compare_front_ends(env, machine, bool(manifest["torch"]))] += 1
     assert set(actions) >= {None, "rebuild", "use-newer-gpu", "torch-for-driver"}, actions
+
+
+def refusals(env, module, gpu):
+    """Whether load() and `run` refuse the module of the package ops."""
+    variables = env.variables(fake_driver(gpu))
+    (load,) = cli_json("pick", "ops", "--python", env.python, env=variables)["modules"]
+    question = (module, env.python, sysconfig.get_python_version(), env.site / "torch")
+    rulings = json.loads(cli("_session", "before", *question, env=variables).stdout)
+    return load["refuse"], rulings[str(module)]["refuse"]
+
+
+def test_a_carried_library_speaks_for_its_package_nowhere(env):
+    module = env.torch(MODERN, "13.0").extension("ops", code=fatbin("sm_75"))
+    library(module.with_name("libcublas.so.13"), code=fatbin(MODERN))
+    assert cli("check", module.parent, "--gpu", "8.6").returncode == 1
+    assert refusals(env, module, "8.6") == (True, True)
+    assert refusals(env, module, "7.5") == (False, False)
+
+
+def test_a_module_links_torch_by_its_symbols_alone(env):
+    module = env.torch(MODERN, "13.0").extension("ops")
+    library(module, code=fatbin("sm_75"), uses=[NEW_ABI])
+    assert refusals(env, module, "8.6") == (True, True)
