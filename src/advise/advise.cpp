@@ -119,24 +119,25 @@ Host host_of(const std::vector<Machine>& machines, const PythonEnvironment* pyth
              const Demands& demands) {
   Host host = {python, machines.empty() ? kThisPlatform : machines[0].platform, demands.cpu,
                demands};
-  for (const Machine& machine : machines) {
-    const std::vector<Arch> gpus = machine.capabilities();
-    if (std::any_of(gpus.begin(), gpus.end(), is_integrated)) host.cpu = "aarch64";
-    if (host.cpu.empty() && has_grace_cpu(machine)) host.cpu = "aarch64";
-  }
+  for (const Machine& machine : machines) host.cpu = cpu_of(machine, host.cpu);
   const std::string own = python == nullptr ? "" : python->cpu;
-  if (host.cpu.empty()) host.cpu = own.empty() ? "x86_64" : own;
+  if (host.cpu.empty()) host.cpu = own.empty() ? demands.usual_cpu : own;
   if (!own.empty() && own != host.cpu) host.python = nullptr;  // it is another machine's
   return host;
 }
 
 }  // namespace
 
-bool has_grace_cpu(const Machine& machine) {
-  return std::any_of(machine.devices.begin(), machine.devices.end(), [](const Device& device) {
+std::string cpu_of(const Machine& machine, const std::string& stated) {
+  const auto implies_arm = [&](const Device& device) {
+    if (facts_of(device.capability.value_or(Arch{})).has(kIntegrated)) return true;
+    // These come with a Grace CPU, though their archs are also sold without.
     const std::string name = lowercase(device.name);
-    return contains(name, "gh200") || contains(name, "gb200") || contains(name, "gb300");
-  });
+    return stated.empty() &&
+           (contains(name, "gh200") || contains(name, "gb200") || contains(name, "gb300"));
+  };
+  const std::vector<Device>& gpus = machine.devices;
+  return std::any_of(gpus.begin(), gpus.end(), implies_arm) ? "aarch64" : stated;
 }
 
 Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* python,

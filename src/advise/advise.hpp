@@ -17,6 +17,7 @@ struct Demands {
   std::string torch = {};  ///< "1.9", "1.9.0" or "1.9.0+cu111", as a project pins it
   /// It replaces an installed torch, and adds no companion that is not there.
   bool is_repair = false;
+  std::string usual_cpu = "x86_64";  ///< where neither the GPUs nor the Python tell
 };
 
 struct Choice {
@@ -50,8 +51,9 @@ struct Advice {
   bool cpu_only() const { return choices.empty() && !source; }
 };
 
-/// By the names of its GPUs, whose archs are also sold without that Arm CPU.
-bool has_grace_cpu(const Machine& machine);
+/// The CPU that a machine's GPUs imply, or else the `stated` one, which may be empty. Only a GPU
+/// that shares its chip with the CPU overrules a statement.
+std::string cpu_of(const Machine& machine, const std::string& stated);
 
 /// Each GPU is judged under its own machine's driver, and the first machine's platform counts.
 /// `python` is null if there is none.

@@ -14,7 +14,7 @@ std::optional<PythonEnvironment> python_in_question(
           ".\nFix: give --python-version in its place."});
   }
   if (!wishes.version) return own;
-  if (own && demands.cpu.empty()) demands.cpu = own->cpu;
+  if (own && !own->cpu.empty()) demands.usual_cpu = own->cpu;
   PythonEnvironment other;
   other.version = *wishes.version;
   other.executable =

@@ -23,7 +23,7 @@ struct PythonWishes {
 };
 
 /// The Python to advise for. `own_python` is called only if the asker may be that machine. If
-/// another version takes its place, its CPU becomes one of the `demands`.
+/// another version takes its place, its CPU becomes the usual one of the `demands`.
 /// Throws Error if a program is named that cannot be that machine's.
 std::optional<PythonEnvironment> python_in_question(
     const Asker& asker, const PythonWishes& wishes,

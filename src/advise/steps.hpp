@@ -32,8 +32,6 @@ struct Host {
   }
 };
 
-inline bool is_integrated(Arch gpu) { return facts_of(gpu).has(kIntegrated); }
-
 // pinned_torch.cpp
 /// Throws Error unless it is a release that the tables know.
 void check_pin(const std::string& pin);

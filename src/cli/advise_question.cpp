@@ -85,10 +85,6 @@ Question question_of(const AdviseOptions& options) {
   }
   const Platform platform = options.os ? platform_named(*options.os) : kThisPlatform;
   for (NamedMachine& named : question.machines) named.machine.platform = platform;
-  for (const NamedMachine& named : question.machines) {
-    // Said here, so that it wins over the CPU that --python-version takes from this machine.
-    if (has_grace_cpu(named.machine)) question.demands.cpu = "aarch64";
-  }
   if (options.cpu) question.demands.cpu = cpu_named(*options.cpu);
   if (options.torch) question.demands.torch = torch_named(*options.torch);
   PythonWishes wishes = {platform, !options.python.empty()};

@@ -44,7 +44,7 @@ class Inference {
     env_.python.installed.versions = said.packages;
     read_python();
     read_machine();
-    if (has_grace_cpu(env_.machine)) env_.python.cpu = "aarch64";
+    read_cpu();
     read_torch();
     read_tools();
     read_cudnn();
@@ -95,7 +95,6 @@ class Inference {
         is_windows && field("wsl").empty() ? Platform::kWindows : Platform::kLinux;
     env_.health.in_wsl = !field("wsl").empty();
     env_.python.executable = "python";
-    env_.python.cpu = contains(platform + field("cpu"), "aarch64") ? "aarch64" : "x86_64";
     env_.python.glibc = parse_version(after(field("libc"), "glibc-"));
     if (env_.python.glibc && env_.python.glibc->minor < 17)
       env_.python.glibc.reset();  // old Pythons name their own build's
@@ -141,6 +140,12 @@ class Inference {
                   chips.size() > 1 ? ", the newest of the chips of that name" : ""}));
     }
     if (machine.driver) notes_.push_back("stated: " + describe(*machine.driver));
+  }
+
+  void read_cpu() {
+    const bool says_arm = contains(lowercase(field("platform")) + field("cpu"), "aarch64");
+    const std::string cpu = cpu_of(env_.machine, says_arm ? "aarch64" : "");
+    env_.python.cpu = cpu.empty() ? "x86_64" : cpu;
   }
 
   void read_torch() {

@@ -46,5 +46,16 @@ TEST(Asker, AProgramCannotStandForAnotherMachinesPython) {
             start + "--os asks about another." + fix);
 }
 
+TEST(Asker, AGraceCpuWinsOverTheAskersButNotOverADemand) {
+  Demands demands;
+  const auto x86_python = [] {
+    return std::optional(PythonEnvironment{"python", {3, 9}, "", "x86_64", {}, {}, {}, ""});
+  };
+  python_in_question(kLinuxBox, {Platform::kLinux, false, Version{3, 12}}, x86_python, demands);
+  EXPECT_EQ(advise({machine("GH200")}, nullptr, demands).cpu, "aarch64");
+  EXPECT_EQ(advise({machine("GH200")}, nullptr, {"x86_64"}).cpu, "x86_64");
+  EXPECT_EQ(advise({machine("12.1")}, nullptr, {"x86_64"}).cpu, "aarch64");
+}
+
 }  // namespace
 }  // namespace torch_arch_guard

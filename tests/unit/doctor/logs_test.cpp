@@ -154,5 +154,11 @@ TEST(Report, AGh200HasAnArmCpuAndEachArchOfTheTableIsKnown) {
       testing::AllOf(testing::Contains(cc("8.8")), testing::Not(testing::Contains(cc("10.1")))));
 }
 
+TEST(Report, AThorGetsTheArchsOfTheArmBuild) {
+  Findings findings = diagnose_report({{{"torch", "2.11.0+cu130"}}, {"NVIDIA Thor"}, {}}).findings;
+  doctor::drop_latent(findings);
+  EXPECT_EQ(findings.at(0).id, Id::kReport) << findings[0].message;
+}
+
 }  // namespace
 }  // namespace torch_arch_guard::logs
