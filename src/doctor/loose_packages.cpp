@@ -12,10 +12,10 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-bool is_system_folder(const std::string& folder) {
-  return starts_with(folder, "/lib") || starts_with(folder, "/usr/lib") ||
-         contains(folder, "/lib/python") || os::exists(folder + "/../conda-meta") ||
-         !entries_of(folder, "libcudart.").empty();
+// A traceback also leads into the standard library, and into the lib folders of conda and CUDA.
+bool may_hold_projects(const std::string& folder) {
+  return !is_in_installation(folder) && !contains(folder, "/lib/python") &&
+         !os::exists(folder + "/../conda-meta") && entries_of(folder, "libcudart.").empty();
 }
 
 }  // namespace
@@ -31,14 +31,14 @@ std::vector<InstalledPackage> packages_built_in_place(const Strings& files, Vers
   };
   std::set<std::string> folders = {real_path(".")};
   for (const std::string& file : files) {
-    if (!os::exists(file) || contains(file, "-packages/")) continue;
+    if (!os::exists(file) || top_in_site(file)) continue;
     std::string top = real_path(file);
     while (os::exists(folder_of(top) + "/__init__.py") && folder_of(top) != top)
       top = folder_of(top);
     folders.insert(folder_of(top));
   }
   for (const std::string& folder : folders) {
-    if (is_system_folder(folder)) continue;
+    if (!may_hold_projects(folder)) continue;
     for (InstalledPackage& package : packages_in(folder, python)) add(std::move(package));
   }
   return found;

@@ -68,6 +68,8 @@ std::string import_name(const std::string& path) {
 
 }  // namespace
 
+bool InstalledPackage::is_in_site_packages() const { return top_in_site(folder).has_value(); }
+
 bool is_python_module(const std::string& path) {
   const std::string name = name_of(path);
   return python_of_module_name(name) || contains(name, ".abi3.") || ends_with(name, ".pyd");
@@ -91,7 +93,7 @@ bool are_variants(const std::string& first, const std::string& second) {
 std::vector<InstalledPackage> installed_packages(const PythonEnvironment& python) {
   Strings roots;
   for (const std::string& folder : python.path) {
-    const bool is_site = ends_with(folder, "-packages");
+    const bool is_site = is_site_folder(folder);
     for (const std::string& path : entries_of(folder)) {
       const std::string name = name_of(path);
       const bool is_package = !contains(name, ".") && !starts_with(name, "~") &&
@@ -143,9 +145,8 @@ InstalledPackage named_package(const PythonEnvironment& python, const std::strin
 
 std::optional<SiteEntry> top_in_site(const std::string& path) {
   std::size_t inside = 0;
-  for (const std::string_view site : {"site-packages/", "dist-packages/"}) {
-    const std::size_t at = path.rfind(site);
-    if (at != std::string::npos) inside = std::max(inside, at + site.size());
+  for (std::size_t at = path.find('/'); at != std::string::npos; at = path.find('/', at + 1)) {
+    if (is_site_folder(std::string_view(path).substr(0, at))) inside = at + 1;
   }
   if (inside == 0 || inside == path.size()) return std::nullopt;
   std::string top = path.substr(0, path.find('/', inside));
@@ -153,6 +154,17 @@ std::optional<SiteEntry> top_in_site(const std::string& path) {
   if (ends_with(top, ".egg")) top = path.substr(0, path.find('/', top.size() + 1));
   const std::string name = name_of(top);
   return SiteEntry{path.substr(0, inside), top, name.substr(0, name.find_first_of(".-"))};
+}
+
+bool is_in_system_folder(const std::string& path) {
+  const Pieces starts = {"/lib/", "/lib64/", "/usr/lib"};
+  return std::any_of(starts.begin(), starts.end(),
+                     [&](std::string_view start) { return starts_with(path + "/", start); });
+}
+
+bool is_in_installation(const std::string& path) {
+  return top_in_site(path) || is_in_system_folder(path) || starts_with(path, "/usr/local/lib") ||
+         starts_with(path, "/usr/local/cuda");
 }
 
 InstalledPackage package_around(const std::string& library, Version python) {
@@ -175,8 +187,8 @@ InstalledPackage package_around(const std::string& library, Version python) {
 }
 
 std::string record_of(const InstalledPackage& package) {
-  std::string top = package.folder;
-  while (contains(folder_of(top), "-packages/")) top = folder_of(top);
+  const std::optional<SiteEntry> entry = top_in_site(package.folder);
+  const std::string& top = entry ? entry->path : package.folder;
   return record_listing(folder_of(top), name_of(top) + (ends_with(top, kModuleSuffix) ? "," : "/"));
 }
 

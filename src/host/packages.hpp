@@ -16,7 +16,7 @@ struct InstalledPackage {
   Strings libraries;
   Origin origin = {};  ///< once `origin_of` has been asked
 
-  bool is_in_site_packages() const { return contains(folder, "-packages/"); }
+  bool is_in_site_packages() const;
 };
 
 /// Those with libraries, but for torch and NVIDIA's own. Modules for another Python are left out.
@@ -35,6 +35,10 @@ struct SiteEntry {
 };
 /// The top package or lone module of site-packages that a path lies in. No I/O.
 std::optional<SiteEntry> top_in_site(const std::string& path);
+/// Whether a path is among the libraries of the Linux distribution. No I/O.
+bool is_in_system_folder(const std::string& path);
+/// Whether it lies where things are installed, and so in no project's own folder. No I/O.
+bool is_in_installation(const std::string& path);
 
 /// The top package that a library lies in, with that library first. One that lies in none comes
 /// with its variants beside it, such as ops_sm80 and ops_sm90.

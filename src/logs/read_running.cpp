@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "host/strings.hpp"
 #include "logs/readers.hpp"
 #include "runtime/arch/rules.hpp"
 
@@ -86,10 +87,11 @@ std::optional<Finding> extension_lacks_code(const Case& at_hand) {
       package_of_path(at_hand.log.files.back()) != name)
     return std::nullopt;
   // Any later call may report a kernel's failure, so only a package's own ops are suspects.
-  const std::string& last = at_hand.log.files.back();
+  const std::string last = replaced(at_hand.log.files.back(), "\\", "/");
+  const std::string inside = "/" + last.substr(top_in_site(last).value_or(SiteEntry()).site.size());
   const Pieces marks = {"/ops", "_ops", "cuda", "kernel", "_interface"};
   if (std::none_of(marks.begin(), marks.end(),
-                   [&](std::string_view mark) { return contains(after(last, "-packages"), mark); }))
+                   [&](std::string_view mark) { return contains(inside, mark); }))
     return std::nullopt;
   Finding finding = cause(
       Id::kExtensionNoCode,

@@ -42,10 +42,7 @@ PackageFiles read_files(const InstalledPackage& package) {
 // As opposed to lying in a project's own folder.
 bool is_installed(const Loading& loading) {
   const std::string own = folder_of(folder_of(loading.python)) + "/lib/";
-  const Pieces places = {own, "/lib/", "/lib64/", "/usr/lib", "/usr/local/lib", "/usr/local/cuda"};
-  const auto holds_it = [&](std::string_view place) { return starts_with(loading.library, place); };
-  return contains(loading.library, "-packages/") ||
-         std::any_of(places.begin(), places.end(), holds_it);
+  return is_in_installation(loading.library) || starts_with(loading.library, own);
 }
 
 // It names no archs, as `run` finds those by itself.

@@ -45,7 +45,7 @@ bool ends_search_for_project(const std::string& folder) {
   for (const char* file : {"/CMakeCache.txt", "/build.ninja"}) {
     if (os::exists(concat({folder, file}))) return true;
   }
-  return ends_with(folder, "-packages") || ends_with(folder, "/build");
+  return is_site_folder(folder) || ends_with(folder, "/build");
 }
 
 std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::string& python,

@@ -29,6 +29,10 @@ void read_direct_url(const std::string& folder, Record& record) {
 
 }  // namespace
 
+bool is_site_folder(std::string_view folder) {
+  return ends_with(folder, "site-packages") || ends_with(folder, "dist-packages");
+}
+
 std::string record_listing(const std::string& site, std::string_view start) {
   const Strings names = os::names_in(site);
   const std::string top = lowercase(start.substr(0, start.find_first_of("/.,")));

@@ -16,6 +16,9 @@ struct Record {
   bool is_wheel_file = false;  ///< so on an index, its name may be another project's
 };
 
+/// Whether installers put packages right into this folder.
+bool is_site_folder(std::string_view folder);
+
 /// The .dist-info folder in `site` that lists a path which starts so; empty if none does.
 std::string record_listing(const std::string& site, std::string_view start);
 Record read_record(const std::string& folder);

@@ -20,5 +20,15 @@ TEST(Packages, RocmsLibrariesAreTorchsToo) {
   EXPECT_FALSE(is_torch_library(kNativeLibraries.file_name("torch_ops")));
 }
 
+TEST(Packages, AProjectIsNotInstalledForTheNameOfAFolderAboveIt) {
+  for (const char* project : {"/home/me/my-packages/proj/ops", "/library/proj/ops"}) {
+    EXPECT_FALSE(is_in_installation(project)) << project;
+    EXPECT_FALSE((InstalledPackage{"ops", project, {}}.is_in_site_packages())) << project;
+  }
+  for (const char* path : {"/e/site-packages/ops", "/lib64", "/usr/lib/x86_64-linux-gnu/a.so"}) {
+    EXPECT_TRUE(is_in_installation(path)) << path;
+  }
+}
+
 }  // namespace
 }  // namespace torch_arch_guard
