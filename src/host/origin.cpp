@@ -36,10 +36,11 @@ Origin origin_of(const InstalledPackage& package) {
   }
   // The nearest setup.py to a module may lie deep inside a package, as those of single ops do.
   std::string folder = folder_of(package.libraries.empty() ? package.folder : package.libraries[0]);
-  for (; folder.size() > 1 && !ends_search_for_project(folder); folder = folder_of(folder)) {
-    origin.has_setup_py = os::exists(folder + "/setup.py");
-    if (!origin.has_setup_py && !os::exists(folder + "/pyproject.toml")) continue;
-    origin.project = folder;
+  for (; folder.size() > 1; folder = folder_of(folder)) {
+    const FolderKind kind = kind_of_folder(folder);
+    if (kind == FolderKind::kPlain) continue;
+    if (kind != FolderKind::kOutput) origin.project = folder;
+    origin.has_setup_py = kind == FolderKind::kSetupPy;
     break;
   }
   return origin;

@@ -41,11 +41,14 @@ std::string Rebuilder::lines(const std::string& arch_list, Platform platform) co
                        rebuild_command(*this, arch_list, Shell::kPowerShell));
 }
 
-bool ends_search_for_project(const std::string& folder) {
-  for (const char* file : {"/CMakeCache.txt", "/build.ninja"}) {
-    if (os::exists(concat({folder, file}))) return true;
+FolderKind kind_of_folder(const std::string& folder) {
+  const auto has = [&](const char* file) { return os::exists(concat({folder, file})); };
+  if (has("/CMakeCache.txt") || has("/build.ninja") || is_site_folder(folder) ||
+      ends_with(folder, "/build")) {
+    return FolderKind::kOutput;
   }
-  return is_site_folder(folder) || ends_with(folder, "/build");
+  if (has("/setup.py")) return FolderKind::kSetupPy;
+  return has("/pyproject.toml") ? FolderKind::kPyproject : FolderKind::kPlain;
 }
 
 std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::string& python,
@@ -63,11 +66,11 @@ std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::st
       found.by_uv = installer_in(record) == "uv";
       return found;
     }
-    if (ends_search_for_project(folder)) break;
-    if (os::exists(folder + "/setup.py")) {
-      found.setup_folder = folder;
-      return found;
-    }
+    const FolderKind kind = kind_of_folder(folder);
+    if (kind == FolderKind::kPlain) continue;
+    if (kind != FolderKind::kSetupPy) break;
+    found.setup_folder = folder;
+    return found;
   }
   return std::nullopt;
 }

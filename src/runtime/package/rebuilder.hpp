@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <cstdint>
 #include "runtime/package/record.hpp"
 
 /// How a module would be built again, as far as its own import can tell.
@@ -21,9 +22,15 @@ struct Rebuilder {
   std::string lines(const std::string& arch_list, Platform platform) const;
 };
 
-/// Whether a module below this folder was installed, or made by CMake or a just-in-time build. A
-/// setup.py here or further up would then not build that file again.
-bool ends_search_for_project(const std::string& folder);
+/// What the search for a module's project, upwards from the module, finds in a folder. It ends at
+/// the first that is not plain.
+enum class FolderKind : std::uint8_t {
+  kPlain,
+  kOutput,  ///< of an installer, CMake or a just-in-time build: no project further up made the file
+  kSetupPy,
+  kPyproject,
+};
+FolderKind kind_of_folder(const std::string& folder);
 
 /// Empty unless the module is installed, or lies beside its setup.py.
 std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::string& python,

@@ -1,7 +1,11 @@
 #include "host/packages.hpp"
 
+#include <filesystem>
+#include <fstream>
 #include "builders.hpp"
+#include "host/paths.hpp"
 #include "host/torch_libraries.hpp"
+#include "runtime/package/rebuilder.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -28,6 +32,23 @@ TEST(Packages, AProjectIsNotInstalledForTheNameOfAFolderAboveIt) {
   for (const char* path : {"/e/site-packages/ops", "/lib64", "/usr/lib/x86_64-linux-gnu/a.so"}) {
     EXPECT_TRUE(is_in_installation(path)) << path;
   }
+}
+
+TEST(Packages, TheNearestProjectIsTheOneToBuild) {
+  const std::string outer = with_slashes(testing::TempDir()) + "nested-projects";
+  const std::string inner = outer + "/inner";
+  const std::string module = inner + "/ops/_C.so";
+  std::filesystem::create_directories(os::to_path(inner + "/ops"));
+  std::ofstream(os::to_path(outer + "/setup.py")).close();
+  const auto imports_folder = [&] {
+    return find_rebuilder(module, "python", false).value_or(Rebuilder()).setup_folder;
+  };
+  EXPECT_EQ(imports_folder(), outer);
+
+  std::ofstream(os::to_path(inner + "/pyproject.toml")).close();
+  EXPECT_EQ(imports_folder(), "");
+  EXPECT_THAT(origin_of({"ops", inner + "/ops", {module}}).project, testing::EndsWith("/inner"));
+  std::filesystem::remove_all(os::to_path(outer));
 }
 
 }  // namespace
