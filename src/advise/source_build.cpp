@@ -58,7 +58,7 @@ std::optional<SourceBuild> source_build(const Host& host, const Targets& targets
                newest->cuda >= release->cuda &&
                target.driver.value_or(release->cuda) >= release->cuda;
       };
-      if (release->newest_gcc == 0 || release->cuda.major != build.cuda.major ||
+      if (!release->has_toolkit() || release->cuda.major != build.cuda.major ||
           release->cuda < build.cuda || !std::all_of(targets.begin(), targets.end(), serves)) {
         continue;
       }

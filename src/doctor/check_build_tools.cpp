@@ -64,8 +64,7 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
   const Version cuda = torch != nullptr ? torch->cuda.value_or(Version{}) : Version{};
   const bool has_cuda = cuda.major > 0;
   const Nvcc torchs = {has_cuda ? toolkit_release_for(env.machine, cuda) : cuda};
-  const std::string get_torchs =
-      has_cuda ? get_toolkit(env, toolkit_to_install(env.machine, torch), torchs.version) : "";
+  const std::string get_torchs = has_cuda ? get_toolkit(env, torchs.version) : "";
   const bool is_other = has_cuda && !same_runtime(cuda, toolkit.version);
   const bool is_installed = torch == env.cuda_torch();
   const std::optional<Version> driver = env.machine.driver_cuda();
@@ -74,8 +73,7 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
     return warn(findings, Id::kNvccTooNew, {"The driver is too old for what ", nvcc, " builds."},
                 {toolkit.nvcc, concat({"it needs ", driver_for(floor), " or newer"})},
                 "Update the driver, or keep it. " +
-                    (is_other ? get_torchs
-                              : get_toolkit(env, "install CUDA " + to_string(*driver), *driver)));
+                    (is_other ? get_torchs : get_toolkit(env, newest_release_under(*driver))));
   }
   if (is_other) {
     // A build goes on within a major, as `check_same_cuda` decides.

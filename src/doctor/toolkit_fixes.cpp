@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "host/commands.hpp"
+#include "plan/install_toolkit.hpp"
 
 namespace torch_arch_guard::doctor {
 
@@ -13,11 +14,18 @@ std::string use_toolkit(const Environment& env, const std::string& home) {
                        platform);
 }
 
+std::string get_toolkit(const Environment& env, Version cuda) {
+  return get_toolkit(env, install_release(cuda, env.machine.platform), cuda);
+}
+
 std::string get_toolkit(const Environment& env, const std::string& advice, Version cuda) {
-  const std::string start = "To build extensions, " + advice;
-  if (env.machine.platform != kThisPlatform) return start + ", and set CUDA_HOME to its folder.";
-  return concat(
-      {start, ", and point the shell at it:", use_toolkit(env, usual_toolkit_folder(cuda))});
+  if (env.machine.platform != kThisPlatform) return get_toolkit_anywhere(advice);
+  return concat({"To build extensions, ", advice,
+                 ", and point the shell at it:", use_toolkit(env, usual_toolkit_folder(cuda))});
+}
+
+std::string get_toolkit_anywhere(const std::string& advice) {
+  return concat({"To build extensions, ", advice, ", and set CUDA_HOME to its folder."});
 }
 
 Finding glibc_clash(const Environment& env, Strings evidence) {

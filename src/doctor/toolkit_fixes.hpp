@@ -8,8 +8,12 @@
 /// Fixes for a toolkit that is missing, or that cannot serve.
 namespace torch_arch_guard::doctor {
 
-/// Sentence and commands that install a toolkit and point the shell at it.
+/// Sentence and commands that install a toolkit and point the shell at it. `advice` is that of
+/// plan/install_toolkit.hpp, where it may name more releases than `cuda`.
+std::string get_toolkit(const Environment& env, Version cuda);
 std::string get_toolkit(const Environment& env, const std::string& advice, Version cuda);
+/// The sentence alone, where the toolkit's folder cannot be foreseen.
+std::string get_toolkit_anywhere(const std::string& advice);
 std::string use_toolkit(const Environment& env, const std::string& home);
 /// Why nvcc fails on glibc's declarations, and what to do about it.
 Finding glibc_clash(const Environment& env, Strings evidence);

@@ -135,7 +135,7 @@ std::optional<Finding> toolkit_is_not_torchs(const Case& at_hand) {
                concat({is_torchs_check ? "nvcc is of another major release than torch's CUDA, "
                                        : "The project's own check wants exactly torch's CUDA, ",
                        to_string(*wanted), "."}),
-               doctor::get_toolkit(env, "install CUDA " + to_string(*wanted), *wanted) +
+               doctor::get_toolkit(env, *wanted) +
                    (is_torchs_check ? ""
                                     : "\nOr remove that check from the project, as another minor "
                                       "release works as a rule."));

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "doctor/checks.hpp"
+#include "doctor/toolkit_fixes.hpp"
 #include "host/commands.hpp"
 #include "host/folders.hpp"
 #include "host/installers.hpp"
@@ -32,7 +33,7 @@ std::string toolkit_fix(const Case& at_hand) {
   const Version release = installable_release_for(env.machine, cuda);
   const std::string command = toolkit_command(release, &env.python);
   if (command.empty() || env.machine.platform == Platform::kWindows) {
-    return concat({"To build extensions, ", advice, ", and set CUDA_HOME to its folder."});
+    return doctor::get_toolkit_anywhere(advice);
   }
   return concat({release == cuda ? "Install torch's CUDA, " : "Install a CUDA that suits torch, ",
                  to_string(release), ", and build under run, which finds it:",

@@ -10,6 +10,8 @@ namespace {
 
 constexpr Version kFirstToolkitInConda = {11, 3};
 
+}  // namespace
+
 std::string install_release(Version cuda, Platform platform) {
   const CudaRelease* release = find_release(cuda);
   std::string install = "install CUDA " + to_string(cuda);
@@ -21,8 +23,6 @@ std::string install_release(Version cuda, Platform platform) {
   if (release == nullptr) return install;
   return concat({install, " with g++ ", decimal(release->newest_gcc), " or older"});
 }
-
-}  // namespace
 
 std::string toolkit_to_install(Arch arch, Platform platform) {
   const CudaRelease* newest = newest_toolkit_for(arch);
@@ -51,6 +51,14 @@ Version toolkit_release_for(const Machine& machine, Version cuda) {
     }
   }
   return cuda;
+}
+
+Version newest_release_under(Version driver) {
+  Version newest = driver;
+  for (const CudaRelease& release : cuda_releases()) {
+    if (release.has_toolkit() && driver >= release.cuda) newest = release.cuda;
+  }
+  return newest;
 }
 
 Version installable_release_for(const Machine& machine, Version cuda) {

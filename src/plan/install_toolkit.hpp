@@ -8,7 +8,9 @@
 
 namespace torch_arch_guard {
 
-/// "install CUDA 11.8 with g++ 11 or older": the toolkit for these GPUs and this torch.
+/// "install CUDA 11.8 with g++ 11 or older".
+std::string install_release(Version cuda, Platform platform);
+/// The same for the toolkit for these GPUs and this torch.
 std::string toolkit_to_install(const Machine& machine, const Libtorch* torch);
 std::string toolkit_to_install(Arch arch, Platform platform = kThisPlatform);
 
@@ -17,6 +19,8 @@ std::string toolkit_to_install(Arch arch, Platform platform = kThisPlatform);
 Version toolkit_release_for(const Machine& machine, Version cuda);
 /// The same, but a later one where that suits torch too and only it has a `toolkit_command`.
 Version installable_release_for(const Machine& machine, Version cuda);
+/// The newest toolkit that a driver for this CUDA fully supports.
+Version newest_release_under(Version driver);
 
 /// NVIDIA's wheels have had nvcc itself since CUDA 13. They go into a Python environment.
 inline bool toolkit_comes_as_wheels(Version cuda) { return cuda.major >= 13; }

@@ -14,7 +14,7 @@ constexpr int kIsaOffset = 4;
 constexpr int kHighestArchNumber = 999;
 
 bool release_builds(const CudaRelease& release, Arch arch) {
-  return release.newest_gcc != 0 && release.cuda >= first_toolkit_with(arch.suffix) &&
+  return release.has_toolkit() && release.cuda >= first_toolkit_with(arch.suffix) &&
          release.cuda >= facts_of(arch).first_toolkit && arch.number >= release.lowest_arch &&
          arch.number <= release.highest_arch;
 }

@@ -16,6 +16,9 @@ struct CudaRelease {
   int highest_arch;
   int driver_branch;
   int newest_gcc;
+
+  /// Else it was only a driver.
+  bool has_toolkit() const { return newest_gcc != 0; }
 };
 
 /// Oldest first.

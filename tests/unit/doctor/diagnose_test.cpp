@@ -171,5 +171,13 @@ TEST(Diagnose, ANewTorchMendsItsLibrariesButNoVariable) {
   EXPECT_THAT(problems(env).at(1).fix, StartsWith("Stop preloading it:"));
 }
 
+TEST(Diagnose, AdvisesNoCudaThatWasOnlyADriver) {
+  Environment env = with_nvcc(environment("8.6", {}), "13.0", "7.5 8.0 8.6");
+  env.torch.reset();
+  env.machine.driver = parse_driver("565", "");
+  env.tools.pointers = {{"PATH", "/cuda-13.0/bin", {13, 0}}};
+  EXPECT_THAT(problems(env).back().fix, HasSubstr("install CUDA 12.6 with g++ 13 or older,"));
+}
+
 }  // namespace
 }  // namespace torch_arch_guard::doctor
