@@ -6,6 +6,7 @@
 #include "doctor/toolkit_fixes.hpp"
 #include "host/commands.hpp"
 #include "host/folders.hpp"
+#include "plan/check_torch.hpp"
 #include "plan/install_toolkit.hpp"
 #include "runtime/arch/releases.hpp"
 
@@ -65,7 +66,8 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
   const bool has_cuda = cuda.major > 0;
   const Nvcc torchs = {has_cuda ? toolkit_release_for(env.machine, cuda) : cuda};
   const std::string get_torchs = has_cuda ? get_toolkit(env, torchs.version) : "";
-  const bool is_other = has_cuda && !same_runtime(cuda, toolkit.version);
+  const CudaMatch match = has_cuda ? match_of(toolkit.version, cuda) : CudaMatch::kSameRuntime;
+  const bool is_other = match != CudaMatch::kSameRuntime;
   const bool is_installed = torch == env.cuda_torch();
   const std::optional<Version> driver = env.machine.driver_cuda();
   const Version floor = driver_floor(toolkit.version);
@@ -76,10 +78,8 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
                     (is_other ? get_torchs : get_toolkit(env, newest_release_under(*driver))));
   }
   if (is_other) {
-    // A build goes on within a major, as `check_same_cuda` decides.
-    const char* fault = cuda.major == toolkit.version.major
-                            ? " builds extensions that may fail with "
-                            : " cannot build extensions for ";
+    const char* fault = match == CudaMatch::kOtherRuntime ? " builds extensions that may fail with "
+                                                          : " cannot build extensions for ";
     return warn(findings, Id::kNvccOtherCuda,
                 {nvcc, fault, is_installed ? "this" : "the new", " torch, which uses CUDA ",
                  to_string(cuda), "."},

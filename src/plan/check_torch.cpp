@@ -57,10 +57,16 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
         "\n", how_to_build_for_elsewhere(machine)});
 }
 
+CudaMatch match_of(Version nvcc, Version torch) {
+  if (same_runtime(nvcc, torch)) return CudaMatch::kSameRuntime;
+  return nvcc.major == torch.major ? CudaMatch::kOtherRuntime : CudaMatch::kOtherMajor;
+}
+
 Strings check_same_cuda(const Machine& machine, const Toolkit& toolkit, const Libtorch& torch) {
-  if (!torch.cuda || same_runtime(*torch.cuda, toolkit.version)) return {};
-  // torch's own builder only warns of this too, and many such modules work.
-  if (torch.cuda->major == toolkit.version.major) {
+  if (!torch.cuda) return {};
+  const CudaMatch match = match_of(toolkit.version, *torch.cuda);
+  if (match == CudaMatch::kSameRuntime) return {};
+  if (match == CudaMatch::kOtherRuntime) {
     return {
         concat({"nvcc ", to_string(toolkit.version), " links another CUDA runtime than torch's ",
                 to_string(*torch.cuda), ", so the module may fail"})};
