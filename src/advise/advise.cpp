@@ -11,8 +11,6 @@ namespace {
 
 using namespace advising;
 
-constexpr Arch kOrin = {87};
-
 void note(Advice& advice, Pieces pieces) {
   const std::string text = concat(pieces);
   Strings& notes = advice.notes;
@@ -36,8 +34,8 @@ void add_target(Target target, Targets& targets, Advice& advice) {
   } else if (target.gpu == kThor) {
     note(advice, {"With JetPack 7, which has CUDA 13, Thor takes the builds for Arm servers."});
   } else if (target.gpu == kOrin && !target.driver) {
-    note(advice,
-         {"From JetPack 7.2 on, Orin takes the builds for Arm servers: add --driver 13.2."});
+    note(advice, {"From JetPack 7.2 on, Orin takes the builds for Arm servers: add --driver ",
+                  to_string(kOrinUnifiedFrom), "."});
   } else if (const std::optional<int> branch = last_driver_branch(target.gpu);
              branch && !target.driver) {
     note(advice, {"Driver ", decimal(*branch), " is the last that supports ", gpu, "."});

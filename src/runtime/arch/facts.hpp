@@ -8,6 +8,7 @@
 /// What is known of single archs. The table, with its sources, is runtime/tables/archs.inc.
 namespace torch_arch_guard {
 
+constexpr Arch kOrin = {87};
 /// One chip, which CUDA 13 renamed. Source: Spack's CUDA package.
 constexpr Arch kThorInCuda12 = {101};
 constexpr Arch kThor = {110};

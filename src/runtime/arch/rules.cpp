@@ -8,11 +8,6 @@
 namespace torch_arch_guard {
 namespace {
 
-// Orin rejects desktop Ampere SASS under CUDA 12 (jax-ml/jax#40492) and takes it from 13.2 on
-// (pytorch/pytorch#186285). For the drivers in between, reports disagree.
-constexpr Version kOrinDisputedFrom = {13, 0};
-constexpr Version kOrinUnifiedFrom = {13, 2};
-
 Arch renamed(Arch arch) {
   return arch.plain() == kThorInCuda12 ? Arch{kThor.number, arch.suffix} : arch;
 }
@@ -42,7 +37,7 @@ Outcome pick_image(const Images& images, Arch gpu, std::optional<Version> driver
   for (const Image& image : images) {
     const bool later = matches_once_unified(image, gpu);
     if (!arch_matches(image, gpu) && !(later && unified)) {
-      const bool orin = later && gpu.number == 87;
+      const bool orin = later && gpu.number == kOrin.number;
       const bool disputed = orin && (!driver || *driver >= kOrinDisputedFrom);
       if (disputed && Fit::kDisputed < otherwise.fit) {
         otherwise = {Fit::kDisputed, kOrinUnifiedFrom};
@@ -95,8 +90,10 @@ std::string explain(const Outcome& outcome, Arch gpu) {
     case Fit::kJit:
       return concat({"only PTX for ", to_string(gpu), ", which the driver compiles at first use"});
     case Fit::kDisputed:
-      return "the evidence for desktop Ampere SASS on Orin (8.7) conflicts: it fails under a "
-             "CUDA 12 driver, runs from CUDA 13.2 on, and is uncertain in between";
+      return concat(
+          {"the evidence for desktop Ampere SASS on Orin (8.7) conflicts: it fails under "
+           "a CUDA 12 driver, runs from CUDA ",
+           to_string(kOrinUnifiedFrom), " on, and is uncertain in between"});
     case Fit::kIgnored:
       return concat({"a JIT variable makes the driver ignore its code for ", to_string(gpu)});
     case Fit::kPtxTooNew:

@@ -12,6 +12,11 @@ namespace torch_arch_guard {
 constexpr Version kFirstZstdDriver = {12, 4};   // pytorch/pytorch#161316
 constexpr Version kFirstZstdToolkit = {12, 8};  // that of --compress-mode
 
+// Orin rejects desktop Ampere SASS under CUDA 12 (jax-ml/jax#40492) and takes it from 13.2 on
+// (pytorch/pytorch#186285). For the drivers in between, reports disagree.
+constexpr Version kOrinDisputedFrom = {13, 0};
+constexpr Version kOrinUnifiedFrom = {13, 2};
+
 /// Best first.
 enum class Fit : std::uint8_t {
   kNative,
