@@ -63,9 +63,8 @@ Fit worst_fit(const TorchBuild& build, const Targets& targets) {
 }
 
 bool cudnn_serves(const TorchBuild& build, const Targets& targets) {
-  return std::all_of(targets.begin(), targets.end(), [&](const Target& target) {
-    return !outcome(build.cudnn_images, target.gpu, std::nullopt).surely_fails();
-  });
+  return std::all_of(targets.begin(), targets.end(),
+                     [&](const Target& target) { return build.cudnn_serves(target.gpu); });
 }
 
 std::vector<Arch> gpus_of(const Targets& targets) {

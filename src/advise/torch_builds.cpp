@@ -5,6 +5,7 @@
 
 #include "plan/spec.hpp"
 #include "runtime/arch/releases.hpp"
+#include "runtime/arch/rules.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -143,6 +144,10 @@ std::vector<TorchBuild> all_builds() {
 
 const char* to_string(Publisher publisher) {
   return kPublishers[static_cast<std::size_t>(publisher)];
+}
+
+bool TorchBuild::cudnn_serves(Arch gpu) const {
+  return !outcome(cudnn_images, gpu, std::nullopt).surely_fails();
 }
 
 std::optional<int> patch_of(std::string_view version) {

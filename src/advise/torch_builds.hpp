@@ -60,6 +60,7 @@ struct TorchBuild {
   const std::string& companion(std::string_view name) const {
     return name == "torchvision" ? torchvision : torchaudio;
   }
+  bool cudnn_serves(Arch gpu) const;
   bool is_conda_package() const {
     return publisher == Publisher::kCondaForge || publisher == Publisher::kPytorchChannel;
   }

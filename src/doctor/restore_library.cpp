@@ -108,8 +108,7 @@ std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Ar
   const bool is_ruled_out = !is_wheel && major == 8 && torch.release.version() >= Version{2, 0};
   if (release.empty() || is_ruled_out) {
     const Advice advice = advice_for(env);
-    const bool has_other =
-        !advice.choices.empty() && !(gpu < advice.choices[0].build->cudnn_images[0].arch);
+    const bool has_other = !advice.choices.empty() && advice.choices[0].build->cudnn_serves(gpu);
     return has_other ? concat({install_torch(env), "\nOr do without it: ", without, "."})
                      : concat({"Do without it: ", without, "."});
   }
