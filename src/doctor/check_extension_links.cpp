@@ -33,8 +33,8 @@ Strings symbol_evidence(const ExtensionFile& file) {
 
 class LinkChecker {
  public:
-  LinkChecker(const Environment& env, const Extension& extension)
-      : env_(env), extension_(extension), name_(printable(extension.name)) {}
+  LinkChecker(const Environment& env, const Extension& extension, const InstalledPackage& whole)
+      : env_(env), extension_(extension), whole_(whole), name_(printable(extension.name)) {}
 
   std::optional<Finding> check(const ExtensionFile& file) const {
     if (!file.damage.empty()) {
@@ -56,7 +56,7 @@ class LinkChecker {
 
  private:
   Finding finding(Id id, Severity severity, Pieces message, Strings evidence) const {
-    return {id, severity, concat(message), std::move(evidence), rebuild(env_, extension_)};
+    return {id, severity, concat(message), std::move(evidence), rebuild(env_, whole_)};
   }
 
   // No rebuild helps sources that were written for a newer stable ABI.
@@ -167,20 +167,27 @@ class LinkChecker {
 
   const Environment& env_;
   const Extension& extension_;
+  const InstalledPackage& whole_;
   std::string name_;
 };
 
 }  // namespace
 
+std::optional<Finding> check_links(const Environment& env, const Extension& extension,
+                                   const InstalledPackage& whole) {
+  // A package's files were built together, so its worst one speaks for the rest.
+  std::optional<Finding> worst;
+  for (const ExtensionFile& file : extension.files) {
+    const std::optional<Finding> found = LinkChecker(env, extension, whole).check(file);
+    if (found && (!worst || found->severity > worst->severity)) worst = found;
+  }
+  return worst;
+}
+
 void check_extension_links(const Environment& env, Findings& findings) {
   for (const Extension& extension : env.extensions) {
-    // A package's files were built together, so its worst one speaks for the rest.
-    std::optional<Finding> worst;
-    for (const ExtensionFile& file : extension.files) {
-      const std::optional<Finding> found = LinkChecker(env, extension).check(file);
-      if (found && (!worst || found->severity > worst->severity)) worst = found;
-    }
-    if (worst) findings.push_back(about(extension, *worst));
+    const std::optional<Finding> found = check_links(env, extension, extension);
+    if (found) findings.push_back(about(extension, *found));
   }
 }
 

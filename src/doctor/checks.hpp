@@ -30,6 +30,9 @@ void check_numpy(const Environment& env, Findings& findings);
 void check_triton(const Environment& env, Findings& findings);
 void check_jit_locks(const Environment& env, Findings& findings);
 void check_extension_links(const Environment& env, Findings& findings);
+/// The same for one extension, which may be a part of the `whole` package that a fix rebuilds.
+std::optional<Finding> check_links(const Environment& env, const Extension& extension,
+                                   const InstalledPackage& whole);
 void check_extension_code(const Environment& env, Findings& findings);
 void check_build_tools(const Environment& env, Findings& findings);
 void check_arch_list(const Environment& env, Findings& findings);

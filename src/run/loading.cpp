@@ -106,28 +106,21 @@ std::map<std::string, Ruling> rule_before_loading(const Loading& loading) {
 }
 
 Ruling rule_after_failure(const Loading& loading) {
-  using doctor::Id;
   if (effective_policy(Policy::kError) == Policy::kOff) return {};
   const doctor::Environment env =
       doctor::read_environment({loading.python, Strings{loading.library}});
-  doctor::Findings findings;
-  doctor::check_extension_links(env, findings);
-  doctor::drop_latent(findings);
-  const InstalledPackage package = package_around(loading.library, loading.python_version);
-  for (const doctor::Finding& finding : findings) {
-    const auto is_torchs = [](const doctor::Missing& one) { return is_torch_library(one.name); };
-    const std::vector<doctor::Missing>& missing = env.extensions[0].files[0].missing_libraries;
-    const bool is_for_another = finding.id != Id::kExtensionMissingLibrary ||
-                                std::any_of(missing.begin(), missing.end(), is_torchs);
-    if (finding.severity != Severity::kError || !is_for_another) continue;
-    const std::optional<Manifest>& manifest = env.extensions[0].files[0].code.manifest;
-    const bool needs_other_torch = (env.torch && env.torch->cpu_only() && !missing.empty()) ||
-                                   (manifest && !torch_to_install(*manifest).empty());
-    return {{true, concat({finding.message, "\n  ", join(finding.evidence, "\n  "), "\nFix: ",
-                           needs_other_torch ? finding.fix
-                                             : fix_for({Action::kRebuild}, env, package)})}};
-  }
-  return {};
+  if (env.extensions.empty()) return {};
+  InstalledPackage package = package_around(loading.library, loading.python_version);
+  package.origin = origin_of(package);
+  const std::optional<doctor::Finding> finding = check_links(env, env.extensions[0], package);
+  if (!finding || finding->is_latent || finding->severity != Severity::kError) return {};
+  const auto is_torchs = [](const doctor::Missing& one) { return is_torch_library(one.name); };
+  const std::vector<doctor::Missing>& missing = env.extensions[0].files[0].missing_libraries;
+  const bool is_for_another = finding->id != doctor::Id::kExtensionMissingLibrary ||
+                              std::any_of(missing.begin(), missing.end(), is_torchs);
+  if (!is_for_another) return {};
+  return {{true, concat({finding->message, "\n  ", join(finding->evidence, "\n  "),
+                         "\nFix: ", finding->fix})}};
 }
 
 }  // namespace torch_arch_guard::run
