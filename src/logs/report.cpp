@@ -9,9 +9,9 @@
 #include "host/commands.hpp"
 #include "host/strings.hpp"
 #include "logs/log.hpp"
+#include "machine_files/smi.hpp"
 #include "runtime/arch/facts.hpp"
 #include "runtime/arch/releases.hpp"
-#include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/probe.hpp"
 
 namespace torch_arch_guard::logs {
@@ -107,22 +107,23 @@ class Inference {
   void read_machine() {
     Machine& machine = env_.machine;
     machine.from_files = true;
+    const std::string banner = field("banner");
+    const std::string driver = banner.empty() ? field("driver") : banner;
     try {
-      if (!field("driver").empty())
-        machine.driver = parse_driver(word_after(field("driver"), ""), "");
+      if (!banner.empty()) {
+        machine.driver = smi::read_banner(banner, "");
+      } else if (!driver.empty()) {
+        machine.driver = parse_driver(word_after(driver, ""), "");
+      }
     } catch (const Error&) {
-      notes_.push_back("not understood: the driver " + quote(field("driver")));
+      notes_.push_back("not understood: the driver " + quote(driver));
     }
     Strings names = said_.gpus;
     if (names.empty() && !field("gpu").empty()) names = {field("gpu")};
     for (const std::string& text : names) {
       const std::string name(trim(std::string_view(text).substr(0, text.find(" ("))));
-      std::vector<Device> chips =
-          known_chips(contains(text, "(arch=") ? word_after(text, "(arch=") : name);
-      if (ends_with(name, "...")) {
-        const std::optional<Arch> arch = capability_of_cut_name(name);
-        chips.assign(arch ? 1 : 0, {0, name, arch, ""});
-      }
+      const std::vector<Device> chips =
+          smi::chips_named(contains(text, "(arch=") ? word_after(text, "(arch=") : name);
       if (chips.empty()) {
         notes_.push_back("not understood: the GPU " + quote(name));
         continue;

@@ -86,7 +86,7 @@ void read_statements(const std::string& whole, Statements& statements) {
       gpus.emplace_back(gpu);
     return;
   }
-  say("driver", smi::driver_in_banner(line));
+  if (!smi::driver_in_banner(line).empty()) say("banner", line);
   if (contains(line, "WDDM")) say("platform", "windows");
   if (contains(lower, "microsoft-standard")) say("wsl", "yes");
   if (contains(line, "Cuda compilation tools")) say("nvcc", word_after(line, "release"));

@@ -1,6 +1,7 @@
 #include "machine_files/census.hpp"
 
 #include "host/pci.hpp"
+#include "machine_files/smi.hpp"
 #include "runtime/arch/releases.hpp"
 #include "runtime/machine/gpu_names.hpp"
 
@@ -20,12 +21,11 @@ Arch capability_in(std::string text, const std::string& where) {
 
 std::vector<Device> chips_of(const Sighting& gpu) {
   if (!gpu.capability.empty()) return {{0, gpu.name, capability_in(gpu.capability, gpu.where), ""}};
-  if (ends_with(gpu.name, "...")) {
-    const std::optional<Arch> arch = capability_of_cut_name(gpu.name);
-    if (arch) return {{0, gpu.name, arch, ""}};
+  std::vector<Device> chips = smi::chips_named(gpu.name);
+  if (chips.empty() && smi::is_cut(gpu.name)) {
     fail({gpu.where, ": nvidia-smi cut the name ", quote(gpu.name), " too short to tell the GPU"});
   }
-  std::vector<Device> chips = find_gpu(gpu.name, gpu.where);
+  if (chips.empty()) chips = find_gpu(gpu.name, gpu.where);  // for its complaint
   if (gpu.pci_id) narrow_by_pci_id(chips, *gpu.pci_id);
   // A name may mean several chips, lowest first. A driver does not list one that it has retired.
   const Version cuda = gpu.driver.value_or(Driver()).cuda.value_or(Version{});

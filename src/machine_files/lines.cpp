@@ -6,7 +6,6 @@
 #include "machine_files/forms.hpp"
 #include "machine_files/node_lines.hpp"
 #include "machine_files/smi.hpp"
-#include "runtime/machine/probe.hpp"
 
 namespace torch_arch_guard::machine_files {
 namespace {
@@ -78,10 +77,7 @@ Form form_of(const NodeLine& line, bool in_tables) {
 class Tables {
  public:
   void add_banner(const NodeLine& line) {
-    Driver driver = parse_driver(smi::driver_in_banner(line.text), line.where());
-    if (const std::string_view cuda = smi::cuda_in_banner(line.text); !cuda.empty()) {
-      driver.cuda = parse_driver(cuda, line.where()).cuda;
-    }
+    const Driver driver = smi::read_banner(line.text, line.where());
     drivers_.insert(details(driver));
     tables_.push_back({&line, driver});
   }

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "host/strings.hpp"
+#include "runtime/machine/gpu_names.hpp"
+#include "runtime/machine/probe.hpp"
 
 namespace torch_arch_guard::smi {
 namespace {
@@ -33,16 +35,27 @@ std::string_view gpu_in_table(std::string_view line) {
 }
 
 std::string_view gpu_in_list(std::string_view line) {
-  if (!take_prefix(line, "GPU ") || !take_number(line) || !take_prefix(line, ": ")) return "";
-  return trim(line.substr(0, line.find("(UUID")));
+  std::string_view rest = line;
+  if (!take_prefix(rest, "GPU ") || !take_number(rest) || !starts_with(rest, ": ")) return "";
+  return trim(name_in_listing(line));
+}
+
+std::vector<Device> chips_named(const std::string& name) {
+  if (!is_cut(name)) return known_chips(name);
+  const std::optional<Arch> arch = capability_of_cut_name(name);
+  if (!arch) return {};
+  return {{0, name, arch, ""}};
 }
 
 std::string_view driver_in_banner(std::string_view line) {
   return version_after(line, {"Driver Version:", "KMD Version:", "NVIDIA-SMI "});
 }
 
-std::string_view cuda_in_banner(std::string_view line) {
-  return version_after(line, {"CUDA Version:", "CUDA UMD Version:"});
+Driver read_banner(std::string_view line, std::string_view origin) {
+  Driver driver = parse_driver(driver_in_banner(line), origin);
+  const std::string_view cuda = version_after(line, {"CUDA Version:", "CUDA UMD Version:"});
+  if (!cuda.empty()) driver.cuda = parse_driver(cuda, origin).cuda;
+  return driver;
 }
 
 }  // namespace torch_arch_guard::smi

@@ -75,6 +75,7 @@ def findings(text, env=None):
         (DETECTRON2S, ["extension-no-code"]),
         (SMI, []),
         (SMI + "- **PyTorch Version (e.g., 1.0):** 2.6.0+cu124", ["driver-too-old"]),
+        (SMI.replace("CUDA Version: 11.4", "CUDA Version: 12.4") + "PyTorch: 2.6.0+cu124", []),
     ],
     ids=lambda value: "text" if isinstance(value, str) else "-".join(value),
 )

@@ -37,14 +37,6 @@ GpuKey gpu_key(std::string_view name) {
   return key;
 }
 
-// From "GPU 0: Tesla T4 (UUID: ...)" of nvidia-smi -L, or lspci's "... GK208B [GeForce GT 730]".
-std::string_view name_in_listing(std::string_view line) {
-  if (contains(line, "]: ")) line = after(line, "]: ");  // the class that -nn adds
-  if (contains(line, "[")) return after(line, "[").substr(0, after(line, "[").find(']'));
-  if (starts_with(trim(line), "GPU ") && contains(line, ": ")) line = after(line, ": ");
-  return line.substr(0, line.find(" (UUID"));
-}
-
 // What may follow a model without changing its chip.
 bool is_variant(std::string_view rest) {
   if (rest.empty()) return true;
@@ -107,6 +99,13 @@ Strings near_names(const GpuKey& typed) {
 }
 
 }  // namespace
+
+std::string_view name_in_listing(std::string_view line) {
+  if (contains(line, "]: ")) line = after(line, "]: ");  // the class that -nn adds
+  if (contains(line, "[")) return after(line, "[").substr(0, after(line, "[").find(']'));
+  if (starts_with(trim(line), "GPU ") && contains(line, ": ")) line = after(line, ": ");
+  return line.substr(0, line.find(" (UUID"));
+}
 
 std::vector<Device> known_chips(std::string_view text) {
   const std::string plain = plain_typography(text);

@@ -7,6 +7,9 @@
 
 namespace torch_arch_guard {
 
+/// From "GPU 0: Tesla T4 (UUID: ...)" of nvidia-smi -L, or lspci's "... GK208B [GeForce GT 730]".
+std::string_view name_in_listing(std::string_view line);
+
 /// The chips that a capability or a name may mean, lowest first: "GT 730" is 2.1 or 3.5.
 std::vector<Device> known_chips(std::string_view text);
 /// Throws Error, with near names, if there are none. `origin` names the input in that message.
