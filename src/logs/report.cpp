@@ -13,6 +13,7 @@
 #include "runtime/arch/facts.hpp"
 #include "runtime/arch/releases.hpp"
 #include "runtime/machine/probe.hpp"
+#include "runtime/machine/visibility.hpp"
 
 namespace torch_arch_guard::logs {
 namespace {
@@ -35,6 +36,14 @@ Images images_in(std::string_view text) {
 
 std::vector<Arch> archs_of_toolkit(Version cuda) {
   return find_release(cuda) != nullptr ? Nvcc{cuda}.known_archs() : std::vector<Arch>();
+}
+
+bool hides_all_gpus(std::string_view stated) {
+  const std::string_view word = stated.substr(0, stated.find(' '));
+  // People also write "None", "not set" or "$GPU_0" there, which are no values.
+  const bool is_value = is_one_of(word, {"\"\"", "''", "NoDevFiles"}) ||
+                        (std::any_of(word.begin(), word.end(), is_digit) && !contains(word, "$"));
+  return is_value && Visibility{std::string(trim(word, "\"'"))}.hides_all();
 }
 
 class Inference {
@@ -285,7 +294,7 @@ class Inference {
   void check_availability(doctor::Findings& findings) const {
     const std::string answer = lowercase(word_after(field("available"), ""));
     if (!is_one_of(answer, {"false", "no"}) || env_.cuda_torch() == nullptr) return;
-    const bool is_hidden = field("visible") == "-1";
+    const bool is_hidden = hides_all_gpus(field("visible"));
     doctor::Finding finding = {is_hidden             ? Id::kGpusHidden
                                : env_.machine.driver ? Id::kDriverFailure
                                                      : Id::kDriverMissing,

@@ -160,5 +160,19 @@ TEST(Report, AThorGetsTheArchsOfTheArmBuild) {
   EXPECT_EQ(findings.at(0).id, Id::kReport) << findings[0].message;
 }
 
+TEST(Report, HidesGpusByCudasRules) {
+  const auto is_hidden = [](const char* value) {
+    const Statements said = {
+        {{"torch", "2.6.0+cu124"}, {"available", "False"}, {"visible", value}}, {}, {}};
+    return diagnose_report(said).findings.at(0).id == Id::kGpusHidden;
+  };
+  for (const char* value : {"-1", "-1,0", "\"\" python a.py", "cuda:0", "NoDevFiles"}) {
+    EXPECT_TRUE(is_hidden(value)) << value;
+  }
+  for (const char* value : {"0", "'0,1'", "0,-1", "None", "not set", "$GPU_0"}) {
+    EXPECT_FALSE(is_hidden(value)) << value;
+  }
+}
+
 }  // namespace
 }  // namespace torch_arch_guard::logs
