@@ -124,9 +124,7 @@ Strings stand_in_flags(const std::string& folder) {
 
 std::string explain_lost_api(std::string_view error) {
   if (!has_lost_name(error)) return "";
-  return "This source works on TH's or THC's own tensors, which torch 1.11 and later do not have, "
-         "so "
-         "nothing can stand in for them.\nFix: port it to at::Tensor, or use a torch of its time.";
+  return concat({kLostNamesCause, "\nFix: ", kLostNamesFix});
 }
 
 }  // namespace torch_arch_guard::compile

@@ -71,7 +71,7 @@
 {"driver on your system is too old", "The driver is older than torch's CUDA.", {Id::kDriverTooOld}, hint("Update the driver.")},
 {"gpu access blocked by the operating system|wsl environment detected but no adapters", "Under WSL, Windows gives Linux no GPU.",
  {Id::kDriverMissing, Id::kDriverFailure, Id::kDriverMismatch},
- sure(Id::kDriverFailure, "Install NVIDIA's newest driver on Windows, and none in Linux. Then, in Windows:\n  wsl --update\n  wsl --shutdown")},
+ sure(Id::kDriverFailure, doctor::kUpdateDriverOfWsl)},
 {"found no nvidia driver", "torch found no driver.",
  {Id::kDriverMissing, Id::kDriverStub, Id::kDriverDroppedGpu, Id::kDriverMismatch}, hint("Install the driver; in Docker, pass --gpus all; under WSL, install it on Windows.")},
 {"libcuda.so.1: cannot open|libcuda.so: cannot open|libcuda.so cannot found", "The driver's library is missing.",
@@ -80,7 +80,7 @@
  {Id::kDriverMissing, Id::kDriverDroppedGpu}, sure(Id::kDriverMissing, "Install the driver again, for the running kernel, and reboot. With Secure Boot, enrol its key.")},
 {"no devices were found|rminitadapter failed|requires use of the nvidia open kernel modules|fallen off the bus|unable to determine the device handle", "The driver is loaded, but cannot start the GPU.",
  {Id::kDriverNoDevices, Id::kDriverDroppedGpu, Id::kDriverFailure},
- hint("An RTX 50 or later needs the open kernel modules. For any other GPU, sudo dmesg | grep -i nvrm says why.")},
+ hint(concat({"An RTX 50 or later needs the open kernel modules. For any other GPU, the kernel's log says why:", doctor::kReadKernelLog}))},
 {"driver/library version mismatch", "The driver was updated, and the old kernel module is still loaded.",
  {Id::kDriverMismatch}, sure(Id::kDriverMismatch, "Reboot.")},
 {"unsupported display driver / cuda driver combination", "libcuda does not match the kernel module.",
@@ -90,7 +90,7 @@
 {"driver is a stub library", "The toolkit's stub was loaded in place of the driver.",
  {Id::kDriverStub, Id::kDriverMissing}, hint("Take the stubs folder off LD_LIBRARY_PATH.")},
 {"system not yet initialized", "The fabric manager is not running.",
- {Id::kDriverFailure}, sure(Id::kDriverFailure, "Start one of the driver's version:\n  sudo systemctl start nvidia-fabricmanager")},
+ {Id::kDriverFailure}, sure(Id::kDriverFailure, doctor::kStartFabricManager)},
 {"cuda unknown error|cuda driver initialization failed|unexpected error from cudagetdevicecount|failed to initialize nvml|can't initialize nvml", "The driver could not be initialised.",
  {Id::kDriverFailure, Id::kDriverMismatch, Id::kDriverNoDevices, Id::kDriverMissing}, hint("Reload the nvidia_uvm module, or reboot. Under WSL, update the driver on Windows.")},
 {"no cuda gpus are available|no cuda-capable device", "CUDA sees no GPU.",
@@ -152,7 +152,7 @@
 {"cuda binary not found|required library version not found|cuda setup failed despite", "A package chooses its library by torch's CUDA version, and has none for this one, or cannot load it.",
  {Id::kSymbolVersion, Id::kExtensionMissingLibrary, Id::kTorchCpuOnly},
  sure(Id::kExtensionOtherCuda, "Update it:{upgrade}\nOr have it take its library for an earlier minor of the same CUDA; bitsandbytes reads BNB_CUDA_VERSION for that.")},
-{"not compiled with gpu support|not compiled with cuda|compiled without cuda|compiled without gpu support|implementation for device cuda*not found|cuda version of*is not available|could not run*with arguments from the cuda backend|wasn't build with cuda support|not built with cuda",
+{phrases_for(doctor::kCpuBuildsComplaints) + "|implementation for device cuda*not found|cuda version of*is not available|could not run*with arguments from the cuda backend|wasn't build with cuda support|not built with cuda",
  "An extension has no code for GPUs at all.", {Id::kExtensionCpuOnly, Id::kTorchCpuOnly}, read(built_without_cuda, "That op may exist only for the CPU, or for other types.")},
 {"no module named 'torch'", "torch is not installed for that Python.", {Id::kTorchMissing},
  read(hidden_torch, "Name the Python that printed it with --python."), is_about_torch_itself},
@@ -179,7 +179,7 @@
 {"arch_list[-1] += +ptx|_get_cuda_arch_flags*list index out of range|unknown compute capability. specify the target|cuda_architectures is empty for target", "The build found no GPU to build for.", {Id::kTorchCpuOnly}, read(no_gpu_to_build_for, "")},
 
 // Building: tools
-{"exception specification is incompatible with that of previous function|mathcalls.h*has a different exception specifier", "glibc's headers clash with CUDA's.",
+{phrases_for(doctor::kGlibcClashMarks), "glibc's headers clash with CUDA's.",
  {Id::kNvccCannotCompile}, read(clash_with_glibc, "")},
 {"unsupported gnu version|unsupported clang version|is greater than the maximum required version by cuda|parameter packs not expanded with|identifier _float32 is undefined|identifier _float128 is undefined|identifier __builtin_dynamic_object_size is undefined|identifier __builtin_ia32_",
  "The C++ compiler is too new for this nvcc.", {Id::kNvccHostCompiler, Id::kNvccOtherCuda}, sure(Id::kNvccHostCompiler, "Install an older g++. run picks one that nvcc accepts:{run}")},
@@ -206,13 +206,13 @@
 {"ninja is required to load", "torch's just-in-time builds need ninja.", {}, sure(Id::kBuildTools, "Install it:{install:ninja}")},
 {"python.h: no such file|include file: python.h", "Python's headers are missing.", {}, sure(Id::kBuildTools, "Install them. On Ubuntu:\n  sudo apt install python3-dev")},
 {"cannot execute cc1plus|trying to exec cc1plus|failed to find c compiler|no working c++ compiler found", "No C++ compiler is installed for that gcc.", {},
- sure(Id::kBuildTools, "Install the g++ of the same version as gcc. On Ubuntu:\n  sudo apt install build-essential")},
+ sure(Id::kBuildTools, doctor::kInstallCompiler)},
 
 // Building: sources
-{"torch.utils.ffi is deprecated", "The sources use tools of torch 1.0's time and before, which are gone.", {},
- hint("Nothing can stand in for them. Port the sources to at::Tensor, or use a torch of their time.")},
-{phrases_for(kLostNames), "The sources use TH's or THC's own tensors, which torch 1.11 and later do not have.", {},
- hint("Nothing can stand in for them. Port the sources to at::Tensor, or use a torch of their time."), nullptr, is_about_lost_name},
+{"torch.utils.ffi is deprecated", "A source uses tools of torch 1.0's time and before, which are gone.", {},
+ hint(concat({"Nothing can stand in for them, so ", kLostNamesFix}))},
+{phrases_for(kLostNames), kLostNamesCause, {},
+ hint(concat({"Nothing can stand in for them, so ", kLostNamesFix})), nullptr, is_about_lost_name},
 {phrases_for(kRemovedNames, ": error: %|identifier %|% was not declared|% does not name|%: identifier not found") +
  "|" + phrases_for(kRemovedHeaders, "%*no such file|include file: %|source file %") +
  "|deprecatedtypeproperties*scalartype|thcudacheck was not declared|thcstate_getcurrentstream|no member named lazyinitcuda|float lerp(float*conflicts with",

@@ -5,6 +5,7 @@
 #include "doctor/library_path.hpp"
 #include "doctor/toolkit_fixes.hpp"
 #include "host/commands.hpp"
+#include "host/compiler_output.hpp"
 #include "host/folders.hpp"
 #include "plan/check_torch.hpp"
 #include "plan/install_toolkit.hpp"
@@ -119,17 +120,15 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
   if (tools.compile_errors.empty()) return;
   constexpr std::size_t kWidest = 300;
   const std::vector<std::string_view> lines = split(tools.compile_errors, "\r\n");
-  const auto error = std::find_if(lines.begin(), lines.end(),
-                                  [](std::string_view line) { return contains(line, "error"); });
-  const Strings evidence = {
-      toolkit.nvcc, std::string((error == lines.end() ? lines.back() : *error).substr(0, kWidest))};
-  if (contains(evidence[1], "exception specification"))
-    return findings.push_back(glibc_clash(env, evidence));
+  const auto first = std::find_if(lines.begin(), lines.end(), is_compilers_error);
+  const std::string_view error = first == lines.end() ? lines.back() : *first;
+  const Strings evidence = {toolkit.nvcc, std::string(error.substr(0, kWidest))};
+  if (tells_of_glibc_clash(error)) return findings.push_back(glibc_clash(env, evidence));
   warn(findings, Id::kNvccCannotCompile, {nvcc, " fails on an empty kernel."}, evidence,
        tools.compiler
            ? "Install the whole toolkit again, and unset NVCC_PREPEND_FLAGS and CPATH if they are "
              "set."
-           : "It needs a C++ compiler. On Ubuntu:" + command_line({"sudo apt install g++"}));
+           : kInstallCompiler);
 }
 
 void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& findings) {

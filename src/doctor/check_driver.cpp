@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "doctor/checks.hpp"
+#include "doctor/driver_fixes.hpp"
 #include "doctor/library_path.hpp"
 #include "doctor/wording.hpp"
 #include "host/folders.hpp"
@@ -104,12 +105,11 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
   const auto error = [&](Id id, const char* message, const std::string& fix) {
     return Finding{id, Severity::kError, message, driver_evidence(health), fix};
   };
-  const std::string read_log = command_line({"sudo dmesg | grep -i -e nvrm -e xid"});
   if (!health.no_answer.empty()) {
     return error(Id::kDriverFailure, "The driver does not answer.",
-                 "If it is only slow, raise TORCH_ARCH_GUARD_PROBE_TIMEOUT. Else reboot; the "
-                 "kernel's log may say why it is stuck:" +
-                     read_log);
+                 concat({"If it is only slow, raise TORCH_ARCH_GUARD_PROBE_TIMEOUT. Else reboot; "
+                         "the kernel's log may say why it is stuck:",
+                         kReadKernelLog}));
   }
   const int cuda = health.cuda_init.value_or(0);
   if (cuda == kCudaMismatch || health.nvml_init == kNvmlMismatch) {
@@ -149,7 +149,7 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
   }
   if (cuda == kCudaNotReady) {
     return error(Id::kDriverFailure, "CUDA waits for the fabric manager, which NVSwitch needs.",
-                 "Start it:" + command_line({"sudo systemctl start nvidia-fabricmanager"}));
+                 kStartFabricManager);
   }
   if (driver_works(cuda)) return std::nullopt;
   return error(Id::kDriverFailure, "CUDA cannot be initialised.",
@@ -174,9 +174,9 @@ std::optional<Finding> unseen_gpu(const Environment& env) {
   Finding finding = {Id::kDriverNoDevices, Severity::kWarning,
                      "The driver is loaded and a GPU is on the bus, but the driver lists none.",
                      driver_evidence(health),
-                     "Unless this job was given no GPU, the driver failed to start it. The "
-                     "kernel's log says why:" +
-                         command_line({"sudo dmesg | grep -i -e nvrm -e xid"})};
+                     concat({"Unless this job was given no GPU, the driver failed to start it. "
+                             "The kernel's log says why:",
+                             kReadKernelLog})};
   const int newest = *std::max_element(health.pci_gpus.begin(), health.pci_gpus.end());
   if (newest >= kFirstBlackwellId && !health.is_open_module && !health.kernel_module.empty()) {
     const std::string branch = health.kernel_module.substr(0, health.kernel_module.find('.'));
@@ -205,9 +205,7 @@ std::optional<Finding> wsl_driver_fault(const Environment& env) {
   Finding finding = {
       health.cuda_init ? Id::kDriverFailure : Id::kDriverMissing,
       health.cuda_init || !health.no_answer.empty() ? Severity::kError : Severity::kWarning,
-      "Under WSL, CUDA gets no GPU from Windows.", driver_evidence(health),
-      "Install NVIDIA's newest driver on Windows, and none in Linux. Then, in Windows:" +
-          command_line({"wsl --update"}) + command_line({"wsl --shutdown"})};
+      "Under WSL, CUDA gets no GPU from Windows.", driver_evidence(health), kUpdateDriverOfWsl};
   finding.is_latent = env.cuda_torch() == nullptr;
   return finding;
 }

@@ -2,9 +2,7 @@
 #include <map>
 
 #include "doctor/checks.hpp"
-#include "doctor/library_path.hpp"
 #include "doctor/restore_library.hpp"
-#include "host/commands.hpp"
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
 
@@ -104,10 +102,7 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
                 to_string(torch_cuda), ", load ", printable(first.name), " from ",
                 first.cuda ? "CUDA " + to_string(*first.cuda) : "another installation",
                 mixed ? ", mixed with parts of its own release." : "."});
-    finding.fix = preloaded
-                      ? "Stop preloading it:" + unset_lines("LD_PRELOAD")
-                      : "Take that folder off the variable, here and in your shell's profile:" +
-                            without_folder(env, folder);
+    finding.fix = undo_variable(env, first.path);
     findings.push_back(finding);
   }
 }

@@ -38,11 +38,12 @@ bool is_importable(const std::string& path) {
   }
 }
 
-// What sources raise in the #else of their WITH_CUDA, and what a registry of devices does.
 bool holds_cpu_builds_complaint(const std::string& path) {
   constexpr std::uint64_t kMostRead = 16U << 20U;
-  const Pieces marks = {"ot compiled with GPU", "ot compiled with CUDA", "ompiled without CUDA",
-                        "implementation for device "};
+  // A registry of devices completes its message only when it raises it.
+  std::vector<std::string_view> marks = {"implementation for device "};
+  // The first letter may be a capital.
+  for (const std::string_view text : kCpuBuildsComplaints) marks.push_back(text.substr(1));
   try {
     FileSource file(path);
     for (const Section& section : kNativeLibraries.sections(file)) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <string_view>
 #include "doctor/linking.hpp"
 #include "doctor/loader.hpp"
 #include "host/packages.hpp"
@@ -11,6 +12,11 @@
 
 /// Reads the packages that link torch or hold GPU code.
 namespace torch_arch_guard::doctor {
+
+/// What sources raise in the #else of their WITH_CUDA.
+constexpr std::string_view kCpuBuildsComplaints[] = {
+    "not compiled with GPU", "not compiled with CUDA", "compiled without CUDA",
+    "compiled without GPU support"};
 
 struct ExtensionFile {
   std::string path;

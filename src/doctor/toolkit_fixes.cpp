@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <algorithm>
+#include <iterator>
 #include "host/commands.hpp"
 #include "plan/install_toolkit.hpp"
 
@@ -26,6 +28,13 @@ std::string get_toolkit(const Environment& env, const std::string& advice, Versi
 
 std::string get_toolkit_anywhere(const std::string& advice) {
   return concat({"To build extensions, ", advice, ", and set CUDA_HOME to its folder."});
+}
+
+bool tells_of_glibc_clash(std::string_view line) {
+  return std::any_of(
+      std::begin(kGlibcClashMarks), std::end(kGlibcClashMarks), [&](std::string_view mark) {
+        return contains(line, mark.substr(0, mark.find('*'))) && contains(line, after(mark, "*"));
+      });
 }
 
 Finding glibc_clash(const Environment& env, Strings evidence) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <string_view>
 #include "doctor/environment.hpp"
 #include "doctor/finding.hpp"
 
@@ -15,6 +16,16 @@ std::string get_toolkit(const Environment& env, const std::string& advice, Versi
 /// The sentence alone, where the toolkit's folder cannot be foreseen.
 std::string get_toolkit_anywhere(const std::string& advice);
 std::string use_toolkit(const Environment& env, const std::string& home);
+
+constexpr const char* kInstallCompiler =
+    "Install a C++ compiler, of the same version as any gcc. On Ubuntu:\n"
+    "  sudo apt install g++";
+
+/// What nvcc and GCC say where glibc's headers clash with CUDA's. A "*" stands for any text.
+constexpr std::string_view kGlibcClashMarks[] = {
+    "exception specification is incompatible with that of previous function",
+    "mathcalls.h*has a different exception specifier"};
+bool tells_of_glibc_clash(std::string_view line);
 /// Why nvcc fails on glibc's declarations, and what to do about it.
 Finding glibc_clash(const Environment& env, Strings evidence);
 

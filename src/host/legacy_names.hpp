@@ -20,6 +20,10 @@ constexpr std::string_view kLostNames[] = {
 #include "data/lost_names.inc"
 };
 
+constexpr const char* kLostNamesCause =
+    "A source works on TH's or THC's own tensors, which torch 1.11 and later do not have.";
+constexpr const char* kLostNamesFix = "port it to at::Tensor, or use a torch of its time.";
+
 inline bool has_lost_name(std::string_view text) {
   return std::any_of(std::begin(kLostNames), std::end(kLostNames),
                      [&](std::string_view name) { return contains(text, name); });

@@ -3,6 +3,9 @@
 #include <cstddef>
 #include <string_view>
 
+#include <utility>
+#include "doctor/driver_fixes.hpp"
+#include "doctor/toolkit_fixes.hpp"
 #include "host/compiler_output.hpp"
 #include "host/legacy_names.hpp"
 #include "host/strings.hpp"
@@ -11,7 +14,7 @@
 namespace torch_arch_guard::logs {
 namespace {
 
-Fallback hint(const char* words) { return {words}; }
+Fallback hint(std::string words) { return {std::move(words)}; }
 Fallback sure(Id id, const char* fix) { return {fix, id}; }
 Fallback read(Reader reader, const char* words) { return {words, std::nullopt, reader}; }
 

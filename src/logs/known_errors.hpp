@@ -29,7 +29,7 @@ using Reader = std::optional<Finding> (*)(const Case&);
 /// What is said where no finding explains a message.
 struct Fallback {
   /// The words are only a suggestion, unless the message `proves` a cause or `read` finds one.
-  const char* words = "";
+  std::string words;
   std::optional<Id> proves = {};
   Reader read = nullptr;
 };

@@ -6,6 +6,7 @@
 #include "advise/cudnn.hpp"
 #include "advise/torch_builds.hpp"
 #include "doctor/checks.hpp"
+#include "doctor/driver_fixes.hpp"
 #include "host/commands.hpp"
 #include "host/strings.hpp"
 #include "logs/log.hpp"
@@ -304,7 +305,7 @@ class Inference {
                                "Check that nvidia-smi works there, and that CUDA_VISIBLE_DEVICES "
                                "is unset. In Docker, pass --gpus all."};
     if (env_.health.in_wsl)
-      finding.fix = "Under WSL, install NVIDIA's newest driver on Windows, and none in Linux.";
+      finding.fix = concat({"It runs under WSL. ", doctor::kUpdateDriverOfWsl});
     findings.push_back(finding);
   }
 

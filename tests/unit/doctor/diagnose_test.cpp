@@ -179,5 +179,15 @@ TEST(Diagnose, AdvisesNoCudaThatWasOnlyADriver) {
   EXPECT_THAT(problems(env).back().fix, HasSubstr("install CUDA 12.6 with g++ 13 or older,"));
 }
 
+TEST(Diagnose, KnowsAClashWithGlibcInGccsWordsToo) {
+  Environment env = with_nvcc(environment("8.6", {}), "13.0", "7.5 8.0 8.6");
+  env.tools.pointers = {{"PATH", "/cuda-13.0/bin", {13, 0}}};
+  env.tools.compile_errors =
+      "In file included from /usr/include/error.h:1:\n"
+      "/usr/include/bits/mathcalls.h:79:1: error: declaration of 'double cospi(double) noexcept' "
+      "has a different exception specifier\n";
+  EXPECT_THAT(problems(env).at(0).message, HasSubstr("glibc declares a function otherwise"));
+}
+
 }  // namespace
 }  // namespace torch_arch_guard::doctor
