@@ -52,7 +52,7 @@ std::string conda_create(const Host& host, const TorchBuild& build, std::string_
 
 std::string conda_packages(const Host& host, const TorchBuild& build, Shell shell) {
   const bool is_forges = build.publisher == Publisher::kCondaForge;
-  const std::string variant = is_forges ? concat({"=cuda", version_digits(build.cuda), "*"}) : "";
+  const std::string variant = is_forges ? forges_variant(build.cuda) : "";
   Strings specs = {concat({"pytorch=", build.torch.release.text, variant})};
   for (const auto& [name, version] : companions(host, build)) {
     specs.push_back(concat({name, "=", version, variant}));
@@ -61,8 +61,8 @@ std::string conda_packages(const Host& host, const TorchBuild& build, Shell shel
   if (!build.cudnn.empty()) specs.push_back("cudnn=" + build.cudnn);
   specs = followed_by(specs, guarding_pins(build));
   if (!makes_environment(host, build)) {
-    const Strings channel = {"-c", is_forges ? "conda-forge" : "pytorch"};
-    return conda_command(*host.python, "install", followed_by(channel, specs), build.cuda, shell);
+    const Strings words = is_forges ? from_forge(specs) : followed_by({"-c", "pytorch"}, specs);
+    return conda_command(*host.python, "install", words, build.cuda, shell);
   }
   const char* channels = is_forges ? "--override-channels -c conda-forge" : "-c pytorch";
   return assuming_cuda(build.cuda, conda_create(host, build, channels) + shell_words(specs, shell),

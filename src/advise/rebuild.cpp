@@ -14,11 +14,10 @@ std::string install_pair(const Setup& setup) {
 
 std::string reinstall_condas_companion(const Setup& setup, const std::string& name,
                                        const TorchBuild& build, const std::string& version) {
-  const std::string spec = concat({name, "=", version, "=cuda", version_digits(build.cuda), "*"});
+  const std::string spec = concat({name, "=", version, forges_variant(build.cuda)});
   const auto spell = [&](Shell shell) {
-    std::string install =
-        conda_command(setup.python, "install", {"-c", "conda-forge", "--force-reinstall", spec},
-                      build.cuda, shell);
+    std::string install = conda_command(setup.python, "install",
+                                        from_forge({kCondaReinstall, spec}), build.cuda, shell);
     if (setup.python.installed.installer_of(name) == Installer::kConda) return install;
     const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
     return in_sequence(concat({pip.uninstall(), " ", name}), install, shell);

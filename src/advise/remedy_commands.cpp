@@ -56,6 +56,9 @@ std::string wheel_lines(const Setup& setup, const std::string& name, Reinstall r
   const auto spell = [&](Shell shell) {
     const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
     const std::string rest = shell_words(words, shell);
+    if (reinstall == Reinstall::kWithDependencies) {
+      return pip.prepared(pip.reinstall_with_dependencies() + rest);
+    }
     const std::string first = (reinstall == Reinstall::kNo ? pip.install : pip.reinstall()) + rest;
     return pip.prepared(reinstall == Reinstall::kAndAddMissing
                             ? in_sequence(first, pip.install + rest, shell)

@@ -34,6 +34,7 @@ enum class Reinstall : std::uint8_t {
   kNo,
   kAlone,          ///< whatever is there, and without touching what they depend on
   kAndAddMissing,  ///< and then install those of their dependencies that are not there
+  kWithDependencies,
 };
 /// The lines that give `words` to the installer of the distribution `name`, or to conda.
 std::string wheel_lines(const Setup& setup, const std::string& name, Reinstall reinstall,

@@ -3,6 +3,7 @@
 #include "advise/steps.hpp"
 #include "host/installers.hpp"
 #include "runtime/arch/releases.hpp"
+#include "runtime/package/install_words.hpp"
 
 namespace torch_arch_guard::advising {
 namespace {
@@ -30,7 +31,7 @@ SourceBuild describe_source(const Host& host, const Libtorch& torch, const std::
   });
   add([&](Shell shell) {
     return with_variable("TORCH_CUDA_ARCH_LIST", archs,
-                         pip(shell).install + " --no-build-isolation -v .", shell);
+                         concat({pip(shell).install, " ", isolation_flag(false), "-v ."}), shell);
   });
   return source;
 }

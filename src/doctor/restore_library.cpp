@@ -20,11 +20,11 @@ std::string restore_with_conda(const Environment& env, const std::string& family
     const bool is_apart = name == "cudatoolkit" && is_one_of(family, {"cudnn", "nccl", "magma"});
     if (found == packages.end() || is_apart) continue;
     return "Install its package again:" +
-           conda_lines(env, {"--force-reinstall", concat({name, "=", found->second})});
+           conda_lines(env, {kCondaReinstall, concat({name, "=", found->second})});
   }
   const auto torch = packages.find("pytorch");
   return "Install what torch asks for:" +
-         conda_lines(env, {"--force-reinstall",
+         conda_lines(env, {kCondaReinstall,
                            torch == packages.end() ? "pytorch" : "pytorch=" + torch->second});
 }
 
@@ -42,7 +42,7 @@ std::string restore_wheel(const Environment& env, const std::string& family) {
     }
     const std::string only = concat({name.substr(0, name.find('[')), "[", family, "]==", version});
     return "Install the release that torch asks for:" +
-           wheel_lines(env, "torch", Reinstall::kNo, {"--force-reinstall", only});
+           wheel_lines(env, "torch", Reinstall::kWithDependencies, {only});
   }
   const std::string release = env.torch ? env.torch->release.text : "";
   const std::string_view variant = after(release, "+");
@@ -116,9 +116,9 @@ std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Ar
   const std::string bound =
       concat({"cudnn<", to_string(Version{version.major, version.minor + 1})});
   return concat({"Install cuDNN ", to_string(version), ", which has code for this GPU:",
-                 is_wheel ? wheel_lines(env, wheel, Reinstall::kNo,
-                                        {"--no-deps", concat({wheel, "==", release})})
-                          : conda_lines(env, {"-c", "conda-forge", bound}),
+                 is_wheel
+                     ? wheel_lines(env, wheel, Reinstall::kAlone, {concat({wheel, "==", release})})
+                     : conda_lines(env, from_forge({bound})),
                  "\nIf torch refuses that one, ", without, "."});
 }
 

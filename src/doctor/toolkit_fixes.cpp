@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include "host/commands.hpp"
+#include "host/installers.hpp"
 #include "plan/install_toolkit.hpp"
 
 namespace torch_arch_guard::doctor {
@@ -48,7 +49,7 @@ Finding glibc_clash(const Environment& env, Strings evidence) {
       concat({"Install the newest release of CUDA", major,
               ". If that fails too, add noexcept(true) to the declarations that the errors name ",
               "in the toolkit's crt/math_functions.h, or build against an older glibc:",
-              conda_lines(env, {"-c", "conda-forge", "gxx_linux-64", "sysroot_linux-64=2.28"})})};
+              conda_lines(env, from_forge({"gxx_linux-64", "sysroot_linux-64=2.28"}))})};
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -14,6 +14,10 @@ std::string WheelInstaller::reinstall() const {
   return concat({install, kNoDependencies, reinstall_flag(is_uv)});
 }
 
+std::string WheelInstaller::reinstall_with_dependencies() const {
+  return concat({install, " ", reinstall_flag(is_uv)});
+}
+
 std::string WheelInstaller::uninstall() const {
   return replaced(install, " pip install", is_uv ? " pip uninstall" : " pip uninstall -y");
 }
@@ -41,6 +45,10 @@ std::string new_environment_note(const PythonEnvironment& python) {
   return concat({"This Python is the system's own, so that makes a virtual environment. ",
                  "From then on, use ", kNewEnvironment, "/bin/python."});
 }
+
+Strings from_forge(const Strings& words) { return followed_by({"-c", "conda-forge"}, words); }
+
+std::string forges_variant(Version cuda) { return concat({"=cuda", version_digits(cuda), "*"}); }
 
 std::string conda_program(const PythonEnvironment* python) {
   return python == nullptr || python->installed.conda.empty() ? "conda" : python->installed.conda;

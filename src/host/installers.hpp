@@ -18,6 +18,7 @@ struct WheelInstaller {
 
   /// Only the packages that follow, though they are there already.
   std::string reinstall() const;
+  std::string reinstall_with_dependencies() const;
   std::string uninstall() const;
   /// `command`, after the preparation.
   std::string prepared(const std::string& command) const {
@@ -35,6 +36,11 @@ std::string new_environment_note(const PythonEnvironment& python);
 /// where it sees none, it would replace a CUDA torch with a CPU one.
 std::string conda_command(const PythonEnvironment& python, std::string_view verb,
                           const Strings& words, std::optional<Version> cuda, Shell shell);
+constexpr const char* kCondaReinstall = "--force-reinstall";
+/// `words`, with what makes conda look for them on conda-forge.
+Strings from_forge(const Strings& words);
+/// What follows a version in a spec, to get conda-forge's build for this CUDA.
+std::string forges_variant(Version cuda);
 /// `python` may be null.
 std::string conda_program(const PythonEnvironment* python);
 std::string assuming_cuda(std::optional<Version> cuda, const std::string& command, Shell shell);
