@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "doctor/checks.hpp"
-#include "doctor/restore_library.hpp"
+#include "doctor/symbol_versions.hpp"
 #include "doctor/wording.hpp"
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"

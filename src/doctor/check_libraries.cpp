@@ -3,6 +3,7 @@
 
 #include "doctor/checks.hpp"
 #include "doctor/restore_library.hpp"
+#include "doctor/symbol_versions.hpp"
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
 

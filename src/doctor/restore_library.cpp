@@ -122,24 +122,4 @@ std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Ar
                  "\nIf torch refuses that one, ", without, "."});
 }
 
-std::string get_symbol_version(const Environment& env, const Unmet& unmet,
-                               const std::string& rebuild) {
-  if (is_cuda_library(name_of(unmet.provider))) return restore_library(env, unmet.provider);
-  const std::string folder = folder_of(unmet.provider);
-  const bool is_systems =
-      starts_with(folder, "/lib") || starts_with(folder, "/usr/lib") || folder.empty();
-  if (unmet.is_of_glibc()) return rebuild;
-  if (is_systems) {
-    return rebuild + "\nOr, in a conda environment, use a newer C++ library than the system's:" +
-           command_line({conda_program(&env.python),
-                         " install -c conda-forge libstdcxx-ng && export "
-                         "LD_PRELOAD=\"$CONDA_PREFIX/lib/libstdc++.so.6\""});
-  }
-  if (is_on_library_path(env, folder) && !starts_with(folder, env.python.prefix)) {
-    return "Take that folder off LD_LIBRARY_PATH:" + without_folder(env, folder);
-  }
-  return "Update conda's copy of the C++ library:" +
-         conda_lines(env, {"-c", "conda-forge", "libstdcxx-ng"});
-}
-
 }  // namespace torch_arch_guard::doctor

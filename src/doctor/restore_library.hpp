@@ -4,7 +4,7 @@
 
 #include "doctor/environment.hpp"
 
-/// Fixes for a library that is missing, or of the wrong release.
+/// Fixes for one of torch's NVIDIA or Intel libraries that is missing, or of the wrong release.
 namespace torch_arch_guard::doctor {
 
 /// Empty unless a variable makes torch load this library in place of its own.
@@ -13,8 +13,5 @@ std::string undo_variable(const Environment& env, const std::string& path);
 std::string restore_library(const Environment& env, const std::string& path);
 /// For a cuDNN that was installed with torch, and has no code for the GPU.
 std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Arch gpu);
-/// How a library that was built for a newer system gets the `version` of symbols that it needs.
-std::string get_symbol_version(const Environment& env, const Unmet& unmet,
-                               const std::string& rebuild);
 
 }  // namespace torch_arch_guard::doctor

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "doctor/restore_library.hpp"
+#include "doctor/symbol_versions.hpp"
 #include "host/build_environments.hpp"
 #include "host/commands.hpp"
 #include "host/folders.hpp"

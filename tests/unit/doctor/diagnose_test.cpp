@@ -1,5 +1,6 @@
 #include "doctor/environments.hpp"
 #include "doctor/restore_library.hpp"
+#include "doctor/symbol_versions.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -187,6 +188,24 @@ TEST(Diagnose, KnowsAClashWithGlibcInGccsWordsToo) {
       "/usr/include/bits/mathcalls.h:79:1: error: declaration of 'double cospi(double) noexcept' "
       "has a different exception specifier\n";
   EXPECT_THAT(problems(env).at(0).message, HasSubstr("glibc declares a function otherwise"));
+}
+
+TEST(Diagnose, OnlyCondasOwnCxxLibraryIsUpdatedByConda) {
+  Environment env = environment("8.6", {});
+  env.python.prefix = "/env";
+  const auto fix = [&](const std::string& folder) {
+    return get_symbol_version(env, {"GLIBCXX_3.4.30", "a.so", folder + "/libstdc++.so.6"},
+                              "Build.");
+  };
+  EXPECT_THAT(fix("/usr/local/lib64"), StartsWith("Build.\nOr, in a conda environment,"));
+  EXPECT_THAT(fix("/opt/miniconda3/lib"), StartsWith("Update conda's copy"));
+
+  env.python.installed.maker = Installer::kConda;
+  EXPECT_THAT(fix("/env/bin/../lib"), StartsWith("Update conda's copy"));
+  EXPECT_THAT(
+      fix("/opt/gcc/lib64"),
+      EndsWith("\n  CONDA_OVERRIDE_CUDA=13.0 conda install -p /env -c conda-forge libstdcxx-ng"
+               "\n  export LD_PRELOAD=/env/lib/libstdc++.so.6"));
 }
 
 }  // namespace
