@@ -51,13 +51,23 @@ std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
   return pointers;
 }
 
-// Empty for nvcc's default, gcc. CMake tells it the first of these, and torch's builder the last.
-std::string named_host_compiler(const BuildEnvironment& environment) {
-  for (const std::string& name : {os::environment("CUDAHOSTCXX").value_or(""),
-                                  environment.nvcc_host, os::environment("CC").value_or("")}) {
-    if (!name.empty()) return name;
+struct NamedHost {
+  std::string variable;
+  std::string program;  // empty for nvcc's default, gcc
+};
+
+// CMake hands nvcc CUDAHOSTCXX, and torch's builder CC. Failing that, nvcc reads NVCC_CCBIN itself.
+// The default counts only if no build is told of another.
+std::vector<NamedHost> host_compilers(const BuildEnvironment& environment, bool for_cmake_too) {
+  std::vector<NamedHost> hosts;
+  for (const char* variable : {"CUDAHOSTCXX", "CC"}) {
+    if (!for_cmake_too && variable != std::string_view("CC")) continue;
+    NamedHost host = {variable, os::environment(variable).value_or("")};
+    if (host.program.empty()) host = {"NVCC_CCBIN", environment.nvcc_host};
+    if (!host.program.empty()) hosts.push_back(host);
   }
-  return "";
+  if (hosts.empty() || names_host_compiler(environment.nvcc_flags)) return {NamedHost()};
+  return hosts;
 }
 
 std::string errors_on_empty_kernel(const Toolkit& toolkit, const std::string& host) {
@@ -95,6 +105,25 @@ std::optional<Ptxas> find_triton_ptxas(const Strings& sites, const char* variabl
   return std::nullopt;
 }
 
+void try_host_compilers(const Toolkit& toolkit, bool for_cmake_too, BuildTools& tools) {
+  const BuildEnvironment environment = read_build_environment();
+  const std::vector<NamedHost> hosts = host_compilers(environment, for_cmake_too);
+  for (const NamedHost& host : hosts) {
+    if (settles_host_compiler(environment.nvcc_flags)) break;
+    const std::optional<HostCompiler> compiler =
+        query_host_compiler(host.program.empty() ? "gcc" : host.program);
+    const bool is_rejected = compiler && !accepts(toolkit, *compiler);
+    if (!is_rejected && &host != hosts.data()) continue;
+    tools.compiler = compiler;
+    tools.compiler_variable = host.variable;
+    if (!is_rejected) continue;
+    tools.accepted_compiler = find_host_compiler(toolkit);
+    return;
+  }
+  // On Windows it works only in Visual Studio's prompt.
+  if (!kOnWindows) tools.compile_errors = errors_on_empty_kernel(toolkit, hosts[0].program);
+}
+
 }  // namespace
 
 BuildTools find_build_tools(const Strings& site_packages) {
@@ -108,21 +137,17 @@ BuildTools find_build_tools(const Strings& site_packages) {
   const std::string home = os::environment("CUDA_HOME").value_or("");
   if (!os::exists(home)) tools.stale_home = home;
   const Strings found = find_nvccs(site_packages);
-  if (found.empty()) return tools;
-  tools.toolkit = nvccs.at(found.front());
-  if (!tools.toolkit) {
-    tools.broken_nvcc = found.front();
-    return tools;
-  }
-  const BuildEnvironment environment = read_build_environment();
-  const bool is_settled = settles_host_compiler(environment.nvcc_flags);
-  const std::string host =
-      names_host_compiler(environment.nvcc_flags) ? "" : named_host_compiler(environment);
-  if (!is_settled) tools.compiler = query_host_compiler(host.empty() ? "gcc" : host);
-  if (tools.compiler && !accepts(*tools.toolkit, *tools.compiler)) {
-    tools.accepted_compiler = find_host_compiler(*tools.toolkit);
-  } else if (!kOnWindows) {  // there it works only in Visual Studio's prompt
-    tools.compile_errors = errors_on_empty_kernel(*tools.toolkit, host);
+  const std::string usual = found.empty() ? "" : found.front();
+  const std::string torchs = nvcc_named_for_torch();
+  tools.is_named_for_torch = !torchs.empty() && nvccs.at(torchs);
+  const std::string& nvcc = tools.is_named_for_torch ? torchs : usual;
+  if (nvcc.empty()) return tools;
+  const std::optional<Toolkit>& toolkit = nvccs.at(nvcc);
+  tools.toolkit = toolkit;
+  if (toolkit) {
+    try_host_compilers(*toolkit, real_path(nvcc) == real_path(usual), tools);
+  } else {
+    tools.broken_nvcc = nvcc;
   }
   return tools;
 }

@@ -25,10 +25,12 @@ struct Ptxas {
 
 struct BuildTools {
   std::optional<Toolkit> toolkit;
+  bool is_named_for_torch = false;       ///< PYTORCH_NVCC names the toolkit's nvcc
   std::string broken_nvcc;               ///< the nvcc that would be used, if it does not work
   std::string stale_home;                ///< CUDA_HOME, if there is no such folder
   std::vector<ToolkitPointer> pointers;  ///< CUDA_HOME's, PATH's first, then LD_LIBRARY_PATH's
-  std::optional<HostCompiler> compiler;
+  std::optional<HostCompiler> compiler;  ///< of several that builds use, one that nvcc rejects
+  std::string compiler_variable;         ///< that names it; empty for nvcc's default
   std::optional<HostCompiler> accepted_compiler;  ///< only looked for if `compiler` is rejected
   std::string compile_errors;  ///< what nvcc printed, if it failed on an empty kernel
   std::optional<Ptxas> triton_ptxas;

@@ -7,6 +7,7 @@
 #include "host/commands.hpp"
 #include "host/compiler_output.hpp"
 #include "host/folders.hpp"
+#include "host/strings.hpp"
 #include "plan/check_torch.hpp"
 #include "plan/install_toolkit.hpp"
 #include "runtime/arch/releases.hpp"
@@ -100,6 +101,14 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
   }
 }
 
+// A compiler that a variable names comes later on nvcc's command line, and so wins over its flags.
+std::string use_host_compiler(const std::string& variable, const std::string& cxx) {
+  if (variable.empty()) return set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx));
+  if (variable != "CC") return set_lines(variable, cxx);
+  const std::size_t name = cxx.rfind('/') + 1;
+  return set_lines(variable, cxx.substr(0, name) + replaced(cxx.substr(name), "g++", "gcc"));
+}
+
 void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& findings) {
   const BuildTools& tools = env.tools;
   const std::string nvcc = "nvcc " + to_string(toolkit.version);
@@ -115,7 +124,7 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
                  decimal(host.clang ? toolkit.newest_clang : toolkit.newest_gcc), " at most"})},
         concat({"Build with an older compiler:",
                 tools.accepted_compiler ? "" : command_line({"sudo apt install ", usable}),
-                set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(usable))}));
+                use_host_compiler(tools.compiler_variable, usable)}));
   }
   if (tools.compile_errors.empty()) return;
   constexpr std::size_t kWidest = 300;
@@ -142,7 +151,8 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
   const auto leads_here = [](const ToolkitPointer& one) {
     return one.variable != "LD_LIBRARY_PATH";
   };
-  if (std::none_of(tools.pointers.begin(), tools.pointers.end(), leads_here)) {
+  if (!tools.is_named_for_torch &&
+      std::none_of(tools.pointers.begin(), tools.pointers.end(), leads_here)) {
     for (std::size_t i = before; i < findings.size(); ++i) findings[i].severity = Severity::kOk;
   }
   if (findings.size() > before || env.is_hearsay) return;

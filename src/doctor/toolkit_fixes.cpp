@@ -14,7 +14,8 @@ std::string use_toolkit(const Environment& env, const std::string& home) {
   const Platform platform = env.machine.platform;
   return set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
          command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); },
-                       platform);
+                       platform) +
+         (env.tools.is_named_for_torch ? unset_lines("PYTORCH_NVCC") : "");
 }
 
 std::string get_toolkit(const Environment& env, Version cuda) {

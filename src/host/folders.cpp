@@ -6,7 +6,9 @@
 #include <system_error>
 
 #include "host/paths.hpp"
+#include "host/process.hpp"
 #include "runtime/binary/source.hpp"
+#include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard {
 
@@ -32,6 +34,15 @@ std::string real_path(const std::string& path) {
   std::error_code error;
   const fs::path real = fs::weakly_canonical(os::to_path(path), error);
   return error ? path : os::to_text(real);
+}
+
+std::string find_program(const std::string& word) {
+  if (contains(word, "/")) return os::is_program(word) ? word : "";
+  for (const std::string& folder : os::search_path("PATH")) {
+    std::string path = program_file(concat({folder, "/", word}));
+    if (os::is_program(path)) return path;
+  }
+  return "";
 }
 
 std::string first_line(const std::string& path) {

@@ -14,6 +14,8 @@ std::string name_of(const std::string& path);
 std::string folder_of(const std::string& path);
 /// With links resolved, as far as the path exists.
 std::string real_path(const std::string& path);
+/// The file that a shell would run for this word; empty if there is none.
+std::string find_program(const std::string& word);
 /// Also of the kernel's files, which report no size.
 std::string first_line(const std::string& path);
 /// Whether two libraries are copies of each other, going by their sizes and both ends.

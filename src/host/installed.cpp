@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "host/folders.hpp"
-#include "host/process.hpp"
 #include "host/strings.hpp"
 #include "runtime/binary/source.hpp"
 #include "runtime/package/record.hpp"
@@ -13,18 +12,11 @@
 namespace torch_arch_guard {
 namespace {
 
-bool is_on_path(const std::string& program) {
-  const Strings path = os::search_path("PATH");
-  return std::any_of(path.begin(), path.end(), [&](const std::string& folder) {
-    return os::is_program(program_file(concat({folder, "/", program})));
-  });
-}
-
 // Each is a shell function once the shell is set up for it, and then need not be on PATH.
 std::string find_conda() {
   if (!os::environment("CONDA_EXE").value_or("").empty()) return "conda";
   for (const char* name : {"conda", "mamba", "micromamba"}) {
-    if (is_on_path(name)) return name;
+    if (!find_program(name).empty()) return name;
   }
   const std::string mamba = with_slashes(os::environment("MAMBA_EXE").value_or(""));
   if (mamba.empty()) return "";
@@ -64,7 +56,7 @@ Installed read_installed(const std::string& prefix, const Strings& sites) {
   if (contains("\n" + read_text(prefix + "/pyvenv.cfg"), "\nuv ="))
     installed.maker = Installer::kUv;
   installed.conda = find_conda();
-  installed.has_uv = is_on_path("uv");
+  installed.has_uv = !find_program("uv").empty();
   installed.has_pip = std::any_of(sites.begin(), sites.end(), [](const std::string& site) {
     return os::exists(site + "/pip");
   });

@@ -6,6 +6,8 @@
 #include <set>
 #include <system_error>
 
+#include <utility>
+#include "host/folders.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "runtime/arch/releases.hpp"
@@ -159,6 +161,16 @@ Strings find_nvccs(const Strings& site_packages) {
     }
   }
   return found;
+}
+
+std::string nvcc_named_for_torch() {
+  const std::string command = with_slashes(os::environment("PYTORCH_NVCC").value_or(""));
+  std::string last;
+  for (const std::string_view word : split(command, " \t")) {
+    std::string path = find_program(std::string(word));
+    if (!path.empty()) last = std::move(path);
+  }
+  return last;
 }
 
 std::string usual_toolkit_folder(Version cuda) {

@@ -33,6 +33,9 @@ Version query_isa(const Toolkit& toolkit);
 Strings find_nvccs(const Strings& site_packages = {});
 /// Those of them that work.
 std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
+/// The nvcc that torch's builder runs in place of its toolkit's: the last program in PYTORCH_NVCC,
+/// which may start with a launcher. Empty if there is none.
+std::string nvcc_named_for_torch();
 /// Where NVIDIA's installer puts a release.
 std::string usual_toolkit_folder(Version cuda);
 

@@ -367,3 +367,22 @@ def test_the_empty_kernel_gets_the_host_compiler_that_was_named(healthy, tmp_pat
     shell = {"CUDA_HOME": WHEEL_TOOLKIT, "PATH": f"{tmp_path}:/usr/bin:/bin"}
     healthy.problem("warning nvcc-cannot-compile", AMPERE, **shell)
     assert healthy.problems(AMPERE, CUDAHOSTCXX=shutil.which("g++"), **shell) == []
+
+
+def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
+    env.torch(MODERN, "12.8")
+    home = toolkit(tmp_path / "cuda", "12.8", gcc=4)
+    old, new = tmp_path / "old-g++", tmp_path / "new-gcc"
+    for compiler, major in ((old, 4), (new, 15)):
+        compiler.write_text(f"#!/bin/sh\necho '#define __GNUC__ {major}'\n")
+        compiler.chmod(0o755)
+    shell = {"CUDA_HOME": home, "CUDAHOSTCXX": old}
+    assert env.problems(**shell) == []
+    found = env.problem("warning nvcc-host-compiler", CC=new, **shell)
+    assert found["message"] == "nvcc 12.8 rejects gcc 15 as too new."
+    assert found["fix"].endswith("\n  export CC=gcc-4")
+
+    other = toolkit(tmp_path / "other", "13.0") / "bin/nvcc"
+    found = env.problem("warning nvcc-other-cuda", PYTORCH_NVCC=f"env {other}", **shell)
+    assert found["evidence"] == [str(other)]
+    assert found["fix"].endswith("\n  unset PYTORCH_NVCC")
