@@ -22,6 +22,11 @@ constexpr const char* kNumpy1Pin = "numpy<2";
 /// The pytorch channel's builds need a symbol that later ones lack. Source: pytorch/pytorch#123097.
 constexpr const char* kMklPin = "mkl<2024.1";
 
+/// Whether a torch from 1.0 on was, or may yet be, released for this Python.
+inline bool may_run_torch(Version python) {
+  return python >= Version{3, 5} && python < Version{3, 100};
+}
+
 /// The packages that PyTorch releases with torch.
 constexpr const char* kCompanions[] = {"torchvision", "torchaudio"};
 bool names_companion(std::string_view name);

@@ -1,9 +1,8 @@
 #include "cli/advise_question.hpp"
 
 #include "advise/asker.hpp"
-#include "host/pci.hpp"
+#include "advise/unlisted_gpus.hpp"
 #include "host/strings.hpp"
-#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
@@ -34,8 +33,7 @@ Version python_named(const std::string& text) {
   take_prefix(number, "python");
   number = trim(number);
   const Version version = parse_version(number).value_or(Version{});
-  if (version.major == 3 && version.minor >= 5 && version.minor < 100 &&
-      number.find_first_not_of("0123456789.") == std::string_view::npos) {
+  if (may_run_torch(version) && number.find_first_not_of("0123456789.") == std::string_view::npos) {
     return version;
   }
   fail({"--python-version: ", quote(text), " is no Python that torch runs on.\n",
@@ -58,21 +56,6 @@ std::optional<PythonEnvironment> own_python(const std::string& python) {
   } catch (const Error&) {
     if (!python.empty()) throw;
     return std::nullopt;
-  }
-}
-
-// A driver lists no GPU that it has dropped, and a new machine has no driver.
-void add_unlisted_gpus(Machine& machine) {
-  if (!machine.devices.empty() || machine.simulated || os::environment("CUDA_VISIBLE_DEVICES"))
-    return;
-  for (const int id : pci_gpus(os::system_root())) {
-    const std::optional<ArchRange> archs = archs_of_pci_id(id);
-    if (!archs) continue;
-    const std::string name = "PCI id " + describe_pci_id(id);
-    machine.devices.push_back({0, name, archs->oldest, ""});
-    if (archs->newest.generation() != archs->oldest.generation()) {
-      machine.devices.push_back({0, name, archs->newest, ""});
-    }
   }
 }
 
