@@ -5,8 +5,8 @@
 #include "cli/check_packages.hpp"
 #include "cli/files.hpp"
 #include "cli/machines.hpp"
+#include "inspect/gate.hpp"
 #include "inspect/kernel_names.hpp"
-#include "inspect/wheel_tags.hpp"
 #include "machine_files/machine_file.hpp"
 #include "plan/spec.hpp"
 
@@ -152,11 +152,7 @@ void print_files(const CheckOptions& options, const Inventory& inventory,
   }
 }
 
-bool is_flawed(const Inventory& inventory, const Result& result) {
-  const Status status = result.verdict.status;
-  return (status != Status::kNative && status != Status::kNoDeviceCode) ||
-         !inventory.files[result.file].manifest_problems.empty();
-}
+Gate gate_of(const CheckOptions& options) { return {options.strict, options.kernel.has_value()}; }
 
 // Packages first. The files follow where they are few, or the answer is about them.
 void print_report(const CheckOptions& options, const Inventory& inventory,
@@ -172,7 +168,7 @@ void print_report(const CheckOptions& options, const Inventory& inventory,
   const bool all_files = options.inputs.files || options.kernels || options.kernel ||
                          (!as_table && results.size() <= kMostRows);
   const auto is_left_out = [&](const Result& result) {
-    return !all_files && !(options.strict && is_flawed(inventory, result));
+    return !all_files && gate_of(options).admits(inventory.files[result.file], result.verdict);
   };
   results.erase(std::remove_if(results.begin(), results.end(), is_left_out), results.end());
   if (!results.empty()) {
@@ -221,16 +217,15 @@ int run_check(const CheckOptions& options, Style style) {
   if (!inventory.errors.empty() || std::any_of(machines.begin(), machines.end(), has_unknown)) {
     return kBadInput;
   }
-  if (options.strict && !false_tags(inventory).empty()) return kCannotRun;
-  const auto fails = [&](const Result& result) {
-    return options.strict ? is_flawed(inventory, result)
-                          : options.kernel && result.verdict.status == Status::kIncompatible;
+  const Gate gate = gate_of(options);
+  const auto passes = [&](const Result& result) {
+    return gate.admits(inventory.files[result.file], result.verdict);
   };
   const auto runs = [](const PackageResult& package) { return package.runs(); };
-  return std::none_of(results.begin(), results.end(), fails) &&
-                 std::all_of(packages.begin(), packages.end(), runs)
-             ? kFine
-             : kCannotRun;
+  const bool is_fine = gate.admits_tags(inventory) &&
+                       std::all_of(results.begin(), results.end(), passes) &&
+                       std::all_of(packages.begin(), packages.end(), runs);
+  return is_fine ? kFine : kCannotRun;
 }
 
 }  // namespace torch_arch_guard::cli

@@ -10,25 +10,16 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-bool is_guarded(const PackageFiles& package) {
-  return std::any_of(package.files.begin(), package.files.end(),
-                     [](const Contents* file) { return file->manifest.has_value(); });
-}
-
 PackageResult result_of(const PackageFiles& package, const NamedMachine& named) {
   PackageResult result = {&package, &named, {}, {}, ""};
   const Verdict verdict = package.judge_on(named.machine);
   for (const DeviceVerdict& judged : verdict.devices) {
     result.verdicts.push_back(judge_package(package, judged, named.machine.driver_mode()));
   }
-  const bool is_asked = package.owner.kind == Owner::Kind::kAskedFor || is_guarded(package);
-  const bool is_known = package.owner.kind != Owner::Kind::kLoose;
-  if (package.is_nvidias || !(is_asked || (is_known && !result.runs()))) return result;
-  // The GPUs in question need not share a machine, so hiding some is no answer.
-  Remedy remedy = choose_remedy(verdict);
-  remedy.gpus_to_keep.clear();
-  result.remedy = to_json(remedy);
-  result.fix = fix_text(remedy, verdict);
+  if (const std::optional<Remedy> remedy = remedy_for(package, verdict, result.runs())) {
+    result.remedy = to_json(*remedy);
+    result.fix = fix_text(*remedy, verdict);
+  }
   return result;
 }
 

@@ -130,6 +130,18 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
   return verdict;
 }
 
+std::optional<Remedy> remedy_for(const PackageFiles& package, const Verdict& verdict, bool runs) {
+  const auto is_guarded = [](const Contents* file) { return file->manifest.has_value(); };
+  const bool is_asked = package.owner.kind == Owner::Kind::kAskedFor ||
+                        std::any_of(package.files.begin(), package.files.end(), is_guarded);
+  const bool is_known = package.owner.kind != Owner::Kind::kLoose;
+  if (package.is_nvidias || !(is_asked || (is_known && !runs))) return std::nullopt;
+  // The GPUs in question need not share a machine, so hiding some is no answer.
+  Remedy remedy = choose_remedy(verdict);
+  remedy.gpus_to_keep.clear();
+  return remedy;
+}
+
 std::string summary_of(const PackageFiles& package, const PackageVerdict& verdict,
                        std::string_view gpu) {
   const std::string& name = package.owner.name;

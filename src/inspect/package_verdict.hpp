@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "inspect/file_verdict.hpp"
+#include "runtime/verdict/remedy.hpp"
 
 /// One answer for the files of a package, with the parts that it leaves out by name. No I/O.
 namespace torch_arch_guard {
@@ -51,6 +52,10 @@ struct PackageVerdict {
 /// `judged` is from `package.judge_on`, and `driver` is that machine's.
 PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& judged,
                              DriverMode driver);
+
+/// Empty unless somebody could act on it: the package was asked for or is guarded, or it does not
+/// run and has a known maker other than NVIDIA. `verdict` is from `package.judge_on`.
+std::optional<Remedy> remedy_for(const PackageFiles& package, const Verdict& verdict, bool runs);
 
 /// One line, such as "vllm runs on T4 (7.5); for other GPUs: _flashmla_C". It is not escaped.
 std::string summary_of(const PackageFiles& package, const PackageVerdict& verdict,
