@@ -3,7 +3,7 @@
 #include <iterator>
 #include <unordered_map>
 
-#include "runtime/binary/libtorch.hpp"
+#include "runtime/binary/torch_symbols.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -111,29 +111,6 @@ Release loaded_torch_release() {
   return {};
 }
 
-bool is_unstable_torch_symbol(std::string_view symbol) {
-  if (take_prefix(symbol, "_Z")) {
-    symbol.remove_prefix(std::min(symbol.size(), symbol.find_first_not_of("NKRTVIS")));
-    take_prefix(symbol, "8pybind116detail11type_casterIN");
-    for (const std::string_view scope : {"3c10", "2at", "5torch", "6caffe2"}) {
-      if (starts_with(symbol, scope)) return true;
-    }
-    take_number(symbol);
-  } else if (take_prefix(symbol, "?")) {  // MSVC's mangling
-    for (const std::string_view scope : {"@c10@@", "@at@@", "@torch@@", "@caffe2@@"}) {
-      if (contains(symbol, scope)) return true;
-    }
-  }
-  return starts_with(symbol, "THP");  // of its Python bindings
-}
-
-bool is_tied_to_one_torch(const std::string& path) {
-  if (kOnWindows) return false;  // its imports take more code to read than a module should carry
-  FileSource file(path);
-  const Strings symbols = elf_required_symbols(file, elf_sections(file));
-  return std::any_of(symbols.begin(), symbols.end(), is_unstable_torch_symbol);
-}
-
 std::optional<Libtorch> loaded_libtorch() {
   return find_libtorch(os::loaded_libraries(), kNativeLibraries, "");
 }

@@ -44,9 +44,4 @@ std::optional<Libtorch> loaded_libtorch();
 /// The version of the torch in this process, with or without CUDA.
 Release loaded_torch_release();
 
-/// Whether it belongs to torch's C++ interface, which changes with each minor release.
-bool is_unstable_torch_symbol(std::string_view symbol);
-/// False for an ELF file that keeps to torch's stable ABI, or uses nothing of torch.
-bool is_tied_to_one_torch(const std::string& path);
-
 }  // namespace torch_arch_guard

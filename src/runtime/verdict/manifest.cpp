@@ -1,6 +1,6 @@
 #include "runtime/verdict/manifest.hpp"
 
-#include "runtime/binary/libtorch.hpp"
+#include "runtime/binary/torch_symbols.hpp"
 
 namespace torch_arch_guard {
 namespace {
