@@ -81,9 +81,7 @@ struct RunOptions {
 
 /// Ends the process as the command ended.
 int run_command(const RunOptions& options);
-/// What the Python package asks on behalf of `run` and `enable()`. It is no public interface.
-///
-///   begin | summary FOLDER | (before | after) LIBRARY PYTHON VERSION TORCH
+/// The Python package's questions, which run/protocol.hpp answers.
 int run_session(const Strings& words);
 int run_devices(Style style);
 int run_flags(const FlagsOptions& given, Style style);
