@@ -111,7 +111,8 @@ int run_advise(const AdviseOptions& options, Style style) {
   const Advice advice =
       advise(machines, question.python ? &*question.python : nullptr, question.demands);
   if (style == Style::kJson) {
-    print_line(to_json(advice).set("simulated", Json::boolean(machines[0].simulated)).dump(true));
+    const Json simulated = Json::boolean(any_is_simulated(question.machines));
+    print_line(to_json(advice).set("simulated", simulated).dump(true));
   } else {
     print_setting(question, advice);
     print_advice(advice);

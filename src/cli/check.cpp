@@ -192,7 +192,8 @@ int run_check(const CheckOptions& options, Style style) {
   std::vector<Machine> all;
   all.reserve(machines.size());
   for (const NamedMachine& named : machines) all.push_back(named.machine);
-  const Machine machine = all.size() == 1 ? all[0] : merge_machines(all);
+  Machine machine = all.size() == 1 ? all[0] : merge_machines(all);
+  machine.simulated = any_is_simulated(machines);
   if (machine.devices.empty()) {
     fail({"no GPU is visible here.\nFix: say which to ask about, as in --gpu 8.6 or ",
           "--gpu \"RTX 3090\"; add --driver 535 to check the driver too."});

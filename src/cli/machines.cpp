@@ -1,5 +1,6 @@
 #include "cli/machines.hpp"
 
+#include <algorithm>
 #include "cli/output.hpp"
 #include "host/pci.hpp"
 #include "machine_files/machine_file.hpp"
@@ -68,6 +69,11 @@ std::vector<NamedMachine> machines_in_question(const MachineOptions& options) {
     }
   }
   return machines;
+}
+
+bool any_is_simulated(const std::vector<NamedMachine>& machines) {
+  return std::any_of(machines.begin(), machines.end(),
+                     [](const NamedMachine& named) { return named.machine.simulated; });
 }
 
 }  // namespace torch_arch_guard::cli

@@ -25,5 +25,7 @@ struct NamedMachine {
 /// --driver replaces each one's driver. A name that covers several chips gives a device for each,
 /// and like GPUs give one.
 std::vector<NamedMachine> machines_in_question(const MachineOptions& options);
+/// What an answer for all of them gives as `simulated`.
+bool any_is_simulated(const std::vector<NamedMachine>& machines);
 
 }  // namespace torch_arch_guard::cli

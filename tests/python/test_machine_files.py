@@ -156,3 +156,12 @@ def test_cmake_and_flags_read_the_environment_as_setup_py_does(tmp_path):
     assert "TORCH_ARCH_GUARD_MACHINES is no longer in the env" in project.configure().stderr
     option = f"-DTORCH_ARCH_GUARD_MACHINES={turing}"
     assert "archs   7.5+PTX" in project.configure(option, env=env).stdout
+
+
+@pytest.mark.parametrize("command", [("check", "--archs", "8.0"), ("advise",)], ids=lambda c: c[0])
+def test_an_answer_is_simulated_if_any_machine_is(tmp_path, command):
+    real = ("--machine", saved(tmp_path / "real", "A100:8.0"))
+    pretended = cli("devices", "--json", env={"TORCH_ARCH_GUARD_GPUS": "8.6"})
+    (tmp_path / "pretended").write_text(pretended.stdout)
+    assert not cli_json(*command, *real, *real)["simulated"]
+    assert cli_json(*command, *real, "--machine", tmp_path / "pretended")["simulated"]
