@@ -5,6 +5,7 @@
 #include "cli/check_packages.hpp"
 #include "cli/files.hpp"
 #include "cli/machines.hpp"
+#include "host/strings.hpp"
 #include "inspect/gate.hpp"
 #include "inspect/kernel_names.hpp"
 #include "machine_files/machine_file.hpp"
@@ -115,9 +116,7 @@ void print_kernels(const CheckOptions& options, const Result& result, const std:
   for (std::size_t i = 0; i < std::min(shown, result.kernels.size()); ++i) {
     print_line(bullet + literal(result.kernels[i], style));
   }
-  if (result.kernels.size() <= shown) return;
-  const auto more = static_cast<long long>(result.kernels.size() - shown);
-  print_line(concat({bullet, "and ", decimal(more), " more"}));
+  if (result.kernels.size() > shown) print_line(bullet + and_more(result.kernels.size() - shown));
 }
 
 void print_drivers(const std::vector<NamedMachine>& machines, Style style) {

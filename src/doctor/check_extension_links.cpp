@@ -7,6 +7,7 @@
 #include "doctor/wording.hpp"
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
+#include "host/strings.hpp"
 #include "host/torch_libraries.hpp"
 #include "inspect/kernel_names.hpp"
 #include "runtime/arch/releases.hpp"
@@ -25,8 +26,7 @@ Strings symbol_evidence(const ExtensionFile& file) {
   Strings evidence = {file.path};
   for (const std::string& name : shown) evidence.push_back("needs " + name);
   if (file.missing_symbols.size() > kMostShown) {
-    const auto more = static_cast<long long>(file.missing_symbols.size() - kMostShown);
-    evidence.push_back(concat({"and ", decimal(more), " more"}));
+    evidence.push_back(and_more(file.missing_symbols.size() - kMostShown));
   }
   return evidence;
 }

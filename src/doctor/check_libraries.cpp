@@ -6,6 +6,7 @@
 #include "doctor/symbol_versions.hpp"
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
+#include "host/strings.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -95,8 +96,7 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
       if (!library.own_copy.empty()) finding.evidence.push_back("in place of: " + library.own_copy);
     }
     if (libraries.size() > kMostShown) {
-      const auto more = static_cast<long long>(libraries.size() - kMostShown);
-      finding.evidence.push_back(concat({"and ", decimal(more), " more from that folder"}));
+      finding.evidence.push_back(and_more(libraries.size() - kMostShown) + " from that folder");
     }
     finding.message =
         concat({preloaded ? "LD_PRELOAD" : "LD_LIBRARY_PATH", " makes torch, built for CUDA ",

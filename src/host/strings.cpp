@@ -22,6 +22,10 @@ bool is_one_of(std::string_view word, Pieces words) {
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+std::string and_more(std::size_t count) {
+  return concat({"and ", decimal(static_cast<long long>(count)), " more"});
+}
+
 std::string version_digits(Version version) {
   return decimal(version.major) + decimal(version.minor);
 }

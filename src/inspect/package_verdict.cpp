@@ -7,6 +7,7 @@
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/packages.hpp"
+#include "host/strings.hpp"
 #include "runtime/verdict/report.hpp"
 
 namespace torch_arch_guard {
@@ -56,7 +57,7 @@ bool is_needed(const PackageFiles& package, const Contents& file) {
 std::string listed(const PackageFiles& package, const PackageVerdict& verdict, Caveat caveat) {
   constexpr std::size_t kMostNames = 8;
   Strings names;
-  long long more = 0;
+  std::size_t more = 0;
   for (const NamedPart& part : verdict.parts) {
     if (part.caveat != caveat) continue;
     if (names.size() == kMostNames) {
@@ -72,7 +73,7 @@ std::string listed(const PackageFiles& package, const PackageVerdict& verdict, C
     // As for a library that was named by its links too.
     if (std::count(names.begin(), names.end(), names.back()) > 1) names.pop_back();
   }
-  if (more > 0) names.push_back(concat({"and ", decimal(more), " more"}));
+  if (more > 0) names.push_back(and_more(more));
   return join(names, ", ");
 }
 

@@ -4,6 +4,7 @@
 
 #include "host/module_names.hpp"
 #include "host/process.hpp"
+#include "host/strings.hpp"
 #include "runtime/binary/elf.hpp"
 #include "symbols/stable_symbols.hpp"
 
@@ -42,10 +43,7 @@ std::string breach(const Tie& tie, std::string_view what, Version oldest) {
   for (std::string& cause : shown) {
     if (starts_with(cause, "_Z")) cause = os::demangle(cause.c_str()).value_or(cause);
   }
-  if (tie.causes.size() > kMostShown) {
-    shown.push_back(
-        concat({"and ", decimal(static_cast<long long>(tie.causes.size() - kMostShown)), " more"}));
-  }
+  if (tie.causes.size() > kMostShown) shown.push_back(and_more(tie.causes.size() - kMostShown));
   const std::string causes = printable(join(shown, ", "));
   const std::string release = tie.release ? concat({what, " ", to_string(*tie.release)}) : "";
   if (tie.kind == Kind::kOneRelease) {
