@@ -22,7 +22,7 @@ ElfSymbols::ElfSymbols(Source& file, const Sections& sections) {
       if (named > kMostSharing * names_.size()) fail({"is corrupt: its symbol names overlap"});
       if (field(table, elf::kSymbolSection, at) != 0) {
         defined_.insert(name);
-      } else if (elf::is_global(field(table, elf::kSymbolInfo, at))) {
+      } else if (elf::is_required(table, at)) {
         required_.emplace_back(name);
       }
     }

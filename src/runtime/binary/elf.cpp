@@ -116,8 +116,7 @@ Strings elf_required_symbols(Source& file, const Sections& sections) {
     if (section.type != elf::kDynamicSymbols || section.link >= sections.size()) continue;
     const std::string table(file.read(section.offset, section.size, "the symbol table"));
     for (std::size_t at = 0; at + elf::kSymbolBytes <= table.size(); at += elf::kSymbolBytes) {
-      if (field(table, elf::kSymbolSection, at) != 0) continue;
-      if (!elf::is_global(field(table, elf::kSymbolInfo, at))) continue;
+      if (!elf::is_required(table, at)) continue;
       if (names.size() == kMostSymbols) fail({"is refused: it imports too many symbols"});
       const std::uint64_t name = sections[section.link].offset + field(table, elf::kSymbolName, at);
       names.emplace_back(string_at(file.peek(name, kLongestName), 0));

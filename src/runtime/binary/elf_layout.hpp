@@ -47,8 +47,11 @@ constexpr Field kSymbolName = {0, 4};       // st_name
 constexpr Field kSymbolInfo = {4, 1};       // st_info
 constexpr Field kSymbolOther = {5, 1};      // st_other
 constexpr Field kSymbolSection = {6, 2};    // st_shndx: 0 if it is undefined
-constexpr bool is_global(std::uint64_t info) { return info >> 4U == 1; }      // STB_GLOBAL
 constexpr bool is_function(std::uint64_t info) { return (info & 15U) == 2; }  // STT_FUNC
+/// Whether another file must define the symbol at `at`: it is undefined, and STB_GLOBAL, not weak.
+inline bool is_required(std::string_view table, std::size_t at) {
+  return field(table, kSymbolSection, at) == 0 && field(table, kSymbolInfo, at) >> 4U == 1;
+}
 
 constexpr std::uint64_t kDynamicBytes = 16;  // Elf64_Dyn
 constexpr Field kDynamicTag = {0, 8};        // d_tag
