@@ -1,6 +1,7 @@
 #include "cli/machines.hpp"
 
 #include <algorithm>
+
 #include "cli/output.hpp"
 #include "host/pci.hpp"
 #include "machine_files/machine_file.hpp"

@@ -1,6 +1,6 @@
 #include <cstdio>
-
 #include <utility>
+
 #include "cli/arch_option.hpp"
 #include "cli/commands.hpp"
 #include "cli/machines.hpp"

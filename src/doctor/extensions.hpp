@@ -2,9 +2,9 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <string_view>
 #include "doctor/linking.hpp"
 #include "doctor/loader.hpp"
 #include "host/packages.hpp"

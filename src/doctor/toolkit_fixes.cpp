@@ -1,9 +1,9 @@
 #include "doctor/toolkit_fixes.hpp"
 
-#include <utility>
-
 #include <algorithm>
 #include <iterator>
+#include <utility>
+
 #include "host/commands.hpp"
 #include "host/installers.hpp"
 #include "plan/install_toolkit.hpp"

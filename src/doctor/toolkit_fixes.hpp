@@ -1,8 +1,8 @@
 #pragma once
 
 #include <string>
-
 #include <string_view>
+
 #include "doctor/environment.hpp"
 #include "doctor/finding.hpp"
 

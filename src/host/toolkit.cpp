@@ -5,8 +5,8 @@
 #include <fstream>
 #include <set>
 #include <system_error>
-
 #include <utility>
+
 #include "host/folders.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"

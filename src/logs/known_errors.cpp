@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <string_view>
-
 #include <utility>
+
 #include "doctor/driver_fixes.hpp"
 #include "doctor/toolkit_fixes.hpp"
 #include "host/compiler_output.hpp"

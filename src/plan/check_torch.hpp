@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+
 #include "plan/plan.hpp"
 
 /// Whether any build can work with this torch.

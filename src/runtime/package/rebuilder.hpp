@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
-#include <cstdint>
 #include "runtime/package/record.hpp"
 
 /// How a module would be built again, as far as its own import can tell.

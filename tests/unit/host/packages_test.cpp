@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+
 #include "builders.hpp"
 #include "host/paths.hpp"
 #include "host/torch_libraries.hpp"
