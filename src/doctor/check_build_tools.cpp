@@ -5,7 +5,10 @@
 #include "doctor/library_path.hpp"
 #include "doctor/toolkit_fixes.hpp"
 #include "host/commands.hpp"
+#include "host/compiler_output.hpp"
 #include "host/folders.hpp"
+#include "host/strings.hpp"
+#include "plan/check_torch.hpp"
 #include "plan/install_toolkit.hpp"
 #include "runtime/arch/releases.hpp"
 
@@ -64,9 +67,9 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
   const Version cuda = torch != nullptr ? torch->cuda.value_or(Version{}) : Version{};
   const bool has_cuda = cuda.major > 0;
   const Nvcc torchs = {has_cuda ? toolkit_release_for(env.machine, cuda) : cuda};
-  const std::string get_torchs =
-      has_cuda ? get_toolkit(env, toolkit_to_install(env.machine, torch), torchs.version) : "";
-  const bool is_other = has_cuda && !same_runtime(cuda, toolkit.version);
+  const std::string get_torchs = has_cuda ? get_toolkit(env, torchs.version) : "";
+  const CudaMatch match = has_cuda ? match_of(toolkit.version, cuda) : CudaMatch::kSameRuntime;
+  const bool is_other = match != CudaMatch::kSameRuntime;
   const bool is_installed = torch == env.cuda_torch();
   const std::optional<Version> driver = env.machine.driver_cuda();
   const Version floor = driver_floor(toolkit.version);
@@ -74,14 +77,11 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
     return warn(findings, Id::kNvccTooNew, {"The driver is too old for what ", nvcc, " builds."},
                 {toolkit.nvcc, concat({"it needs ", driver_for(floor), " or newer"})},
                 "Update the driver, or keep it. " +
-                    (is_other ? get_torchs
-                              : get_toolkit(env, "install CUDA " + to_string(*driver), *driver)));
+                    (is_other ? get_torchs : get_toolkit(env, newest_release_under(*driver))));
   }
   if (is_other) {
-    // A build goes on within a major, as `check_same_cuda` decides.
-    const char* fault = cuda.major == toolkit.version.major
-                            ? " builds extensions that may fail with "
-                            : " cannot build extensions for ";
+    const char* fault = match == CudaMatch::kOtherRuntime ? " builds extensions that may fail with "
+                                                          : " cannot build extensions for ";
     return warn(findings, Id::kNvccOtherCuda,
                 {nvcc, fault, is_installed ? "this" : "the new", " torch, which uses CUDA ",
                  to_string(cuda), "."},
@@ -101,6 +101,14 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
   }
 }
 
+// A compiler that a variable names comes later on nvcc's command line, and so wins over its flags.
+std::string use_host_compiler(const std::string& variable, const std::string& cxx) {
+  if (variable.empty()) return set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx));
+  if (variable != "CC") return set_lines(variable, cxx);
+  const std::size_t name = cxx.rfind('/') + 1;
+  return set_lines(variable, cxx.substr(0, name) + replaced(cxx.substr(name), "g++", "gcc"));
+}
+
 void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& findings) {
   const BuildTools& tools = env.tools;
   const std::string nvcc = "nvcc " + to_string(toolkit.version);
@@ -116,22 +124,20 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
                  decimal(host.clang ? toolkit.newest_clang : toolkit.newest_gcc), " at most"})},
         concat({"Build with an older compiler:",
                 tools.accepted_compiler ? "" : command_line({"sudo apt install ", usable}),
-                set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(usable))}));
+                use_host_compiler(tools.compiler_variable, usable)}));
   }
   if (tools.compile_errors.empty()) return;
   constexpr std::size_t kWidest = 300;
   const std::vector<std::string_view> lines = split(tools.compile_errors, "\r\n");
-  const auto error = std::find_if(lines.begin(), lines.end(),
-                                  [](std::string_view line) { return contains(line, "error"); });
-  const Strings evidence = {
-      toolkit.nvcc, std::string((error == lines.end() ? lines.back() : *error).substr(0, kWidest))};
-  if (contains(evidence[1], "exception specification"))
-    return findings.push_back(glibc_clash(env, evidence));
+  const auto first = std::find_if(lines.begin(), lines.end(), is_compilers_error);
+  const std::string_view error = first == lines.end() ? lines.back() : *first;
+  const Strings evidence = {toolkit.nvcc, std::string(error.substr(0, kWidest))};
+  if (tells_of_glibc_clash(error)) return findings.push_back(glibc_clash(env, evidence));
   warn(findings, Id::kNvccCannotCompile, {nvcc, " fails on an empty kernel."}, evidence,
        tools.compiler
            ? "Install the whole toolkit again, and unset NVCC_PREPEND_FLAGS and CPATH if they are "
              "set."
-           : "It needs a C++ compiler. On Ubuntu:" + command_line({"sudo apt install g++"}));
+           : kInstallCompiler);
 }
 
 void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& findings) {
@@ -145,7 +151,8 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
   const auto leads_here = [](const ToolkitPointer& one) {
     return one.variable != "LD_LIBRARY_PATH";
   };
-  if (std::none_of(tools.pointers.begin(), tools.pointers.end(), leads_here)) {
+  if (!tools.is_named_for_torch &&
+      std::none_of(tools.pointers.begin(), tools.pointers.end(), leads_here)) {
     for (std::size_t i = before; i < findings.size(); ++i) findings[i].severity = Severity::kOk;
   }
   if (findings.size() > before || env.is_hearsay) return;

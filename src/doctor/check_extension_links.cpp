@@ -3,10 +3,11 @@
 #include <utility>
 
 #include "doctor/checks.hpp"
-#include "doctor/restore_library.hpp"
+#include "doctor/symbol_versions.hpp"
 #include "doctor/wording.hpp"
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
+#include "host/strings.hpp"
 #include "host/torch_libraries.hpp"
 #include "inspect/kernel_names.hpp"
 #include "runtime/arch/releases.hpp"
@@ -25,16 +26,15 @@ Strings symbol_evidence(const ExtensionFile& file) {
   Strings evidence = {file.path};
   for (const std::string& name : shown) evidence.push_back("needs " + name);
   if (file.missing_symbols.size() > kMostShown) {
-    const auto more = static_cast<long long>(file.missing_symbols.size() - kMostShown);
-    evidence.push_back(concat({"and ", decimal(more), " more"}));
+    evidence.push_back(and_more(file.missing_symbols.size() - kMostShown));
   }
   return evidence;
 }
 
 class LinkChecker {
  public:
-  LinkChecker(const Environment& env, const Extension& extension)
-      : env_(env), extension_(extension), name_(printable(extension.name)) {}
+  LinkChecker(const Environment& env, const Extension& extension, const InstalledPackage& whole)
+      : env_(env), extension_(extension), whole_(whole), name_(printable(extension.name)) {}
 
   std::optional<Finding> check(const ExtensionFile& file) const {
     if (!file.damage.empty()) {
@@ -56,7 +56,7 @@ class LinkChecker {
 
  private:
   Finding finding(Id id, Severity severity, Pieces message, Strings evidence) const {
-    return {id, severity, concat(message), std::move(evidence), rebuild(env_, extension_)};
+    return {id, severity, concat(message), std::move(evidence), rebuild(env_, whole_)};
   }
 
   // No rebuild helps sources that were written for a newer stable ABI.
@@ -167,20 +167,27 @@ class LinkChecker {
 
   const Environment& env_;
   const Extension& extension_;
+  const InstalledPackage& whole_;
   std::string name_;
 };
 
 }  // namespace
 
+std::optional<Finding> check_links(const Environment& env, const Extension& extension,
+                                   const InstalledPackage& whole) {
+  // A package's files were built together, so its worst one speaks for the rest.
+  std::optional<Finding> worst;
+  for (const ExtensionFile& file : extension.files) {
+    const std::optional<Finding> found = LinkChecker(env, extension, whole).check(file);
+    if (found && (!worst || found->severity > worst->severity)) worst = found;
+  }
+  return worst;
+}
+
 void check_extension_links(const Environment& env, Findings& findings) {
   for (const Extension& extension : env.extensions) {
-    // A package's files were built together, so its worst one speaks for the rest.
-    std::optional<Finding> worst;
-    for (const ExtensionFile& file : extension.files) {
-      const std::optional<Finding> found = LinkChecker(env, extension).check(file);
-      if (found && (!worst || found->severity > worst->severity)) worst = found;
-    }
-    if (worst) findings.push_back(about(extension, *worst));
+    const std::optional<Finding> found = check_links(env, extension, extension);
+    if (found) findings.push_back(about(extension, *found));
   }
 }
 

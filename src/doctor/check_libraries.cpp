@@ -2,11 +2,11 @@
 #include <map>
 
 #include "doctor/checks.hpp"
-#include "doctor/library_path.hpp"
 #include "doctor/restore_library.hpp"
-#include "host/commands.hpp"
+#include "doctor/symbol_versions.hpp"
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
+#include "host/strings.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -96,18 +96,14 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
       if (!library.own_copy.empty()) finding.evidence.push_back("in place of: " + library.own_copy);
     }
     if (libraries.size() > kMostShown) {
-      const auto more = static_cast<long long>(libraries.size() - kMostShown);
-      finding.evidence.push_back(concat({"and ", decimal(more), " more from that folder"}));
+      finding.evidence.push_back(and_more(libraries.size() - kMostShown) + " from that folder");
     }
     finding.message =
         concat({preloaded ? "LD_PRELOAD" : "LD_LIBRARY_PATH", " makes torch, built for CUDA ",
                 to_string(torch_cuda), ", load ", printable(first.name), " from ",
                 first.cuda ? "CUDA " + to_string(*first.cuda) : "another installation",
                 mixed ? ", mixed with parts of its own release." : "."});
-    finding.fix = preloaded
-                      ? "Stop preloading it:" + unset_lines("LD_PRELOAD")
-                      : "Take that folder off the variable, here and in your shell's profile:" +
-                            without_folder(env, folder);
+    finding.fix = undo_variable(env, first.path);
     findings.push_back(finding);
   }
 }

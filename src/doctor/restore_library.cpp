@@ -20,11 +20,11 @@ std::string restore_with_conda(const Environment& env, const std::string& family
     const bool is_apart = name == "cudatoolkit" && is_one_of(family, {"cudnn", "nccl", "magma"});
     if (found == packages.end() || is_apart) continue;
     return "Install its package again:" +
-           conda_lines(env, {"--force-reinstall", concat({name, "=", found->second})});
+           conda_lines(env, {kCondaReinstall, concat({name, "=", found->second})});
   }
   const auto torch = packages.find("pytorch");
   return "Install what torch asks for:" +
-         conda_lines(env, {"--force-reinstall",
+         conda_lines(env, {kCondaReinstall,
                            torch == packages.end() ? "pytorch" : "pytorch=" + torch->second});
 }
 
@@ -42,7 +42,7 @@ std::string restore_wheel(const Environment& env, const std::string& family) {
     }
     const std::string only = concat({name.substr(0, name.find('[')), "[", family, "]==", version});
     return "Install the release that torch asks for:" +
-           wheel_lines(env, "torch", Reinstall::kNo, {"--force-reinstall", only});
+           wheel_lines(env, "torch", Reinstall::kWithDependencies, {only});
   }
   const std::string release = env.torch ? env.torch->release.text : "";
   const std::string_view variant = after(release, "+");
@@ -108,8 +108,7 @@ std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Ar
   const bool is_ruled_out = !is_wheel && major == 8 && torch.release.version() >= Version{2, 0};
   if (release.empty() || is_ruled_out) {
     const Advice advice = advice_for(env);
-    const bool has_other =
-        !advice.choices.empty() && !(gpu < advice.choices[0].build->cudnn_images[0].arch);
+    const bool has_other = !advice.choices.empty() && advice.choices[0].build->cudnn_serves(gpu);
     return has_other ? concat({install_torch(env), "\nOr do without it: ", without, "."})
                      : concat({"Do without it: ", without, "."});
   }
@@ -117,30 +116,10 @@ std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Ar
   const std::string bound =
       concat({"cudnn<", to_string(Version{version.major, version.minor + 1})});
   return concat({"Install cuDNN ", to_string(version), ", which has code for this GPU:",
-                 is_wheel ? wheel_lines(env, wheel, Reinstall::kNo,
-                                        {"--no-deps", concat({wheel, "==", release})})
-                          : conda_lines(env, {"-c", "conda-forge", bound}),
+                 is_wheel
+                     ? wheel_lines(env, wheel, Reinstall::kAlone, {concat({wheel, "==", release})})
+                     : conda_lines(env, from_forge({bound})),
                  "\nIf torch refuses that one, ", without, "."});
-}
-
-std::string get_symbol_version(const Environment& env, const Unmet& unmet,
-                               const std::string& rebuild) {
-  if (is_cuda_library(name_of(unmet.provider))) return restore_library(env, unmet.provider);
-  const std::string folder = folder_of(unmet.provider);
-  const bool is_systems =
-      starts_with(folder, "/lib") || starts_with(folder, "/usr/lib") || folder.empty();
-  if (unmet.is_of_glibc()) return rebuild;
-  if (is_systems) {
-    return rebuild + "\nOr, in a conda environment, use a newer C++ library than the system's:" +
-           command_line({conda_program(&env.python),
-                         " install -c conda-forge libstdcxx-ng && export "
-                         "LD_PRELOAD=\"$CONDA_PREFIX/lib/libstdc++.so.6\""});
-  }
-  if (is_on_library_path(env, folder) && !starts_with(folder, env.python.prefix)) {
-    return "Take that folder off LD_LIBRARY_PATH:" + without_folder(env, folder);
-  }
-  return "Update conda's copy of the C++ library:" +
-         conda_lines(env, {"-c", "conda-forge", "libstdcxx-ng"});
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -1,8 +1,12 @@
 #include "doctor/toolkit_fixes.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "host/commands.hpp"
+#include "host/installers.hpp"
+#include "plan/install_toolkit.hpp"
 
 namespace torch_arch_guard::doctor {
 
@@ -10,14 +14,29 @@ std::string use_toolkit(const Environment& env, const std::string& home) {
   const Platform platform = env.machine.platform;
   return set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
          command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); },
-                       platform);
+                       platform) +
+         (env.tools.is_named_for_torch ? unset_lines("PYTORCH_NVCC") : "");
+}
+
+std::string get_toolkit(const Environment& env, Version cuda) {
+  return get_toolkit(env, install_release(cuda, env.machine.platform), cuda);
 }
 
 std::string get_toolkit(const Environment& env, const std::string& advice, Version cuda) {
-  const std::string start = "To build extensions, " + advice;
-  if (env.machine.platform != kThisPlatform) return start + ", and set CUDA_HOME to its folder.";
-  return concat(
-      {start, ", and point the shell at it:", use_toolkit(env, usual_toolkit_folder(cuda))});
+  if (env.machine.platform != kThisPlatform) return get_toolkit_anywhere(advice);
+  return concat({"To build extensions, ", advice,
+                 ", and point the shell at it:", use_toolkit(env, usual_toolkit_folder(cuda))});
+}
+
+std::string get_toolkit_anywhere(const std::string& advice) {
+  return concat({"To build extensions, ", advice, ", and set CUDA_HOME to its folder."});
+}
+
+bool tells_of_glibc_clash(std::string_view line) {
+  return std::any_of(
+      std::begin(kGlibcClashMarks), std::end(kGlibcClashMarks), [&](std::string_view mark) {
+        return contains(line, mark.substr(0, mark.find('*'))) && contains(line, after(mark, "*"));
+      });
 }
 
 Finding glibc_clash(const Environment& env, Strings evidence) {
@@ -31,7 +50,7 @@ Finding glibc_clash(const Environment& env, Strings evidence) {
       concat({"Install the newest release of CUDA", major,
               ". If that fails too, add noexcept(true) to the declarations that the errors name ",
               "in the toolkit's crt/math_functions.h, or build against an older glibc:",
-              conda_lines(env, {"-c", "conda-forge", "gxx_linux-64", "sysroot_linux-64=2.28"})})};
+              conda_lines(env, from_forge({"gxx_linux-64", "sysroot_linux-64=2.28"}))})};
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -7,6 +7,7 @@
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/packages.hpp"
+#include "host/strings.hpp"
 #include "runtime/verdict/report.hpp"
 
 namespace torch_arch_guard {
@@ -14,20 +15,7 @@ namespace {
 
 using Files = std::vector<const Contents*>;
 
-bool is_nvidias(const Contents* file) { return !cuda_family(name_of(file->path)).empty(); }
-// auditwheel and delvewheel put other projects' libraries there.
-bool is_carried(const Contents* file) {
-  return is_nvidias(file) || ends_with(folder_of(file->path), ".libs");
-}
-bool is_general(const Contents* file) { return holds_general_kernels(name_of(file->path)); }
-
-Files those_that(const Files& files, bool (*test)(const Contents*), bool answer) {
-  Files kept;
-  for (const Contents* file : files) {
-    if (test(file) == answer) kept.push_back(file);
-  }
-  return kept;
-}
+bool is_nvidias(const Contents* file) { return is_cuda_library(name_of(file->path)); }
 
 void find_deciders(PackageFiles& package) {
   for (const Contents* file : package.files) {
@@ -38,11 +26,8 @@ void find_deciders(PackageFiles& package) {
   for (const auto& [key, files] : alike) {
     if (files.size() > 1) package.variants.insert(files.begin(), files.end());
   }
-  package.is_nvidias = those_that(package.files, is_nvidias, false).empty();
-  Files deciders = those_that(package.files, is_carried, false);
-  if (deciders.empty()) deciders = those_that(package.files, is_general, true);
-  if (deciders.empty()) deciders = package.files;
-  package.code = package_of(package.owner.name, package.torch ? Files() : deciders);
+  package.is_nvidias = std::all_of(package.files.begin(), package.files.end(), is_nvidias);
+  package.code = package_of(package.owner.name, package.torch ? Files() : package.files);
 }
 
 // Its path within the package, without the tags and the extension.
@@ -61,18 +46,18 @@ std::string short_name(const PackageFiles& package, const Contents& file) {
 // left behind or that the driver rejects, any other of its own.
 int blame(const PackageFiles& package, const Contents& file, const FileVerdict& verdict) {
   if (package.torch && libtorch_in(file)) return 4;
-  if (is_carried(&file)) return is_general(&file) ? 3 : 0;
+  if (is_carried(file)) return holds_general_kernels(name_of(file.path)) ? 3 : 0;
   return verdict.left_behind || verdict.blames_driver ? 2 : 1;
 }
 
 bool is_needed(const PackageFiles& package, const Contents& file) {
-  return !is_carried(&file) && package.variants.count(&file) == 0;
+  return !is_carried(file) && package.variants.count(&file) == 0;
 }
 
 std::string listed(const PackageFiles& package, const PackageVerdict& verdict, Caveat caveat) {
   constexpr std::size_t kMostNames = 8;
   Strings names;
-  long long more = 0;
+  std::size_t more = 0;
   for (const NamedPart& part : verdict.parts) {
     if (part.caveat != caveat) continue;
     if (names.size() == kMostNames) {
@@ -88,7 +73,7 @@ std::string listed(const PackageFiles& package, const PackageVerdict& verdict, C
     // As for a library that was named by its links too.
     if (std::count(names.begin(), names.end(), names.back()) > 1) names.pop_back();
   }
-  if (more > 0) names.push_back(concat({"and ", decimal(more), " more"}));
+  if (more > 0) names.push_back(and_more(more));
   return join(names, ", ");
 }
 
@@ -125,8 +110,7 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
     if (own.status == Status::kPartial) verdict.parts.push_back({file, caveat, own.failing.size()});
     if (own.status != Status::kIncompatible) continue;
     verdict.parts.push_back({file, caveat});
-    // Work across GPUs is not what a package is for, unless it is NCCL itself.
-    fails = fails || (is_general(file) && cuda_family(name_of(file->path)) != "nccl");
+    fails = fails || holds_vital_kernels(name_of(file->path));
     // It has code for this GPU, so it is not meant for others.
     fails = fails || (own.blames_driver && is_needed(package, *file));
     if (const int share = blame(package, *file, own); share > most_blame) {
@@ -145,6 +129,18 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
   if (verdict.status == Status::kPartial && !verdict.leaves_parts_out())
     verdict.status = Status::kNative;
   return verdict;
+}
+
+std::optional<Remedy> remedy_for(const PackageFiles& package, const Verdict& verdict, bool runs) {
+  const auto is_guarded = [](const Contents* file) { return file->manifest.has_value(); };
+  const bool is_asked = package.owner.kind == Owner::Kind::kAskedFor ||
+                        std::any_of(package.files.begin(), package.files.end(), is_guarded);
+  const bool is_known = package.owner.kind != Owner::Kind::kLoose;
+  if (package.is_nvidias || !(is_asked || (is_known && !runs))) return std::nullopt;
+  // The GPUs in question need not share a machine, so hiding some is no answer.
+  Remedy remedy = choose_remedy(verdict);
+  remedy.gpus_to_keep.clear();
+  return remedy;
 }
 
 std::string summary_of(const PackageFiles& package, const PackageVerdict& verdict,

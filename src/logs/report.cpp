@@ -6,13 +6,15 @@
 #include "advise/cudnn.hpp"
 #include "advise/torch_builds.hpp"
 #include "doctor/checks.hpp"
+#include "doctor/driver_fixes.hpp"
 #include "host/commands.hpp"
 #include "host/strings.hpp"
 #include "logs/log.hpp"
+#include "machine_files/smi.hpp"
 #include "runtime/arch/facts.hpp"
 #include "runtime/arch/releases.hpp"
-#include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/probe.hpp"
+#include "runtime/machine/visibility.hpp"
 
 namespace torch_arch_guard::logs {
 namespace {
@@ -37,6 +39,14 @@ std::vector<Arch> archs_of_toolkit(Version cuda) {
   return find_release(cuda) != nullptr ? Nvcc{cuda}.known_archs() : std::vector<Arch>();
 }
 
+bool hides_all_gpus(std::string_view stated) {
+  const std::string_view word = stated.substr(0, stated.find(' '));
+  // People also write "None", "not set" or "$GPU_0" there, which are no values.
+  const bool is_value = is_one_of(word, {"\"\"", "''", "NoDevFiles"}) ||
+                        (std::any_of(word.begin(), word.end(), is_digit) && !contains(word, "$"));
+  return is_value && Visibility{std::string(trim(word, "\"'"))}.hides_all();
+}
+
 class Inference {
  public:
   explicit Inference(const Statements& said) : said_(said) {
@@ -44,7 +54,7 @@ class Inference {
     env_.python.installed.versions = said.packages;
     read_python();
     read_machine();
-    if (has_grace_cpu(env_.machine)) env_.python.cpu = "aarch64";
+    read_cpu();
     read_torch();
     read_tools();
     read_cudnn();
@@ -95,7 +105,6 @@ class Inference {
         is_windows && field("wsl").empty() ? Platform::kWindows : Platform::kLinux;
     env_.health.in_wsl = !field("wsl").empty();
     env_.python.executable = "python";
-    env_.python.cpu = contains(platform + field("cpu"), "aarch64") ? "aarch64" : "x86_64";
     env_.python.glibc = parse_version(after(field("libc"), "glibc-"));
     if (env_.python.glibc && env_.python.glibc->minor < 17)
       env_.python.glibc.reset();  // old Pythons name their own build's
@@ -108,22 +117,23 @@ class Inference {
   void read_machine() {
     Machine& machine = env_.machine;
     machine.from_files = true;
+    const std::string banner = field("banner");
+    const std::string driver = banner.empty() ? field("driver") : banner;
     try {
-      if (!field("driver").empty())
-        machine.driver = parse_driver(word_after(field("driver"), ""), "");
+      if (!banner.empty()) {
+        machine.driver = smi::read_banner(banner, "");
+      } else if (!driver.empty()) {
+        machine.driver = parse_driver(word_after(driver, ""), "");
+      }
     } catch (const Error&) {
-      notes_.push_back("not understood: the driver " + quote(field("driver")));
+      notes_.push_back("not understood: the driver " + quote(driver));
     }
     Strings names = said_.gpus;
     if (names.empty() && !field("gpu").empty()) names = {field("gpu")};
     for (const std::string& text : names) {
       const std::string name(trim(std::string_view(text).substr(0, text.find(" ("))));
-      std::vector<Device> chips =
-          known_chips(contains(text, "(arch=") ? word_after(text, "(arch=") : name);
-      if (ends_with(name, "...")) {
-        const std::optional<Arch> arch = capability_of_cut_name(name);
-        chips.assign(arch ? 1 : 0, {0, name, arch, ""});
-      }
+      const std::vector<Device> chips =
+          smi::chips_named(contains(text, "(arch=") ? word_after(text, "(arch=") : name);
       if (chips.empty()) {
         notes_.push_back("not understood: the GPU " + quote(name));
         continue;
@@ -141,6 +151,12 @@ class Inference {
                   chips.size() > 1 ? ", the newest of the chips of that name" : ""}));
     }
     if (machine.driver) notes_.push_back("stated: " + describe(*machine.driver));
+  }
+
+  void read_cpu() {
+    const bool says_arm = contains(lowercase(field("platform")) + field("cpu"), "aarch64");
+    const std::string cpu = cpu_of(env_.machine, says_arm ? "aarch64" : "");
+    env_.python.cpu = cpu.empty() ? "x86_64" : cpu;
   }
 
   void read_torch() {
@@ -279,7 +295,7 @@ class Inference {
   void check_availability(doctor::Findings& findings) const {
     const std::string answer = lowercase(word_after(field("available"), ""));
     if (!is_one_of(answer, {"false", "no"}) || env_.cuda_torch() == nullptr) return;
-    const bool is_hidden = field("visible") == "-1";
+    const bool is_hidden = hides_all_gpus(field("visible"));
     doctor::Finding finding = {is_hidden             ? Id::kGpusHidden
                                : env_.machine.driver ? Id::kDriverFailure
                                                      : Id::kDriverMissing,
@@ -289,7 +305,7 @@ class Inference {
                                "Check that nvidia-smi works there, and that CUDA_VISIBLE_DEVICES "
                                "is unset. In Docker, pass --gpus all."};
     if (env_.health.in_wsl)
-      finding.fix = "Under WSL, install NVIDIA's newest driver on Windows, and none in Linux.";
+      finding.fix = concat({"It runs under WSL. ", doctor::kUpdateDriverOfWsl});
     findings.push_back(finding);
   }
 

@@ -1,5 +1,6 @@
 #include "doctor/environments.hpp"
 #include "doctor/restore_library.hpp"
+#include "doctor/symbol_versions.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -169,6 +170,42 @@ TEST(Diagnose, ANewTorchMendsItsLibrariesButNoVariable) {
   nccl.path = "/o/libnccl.so.2";
   nccl.route = Route::kPreload;
   EXPECT_THAT(problems(env).at(1).fix, StartsWith("Stop preloading it:"));
+}
+
+TEST(Diagnose, AdvisesNoCudaThatWasOnlyADriver) {
+  Environment env = with_nvcc(environment("8.6", {}), "13.0", "7.5 8.0 8.6");
+  env.torch.reset();
+  env.machine.driver = parse_driver("565", "");
+  env.tools.pointers = {{"PATH", "/cuda-13.0/bin", {13, 0}}};
+  EXPECT_THAT(problems(env).back().fix, HasSubstr("install CUDA 12.6 with g++ 13 or older,"));
+}
+
+TEST(Diagnose, KnowsAClashWithGlibcInGccsWordsToo) {
+  Environment env = with_nvcc(environment("8.6", {}), "13.0", "7.5 8.0 8.6");
+  env.tools.pointers = {{"PATH", "/cuda-13.0/bin", {13, 0}}};
+  env.tools.compile_errors =
+      "In file included from /usr/include/error.h:1:\n"
+      "/usr/include/bits/mathcalls.h:79:1: error: declaration of 'double cospi(double) noexcept' "
+      "has a different exception specifier\n";
+  EXPECT_THAT(problems(env).at(0).message, HasSubstr("glibc declares a function otherwise"));
+}
+
+TEST(Diagnose, OnlyCondasOwnCxxLibraryIsUpdatedByConda) {
+  Environment env = environment("8.6", {});
+  env.python.prefix = "/env";
+  const auto fix = [&](const std::string& folder) {
+    return get_symbol_version(env, {"GLIBCXX_3.4.30", "a.so", folder + "/libstdc++.so.6"},
+                              "Build.");
+  };
+  EXPECT_THAT(fix("/usr/local/lib64"), StartsWith("Build.\nOr, in a conda environment,"));
+  EXPECT_THAT(fix("/opt/miniconda3/lib"), StartsWith("Update conda's copy"));
+
+  env.python.installed.maker = Installer::kConda;
+  EXPECT_THAT(fix("/env/bin/../lib"), StartsWith("Update conda's copy"));
+  EXPECT_THAT(
+      fix("/opt/gcc/lib64"),
+      EndsWith("\n  CONDA_OVERRIDE_CUDA=13.0 conda install -p /env -c conda-forge libstdcxx-ng"
+               "\n  export LD_PRELOAD=/env/lib/libstdc++.so.6"));
 }
 
 }  // namespace

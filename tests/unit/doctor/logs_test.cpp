@@ -154,5 +154,25 @@ TEST(Report, AGh200HasAnArmCpuAndEachArchOfTheTableIsKnown) {
       testing::AllOf(testing::Contains(cc("8.8")), testing::Not(testing::Contains(cc("10.1")))));
 }
 
+TEST(Report, AThorGetsTheArchsOfTheArmBuild) {
+  Findings findings = diagnose_report({{{"torch", "2.11.0+cu130"}}, {"NVIDIA Thor"}, {}}).findings;
+  doctor::drop_latent(findings);
+  EXPECT_EQ(findings.at(0).id, Id::kReport) << findings[0].message;
+}
+
+TEST(Report, HidesGpusByCudasRules) {
+  const auto is_hidden = [](const char* value) {
+    const Statements said = {
+        {{"torch", "2.6.0+cu124"}, {"available", "False"}, {"visible", value}}, {}, {}};
+    return diagnose_report(said).findings.at(0).id == Id::kGpusHidden;
+  };
+  for (const char* value : {"-1", "-1,0", "\"\" python a.py", "cuda:0", "NoDevFiles"}) {
+    EXPECT_TRUE(is_hidden(value)) << value;
+  }
+  for (const char* value : {"0", "'0,1'", "0,-1", "None", "not set", "$GPU_0"}) {
+    EXPECT_FALSE(is_hidden(value)) << value;
+  }
+}
+
 }  // namespace
 }  // namespace torch_arch_guard::logs
