@@ -8,6 +8,7 @@
 
 #include "host/paths.hpp"
 #include "host/strings.hpp"
+#include "runtime/package/record.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
@@ -21,7 +22,7 @@ bool is_environment_or_build(const Strings& names) {
 
 bool is_searched(const std::string& name, const std::string& path) {
   std::error_code ignored;
-  return name[0] != '.' && name != "CMakeFiles" &&
+  return name[0] != '.' && name != "CMakeFiles" && !is_site_folder(name) &&
          std::filesystem::is_directory(std::filesystem::symlink_status(os::to_path(path), ignored));
 }
 

@@ -171,7 +171,9 @@ def test_a_switch_of_the_setup_py_above_asks_for_the_cpu(user, switch, for_cpu, 
         assert ("To build for the CPU alone: FORCE_CUDA=0" in summary(done)) == is_stopped
 
 
-@pytest.mark.parametrize("kernel", [".git/k.cu", "env/share/k.cu", "CMakeFiles/id.cu"])
+@pytest.mark.parametrize(
+    "kernel", [".git/k.cu", "env/share/k.cu", "CMakeFiles/id.cu", "lib/site-packages/k.cu"]
+)
 def test_kernels_that_are_not_the_projects_stop_nothing(user, kernel, tmp_path):
     with_an_extension(tmp_path, kernel)
     (tmp_path / "env/conda-meta").mkdir(parents=True)
