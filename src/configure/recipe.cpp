@@ -171,12 +171,10 @@ void add_part(Manifest& manifest, Manifest part, bool external) {
 }
 
 // Many a target without CUDA sources only calls ATen, and is no CPU build of one with kernels.
-bool goes_unchecked(const TargetRequest& request, const Manifest& manifest) {
-  if (manifest.nvcc || request.is_fallback) return false;
-  // Prebuilt kernels get into a foreign project's manifest after linking.
-  if (request.caller.is_foreign) return manifest.cpu_only;
-  // A call in CMake asks for the check of that one target, where a changed import takes in all.
-  return !request.caller.is_cmake;
+bool goes_unchecked(const TargetRequest& request) {
+  // A call in CMake asks for the check of that one target, where `run` or an import takes in all.
+  const bool is_asked_for = request.caller.is_cmake && !request.caller.is_foreign;
+  return !request.policy && !request.is_fallback && !is_asked_for;
 }
 
 // The project's PyInit_<name> is renamed wherever it is compiled, and the real one is generated.
@@ -236,7 +234,7 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   manifest.prebuilt = facts.linked.prebuilt;
   manifest.cpu_only = !manifest.nvcc && !facts.linked.may_have_kernels;
   recipe.nvidia_files = facts.linked.nvidia_files;
-  if (!request.policy && goes_unchecked(request, manifest)) manifest.policy = Policy::kOff;
+  if (!manifest.nvcc && goes_unchecked(request)) manifest.policy = Policy::kOff;
   if (manifest.cpu_only) {
     recipe.summary.push_back(summary_line("archs", "none: a CPU-only build"));
     recipe.watched = facts.linked.without_kernels;

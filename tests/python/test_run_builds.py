@@ -190,6 +190,18 @@ def test_a_module_whose_only_kernels_are_prebuilt_is_guarded(user, tmp_path):
     assert "ImportError: ops has no GPU code" in done.stderr
 
 
+def test_a_module_that_only_links_a_library_with_kernels_refuses_nothing(user, tmp_path):
+    links = 'extra_objects=[os.path.abspath("libk.so")]'
+    folder = setup_project(tmp_path / "p", f'named(CUDAExtension, "ops", {links})')
+    nvcc = ("nvcc", "-shared", "-Xcompiler=-fPIC", "-gencode=arch=compute_80,code=sm_80")
+    run(*nvcc, "kernel.cu", "-o", "libk.so", cwd=folder, check=True)
+    build(user, folder, "A100")
+    done = user.plainly(user.python, "-c", "import torch, ops", env=simulated("GT 730"), cwd=folder)
+    assert (done.returncode, "GPU code" in done.stderr) == (0, False), done.stderr
+    both = (module_in(folder), folder / "libk.so")
+    assert cli("check", *both, "--gpu", "T4").returncode == 1
+
+
 def test_a_lerp_of_the_projects_own_survives_the_new_standard(user, tmp_path):
     folder = setup_project(tmp_path / "p")
     (folder / "kernel.cu").write_text(

@@ -131,9 +131,8 @@ TEST(Recipe, ATargetWithoutCudaSourcesIsCheckedOnlyWhereThatTellsSomething) {
     EXPECT_EQ(policy("policy=warn", links_kernels), Policy::kWarn);
     EXPECT_EQ(policy("is_fallback=1", links_kernels), Policy::kError);
     EXPECT_EQ(policy("cmake=1", links_kernels), Policy::kError);
-    const Policy foreign = links_kernels ? Policy::kError : Policy::kOff;
-    EXPECT_EQ(policy("foreign=1", links_kernels), foreign);
-    EXPECT_EQ(policy("foreign=1\ncmake=1", links_kernels), foreign);
+    EXPECT_EQ(policy("foreign=1", links_kernels), Policy::kOff);
+    EXPECT_EQ(policy("foreign=1\ncmake=1", links_kernels), Policy::kOff);
   }
 }
 
