@@ -72,12 +72,15 @@ Images arch_list_of(const Contents& file) {
 std::vector<const Contents*> deciding_files(const std::vector<const Contents*>& files) {
   std::vector<const Contents*> own;
   std::vector<const Contents*> general;
+  std::vector<const Contents*> all;
   for (const Contents* file : files) {
+    if (!file->manifest && file->units.empty()) continue;
+    all.push_back(file);
     if (!is_carried(*file)) own.push_back(file);
     if (holds_general_kernels(name_of(file->path))) general.push_back(file);
   }
   if (!own.empty()) return own;
-  return general.empty() ? files : general;
+  return general.empty() ? all : general;
 }
 
 }  // namespace
@@ -139,12 +142,8 @@ Package package_of(std::string name, const std::vector<const Contents*>& files) 
   std::vector<std::optional<Arch>> minimums;
   std::optional<Policy> of_cpu_builds;
   std::map<std::string, int> variants;
-  std::vector<const Contents*> judged;
-  for (const Contents* file : deciding_files(files)) {
-    if (!file->manifest && file->units.empty()) continue;
-    judged.push_back(file);
-    ++variants[variant_key(file->path)];
-  }
+  const std::vector<const Contents*> judged = deciding_files(files);
+  for (const Contents* file : judged) ++variants[variant_key(file->path)];
   for (const Contents* file : judged) {
     Code& code = package.files.emplace_back(code_of(*file));
     code.is_variant = variants[variant_key(file->path)] > 1;
