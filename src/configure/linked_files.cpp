@@ -161,10 +161,11 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
       }
     } else if (library.is_flag || (is_static && (kernels || library.is_path))) {
       code.prebuilt = std::max(code.prebuilt, Prebuilt::kOther);
-      if (is_static && library.is_path && names_entry_point(places[0], module)) {
-        code.has_entry_point = true;
-      }
     }
+    // Under CMake every shared library comes by its path, and they are too many to read.
+    const bool may_be_the_module = library.is_path && (is_static || !caller.is_cmake) &&
+                                   !is_nvidias_static_library(library.name);
+    if (may_be_the_module && names_entry_point(places[0], module)) code.has_entry_point = true;
     const Strings own = places_of(library, line.folders);
     if (exists && !kernels && std::count(own.begin(), own.end(), places[0]) > 0) {
       code.without_kernels.push_back(places[0]);

@@ -178,9 +178,11 @@ bool goes_unchecked(const TargetRequest& request) {
 }
 
 // The project's PyInit_<name> is renamed wherever it is compiled, and the real one is generated.
-void hook_import(const std::string& name, Recipe& recipe) {
+void hook_import(const TargetRequest& request, Recipe& recipe) {
+  const std::string& name = request.name;
   const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
   if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_allowed)) {
+    if (!request.caller.is_cmake) return;  // it is a library for torch.ops.load_library
     recipe.warnings.push_back(
         concat({"importing it is not guarded, as its output name ", quote(name),
                 " is not a plain identifier.\nFix: set its OUTPUT_NAME to the module's name."}));
@@ -243,7 +245,7 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   if (request.kind != TargetKind::kPart) recipe.generated = {"manifest.cpp"};
   if (request.kind == TargetKind::kModule) {
     // The entry point is renamed as it compiles, which is too late for a prebuilt one.
-    if (!facts.linked.has_entry_point) hook_import(request.name, recipe);
+    if (!facts.linked.has_entry_point) hook_import(request, recipe);
     if (recipe.hook_definitions.empty() || manifest.policy == Policy::kOff) {
       recipe.summary.push_back(summary_line("notice", "its import is not checked"));
     }

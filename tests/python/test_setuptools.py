@@ -163,13 +163,15 @@ def test_what_torchs_builder_accepts_still_builds(tmp_path):
     project = SetupProject(
         tmp_path,
         "cuda('no-identifier', ['kernel.cu'], extra_link_args=('-s',)),"
-        "cuda('prebuilt', ['kernel.cu'], extra_objects=['init.o'])",
+        "cuda('prebuilt', ['kernel.cu'], extra_objects=['init.o']),"
+        "cuda('shared', ['kernel.cu'], extra_objects=['./libinit.so'])",
     )
     (tmp_path / "init.c").write_text("void* PyInit_prebuilt(void) { return 0; }\n")
     run("cc", "-fPIC", "-c", "init.c", cwd=tmp_path, check=True)
+    run("cc", "-shared", "-DPyInit_prebuilt=PyInit_shared", "-olibinit.so", "init.c", cwd=tmp_path)
     nvcc = f"env {shutil.which('nvcc')}"
     done = project.build({**AMPERE, "PYTORCH_NVCC": nvcc, "CUDACXX": "ccache nvcc"})
-    assert done.stdout.count("its import is not checked") == 2
+    assert done.stdout.count("its import is not checked") == 3 and "OUTPUT_NAME" not in done.stderr
     assert project.manifest("no-identifier")["sass"] == ["sm_86"]
 
 
