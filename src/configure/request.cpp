@@ -138,6 +138,9 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   RequestLines lines(text);
   SurveyRequest request;
   request.caller = read_caller(lines, environment);
+  if (!request.caller.is_cmake && !environment.torchs_nvcc.empty()) {
+    request.caller.nvcc = environment.torchs_nvcc;
+  }
   request.python = lines.text("python");
   request.source_folder = lines.text("source_folder");
   request.project_folder = lines.text("project_folder");

@@ -62,6 +62,7 @@ BuildEnvironment read_build_environment() {
   }
   environment.nvcc_flags =
       concat({text_of_variable("NVCC_PREPEND_FLAGS"), "\n", text_of_variable("NVCC_APPEND_FLAGS")});
+  environment.torchs_nvcc = nvcc_named_for_torch();
   environment.nvcc_host = text_of_variable("NVCC_CCBIN");
   environment.wants_cpu = asks_for_cpu();
   return environment;

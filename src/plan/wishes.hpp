@@ -17,9 +17,10 @@ struct BuildEnvironment {
   std::string run_arch;       ///< the --arch of the `run` above, which wins over all lists
   bool has_list = false;      ///< TORCH_CUDA_ARCH_LIST is not empty now, whoever set it
   Strings machine_files;
-  std::string nvcc_flags;  ///< those that nvcc adds by itself, and that no command line shows
-  std::string nvcc_host;   ///< the same for its host compiler
-  bool wants_cpu = false;  ///< by FORCE_CUDA, or by a switch of the project's own
+  std::string torchs_nvcc;  ///< what torch's builder runs in place of its toolkit's; may be empty
+  std::string nvcc_flags;   ///< those that nvcc adds by itself, and that no command line shows
+  std::string nvcc_host;    ///< the same for its host compiler
+  bool wants_cpu = false;   ///< by FORCE_CUDA, or by a switch of the project's own
 };
 
 BuildEnvironment read_build_environment();

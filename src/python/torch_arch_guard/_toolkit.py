@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import importlib
 import os
-import shutil
 from pathlib import Path
 from typing import Any
 
 from ._helper import Survey, survey
 from ._program import ArchGuardError
+
+NAMING_VARIABLES = ("PYTORCH_NVCC", "CUDA_HOME", "CUDA_PATH")  #: torch takes the toolkit from these
 
 
 def import_builder() -> Any:
@@ -36,18 +37,11 @@ def home_of(nvcc: str) -> str:
     return os.path.dirname(os.path.dirname(nvcc))
 
 
-def wrapped_nvcc() -> str:
-    """torch runs PYTORCH_NVCC, which may start with a launcher, in place of its toolkit's nvcc."""
-    programs = [shutil.which(word) for word in os.environ.get("PYTORCH_NVCC", "").split()]
-    return next((path for path in reversed(programs) if path), "")
-
-
 def choose_toolkit(*, keep_torchs: bool = False) -> Survey:
     """Surveys, and sets torch's CUDA_HOME unless the environment names a toolkit."""
     builder = import_builder()
-    nvcc = wrapped_nvcc()
-    if nvcc or keep_torchs or os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH"):
-        return survey(nvcc or nvcc_in(builder.CUDA_HOME))
+    if keep_torchs or any(map(os.environ.get, NAMING_VARIABLES)):
+        return survey(nvcc_in(builder.CUDA_HOME))
     found = survey()
     if found.nvcc:
         builder.CUDA_HOME = home_of(found.nvcc)

@@ -14,19 +14,19 @@ from .. import _toolkit
 from .._helper import Survey, host_compiler, note, survey, torch_folder
 from . import isolation, project, switches
 
-_INPUTS = ("PYTORCH_NVCC", "CUDA_HOME", "CUDA_PATH", "CC", "CXX", "FORCE_CUDA")
+_INPUTS = (*_toolkit.NAMING_VARIABLES, "CC", "CXX", "FORCE_CUDA", "TORCH_CUDA_ARCH_LIST")
 
 
 def look() -> Survey:
     """A project may change these variables at any time before it compiles."""
-    names = (*_INPUTS, "TORCH_CUDA_ARCH_LIST", *switches.of_gpu_code(project.variables()))
+    names = (*_INPUTS, *switches.of_gpu_code(project.variables()))
     return _survey(project.folder_with_sources(), *map(os.environ.get, names))
 
 
 @functools.lru_cache(maxsize=None)
 def _survey(folder: str, *variables: str | None) -> Survey:
     home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH")
-    return survey(_toolkit.wrapped_nvcc() or _toolkit.nvcc_in(home), foreign=True, project=folder)
+    return survey(_toolkit.nvcc_in(home), foreign=True, project=folder)
 
 
 def _point_at_toolkit(found: Survey) -> None:
