@@ -6,6 +6,7 @@
 #include "doctor/symbol_versions.hpp"
 #include "doctor/wording.hpp"
 #include "host/folders.hpp"
+#include "host/module_names.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/strings.hpp"
 #include "host/torch_libraries.hpp"

@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "host/folders.hpp"
+#include "host/module_names.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/process.hpp"
 #include "host/torch_libraries.hpp"
+#include "host/variants.hpp"
 #include "inspect/inventory.hpp"
 #include "runtime/binary/library.hpp"
 #include "symbols/entry_points.hpp"

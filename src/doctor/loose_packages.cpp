@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host/folders.hpp"
+#include "host/module_names.hpp"
 #include "host/strings.hpp"
 #include "runtime/support/os.hpp"
 

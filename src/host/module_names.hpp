@@ -31,4 +31,10 @@ inline std::optional<Version> python_of_module_name(std::string_view name) {
   return std::nullopt;
 }
 
+/// Whether the file's name is that of a module for `import`, rather than of a library.
+inline bool is_python_module(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return python_of_module_name(name) || contains(name, ".abi3.") || ends_with(name, ".pyd");
+}
+
 }  // namespace torch_arch_guard

@@ -11,6 +11,7 @@
 #include "host/module_names.hpp"
 #include "host/paths.hpp"
 #include "host/python.hpp"
+#include "host/variants.hpp"
 #include "runtime/binary/source.hpp"
 #include "runtime/support/platform.hpp"
 
@@ -55,12 +56,6 @@ void add_libraries(const std::string& path, Version python, InstalledPackage& pa
   std::sort(package.libraries.begin(), package.libraries.end());
 }
 
-std::string without_digits(const std::string& path) {
-  std::string name = name_of(path);
-  name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
-  return name;
-}
-
 std::string import_name(const std::string& path) {
   const std::string name = name_of(path);
   return name.substr(0, name.find('.'));
@@ -69,26 +64,6 @@ std::string import_name(const std::string& path) {
 }  // namespace
 
 bool InstalledPackage::is_in_site_packages() const { return top_in_site(folder).has_value(); }
-
-bool is_python_module(const std::string& path) {
-  const std::string name = name_of(path);
-  return python_of_module_name(name) || contains(name, ".abi3.") || ends_with(name, ".pyd");
-}
-
-std::string variant_key(const std::string& path) {
-  std::string key;
-  for (const char c :
-       is_python_module(path) ? path : concat({folder_of(path), "/", without_digits(path)})) {
-    const bool is_tagged = ends_with(key, "sm") || ends_with(key, "sm_") || ends_with(key, "cu") ||
-                           ends_with(key, "cuda");
-    if (!is_tagged || !is_digit(c)) key += c;
-  }
-  return key;
-}
-
-bool are_variants(const std::string& first, const std::string& second) {
-  return first != second && variant_key(first) == variant_key(second);
-}
 
 std::vector<InstalledPackage> installed_packages(const PythonEnvironment& python) {
   Strings roots;

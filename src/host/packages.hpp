@@ -47,13 +47,4 @@ InstalledPackage package_around(const std::string& library, Version python);
 /// The .dist-info folder that lists it; empty if there is none.
 std::string record_of(const InstalledPackage& package);
 
-/// Whether the name is that of a module for `import`, rather than of a library.
-bool is_python_module(const std::string& path);
-
-/// Files for which this is the same are variants: libraries whose names differ only in digits, and
-/// any whose paths differ only in an arch or a CUDA, such as sm90/ops.so and sm100/ops.so.
-std::string variant_key(const std::string& path);
-/// Whether two libraries are builds of one, such as for FFmpeg 5 and 6, of which the package picks.
-bool are_variants(const std::string& first, const std::string& second);
-
 }  // namespace torch_arch_guard

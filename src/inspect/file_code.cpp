@@ -7,6 +7,7 @@
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/packages.hpp"
+#include "host/variants.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -8,6 +8,7 @@
 #include "host/nvidia_libraries.hpp"
 #include "host/packages.hpp"
 #include "host/strings.hpp"
+#include "host/variants.hpp"
 #include "runtime/verdict/report.hpp"
 
 namespace torch_arch_guard {
