@@ -10,6 +10,8 @@
 namespace torch_arch_guard::advising {
 namespace {
 
+constexpr const char* kForgeAlone = "--override-channels -c conda-forge";
+
 // torchvision imported a name that Pillow 7 removed until 0.5, which goes with this torch.
 constexpr Version kFirstTorchForPillow7 = {1, 4};
 constexpr Version kOldestPythonOfUv = {3, 8};
@@ -64,7 +66,7 @@ std::string conda_packages(const Host& host, const TorchBuild& build, Shell shel
     const Strings words = is_forges ? from_forge(specs) : followed_by({"-c", "pytorch"}, specs);
     return conda_command(*host.python, "install", words, build.cuda, shell);
   }
-  const char* channels = is_forges ? "--override-channels -c conda-forge" : "-c pytorch";
+  const char* channels = is_forges ? kForgeAlone : "-c pytorch";
   return assuming_cuda(build.cuda, conda_create(host, build, channels) + shell_words(specs, shell),
                        shell);
 }
@@ -130,7 +132,7 @@ std::string wheels_in_new_environment(const Host& host, const TorchBuild& build,
     return concat({"uv venv --python ", to_string(python), " ~/", name, " && ", kUvInstall, "~/",
                    name, words});
   }
-  return in_sequence(conda_create(host, build, "--override-channels -c conda-forge") + " pip",
+  return in_sequence(conda_create(host, build, kForgeAlone) + " pip",
                      concat({conda_program(host.python), " run -n ", name, " ",
                              install_words("python", false, shell), words}),
                      shell);

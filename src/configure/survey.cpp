@@ -122,8 +122,8 @@ void choose_compilers(const SurveyRequest& request, const Libtorch* torch, Surve
   }
   const std::string gcc = decimal(best.newest_gcc);
   fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", caller.cxx,
-        " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc,
-        " (apt install g++-", gcc, "), or name one with ", host_setting(caller), "<path>."});
+        " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc, " (apt install ",
+        versioned_gxx(best.newest_gcc), "), or name one with ", host_setting(caller), "<path>."});
 }
 
 }  // namespace

@@ -115,8 +115,8 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
   if (tools.compiler && !accepts(toolkit, *tools.compiler)) {
     const HostCompiler& host = *tools.compiler;
     const char* family = host.clang ? "clang " : "gcc ";
-    const std::string usable = tools.accepted_compiler ? tools.accepted_compiler->path
-                                                       : "g++-" + decimal(toolkit.newest_gcc);
+    const std::string usable =
+        tools.accepted_compiler ? tools.accepted_compiler->path : versioned_gxx(toolkit.newest_gcc);
     return warn(
         findings, Id::kNvccHostCompiler,
         {nvcc, " rejects ", family, decimal(host.major), " as too new."},

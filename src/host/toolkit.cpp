@@ -208,8 +208,7 @@ std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit) {
   Strings folders = os::search_path("PATH");
   folders.push_back(os::to_text(os::to_path(toolkit.nvcc).parent_path()));
   Strings names;
-  for (int major = toolkit.newest_gcc; major >= 5; --major)
-    names.push_back("g++-" + decimal(major));
+  for (int major = toolkit.newest_gcc; major >= 5; --major) names.push_back(versioned_gxx(major));
   names.insert(names.end(), {"g++", "x86_64-conda-linux-gnu-g++", "aarch64-conda-linux-gnu-g++"});
   for (const std::string& name : names) {
     for (const std::string& folder : folders) {

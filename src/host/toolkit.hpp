@@ -42,6 +42,8 @@ std::string usual_toolkit_folder(Version cuda);
 /// Empty unless it is GCC or Clang on Linux. On Windows nvcc takes only MSVC, and finds it itself.
 std::optional<HostCompiler> query_host_compiler(const std::string& path);
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
+/// "g++-11": the program, and on Debian and Ubuntu its package too.
+inline std::string versioned_gxx(int major) { return "g++-" + decimal(major); }
 /// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.
 std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit);
 
