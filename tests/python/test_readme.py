@@ -18,10 +18,9 @@ def test_the_two_lines_give_the_message(tmp_path):
     (tmp_path / "nms.cpp").write_text("int nms;\n")
     shutil.copy(PROJECTS / "kernel.cu", tmp_path / "nms_cuda.cu")
     project = Project(tmp_path, tmp_path / "build")
-    configure = re.search(r"`(cmake -B build .*?)`", (ROOT / "README.md").read_text())[1]
+    build = re.search(r"`(cmake -B build .*?)`", (ROOT / "README.md").read_text())[1]
     env = {**fake_driver("8.6"), "PATH": f"{CLI.parent}:{os.environ['PATH']}"}
-    run("bash", "-c", configure, env=env, cwd=tmp_path, check=True)
-    project.build()
+    run("bash", "-c", build, env=env, cwd=tmp_path, check=True)
     done = project.script("import nms_ext", fake_driver("GeForce RTX 2080 Ti:7.5"))
     assert done.stderr.endswith("\n" + message)
 
