@@ -157,6 +157,16 @@ def test_a_carried_library_speaks_for_its_package_nowhere(env):
     assert refusals(env, module, "7.5") == (False, False)
 
 
+def test_beside_a_module_without_code_the_carried_library_speaks(env):
+    module = env.torch(MODERN, "13.0").extension("ops")
+    library(module.with_name("libcublas.so.13"), code=fatbin("sm_75"))
+    for gpu, fails in (("8.6", True), ("7.5", False)):
+        assert cli("check", module.parent, "--gpu", gpu).returncode == fails
+        variables = env.variables(fake_driver(gpu))
+        (load,) = cli_json("pick", "ops", "--python", env.python, env=variables)["modules"]
+        assert load["refuse"] == fails
+
+
 def test_a_module_links_torch_by_its_symbols_alone(env):
     module = env.torch(MODERN, "13.0").extension("ops")
     library(module, code=fatbin("sm_75"), uses=[NEW_ABI])
