@@ -198,6 +198,22 @@ void hook_import(const TargetRequest& request, Recipe& recipe) {
   recipe.generated.emplace_back("import_hook.cpp");
 }
 
+void add_guard(const TargetRequest& request, const TargetFacts& facts, Manifest& manifest,
+               Recipe& recipe) {
+  recipe.generated = {"manifest.cpp"};
+  const bool is_module = request.kind == TargetKind::kModule;
+  // The entry point is renamed as it compiles, which is too late for a prebuilt one.
+  if (is_module && !facts.linked.has_entry_point) hook_import(request, recipe);
+  manifest.no_import_hook = recipe.hook_definitions.empty();
+  if (!is_module || (!manifest.no_import_hook && manifest.policy != Policy::kOff)) return;
+  // After linking, an open manifest is rewritten to say what the file holds.
+  const bool may_change = !manifest.no_import_hook && recipe.is_open && !manifest.cpu_only &&
+                          manifest.was_passed_over();
+  recipe.summary.push_back(
+      summary_line("notice", may_change ? "its import is checked only if kernels are linked into it"
+                                        : "its import is not checked"));
+}
+
 }  // namespace
 
 bool needs_toolkit(const TargetRequest& request) {
@@ -242,14 +258,7 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
     recipe.watched = facts.linked.without_kernels;
   }
 
-  if (request.kind != TargetKind::kPart) recipe.generated = {"manifest.cpp"};
-  if (request.kind == TargetKind::kModule) {
-    // The entry point is renamed as it compiles, which is too late for a prebuilt one.
-    if (!facts.linked.has_entry_point) hook_import(request, recipe);
-    if (recipe.hook_definitions.empty() || manifest.policy == Policy::kOff) {
-      recipe.summary.push_back(summary_line("notice", "its import is not checked"));
-    }
-  }
+  if (request.kind != TargetKind::kPart) add_guard(request, facts, manifest, recipe);
   // Under CMake they follow the project's options, which may include -fno-exceptions or -Werror.
   recipe.generated_flags =
       request.caller.msvc ? Strings{"/EHsc", "/WX-"} : Strings{"-fexceptions", "-w"};

@@ -114,7 +114,7 @@ class ExtensionReader {
       file.is_variant = !was_loaded &&
                         std::any_of(package.libraries.begin(), package.libraries.end(), is_sibling);
       file.minds_other_torch = file.code.manifest && minds_other_torch(*file.code.manifest, path);
-      file.checks_itself = file.code.manifest && is_importable(path);
+      file.checks_itself = checks_itself(file.code);
       if (!kOnWindows) link(file, package);
     }
     if (extension.files.empty() && !interest_.in_all) return extension;
@@ -182,6 +182,11 @@ class ExtensionReader {
 };
 
 }  // namespace
+
+bool checks_itself(const Contents& file) {
+  // Older manifests do not say that they lack the hook.
+  return file.manifest && !file.manifest->no_import_hook && is_importable(file.path);
+}
 
 bool Extension::links_torch() const {
   return std::any_of(files.begin(), files.end(), [](const auto& file) { return file.links_torch; });

@@ -18,11 +18,14 @@ constexpr std::string_view kCpuBuildsComplaints[] = {
     "not compiled with GPU", "not compiled with CUDA", "compiled without CUDA",
     "compiled without GPU support"};
 
+/// Whether importing the file runs TorchArchGuard's import hook.
+bool checks_itself(const Contents& file);
+
 struct ExtensionFile {
   std::string path;
   std::string damage;  ///< why it cannot be read; empty if it can
   bool links_torch = false;
-  bool checks_itself = false;  ///< it has TorchArchGuard's import hook
+  bool checks_itself = false;
   bool is_variant = false;
   bool minds_other_torch = false;  ///< only asked of a file with a manifest
   std::optional<Version> cudart;

@@ -150,9 +150,7 @@ Package package_of(std::string name, const std::vector<const Contents*>& files) 
     code.is_variant = variants[variant_key(file->path)] > 1;
     for (const Image& image : arch_list_of(*file)) insert(package.archs, image);
     const Manifest manifest = file->manifest.value_or(Manifest());
-    // `run` turns off the check of a module that has no kernels, but not that of its neighbours.
-    const bool was_passed_over = manifest.under_run && manifest.policy == Policy::kOff;
-    if (manifest.cpu_only || was_passed_over) {
+    if (manifest.cpu_only || manifest.was_passed_over()) {
       of_cpu_builds = std::min(of_cpu_builds.value_or(Policy::kOff), manifest.policy);
     } else {
       package.policy = std::max(package.policy, manifest.policy);

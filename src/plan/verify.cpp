@@ -53,8 +53,7 @@ Manifest as_built(Manifest manifest, const std::vector<Images>& fatbins) {
     if (const Images stub = only(list, ImageKind::kSass); stub != list) lists.erase(stub);
   }
   manifest.rule = Rule::kKeep;
-  // It was taken for one without kernels.
-  if (!manifest.nvcc && !lists.empty()) manifest.policy = Policy::kError;
+  if (manifest.was_passed_over() && !lists.empty()) manifest.policy = Policy::kError;
   manifest.cpu_only = manifest.cpu_only && lists.empty();
   manifest.images.clear();
   manifest.groups.clear();

@@ -41,6 +41,7 @@ Json to_json(const Manifest& manifest) {
   if (manifest.oldest_torch) json.set("oldest_torch", to_string(*manifest.oldest_torch));
   if (manifest.oldest_python) json.set("oldest_python", to_string(*manifest.oldest_python));
   if (manifest.under_run) json.set("under_run", Json::boolean(true));
+  if (manifest.no_import_hook) json.set("no_import_hook", Json::boolean(true));
   return json;
 }
 

@@ -100,7 +100,7 @@ std::map<std::string, Ruling> rule_before_loading(const Loading& loading) {
       continue;
     }
     rulings[file.path] = ruling;
-    rulings[file.path].checks_itself = file.manifest.has_value();
+    rulings[file.path].checks_itself = doctor::checks_itself(file);
   }
   return rulings;
 }

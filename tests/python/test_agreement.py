@@ -83,10 +83,14 @@ def random_manifest(chance):
 def install(env, guard, manifest, work):
     own = [manifest, *(group for group in manifest["groups"] if not group["external"])]
     fatbins = [fatbin(" ".join(one["sass"] + one["ptx"]), manifest["nvcc"]) for one in own]
-    (work / "code").write_bytes(b"".join(fatbins))
+    link(env, guard, manifest, b"".join(fatbins), work)
+
+
+def link(env, guard, manifest, code, work):
+    (work / "code").write_bytes(code)
     (work / "manifest.json").write_text(json.dumps(manifest))
     (work / "data.s").write_text(_DATA)
-    torch = ["-Wl,--no-as-needed", env.site / "torch/lib/libc10.so"] if manifest["torch"] else []
+    torch = ["-Wl,--no-as-needed", env.site / "torch/lib/libc10.so"] if manifest.get("torch") else []
     output = env.site / f"ops/_ext{MODULE}"
     run("g++", "-shared", "-s", guard, "data.s", *torch, "-o", output, cwd=work, check=True)
 
@@ -165,6 +169,18 @@ def test_beside_a_module_without_code_the_carried_library_speaks(env):
         variables = env.variables(fake_driver(gpu))
         (load,) = cli_json("pick", "ops", "--python", env.python, env=variables)["modules"]
         assert load["refuse"] == fails
+
+
+@pytest.mark.parametrize("under_run", [False, True])
+def test_a_module_that_was_passed_over_does_not_silence_its_package(
+    env, guard, tmp_path, under_run
+):
+    helper = env.torch(MODERN, "13.0").extension("ops")
+    kernels = library(helper.with_name("libkernels.so"), code=fatbin("sm_75"), uses=[NEW_ABI])
+    manifest = {"schema": 1, "name": "_ext", "policy": "off", "under_run": under_run}
+    link(env, guard, manifest, b"", tmp_path)
+    assert refusals(env, kernels, "8.6") == (True, True)
+    assert refusals(env, kernels, "7.5") == (False, False)
 
 
 def test_a_module_links_torch_by_its_symbols_alone(env):

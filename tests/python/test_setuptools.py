@@ -173,6 +173,9 @@ def test_what_torchs_builder_accepts_still_builds(tmp_path):
     done = project.build({**AMPERE, "PYTORCH_NVCC": nvcc, "CUDACXX": "ccache nvcc"})
     assert done.stdout.count("its import is not checked") == 3 and "OUTPUT_NAME" not in done.stderr
     assert project.manifest("no-identifier")["sass"] == ["sm_86"]
+    load = "import torch_arch_guard; torch_arch_guard.load('prebuilt')"
+    done = project.script(load, {**fake_driver("7.5"), **PACKAGE})
+    assert "ImportError: prebuilt has no GPU code" in done.stderr
 
 
 def test_a_source_distribution_needs_no_nvcc(tmp_path):

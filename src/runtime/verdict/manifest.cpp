@@ -77,6 +77,7 @@ Manifest manifest_from_json(const Json& json) {
   manifest.static_libraries = json["static_libraries"].is_true();
   manifest.min_arch = parse_arch(json["min_arch"].text());
   manifest.under_run = json["under_run"].is_true();
+  manifest.no_import_hook = json["no_import_hook"].is_true();
   manifest.relocatable = json["relocatable"].is_true();
   manifest.prebuilt = parse_prebuilt(json["prebuilt"].text());
   return manifest;

@@ -61,6 +61,10 @@ struct Manifest {
   bool static_libraries = false;  ///< some code is in libraries, which the linker may leave out
   std::optional<Arch> min_arch;
   bool under_run = false;  ///< `run` built it, for a project that has not adopted us
+  bool no_import_hook = false;
+
+  /// Its check is off as it was built without kernels, which says nothing of its neighbours.
+  bool was_passed_over() const { return !nvcc && policy == Policy::kOff; }
 };
 
 /// For a module with `static_libraries` whose file holds no fatbin: the linker left their code out,

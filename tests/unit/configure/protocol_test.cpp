@@ -155,6 +155,16 @@ TEST(Recipe, APrebuiltEntryPointGetsNoHook) {
   const Recipe recipe = make_recipe(target("cmake=1"), facts);
   EXPECT_THAT(recipe.hook_definitions, IsEmpty());
   EXPECT_THAT(recipe.summary, testing::Contains("  notice  its import is not checked"));
+  EXPECT_TRUE(recipe.manifest.value_or(Manifest()).no_import_hook);
+  EXPECT_FALSE(make_recipe(target("cmake=1"), {}).manifest.value_or(Manifest()).no_import_hook);
+}
+
+TEST(Recipe, NoNoticeDeniesACheckThatLinkingMayBring) {
+  TargetFacts facts;
+  facts.linked.may_have_kernels = true;
+  EXPECT_THAT(make_recipe(target("foreign=1"), facts).summary,
+              ElementsAre(HasSubstr("checked only if kernels are linked into it")));
+  EXPECT_THAT(make_recipe(target(""), facts).summary, ElementsAre(HasSubstr("is not checked")));
 }
 
 TEST(Request, APastedEmptyListIsBlankWhereverItStands) {
