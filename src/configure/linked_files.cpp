@@ -4,64 +4,16 @@
 #include <system_error>
 
 #include "configure/each_fatbin.hpp"
+#include "host/folders.hpp"
 #include "host/module_names.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "host/strings.hpp"
-#include "host/torch_libraries.hpp"
 #include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-bool is_static_file(std::string_view file) {
-  const std::size_t dot = std::min(file.rfind('.'), file.size());
-  return is_one_of(file.substr(dot), {".a", ".o", ".lib", ".obj"});
-}
-
-// The words that the linker itself gets, apart from the operands that name no input.
-Strings linker_words(const Strings& arguments) {
-  Strings words;
-  for (std::string_view argument : arguments) {
-    const char* separators = take_prefix(argument, "SHELL:") ? " " : "";
-    for (std::string_view part : split(argument, separators)) {
-      const bool is_list = take_prefix(part, "-Wl,") || take_prefix(part, "LINKER:");
-      for (const std::string_view word : split(part, is_list ? "," : "")) {
-        if (word == "-Xlinker" || word == "-Wl") continue;
-        const std::string last = words.empty() ? "" : words.back();
-        if (is_one_of(last, {"-L", "-l", "-rpath", "-rpath-link", "-soname", "-z", "-u", "-T",
-                             "--exclude-libs", "--version-script"})) {
-          words.back() += word;
-        } else {
-          words.emplace_back(word);
-        }
-      }
-    }
-  }
-  return words;
-}
-
-LinkedLibrary library_named(std::string_view word, bool static_only) {
-  LinkedLibrary library;
-  library.is_flag = take_prefix(word, "-l");
-  const bool is_file = library.is_flag ? take_prefix(word, ":")
-                                       : is_static_file(word) || contains(word, ".so") ||
-                                             word.find_first_of("/\\") != std::string_view::npos;
-  if (!is_file) {
-    library.name = word;
-    if (!static_only) library.files = {concat({"lib", word, ".so"})};
-    library.files.insert(library.files.end(),
-                         {concat({"lib", word, ".a"}), concat({word, ".lib"})});
-    return library;
-  }
-  library.files = {std::string(word)};
-  library.is_path = !library.is_flag;
-  word.remove_prefix(word.find_last_of("/\\") + 1);
-  take_prefix(word, "lib");
-  library.name = word.substr(0, word.find('.'));
-  return library;
-}
 
 Strings compilers_folders(const Caller& caller) {
   Strings folders = os::search_path(caller.msvc ? "LIB" : "LIBRARY_PATH");
@@ -98,6 +50,13 @@ bool may_have_kernels(const std::string& path) {
   return found;
 }
 
+bool may_hold_entry_point(const std::string& path, const Caller& caller, const std::string& module) {
+  if (is_static_file(path)) return true;
+  // Under CMake every shared library comes by its path, and they are too many to read. One with the
+  // module's own name is another package's module, as every _C is.
+  return !caller.is_cmake && !starts_with(name_of(path), module + ".");
+}
+
 // Goes by the names in its string tables, which serves objects and archives of every platform.
 bool names_entry_point(const std::string& path, const std::string& module) try {
   constexpr std::uint64_t kStep = 1U << 20U;
@@ -114,30 +73,6 @@ bool names_entry_point(const std::string& path, const std::string& module) try {
 }
 
 }  // namespace
-
-LinkLine parse_link_line(const Strings& words) {
-  LinkLine line;
-  bool static_only = false;
-  for (const std::string& text : linker_words(words)) {
-    std::string_view word = text;
-    if (take_prefix(word, "-L") || take_prefix(word, "/LIBPATH:")) {
-      line.folders.emplace_back(word);
-    } else if (is_one_of(word, {"-Bstatic", "-static", "-Bdynamic"})) {
-      static_only = word != "-Bdynamic";
-    } else if (starts_with(word, "-l") || !starts_with(word, "-")) {
-      const LinkedLibrary library = library_named(word, static_only);
-      // A path that ends otherwise is a folder, a script or an option of MSVC's.
-      if (library.is_path && !is_static_file(word) && !contains(word, ".so") &&
-          !ends_with(word, ".dll")) {
-        continue;
-      }
-      const bool is_torch = names_torch_library(library.name);
-      line.has_torch = line.has_torch || is_torch;
-      if (!is_torch && library.name != "cudart") line.libraries.push_back(library);
-    }
-  }
-  return line;
-}
 
 LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const std::string& module) {
   LinkedCode code;
@@ -162,10 +97,10 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
     } else if (library.is_flag || (is_static && (kernels || library.is_path))) {
       code.prebuilt = std::max(code.prebuilt, Prebuilt::kOther);
     }
-    // Under CMake every shared library comes by its path, and they are too many to read.
-    const bool may_be_the_module = library.is_path && (is_static || !caller.is_cmake) &&
-                                   !is_nvidias_static_library(library.name);
-    if (may_be_the_module && names_entry_point(places[0], module)) code.has_entry_point = true;
+    if (library.is_path && !is_nvidias_static_library(library.name) &&
+        may_hold_entry_point(places[0], caller, module) && names_entry_point(places[0], module)) {
+      code.has_entry_point = true;
+    }
     const Strings own = places_of(library, line.folders);
     if (exists && !kernels && std::count(own.begin(), own.end(), places[0]) > 0) {
       code.without_kernels.push_back(places[0]);

@@ -178,6 +178,13 @@ def test_what_torchs_builder_accepts_still_builds(tmp_path):
     assert "ImportError: prebuilt has no GPU code" in done.stderr
 
 
+def test_linking_another_packages_module_of_the_same_name_keeps_the_guard(tmp_path):
+    project = SetupProject(tmp_path, "cuda(extra_objects=[os.path.abspath('theirs/plain.so')])")
+    library(tmp_path / "theirs/plain.so", defines=["PyInit_plain"])
+    project.build(AMPERE)
+    assert "ImportError: plain has no GPU code" in project.import_("plain", fake_driver("7.5")).stderr
+
+
 def test_a_source_distribution_needs_no_nvcc(tmp_path):
     SetupProject(tmp_path, "cuda(source_archs={'hopper.cu': '9.0a'})")
     env = {**AMPERE, **PACKAGE, "CUDA_HOME": str(tmp_path)}
