@@ -226,7 +226,7 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   if (facts.torch && facts.torch->rocm) {
     recipe.cuda_flags = request.caller.nvcc_flags;
     recipe.device_link_flags = request.device_link_flags;
-    recipe.summary = {"  this torch is built for ROCm, so nothing is planned or guarded"};
+    recipe.summary = {concat({"  ", kRocmNotice})};
     return recipe;
   }
   Manifest& manifest = recipe.manifest.emplace();

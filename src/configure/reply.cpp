@@ -3,6 +3,7 @@
 #include <iterator>
 #include <utility>
 
+#include "configure/cuda_headers.hpp"
 #include "host/torch_libraries.hpp"
 #include "plan/nvcc_flags.hpp"
 #include "plan/write_manifest.hpp"
@@ -43,6 +44,9 @@ Json to_json(const Survey& survey) {
   json.set("wrong_torch", Json::boolean(survey.isolation.wrong_torch));
   json.set("arch_options", join(arch_options(), "|"));
   json.set("runtime_flags", survey.runtime_flags);
+  json.set("runtime_link_flags", survey.runtime_link_flags);
+  json.set("toolkit_includes", survey.toolkit_includes).set("header_subfolder", kHeaderSubfolder);
+  json.set("rocm_notice", survey.torch_rocm ? kRocmNotice : "");
   json.set("torch_rocm", Json::boolean(survey.torch_rocm));
   json.set("torch_standard", Json::number(survey.torch_standard));
   json.set("torch_libraries", Strings(std::begin(kTorchLibraries), std::end(kTorchLibraries)));

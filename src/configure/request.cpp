@@ -138,9 +138,7 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   RequestLines lines(text);
   SurveyRequest request;
   request.caller = read_caller(lines, environment);
-  if (!request.caller.is_cmake && !environment.torchs_nvcc.empty()) {
-    request.caller.nvcc = environment.torchs_nvcc;
-  }
+  if (request.caller.is_given_nvcc()) request.caller.nvcc = environment.torchs_nvcc;
   request.python = lines.text("python");
   request.source_folder = lines.text("source_folder");
   request.project_folder = lines.text("project_folder");

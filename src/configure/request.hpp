@@ -26,6 +26,9 @@ struct Caller {
   Strings nvcc_flags;  ///< the project's own
   Request archs;       ///< the environment's wishes among them
   BuildEnvironment environment;
+
+  /// Whether torch's builder will run the nvcc of PYTORCH_NVCC, whatever the toolkit.
+  bool is_given_nvcc() const { return !is_cmake && !environment.torchs_nvcc.empty(); }
 };
 
 struct SurveyRequest {

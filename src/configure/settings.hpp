@@ -9,7 +9,8 @@ namespace torch_arch_guard {
 
 /// For the toolkit of this nvcc.
 std::string toolkit_setting(const Caller& caller, const std::string& nvcc);
-/// The start of that for nvcc's host compiler.
+/// For nvcc's host compiler: the start of them, and all.
 const char* host_setting(const Caller& caller);
+std::string host_setting(const Caller& caller, const std::string& gxx);
 
 }  // namespace torch_arch_guard

@@ -17,6 +17,8 @@ struct Survey {
   std::string no_compiler;
   Isolation isolation;
   Strings runtime_flags;
+  Strings runtime_link_flags;
+  Strings toolkit_includes;
   bool torch_rocm = false;
   int torch_standard = 17;
   std::string torch_python;  ///< the library with its bindings

@@ -1,7 +1,6 @@
 #include "configure/working_toolkit.hpp"
 
 #include "configure/settings.hpp"
-#include "host/commands.hpp"
 #include "plan/check_torch.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/install_toolkit.hpp"
@@ -28,7 +27,7 @@ Toolkit working_toolkit(const Caller& caller, const Machine& machine,
     fail({error.what(), "\nnvcc ", to_string(better[0].version), " is installed and would work. ",
           caller.is_cmake ? "Configure a clean build folder with\n  " : "Build with\n  ",
           toolkit_setting(caller, better[0].nvcc),
-          host ? concat({" ", host_setting(caller), shell_word(host->path)}) : ""});
+          host ? " " + host_setting(caller, host->path) : ""});
   }
 }
 

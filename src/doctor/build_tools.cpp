@@ -139,6 +139,7 @@ BuildTools find_build_tools(const Strings& site_packages) {
   const Strings found = find_nvccs(site_packages);
   const std::string usual = found.empty() ? "" : found.front();
   const std::string torchs = nvcc_named_for_torch();
+  tools.variables_over_home = variables_over_cuda_home();
   tools.is_named_for_torch = !torchs.empty() && nvccs.at(torchs);
   const std::string& nvcc = tools.is_named_for_torch ? torchs : usual;
   if (nvcc.empty()) return tools;

@@ -104,9 +104,7 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
 // A compiler that a variable names comes later on nvcc's command line, and so wins over its flags.
 std::string use_host_compiler(const std::string& variable, const std::string& cxx) {
   if (variable.empty()) return set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx));
-  if (variable != "CC") return set_lines(variable, cxx);
-  const std::size_t name = cxx.rfind('/') + 1;
-  return set_lines(variable, cxx.substr(0, name) + replaced(cxx.substr(name), "g++", "gcc"));
+  return set_lines(variable, variable == "CC" ? gcc_beside(cxx) : cxx);
 }
 
 void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& findings) {
@@ -123,7 +121,7 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
         {concat({toolkit.nvcc, " takes ", family,
                  decimal(host.clang ? toolkit.newest_clang : toolkit.newest_gcc), " at most"})},
         concat({"Build with an older compiler:",
-                tools.accepted_compiler ? "" : command_line({"sudo apt install ", usable}),
+                tools.accepted_compiler ? "" : command_line({install_gxx_command(toolkit.newest_gcc)}),
                 use_host_compiler(tools.compiler_variable, usable)}));
   }
   if (tools.compile_errors.empty()) return;

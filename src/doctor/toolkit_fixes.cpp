@@ -12,10 +12,11 @@ namespace torch_arch_guard::doctor {
 
 std::string use_toolkit(const Environment& env, const std::string& home) {
   const Platform platform = env.machine.platform;
-  return set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
+  std::string lines = set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
          command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); },
-                       platform) +
-         (env.tools.is_named_for_torch ? unset_lines("PYTORCH_NVCC") : "");
+                       platform);
+  for (const std::string& name : env.tools.variables_over_home) lines += unset_lines(name);
+  return lines;
 }
 
 std::string get_toolkit(const Environment& env, Version cuda) {

@@ -10,6 +10,7 @@
 #include "host/folders.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
+#include "host/strings.hpp"
 #include "runtime/arch/releases.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
@@ -41,8 +42,8 @@ void read_compiler_limits(Toolkit& toolkit) {
   std::error_code ignored;
   const fs::path root =
       fs::canonical(os::to_path(toolkit.nvcc), ignored).parent_path().parent_path();
-  for (const char* folder : {".", "targets/x86_64-linux", "targets/sbsa-linux"}) {
-    std::ifstream header(root / folder / "include/crt/host_config.h");
+  for (const std::string& folder : header_folders(os::to_text(root))) {
+    std::ifstream header(os::to_path(folder) / "crt/host_config.h");
     for (std::string line; std::getline(header, line);) {
       std::string_view gcc = after(line, "#if __GNUC__ > ");
       std::string_view clang = after(line, "#if (__clang_major__ >= ");
@@ -88,7 +89,7 @@ std::vector<fs::path> nvcc_places(const Strings& site_packages) {
     for (const fs::path& root : folders_in("TORCH_ARCH_GUARD_TOOLKITS")) add_root(root);
     return places;
   }
-  places.push_back(os::to_path(os::environment("CUDACXX").value_or("")));
+  places.push_back(os::to_path(os::environment(kCMakesNvcc).value_or("")));
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     for (const fs::path& root : folders_in(variable)) add_root(root);
   }
@@ -164,13 +165,29 @@ Strings find_nvccs(const Strings& site_packages) {
 }
 
 std::string nvcc_named_for_torch() {
-  const std::string command = with_slashes(os::environment("PYTORCH_NVCC").value_or(""));
+  const std::string command = with_slashes(os::environment(kTorchsNvcc).value_or(""));
   std::string last;
   for (const std::string_view word : split(command, " \t")) {
     std::string path = find_program(std::string(word));
     if (!path.empty()) last = std::move(path);
   }
   return last;
+}
+
+Strings variables_over_cuda_home() {
+  Strings names;
+  for (const char* name : {kCMakesNvcc, kTorchsNvcc}) {
+    if (!os::environment(name).value_or("").empty()) names.emplace_back(name);
+  }
+  return names;
+}
+
+Strings header_folders(const std::string& home) {
+  Strings folders = {home + "/include"};
+  for (const std::string& target : entries_of(home + "/targets")) {
+    folders.push_back(target + "/include");
+  }
+  return folders;
 }
 
 std::string usual_toolkit_folder(Version cuda) {
@@ -202,6 +219,11 @@ std::optional<HostCompiler> query_host_compiler(const std::string& path) {
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler) {
   const int newest = compiler.clang ? toolkit.newest_clang : toolkit.newest_gcc;
   return newest == 0 || compiler.major <= newest;
+}
+
+std::string gcc_beside(const std::string& gxx) {
+  const std::size_t name = gxx.rfind('/') + 1;
+  return gxx.substr(0, name) + replaced(gxx.substr(name), "g++", "gcc");
 }
 
 std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit) {

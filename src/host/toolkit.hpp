@@ -27,6 +27,10 @@ Toolkit query_toolkit(const std::string& nvcc);
 /// The PTX version that this toolkit writes.
 Version query_isa(const Toolkit& toolkit);
 
+/// The variables that name an nvcc itself, and so win over CUDA_HOME.
+constexpr const char* kCMakesNvcc = "CUDACXX";
+constexpr const char* kTorchsNvcc = "PYTORCH_NVCC";
+
 /// Where an nvcc exists, in order of preference: CUDACXX, CUDA_HOME, CUDA_PATH, PATH, conda,
 /// NVIDIA's wheels in `site_packages`, where NVIDIA's installer puts toolkits, then ~/cuda-*.
 /// TORCH_ARCH_GUARD_TOOLKITS, a list of toolkit folders, replaces the search.
@@ -36,6 +40,10 @@ std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
 /// The nvcc that torch's builder runs in place of its toolkit's: the last program in PYTORCH_NVCC,
 /// which may start with a launcher. Empty if there is none.
 std::string nvcc_named_for_torch();
+/// Those of the two that are set.
+Strings variables_over_cuda_home();
+/// Where a toolkit may keep its headers; `include` is first.
+Strings header_folders(const std::string& home);
 /// Where NVIDIA's installer puts a release.
 std::string usual_toolkit_folder(Version cuda);
 
@@ -44,6 +52,9 @@ std::optional<HostCompiler> query_host_compiler(const std::string& path);
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
 /// "g++-11": the program, and on Debian and Ubuntu its package too.
 inline std::string versioned_gxx(int major) { return "g++-" + decimal(major); }
+inline std::string install_gxx_command(int major) { return "sudo apt install " + versioned_gxx(major); }
+/// What CC must be for nvcc to use that g++: setuptools compiles C with it too.
+std::string gcc_beside(const std::string& gxx);
 /// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.
 std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit);
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from environments import MODULE, OLD_ABI, fatbin, library
+from environments import MODERN, MODULE, OLD_ABI, fatbin, library, toolkit
 from harness import CLI, PREFIX, Project, cli, fake_driver, run
 
 PACKAGES = PREFIX / "share/torch-arch-guard/python"
@@ -206,9 +206,12 @@ def test_real_torchvision(env):
 
 def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
     """No toolkit has cuDNN's."""
-    (tmp_path / "include").mkdir()
-    (tmp_path / "include/cusparse.h").touch()
-    fields = f"nvcc={str(tmp_path / 'bin/nvcc')!r}, torch_wheel_includes=['/cudnn']"
-    found = f"__import__('types').SimpleNamespace({fields})"
-    flags = f"__import__('torch_arch_guard._toolkit')._toolkit.include_flags({found})"
-    assert call(env, flags)[0] == ["-isystem", "/cudnn"]
+    home = toolkit(tmp_path / "cuda", "13.0")
+    target = home / "targets/x86_64-linux/include"
+    wheel = env.torch(MODERN, "13.0").site / "nvidia/cudnn/include"
+    for folder in (target / "cccl", wheel):
+        folder.mkdir(parents=True)
+    (home / "targets/same").symlink_to(home)
+    module = "__import__('torch_arch_guard._toolkit')._toolkit"
+    flags = call(env, f"{module}.include_flags({module}.survey({str(home / 'bin/nvcc')!r}))")[0]
+    assert flags[1::2] == [str(target), str(target / "cccl"), str(wheel)]

@@ -4,6 +4,7 @@ import json
 import shlex
 
 import pytest
+from environments import toolkit
 from foreign_projects import copy_project, module_in, setup_project
 from harness import CLI, PREFIX, cli, cli_json, cuobjdump, fake_driver, run
 from users import simulated, summary
@@ -102,6 +103,16 @@ def test_a_build_for_the_cpu_is_not_stopped_by_an_old_gpu(user, tmp_path):
 def test_a_wrong_call_of_the_builder_gets_torchs_own_complaint(user):
     done = user.script("from torch.utils.cpp_extension import _jit_compile; _jit_compile('x')")
     assert "TypeError: _jit_compile() missing" in done.stderr
+
+
+def test_an_nvcc_that_torch_would_run_is_not_passed_over(user, tmp_path):
+    folder = setup_project(tmp_path / "p")
+    old = toolkit(tmp_path / "old", "11.8") / "bin/nvcc"
+    done = build(user, folder, check=False, PYTORCH_NVCC=str(old))
+    assert done.returncode == 1 and not list(folder.rglob("*.o"))
+    (fix,) = [line for line in summary(done).splitlines() if "PYTORCH_NVCC=" in line]
+    build(user, folder, **dict(word.split("=", 1) for word in shlex.split(fix)))
+    assert cuobjdump(module_in(folder)) == FOR_5090
 
 
 def test_with_no_toolkit_it_stops_before_compiling(user, tmp_path):

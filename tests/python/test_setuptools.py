@@ -179,8 +179,8 @@ def test_what_torchs_builder_accepts_still_builds(tmp_path):
 
 
 def test_linking_another_packages_module_of_the_same_name_keeps_the_guard(tmp_path):
-    project = SetupProject(tmp_path, "cuda(extra_objects=[os.path.abspath('theirs/plain.so')])")
-    library(tmp_path / "theirs/plain.so", defines=["PyInit_plain"])
+    theirs = library(tmp_path / "theirs/plain.so", defines=["PyInit_plain"])
+    project = SetupProject(tmp_path, f"cuda(extra_objects=[{str(theirs)!r}])")
     project.build(AMPERE)
     assert "ImportError: plain has no GPU code" in project.import_("plain", fake_driver("7.5")).stderr
 

@@ -148,7 +148,7 @@ class _Build:
         extension.include_dirs = [*original.include_dirs, _guard_code.include_folder()]
         extension.library_dirs = [*original.library_dirs]
         extension.library_dirs += _toolkit.library_folders(self.found, work)
-        extension.extra_link_args = [*original.extra_link_args, *_guard_code.LINK_FLAGS]
+        extension.extra_link_args = [*original.extra_link_args, *self.found.runtime_link_flags]
 
         # torch has one set of flags per extension, so sources that need another compile apart.
         main = next((own for one, own in recipe.sources.items() if is_cuda(one)), [])

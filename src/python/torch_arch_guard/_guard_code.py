@@ -16,8 +16,6 @@ from ._helper import Survey, host_compiler, prefix, sources_folder
 from ._plan import Recipe, digest
 from ._program import ArchGuardError
 
-LINK_FLAGS = [] if os.name == "nt" else ["-ldl", "-lpthread", "-Wl,--gc-sections"]
-
 _ONE_AT_A_TIME = threading.Lock()  # build_ext -j builds extensions in threads
 
 

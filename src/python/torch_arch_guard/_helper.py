@@ -85,6 +85,8 @@ class Survey:
     torch_wheel_includes: list[str]
     isolation: str
     runtime_flags: list[str]
+    runtime_link_flags: list[str]
+    toolkit_includes: list[str]
     foreign: bool  #: `run` asks, for a project that never adopted us
     # Only then are these known. src/configure/outlook.hpp describes them.
     planned_gpus: list[str]

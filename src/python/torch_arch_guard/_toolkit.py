@@ -55,12 +55,7 @@ def include_flags(found: Survey) -> list[str]:
     """
     if not found.nvcc:
         return []
-    home = Path(found.nvcc).parents[1]
-    roots = [home / "include", *home.glob("targets/*/include")]
-    folders = {path.resolve(): path for root in roots for path in (root, root / "cccl")}
-    folders.pop((home / "include").resolve())
-    extra = [str(folder) for folder in folders.values() if folder.is_dir()]
-    extra += found.torch_wheel_includes
+    extra = found.toolkit_includes + found.torch_wheel_includes
     return [
         word for one in extra for word in (["-I" + one] if os.name == "nt" else ["-isystem", one])
     ]

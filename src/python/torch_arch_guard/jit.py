@@ -186,7 +186,7 @@ class _Build:
         for key in ("extra_cflags", "extra_cuda_cflags"):
             given[key] = [*given[key], *(f"-D{one}" for one in recipe.hook_definitions)]
         ours = _guard_code.compile_guard(self.found, recipe, self.work, self.work)
-        ours += _guard_code.LINK_FLAGS
+        ours += self.found.runtime_link_flags
         ours += [f"-L{folder}" for folder in _toolkit.library_folders(self.found, self.work)]
         given["extra_ldflags"] = [*map(_ninja_word, ours), *given["extra_ldflags"]]
         with recipe.explaining_failure():
