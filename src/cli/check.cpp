@@ -4,6 +4,7 @@
 #include "cli/arch_option.hpp"
 #include "cli/check_packages.hpp"
 #include "cli/files.hpp"
+#include "cli/inputs.hpp"
 #include "cli/machines.hpp"
 #include "host/strings.hpp"
 #include "inspect/gate.hpp"
@@ -209,14 +210,7 @@ int run_check(const CheckOptions& options, Style style) {
     print_report(options, inventory, machines, results, packages, wants_package_table(wholes),
                  style);
   }
-  // A GPU that the driver could not even name is one that the job was not given.
-  const auto is_named = [](const Device& device) { return !device.name.empty(); };
-  const auto has_unknown = [&](const NamedMachine& named) {
-    return !named.file.empty() && std::any_of(named.unknown.begin(), named.unknown.end(), is_named);
-  };
-  if (!inventory.errors.empty() || std::any_of(machines.begin(), machines.end(), has_unknown)) {
-    return kBadInput;
-  }
+  if (!inventory.errors.empty() || any_is_incomplete(machines)) return kBadInput;
   const Gate gate = gate_of(options);
   const auto passes = [&](const Result& result) {
     return gate.admits(inventory.files[result.file], result.verdict);

@@ -13,7 +13,7 @@ int run_cmake_dir() {
       os::to_text(os::to_path(program).parent_path().parent_path()) + layout::kCMakePackage;
   if (!os::exists(folder + "/TorchArchGuardConfig.cmake")) {
     fail({quote(program), " has no CMake package beside it.\n",
-          "Fix: run the program that pip or `cmake --install` installed."});
+          layout::kIfMissing});
   }
   print_line(folder);
   return kFine;

@@ -4,11 +4,9 @@
 #include "cli/output.hpp"
 #include "inspect/package_verdict.hpp"
 
-/// What `inspect` and `check` share.
+/// What `inspect` and `check` both print.
 namespace torch_arch_guard::cli {
 
-/// Reads every input, and prints a line on standard error for what is unreadable or unread.
-Inventory read_inputs(const Inputs& inputs, ReadOptions options);
 /// Sets `errors`, `unread` and `false_tags`.
 Json& add_problems(Json& json, const Inventory& inventory);
 

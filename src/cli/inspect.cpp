@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "cli/files.hpp"
+#include "cli/inputs.hpp"
 #include "cli/ties_text.hpp"
 #include "runtime/arch/facts.hpp"
 #include "runtime/arch/releases.hpp"

@@ -72,6 +72,14 @@ std::vector<NamedMachine> machines_in_question(const MachineOptions& options) {
   return machines;
 }
 
+bool any_is_incomplete(const std::vector<NamedMachine>& machines) {
+  // A GPU that the driver could not even name is one that the job was not given.
+  const auto is_named = [](const Device& device) { return !device.name.empty(); };
+  return std::any_of(machines.begin(), machines.end(), [&](const NamedMachine& named) {
+    return !named.file.empty() && std::any_of(named.unknown.begin(), named.unknown.end(), is_named);
+  });
+}
+
 bool any_is_simulated(const std::vector<NamedMachine>& machines) {
   return std::any_of(machines.begin(), machines.end(),
                      [](const NamedMachine& named) { return named.machine.simulated; });

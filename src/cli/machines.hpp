@@ -27,5 +27,7 @@ struct NamedMachine {
 std::vector<NamedMachine> machines_in_question(const MachineOptions& options);
 /// What an answer for all of them gives as `simulated`.
 bool any_is_simulated(const std::vector<NamedMachine>& machines);
+/// Whether a machine file has a GPU of unknown capability.
+bool any_is_incomplete(const std::vector<NamedMachine>& machines);
 
 }  // namespace torch_arch_guard::cli

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "doctor/arch_list_fixes.hpp"
 #include "doctor/checks.hpp"
 #include "doctor/wording.hpp"
 #include "plan/spec.hpp"
@@ -9,7 +10,7 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-constexpr const char* kVariable = "TORCH_CUDA_ARCH_LIST";
+constexpr const char* kVariable = kArchListVariable;
 
 // As _get_cuda_arch_flags in torch.utils.cpp_extension: each space or semicolon ends a word, and a
 // word is a generation's name, or X.Y with an optional "a" and "+PTX".
@@ -53,7 +54,7 @@ void check_arch_list(const Environment& env, Findings& findings) {
                      Severity::kWarning,
                      "",
                      {"it is " + quote(list)},
-                     "Let builds detect the GPUs:" + unset_lines(kVariable)};
+                     drop_arch_list()};
   Spec spec;
   try {
     spec = parse_spec(list, kVariable);

@@ -27,7 +27,7 @@ std::vector<InstalledPackage> packages_built_in_place(const Strings& files, Vers
   for (const InstalledPackage& package : known) seen.insert(real_path(package.folder));
   std::vector<InstalledPackage> found;
   const auto add = [&](InstalledPackage package) {
-    if (package.libraries.empty() || is_one_of(package.name, {"torch", "nvidia"})) return;
+    if (package.libraries.empty() || comes_with_torch(package.name)) return;
     if (seen.insert(real_path(package.folder)).second) found.push_back(std::move(package));
   };
   std::set<std::string> folders = {real_path(".")};

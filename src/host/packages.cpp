@@ -79,11 +79,10 @@ std::vector<InstalledPackage> installed_packages(const PythonEnvironment& python
   roots.insert(roots.end(), python.editables.begin(), python.editables.end());
 
   std::vector<InstalledPackage> packages;
-  std::set<std::string> seen = {"torch", "functorch",
-                                "nvidia"};  // the first of a name hides the rest
+  std::set<std::string> seen;  // the first of a name hides the rest
   for (const std::string& root : roots) {
     InstalledPackage package = {import_name(root), root, {}};
-    if (seen.count(package.name) > 0) continue;
+    if (comes_with_torch(package.name) || seen.count(package.name) > 0) continue;
     add_libraries(root, python.version, package);
     if (!package.libraries.empty() || os::exists(root + "/__init__.py")) seen.insert(package.name);
     if (!package.libraries.empty()) packages.push_back(std::move(package));

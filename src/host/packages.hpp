@@ -2,10 +2,12 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/origin.hpp"
 #include "host/python_environment.hpp"
+#include "host/strings.hpp"
 
 /// Finds the shared libraries of installed packages.
 namespace torch_arch_guard {
@@ -18,6 +20,11 @@ struct InstalledPackage {
 
   bool is_in_site_packages() const;
 };
+
+/// Whether a top package comes with torch, and so is nobody's extension.
+inline bool comes_with_torch(std::string_view name) {
+  return is_one_of(name, {"torch", "functorch", "nvidia"});
+}
 
 /// Those with libraries, but for torch and NVIDIA's own. Modules for another Python are left out.
 std::vector<InstalledPackage> installed_packages(const PythonEnvironment& python);

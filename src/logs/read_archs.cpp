@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "doctor/arch_list_fixes.hpp"
 #include "host/commands.hpp"
 #include "host/strings.hpp"
 #include "logs/readers.hpp"
@@ -12,7 +13,7 @@
 namespace torch_arch_guard::logs {
 namespace {
 
-constexpr const char* kList = "TORCH_CUDA_ARCH_LIST";
+constexpr const char* kList = doctor::kArchListVariable;
 
 // As it is spelled there: "compute_1.", "9.0+PTX" or "sm_89".
 std::string named_arch(const Hit& hit) {
@@ -49,7 +50,7 @@ std::string shorten_list(const doctor::Environment& env, Test stays) {
   for (const Image& image : listed_archs(env)) {
     if (stays(image.arch)) insert(kept, image);
   }
-  if (kept.empty()) return "Let builds detect the GPUs:" + unset_lines(kList);
+  if (kept.empty()) return doctor::drop_arch_list();
   return "Leave them out, and build again:" +
          set_lines(kList, torch_arch_list(kept), env.machine.platform);
 }

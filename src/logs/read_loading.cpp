@@ -149,7 +149,7 @@ std::optional<Finding> missing_symbol(const Case& at_hand) {
   const Strings evidence = {"it needs " + demangled(symbol)};
   if (is_about_vendors_symbol(at_hand)) {
     const std::string library(starts_with(symbol, "_Z") ? "libcudnn" : library_for_symbol(symbol));
-    const bool is_torchs = name.empty() || is_one_of(culprit(at_hand), {"torch", "nvidia"}) ||
+    const bool is_torchs = name.empty() || comes_with_torch(culprit(at_hand)) ||
                            starts_with(name, "lib");
     if (!is_torchs) {
       return about(name, cause(Id::kExtensionOtherCuda,

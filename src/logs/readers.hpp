@@ -15,7 +15,7 @@ constexpr const char* kUseSyncForms =
     "Replace __shfl, __any, __all and __ballot with their _sync forms, which take the mask "
     "0xffffffff first.";
 
-// reader_support.cpp
+// cause.cpp
 Finding cause(Id id, std::string message, std::string fix, Strings evidence = {});
 /// Replaces {run}, {upgrade}, {toolkit}, {torch}, {rebuild}, {install:REQUIREMENT} and
 /// {build:WORDS} with their commands, and {conda} with that program's name. `package` is the one
@@ -23,6 +23,8 @@ Finding cause(Id id, std::string message, std::string fix, Strings evidence = {}
 std::string filled_in(std::string_view words, const Case& at_hand, const std::string& package = "");
 /// The line of a fix that repeats the failed build under `run`.
 std::string run_again(const Case& at_hand, const Images& archs = {});
+
+// subject.cpp
 /// The package of the library that the message names; empty if it names none.
 std::string culprit(const Case& at_hand);
 /// The package that the message is about, by its library, its own words or the traceback.

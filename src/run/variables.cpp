@@ -28,7 +28,7 @@ std::string startup_folder(const std::string& prefix) {
     if (os::exists(folder + "/sitecustomize.py")) return folder;
   }
   fail({quote(prefix), " has no Python package of ours.\n",
-        "Fix: run the program that pip or `cmake --install` installed."});
+        layout::kIfMissing});
 }
 
 std::string cmake_folder(const std::string& prefix) {
