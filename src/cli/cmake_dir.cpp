@@ -12,8 +12,7 @@ int run_cmake_dir() {
   const std::string folder =
       os::to_text(os::to_path(program).parent_path().parent_path()) + layout::kCMakePackage;
   if (!os::exists(folder + "/TorchArchGuardConfig.cmake")) {
-    fail({quote(program), " has no CMake package beside it.\n",
-          layout::kIfMissing});
+    fail({quote(program), " has no CMake package beside it.\n", layout::kIfMissing});
   }
   print_line(folder);
   return kFine;

@@ -35,7 +35,8 @@ std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
 
 }  // namespace
 
-Compilers choose_compilers(const SurveyRequest& request, const Machine& machine, const Libtorch* torch) {
+Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
+                           const Libtorch* torch) {
   const Caller& caller = request.caller;
   if (caller.cuda_toolset == "none") {
     fail({"Visual Studio's generators need a CUDA toolkit that is integrated into Visual Studio, ",
@@ -65,7 +66,8 @@ Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
   const std::string gcc = decimal(best.newest_gcc);
   fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", caller.cxx,
         " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc, " (",
-        install_gxx_command(best.newest_gcc), "), or name one with ", host_setting(caller), "<path>."});
+        install_gxx_command(best.newest_gcc), "), or name one with ", host_setting(caller),
+        "<path>."});
 }
 
 }  // namespace torch_arch_guard

@@ -50,7 +50,8 @@ bool may_have_kernels(const std::string& path) {
   return found;
 }
 
-bool may_hold_entry_point(const std::string& path, const Caller& caller, const std::string& module) {
+bool may_hold_entry_point(const std::string& path, const Caller& caller,
+                          const std::string& module) {
   if (is_static_file(path)) return true;
   // Under CMake every shared library comes by its path, and they are too many to read. One with the
   // module's own name is another package's module, as every _C is.

@@ -6,7 +6,8 @@
 /// All that a front end must do to build one target. No I/O.
 namespace torch_arch_guard {
 
-constexpr const char* kRocmNotice = "this torch is built for ROCm, so nothing is planned or guarded";
+constexpr const char* kRocmNotice =
+    "this torch is built for ROCm, so nothing is planned or guarded";
 
 /// What files and tools say about a request.
 struct TargetFacts {

@@ -26,7 +26,7 @@ struct Ptxas {
 struct BuildTools {
   std::optional<Toolkit> toolkit;
   bool is_named_for_torch = false;       ///< PYTORCH_NVCC names the toolkit's nvcc
-  Strings variables_over_home;  ///< those set that would win over a new CUDA_HOME
+  Strings variables_over_home;           ///< those set that would win over a new CUDA_HOME
   std::string broken_nvcc;               ///< the nvcc that would be used, if it does not work
   std::string stale_home;                ///< CUDA_HOME, if there is no such folder
   std::vector<ToolkitPointer> pointers;  ///< CUDA_HOME's, PATH's first, then LD_LIBRARY_PATH's

@@ -50,11 +50,8 @@ Images unknown_to_nvcc(const Environment& env, const Images& images, const Findi
 void check_arch_list(const Environment& env, Findings& findings) {
   const std::string& list = env.tools.arch_list;
   if (list.empty()) return;
-  Finding finding = {Id::kArchList,
-                     Severity::kWarning,
-                     "",
-                     {"it is " + quote(list)},
-                     drop_arch_list()};
+  Finding finding = {
+      Id::kArchList, Severity::kWarning, "", {"it is " + quote(list)}, drop_arch_list()};
   Spec spec;
   try {
     spec = parse_spec(list, kVariable);

@@ -120,9 +120,10 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
         {nvcc, " rejects ", family, decimal(host.major), " as too new."},
         {concat({toolkit.nvcc, " takes ", family,
                  decimal(host.clang ? toolkit.newest_clang : toolkit.newest_gcc), " at most"})},
-        concat({"Build with an older compiler:",
-                tools.accepted_compiler ? "" : command_line({install_gxx_command(toolkit.newest_gcc)}),
-                use_host_compiler(tools.compiler_variable, usable)}));
+        concat(
+            {"Build with an older compiler:",
+             tools.accepted_compiler ? "" : command_line({install_gxx_command(toolkit.newest_gcc)}),
+             use_host_compiler(tools.compiler_variable, usable)}));
   }
   if (tools.compile_errors.empty()) return;
   constexpr std::size_t kWidest = 300;

@@ -12,9 +12,9 @@ namespace torch_arch_guard::doctor {
 
 std::string use_toolkit(const Environment& env, const std::string& home) {
   const Platform platform = env.machine.platform;
-  std::string lines = set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
-         command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); },
-                       platform);
+  std::string lines =
+      set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
+      command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); }, platform);
   for (const std::string& name : env.tools.variables_over_home) lines += unset_lines(name);
   return lines;
 }

@@ -52,7 +52,9 @@ std::optional<HostCompiler> query_host_compiler(const std::string& path);
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
 /// "g++-11": the program, and on Debian and Ubuntu its package too.
 inline std::string versioned_gxx(int major) { return "g++-" + decimal(major); }
-inline std::string install_gxx_command(int major) { return "sudo apt install " + versioned_gxx(major); }
+inline std::string install_gxx_command(int major) {
+  return "sudo apt install " + versioned_gxx(major);
+}
 /// What CC must be for nvcc to use that g++: setuptools compiles C with it too.
 std::string gcc_beside(const std::string& gxx);
 /// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.

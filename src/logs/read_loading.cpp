@@ -149,8 +149,8 @@ std::optional<Finding> missing_symbol(const Case& at_hand) {
   const Strings evidence = {"it needs " + demangled(symbol)};
   if (is_about_vendors_symbol(at_hand)) {
     const std::string library(starts_with(symbol, "_Z") ? "libcudnn" : library_for_symbol(symbol));
-    const bool is_torchs = name.empty() || comes_with_torch(culprit(at_hand)) ||
-                           starts_with(name, "lib");
+    const bool is_torchs =
+        name.empty() || comes_with_torch(culprit(at_hand)) || starts_with(name, "lib");
     if (!is_torchs) {
       return about(name, cause(Id::kExtensionOtherCuda,
                                concat({printable(name), " was built for a newer ", library,

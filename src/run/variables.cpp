@@ -27,8 +27,7 @@ std::string startup_folder(const std::string& prefix) {
     std::string folder = concat({prefix, package, "/_startup"});
     if (os::exists(folder + "/sitecustomize.py")) return folder;
   }
-  fail({quote(prefix), " has no Python package of ours.\n",
-        layout::kIfMissing});
+  fail({quote(prefix), " has no Python package of ours.\n", layout::kIfMissing});
 }
 
 std::string cmake_folder(const std::string& prefix) {
