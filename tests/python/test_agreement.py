@@ -90,7 +90,9 @@ def link(env, guard, manifest, code, work):
     (work / "code").write_bytes(code)
     (work / "manifest.json").write_text(json.dumps(manifest))
     (work / "data.s").write_text(_DATA)
-    torch = ["-Wl,--no-as-needed", env.site / "torch/lib/libc10.so"] if manifest.get("torch") else []
+    torch = (
+        ["-Wl,--no-as-needed", env.site / "torch/lib/libc10.so"] if manifest.get("torch") else []
+    )
     output = env.site / f"ops/_ext{MODULE}"
     run("g++", "-shared", "-s", guard, "data.s", *torch, "-o", output, cwd=work, check=True)
 

@@ -386,5 +386,7 @@ def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
     found = env.problem("warning nvcc-other-cuda", PYTORCH_NVCC=f"env {other}", **shell)
     assert found["evidence"] == [str(other)]
     assert found["fix"].endswith("\n  unset PYTORCH_NVCC")
-    found = env.problem("warning nvcc-other-cuda", CUDACXX=other, TORCH_ARCH_GUARD_TOOLKITS="", **shell)
+    found = env.problem(
+        "warning nvcc-other-cuda", CUDACXX=other, TORCH_ARCH_GUARD_TOOLKITS="", **shell
+    )
     assert found["fix"].endswith("\n  unset CUDACXX")
