@@ -182,9 +182,8 @@ def test_linking_another_packages_module_of_the_same_name_keeps_the_guard(tmp_pa
     theirs = library(tmp_path / "theirs/plain.so", defines=["PyInit_plain"])
     project = SetupProject(tmp_path, f"cuda(extra_objects=[{str(theirs)!r}])")
     project.build(AMPERE)
-    assert (
-        "ImportError: plain has no GPU code" in project.import_("plain", fake_driver("7.5")).stderr
-    )
+    done = project.script("import plain", fake_driver("7.5"))
+    assert "ImportError: plain has no GPU code" in done.stderr
 
 
 def test_a_source_distribution_needs_no_nvcc(tmp_path):
