@@ -1,11 +1,13 @@
 #include "configure/compilers.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include "configure/settings.hpp"
 #include "host/process.hpp"
 #include "plan/choose_toolkit.hpp"
+#include "host/host_compiler.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -35,6 +37,14 @@ std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
 
 }  // namespace
 
+std::string toolkit_home(const Caller& caller, const std::string& nvcc) {
+  std::string home = home_of(nvcc);
+  const Strings headers = header_folders(home);
+  const auto is_cudas = [](const std::string& folder) { return os::exists(folder + "/crt"); };
+  if (caller.is_given_nvcc() && std::none_of(headers.begin(), headers.end(), is_cudas)) return "";
+  return home;
+}
+
 Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
                            const Libtorch* torch) {
   const Caller& caller = request.caller;
@@ -63,11 +73,11 @@ Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
     const bool is_news = host && (caller.is_cmake || caller.is_foreign || host->path != caller.cxx);
     return {toolkit.nvcc, is_news ? host->path : ""};
   }
+  if (caller.environment.settles_host()) return {best.nvcc};
   const std::string gcc = decimal(best.newest_gcc);
   fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", caller.cxx,
         " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc, " (",
-        install_gxx_command(best.newest_gcc), "), or name one with ", host_setting(caller),
-        "<path>."});
+        install_gxx_command(best.newest_gcc), "), or name one with ", host_setting(caller, "/path/to/g++"), "."});
 }
 
 }  // namespace torch_arch_guard

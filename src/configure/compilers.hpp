@@ -12,6 +12,9 @@ struct Compilers {
   std::string host = {};  ///< nvcc's host compiler; empty if the default will do
 };
 
+/// What CUDA_HOME should be with this nvcc. Empty for a wrapper that lies in no toolkit.
+std::string toolkit_home(const Caller& caller, const std::string& nvcc);
+
 /// Throws Error if there is an nvcc, and this build cannot use it.
 Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
                            const Libtorch* torch);

@@ -11,7 +11,7 @@ namespace torch_arch_guard {
 
 Strings toolkit_includes(const std::string& nvcc) {
   if (nvcc.empty()) return {};
-  const Strings roots = header_folders(folder_of(folder_of(nvcc)));
+  const Strings roots = header_folders(home_of(nvcc));
   std::set<std::string> seen = {real_path(roots.front())};
   Strings folders;
   for (const std::string& root : roots) {

@@ -148,10 +148,10 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   request.host_is_named = lines.flag("named_host");
   request.cc = lines.text("cc");
   // Under CMake, flags may choose the host compiler too. torch's builder only heeds CC.
-  const std::string flags = lines.text("cuda_flags") + environment.nvcc_flags;
+  const std::string flags = lines.text("cuda_flags");
   if (request.caller.is_cmake) {
     request.host_is_named =
-        request.host_is_named || !environment.nvcc_host.empty() || settles_host_compiler(flags);
+        request.host_is_named || environment.settles_host() || settles_host_compiler(flags);
   }
   lines.finish();
   return request;

@@ -9,8 +9,7 @@ namespace torch_arch_guard {
 
 /// For the toolkit of this nvcc.
 std::string toolkit_setting(const Caller& caller, const std::string& nvcc);
-/// For nvcc's host compiler: the start of them, and all.
-const char* host_setting(const Caller& caller);
+/// For nvcc's host compiler.
 std::string host_setting(const Caller& caller, const std::string& gxx);
 
 }  // namespace torch_arch_guard

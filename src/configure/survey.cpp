@@ -66,6 +66,7 @@ Survey run_survey(const SurveyRequest& request) {
     if (chooses) {
       const Compilers chosen = choose_compilers(request, survey.machine, torch ? &*torch : nullptr);
       survey.nvcc = chosen.nvcc;
+      survey.home = toolkit_home(caller, chosen.nvcc);
       survey.host = chosen.host;
     }
   } catch (const Error& error) {

@@ -4,6 +4,7 @@
 #include "plan/check_torch.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/install_toolkit.hpp"
+#include "host/host_compiler.hpp"
 
 namespace torch_arch_guard {
 

@@ -6,6 +6,7 @@
 
 #include "host/toolkit.hpp"
 #include "runtime/verdict/remedy.hpp"
+#include "host/host_compiler.hpp"
 
 /// What a build of an extension would use, started from this shell.
 namespace torch_arch_guard::doctor {

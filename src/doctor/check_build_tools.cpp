@@ -103,8 +103,14 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
 
 // A compiler that a variable names comes later on nvcc's command line, and so wins over its flags.
 std::string use_host_compiler(const std::string& variable, const std::string& cxx) {
-  if (variable.empty()) return set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx));
-  return set_lines(variable, variable == "CC" ? gcc_beside(cxx) : cxx);
+  if (variable == "CUDAHOSTCXX") return set_lines(variable, cxx);
+  std::string lines;
+  for (const Assignment& one : torchs_host_variables(cxx)) {
+    if (one.name != "CC" || variable == "CC") lines += set_lines(one.name, one.value);
+  }
+  if (variable == "CC") return lines;
+  return lines + (variable.empty() ? set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx))
+                                   : set_lines(variable, cxx));
 }
 
 void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& findings) {

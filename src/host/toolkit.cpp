@@ -10,7 +10,6 @@
 #include "host/folders.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
-#include "host/strings.hpp"
 #include "runtime/arch/releases.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
@@ -182,6 +181,8 @@ Strings variables_over_cuda_home() {
   return names;
 }
 
+std::string home_of(const std::string& nvcc) { return folder_of(folder_of(nvcc)); }
+
 Strings header_folders(const std::string& home) {
   Strings folders = {home + "/include"};
   for (const std::string& target : entries_of(home + "/targets")) {
@@ -204,42 +205,6 @@ std::vector<Toolkit> find_toolkits(const Strings& site_packages) {
     }
   }
   return toolkits;
-}
-
-std::optional<HostCompiler> query_host_compiler(const std::string& path) {
-  if (kOnWindows) return std::nullopt;
-  const std::string macros = output_of({path, "-dM", "-E", "-x", "c++", "/dev/null"});
-  std::string_view clang = after(macros, "#define __clang_major__ ");
-  std::string_view gcc = after(macros, "#define __GNUC__ ");
-  if (const std::optional<int> major = take_number(clang)) return HostCompiler{path, true, *major};
-  if (const std::optional<int> major = take_number(gcc)) return HostCompiler{path, false, *major};
-  return std::nullopt;
-}
-
-bool accepts(const Toolkit& toolkit, const HostCompiler& compiler) {
-  const int newest = compiler.clang ? toolkit.newest_clang : toolkit.newest_gcc;
-  return newest == 0 || compiler.major <= newest;
-}
-
-std::string gcc_beside(const std::string& gxx) {
-  const std::size_t name = gxx.rfind('/') + 1;
-  return gxx.substr(0, name) + replaced(gxx.substr(name), "g++", "gcc");
-}
-
-std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit) {
-  Strings folders = os::search_path("PATH");
-  folders.push_back(os::to_text(os::to_path(toolkit.nvcc).parent_path()));
-  Strings names;
-  for (int major = toolkit.newest_gcc; major >= 5; --major) names.push_back(versioned_gxx(major));
-  names.insert(names.end(), {"g++", "x86_64-conda-linux-gnu-g++", "aarch64-conda-linux-gnu-g++"});
-  for (const std::string& name : names) {
-    for (const std::string& folder : folders) {
-      const std::string path = os::to_text(os::to_path(folder) / name);
-      auto compiler = os::is_program(path) ? query_host_compiler(path) : std::nullopt;
-      if (compiler && accepts(toolkit, *compiler)) return compiler;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace torch_arch_guard

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/arch/releases.hpp"
 
-/// The CUDA toolkits and host compilers on this machine, as they describe themselves.
+/// The CUDA toolkits on this machine, as they describe themselves.
 namespace torch_arch_guard {
 
 struct Toolkit : Nvcc {
@@ -14,12 +13,6 @@ struct Toolkit : Nvcc {
   Release release;
   int newest_gcc = 0;  ///< 0 if unknown
   int newest_clang = 0;
-};
-
-struct HostCompiler {
-  std::string path;
-  bool clang = false;
-  int major = 0;
 };
 
 /// Throws Error unless `nvcc` runs and is one.
@@ -42,22 +35,11 @@ std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
 std::string nvcc_named_for_torch();
 /// Those of the two that are set.
 Strings variables_over_cuda_home();
+/// The folder of the toolkit that this nvcc lies in.
+std::string home_of(const std::string& nvcc);
 /// Where a toolkit may keep its headers; `include` is first.
 Strings header_folders(const std::string& home);
 /// Where NVIDIA's installer puts a release.
 std::string usual_toolkit_folder(Version cuda);
-
-/// Empty unless it is GCC or Clang on Linux. On Windows nvcc takes only MSVC, and finds it itself.
-std::optional<HostCompiler> query_host_compiler(const std::string& path);
-bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
-/// "g++-11": the program, and on Debian and Ubuntu its package too.
-inline std::string versioned_gxx(int major) { return "g++-" + decimal(major); }
-inline std::string install_gxx_command(int major) {
-  return "sudo apt install " + versioned_gxx(major);
-}
-/// What CC must be for nvcc to use that g++: setuptools compiles C with it too.
-std::string gcc_beside(const std::string& gxx);
-/// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.
-std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit);
 
 }  // namespace torch_arch_guard

@@ -7,6 +7,7 @@
 #include "plan/spec.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
+#include "plan/nvcc_flags.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -41,6 +42,10 @@ void inherit_projects_list(Request& request) {
 }
 
 }  // namespace
+
+bool BuildEnvironment::settles_host() const {
+  return !nvcc_host.empty() || settles_host_compiler(nvcc_flags);
+}
 
 BuildEnvironment read_build_environment() {
   BuildEnvironment environment;

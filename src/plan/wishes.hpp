@@ -21,6 +21,9 @@ struct BuildEnvironment {
   std::string nvcc_flags;   ///< those that nvcc adds by itself, and that no command line shows
   std::string nvcc_host;    ///< the same for its host compiler
   bool wants_cpu = false;   ///< by FORCE_CUDA, or by a switch of the project's own
+
+  /// Whether nvcc is given a host compiler, or told to take any.
+  bool settles_host() const;
 };
 
 BuildEnvironment read_build_environment();

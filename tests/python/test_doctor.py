@@ -380,7 +380,7 @@ def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
     assert env.problems(**shell) == []
     found = env.problem("warning nvcc-host-compiler", CC=new, **shell)
     assert found["message"] == "nvcc 12.8 rejects gcc 15 as too new."
-    assert found["fix"].endswith("\n  export CC=gcc-4")
+    assert found["fix"].endswith("\n  export CXX=g++-4\n  export CC=gcc-4")
 
     other = toolkit(tmp_path / "other", "13.0") / "bin/nvcc"
     found = env.problem("warning nvcc-other-cuda", PYTORCH_NVCC=f"env {other}", **shell)

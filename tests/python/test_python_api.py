@@ -215,3 +215,11 @@ def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
     module = "__import__('torch_arch_guard._toolkit')._toolkit"
     flags = call(env, f"{module}.include_flags({module}.survey({str(home / 'bin/nvcc')!r}))")[0]
     assert flags[1::2] == [str(target), str(target / "cccl"), str(wheel)]
+
+
+def test_a_compiler_that_nvcc_is_told_to_take_is_not_refused(env, tmp_path):
+    nvcc = toolkit(tmp_path / "cuda", "13.0", gcc=4) / "bin/nvcc"
+    refusal = f"__import__('torch_arch_guard._helper')._helper.survey({str(nvcc)!r}).no_compiler"
+    assert call(env, refusal)[0].endswith("CXX=/path/to/g++ CC=/path/to/gcc.")
+    assert call(env, refusal, NVCC_APPEND_FLAGS="-allow-unsupported-compiler")[0] == ""
+    assert call(env, refusal, NVCC_CCBIN="/opt/g++-4")[0] == ""

@@ -6,7 +6,7 @@ import shlex
 import pytest
 from environments import toolkit
 from foreign_projects import copy_project, module_in, setup_project
-from harness import CLI, PREFIX, cli, cli_json, cuobjdump, fake_driver, run
+from harness import CLI, PREFIX, WHEEL_TOOLKIT, cli, cli_json, cuobjdump, fake_driver, run
 from users import simulated, summary
 
 FOR_5090 = {"sm_120", "compute_120"}
@@ -113,6 +113,16 @@ def test_an_nvcc_that_torch_would_run_is_not_passed_over(user, tmp_path):
     (fix,) = [line for line in summary(done).splitlines() if "PYTORCH_NVCC=" in line]
     build(user, folder, **dict(word.split("=", 1) for word in shlex.split(fix)))
     assert cuobjdump(module_in(folder)) == FOR_5090
+
+
+def test_a_wrapper_around_nvcc_is_taken_for_no_toolkit(user, tmp_path):
+    wrapper = tmp_path / "bin/nvcc-wrap"
+    wrapper.parent.mkdir()
+    wrapper.write_text(f'#!/bin/sh\nexec {WHEEL_TOOLKIT}/bin/nvcc "$@"\n')
+    wrapper.chmod(0o755)
+    folder = setup_project(tmp_path / "p", before="print(os.environ['CUDA_HOME']); exit()")
+    done = build(user, folder, PYTORCH_NVCC=str(wrapper), CUDA_HOME=str(WHEEL_TOOLKIT))
+    assert done.stdout.strip() == str(WHEEL_TOOLKIT)
 
 
 def test_with_no_toolkit_it_stops_before_compiling(user, tmp_path):

@@ -78,6 +78,7 @@ class Survey:
     torch: str  #: its folder; empty if there is none
     machine: str
     nvcc: str  #: empty if none can be used, and `no_compiler` may say why
+    home: str  #: for CUDA_HOME; empty if that is better left alone
     host: str  #: the host compiler that nvcc needs; empty if the default will do
     no_compiler: str
     torch_rocm: bool

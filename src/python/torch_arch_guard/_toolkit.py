@@ -33,18 +33,14 @@ def nvcc_in(home: str | None) -> str:
     return os.path.join(home, "bin", "nvcc.exe" if os.name == "nt" else "nvcc") if home else ""
 
 
-def home_of(nvcc: str) -> str:
-    return os.path.dirname(os.path.dirname(nvcc))
-
-
 def choose_toolkit(*, keep_torchs: bool = False) -> Survey:
     """Surveys, and sets torch's CUDA_HOME unless the environment names a toolkit."""
     builder = import_builder()
     if keep_torchs or any(map(os.environ.get, NAMING_VARIABLES)):
         return survey(nvcc_in(builder.CUDA_HOME))
     found = survey()
-    if found.nvcc:
-        builder.CUDA_HOME = home_of(found.nvcc)
+    if found.home:
+        builder.CUDA_HOME = found.home
     return found
 
 

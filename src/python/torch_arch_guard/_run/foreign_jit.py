@@ -31,8 +31,8 @@ def build(
         found = answers.look()
         if has_cuda and found.obstacle:
             raise ArchGuardError(f"TorchArchGuard: {name}: {found.obstacle}")
-        if found.planned_gpus:
-            builder.CUDA_HOME = _toolkit.home_of(found.nvcc)
+        if found.planned_gpus and found.home:
+            builder.CUDA_HOME = found.home
         options = Options(legacy=Legacy.IF_NEEDED)
         return jit.build_guarded(plain, dict(given), sources, options, found)
     except GuardCodeError as error:
