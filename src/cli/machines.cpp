@@ -7,6 +7,7 @@
 #include "machine_files/machine_file.hpp"
 #include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/probe.hpp"
+#include "runtime/machine/driver_version.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/support/os.hpp"
+#include "compile/command.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
@@ -50,10 +51,7 @@ Cache::Cache(const std::string& spare, std::uint64_t most_bytes) : most_bytes_(m
   for (const std::string& folder : {users_cache(), spare}) {
     std::error_code ignored;
     const std::string root = (fs::absolute(folder, ignored) / "products").lexically_normal();
-    // nvcc splits a path at commas, and hands it to a shell inside double quotes.
-    if (!folder.empty() && root.find_first_of(",$`\"\\\n") == std::string::npos) {
-      roots_.push_back(root);
-    }
+    if (!folder.empty() && nvcc_takes_path(root)) roots_.push_back(root);
   }
 }
 

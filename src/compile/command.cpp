@@ -129,6 +129,10 @@ int own_threads(const Command& command, int cores) {
   return threads;
 }
 
+bool nvcc_takes_path(std::string_view path) {
+  return path.find_first_of(",$`\"\\\n") == std::string_view::npos;
+}
+
 void respell(Command& command, const std::string& folder, const std::string& alias) {
   const auto change = [&](std::string& word) {
     for (const std::string_view option : {"", "-I", "-isystem", "-isystem="}) {

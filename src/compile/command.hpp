@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "runtime/support/text.hpp"
 
@@ -35,6 +36,8 @@ Strings code_flags(const Command& command);
 /// How many archs nvcc compiles for, and how many of them at once: 0 if the project does not say.
 int count_archs(const Command& command);
 int own_threads(const Command& command, int cores);
+/// nvcc splits a path at commas, and hands it to a shell inside double quotes.
+bool nvcc_takes_path(std::string_view path);
 /// Spells the paths in and below `folder` from `alias`.
 void respell(Command& command, const std::string& folder, const std::string& alias);
 

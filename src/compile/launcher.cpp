@@ -6,7 +6,7 @@
 #include <exception>
 
 #include "compile/dependencies.hpp"
-#include "compile/first_error.hpp"
+#include "host/first_error.hpp"
 #include "compile/jobs.hpp"
 #include "compile/legacy.hpp"
 #include "compile/precompiled.hpp"
@@ -17,6 +17,7 @@
 #include "host/strings.hpp"
 #include "host/torch_settings.hpp"
 #include "runtime/support/os.hpp"
+#include "compile/options_file.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "compile/first_error.hpp"
+#include "host/first_error.hpp"
 #include "compile/system.hpp"
 #include "host/folders.hpp"
 #include "host/legacy_names.hpp"

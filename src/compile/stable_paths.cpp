@@ -1,6 +1,5 @@
 #include "compile/stable_paths.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <system_error>
 
@@ -26,28 +25,8 @@ std::optional<std::string> stable_alias(const std::string& folder, const std::st
   return beside / fs::path(link).filename();
 }
 
-void spell_out_options(Command& command) {
-  const auto flag = std::find(command.flags.begin(), command.flags.end(), "--options-file");
-  if (command.flags.end() - flag < 2) return;
-  const std::string text = read_file(flag[1]);
-  if (text.empty() || text.find_first_of("\\'$") != std::string::npos) return;
-  Strings words(1);
-  bool quoted = false;
-  for (const char c : text) {
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (quoted || static_cast<unsigned char>(c) > ' ') {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  if (words.back().empty()) words.pop_back();
-  command.flags.insert(command.flags.erase(flag, flag + 2), words.begin(), words.end());
-}
-
 void hide_real_path(Command& command, const Cache& cache) {
-  if (command.source.find_first_of(",$`\"\\") != std::string::npos) return;  // see Cache
+  if (!nvcc_takes_path(command.source)) return;
   const std::string name = "/" + name_of(command.source);
   const auto entry =
       cache.store("source-" + digest(command.source), [&](const std::string& folder) {

@@ -12,9 +12,6 @@ namespace torch_arch_guard::compile {
 /// inside it, and otherwise the relative path of `link`, which is made to point at it.
 std::optional<std::string> stable_alias(const std::string& folder, const std::string& link);
 
-/// Puts the words of nvcc's --options-file in its place, as CMake's Makefiles hold paths in one.
-void spell_out_options(Command& command);
-
 /// sccache keeps the results of nvcc's inner steps, to which nvcc hands the source's real path. So
 /// nvcc gets an empty file in the cache, and the source as its last forced include.
 void hide_real_path(Command& command, const Cache& cache);

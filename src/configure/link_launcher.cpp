@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "compile/first_error.hpp"
+#include "host/first_error.hpp"
 #include "compile/system.hpp"
 #include "compile/tally.hpp"
 #include "configure/after_linking.hpp"

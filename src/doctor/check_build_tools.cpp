@@ -5,7 +5,7 @@
 #include "doctor/library_path.hpp"
 #include "doctor/toolkit_fixes.hpp"
 #include "host/commands.hpp"
-#include "host/compiler_output.hpp"
+#include "host/first_error.hpp"
 #include "host/folders.hpp"
 #include "host/strings.hpp"
 #include "plan/check_torch.hpp"
@@ -132,11 +132,9 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
              use_host_compiler(tools.compiler_variable, usable)}));
   }
   if (tools.compile_errors.empty()) return;
-  constexpr std::size_t kWidest = 300;
-  const std::vector<std::string_view> lines = split(tools.compile_errors, "\r\n");
-  const auto first = std::find_if(lines.begin(), lines.end(), is_compilers_error);
-  const std::string_view error = first == lines.end() ? lines.back() : *first;
-  const Strings evidence = {toolkit.nvcc, std::string(error.substr(0, kWidest))};
+  const std::string lines = first_error(tools.compile_errors);
+  const std::string error = lines.substr(0, lines.find('\n'));
+  const Strings evidence = {toolkit.nvcc, error};
   if (tells_of_glibc_clash(error)) return findings.push_back(glibc_clash(env, evidence));
   warn(findings, Id::kNvccCannotCompile, {nvcc, " fails on an empty kernel."}, evidence,
        tools.compiler

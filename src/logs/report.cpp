@@ -13,7 +13,7 @@
 #include "machine_files/smi.hpp"
 #include "runtime/arch/facts.hpp"
 #include "runtime/arch/releases.hpp"
-#include "runtime/machine/probe.hpp"
+#include "runtime/machine/driver_version.hpp"
 #include "runtime/machine/visibility.hpp"
 
 namespace torch_arch_guard::logs {

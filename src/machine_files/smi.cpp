@@ -4,7 +4,7 @@
 
 #include "host/strings.hpp"
 #include "runtime/machine/gpu_names.hpp"
-#include "runtime/machine/probe.hpp"
+#include "runtime/machine/driver_version.hpp"
 
 namespace torch_arch_guard::smi {
 namespace {

@@ -39,8 +39,8 @@ std::string prospects(const Manifest& manifest, const Json& facts, const Libtorc
                       Strings& details) {
   const std::string& now = torch.release.text;
   const std::string newer = torch_to_install(manifest);
-  const bool is_other = !newer.empty() ? !other_torch_clause(manifest, torch.release).empty()
-                                       : manifest.torch.text != now;
+  const bool is_other_cuda = newer.empty() && after(manifest.torch.text, "+") != after(now, "+");
+  const bool is_other = is_other_cuda || !other_torch_clause(manifest, torch.release).empty();
   if (is_other && !newer.empty()) return "needs " + newer;
   if (manifest.torch && !now.empty() && is_other) {
     add_once(details,

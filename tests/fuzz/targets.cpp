@@ -20,6 +20,7 @@
 #include "symbols/elf_versions.hpp"
 #include "symbols/entry_points.hpp"
 #include "symbols/pe_symbols.hpp"
+#include "runtime/machine/driver_version.hpp"
 
 namespace {
 

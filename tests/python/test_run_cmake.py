@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from foreign_projects import copy_project, module_in
-from harness import CMAKE, PREFIX, cli_json, cuobjdump
+from harness import CMAKE, PREFIX, cli_json, cuobjdump, run
 from users import simulated, summary
 
 
@@ -198,3 +198,25 @@ def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
         env = simulated("8.6", TORCH_ARCH_GUARD_TOOLKITS=str(tmp_path), FORCE_CUDA=value)
         done = user.run(CMAKE, "-B", value, env=env, cwd=tmp_path)
         assert (done.returncode != 0) == is_stopped, done.stderr
+
+
+def test_torch_is_known_however_a_link_names_it(tmp_path):
+    torchs = ["torch", "-ltorch", "-l:libtorch.so", "-lm -ltorch -ldl", "/lib/libtorch.so"]
+    others = ["-ltorchvision", "mytorch", "-L/torch -lm"]
+    package = PREFIX / "lib/cmake/TorchArchGuard"
+    text = f"""cmake_minimum_required(VERSION 3.24)
+project(links C)
+include({package}/detail/inputs.cmake)
+include({package}/run/targets.cmake)
+set_property(GLOBAL PROPERTY _TAG_TORCH_LIBRARIES c10 torch)
+"""
+    for number, link in enumerate(torchs + others):
+        text += f"""add_library(t{number} MODULE empty.c)
+target_link_libraries(t{number} "{link}")
+_tag_is_torch_extension(found t{number})
+message("${{found}}")
+"""
+    (tmp_path / "CMakeLists.txt").write_text(text)
+    (tmp_path / "empty.c").touch()
+    done = run(CMAKE, "-Bbuild", cwd=tmp_path, check=True)
+    assert done.stderr.split() == ["1"] * len(torchs) + ["0"] * len(others)

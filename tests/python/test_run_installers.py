@@ -85,7 +85,10 @@ def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):
     torch = user.site / "torch"  # a copy made of links, with a version of its own
     run("cp", "-rs", SITE / "torch", torch, check=True)
     (user.site / "nvidia").symlink_to(SITE / "nvidia")
-    script = f"python setup.py build_ext && sed -i 's/2.16.0/2.17.0/' {torch}/version.py"
+    script = f"python setup.py build_ext && sed -i 's/2.16.0/2.16.1/' {torch}/version.py"
+    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder, check=True)
+    assert "ops: 12.0+PTX, runs on" in summary(done)
+    script = f"python setup.py build_ext && sed -i 's/2.16.1/2.17.0/' {torch}/version.py"
     done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder, check=True)
     assert "ops: 12.0+PTX, needs building again" in summary(done)
     assert "which the command then replaced with 2.17.0" in summary(done)

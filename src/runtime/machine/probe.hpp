@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
+#include <optional>
 
 #include "runtime/machine/deadline.hpp"
 #include "runtime/machine/machine.hpp"
@@ -30,11 +30,5 @@ bool gpus_are_simulated();
 
 /// What TORCH_ARCH_GUARD_DRIVER says, if it is set.
 std::optional<Driver> simulated_driver();
-
-/// Whether a version that starts with this number is a driver's.
-constexpr bool is_driver_branch(int number) { return number >= 200 && number < 2000; }
-
-/// Reads "472.12", "r535", "12.4" or "CUDA 12.4". `origin` names the input in an error.
-Driver parse_driver(std::string_view text, std::string_view origin);
 
 }  // namespace torch_arch_guard

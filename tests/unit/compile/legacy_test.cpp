@@ -1,7 +1,7 @@
 #include "compile/legacy.hpp"
 
 #include "builders.hpp"
-#include "compile/first_error.hpp"
+#include "host/first_error.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {

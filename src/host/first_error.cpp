@@ -1,11 +1,11 @@
-#include "compile/first_error.hpp"
+#include "host/first_error.hpp"
 
 #include <algorithm>
 
 #include "host/compiler_output.hpp"
 #include "runtime/support/text.hpp"
 
-namespace torch_arch_guard::compile {
+namespace torch_arch_guard {
 namespace {
 
 bool reports_error(std::string_view line) {
@@ -28,4 +28,4 @@ std::string first_error(std::string_view output) {
   return join(shown, "\n");
 }
 
-}  // namespace torch_arch_guard::compile
+}  // namespace torch_arch_guard
