@@ -5,9 +5,9 @@
 #include "cli/output.hpp"
 #include "host/pci.hpp"
 #include "machine_files/machine_file.hpp"
+#include "runtime/machine/driver_version.hpp"
 #include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/probe.hpp"
-#include "runtime/machine/driver_version.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {

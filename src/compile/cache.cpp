@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
-#include "runtime/support/os.hpp"
 #include "compile/command.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {

@@ -6,18 +6,18 @@
 #include <exception>
 
 #include "compile/dependencies.hpp"
-#include "host/first_error.hpp"
 #include "compile/jobs.hpp"
 #include "compile/legacy.hpp"
+#include "compile/options_file.hpp"
 #include "compile/precompiled.hpp"
 #include "compile/shared_object.hpp"
 #include "compile/stable_paths.hpp"
+#include "host/first_error.hpp"
 #include "host/folders.hpp"
 #include "host/session.hpp"
 #include "host/strings.hpp"
 #include "host/torch_settings.hpp"
 #include "runtime/support/os.hpp"
-#include "compile/options_file.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {

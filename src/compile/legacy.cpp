@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "host/first_error.hpp"
 #include "compile/system.hpp"
+#include "host/first_error.hpp"
 #include "host/folders.hpp"
 #include "host/legacy_names.hpp"
 #include "host/strings.hpp"

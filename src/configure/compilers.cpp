@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "configure/settings.hpp"
+#include "host/host_compiler.hpp"
 #include "host/process.hpp"
 #include "plan/choose_toolkit.hpp"
-#include "host/host_compiler.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -77,7 +77,8 @@ Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
   const std::string gcc = decimal(best.newest_gcc);
   fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", caller.cxx,
         " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc, " (",
-        install_gxx_command(best.newest_gcc), "), or name one with ", host_setting(caller, "/path/to/g++"), "."});
+        install_gxx_command(best.newest_gcc), "), or name one with ",
+        host_setting(caller, "/path/to/g++"), "."});
 }
 
 }  // namespace torch_arch_guard

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "host/first_error.hpp"
 #include "compile/system.hpp"
 #include "compile/tally.hpp"
 #include "configure/after_linking.hpp"
+#include "host/first_error.hpp"
 #include "host/session.hpp"
 
 namespace torch_arch_guard {

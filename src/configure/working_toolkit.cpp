@@ -1,10 +1,10 @@
 #include "configure/working_toolkit.hpp"
 
 #include "configure/settings.hpp"
+#include "host/host_compiler.hpp"
 #include "plan/check_torch.hpp"
 #include "plan/choose_toolkit.hpp"
 #include "plan/install_toolkit.hpp"
-#include "host/host_compiler.hpp"
 
 namespace torch_arch_guard {
 

@@ -130,9 +130,9 @@ BuildTools find_build_tools(const Strings& site_packages) {
   BuildTools tools;
   Nvccs nvccs;
   tools.arch_list = os::environment("TORCH_CUDA_ARCH_LIST").value_or("");
-  tools.triton_ptxas = find_triton_ptxas(site_packages, "TRITON_PTXAS_PATH", "ptxas");
+  tools.triton_ptxas = find_triton_ptxas(site_packages, kPtxasVariable, "ptxas");
   tools.triton_blackwell_ptxas =
-      find_triton_ptxas(site_packages, "TRITON_PTXAS_BLACKWELL_PATH", "ptxas-blackwell");
+      find_triton_ptxas(site_packages, kBlackwellPtxasVariable, "ptxas-blackwell");
   tools.pointers = find_pointers(nvccs);
   const std::string home = os::environment("CUDA_HOME").value_or("");
   if (!os::exists(home)) tools.stale_home = home;

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "host/host_compiler.hpp"
 #include "host/toolkit.hpp"
 #include "runtime/verdict/remedy.hpp"
-#include "host/host_compiler.hpp"
 
 /// What a build of an extension would use, started from this shell.
 namespace torch_arch_guard::doctor {
@@ -23,6 +23,9 @@ struct Ptxas {
   std::string path;
   Version version;
 };
+
+constexpr const char* kPtxasVariable = "TRITON_PTXAS_PATH";
+constexpr const char* kBlackwellPtxasVariable = "TRITON_PTXAS_BLACKWELL_PATH";
 
 struct BuildTools {
   std::optional<Toolkit> toolkit;

@@ -114,16 +114,13 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
   const int cuda = health.cuda_init.value_or(0);
   if (cuda == kCudaMismatch || health.nvml_init == kNvmlMismatch) {
     const bool compat = contains(health.libcuda, "/compat") && cuda == kCudaMismatch;
-    return error(
-        Id::kDriverMismatch, "The driver's libraries differ from its kernel module.",
-        compat ? drop_libcuda(env) : "Load the updated module:" + command_line({"sudo reboot"}));
+    return error(Id::kDriverMismatch, "The driver's libraries differ from its kernel module.",
+                 compat ? drop_libcuda(env) : kLoadUpdatedModule);
   }
   if (cuda == kCudaCompatUnsupported) {
     return error(Id::kDriverMismatch,
                  "libcuda is newer than the kernel module, which only data-centre GPUs allow.",
-                 contains(health.libcuda, "/compat")
-                     ? drop_libcuda(env)
-                     : "Load the updated module:" + command_line({"sudo reboot"}));
+                 contains(health.libcuda, "/compat") ? drop_libcuda(env) : kLoadUpdatedModule);
   }
   // A build container or a login node has no GPU, and no driver is right for it.
   if (health.gpus.empty() && health.pci_gpus.empty()) return std::nullopt;

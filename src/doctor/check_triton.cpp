@@ -54,7 +54,7 @@ void check_triton(const Environment& env, Findings& findings) {
                  outruns_driver ? " is too new for the driver."
                                 : " cannot build for " + to_string(gpu) + "."}),
          {ptxas->path},
-         other_ptxas(env, gpu, has_second ? "TRITON_PTXAS_BLACKWELL_PATH" : "TRITON_PTXAS_PATH")});
+         other_ptxas(env, gpu, has_second ? kBlackwellPtxasVariable : kPtxasVariable)});
     return;
   }
 }

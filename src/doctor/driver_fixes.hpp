@@ -11,6 +11,10 @@ constexpr const char* kUpdateDriverOfWsl =
     "  wsl --update\n"
     "  wsl --shutdown";
 
+constexpr const char* kLoadUpdatedModule =
+    "Load the updated module:\n"
+    "  sudo reboot";
+
 constexpr const char* kStartFabricManager =
     "Start one of the driver's version:\n"
     "  sudo systemctl start nvidia-fabricmanager";

@@ -17,6 +17,9 @@ std::string get_toolkit(const Environment& env, const std::string& advice, Versi
 std::string get_toolkit_anywhere(const std::string& advice);
 std::string use_toolkit(const Environment& env, const std::string& home);
 
+/// For Triton, where only a log tells of the GPU.
+std::string name_other_ptxas();
+
 constexpr const char* kInstallCompiler =
     "Install a C++ compiler, of the same version as any gcc. On Ubuntu:\n"
     "  sudo apt install g++";

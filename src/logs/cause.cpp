@@ -76,7 +76,6 @@ std::string filled_in(std::string_view words, const Case& at_hand, const std::st
     std::string_view key = rest.substr(0, rest.find('}'));
     if (key == "run") result += run_again(at_hand);
     if (key == "toolkit") result += toolkit_fix(at_hand);
-    if (key == "conda") result += conda_program(&env.python);
     if (key == "numpy") result += requirement_lines(env, kNumpy1Pin);
     if (key == "torch") result += install_torch(env);
     if (key == "rebuild") result += rebuild(env, known);
@@ -85,6 +84,7 @@ std::string filled_in(std::string_view words, const Case& at_hand, const std::st
       result += wheel_lines(env, its, Reinstall::kNo, {"--upgrade", its.empty() ? "PACKAGE" : its});
     }
     if (take_prefix(key, "install:")) result += requirement_lines(env, std::string(key));
+    if (take_prefix(key, "forge:")) result += conda_lines(env, from_forge({std::string(key)}));
     if (take_prefix(key, "build:")) {
       const auto spell = [&](Shell shell) {
         const WheelInstaller pip = wheel_installer(&env.python, "torch", shell);

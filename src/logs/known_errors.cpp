@@ -15,7 +15,7 @@ namespace torch_arch_guard::logs {
 namespace {
 
 Fallback hint(std::string words) { return {std::move(words)}; }
-Fallback sure(Id id, const char* fix) { return {fix, id}; }
+Fallback sure(Id id, std::string fix) { return {std::move(fix), id}; }
 Fallback read(Reader reader, const char* words) { return {words, std::nullopt, reader}; }
 
 // Each of the `forms`, for each of the words of a table in the place of its "%".

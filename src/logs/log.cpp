@@ -8,6 +8,7 @@
 #include "host/folders.hpp"
 #include "host/packages.hpp"
 #include "host/strings.hpp"
+#include "logs/installer_clues.hpp"
 #include "logs/known_errors.hpp"
 
 namespace torch_arch_guard::logs {
@@ -17,43 +18,19 @@ constexpr std::size_t kWidest = 400;
 constexpr std::size_t npos = std::string_view::npos;
 
 // Phrases that are no messages, and come before those.
-enum Clue : std::uint8_t {
-  kFrame,
-  kGencode,
-  kArch,
-  kFailedWheel,
-  kFailedBuild,
-  kFailedEditable,
-  kDevelop,
-  kArchive,
-  kCollecting,
-  kProcessing,
-  kJit,
-  kError,
-  kFatal,
-  kException,
-  kClues
-};
-constexpr const char* kCluePhrases[kClues] = {"file*, line",
-                                              "arch=compute_",
-                                              "-arch=sm_",
-                                              "failed building wheel for",
-                                              "failed to build",
-                                              "failed building editable for",
-                                              "setup.py develop",
-                                              ".tar.gz",
-                                              "collecting git+",
-                                              "processing",
-                                              "error building extension",
-                                              "error",
-                                              "fatal",
-                                              "exception"};
+enum Clue : std::uint8_t { kFrame, kGencode, kArch, kJit, kClues };
+constexpr const char* kCluePhrases[kClues] = {"file*, line", "arch=compute_", "-arch=sm_",
+                                              "error building extension"};
+constexpr const char* kErrorWords[] = {"error", "fatal", "exception"};
 
-// The marks of errors follow the clues, as more of the last kind.
-constexpr std::size_t kFirstMessage = kClues + std::size(kErrorMarks);
+// The installers' clues follow those, and then the words and the marks of errors.
+constexpr std::size_t kFirstError = kClues + std::size(kInstallerPhrases);
+constexpr std::size_t kFirstMessage = kFirstError + std::size(kErrorWords) + std::size(kErrorMarks);
 
 Strings all_phrases(std::vector<std::size_t>& errors) {
   Strings phrases(std::begin(kCluePhrases), std::end(kCluePhrases));
+  phrases.insert(phrases.end(), std::begin(kInstallerPhrases), std::end(kInstallerPhrases));
+  phrases.insert(phrases.end(), std::begin(kErrorWords), std::end(kErrorWords));
   phrases.insert(phrases.end(), std::begin(kErrorMarks), std::end(kErrorMarks));
   for (std::size_t i = 0; i < known_errors().size(); ++i) {
     for (const std::string_view phrase : split(known_errors()[i].phrases, "|")) {
@@ -105,6 +82,17 @@ std::string package_of_path(std::string_view path) {
   return top_in_site(plain).value_or(SiteEntry()).name;
 }
 
+Strings libraries_in(std::string_view line) {
+  const std::string plain = replaced(std::string(line), "\\", "/");
+  Strings paths;
+  for (const std::string_view word : split(plain, " :'\"`(),")) {
+    const bool is_library =
+        ends_with(word, ".so") || contains(word, ".so.") || ends_with(word, ".pyd");
+    if (is_library && contains(word, "/")) paths.emplace_back(word);
+  }
+  return paths;
+}
+
 std::string word_after(std::string_view text, std::string_view marker) {
   const std::size_t at = lowercase(text).find(lowercase(marker));
   if (at == npos) return "";
@@ -138,7 +126,7 @@ void LogReader::read(const std::string& line) {
   for (const PhraseFinder::Match& match : finder_.next_line(line)) {
     if (match.phrase >= kFirstMessage) {
       add_hit(errors_[match.phrase - kFirstMessage], line, match);
-    } else if (match.phrase >= kError) {
+    } else if (match.phrase >= kFirstError) {
       may_be_error = true;
     } else {
       take_clue(match.phrase, line, match.end);
@@ -166,9 +154,7 @@ void LogReader::add_hit(std::size_t error, const std::string& line,
   Hit hit = {error, number_, std::move(text), is_warning};
   if (const auto fits = known_errors()[error].fits; fits != nullptr && !fits(hit)) return;
   ++counts_[error];
-  for (const std::string_view word : split(hit.line, " :'\"`(),")) {
-    if (contains(word, "/") && (ends_with(word, ".so") || contains(word, ".so."))) add_file(word);
-  }
+  for (const std::string& library : libraries_in(hit.line)) add_file(library);
   log_.hits.push_back(std::move(hit));
 }
 
@@ -194,26 +180,10 @@ void LogReader::take_clue(std::size_t clue, std::string_view line, std::size_t e
     const std::optional<Arch> arch =
         parse_arch(rest.substr(0, rest.find_first_not_of("0123456789af")));
     if (arch && log_.gencodes.size() < kMostKept) log_.gencodes.insert(*arch);
-  } else if (clue == kArchive) {
-    const std::string_view file = before.substr(before.find_last_of(" /") + 1);
-    const std::size_t dash = file.rfind('-');
-    if (dash == npos || !has_any(before, {"Downloading ", "Using cached "})) return;
-    std::string_view version = file.substr(dash + 1);
-    if (!take_suffix(version, ".tar.gz")) return;
-    if (log_.releases.size() == kMostKept) log_.releases.erase(log_.releases.begin());
-    log_.releases.push_back(concat({file.substr(0, dash), "==", version}));
-  } else if (clue == kCollecting || clue == kProcessing) {
-    const std::string_view word = trim(rest).substr(0, trim(rest).find(' '));
-    if (clue == kCollecting) log_.source = concat({"git+", word});
-    const bool is_folder =
-        (starts_with(word, "./") || starts_with(word, "/")) && !ends_with(word, ".whl");
-    if (before == "Processing" && is_folder) log_.source = word;
-  } else if (clue == kDevelop || clue == kJit) {
-    (clue == kJit ? log_.is_jit : log_.is_editable) = true;
-  } else if (log_.project.empty()) {
-    log_.is_editable = log_.is_editable || clue == kFailedEditable;
-    const std::string name = word_after(rest, "");
-    if (name != "installable") log_.project = name;
+  } else if (clue == kJit) {
+    log_.is_jit = true;
+  } else {
+    take_installer_clue(static_cast<InstallerClue>(clue - kClues), before, rest, log_);
   }
 }
 

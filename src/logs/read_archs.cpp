@@ -9,6 +9,7 @@
 #include "plan/install_toolkit.hpp"
 #include "plan/spec.hpp"
 #include "runtime/arch/releases.hpp"
+#include "runtime/arch/rules.hpp"
 
 namespace torch_arch_guard::logs {
 namespace {
@@ -118,10 +119,12 @@ std::optional<Finding> unknown_arch(const Case& at_hand) {
   const std::string tool = by_torch ? "this torch's builder" : "that nvcc";
   const std::optional<Toolkit>& toolkit = env.tools.toolkit;
   const Libtorch* torch = env.cuda_torch();
-  const Arch newest =
-      torch != nullptr && !torch->images.empty() ? torch->images.back().arch : Arch{};
+  Arch newest;  // of torch's machine code that runs there
+  for (const Image& image : torch != nullptr ? only(torch->images, ImageKind::kSass) : Images()) {
+    if (arch_matches(image, *arch)) newest = std::max(newest, image.arch.plain());
+  }
   if (names_this_gpu(at_hand)) {
-    if (by_torch && newest.generation() == arch->generation() && newest < *arch) {
+    if (by_torch && Arch() < newest && newest < *arch) {
       return cause(
           Id::kBuildArchs,
           concat({"This torch's builder is older than ", to_string(*arch), ", on which code for ",

@@ -168,8 +168,10 @@ std::optional<Finding> missing_symbol(const Case& at_hand) {
                  "Take any libtorch off LD_LIBRARY_PATH. " + install_torch(at_hand.env), evidence);
   }
   if (name.empty()) return std::nullopt;
-  return about(name, cause(Id::kExtensionMissingSymbol,
-                           printable(name) + " was built for another torch, or another C++ ABI.",
+  const char* fault = is_torch_symbol(symbol)
+                          ? " was built for another torch, or another C++ ABI."
+                          : " was built without one of its sources, or in parts that do not match.";
+  return about(name, cause(Id::kExtensionMissingSymbol, printable(name) + fault,
                            rebuild(at_hand.env, package_named(at_hand.env, name)), evidence));
 }
 

@@ -17,9 +17,9 @@ constexpr const char* kUseSyncForms =
 
 // cause.cpp
 Finding cause(Id id, std::string message, std::string fix, Strings evidence = {});
-/// Replaces {run}, {upgrade}, {toolkit}, {torch}, {rebuild}, {install:REQUIREMENT} and
-/// {build:WORDS} with their commands, and {conda} with that program's name. `package` is the one
-/// that they are for, if the log does not say.
+/// Replaces {run}, {upgrade}, {toolkit}, {torch}, {rebuild}, {install:REQUIREMENT}, {forge:PACKAGE}
+/// and {build:WORDS} with their commands. `package` is the one that they are for, if the log does
+/// not say.
 std::string filled_in(std::string_view words, const Case& at_hand, const std::string& package = "");
 /// The line of a fix that repeats the failed build under `run`.
 std::string run_again(const Case& at_hand, const Images& archs = {});

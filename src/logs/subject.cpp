@@ -25,19 +25,14 @@ std::string innermost_package(const Log& log) {
 }
 
 std::string culprit(const Case& at_hand) {
-  const std::string line = replaced(at_hand.hit.line, "\\", "/");
-  const std::vector<std::string_view> words = split(line, " :'\"`(),");
+  const Strings libraries = libraries_in(at_hand.hit.line);
+  if (libraries.empty()) return "";
   // In "libc.so.6: version X not found (required by Y)", it is the last.
-  const auto word = std::find_if(words.rbegin(), words.rend(), [](std::string_view one) {
-    return contains(one, "/") &&
-           (ends_with(one, ".so") || contains(one, ".so.") || ends_with(one, ".pyd"));
-  });
-  if (word == words.rend()) return "";
-  std::string name = package_of_path(*word);
+  const std::string& path = libraries.back();
+  std::string name = package_of_path(path);
   if (!name.empty()) return name;
-  name = name_of(std::string(*word));
-  return starts_with(name, "_") ? name_of(folder_of(std::string(*word)))
-                                : name.substr(0, name.find('.'));
+  name = name_of(path);
+  return starts_with(name, "_") ? name_of(folder_of(path)) : name.substr(0, name.find('.'));
 }
 
 std::string subject_of(const Case& at_hand) {

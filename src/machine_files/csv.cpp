@@ -3,8 +3,8 @@
 #include "host/pci.hpp"
 #include "host/strings.hpp"
 #include "machine_files/forms.hpp"
-#include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/driver_version.hpp"
+#include "runtime/machine/gpu_names.hpp"
 
 namespace torch_arch_guard::machine_files {
 namespace {

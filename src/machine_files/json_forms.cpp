@@ -1,7 +1,7 @@
 #include "machine_files/forms.hpp"
 #include "machine_files/machine_file.hpp"
-#include "runtime/machine/probe.hpp"
 #include "runtime/machine/driver_version.hpp"
+#include "runtime/machine/probe.hpp"
 
 namespace torch_arch_guard {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "host/strings.hpp"
-#include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/driver_version.hpp"
+#include "runtime/machine/gpu_names.hpp"
 
 namespace torch_arch_guard::smi {
 namespace {

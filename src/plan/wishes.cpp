@@ -4,10 +4,10 @@
 
 #include "host/session.hpp"
 #include "host/strings.hpp"
+#include "plan/nvcc_flags.hpp"
 #include "plan/spec.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
-#include "plan/nvcc_flags.hpp"
 
 namespace torch_arch_guard {
 namespace {

@@ -14,13 +14,13 @@
 #include "plan/spec.hpp"
 #include "plan/write_manifest.hpp"
 #include "runtime/binary/library.hpp"
+#include "runtime/machine/driver_version.hpp"
 #include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/probe.hpp"
 #include "runtime/machine/visibility.hpp"
 #include "symbols/elf_versions.hpp"
 #include "symbols/entry_points.hpp"
 #include "symbols/pe_symbols.hpp"
-#include "runtime/machine/driver_version.hpp"
 
 namespace {
 

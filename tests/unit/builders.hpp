@@ -8,10 +8,10 @@
 #include "plan/spec.hpp"
 #include "runtime/arch/releases.hpp"
 #include "runtime/binary/libtorch.hpp"
+#include "runtime/machine/driver_version.hpp"
 #include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/probe.hpp"
 #include "runtime/verdict/manifest.hpp"
-#include "runtime/machine/driver_version.hpp"
 
 /// Short ways to write the values that the pure core takes.
 namespace torch_arch_guard {

@@ -48,8 +48,8 @@ bool order_is_known(const Machine& machine, const Visibility& visibility) {
 // JetPack has had NVML only since 6.
 std::vector<Device> gpu_in_device_tree() {
   static constexpr std::pair<int, int> kChips[] = {
-#include "runtime/tables/tegra_chips.inc"
 #include "runtime/machine/driver_version.hpp"
+#include "runtime/tables/tegra_chips.inc"
   };
   const std::string tree = os::system_root() + "/proc/device-tree/";
   const std::string compatible = read_text(tree + "compatible");

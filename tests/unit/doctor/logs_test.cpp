@@ -33,6 +33,26 @@ TEST(KnownErrors, CausesLeadInOrderOfLikelihood) {
   EXPECT_FALSE(findings[2].explains_error);
 }
 
+Finding only_cause(std::string_view text, std::string_view gpu = "8.6") {
+  Findings findings;
+  explain_log(read(text), doctor::environment(gpu, {}), findings);
+  return findings.at(0);
+}
+
+TEST(KnownErrors, ATorchThatRunsIsKeptThoughItsBuilderLacksTheArch) {
+  const Finding found = only_cause("ValueError: Unknown CUDA arch (10.3+PTX)", "10.3");
+  EXPECT_THAT(found.fix, HasSubstr("10.0+PTX"));
+  EXPECT_EQ(only_cause("ValueError: Unknown CUDA arch (11.0+PTX)", "11.0").id, Id::kTorchNoCode);
+}
+
+TEST(KnownErrors, OnlyTorchsSymbolsAreBlamedOnTorch) {
+  const std::string start = "ImportError: /site-packages/ops/_ext.so: undefined symbol: ";
+  EXPECT_THAT(only_cause(start + "_Z8nms_cudaN2at6TensorEf").message, HasSubstr("its sources"));
+  for (const char* symbol : {"_ZN2at4goneEv", "_Z16THPVariable_WrapN2at6TensorE"}) {
+    EXPECT_THAT(only_cause(start + symbol).message, HasSubstr("another torch"));
+  }
+}
+
 TEST(KnownErrors, IncludeTheGuardsOwnRefusals) {
   const Package package = package_of(built("8.6", "13.0"));
   for (const Machine& where : {machine("7.5"), machine("8.6", "535")}) {

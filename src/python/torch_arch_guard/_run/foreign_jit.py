@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import Any, Callable, Sequence
 
-from .. import _toolkit, jit
+from .. import jit
 from .._guard_code import GuardCodeError, is_guarded
 from .._helper import note
 from .._plan import Legacy, Options, is_cuda
