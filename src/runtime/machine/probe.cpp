@@ -5,6 +5,7 @@
 
 #include "runtime/arch/releases.hpp"
 #include "runtime/binary/source.hpp"
+#include "runtime/machine/driver_version.hpp"
 #include "runtime/machine/gpu_names.hpp"
 #include "runtime/machine/process_state.hpp"
 #include "runtime/machine/visibility.hpp"
@@ -48,7 +49,6 @@ bool order_is_known(const Machine& machine, const Visibility& visibility) {
 // JetPack has had NVML only since 6.
 std::vector<Device> gpu_in_device_tree() {
   static constexpr std::pair<int, int> kChips[] = {
-#include "runtime/machine/driver_version.hpp"
 #include "runtime/tables/tegra_chips.inc"
   };
   const std::string tree = os::system_root() + "/proc/device-tree/";
