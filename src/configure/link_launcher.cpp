@@ -25,7 +25,7 @@ int launch_linker(const std::string& folder, const std::string& name, const Stri
   const os::Finished finished = compile::run_compiler(command);
   std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);
   if (finished.exit_code != 0) {
-    session::add({session::Kind::kError, folder, compile::first_error(finished.output)});
+    session::add({session::Kind::kError, folder, first_error(finished.output)});
     return finished.exit_code;
   }
   const auto option = std::find(command.begin(), command.end() - 1, "-o");
