@@ -205,18 +205,17 @@ def test_torch_is_known_however_a_link_names_it(tmp_path):
     others = ["-ltorchvision", "mytorch", "-L/torch -lm"]
     package = PREFIX / "lib/cmake/TorchArchGuard"
     text = f"""cmake_minimum_required(VERSION 3.24)
-project(links C)
-include({package}/detail/inputs.cmake)
+project(links CXX)
+find_package(TorchArchGuard REQUIRED PATHS {package})
 include({package}/run/targets.cmake)
-set_property(GLOBAL PROPERTY _TAG_TORCH_LIBRARIES c10 torch)
 """
     for number, link in enumerate(torchs + others):
-        text += f"""add_library(t{number} MODULE empty.c)
+        text += f"""add_library(t{number} MODULE empty.cpp)
 target_link_libraries(t{number} "{link}")
 _tag_is_torch_extension(found t{number})
 message("${{found}}")
 """
     (tmp_path / "CMakeLists.txt").write_text(text)
-    (tmp_path / "empty.c").touch()
+    (tmp_path / "empty.cpp").touch()
     done = run(CMAKE, "-Bbuild", cwd=tmp_path, check=True)
     assert done.stderr.split() == ["1"] * len(torchs) + ["0"] * len(others)
