@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "advise/cudnn.hpp"
 #include "advise/torch_builds.hpp"
