@@ -114,7 +114,7 @@ def test_one_table_has_all_of_our_variables():
         *ROOT.glob("cmake/**/*.cmake"),
     ]
     used = {name for path in files for name in re.findall(reads, path.read_text())}
-    macros = {"TORCH_ARCH_GUARD_HAS_", "TORCH_ARCH_GUARD_TOOLCHAIN", "TORCH_ARCH_GUARD_TOOLCHAIN_"}
+    macros = {f"TORCH_ARCH_GUARD_{rest}" for rest in ("", "HAS_", "TOOLCHAIN", "TOOLCHAIN_")}
     used = {re.sub(r"_RUN_.*", "_RUN_", name) for name in used - macros}
     names = " ".join(re.findall(r"(?m)^\|[^|]*", (ROOT / "docs/variables.md").read_text()))
     assert used == set(re.findall(r"TORCH_ARCH_GUARD\w*", names))
