@@ -78,7 +78,6 @@ def test_the_first_advice(tmp_path, machine):
     print(*(one["summary"] for one in answers.values()), sep="\n")
     assert {name: one["runs"] for name, one in answers.items()} == {"torch": True, "cudnn": True}
     assert problems(shell, python) == []
-    shutil.rmtree(tmp_path)
 
 
 def problems(shell, python):
@@ -167,6 +166,7 @@ def test_a_library_that_is_gone(stack):
     assert {"pip": "-m pip", "uv": "uv pip", "conda": "micromamba"}[stack.installer] in line
 
 
+@pytest.mark.skipif(not shutil.which("g++-11"), reason="needs g++-11: apt install g++-11")
 def test_an_extension_for_another_gpu(stack):
     project = stack.shell.home / "my ops"
     (project / "my_ops").mkdir(parents=True)
