@@ -39,10 +39,10 @@ std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
 
 std::string toolkit_home(const Caller& caller, const std::string& nvcc) {
   std::string home = home_of(nvcc);
+  if (!caller.is_given_nvcc()) return home;
   const Strings headers = header_folders(home);
   const auto is_cudas = [](const std::string& folder) { return os::exists(folder + "/crt"); };
-  if (caller.is_given_nvcc() && std::none_of(headers.begin(), headers.end(), is_cudas)) return "";
-  return home;
+  return std::any_of(headers.begin(), headers.end(), is_cudas) ? home : "";
 }
 
 Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,

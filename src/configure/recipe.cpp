@@ -205,13 +205,17 @@ void add_guard(const TargetRequest& request, const TargetFacts& facts, Manifest&
   // The entry point is renamed as it compiles, which is too late for a prebuilt one.
   if (is_module && !facts.linked.has_entry_point) hook_import(request, recipe);
   manifest.no_import_hook = recipe.hook_definitions.empty();
-  if (!is_module || (!manifest.no_import_hook && manifest.policy != Policy::kOff)) return;
+  if (!is_module) return;
+  const auto notice = [&](const char* text) {
+    recipe.summary.push_back(summary_line("notice", text));
+  };
   // After linking, an open manifest is rewritten to say what the file holds.
-  const bool may_change = !manifest.no_import_hook && recipe.is_open && !manifest.cpu_only &&
-                          manifest.was_passed_over();
-  recipe.summary.push_back(
-      summary_line("notice", may_change ? "its import is checked only if kernels are linked into it"
-                                        : "its import is not checked"));
+  const bool may_gain_kernels = recipe.is_open && !manifest.cpu_only && manifest.was_passed_over();
+  if (may_gain_kernels && !manifest.no_import_hook) {
+    notice("its import is checked only if kernels are linked into it");
+  } else if (manifest.no_import_hook || manifest.policy == Policy::kOff) {
+    notice("its import is not checked");
+  }
 }
 
 }  // namespace

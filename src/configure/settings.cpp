@@ -15,11 +15,7 @@ std::string toolkit_setting(const Caller& caller, const std::string& nvcc) {
 
 std::string host_setting(const Caller& caller, const std::string& gxx) {
   if (caller.is_cmake) return "-DCMAKE_CUDA_HOST_COMPILER=" + shell_word(gxx);
-  Strings words;
-  for (const Assignment& one : torchs_host_variables(gxx)) {
-    words.push_back(concat({one.name, "=", shell_word(one.value)}));
-  }
-  return join(words, " ");
+  return concat({"CXX=", shell_word(gxx), " CC=", shell_word(gcc_beside(gxx))});
 }
 
 }  // namespace torch_arch_guard

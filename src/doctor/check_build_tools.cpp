@@ -104,13 +104,11 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
 // A compiler that a variable names comes later on nvcc's command line, and so wins over its flags.
 std::string use_host_compiler(const std::string& variable, const std::string& cxx) {
   if (variable == "CUDAHOSTCXX") return set_lines(variable, cxx);
-  std::string lines;
-  for (const Assignment& one : torchs_host_variables(cxx)) {
-    if (one.name != "CC" || variable == "CC") lines += set_lines(one.name, one.value);
+  const std::string for_torch = set_lines("CXX", cxx);
+  if (variable.empty()) {
+    return for_torch + set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx));
   }
-  if (variable == "CC") return lines;
-  return lines + (variable.empty() ? set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx))
-                                   : set_lines(variable, cxx));
+  return for_torch + set_lines(variable, variable == "CC" ? gcc_beside(cxx) : cxx);
 }
 
 void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& findings) {

@@ -24,9 +24,9 @@ bool accepts(const Toolkit& toolkit, const HostCompiler& compiler) {
   return newest == 0 || compiler.major <= newest;
 }
 
-std::vector<Assignment> torchs_host_variables(const std::string& gxx) {
+std::string gcc_beside(const std::string& gxx) {
   const std::size_t name = gxx.rfind('/') + 1;
-  return {{"CXX", gxx}, {"CC", gxx.substr(0, name) + replaced(gxx.substr(name), "g++", "gcc")}};
+  return gxx.substr(0, name) + replaced(gxx.substr(name), "g++", "gcc");
 }
 
 std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit) {

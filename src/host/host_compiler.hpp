@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "host/toolkit.hpp"
 
@@ -15,11 +14,6 @@ struct HostCompiler {
   int major = 0;
 };
 
-struct Assignment {
-  std::string name;
-  std::string value;
-};
-
 /// Empty unless it is GCC or Clang on Linux. On Windows nvcc takes only MSVC, and finds it itself.
 std::optional<HostCompiler> query_host_compiler(const std::string& path);
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
@@ -28,8 +22,9 @@ inline std::string versioned_gxx(int major) { return "g++-" + decimal(major); }
 inline std::string install_gxx_command(int major) {
   return "sudo apt install " + versioned_gxx(major);
 }
-/// What makes torch's builder use that g++: it hands CC to nvcc, and holds CXX to nvcc's limit.
-std::vector<Assignment> torchs_host_variables(const std::string& gxx);
+/// The CC for a g++. torch's builder needs both: it hands CC to nvcc, and holds CXX to nvcc's
+/// limit.
+std::string gcc_beside(const std::string& gxx);
 /// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.
 std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit);
 

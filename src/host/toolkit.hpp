@@ -33,7 +33,7 @@ std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
 /// The nvcc that torch's builder runs in place of its toolkit's: the last program in PYTORCH_NVCC,
 /// which may start with a launcher. Empty if there is none.
 std::string nvcc_named_for_torch();
-/// Those of the two that are set.
+/// Those of kCMakesNvcc and kTorchsNvcc that are set.
 Strings variables_over_cuda_home();
 /// The folder of the toolkit that this nvcc lies in.
 std::string home_of(const std::string& nvcc);

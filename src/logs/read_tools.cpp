@@ -6,7 +6,6 @@
 #include "doctor/checks.hpp"
 #include "doctor/toolkit_fixes.hpp"
 #include "host/commands.hpp"
-#include "host/folders.hpp"
 #include "host/legacy_names.hpp"
 #include "host/strings.hpp"
 #include "logs/readers.hpp"
@@ -103,7 +102,7 @@ std::optional<Finding> toolkit_not_found(const Case& at_hand) {
   }
   return cause(Id::kBuildTools, "The build did not find the CUDA toolkit that is installed.",
                "Point the shell at it, and build again from a clean folder:" +
-                   doctor::use_toolkit(env, folder_of(folder_of(env.tools.toolkit->nvcc))),
+                   doctor::use_toolkit(env, home_of(env.tools.toolkit->nvcc)),
                {env.tools.toolkit->nvcc});
 }
 
