@@ -214,6 +214,7 @@ def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
     (home / "targets/same").symlink_to(home)
     module = "__import__('torch_arch_guard._toolkit')._toolkit"
     flags = call(env, f"{module}.include_flags({module}.survey({str(home / 'bin/nvcc')!r}))")[0]
+    assert flags[::2] == ["-isystem"] * 3
     assert flags[1::2] == [str(target), str(target / "cccl"), str(wheel)]
 
 

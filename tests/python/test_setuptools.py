@@ -168,7 +168,15 @@ def test_what_torchs_builder_accepts_still_builds(tmp_path):
     )
     (tmp_path / "init.c").write_text("void* PyInit_prebuilt(void) { return 0; }\n")
     run("cc", "-fPIC", "-c", "init.c", cwd=tmp_path, check=True)
-    run("cc", "-shared", "-DPyInit_prebuilt=PyInit_shared", "-olibinit.so", "init.c", cwd=tmp_path)
+    run(
+        "cc",
+        "-shared",
+        "-DPyInit_prebuilt=PyInit_shared",
+        "-olibinit.so",
+        "init.c",
+        cwd=tmp_path,
+        check=True,
+    )
     nvcc = f"env {shutil.which('nvcc')}"
     done = project.build({**AMPERE, "PYTORCH_NVCC": nvcc, "CUDACXX": "ccache nvcc"})
     assert done.stdout.count("its import is not checked") == 3 and "OUTPUT_NAME" not in done.stderr
