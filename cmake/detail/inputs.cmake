@@ -12,6 +12,13 @@ function(_tag_absolute_source out target source)
   set(${out} "${source}" PARENT_SCOPE)
 endfunction()
 
+# A variable as the directory that defines the target left it.
+function(_tag_directory_variable out target name)
+  get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
+  get_directory_property(value DIRECTORY "${directory}" DEFINITION ${name})
+  set(${out} "${value}" PARENT_SCOPE)
+endfunction()
+
 # The items of some properties of a target.
 function(_tag_get_lists out target)
   set(items "")
@@ -94,6 +101,8 @@ function(_tag_link_closure out target)
     endif()
     if(item IN_LIST seen AND TARGET "${item}")
       continue()
+    elseif(item MATCHES "^-.* -")
+      string(PREPEND item SHELL:) # CMake pastes flags into the command as they are
     endif()
     list(APPEND seen "${item}")
     if(NOT TARGET "${item}")

@@ -64,13 +64,6 @@ function(_tag_say_targets_archs target)
   set(request "${request}" PARENT_SCOPE)
 endfunction()
 
-# A variable as the directory that defines the target left it.
-function(_tag_directory_variable out target name)
-  get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
-  get_directory_property(value DIRECTORY "${directory}" DEFINITION ${name})
-  set(${out} "${value}" PARENT_SCOPE)
-endfunction()
-
 # A build tool reruns CMake by itself, often in a shell without the first run's variables.
 function(_tag_warn_of_vanished_lists)
   set(names TORCH_CUDA_ARCH_LIST CUDAARCHS TORCH_ARCH_GUARD_MACHINES)

@@ -28,8 +28,10 @@ function(_tag_compile_helper helper root)
 
   # It runs here, whatever the project is built for.
   set(compiler "${CMAKE_CXX_COMPILER}")
+  separate_arguments(rest NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1}") # as in CXX="ccache g++"
   if(CMAKE_CROSSCOMPILING)
     set(compiler c++)
+    set(rest "")
   endif()
   set(libraries -ldl)
   if(CMAKE_HOST_WIN32)
@@ -37,7 +39,8 @@ function(_tag_compile_helper helper root)
   endif()
   execute_process(
     COMMAND
-      "${compiler}" -std=c++17 -w -pthread "-I${root}" "${helper}.cpp" -o "${helper}" ${libraries}
+      "${compiler}" ${rest} -std=c++17 -w -pthread "-I${root}" "${helper}.cpp" -o "${helper}"
+      ${libraries}
     COMMAND_ERROR_IS_FATAL ANY
   )
 endfunction()

@@ -47,7 +47,7 @@ function(_tag_prepare_foreign_project)
     REFUSAL
     LIST_TO_EXPORT
     KEEPS
-    NVCC
+    HOME
   )
     get_property(${name} GLOBAL PROPERTY _TAG_${name})
   endforeach()
@@ -72,11 +72,9 @@ function(_tag_prepare_foreign_project)
   endif()
   _tag_prepare_cuda(ignored)
   # For torch's own package, which also looks for the toolkit in two older ways.
-  cmake_path(GET NVCC PARENT_PATH toolkit)
-  cmake_path(GET toolkit PARENT_PATH toolkit)
   foreach(name CUDA_TOOLKIT_ROOT_DIR CUDAToolkit_ROOT)
     if(NOT ${name})
-      set(${name} "${toolkit}" CACHE PATH "The CUDA toolkit")
+      set(${name} "${HOME}" CACHE PATH "The CUDA toolkit")
     endif()
   endforeach()
   if(NOT LIST_TO_EXPORT STREQUAL "")

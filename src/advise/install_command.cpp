@@ -29,7 +29,7 @@ Versions companions(const Host& host, const TorchBuild& build) {
                             !makes_environment(host, build) && !host.python->torch.empty() &&
                             host.python->installed.version_of(name).empty();
     if (version.empty() || is_unasked) continue;
-    found[name] = companion_for(build, version, torch_version(host, build));
+    found[name] = companion_for(build, name, torch_version(host, build));
   }
   return found;
 }

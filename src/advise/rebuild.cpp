@@ -32,7 +32,7 @@ std::string reinstall_companion(const Setup& setup, const std::string& name) {
   const bool is_forges = setup.python.has_forges_torch();
   const std::string start = "Install the build that was released with this torch:";
   for (const TorchBuild& build : torch_builds()) {
-    const std::string match = companion_for(build, build.companion(name), release);
+    const std::string match = companion_for(build, name, release);
     const std::string& own = build.torch.release.text;
     const bool is_release = release.find_first_not_of("0123456789.") == std::string::npos;
     const bool fits = is_forges ? release == own || starts_with(release, own + ".post")
@@ -88,7 +88,7 @@ std::string rebuild_on_windows(const Setup& setup, const InstalledPackage& packa
 std::string under_run(const Setup& setup, std::string_view command, const Images& archs,
                       Shell shell) {
   const std::string list = torch_arch_list(archs);
-  if (setup.machine.platform != Platform::kWindows) {
+  if (setup.has_run()) {
     return concat({run_prefix(archs.empty() ? "" : shell_word(list, shell)), command});
   }
   return archs.empty() ? std::string(command)
@@ -97,16 +97,15 @@ std::string under_run(const Setup& setup, std::string_view command, const Images
 
 std::string building(const Setup& setup, std::string_view install, std::string_view source,
                      const Images& archs, Shell shell) {
-  const bool has_run = setup.machine.platform != Platform::kWindows;
-  return under_run(setup, concat({install, " ", isolation_flag(has_run), source}), archs, shell);
+  return under_run(setup, concat({install, " ", isolation_flag(setup.has_run()), source}), archs,
+                   shell);
 }
 
 std::string rebuild(const Setup& setup, const InstalledPackage& package, const Images& archs) {
   if (is_companion(setup, package)) {
     return archs.empty() ? reinstall_companion(setup, package.name) : install_pair(setup);
   }
-  if (setup.machine.platform == Platform::kWindows)
-    return rebuild_on_windows(setup, package, archs);
+  if (!setup.has_run()) return rebuild_on_windows(setup, package, archs);
   const Origin& origin = package.origin;
   const auto word = [](std::string_view text) { return shell_word(text, Shell::kPosix); };
   const std::string name = printable(package.name);

@@ -18,6 +18,7 @@ struct Setup {
   Machine machine;
   std::optional<Libtorch> torch;
 
+  bool has_run() const { return machine.platform != Platform::kWindows; }
   /// Null unless torch is a CUDA build.
   const Libtorch* cuda_torch() const {
     return torch && torch->has_cuda_library ? &*torch : nullptr;

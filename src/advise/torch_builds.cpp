@@ -155,11 +155,16 @@ std::optional<int> patch_of(std::string_view version) {
   return take_number(rest);
 }
 
-std::string companion_for(const TorchBuild& build, const std::string& companion,
-                          std::string_view torch) {
+bool serves_many_torches(std::string_view companion, Version version) {
+  return version >= (companion == "torchvision" ? Version{0, 29} : Version{2, 11});
+}
+
+std::string companion_for(const TorchBuild& build, std::string_view name, std::string_view torch) {
+  const std::string& companion = build.companion(name);
+  const std::optional<Version> version = parse_version(companion);
   const int own = patch_of(build.torch.release.text).value_or(0);
   const int patch = patch_of(companion).value_or(0) + patch_of(torch).value_or(own) - own;
-  if (companion.empty() || patch < 0) return companion;  // one that serves many torches
+  if (!version || patch < 0 || serves_many_torches(name, *version)) return companion;
   return companion.substr(0, companion.rfind('.') + 1) + decimal(patch);
 }
 

@@ -30,6 +30,8 @@ inline bool may_run_torch(Version python) {
 /// The packages that PyTorch releases with torch.
 constexpr const char* kCompanions[] = {"torchvision", "torchaudio"};
 bool names_companion(std::string_view name);
+/// From some release on, each keeps to torch's stable ABI. Source: their wheels' Requires-Dist.
+bool serves_many_torches(std::string_view companion, Version version);
 
 enum class Publisher : std::uint8_t { kPypi, kPytorchOrg, kCondaForge, kPytorchChannel, kNvidia };
 
@@ -74,8 +76,7 @@ struct TorchBuild {
 /// Empty for "1.9".
 std::optional<int> patch_of(std::string_view version);
 /// The patch of a build's torchvision or torchaudio that was released with another patch of torch.
-std::string companion_for(const TorchBuild& build, const std::string& companion,
-                          std::string_view torch);
+std::string companion_for(const TorchBuild& build, std::string_view name, std::string_view torch);
 
 /// What points an installer at download.pytorch.org's index for a `variant` such as "cu118".
 Strings index_words(Version torch, std::string_view variant);

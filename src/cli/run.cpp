@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/machines.hpp"
 #include "cli/output.hpp"
+#include "host/layout.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "machine_files/machine_file.hpp"
@@ -43,7 +44,7 @@ int run_command(const RunOptions& options) {
     os::exec(options.command);
   }
 #ifdef __linux__
-  run::supervise(run::reached(options.command, run::own_prefix()), variables, [&](bool failed) {
+  run::supervise(run::reached(options.command, layout::own_prefix()), variables, [&](bool failed) {
     std::fputs(run::summary_of(variables[0].second, failed).c_str(), stderr);
     run::end_session(variables[0].second);
   });

@@ -12,6 +12,7 @@
 #include "compile/precompiled.hpp"
 #include "compile/shared_object.hpp"
 #include "compile/stable_paths.hpp"
+#include "compile/standard.hpp"
 #include "host/first_error.hpp"
 #include "host/folders.hpp"
 #include "host/session.hpp"
@@ -35,9 +36,7 @@ struct Options {
 };
 
 bool is_on(std::string_view value) {
-  const std::string word = concat({" ", lowercase(trim(value)), " "});
-  if (contains(" off 0 no false ", word)) return false;
-  if (contains("  on 1 yes true ", word)) return true;
+  if (const std::optional<bool> on = trim(value).empty() ? true : parse_switch(value)) return *on;
   fail({"TorchArchGuard: TORCH_ARCH_GUARD_FAST is ", quote(value), ".\nFix: set it to on or off."});
 }
 

@@ -9,9 +9,6 @@
 /// What lets a source that was written for torch 1.x compile unedited. See docs/run.md.
 namespace torch_arch_guard::compile {
 
-/// Raises each -std= of C++ to `standard`. Returns the first one that was lower; empty if none was.
-std::string raise_standard(Strings& words, int standard);
-
 /// Whether C++ text uses what the stand-ins supply.
 bool uses_removed_names(std::string_view text);
 /// The same for a source and the project's headers that it includes. `torch` is its folder.

@@ -18,6 +18,7 @@
 #include <thread>
 #include <vector>
 
+#include "host/ancestors.hpp"
 #include "host/folders.hpp"
 #include "runtime/support/os.hpp"
 
@@ -54,11 +55,8 @@ os::Finished run_compiler(const Strings& command, bool keep_errors) {
 }
 
 std::string real_program(const std::string& word) {
-  for (const std::string& folder : contains(word, "/") ? Strings() : os::search_path("PATH")) {
-    const std::string path = concat({folder, "/", word});
-    if (access(path.c_str(), X_OK) == 0) return real_path(path);
-  }
-  return real_path(word);
+  const std::string path = find_program(word);
+  return real_path(path.empty() ? word : path);
 }
 
 std::string read_file(const std::string& path) {
@@ -89,15 +87,10 @@ int allowed_cores() {
 }
 
 Strings ninja_arguments() {
-  std::string process = decimal(getppid());
-  for (int depth = 0; depth < 4; ++depth) {  // a shell or other launchers may stand between
-    const std::string line = read_file(concat({"/proc/", process, "/cmdline"}));
-    const std::vector<std::string_view> words = split(line, std::string(1, '\0'));
-    if (words.empty()) break;
-    if (starts_with(name_of(std::string(words[0])), "ninja")) return {words.begin(), words.end()};
-    const std::string status = read_file(concat({"/proc/", process, "/status"}));
-    std::string_view parent = trim(after(status, "\nPPid:"));
-    process = decimal(take_number(parent).value_or(0));
+  int depth = 0;
+  for (const Ancestor& one : ancestors()) {
+    if (starts_with(name_of(one.command[0]), "ninja")) return one.command;
+    if (++depth == 4) break;  // a shell or other launchers may stand between
   }
   return {};
 }

@@ -35,15 +35,44 @@ std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
   return ranked;
 }
 
-}  // namespace
-
-std::string toolkit_home(const Caller& caller, const std::string& nvcc) {
-  std::string home = home_of(nvcc);
-  if (!caller.is_given_nvcc()) return home;
-  const Strings headers = header_folders(home);
-  const auto is_cudas = [](const std::string& folder) { return os::exists(folder + "/crt"); };
-  return std::any_of(headers.begin(), headers.end(), is_cudas) ? home : "";
+bool is_rejected(const std::string& program, const Toolkit& toolkit) {
+  const std::optional<HostCompiler> compiler = query_host_compiler(program);
+  return compiler && !accepts(toolkit, *compiler);
 }
+
+// Whether somebody has chosen nvcc's host compiler. Under `run`, torch's builder is not left with
+// one that nvcc would reject.
+bool keeps_host(const SurveyRequest& request, const Toolkit& toolkit) {
+  const Caller& caller = request.caller;
+  const std::string& flags = caller.environment.nvcc_flags;
+  const std::string named = caller.environment.hosts.for_nvcc(caller.is_cmake).program;
+  if (caller.is_cmake)
+    return request.host_is_named || !named.empty() || settles_host_compiler(flags);
+  if (named.empty()) return request.host_is_named || names_host_compiler(flags);
+  return !caller.is_foreign || !is_rejected(named, toolkit);
+}
+
+bool may_change_cxx(const Caller& caller) {
+  return !caller.is_cmake && (caller.is_foreign || caller.environment.hosts.cxx.empty());
+}
+
+// Whichever compiler nvcc gets, torch's builder judges CXX.
+Compilers with_kept_host(const Caller& caller, const Toolkit& toolkit) {
+  const auto cxx = may_change_cxx(caller) ? query_host_compiler(caller.cxx) : std::nullopt;
+  if (!cxx || builder_accepts(caller.torch, toolkit, *cxx)) return {toolkit.nvcc};
+  return {toolkit.nvcc, "", find_host_compiler(toolkit).value_or(HostCompiler()).path};
+}
+
+Compilers with_host(const Caller& caller, const Toolkit& toolkit, const std::string& host) {
+  if (host != caller.cxx) return {toolkit.nvcc, host, may_change_cxx(caller) ? host : ""};
+  // torch's builder does not hand CXX to nvcc, and `run` may have changed which that is.
+  const bool needs_telling =
+      caller.is_cmake || caller.is_foreign ||
+      (!caller.environment.hosts.cxx.empty() && is_rejected(kDefaultHost, toolkit));
+  return {toolkit.nvcc, needs_telling ? host : ""};
+}
+
+}  // namespace
 
 Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
                            const Libtorch* torch) {
@@ -56,24 +85,17 @@ Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
   const std::vector<Toolkit> ranked = candidates(caller, machine, torch);
   if (ranked.empty()) return {};
   const Toolkit& best = ranked.front();
-  // Nor is a CC heeded there that nvcc would reject.
-  const std::optional<HostCompiler> cc =
-      caller.is_foreign && !request.cc.empty() ? query_host_compiler(request.cc) : std::nullopt;
-  const bool cc_is_useless = cc && !accepts(best, *cc);
-  if (request.host_is_named && !cc_is_useless) return {best.nvcc};
+  if (keeps_host(request, best)) return with_kept_host(caller, best);
   const std::optional<HostCompiler> cxx = query_host_compiler(caller.cxx);
   // Lacking a host compiler is no reason for a toolkit of another CUDA major.
   for (const Toolkit& toolkit : ranked) {
     if (toolkit.version.major != best.version.major) continue;
     std::optional<HostCompiler> host = cxx && accepts(toolkit, *cxx) ? cxx : std::nullopt;
     if (!host && !request.cross) host = find_host_compiler(toolkit);
-    if (!host && cxx) continue;
-    // torch's builder needs to be told only of another compiler than its own, unless `run` has
-    // changed which that is.
-    const bool is_news = host && (caller.is_cmake || caller.is_foreign || host->path != caller.cxx);
-    return {toolkit.nvcc, is_news ? host->path : ""};
+    if (host) return with_host(caller, toolkit, host->path);
+    if (!cxx) return {toolkit.nvcc};
   }
-  if (caller.environment.settles_host()) return {best.nvcc};
+  if (settles_host_compiler(caller.environment.nvcc_flags)) return {best.nvcc};
   const std::string gcc = decimal(best.newest_gcc);
   fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", caller.cxx,
         " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc, " (",

@@ -10,10 +10,8 @@ namespace torch_arch_guard {
 struct Compilers {
   std::string nvcc = {};  ///< empty if there is none
   std::string host = {};  ///< nvcc's host compiler; empty if the default will do
+  std::string cxx = {};   ///< the CXX that torch's builder needs; empty to leave that alone
 };
-
-/// What CUDA_HOME should be with this nvcc. Empty for a wrapper that lies in no toolkit.
-std::string toolkit_home(const Caller& caller, const std::string& nvcc);
 
 /// Throws Error if there is an nvcc, and this build cannot use it.
 Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,

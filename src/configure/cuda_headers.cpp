@@ -9,9 +9,9 @@
 
 namespace torch_arch_guard {
 
-Strings toolkit_includes(const std::string& nvcc) {
-  if (nvcc.empty()) return {};
-  const Strings roots = header_folders(home_of(nvcc));
+Strings toolkit_includes(const std::string& home) {
+  if (home.empty()) return {};
+  const Strings roots = header_folders(home);
   std::set<std::string> seen = {real_path(roots.front())};
   Strings folders;
   for (const std::string& root : roots) {

@@ -11,7 +11,7 @@ namespace torch_arch_guard {
 constexpr const char* kHeaderSubfolder = "cccl";
 
 /// Those of this nvcc's toolkit, but for `include`, which is all that torch's builder knows.
-Strings toolkit_includes(const std::string& nvcc);
+Strings toolkit_includes(const std::string& home);
 /// torch's headers include cuBLAS's, cuSPARSE's and cuSOLVER's. Where the toolkit lacks them, the
 /// wheels beside the torch in `root` have them.
 Strings wheel_includes(const std::string& root, const Libtorch& torch, const std::string& nvcc);

@@ -6,7 +6,7 @@
 #include <ios>
 #include <system_error>
 
-#include "configure/ancestors.hpp"
+#include "host/ancestors.hpp"
 #include "host/folders.hpp"
 #include "host/strings.hpp"
 

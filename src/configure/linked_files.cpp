@@ -1,7 +1,6 @@
 #include "configure/linked_files.hpp"
 
 #include <algorithm>
-#include <system_error>
 
 #include "configure/each_fatbin.hpp"
 #include "host/folders.hpp"
@@ -22,10 +21,9 @@ Strings compilers_folders(const Caller& caller) {
     for (const auto folder : split(list, kOnWindows ? ";\r\n" : ":\n"))
       folders.emplace_back(folder);
   }
-  std::error_code ignored;
-  const auto toolkit = canonical(os::to_path(caller.nvcc), ignored).parent_path().parent_path();
-  for (const char* folder : {"lib64", "lib", "lib/x64"}) {
-    if (!toolkit.empty()) folders.push_back(os::to_text(toolkit / folder));
+  const std::string home = home_of(caller.nvcc);
+  for (const char* folder : {"/lib64", "/lib", "/lib/x64"}) {
+    if (!home.empty()) folders.push_back(home + folder);
   }
   folders.insert(folders.end(), {"/usr/local/lib64", "/usr/local/lib"});
   return folders;

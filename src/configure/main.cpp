@@ -2,6 +2,7 @@
 //
 //   survey REQUEST REPLY    once per configure
 //   plan REQUEST REPLY      once per target
+//   links REQUEST REPLY     under `run`: whether a target links torch
 //   sites REQUEST REPLY     under `run`: where an isolated build finds the right torch
 //   note KIND MODULE TEXT   under `run`: for its summary
 //   verify FILE [FOLDER]    after linking
@@ -15,6 +16,7 @@
 
 #include "configure/after_linking.hpp"
 #include "configure/link_launcher.hpp"
+#include "configure/link_line.hpp"
 #include "configure/plan_target.hpp"
 #include "configure/reply.hpp"
 #include "configure/without_flags.hpp"
@@ -53,7 +55,7 @@ void dispatch(Strings words) {
     verify_or_delete(words[0], words.size() == 2 ? words[1] : "");
     return;
   }
-  if (!is_one_of(command, {"survey", "sites", "plan"}) || words.size() != 2) {
+  if (!is_one_of(command, {"survey", "sites", "links", "plan"}) || words.size() != 2) {
     fail({"only TorchArchGuard's CMake runs this"});
   }
   FileSource file(words[0]);
@@ -64,6 +66,11 @@ void dispatch(Strings words) {
   } else if (command == "sites") {
     const SurveyRequest request = parse_survey_request(text, read_build_environment());
     write_if_changed(words[1], Json(target_sites(request.python, request.caller.sites)).dump());
+  } else if (command == "links") {
+    const LinksRequest request = parse_links_request(text);
+    const Json has_torch = Json::boolean(parse_link_line(request.links).has_torch);
+    write_if_changed(words[1],
+                     reply_text(Json::object().set("has_torch", has_torch), request.caller));
   } else {
     const TargetRequest request = parse_target_request(text, read_build_environment());
     write_if_changed(words[1], reply_text(to_json(plan_target(request)), request.caller));

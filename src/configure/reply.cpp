@@ -40,7 +40,7 @@ Json to_json(const Survey& survey) {
   json.set("machine", machine.set("from_files", from_files).dump());
   json.set("machine_files", survey.machine_files);
   json.set("nvcc", survey.nvcc).set("host", survey.host).set("no_compiler", survey.no_compiler);
-  json.set("home", survey.home);
+  json.set("home", survey.home).set("cxx", survey.cxx);
   json.set("isolation", survey.isolation.explanation);
   json.set("wrong_torch", Json::boolean(survey.isolation.wrong_torch));
   json.set("arch_options", join(arch_options(), "|"));

@@ -145,14 +145,15 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   request.machine_files = lines.all("machine_file");
   request.cross = lines.flag("cross");
   request.choose = lines.flag("choose");
-  request.host_is_named = lines.flag("named_host");
-  request.cc = lines.text("cc");
-  // Under CMake, flags may choose the host compiler too. torch's builder only heeds CC.
-  const std::string flags = lines.text("cuda_flags");
-  if (request.caller.is_cmake) {
-    request.host_is_named =
-        request.host_is_named || environment.settles_host() || settles_host_compiler(flags);
-  }
+  const bool flags_settle_host = settles_host_compiler(lines.text("cuda_flags"));
+  request.host_is_named = lines.flag("named_host") || flags_settle_host;
+  lines.finish();
+  return request;
+}
+
+LinksRequest parse_links_request(std::string_view text) {
+  RequestLines lines(text);
+  LinksRequest request = {read_caller(lines, {}), lines.all("link")};
   lines.finish();
   return request;
 }

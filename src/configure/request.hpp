@@ -12,7 +12,7 @@
 /// with a space continues the value. All ship together, so none of this is a public interface.
 namespace torch_arch_guard {
 
-/// What both questions start with.
+/// What every question starts with.
 struct Caller {
   bool is_cmake = false;  ///< else a setup.py or a just-in-time build
   bool msvc = false;
@@ -38,9 +38,8 @@ struct SurveyRequest {
   std::string project_folder;  ///< where a foreign project's sources are; may be empty
   Strings machine_files;       ///< these win over the environment's
   bool cross = false;
-  bool choose = false;  ///< the compilers that are not named yet
-  bool host_is_named = false;
-  std::string cc;  ///< what torch's builder would give nvcc as its host compiler
+  bool choose = false;         ///< the compilers that are not named yet
+  bool host_is_named = false;  ///< by the build itself; `caller` has the shell's variables
 };
 
 struct SourceFile {
@@ -97,8 +96,14 @@ struct TargetRequest {
   bool is_fallback = false;   ///< it is what a project builds when it builds no kernels
 };
 
-/// Both throw Error on an unknown key, and on a mistake of the project's that needs no tool to see.
+struct LinksRequest {
+  Caller caller;
+  Strings links;  ///< as in a TargetRequest
+};
+
+/// All throw Error on an unknown key, and on a mistake of the project's that needs no tool to see.
 SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment& environment);
 TargetRequest parse_target_request(std::string_view text, const BuildEnvironment& environment);
+LinksRequest parse_links_request(std::string_view text);
 
 }  // namespace torch_arch_guard

@@ -7,20 +7,28 @@
 #include "configure/runtime_flags.hpp"
 #include "host/paths.hpp"
 #include "host/session.hpp"
+#include "host/strings.hpp"
 #include "host/torch_settings.hpp"
 #include "machine_files/machine_file.hpp"
 #include "runtime/machine/probe.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
 Strings machine_files_of(const SurveyRequest& request) {
-  Strings files = request.machine_files;
-  if (files.empty()) files = request.caller.environment.machine_files;
-  if (request.source_folder.empty()) return files;
-  for (std::string& file : files) {
-    file = os::to_text((os::to_path(request.source_folder) / os::to_path(file)).lexically_normal());
+  const auto placed = [&](const std::string& file) {
+    if (request.source_folder.empty()) return file;
+    return os::to_text((os::to_path(request.source_folder) / os::to_path(file)).lexically_normal());
+  };
+  Strings files;
+  for (const std::string& item : request.machine_files) {
+    // An item of CMake's list may be a whole list as the environment spells it.
+    files =
+        followed_by(files, os::exists(placed(item)) ? Strings{item} : split_machine_files(item));
   }
+  if (files.empty()) files = request.caller.environment.machine_files;
+  for (std::string& file : files) file = placed(file);
   return files;
 }
 
@@ -66,13 +74,14 @@ Survey run_survey(const SurveyRequest& request) {
     if (chooses) {
       const Compilers chosen = choose_compilers(request, survey.machine, torch ? &*torch : nullptr);
       survey.nvcc = chosen.nvcc;
-      survey.home = toolkit_home(caller, chosen.nvcc);
+      survey.home = chosen.nvcc.empty() ? "" : home_of(chosen.nvcc);
       survey.host = chosen.host;
+      survey.cxx = chosen.cxx;
     }
   } catch (const Error& error) {
     survey.no_compiler = error.what();  // only a target with CUDA sources minds
   }
-  survey.toolkit_includes = toolkit_includes(survey.nvcc);
+  survey.toolkit_includes = toolkit_includes(survey.home);
   if (!torch) return survey;
   survey.torch_wheel_includes =
       wheel_includes(caller.torch, *torch, survey.nvcc.empty() ? caller.nvcc : survey.nvcc);

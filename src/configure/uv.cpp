@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "configure/ancestors.hpp"
+#include "host/ancestors.hpp"
 #include "host/folders.hpp"
 #include "host/process.hpp"
 #include "host/strings.hpp"

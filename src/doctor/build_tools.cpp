@@ -4,11 +4,11 @@
 #include <map>
 #include <system_error>
 
+#include "doctor/triton.hpp"
 #include "host/folders.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "host/session.hpp"
-#include "plan/nvcc_flags.hpp"
 #include "plan/wishes.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
@@ -51,20 +51,12 @@ std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
   return pointers;
 }
 
-struct NamedHost {
-  std::string variable;
-  std::string program;  // empty for nvcc's default, gcc
-};
-
-// CMake hands nvcc CUDAHOSTCXX, and torch's builder CC. Failing that, nvcc reads NVCC_CCBIN itself.
-// The default counts only if no build is told of another.
+// nvcc's default counts only if no build is told of another.
 std::vector<NamedHost> host_compilers(const BuildEnvironment& environment, bool for_cmake_too) {
   std::vector<NamedHost> hosts;
-  for (const char* variable : {"CUDAHOSTCXX", "CC"}) {
-    if (!for_cmake_too && variable != std::string_view("CC")) continue;
-    NamedHost host = {variable, os::environment(variable).value_or("")};
-    if (host.program.empty()) host = {"NVCC_CCBIN", environment.nvcc_host};
-    if (!host.program.empty()) hosts.push_back(host);
+  for (const bool is_cmake : {true, false}) {
+    const NamedHost host = environment.hosts.for_nvcc(is_cmake);
+    if ((for_cmake_too || !is_cmake) && !host.program.empty()) hosts.push_back(host);
   }
   if (hosts.empty() || names_host_compiler(environment.nvcc_flags)) return {NamedHost()};
   return hosts;
@@ -105,18 +97,27 @@ std::optional<Ptxas> find_triton_ptxas(const Strings& sites, const char* variabl
   return std::nullopt;
 }
 
-void try_host_compilers(const Toolkit& toolkit, bool for_cmake_too, BuildTools& tools) {
+void try_host_compilers(const Toolkit& toolkit, const std::string& torch, bool for_cmake_too,
+                        BuildTools& tools) {
   const BuildEnvironment environment = read_build_environment();
   const std::vector<NamedHost> hosts = host_compilers(environment, for_cmake_too);
   for (const NamedHost& host : hosts) {
     if (settles_host_compiler(environment.nvcc_flags)) break;
     const std::optional<HostCompiler> compiler =
-        query_host_compiler(host.program.empty() ? "gcc" : host.program);
+        query_host_compiler(host.program.empty() ? kDefaultHost : host.program);
     const bool is_rejected = compiler && !accepts(toolkit, *compiler);
     if (!is_rejected && &host != hosts.data()) continue;
     tools.compiler = compiler;
     tools.compiler_variable = host.variable;
     if (!is_rejected) continue;
+    tools.accepted_compiler = find_host_compiler(toolkit);
+    return;
+  }
+  const std::string& named = environment.hosts.cxx;
+  const std::optional<HostCompiler> cxx = query_host_compiler(named.empty() ? "c++" : named);
+  if (cxx && !accepts(toolkit, *cxx) && !builder_accepts(torch, toolkit, *cxx)) {
+    tools.compiler = cxx;
+    tools.compiler_variable = "CXX";
     tools.accepted_compiler = find_host_compiler(toolkit);
     return;
   }
@@ -126,7 +127,7 @@ void try_host_compilers(const Toolkit& toolkit, bool for_cmake_too, BuildTools& 
 
 }  // namespace
 
-BuildTools find_build_tools(const Strings& site_packages) {
+BuildTools find_build_tools(const Strings& site_packages, const std::string& torch) {
   BuildTools tools;
   Nvccs nvccs;
   tools.arch_list = os::environment("TORCH_CUDA_ARCH_LIST").value_or("");
@@ -146,7 +147,7 @@ BuildTools find_build_tools(const Strings& site_packages) {
   const std::optional<Toolkit>& toolkit = nvccs.at(nvcc);
   tools.toolkit = toolkit;
   if (toolkit) {
-    try_host_compilers(*toolkit, real_path(nvcc) == real_path(usual), tools);
+    try_host_compilers(*toolkit, torch, real_path(nvcc) == real_path(usual), tools);
   } else {
     tools.broken_nvcc = nvcc;
   }

@@ -24,9 +24,6 @@ struct Ptxas {
   Version version;
 };
 
-constexpr const char* kPtxasVariable = "TRITON_PTXAS_PATH";
-constexpr const char* kBlackwellPtxasVariable = "TRITON_PTXAS_BLACKWELL_PATH";
-
 struct BuildTools {
   std::optional<Toolkit> toolkit;
   bool is_named_for_torch = false;       ///< PYTORCH_NVCC names the toolkit's nvcc
@@ -34,12 +31,12 @@ struct BuildTools {
   std::string broken_nvcc;               ///< the nvcc that would be used, if it does not work
   std::string stale_home;                ///< CUDA_HOME, if there is no such folder
   std::vector<ToolkitPointer> pointers;  ///< CUDA_HOME's, PATH's first, then LD_LIBRARY_PATH's
-  std::optional<HostCompiler> compiler;  ///< of several that builds use, one that nvcc rejects
+  std::optional<HostCompiler> compiler;  ///< of several that builds use, one that is too new
   std::string compiler_variable;         ///< that names it; empty for nvcc's default
   std::optional<HostCompiler> accepted_compiler;  ///< only looked for if `compiler` is rejected
   std::string compile_errors;  ///< what nvcc printed, if it failed on an empty kernel
   std::optional<Ptxas> triton_ptxas;
-  std::optional<Ptxas> triton_blackwell_ptxas;  ///< takes its place from compute capability 10.0 on
+  std::optional<Ptxas> triton_blackwell_ptxas;  ///< takes its place from kFirstBlackwell on
   std::string arch_list;                        ///< TORCH_CUDA_ARCH_LIST
 
   std::optional<Nvcc> nvcc() const {
@@ -47,6 +44,7 @@ struct BuildTools {
   }
 };
 
-BuildTools find_build_tools(const Strings& site_packages);
+/// `torch` is its folder; empty if there is none.
+BuildTools find_build_tools(const Strings& site_packages, const std::string& torch);
 
 }  // namespace torch_arch_guard::doctor

@@ -103,7 +103,7 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
 
 // A compiler that a variable names comes later on nvcc's command line, and so wins over its flags.
 std::string use_host_compiler(const std::string& variable, const std::string& cxx) {
-  if (variable == "CUDAHOSTCXX") return set_lines(variable, cxx);
+  if (is_one_of(variable, {"CUDAHOSTCXX", "CXX"})) return set_lines(variable, cxx);
   const std::string for_torch = set_lines("CXX", cxx);
   if (variable.empty()) {
     return for_torch + set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx));
@@ -121,7 +121,8 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
         tools.accepted_compiler ? tools.accepted_compiler->path : versioned_gxx(toolkit.newest_gcc);
     return warn(
         findings, Id::kNvccHostCompiler,
-        {nvcc, " rejects ", family, decimal(host.major), " as too new."},
+        {tools.compiler_variable == "CXX" ? "torch's builder, with " + nvcc + "," : nvcc,
+         " rejects ", family, decimal(host.major), " as too new."},
         {concat({toolkit.nvcc, " takes ", family,
                  decimal(host.clang ? toolkit.newest_clang : toolkit.newest_gcc), " at most"})},
         concat(
@@ -133,7 +134,8 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
   const std::string lines = first_error(tools.compile_errors);
   const std::string error = lines.substr(0, lines.find('\n'));
   const Strings evidence = {toolkit.nvcc, error};
-  if (tells_of_glibc_clash(error)) return findings.push_back(glibc_clash(env, evidence));
+  if (tells_of_glibc_clash(error))
+    return findings.push_back(glibc_clash(env, torch_after(env, findings), evidence));
   warn(findings, Id::kNvccCannotCompile, {nvcc, " fails on an empty kernel."}, evidence,
        tools.compiler
            ? "Install the whole toolkit again, and unset NVCC_PREPEND_FLAGS and CPATH if they are "

@@ -65,7 +65,7 @@ std::optional<Finding> check_lack_of_kernels(const Environment& env, const Exten
                      {},
                      rebuild(env, extension)};
   if (!is_companion(env, extension)) {
-    finding.fix += env.machine.platform == Platform::kWindows
+    finding.fix += !env.has_run()
                        ? "\nSet FORCE_CUDA=1 first, or it may skip its CUDA sources again."
                        : "\nrun sets FORCE_CUDA=1, without which it skips its CUDA sources where "
                          "it finds no GPU or no nvcc.";

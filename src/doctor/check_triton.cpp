@@ -4,14 +4,13 @@
 #include <vector>
 
 #include "doctor/checks.hpp"
+#include "doctor/triton.hpp"
 #include "host/commands.hpp"
 #include "host/folders.hpp"
 #include "runtime/arch/releases.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
-
-constexpr Arch kFirstBlackwell = {100};
 
 std::string other_ptxas(const Environment& env, Arch gpu, const char* variable) {
   const std::optional<Version> driver = env.machine.driver_cuda();
@@ -44,7 +43,7 @@ void check_triton(const Environment& env, Findings& findings) {
     const bool has_second = !(gpu < kFirstBlackwell) && tools.triton_blackwell_ptxas;
     const std::optional<Ptxas>& ptxas =
         has_second ? tools.triton_blackwell_ptxas : tools.triton_ptxas;
-    if (!ptxas) continue;
+    if (!ptxas || gpu < kOldestForTriton) continue;  // no ptxas helps such a GPU
     const bool outruns_driver = driver && *driver < driver_floor(ptxas->version);
     if (!outruns_driver && may_build(ptxas->version, gpu)) continue;
     findings.push_back(

@@ -3,6 +3,7 @@
 #include <future>
 #include <utility>
 
+#include "doctor/loose_packages.hpp"
 #include "host/folders.hpp"
 #include "host/torch_settings.hpp"
 #include "runtime/support/os.hpp"
@@ -54,7 +55,8 @@ Environment read_environment(const Scope& scope) {
   env.is_mac = kOnMac;
   env.python = query_python(scope.python);
   std::future<BuildTools> tools;
-  if (!scope.modules) tools = std::async(std::launch::async, find_build_tools, env.python.path);
+  if (!scope.modules)
+    tools = std::async(std::launch::async, find_build_tools, env.python.path, env.python.torch);
 
   const SearchPaths paths = SearchPaths::from_environment();
   env.library_path = paths.library_path;

@@ -10,7 +10,7 @@
 #include "doctor/driver_health.hpp"
 #include "doctor/extensions.hpp"
 #include "doctor/jit_builds.hpp"
-#include "doctor/loose_packages.hpp"
+#include "doctor/package_folders.hpp"
 #include "doctor/torch_import.hpp"
 
 namespace torch_arch_guard::doctor {

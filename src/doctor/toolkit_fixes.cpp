@@ -33,12 +33,6 @@ std::string get_toolkit_anywhere(const std::string& advice) {
   return concat({"To build extensions, ", advice, ", and set CUDA_HOME to its folder."});
 }
 
-std::string name_other_ptxas() {
-  return concat(
-      {"Set ", kPtxasVariable, ", and from compute capability 10.0 on ", kBlackwellPtxasVariable,
-       " too, to the ptxas of a toolkit that knows the GPU and is no newer than the driver."});
-}
-
 bool tells_of_glibc_clash(std::string_view line) {
   return std::any_of(
       std::begin(kGlibcClashMarks), std::end(kGlibcClashMarks), [&](std::string_view mark) {
@@ -46,8 +40,7 @@ bool tells_of_glibc_clash(std::string_view line) {
       });
 }
 
-Finding glibc_clash(const Environment& env, Strings evidence) {
-  const Libtorch* torch = env.cuda_torch();
+Finding glibc_clash(const Environment& env, const Libtorch* torch, Strings evidence) {
   const std::string major =
       torch != nullptr && torch->cuda ? " " + decimal(torch->cuda->major) : "";
   return {

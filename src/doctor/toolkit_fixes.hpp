@@ -17,9 +17,6 @@ std::string get_toolkit(const Environment& env, const std::string& advice, Versi
 std::string get_toolkit_anywhere(const std::string& advice);
 std::string use_toolkit(const Environment& env, const std::string& home);
 
-/// For Triton, where only a log tells of the GPU.
-std::string name_other_ptxas();
-
 constexpr const char* kInstallCompiler =
     "Install a C++ compiler, of the same version as any gcc. On Ubuntu:\n"
     "  sudo apt install g++";
@@ -29,7 +26,8 @@ constexpr std::string_view kGlibcClashMarks[] = {
     "exception specification is incompatible with that of previous function",
     "mathcalls.h*has a different exception specifier"};
 bool tells_of_glibc_clash(std::string_view line);
-/// Why nvcc fails on glibc's declarations, and what to do about it.
-Finding glibc_clash(const Environment& env, Strings evidence);
+/// Why nvcc fails on glibc's declarations, and what to do about it. `torch` is the one that builds
+/// will be for.
+Finding glibc_clash(const Environment& env, const Libtorch* torch, Strings evidence);
 
 }  // namespace torch_arch_guard::doctor

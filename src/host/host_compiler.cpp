@@ -3,10 +3,30 @@
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "host/strings.hpp"
+#include "runtime/binary/source.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard {
+
+NamedHost HostVariables::for_nvcc(bool is_cmake) const {
+  const NamedHost own = is_cmake ? NamedHost{"CUDAHOSTCXX", cudahostcxx} : NamedHost{"CC", cc};
+  if (!own.program.empty()) return own;
+  return ccbin.empty() ? NamedHost() : NamedHost{"NVCC_CCBIN", ccbin};
+}
+
+HostVariables read_host_variables() {
+  const auto text = [](const char* name) { return os::environment(name).value_or(""); };
+  return {text("CUDAHOSTCXX"), text("CC"), text("CXX"), text("NVCC_CCBIN")};
+}
+
+bool names_host_compiler(std::string_view flags) {
+  return contains(flags, "-ccbin") || contains(flags, "--compiler-bindir");
+}
+
+bool settles_host_compiler(std::string_view flags) {
+  return names_host_compiler(flags) || contains(flags, "-allow-unsupported-compiler");
+}
 
 std::optional<HostCompiler> query_host_compiler(const std::string& path) {
   if (kOnWindows) return std::nullopt;
@@ -22,6 +42,21 @@ std::optional<HostCompiler> query_host_compiler(const std::string& path) {
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler) {
   const int newest = compiler.clang ? toolkit.newest_clang : toolkit.newest_gcc;
   return newest == 0 || compiler.major <= newest;
+}
+
+bool builder_accepts(const std::string& root, const Toolkit& toolkit, const HostCompiler& cxx) {
+  if (root.empty() || os::environment("TORCH_DONT_CHECK_COMPILER_ABI")) return true;
+  const std::string source = read_text(root + "/utils/cpp_extension.py");
+  const std::string_view table =
+      after(source, cxx.clang ? "\nCUDA_CLANG_VERSIONS" : "\nCUDA_GCC_VERSIONS");
+  // A row ends with the first version that is too new: '12.4': ((6, 0, 0), (14, 0)),
+  std::string_view row =
+      after(table.substr(0, table.find('}')), concat({"'", to_string(toolkit.version), "':"}));
+  row = row.substr(0, row.find('\n'));
+  row.remove_prefix(row.rfind('(') + 1);
+  const std::optional<int> limit = take_number(row);
+  // Until torch 1.13 it ended with the last that is not, as (11, 5, 0).
+  return !limit || cxx.major < *limit || (cxx.major == *limit && !starts_with(row, ", 0)"));
 }
 
 std::string gcc_beside(const std::string& gxx) {

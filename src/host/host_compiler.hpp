@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "host/toolkit.hpp"
 
@@ -14,6 +15,31 @@ struct HostCompiler {
   int major = 0;
 };
 
+struct NamedHost {
+  std::string variable;
+  std::string program;  ///< empty for nvcc's default
+};
+
+constexpr const char* kDefaultHost = "gcc";
+
+/// The compilers that a shell names.
+struct HostVariables {
+  std::string cudahostcxx;
+  std::string cc;
+  std::string cxx;
+  std::string ccbin;
+
+  /// CMake hands nvcc CUDAHOSTCXX, and torch's builder CC. Failing that, nvcc reads NVCC_CCBIN.
+  NamedHost for_nvcc(bool is_cmake) const;
+};
+
+HostVariables read_host_variables();
+
+/// Whether nvcc's flags name its host compiler.
+bool names_host_compiler(std::string_view flags);
+/// Whether they name it, or have nvcc take whichever it finds.
+bool settles_host_compiler(std::string_view flags);
+
 /// Empty unless it is GCC or Clang on Linux. On Windows nvcc takes only MSVC, and finds it itself.
 std::optional<HostCompiler> query_host_compiler(const std::string& path);
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
@@ -22,8 +48,10 @@ inline std::string versioned_gxx(int major) { return "g++-" + decimal(major); }
 inline std::string install_gxx_command(int major) {
   return "sudo apt install " + versioned_gxx(major);
 }
-/// The CC for a g++. torch's builder needs both: it hands CC to nvcc, and holds CXX to nvcc's
-/// limit.
+/// Whether the setup.py builder of the torch in `root` takes this for its CXX. It has limits of its
+/// own, for some CUDA releases.
+bool builder_accepts(const std::string& root, const Toolkit& toolkit, const HostCompiler& cxx);
+/// The CC for a g++.
 std::string gcc_beside(const std::string& gxx);
 /// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.
 std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit);

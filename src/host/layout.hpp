@@ -1,7 +1,15 @@
 #pragma once
 
+#include <string>
+
+#include "host/folders.hpp"
+#include "host/process.hpp"
+
 /// Where cmake/project/install.cmake puts the parts that programs look for, below the prefix.
 namespace torch_arch_guard::layout {
+
+/// That of the running command line.
+inline std::string own_prefix() { return folder_of(folder_of(os::own_path())); }
 
 constexpr const char* kCMakePackage = "/lib/cmake/TorchArchGuard";
 /// In a wheel, the Python package is the prefix itself.

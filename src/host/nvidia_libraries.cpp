@@ -43,6 +43,8 @@ std::string_view library_for_symbol(std::string_view symbol) {
       {"cuFile", "libcufile"},     {"cupti", "libcupti"},           {"curand", "libcurand"},
       {"cusolver", "libcusolver"}, {"cusparseLt", "libcusparseLt"}, {"cusparse", "libcusparse"},
       {"cuda", "libcudart"},       {"__cuda", "libcudart"},         {"iJIT_", "libmkl"}};
+  // NVIDIA writes cudaMalloc, where a project has its cuda_nms.
+  if (starts_with(symbol, "cuda_")) return "";
   for (const auto& [start, library] : kLibraries) {
     if (starts_with(symbol, start)) return library;
   }

@@ -141,12 +141,16 @@ bool is_in_installation(const std::string& path) {
          starts_with(path, "/usr/local/cuda");
 }
 
+std::string top_package_of(std::string path) {
+  while (os::exists(folder_of(path) + "/__init__.py") && folder_of(path) != path) {
+    path = folder_of(path);
+  }
+  return path;
+}
+
 InstalledPackage package_around(const std::string& library, Version python) {
   const std::optional<SiteEntry> entry = top_in_site(library);
-  std::string top = entry ? entry->path : library;
-  while (!entry && os::exists(folder_of(top) + "/__init__.py") && folder_of(top) != top) {
-    top = folder_of(top);
-  }
+  const std::string top = entry ? entry->path : top_package_of(library);
   InstalledPackage package = {import_name(top), top, {}};
   if (top != library) add_libraries(top, python, package);
   for (const std::string& other : top == library ? entries_of(folder_of(top)) : Strings()) {

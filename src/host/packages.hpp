@@ -47,6 +47,9 @@ bool is_in_system_folder(const std::string& path);
 /// Whether it lies where things are installed, and so in no project's own folder. No I/O.
 bool is_in_installation(const std::string& path);
 
+/// The outermost folder with an __init__.py around a file; the file itself if there is none.
+std::string top_package_of(std::string path);
+
 /// The top package that a library lies in, with that library first. One that lies in none comes
 /// with its variants beside it, such as ops_sm80 and ops_sm90.
 InstalledPackage package_around(const std::string& library, Version python);

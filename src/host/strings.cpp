@@ -22,6 +22,13 @@ bool is_one_of(std::string_view word, Pieces words) {
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+std::optional<bool> parse_switch(std::string_view value) {
+  const std::string word = lowercase(trim(value));
+  if (is_one_of(word, {"1", "true", "on", "yes"})) return true;
+  if (is_one_of(word, {"0", "false", "off", "no"})) return false;
+  return std::nullopt;
+}
+
 std::string and_more(std::size_t count) {
   return concat({"and ", decimal(static_cast<long long>(count)), " more"});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,8 @@
 namespace torch_arch_guard {
 
 bool is_one_of(std::string_view word, Pieces words);
+/// What a variable's value such as "1" or "Off" says; empty for any other word.
+std::optional<bool> parse_switch(std::string_view value);
 std::string replaced(std::string text, std::string_view part, std::string_view replacement);
 Strings followed_by(Strings first, const Strings& second);
 /// "and 3 more", to end a list that was cut short.

@@ -33,15 +33,18 @@ std::vector<Arch> listed_archs(std::string_view text) {
   return {archs.begin(), archs.end()};
 }
 
+bool has_cudas_headers(const std::string& home) {
+  const Strings folders = header_folders(home);
+  return std::any_of(folders.begin(), folders.end(),
+                     [](const std::string& folder) { return os::exists(folder + "/crt"); });
+}
+
 // The limits that nvcc enforces are in this header; the table only stands in for it.
 void read_compiler_limits(Toolkit& toolkit) {
   if (const CudaRelease* release = find_release(toolkit.version)) {
     toolkit.newest_gcc = release->newest_gcc;
   }
-  std::error_code ignored;
-  const fs::path root =
-      fs::canonical(os::to_path(toolkit.nvcc), ignored).parent_path().parent_path();
-  for (const std::string& folder : header_folders(os::to_text(root))) {
+  for (const std::string& folder : header_folders(home_of(toolkit.nvcc))) {
     std::ifstream header(os::to_path(folder) / "crt/host_config.h");
     for (std::string line; std::getline(header, line);) {
       std::string_view gcc = after(line, "#if __GNUC__ > ");
@@ -181,7 +184,18 @@ Strings variables_over_cuda_home() {
   return names;
 }
 
-std::string home_of(const std::string& nvcc) { return folder_of(folder_of(nvcc)); }
+std::string home_of(const std::string& nvcc) {
+  std::string around = folder_of(folder_of(nvcc));
+  if (has_cudas_headers(around) || !os::is_program(nvcc)) return around;
+  std::string linked = folder_of(folder_of(real_path(nvcc)));
+  if (has_cudas_headers(linked)) return linked;
+  // It may be a wrapper. nvcc says where it lies even if it then fails.
+  const std::optional<os::Finished> done = os::run({nvcc, "--dryrun", "-E", "none.cu"});
+  const std::string_view here = done ? after(done->output, "#$ _HERE_=") : "";
+  std::string said =
+      folder_of(with_slashes(std::string(here.substr(0, here.find_first_of("\r\n")))));
+  return !said.empty() && has_cudas_headers(said) ? said : around;
+}
 
 Strings header_folders(const std::string& home) {
   Strings folders = {home + "/include"};

@@ -35,7 +35,7 @@ std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
 std::string nvcc_named_for_torch();
 /// Those of kCMakesNvcc and kTorchsNvcc that are set.
 Strings variables_over_cuda_home();
-/// The folder of the toolkit that this nvcc lies in.
+/// The folder of the toolkit that this nvcc belongs to, even if it is a link or a wrapper.
 std::string home_of(const std::string& nvcc);
 /// Where a toolkit may keep its headers; `include` is first.
 Strings header_folders(const std::string& home);

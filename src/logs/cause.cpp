@@ -32,7 +32,7 @@ std::string toolkit_fix(const Case& at_hand) {
   const Version cuda = torch != nullptr ? torch->cuda.value_or(Version{}) : Version{};
   const Version release = installable_release_for(env.machine, cuda);
   const std::string command = toolkit_command(release, &env.python);
-  if (command.empty() || env.machine.platform == Platform::kWindows) {
+  if (command.empty() || !env.has_run()) {
     return doctor::get_toolkit_anywhere(advice);
   }
   return concat({release == cuda ? "Install torch's CUDA, " : "Install a CUDA that suits torch, ",
@@ -65,6 +65,12 @@ std::string run_again(const Case& at_hand, const Images& archs) {
   return command_lines(spell, env.machine.platform);
 }
 
+std::string new_archs(const Case& at_hand, const std::string& by_run) {
+  return at_hand.env.has_run()
+             ? by_run + run_again(at_hand)
+             : "Put your GPU's arch in their place, in its setup.py, CMakeLists.txt or script.";
+}
+
 std::string filled_in(std::string_view words, const Case& at_hand, const std::string& package) {
   const doctor::Environment& env = at_hand.env;
   const std::string name = package.empty() ? subject_of(at_hand) : package;
@@ -74,7 +80,13 @@ std::string filled_in(std::string_view words, const Case& at_hand, const std::st
     result += rest.substr(0, rest.find('{'));
     rest = after(rest, "{");
     std::string_view key = rest.substr(0, rest.find('}'));
-    if (key == "run") result += run_again(at_hand);
+    if (take_prefix(key, "with run:") && env.has_run()) append(result, {key, run_again(at_hand)});
+    if (take_prefix(key, "without run:") && !env.has_run()) result += key;
+    if (key == "checked") {
+      result += env.has_run() ? "Start the program under torch-arch-guard run, which checks each "
+                                "library as it loads."
+                              : "Name the package that failed with --module.";
+    }
     if (key == "toolkit") result += toolkit_fix(at_hand);
     if (key == "numpy") result += requirement_lines(env, kNumpy1Pin);
     if (key == "torch") result += install_torch(env);

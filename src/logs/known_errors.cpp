@@ -6,6 +6,7 @@
 
 #include "doctor/driver_fixes.hpp"
 #include "doctor/toolkit_fixes.hpp"
+#include "doctor/triton.hpp"
 #include "host/compiler_output.hpp"
 #include "host/legacy_names.hpp"
 #include "host/strings.hpp"

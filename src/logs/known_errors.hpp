@@ -36,7 +36,7 @@ struct Fallback {
 
 struct KnownError {
   std::string phrases;  ///< as PhraseFinder takes them, separated by "|"
-  const char* meaning;
+  std::string meaning;
   std::vector<Id> causes;  ///< the findings that can explain it, likeliest first
   Fallback fallback;
   bool (*applies)(const Case&) = nullptr;

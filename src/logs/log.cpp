@@ -82,13 +82,15 @@ std::string package_of_path(std::string_view path) {
   return top_in_site(plain).value_or(SiteEntry()).name;
 }
 
+bool is_library_path(std::string_view path) {
+  return ends_with(path, ".so") || contains(path, ".so.") || ends_with(path, ".pyd");
+}
+
 Strings libraries_in(std::string_view line) {
   const std::string plain = replaced(std::string(line), "\\", "/");
   Strings paths;
   for (const std::string_view word : split(plain, " :'\"`(),")) {
-    const bool is_library =
-        ends_with(word, ".so") || contains(word, ".so.") || ends_with(word, ".pyd");
-    if (is_library && contains(word, "/")) paths.emplace_back(word);
+    if (is_library_path(word) && contains(word, "/")) paths.emplace_back(word);
   }
   return paths;
 }

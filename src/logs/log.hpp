@@ -60,6 +60,7 @@ class LogReader {
 
 /// Without "lib" and without suffixes for a lone library. Empty for a file that lies in no package.
 std::string package_of_path(std::string_view path);
+bool is_library_path(std::string_view path);
 /// The paths of shared libraries that a line names, with forward slashes.
 Strings libraries_in(std::string_view line);
 /// The word that follows `marker`, without quotes. The marker's letter case does not count.

@@ -60,9 +60,7 @@ Finding projects_flags(const Case& at_hand, const std::string& which) {
   return cause(Id::kBuildArchs,
                concat({"The project itself asks for ", which,
                        ", and its own -gencode flags override ", kList, "."}),
-               at_hand.env.machine.platform == Platform::kWindows
-                   ? "Take that out of its setup.py or CMakeLists.txt."
-                   : "run replaces its archs with your GPU's:" + run_again(at_hand));
+               new_archs(at_hand, "run replaces its archs with your GPU's:"));
 }
 
 }  // namespace
@@ -104,11 +102,10 @@ std::optional<Finding> malformed_arch(const Case& at_hand) {
       concat({"The arch ", quote(word),
               " is malformed. The package that wrote it misreads compute capabilities of 10.0 and "
               "more, or found none."}),
-      filled_in(
-          is_unnamed
-              ? "Update the package that started the build. Or let run replace its archs:{run}"
-              : "Update it:{upgrade}\nOr let run replace its archs:{run}",
-          at_hand));
+      filled_in(is_unnamed ? "Update the package that started the build.{with run: Or let run "
+                             "replace its archs:}"
+                           : "Update it:{upgrade}{with run:\nOr let run replace its archs:}",
+                at_hand));
 }
 
 std::optional<Finding> unknown_arch(const Case& at_hand) {
@@ -140,7 +137,9 @@ std::optional<Finding> unknown_arch(const Case& at_hand) {
         Id::kNvccNoArch,
         concat({"The build used an nvcc that cannot build for ", to_string(*arch),
                 here_knows ? ", and not the one that this shell has." : "."}),
-        here_knows ? "run chooses the right one:" + run_again(at_hand)
+        here_knows ? filled_in("{with run:run chooses the right one:}{without run:Set CUDA_HOME to "
+                               "this shell's toolkit, and build from a clean folder.}",
+                               at_hand)
         : torch != nullptr && torch->cuda && may_build(*torch->cuda, *arch)
             ? filled_in("{toolkit}", at_hand)
             : "To build extensions, " + toolkit_to_install(*arch, env.machine.platform) + ".");
@@ -158,15 +157,15 @@ std::optional<Finding> unknown_arch(const Case& at_hand) {
     return cause(Id::kBuildArchs,
                  concat({"The build asks for ", to_string(*arch), ", which takes ",
                          toolkits_for(*arch), "."}),
-                 "If that is your GPU's arch, install such a toolkit and a torch for it. Else let "
-                 "run replace the archs:" +
-                     run_again(at_hand));
+                 filled_in("If that is your GPU's arch, install such a toolkit and a torch for "
+                           "it.{with run: Else let run replace the archs:}",
+                           at_hand));
   }
   if (by_torch) {
     return cause(Id::kBuildArchs,
                  concat({"The project or its script puts ", to_string(*arch), " in ", kList,
                          ", which ", tool, " does not know."}),
-                 "run replaces that list with your GPU's arch:" + run_again(at_hand));
+                 new_archs(at_hand, "run replaces that list with your GPU's arch:"));
   }
   return projects_flags(at_hand, concat({to_string(*arch), ", which ", tool, " does not know"}));
 }
@@ -237,9 +236,11 @@ std::optional<Finding> no_gpu_to_build_for(const Case& at_hand) {
   return cause(Id::kBuildArchs,
                concat({"The build saw no GPU, as in Docker or on a login node, and ", kList,
                        " named none."}),
-               concat({archs.empty() ? "run builds for all that torch serves, or for its --arch:"
-                                     : "Name the archs:",
-                       run_again(at_hand, archs)}));
+               archs.empty()
+                   ? filled_in("{with run:run builds for all that torch serves, or for its "
+                               "--arch:}{without run:Name the archs in TORCH_CUDA_ARCH_LIST.}",
+                               at_hand)
+                   : "Name the archs:" + run_again(at_hand, archs));
 }
 
 }  // namespace torch_arch_guard::logs

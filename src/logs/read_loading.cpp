@@ -71,7 +71,8 @@ std::optional<Finding> hidden_torch(const Case& at_hand) {
     return std::nullopt;
   return cause(Id::kBuildTools,
                "The installer's build isolation hides your torch from the project's setup.py.",
-               "Pass --no-build-isolation, or build under run:" + run_again(at_hand));
+               concat({"Pass --no-build-isolation",
+                       at_hand.env.has_run() ? ", or build under run:" : ":", run_again(at_hand)}));
 }
 
 std::optional<Finding> cpu_only_torch(const Case& at_hand) {

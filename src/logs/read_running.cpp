@@ -78,7 +78,7 @@ std::optional<Finding> extension_lacks_code(const Case& at_hand) {
                  concat({"The build in that log was for ", to_spec(built), ", and not for ",
                          to_string(gpus.front()),
                          ". A project's own -gencode flags override TORCH_CUDA_ARCH_LIST."}),
-                 "run replaces them:" + run_again(at_hand));
+                 new_archs(at_hand, "run replaces them:"));
   }
   // With no file to read, the traceback is the best evidence.
   const std::string name = innermost_package(at_hand.log);

@@ -107,7 +107,7 @@ std::optional<Finding> toolkit_not_found(const Case& at_hand) {
 }
 
 std::optional<Finding> clash_with_glibc(const Case& at_hand) {
-  return doctor::glibc_clash(at_hand.env, {});
+  return doctor::glibc_clash(at_hand.env, doctor::torch_after(at_hand.env, at_hand.findings), {});
 }
 
 std::optional<Finding> toolkit_is_not_torchs(const Case& at_hand) {

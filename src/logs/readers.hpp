@@ -17,12 +17,15 @@ constexpr const char* kUseSyncForms =
 
 // cause.cpp
 Finding cause(Id id, std::string message, std::string fix, Strings evidence = {});
-/// Replaces {run}, {upgrade}, {toolkit}, {torch}, {rebuild}, {install:REQUIREMENT}, {forge:PACKAGE}
-/// and {build:WORDS} with their commands. `package` is the one that they are for, if the log does
-/// not say.
+/// Replaces {upgrade}, {toolkit}, {torch}, {rebuild}, {checked}, {install:REQUIREMENT},
+/// {forge:PACKAGE} and {build:WORDS} with their commands. `package` is the one that they are for,
+/// if the log does not say. {with run:WORDS} stays, followed by run_again, only where there is a
+/// `run`; {without run:WORDS} only elsewhere.
 std::string filled_in(std::string_view words, const Case& at_hand, const std::string& package = "");
 /// The line of a fix that repeats the failed build under `run`.
 std::string run_again(const Case& at_hand, const Images& archs = {});
+/// The fix for a project's own archs. `by_run` is the sentence for where there is a `run`.
+std::string new_archs(const Case& at_hand, const std::string& by_run);
 
 // subject.cpp
 /// The package of the library that the message names; empty if it names none.

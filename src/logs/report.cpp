@@ -271,9 +271,8 @@ class Inference {
   }
 
   void check_torchvision(doctor::Findings& findings) const {
-    constexpr Version kFirstForManyTorches = {0, 29};
     const std::optional<Version> stated = parse_version(package("torchvision"));
-    if (!stated || *stated >= kFirstForManyTorches || !env_.torch ||
+    if (!stated || serves_many_torches("torchvision", *stated) || !env_.torch ||
         contains(env_.torch->release.text, "a0") || contains(env_.torch->release.text, "dev"))
       return;
     for (const TorchBuild& build : torch_builds()) {

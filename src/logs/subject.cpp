@@ -16,7 +16,7 @@ std::string innermost_package(const Log& log) {
     std::string name = package_of_path(*file);
     const bool is_standard =
         contains(*file, "/lib/python") || contains(lowercase(*file), "\\lib\\");
-    if (name.empty() && !is_standard && !contains(*file, ".so")) return "";
+    if (name.empty() && !is_standard && !is_library_path(*file)) return "";
     const bool installs =
         is_one_of(name, {"setuptools", "pip", "pkg_resources", "_distutils_hack", "wheel"});
     if (!name.empty() && !installs && !comes_with_torch(name)) return name;

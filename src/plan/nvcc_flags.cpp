@@ -116,12 +116,4 @@ Strings arch_options() {
   return names;
 }
 
-bool names_host_compiler(std::string_view flags) {
-  return contains(flags, "-ccbin") || contains(flags, "--compiler-bindir");
-}
-
-bool settles_host_compiler(std::string_view flags) {
-  return names_host_compiler(flags) || contains(flags, "-allow-unsupported-compiler");
-}
-
 }  // namespace torch_arch_guard

@@ -23,8 +23,5 @@ enum class Repeats : std::uint8_t { kLastWins, kAddUp };
 NvccFlags read_nvcc_flags(const Strings& flags, Repeats repeats = Repeats::kLastWins);
 /// The names of the options that it takes out, for a front end that must find them in a text.
 Strings arch_options();
-bool names_host_compiler(std::string_view flags);
-/// Whether they name it, or have nvcc take whichever it finds.
-bool settles_host_compiler(std::string_view flags);
 
 }  // namespace torch_arch_guard

@@ -4,7 +4,6 @@
 
 #include "host/session.hpp"
 #include "host/strings.hpp"
-#include "plan/nvcc_flags.hpp"
 #include "plan/spec.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
@@ -20,11 +19,7 @@ bool asks_for_cpu() {
   const std::string switches = "FORCE_CUDA " + text_of_variable(session::kSwitchesVariable);
   for (std::string_view name : split(switches, " ")) {
     const bool is_for_cpu = take_prefix(name, "!");
-    const std::string word = lowercase(text_of_variable(std::string(name).c_str()));
-    if (is_for_cpu ? is_one_of(word, {"1", "true", "on", "yes"})
-                   : is_one_of(word, {"0", "false", "off", "no"})) {
-      return true;
-    }
+    if (parse_switch(text_of_variable(std::string(name).c_str())) == is_for_cpu) return true;
   }
   return false;
 }
@@ -43,8 +38,9 @@ void inherit_projects_list(Request& request) {
 
 }  // namespace
 
-bool BuildEnvironment::settles_host() const {
-  return !nvcc_host.empty() || settles_host_compiler(nvcc_flags);
+Strings split_machine_files(std::string_view list) {
+  const std::vector<std::string_view> files = split(list, kOnWindows ? ";" : ";:");
+  return {files.begin(), files.end()};
 }
 
 BuildEnvironment read_build_environment() {
@@ -61,14 +57,11 @@ BuildEnvironment read_build_environment() {
   environment.wishes = {
       {Rule::kEnvironment, kListOrigin, list},
       {Rule::kEnvironment, "the environment's CUDAARCHS", text_of_variable("CUDAARCHS")}};
-  const std::string machines = text_of_variable(kMachinesVariable);
-  for (const std::string_view file : split(machines, kOnWindows ? ";" : ";:")) {
-    environment.machine_files.emplace_back(file);
-  }
+  environment.machine_files = split_machine_files(text_of_variable(kMachinesVariable));
   environment.nvcc_flags =
       concat({text_of_variable("NVCC_PREPEND_FLAGS"), "\n", text_of_variable("NVCC_APPEND_FLAGS")});
   environment.torchs_nvcc = nvcc_named_for_torch();
-  environment.nvcc_host = text_of_variable("NVCC_CCBIN");
+  environment.hosts = read_host_variables();
   environment.wants_cpu = asks_for_cpu();
   return environment;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "host/host_compiler.hpp"
 #include "plan/plan.hpp"
 
 namespace torch_arch_guard {
@@ -19,14 +21,13 @@ struct BuildEnvironment {
   Strings machine_files;
   std::string torchs_nvcc;  ///< what torch's builder runs in place of its toolkit's; may be empty
   std::string nvcc_flags;   ///< those that nvcc adds by itself, and that no command line shows
-  std::string nvcc_host;    ///< the same for its host compiler
-  bool wants_cpu = false;   ///< by FORCE_CUDA, or by a switch of the project's own
-
-  /// Whether nvcc is given a host compiler, or told to take any.
-  bool settles_host() const;
+  HostVariables hosts;
+  bool wants_cpu = false;  ///< by FORCE_CUDA, or by a switch of the project's own
 };
 
 BuildEnvironment read_build_environment();
+/// The files in a value of kMachinesVariable.
+Strings split_machine_files(std::string_view list);
 
 /// The lists that a front end has seen, besides those of the environment. Earlier ones win.
 struct GivenLists {

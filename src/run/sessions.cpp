@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "host/folders.hpp"
+#include "host/layout.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "host/strings.hpp"
@@ -12,8 +13,6 @@
 #include "run/summary.hpp"
 
 namespace torch_arch_guard::run {
-
-std::string own_prefix() { return folder_of(folder_of(os::own_path())); }
 
 void end_session(const std::string& session) {
   std::error_code ignored;
@@ -30,7 +29,7 @@ Variables begin_session(Wishes wishes, const Strings& piped, const Strings& comm
     std::ofstream(os::to_path(wishes.machine_files.back()), std::ios::binary) << text;
   }
   try {
-    return variables_for(session, wishes, own_prefix(), command);
+    return variables_for(session, wishes, layout::own_prefix(), command);
   } catch (const Error&) {
     end_session(session);
     throw;

@@ -7,9 +7,6 @@
 /// The life of a session, which `run` and the Python package's `enable()` both lead.
 namespace torch_arch_guard::run {
 
-/// Where this program is installed.
-std::string own_prefix();
-
 /// The session's folder is the first value. `piped` holds the texts of machine files that can be
 /// read only once, where every build must read them. Throws Error if no session can begin.
 Variables begin_session(Wishes wishes, const Strings& piped, const Strings& command);

@@ -5,6 +5,7 @@
 
 #include "host/strings.hpp"
 #include "machine_files/machine_file.hpp"
+#include "plan/check_torch.hpp"
 #include "runtime/package/install_words.hpp"
 #include "runtime/verdict/message.hpp"
 
@@ -39,13 +40,18 @@ std::string prospects(const Manifest& manifest, const Json& facts, const Libtorc
                       Strings& details) {
   const std::string& now = torch.release.text;
   const std::string newer = torch_to_install(manifest);
-  const bool is_other_cuda = newer.empty() && after(manifest.torch.text, "+") != after(now, "+");
-  const bool is_other = is_other_cuda || !other_torch_clause(manifest, torch.release).empty();
+  const std::optional<Version> nvcc = manifest.nvcc.version();
+  const bool is_other_cuda =
+      newer.empty() && nvcc && torch.cuda && match_of(*nvcc, *torch.cuda) == CudaMatch::kOtherMajor;
+  const bool lost_cuda = torch.cpu_only() && manifest.torch.text != now;
+  const bool is_other =
+      is_other_cuda || lost_cuda || !other_torch_clause(manifest, torch.release).empty();
   if (is_other && !newer.empty()) return "needs " + newer;
   if (manifest.torch && !now.empty() && is_other) {
     add_once(details,
              concat({"It was built for torch ", printable(manifest.torch.text),
                      ", which the command then replaced with ", printable(now),
+                     is_other_cuda ? " for CUDA " + to_string(*torch.cuda) : "",
                      ".\nFix: install it once more under run, with --no-deps, and with ",
                      reinstall_flag(false), " for pip or ", reinstall_flag(true), " for uv."}));
     return "needs building again";

@@ -124,6 +124,21 @@ def toolkit(folder, cuda, archs="50 60 70 75 80 86 90", gcc=99):
     return folder
 
 
+def compiler(path, major):
+    """A GCC that can only say its version."""
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\necho '#define __GNUC__ {major}'\n")
+    path.chmod(0o755)
+    return path
+
+
+def limit_cxx(site, row):
+    """Gives the builder of a made-up torch a row in its table of compilers."""
+    (site / "torch/utils").mkdir(exist_ok=True)
+    table = f"import os\nCUDA_GCC_VERSIONS = {{\n    {row},\n}}\n"
+    (site / "torch/utils/cpp_extension.py").write_text(table)
+
+
 _TORCH_SOURCE = """import ctypes, os, types
 ctypes.CDLL(os.path.dirname(__file__) + "/_C{}")
 ops = types.SimpleNamespace(load_library=ctypes.CDLL)

@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from environments import MODERN, MODULE, cudnn, fatbin, library, toolkit
+from environments import MODERN, MODULE, compiler, cudnn, fatbin, library, limit_cxx, toolkit
 from harness import CLI, SITE, WHEEL_TOOLKIT, cli, fake_driver, run, uuid
 
 AMPERE = fake_driver("NVIDIA GeForce RTX 3090:8.6")
@@ -372,10 +372,7 @@ def test_the_empty_kernel_gets_the_host_compiler_that_was_named(healthy, tmp_pat
 def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
     env.torch(MODERN, "12.8")
     home = toolkit(tmp_path / "cuda", "12.8", gcc=4)
-    old, new = tmp_path / "old-g++", tmp_path / "new-gcc"
-    for compiler, major in ((old, 4), (new, 15)):
-        compiler.write_text(f"#!/bin/sh\necho '#define __GNUC__ {major}'\n")
-        compiler.chmod(0o755)
+    old, new = compiler(tmp_path / "old-g++", 4), compiler(tmp_path / "new-gcc", 15)
     shell = {"CUDA_HOME": home, "CUDAHOSTCXX": old}
     assert env.problems(**shell) == []
     found = env.problem("warning nvcc-host-compiler", CC=new, **shell)
@@ -390,3 +387,16 @@ def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
         "warning nvcc-other-cuda", CUDACXX=other, TORCH_ARCH_GUARD_TOOLKITS="", **shell
     )
     assert found["fix"].endswith("\n  unset CUDACXX")
+
+
+def test_cxx_is_judged_where_torchs_builder_limits_it(env, tmp_path):
+    site = env.torch(MODERN, "12.8").site
+    old, new = compiler(tmp_path / "gcc-4", 4), compiler(tmp_path / "g++-15", 15)
+    shell = {"CUDA_HOME": toolkit(tmp_path / "cuda", "12.8", gcc=4), "CC": old, "CXX": new}
+    for row in ("'12.1': ((6, 0, 0), (5, 0))", "'12.8': (LEAST, (15, 5, 0))"):
+        limit_cxx(site, row)
+        assert env.problems(**shell) == []
+    limit_cxx(site, "'12.8': ((6, 0, 0), (15, 0))")
+    found = env.problem("warning nvcc-host-compiler", **shell)
+    assert found["message"] == "torch's builder, with nvcc 12.8, rejects gcc 15 as too new."
+    assert found["fix"].endswith("g++-4\n  export CXX=g++-4")

@@ -154,7 +154,7 @@ def test_a_compiled_module_that_is_missing(healthy, tmp_path):
 
 
 def test_tritons_ptxas(env, tmp_path):
-    env.torch("sm_80 sm_120", "11.8")
+    env.torch("sm_61 sm_80 sm_120", "11.8")
     own = toolkit(env.site / "triton/backends/nvidia", "12.4") / "bin/nvcc"
     own.rename(own.with_name("ptxas"))
     home = toolkit(tmp_path / "cuda", "11.8")
@@ -165,6 +165,7 @@ def test_tritons_ptxas(env, tmp_path):
     assert (
         env.problems(old_driver, TRITON_PTXAS_PATH=home / "bin/ptxas") == env.problems(AMPERE) == []
     )
+    assert env.problems(fake_driver("6.1", driver="470.1", cuda="11.4")) == []
     assert (
         "cannot build for 12.0"
         in env.problem("warning triton-ptxas", fake_driver("12.0"))["message"]

@@ -154,6 +154,8 @@ def test_cmake_and_flags_read_the_environment_as_setup_py_does(tmp_path):
     project = Project("plain", tmp_path / "build")
     assert "archs   7.5 9.0+PTX" in project.configure(env=env).stdout
     assert "TORCH_ARCH_GUARD_MACHINES is no longer in the env" in project.configure().stderr
+    offered = f"-DTORCH_ARCH_GUARD_MACHINES={hopper}{os.pathsep}{turing}"
+    assert "archs   7.5 9.0+PTX" in project.configure(offered).stdout
     option = f"-DTORCH_ARCH_GUARD_MACHINES={turing}"
     assert "archs   7.5+PTX" in project.configure(option, env=env).stdout
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from environments import MODERN, MODULE, OLD_ABI, fatbin, library, toolkit
+from environments import MODERN, MODULE, OLD_ABI, compiler, fatbin, library, limit_cxx, toolkit
 from harness import CLI, PREFIX, Project, cli, fake_driver, run
 
 PACKAGES = PREFIX / "share/torch-arch-guard/python"
@@ -224,3 +224,22 @@ def test_a_compiler_that_nvcc_is_told_to_take_is_not_refused(env, tmp_path):
     assert call(env, refusal)[0].endswith("CXX=/path/to/g++ CC=/path/to/gcc.")
     assert call(env, refusal, NVCC_APPEND_FLAGS="-allow-unsupported-compiler")[0] == ""
     assert call(env, refusal, NVCC_CCBIN="/opt/g++-4")[0] == ""
+
+
+def test_which_compilers_torchs_builder_is_told_of(env, tmp_path):
+    nvcc = toolkit(tmp_path / "cuda", "13.0", gcc=5) / "bin/nvcc"
+    limit_cxx(env.torch(MODERN, "13.0").site, "'13.0': (LEAST, (6, 0))")
+    old, new = str(compiler(nvcc.with_name("g++-5"), 5)), str(compiler(tmp_path / "g++", 15))
+    mine = str(compiler(tmp_path / "mine", 5))
+    survey = "__import__('torch_arch_guard._helper')._helper.survey"
+    for foreign, shell, host, cxx in [
+        (False, {}, old, old),
+        (False, {"CC": mine}, "", old),
+        (False, {"NVCC_CCBIN": mine}, "", old),
+        (False, {"CXX": mine}, mine, ""),
+        (False, {"CXX": new, "CC": mine}, "", ""),
+        (True, {"CXX": new, "CC": mine}, "", old),
+        (True, {"CC": new, "NVCC_CCBIN": mine}, old, old),
+    ]:
+        asked = f"[(one.host, one.cxx) for one in [{survey}({str(nvcc)!r}, foreign={foreign})]]"
+        assert call(env, asked, **shell)[0] == [[host, cxx]], shell

@@ -115,14 +115,22 @@ def test_an_nvcc_that_torch_would_run_is_not_passed_over(user, tmp_path):
     assert cuobjdump(module_in(folder)) == FOR_5090
 
 
-def test_a_wrapper_around_nvcc_is_taken_for_no_toolkit(user, tmp_path):
+def test_a_wrapper_around_nvcc_leads_to_its_toolkit(user, tmp_path):
     wrapper = tmp_path / "bin/nvcc-wrap"
     wrapper.parent.mkdir()
     wrapper.write_text(f'#!/bin/sh\nexec {WHEEL_TOOLKIT}/bin/nvcc "$@"\n')
     wrapper.chmod(0o755)
-    folder = setup_project(tmp_path / "p", before="print(os.environ['CUDA_HOME']); exit()")
-    done = build(user, folder, PYTORCH_NVCC=str(wrapper), CUDA_HOME=str(WHEEL_TOOLKIT))
-    assert done.stdout.strip() == str(WHEEL_TOOLKIT)
+    folder = setup_project(tmp_path / "p", before="print(os.environ['CUDA_HOME'])")
+    done = build(user, folder, PYTORCH_NVCC=str(wrapper), CUDA_HOME="")
+    assert done.stdout.splitlines()[0] == str(WHEEL_TOOLKIT)
+    assert cuobjdump(module_in(folder)) == FOR_5090
+
+
+def test_a_negated_switch_asks_for_the_cpu_when_it_is_on(user, tmp_path):
+    before = "print(os.getenv('SKIP_BUILD_CUDA'), torch.cuda.is_available()); exit()"
+    folder = setup_project(tmp_path / "p", before=before)
+    assert build(user, folder, SKIP_BUILD_CUDA="0").stdout == "0 True\n"
+    assert build(user, folder, SKIP_BUILD_CUDA="1").stdout == "1 False\n"
 
 
 def test_with_no_toolkit_it_stops_before_compiling(user, tmp_path):

@@ -202,7 +202,8 @@ def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
 
 def test_torch_is_known_however_a_link_names_it(tmp_path):
     torchs = ["torch", "-ltorch", "-l:libtorch.so", "-lm -ltorch -ldl", "/lib/libtorch.so"]
-    others = ["-ltorchvision", "mytorch", "-L/torch -lm"]
+    torchs += ["libtorch.so", "/lib/libtorch.a", "-pthread -ltorch"]
+    others = ["-ltorchvision", "mytorch", "-L/torch -lm", "-L/opt/libtorch -lm"]
     package = PREFIX / "lib/cmake/TorchArchGuard"
     text = f"""cmake_minimum_required(VERSION 3.24)
 project(links CXX)
@@ -218,4 +219,4 @@ message("${{found}}")
     (tmp_path / "CMakeLists.txt").write_text(text)
     (tmp_path / "empty.cpp").touch()
     done = run(CMAKE, "-Bbuild", cwd=tmp_path, check=True)
-    assert done.stderr.split() == ["1"] * len(torchs) + ["0"] * len(others)
+    assert done.stderr.split() == ["true"] * len(torchs) + ["false"] * len(others)

@@ -92,6 +92,12 @@ def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):
     done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder, check=True)
     assert "ops: 12.0+PTX, needs building again" in summary(done)
     assert "which the command then replaced with 2.17.0" in summary(done)
+    edit = "s/2.17.0.*/2.17.1'/; s/'13.2'/'{}'/"
+    for cuda, words in [("13.3", "runs on"), ("14.0", "needs building again")]:
+        run("sed", "-i", "s/2.17.1/2.17.0/; s/'13.3'/'13.2'/", torch / "version.py", check=True)
+        script = f'python setup.py build_ext && sed -i "{edit.format(cuda)}" {torch}/version.py'
+        done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder, check=True)
+        assert f"ops: 12.0+PTX, {words}" in summary(done)
 
 
 def test_develop(user, tmp_path):

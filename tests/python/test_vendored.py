@@ -16,7 +16,8 @@ def test_fetch_content_guards_and_leaves_the_parent_as_it_was(tmp_path):
     build = tmp_path / "build"
     options = [f"-DARCHIVE={archive}", "-DCMAKE_PREFIX_PATH=", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
     project = Project("vendored", build, *options)
-    assert "Fix: put find_package(TorchArchGuard REQUIRED)" in project.refusal("-DIN_FUNCTION=ON")
+    refusal = project.refusal("-DIN_FUNCTION=ON", env={"CXX": "env c++"})  # as "ccache g++"
+    assert "Fix: put find_package(TorchArchGuard REQUIRED)" in refusal
 
     project.configure("-UIN_FUNCTION")
     project.build()

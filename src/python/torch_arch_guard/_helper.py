@@ -78,8 +78,9 @@ class Survey:
     torch: str  #: its folder; empty if there is none
     machine: str
     nvcc: str  #: empty if none can be used, and `no_compiler` may say why
-    home: str  #: for CUDA_HOME; empty if that is better left alone
+    home: str  #: its toolkit
     host: str  #: the host compiler that nvcc needs; empty if the default will do
+    cxx: str  #: for CXX; empty if that is better left alone
     no_compiler: str
     torch_rocm: bool
     torch_python: str  #: the library of its bindings
@@ -118,10 +119,8 @@ def torch_folder() -> str:
 def survey(nvcc: str = "", *, foreign: bool = False, project: str = "") -> Survey:
     """Chooses the toolkit, unless `nvcc` names it. torch is read, not imported."""
     torch = torch_folder()
-    named_host = len(host_compiler()) > 1 or os.environ.get("CC")  # torch hands CC to nvcc
     request = {"torch": torch, "python": sys.executable, "choose": 1, "nvcc": nvcc}
-    request.update(named_host=named_host, cc=os.environ.get("CC"), foreign=foreign)
-    request.update(project_folder=project)
+    request.update(named_host=len(host_compiler()) > 1, foreign=foreign, project_folder=project)
     reply = _ask("survey", request.items(), "TorchArchGuard: ")
     found: Survey = from_reply(Survey, {**reply, "torch": torch, "foreign": foreign})
     return found

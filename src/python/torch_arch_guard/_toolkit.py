@@ -10,7 +10,7 @@ from typing import Any
 from ._helper import Survey, survey
 from ._program import ArchGuardError
 
-NAMING_VARIABLES = ("PYTORCH_NVCC", "CUDA_HOME", "CUDA_PATH")  #: torch takes the toolkit from these
+_NAMING_VARIABLES = ("PYTORCH_NVCC", "CUDA_HOME", "CUDA_PATH")  # torch takes its toolkit from these
 
 
 def import_builder() -> Any:
@@ -36,7 +36,7 @@ def nvcc_in(home: str | None) -> str:
 def choose_toolkit(*, keep_torchs: bool = False) -> Survey:
     """Surveys, and sets torch's CUDA_HOME unless the environment names a toolkit."""
     builder = import_builder()
-    if keep_torchs or any(map(os.environ.get, NAMING_VARIABLES)):
+    if keep_torchs or any(map(os.environ.get, _NAMING_VARIABLES)):
         return survey(nvcc_in(builder.CUDA_HOME))
     found = survey()
     if found.home:
@@ -68,7 +68,7 @@ def _links_to_wheels(found: Survey, work: Path) -> list[str]:
     """NVIDIA's wheels have libcudart.so.13 but no libcudart.so, so this makes such links."""
     if not found.nvcc:
         return []
-    libraries = Path(found.nvcc).parents[1] / "lib"
+    libraries = Path(found.home, "lib")
     if (libraries / "libcudart.so").exists() or not any(libraries.glob("libcudart.so.*")):
         return []
     links = work / "cuda-libraries"

@@ -75,8 +75,8 @@ def CUDAExtension(
             make_recipe(
                 found, name, Options(), every
             )  # fails as torch would, but says what to install
-        if found.host:
-            os.environ.setdefault("CXX", found.host)  # torch holds it to nvcc's limit too
+        if found.cxx:
+            os.environ["CXX"] = found.cxx
     extension = _builder.CUDAExtension(name, every, *args, **_for_torch(options, kwargs))
     # On ROCm torch has translated the sources, and there are no groups.
     return _marked(extension, Options() if found.torch_rocm else options)

@@ -26,8 +26,7 @@ Policy parse_policy(std::string_view text, std::string_view origin) {
 }
 
 Prebuilt parse_prebuilt(std::string_view text) {
-  if (text.empty()) return Prebuilt::kNone;
-  return text == "nvidia" ? Prebuilt::kNvidia : Prebuilt::kOther;
+  return value_in<Prebuilt>(kPrebuiltNames, text).value_or(Prebuilt::kOther);
 }
 
 void forget_unlinked_code(Manifest& manifest) {

@@ -88,6 +88,18 @@ TEST(Advise, CudnnsCutOffsAgreeWithTheBinaries) {
   EXPECT_GT(compared, 10);
 }
 
+TEST(Advise, OnlyACompanionForOneTorchFollowsItsPatch) {
+  TorchBuild build;
+  build.torch.release.text = "2.9.0";
+  build.torchvision = "0.24.0";
+  EXPECT_EQ(companion_for(build, "torchvision", "2.9.1"), "0.24.1");
+  build.torch.release.text = "2.16.0";
+  build.torchvision = "0.29.2";
+  build.torchaudio = "2.11.1";
+  EXPECT_EQ(companion_for(build, "torchvision", "2.16.1"), "0.29.2");
+  EXPECT_EQ(companion_for(build, "torchaudio", "2.16.1"), "2.11.1");
+}
+
 TEST(Advise, WindowsGetsOnlyItsOwnWheels) {
   PythonEnvironment env = python(11);
   env.executable = "C:/my env/python.exe";

@@ -1,5 +1,7 @@
 #include "compile/legacy.hpp"
 
+#include "compile/standard.hpp"
+
 #include "builders.hpp"
 #include "host/first_error.hpp"
 

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "environments.hpp"
+#include "host/nvidia_libraries.hpp"
 #include "logs/explain.hpp"
 #include "logs/lines.hpp"
 #include "logs/report.hpp"
@@ -162,6 +163,27 @@ TEST(KnownErrors, OnWindowsNoBuildIsIsolated) {
   env.machine.platform = Platform::kWindows;
   EXPECT_THAT(fix_for("No module named 'mmcv._ext'", env),
               HasSubstr("install --no-build-isolation mmcv-full"));
+}
+
+TEST(KnownErrors, OnWindowsNoFixPromisesRun) {
+  doctor::Environment env = doctor::environment("8.6", {});
+  env.machine.platform = Platform::kWindows;
+  for (const char* text : {"fatal error C1060: compiler is out of heap space",
+                           "ModuleNotFoundError: No module named 'pkg_resources'",
+                           "ValueError: Unknown CUDA arch (3.0) or GPU not supported",
+                           "nvcc fatal   : Unsupported gpu architecture 'compute_30'",
+                           "nvcc fatal   : Unsupported gpu architecture 'compute_1.'",
+                           "Could not find a package configuration file provided by \"Torch\""}) {
+    EXPECT_THAT(fix_for(text), HasSubstr("torch-arch-guard run")) << text;
+    EXPECT_THAT(fix_for(text, env), testing::Not(HasSubstr("run "))) << text;
+    EXPECT_NE(fix_for(text, env), "") << text;
+  }
+}
+
+TEST(KnownErrors, AProjectsOwnCudaFunctionIsNotNvidias) {
+  EXPECT_THAT(fix_for("ImportError: /site-packages/ops/_ext.so: undefined symbol: cudaNewCall"),
+              HasSubstr("Build ops again"));
+  EXPECT_EQ(library_for_symbol("cuda_nms"), "");
 }
 
 TEST(Report, AGh200HasAnArmCpuAndEachArchOfTheTableIsKnown) {

@@ -11,36 +11,32 @@ import traceback
 from typing import Any
 
 from .. import _toolkit
-from .._helper import Survey, host_compiler, note, survey, torch_folder
+from .._helper import Survey, note, survey, torch_folder
 from . import isolation, project, switches
-
-_INPUTS = (*_toolkit.NAMING_VARIABLES, "CC", "CXX", "FORCE_CUDA", "TORCH_CUDA_ARCH_LIST")
 
 
 def look() -> Survey:
-    """A project may change these variables at any time before it compiles."""
-    names = (*_INPUTS, *switches.of_gpu_code(project.variables()))
-    return _survey(project.folder_with_sources(), *map(os.environ.get, names))
+    """A project may change its variables at any time before it compiles."""
+    return _survey(project.folder_with_sources(), frozenset(os.environ.items()))
 
 
 @functools.lru_cache(maxsize=None)
-def _survey(folder: str, *variables: str | None) -> Survey:
+def _survey(folder: str, variables: frozenset[tuple[str, str]]) -> Survey:
     home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH")
     return survey(_toolkit.nvcc_in(home), foreign=True, project=folder)
 
 
 def _point_at_toolkit(found: Survey) -> None:
     named = os.environ.get("CUDA_HOME")
-    home = found.home or named or ""
+    home = found.home
     if named and os.path.realpath(named) != os.path.realpath(home):
         note("adapted", "", f"used the toolkit in {home}, as the one in CUDA_HOME cannot serve")
-    if home:
-        os.environ["CUDA_HOME"] = home
+    os.environ["CUDA_HOME"] = home
     if not shutil.which("nvcc"):  # last, as that folder may hold a Python too
         os.environ["PATH"] += os.pathsep + os.path.dirname(found.nvcc)
-    if found.host and found.host != host_compiler()[0]:
-        note("adapted", "", f"compiled with {found.host}, which that nvcc accepts")
-        os.environ["CXX"] = found.host
+    if found.cxx:
+        note("adapted", "", f"compiled with {found.cxx}, which that nvcc accepts")
+        os.environ["CXX"] = found.cxx
 
 
 def _note_uncaught_errors(found: Survey) -> None:

@@ -51,8 +51,7 @@ def _ask(when: str, path: str) -> Any:
 
 
 def _key(path: str) -> tuple[object, ...]:
-    names = ("CUDA_VISIBLE_DEVICES", "TORCH_ARCH_GUARD", "TORCH_ARCH_GUARD_GPUS")
-    return (path, os.stat(path).st_mtime_ns, *map(os.environ.get, names))
+    return path, os.stat(path).st_mtime_ns, frozenset(os.environ.items())
 
 
 def _ruling_before(path: str) -> Any:

@@ -1,4 +1,4 @@
-#include "configure/ancestors.hpp"
+#include "host/ancestors.hpp"
 
 #include <fstream>
 
