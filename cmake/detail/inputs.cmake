@@ -101,7 +101,7 @@ function(_tag_link_closure out target)
     endif()
     if(item IN_LIST seen AND TARGET "${item}")
       continue()
-    elseif(item MATCHES "^-.* -")
+    elseif(item MATCHES "^-.* |^[^/]* -[lL]")
       string(PREPEND item SHELL:) # CMake pastes flags into the command as they are
     endif()
     list(APPEND seen "${item}")

@@ -40,16 +40,17 @@ bool is_rejected(const std::string& program, const Toolkit& toolkit) {
   return compiler && !accepts(toolkit, *compiler);
 }
 
-// Whether somebody has chosen nvcc's host compiler. Under `run`, torch's builder is not left with
-// one that nvcc would reject.
+// Whether somebody has chosen nvcc's host compiler. For torch's builder, one that nvcc would reject
+// gives way, unless it is the CC of a project that adopted us.
 bool keeps_host(const SurveyRequest& request, const Toolkit& toolkit) {
   const Caller& caller = request.caller;
-  const std::string& flags = caller.environment.nvcc_flags;
-  const std::string named = caller.environment.hosts.for_nvcc(caller.is_cmake).program;
-  if (caller.is_cmake)
-    return request.host_is_named || !named.empty() || settles_host_compiler(flags);
-  if (named.empty()) return request.host_is_named || names_host_compiler(flags);
-  return !caller.is_foreign || !is_rejected(named, toolkit);
+  const NamedHost named = caller.environment.hosts.for_nvcc(caller.is_cmake);
+  if (named.program.empty()) {
+    return request.host_is_named ||
+           (caller.is_cmake && settles_host_compiler(caller.environment.nvcc_flags));
+  }
+  return caller.is_cmake || (!caller.is_foreign && named.variable == "CC") ||
+         !is_rejected(named.program, toolkit);
 }
 
 bool may_change_cxx(const Caller& caller) {
@@ -57,9 +58,11 @@ bool may_change_cxx(const Caller& caller) {
 }
 
 // Whichever compiler nvcc gets, torch's builder judges CXX.
-Compilers with_kept_host(const Caller& caller, const Toolkit& toolkit) {
-  const auto cxx = may_change_cxx(caller) ? query_host_compiler(caller.cxx) : std::nullopt;
-  if (!cxx || builder_accepts(caller.torch, toolkit, *cxx)) return {toolkit.nvcc};
+Compilers with_kept_host(const SurveyRequest& request, const Toolkit& toolkit) {
+  const Caller& caller = request.caller;
+  const bool is_open = may_change_cxx(caller) && !request.host_is_named;
+  const auto cxx = is_open ? query_host_compiler(caller.cxx) : std::nullopt;
+  if (!cxx || !is_too_new_as_cxx(caller.torch, toolkit, *cxx)) return {toolkit.nvcc};
   return {toolkit.nvcc, "", find_host_compiler(toolkit).value_or(HostCompiler()).path};
 }
 
@@ -85,7 +88,7 @@ Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
   const std::vector<Toolkit> ranked = candidates(caller, machine, torch);
   if (ranked.empty()) return {};
   const Toolkit& best = ranked.front();
-  if (keeps_host(request, best)) return with_kept_host(caller, best);
+  if (keeps_host(request, best)) return with_kept_host(request, best);
   const std::optional<HostCompiler> cxx = query_host_compiler(caller.cxx);
   // Lacking a host compiler is no reason for a toolkit of another CUDA major.
   for (const Toolkit& toolkit : ranked) {

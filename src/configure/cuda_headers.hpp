@@ -10,7 +10,7 @@ namespace torch_arch_guard {
 /// Below a toolkit's headers. Since CUDA 13, Thrust and CUB are there, and only nvcc knows.
 constexpr const char* kHeaderSubfolder = "cccl";
 
-/// Those of this nvcc's toolkit, but for `include`, which is all that torch's builder knows.
+/// Those of this toolkit, but for `include`, which is all that torch's builder knows.
 Strings toolkit_includes(const std::string& home);
 /// torch's headers include cuBLAS's, cuSPARSE's and cuSOLVER's. Where the toolkit lacks them, the
 /// wheels beside the torch in `root` have them.

@@ -32,6 +32,12 @@ Strings machine_files_of(const SurveyRequest& request) {
   return files;
 }
 
+std::string home_for(const Caller& caller, const std::string& nvcc) {
+  const std::string home = nvcc.empty() ? "" : home_of(nvcc);
+  const bool is_unknown = caller.is_given_nvcc() && !has_cudas_headers(home);
+  return is_unknown ? os::environment("CUDA_HOME").value_or("") : home;
+}
+
 void describe_torch(const std::string& root, const Libtorch& torch, Survey& survey) {
   if (const std::optional<bool> abi = torch_cxx11_abi(root)) {
     survey.torch_definitions = {concat({"_GLIBCXX_USE_CXX11_ABI=", *abi ? "1" : "0"})};
@@ -74,7 +80,7 @@ Survey run_survey(const SurveyRequest& request) {
     if (chooses) {
       const Compilers chosen = choose_compilers(request, survey.machine, torch ? &*torch : nullptr);
       survey.nvcc = chosen.nvcc;
-      survey.home = chosen.nvcc.empty() ? "" : home_of(chosen.nvcc);
+      survey.home = home_for(caller, chosen.nvcc);
       survey.host = chosen.host;
       survey.cxx = chosen.cxx;
     }

@@ -13,7 +13,7 @@ struct Survey {
 
   Strings machine_files;  ///< that it was read from
   std::string nvcc;       ///< empty if none can be used, and `no_compiler` may say why
-  std::string home;       ///< its toolkit
+  std::string home;       ///< its toolkit; empty if that is unknown
   std::string host;       ///< nvcc's host compiler; empty if the default will do
   std::string cxx;        ///< for CXX; empty if that is better left alone
   std::string no_compiler;

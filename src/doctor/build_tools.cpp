@@ -115,7 +115,7 @@ void try_host_compilers(const Toolkit& toolkit, const std::string& torch, bool f
   }
   const std::string& named = environment.hosts.cxx;
   const std::optional<HostCompiler> cxx = query_host_compiler(named.empty() ? "c++" : named);
-  if (cxx && !accepts(toolkit, *cxx) && !builder_accepts(torch, toolkit, *cxx)) {
+  if (cxx && is_too_new_as_cxx(torch, toolkit, *cxx)) {
     tools.compiler = cxx;
     tools.compiler_variable = "CXX";
     tools.accepted_compiler = find_host_compiler(toolkit);

@@ -44,8 +44,10 @@ bool accepts(const Toolkit& toolkit, const HostCompiler& compiler) {
   return newest == 0 || compiler.major <= newest;
 }
 
-bool builder_accepts(const std::string& root, const Toolkit& toolkit, const HostCompiler& cxx) {
-  if (root.empty() || os::environment("TORCH_DONT_CHECK_COMPILER_ABI")) return true;
+bool is_too_new_as_cxx(const std::string& root, const Toolkit& toolkit, const HostCompiler& cxx) {
+  const std::string waiver = os::environment("TORCH_DONT_CHECK_COMPILER_ABI").value_or("");
+  if (root.empty() || accepts(toolkit, cxx) || is_one_of(waiver, {"ON", "1", "YES", "TRUE", "Y"}))
+    return false;
   const std::string source = read_text(root + "/utils/cpp_extension.py");
   const std::string_view table =
       after(source, cxx.clang ? "\nCUDA_CLANG_VERSIONS" : "\nCUDA_GCC_VERSIONS");
@@ -55,8 +57,8 @@ bool builder_accepts(const std::string& root, const Toolkit& toolkit, const Host
   row = row.substr(0, row.find('\n'));
   row.remove_prefix(row.rfind('(') + 1);
   const std::optional<int> limit = take_number(row);
-  // Until torch 1.13 it ended with the last that is not, as (11, 5, 0).
-  return !limit || cxx.major < *limit || (cxx.major == *limit && !starts_with(row, ", 0)"));
+  // In older torches it ends with the last that is not, as (11, 5, 0).
+  return limit && (cxx.major > *limit || (cxx.major == *limit && starts_with(row, ", 0)")));
 }
 
 std::string gcc_beside(const std::string& gxx) {

@@ -48,9 +48,9 @@ inline std::string versioned_gxx(int major) { return "g++-" + decimal(major); }
 inline std::string install_gxx_command(int major) {
   return "sudo apt install " + versioned_gxx(major);
 }
-/// Whether the setup.py builder of the torch in `root` takes this for its CXX. It has limits of its
-/// own, for some CUDA releases.
-bool builder_accepts(const std::string& root, const Toolkit& toolkit, const HostCompiler& cxx);
+/// Whether nvcc rejects it, and so does the setup.py builder of the torch in `root`, which holds
+/// CXX to limits for some CUDA releases.
+bool is_too_new_as_cxx(const std::string& root, const Toolkit& toolkit, const HostCompiler& cxx);
 /// The CC for a g++.
 std::string gcc_beside(const std::string& gxx);
 /// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.

@@ -33,12 +33,6 @@ std::vector<Arch> listed_archs(std::string_view text) {
   return {archs.begin(), archs.end()};
 }
 
-bool has_cudas_headers(const std::string& home) {
-  const Strings folders = header_folders(home);
-  return std::any_of(folders.begin(), folders.end(),
-                     [](const std::string& folder) { return os::exists(folder + "/crt"); });
-}
-
 // The limits that nvcc enforces are in this header; the table only stands in for it.
 void read_compiler_limits(Toolkit& toolkit) {
   if (const CudaRelease* release = find_release(toolkit.version)) {
@@ -184,12 +178,19 @@ Strings variables_over_cuda_home() {
   return names;
 }
 
+bool has_cudas_headers(const std::string& home) {
+  const Strings folders = header_folders(home);
+  return std::any_of(folders.begin(), folders.end(),
+                     [](const std::string& folder) { return os::exists(folder + "/crt"); });
+}
+
 std::string home_of(const std::string& nvcc) {
   std::string around = folder_of(folder_of(nvcc));
   if (has_cudas_headers(around) || !os::is_program(nvcc)) return around;
-  std::string linked = folder_of(folder_of(real_path(nvcc)));
-  if (has_cudas_headers(linked)) return linked;
-  // It may be a wrapper. nvcc says where it lies even if it then fails.
+  const std::string real = real_path(nvcc);
+  std::string linked = folder_of(folder_of(real));
+  if (name_of(real) == program_file("nvcc") && has_cudas_headers(linked)) return linked;
+  // It may be a wrapper. nvcc says where it lies, if it finds a host compiler.
   const std::optional<os::Finished> done = os::run({nvcc, "--dryrun", "-E", "none.cu"});
   const std::string_view here = done ? after(done->output, "#$ _HERE_=") : "";
   std::string said =

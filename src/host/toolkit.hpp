@@ -37,6 +37,8 @@ std::string nvcc_named_for_torch();
 Strings variables_over_cuda_home();
 /// The folder of the toolkit that this nvcc belongs to, even if it is a link or a wrapper.
 std::string home_of(const std::string& nvcc);
+/// False for the folder that `home_of` falls back on, where a wrapper leads nowhere.
+bool has_cudas_headers(const std::string& home);
 /// Where a toolkit may keep its headers; `include` is first.
 Strings header_folders(const std::string& home);
 /// Where NVIDIA's installer puts a release.

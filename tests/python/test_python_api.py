@@ -239,7 +239,21 @@ def test_which_compilers_torchs_builder_is_told_of(env, tmp_path):
         (False, {"CXX": mine}, mine, ""),
         (False, {"CXX": new, "CC": mine}, "", ""),
         (True, {"CXX": new, "CC": mine}, "", old),
+        (True, {"CXX": f"{new} --sysroot=/", "CC": mine}, "", ""),
+        (True, {"NVCC_PREPEND_FLAGS": f"-ccbin={new}"}, old, old),
+        (False, {"NVCC_CCBIN": new}, old, old),
         (True, {"CC": new, "NVCC_CCBIN": mine}, old, old),
     ]:
         asked = f"[(one.host, one.cxx) for one in [{survey}({str(nvcc)!r}, foreign={foreign})]]"
         assert call(env, asked, **shell)[0] == [[host, cxx]], shell
+
+
+def test_a_wrapper_that_leads_nowhere_leaves_cuda_home_as_it_is(env, tmp_path):
+    home = toolkit(tmp_path / "cuda", "13.0")
+    wrapper = tmp_path / "wrappers/bin/nvcc"
+    wrapper.parent.mkdir(parents=True)
+    wrapper.write_text(f'#!/bin/sh\nexec {home}/bin/nvcc "$@"\n')
+    wrapper.chmod(0o755)
+    asked = "__import__('torch_arch_guard._helper')._helper.survey().home"
+    assert call(env, asked, PYTORCH_NVCC=wrapper, CUDA_HOME=home)[0] == str(home)
+    assert call(env, asked, PYTORCH_NVCC=wrapper)[0] == ""

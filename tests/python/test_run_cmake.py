@@ -203,6 +203,7 @@ def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
 def test_torch_is_known_however_a_link_names_it(tmp_path):
     torchs = ["torch", "-ltorch", "-l:libtorch.so", "-lm -ltorch -ldl", "/lib/libtorch.so"]
     torchs += ["libtorch.so", "/lib/libtorch.a", "-pthread -ltorch"]
+    torchs += ["-Wl,-z,defs -ltorch", "-L/x /x/libtorch.so", "m -ltorch", "/a -lb/libtorch.so"]
     others = ["-ltorchvision", "mytorch", "-L/torch -lm", "-L/opt/libtorch -lm"]
     package = PREFIX / "lib/cmake/TorchArchGuard"
     text = f"""cmake_minimum_required(VERSION 3.24)

@@ -78,7 +78,7 @@ class Survey:
     torch: str  #: its folder; empty if there is none
     machine: str
     nvcc: str  #: empty if none can be used, and `no_compiler` may say why
-    home: str  #: its toolkit
+    home: str  #: its toolkit; empty if that is unknown
     host: str  #: the host compiler that nvcc needs; empty if the default will do
     cxx: str  #: for CXX; empty if that is better left alone
     no_compiler: str

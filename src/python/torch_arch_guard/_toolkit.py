@@ -66,7 +66,7 @@ def library_folders(found: Survey, work: Path) -> list[str]:
 
 def _links_to_wheels(found: Survey, work: Path) -> list[str]:
     """NVIDIA's wheels have libcudart.so.13 but no libcudart.so, so this makes such links."""
-    if not found.nvcc:
+    if not found.home:
         return []
     libraries = Path(found.home, "lib")
     if (libraries / "libcudart.so").exists() or not any(libraries.glob("libcudart.so.*")):

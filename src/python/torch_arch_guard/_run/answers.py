@@ -31,7 +31,8 @@ def _point_at_toolkit(found: Survey) -> None:
     home = found.home
     if named and os.path.realpath(named) != os.path.realpath(home):
         note("adapted", "", f"used the toolkit in {home}, as the one in CUDA_HOME cannot serve")
-    os.environ["CUDA_HOME"] = home
+    if home:
+        os.environ["CUDA_HOME"] = home
     if not shutil.which("nvcc"):  # last, as that folder may hold a Python too
         os.environ["PATH"] += os.pathsep + os.path.dirname(found.nvcc)
     if found.cxx:

@@ -50,22 +50,23 @@ def _ask(when: str, path: str) -> Any:
     return ask(when, path, sys.executable, version, torch)
 
 
-def _key(path: str) -> tuple[object, ...]:
-    return path, os.stat(path).st_mtime_ns, frozenset(os.environ.items())
-
-
 def _ruling_before(path: str) -> Any:
     if _silent_driver or not _has_fatbins(path):
         return None
-    if _key(path) not in _rulings:
-        _rulings[_key(path)] = None
+    variables = frozenset(os.environ.items())
+
+    def key(file: str) -> tuple[object, ...]:
+        return file, os.stat(file).st_mtime_ns, variables
+
+    if key(path) not in _rulings:
+        _rulings[key(path)] = None
         answer = _ask("before", path)
         if "no_answer" in answer:
             _silent_driver.append(answer.pop("no_answer"))
             _say(_silent_driver[0])
         for file, ruling in answer.items():
-            _rulings[_key(file)] = ruling
-    return _rulings[_key(path)]
+            _rulings[key(file)] = ruling
+    return _rulings[key(path)]
 
 
 def _ruling_after(path: str, error: Exception) -> Any:
