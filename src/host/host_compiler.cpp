@@ -10,7 +10,7 @@
 namespace torch_arch_guard {
 
 NamedHost HostVariables::for_nvcc(bool is_cmake) const {
-  const NamedHost own = is_cmake ? NamedHost{"CUDAHOSTCXX", cudahostcxx} : NamedHost{"CC", cc};
+  NamedHost own = is_cmake ? NamedHost{"CUDAHOSTCXX", cudahostcxx} : NamedHost{"CC", cc};
   if (!own.program.empty()) return own;
   return ccbin.empty() ? NamedHost() : NamedHost{"NVCC_CCBIN", ccbin};
 }
