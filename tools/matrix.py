@@ -14,4 +14,4 @@ def main(arguments: list[str]) -> None:
     pytest = ["-v", "-pno:cacheprovider", "--durations=0", f"--basetemp={WORK / 'matrix'}"]
     pytest += [argument for argument in arguments if argument != "--keep"]
     env = {"TAG_KEEP": "1" if "--keep" in arguments else ""}
-    run(PYTHON, "-m", "pytest", "tests/matrix", *pytest, env=env)
+    run(PYTHON, "-m", "pytest", "-o", "testpaths=tests/matrix", *pytest, env=env)
