@@ -35,11 +35,16 @@ class Nvccs {
 
 std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
   std::vector<ToolkitPointer> pointers;
-  const auto add = [&](const char* variable, std::string folder, const char* to_nvcc) {
+  const auto add = [&](const std::string& variable, std::string folder, const char* to_nvcc) {
     while (folder.size() > 1 && folder.back() == '/') folder.pop_back();  // for folder_of
-    const std::optional<Toolkit>& toolkit = nvccs.at(program_file(folder + to_nvcc));
-    if (toolkit) pointers.push_back({variable, folder, toolkit->version});
-    return toolkit.has_value();
+    const std::string nvcc = program_file(folder + to_nvcc);
+    const std::optional<Toolkit>& toolkit = nvccs.at(nvcc);
+    if (!toolkit) return false;
+    const std::string home = variable == "CUDA_HOME" ? folder
+                             : variable == "PATH"    ? home_of(nvcc)
+                                                     : folder_of(folder);
+    pointers.push_back({variable, folder, toolkit->version, home});
+    return true;
   };
   for (const std::string& home : os::search_path("CUDA_HOME")) add("CUDA_HOME", home, "/bin/nvcc");
   for (const std::string& folder : os::search_path("PATH")) {

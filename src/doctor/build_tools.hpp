@@ -16,6 +16,7 @@ struct ToolkitPointer {
   std::string variable;
   std::string folder;
   Version version;
+  std::string home = {};  ///< what CUDA_HOME would be for it
 };
 
 /// An assembler that Triton brings, or that its variable names.

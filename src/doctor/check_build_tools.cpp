@@ -11,7 +11,6 @@
 #include "plan/check_torch.hpp"
 #include "plan/install_toolkit.hpp"
 #include "runtime/arch/releases.hpp"
-#include "runtime/support/platform.hpp"
 
 namespace torch_arch_guard::doctor {
 namespace {
@@ -54,12 +53,9 @@ void check_pointers(const Environment& env, Findings& findings) {
     if (is_library_path && commands.empty()) commands = without_folder(env, pointer.folder);
   }
   if (!differ || tools.pointers.front().variable == "LD_LIBRARY_PATH") return;
-  const std::string home = kept.variable == "CUDA_HOME" ? kept.folder
-                           : kept.variable == "PATH" ? home_of(program_file(kept.folder + "/nvcc"))
-                                                     : folder_of(kept.folder);
   warn(findings, Id::kToolkitPaths, {"The shell's variables point at different CUDA toolkits."},
        evidence,
-       concat({"Point them all at CUDA ", to_string(kept.version), ":", use_toolkit(env, home),
+       concat({"Point them all at CUDA ", to_string(kept.version), ":", use_toolkit(env, kept.home),
                commands}));
 }
 

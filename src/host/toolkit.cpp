@@ -38,7 +38,7 @@ void read_compiler_limits(Toolkit& toolkit) {
   if (const CudaRelease* release = find_release(toolkit.version)) {
     toolkit.newest_gcc = release->newest_gcc;
   }
-  for (const std::string& folder : header_folders(home_of(toolkit.nvcc))) {
+  for (const std::string& folder : header_folders(toolkit.home)) {
     std::ifstream header(os::to_path(folder) / "crt/host_config.h");
     for (std::string line; std::getline(header, line);) {
       std::string_view gcc = after(line, "#if __GNUC__ > ");
@@ -137,6 +137,7 @@ Toolkit query_toolkit(const std::string& nvcc) {
     fail({quote(nvcc), " is not a working nvcc: it does not say its version and archs.\n",
           "Fix: give the path of bin/nvcc in a CUDA toolkit."});
   }
+  toolkit.home = home_of(nvcc);
   read_compiler_limits(toolkit);
   return toolkit;
 }

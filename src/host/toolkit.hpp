@@ -13,6 +13,7 @@ struct Toolkit : Nvcc {
   Release release;
   int newest_gcc = 0;  ///< 0 if unknown
   int newest_clang = 0;
+  std::string home = {};  ///< as `home_of` finds it
 };
 
 /// Throws Error unless `nvcc` runs and is one.

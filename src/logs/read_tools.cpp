@@ -102,7 +102,7 @@ std::optional<Finding> toolkit_not_found(const Case& at_hand) {
   }
   return cause(Id::kBuildTools, "The build did not find the CUDA toolkit that is installed.",
                "Point the shell at it, and build again from a clean folder:" +
-                   doctor::use_toolkit(env, home_of(env.tools.toolkit->nvcc)),
+                   doctor::use_toolkit(env, env.tools.toolkit->home),
                {env.tools.toolkit->nvcc});
 }
 
