@@ -95,7 +95,10 @@ sys.stdout.buffer.write(os.fsencode(answer.replace(os.sep, "/")))
       endif()
     endforeach()
   endforeach()
-  if(named)
+  get_property(foreign GLOBAL PROPERTY _TAG_FOREIGN)
+  if(named AND foreign)
+    _tag_note(notice "${CMAKE_SOURCE_DIR} is built as it would be without run, which finds no shared libtorch in ${named}")
+  elseif(named)
     _tag_fail(
       "Torch_DIR is \"${named}\", but there is no torch there.\nFix: give the share/cmake/Torch folder of a torch, or unset it (-UTorch_DIR)."
     )

@@ -1,4 +1,5 @@
 # Defines every command, and calls none.
+include("${CMAKE_CURRENT_LIST_DIR}/gpu_code.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/helper.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/launcher.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/request.cmake")

@@ -136,7 +136,8 @@ class CommandLine {
         "  torch-arch-guard run -- pip install .\n"
         "  torch-arch-guard run --arch \"8.0 9.0\" -- python setup.py develop\n"
         "  torch-arch-guard run -- python train.py\n\n"
-        "The exit code is the command's.");
+        "The exit code is the command's, or 1 if it succeeds but leaves a module that cannot be "
+        "imported.");
     sub.callback([this] { action_ = [this] { return run_command(run_); }; });
     add_optional(sub, "--arch", run_.arch, "SPEC",
                  "The archs, @FILE or keep, in place of this machine's");

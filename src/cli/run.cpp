@@ -1,18 +1,16 @@
-#include <cstdio>
 #include <utility>
 
 #include "cli/arch_option.hpp"
 #include "cli/commands.hpp"
 #include "cli/machines.hpp"
 #include "cli/output.hpp"
-#include "host/layout.hpp"
 #include "host/paths.hpp"
 #include "host/process.hpp"
 #include "machine_files/machine_file.hpp"
 #include "plan/spec.hpp"
 #include "run/protocol.hpp"
 #include "run/sessions.hpp"
-#include "run/supervise.hpp"
+#include "run/uv_preview.hpp"
 
 namespace torch_arch_guard::cli {
 int run_command(const RunOptions& options) {
@@ -36,6 +34,10 @@ int run_command(const RunOptions& options) {
     fail({"run needs a command.\n",
           "Fix: give one after --, as in torch-arch-guard run -- pip install ."});
   }
+  if (const std::string refusal = run::refusal_of_uv_command(options.command); !refusal.empty()) {
+    print_error(refusal);
+    return 1;
+  }
   run::Variables variables;
   try {
     variables = run::begin_session(wishes, piped, options.command);
@@ -44,10 +46,7 @@ int run_command(const RunOptions& options) {
     os::exec(options.command);
   }
 #ifdef __linux__
-  run::supervise(run::reached(options.command, layout::own_prefix()), variables, [&](bool failed) {
-    std::fputs(run::summary_of(variables[0].second, failed).c_str(), stderr);
-    run::end_session(variables[0].second);
-  });
+  run::run_session(options.command, variables, wishes);
 #else
   return kBadInput;
 #endif

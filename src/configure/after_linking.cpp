@@ -118,9 +118,9 @@ Strings settle_manifest(const std::string& path, const std::string& folder) {
     problems.clear();
   }
   // A just-in-time build comes here on every load.
-  if (problems.empty() && session::is_new(path)) {
+  if (problems.empty() && session::is_new(path, session::folder())) {
     session::add_kept(folder);
-    session::add({session::Kind::kLinked, folder, path, to_json(manifest)});
+    session::add({session::Kind::kLinked, folder, real_path(path), to_json(manifest)});
   }
   return problems;
 }

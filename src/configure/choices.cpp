@@ -28,7 +28,7 @@ void describe_tools(const TargetRequest& request, Recipe& recipe) {
 }
 
 void describe_replaced_archs(const Images& inherited, const Plan& plan, Recipe& recipe) {
-  if (inherited.empty() || inherited == plan.images) return;
+  if (inherited.empty() || inherited == plan.images || plan.rule == Rule::kProject) return;
   recipe.adaptations.push_back(concat({"replaced the project's archs, ", to_spec(inherited)}));
   recipe.summary.push_back(summary_line("notice", recipe.adaptations.back()));
   if (!(plan.images.front().arch < inherited.front().arch)) return;

@@ -7,27 +7,14 @@
 #include <system_error>
 
 #include "host/ancestors.hpp"
-#include "host/folders.hpp"
-#include "host/strings.hpp"
+#include "host/packaging_tools.hpp"
 
 namespace torch_arch_guard {
-namespace {
-
-// As `pip`, `python .../pip3.11`, `python -m pip` or `uv`.
-bool is_installer(const Ancestor& process) {
-  const Strings& words = process.command;
-  const bool is_python = starts_with(name_of(words[0]), "python");
-  const auto program =
-      std::find_if(words.begin() + (is_python ? 1 : 0), words.end(),
-                   [](const std::string& word) { return !starts_with(word, "-"); });
-  return program != words.end() && is_one_of(trim(name_of(*program), "0123456789."), {"pip", "uv"});
-}
-
-}  // namespace
 
 void tell_installers_user(const std::string& line) {
   const std::vector<Ancestor> above = ancestors();
-  const auto installer = std::find_if(above.begin(), above.end(), is_installer);
+  const auto installer = std::find_if(
+      above.begin(), above.end(), [](const Ancestor& one) { return is_installer(one.command); });
   if (installer == above.end()) return;
   // In a file, the installer's next words would overwrite these.
   const std::string stream = installer->folder + "/fd/2";

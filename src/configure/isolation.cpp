@@ -1,6 +1,7 @@
 #include "configure/isolation.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <system_error>
 
 #include "configure/uv.hpp"
@@ -81,8 +82,15 @@ Isolation examine_isolation(const std::string& python, const Strings& sites,
 std::string target_python(const std::string& python, const Strings& sites) {
   if (std::none_of(sites.begin(), sites.end(), is_in_build_environment)) return "";
   if (!is_in_build_environment(python)) return python;
-  if (contains(python, concat({"/", kUvsBuilds, "/"}))) return uvs_python();
+  if (contains(python, concat({"/", kUvsBuilds, "/"}))) {
+    const std::optional<RunningUv> uv = running_uv();
+    return uv ? python_of(*uv, python) : "";
+  }
   return os::environment(session::kInstallerVariable).value_or("");
+}
+
+std::string importing_python(const std::string& python, const Strings& sites) {
+  return is_in_build_environment(python) ? target_python(python, sites) : python;
 }
 
 Strings target_sites(const std::string& python, const Strings& sites) {

@@ -21,6 +21,9 @@ Isolation examine_isolation(const std::string& python, const Strings& sites,
 /// if the build is not isolated, or if nothing tells.
 std::string target_python(const std::string& python, const Strings& sites);
 
+/// The same, but `python` itself where the build is not isolated.
+std::string importing_python(const std::string& python, const Strings& sites);
+
 /// That Python's sys.path, less the standard library. Empty, with a note to the session, unless it
 /// has a torch that `python` can import.
 Strings target_sites(const std::string& python, const Strings& sites);

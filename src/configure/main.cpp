@@ -4,22 +4,29 @@
 //   plan REQUEST REPLY      once per target
 //   links REQUEST REPLY     under `run`: whether a target links torch
 //   sites REQUEST REPLY     under `run`: where an isolated build finds the right torch
+//   pins REQUEST REPLY      under `run`: fails if uv would replace torch
 //   note KIND MODULE TEXT   under `run`: for its summary
 //   verify FILE [FOLDER]    after linking
 //   compile ...             in front of a compiler; compile/launcher.hpp has its arguments
 //   tally FOLDER NAME       after the last of those, to say how they went
 //   link FOLDER NAME -- ... in front of a linker, where nothing can follow it: `tally` and `verify`
+//   without ...             in front of a compiler, to drop arch flags; see without_flags.hpp
+//   cmake PROGRAM ...       under `run`: in front of cmake
+//   project FOLDER          under `run`: lists the traits of the CMake project there
 
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 
 #include "configure/after_linking.hpp"
+#include "configure/cmake_launcher.hpp"
 #include "configure/link_launcher.hpp"
 #include "configure/link_line.hpp"
 #include "configure/plan_target.hpp"
 #include "configure/reply.hpp"
+#include "configure/torch_pins.hpp"
 #include "configure/without_flags.hpp"
+#include "host/cmake_project.hpp"
 #include "host/process.hpp"
 #include "host/session.hpp"
 #include "host/strings.hpp"
@@ -38,6 +45,14 @@ void dispatch(Strings words) {
   if (command == "without") run_without(words);
 #ifdef __linux__
   if (command == "compile") std::exit(compile::launch(words));
+  if (command == "cmake" && !words.empty()) launch_cmake(words);
+  if (command == "project" && words.size() == 1) {
+    const CMakeProject project = read_cmake_project(words[0]);
+    std::printf("%s;%s;%s", project.uses_arch_guard() ? "uses_arch_guard" : "",
+                project.compiles_kernels() ? "compiles_kernels" : "",
+                project.gives_torchs_path ? "gives_torchs_path" : "");
+    return;
+  }
   if (command == "tally" && words.size() == 2) {
     report_tally(words[0], words[1]);
     return;
@@ -55,8 +70,8 @@ void dispatch(Strings words) {
     verify_or_delete(words[0], words.size() == 2 ? words[1] : "");
     return;
   }
-  if (!is_one_of(command, {"survey", "sites", "links", "plan"}) || words.size() != 2) {
-    fail({"only TorchArchGuard's CMake runs this"});
+  if (!is_one_of(command, {"survey", "sites", "links", "pins", "plan"}) || words.size() != 2) {
+    fail({"only TorchArchGuard's CMake and Python packages run this"});
   }
   FileSource file(words[0]);
   const std::string_view text = file.read(0, file.size(), "the request");
@@ -65,7 +80,11 @@ void dispatch(Strings words) {
     write_if_changed(words[1], reply_text(to_json(run_survey(request)), request.caller));
   } else if (command == "sites") {
     const SurveyRequest request = parse_survey_request(text, read_build_environment());
-    write_if_changed(words[1], Json(target_sites(request.python, request.caller.sites)).dump());
+    write_if_changed(words[1],
+                     Json(target_sites(request.caller.python, request.caller.sites)).dump());
+  } else if (command == "pins") {
+    require_torch_to_stay(parse_survey_request(text, {}).caller, true);
+    write_if_changed(words[1], "{}");
   } else if (command == "links") {
     const LinksRequest request = parse_links_request(text);
     const Json has_torch = Json::boolean(parse_link_line(request.links).has_torch);

@@ -6,6 +6,8 @@
 
 #include "configure/after_linking.hpp"
 #include "configure/installer.hpp"
+#include "configure/isolation.hpp"
+#include "configure/torch_pins.hpp"
 #include "configure/working_toolkit.hpp"
 #include "host/paths.hpp"
 #include "host/session.hpp"
@@ -73,6 +75,9 @@ void write_generated_files(const TargetRequest& request, const Recipe& recipe) {
 void tell_session(const TargetRequest& request, const Recipe& recipe) {
   Json facts = Json::object();
   facts.set("machine", to_json(request.machine)).set("torch", request.caller.torch);
+  const Caller& caller = request.caller;
+  const bool is_under_run = !session::folder().empty();
+  facts.set("python", is_under_run ? importing_python(caller.python, caller.sites) : caller.python);
   facts.set("from_files", Json::boolean(request.machine.from_files));
   const std::string& title = request.title.empty() ? request.name : request.title;
   std::vector<session::Note> notes = {{session::Kind::kPlanned, request.folder, title, facts}};
@@ -86,8 +91,13 @@ void tell_session(const TargetRequest& request, const Recipe& recipe) {
 }  // namespace
 
 Recipe plan_target(const TargetRequest& request) {
-  Recipe recipe = make_recipe(request, read_facts(request));
+  const TargetFacts facts = read_facts(request);
+  Recipe recipe = make_recipe(request, facts);
   if (request.folder.empty()) return recipe;
+  // A module for the stable ABI outlives a change of torch.
+  if (facts.torch && request.may_become_wheel && request.stable_abi.oldest_torch.empty()) {
+    require_torch_to_stay(request.caller, false);
+  }
   write_generated_files(request, recipe);
   tell_session(request, recipe);
   // `run` has a summary for it.

@@ -57,11 +57,13 @@ Json to_json(const Survey& survey) {
   json.set("torch_python_definitions", survey.torch_python_definitions);
   const Outlook& outlook = survey.outlook;
   json.set("planned_gpus", outlook.gpus).set("list_to_export", outlook.list_to_export);
-  json.set("gpus_are_here", Json::boolean(outlook.gpus_are_here));
+  json.set("simulates_gpus", Json::boolean(outlook.simulates_gpus));
   json.set("known_architectures", outlook.known_architectures);
   json.set("planned_architectures", outlook.planned_architectures);
   json.set("keeps", Json::boolean(outlook.keeps));
-  json.set("wants_cpu", Json::boolean(outlook.wants_cpu));
+  json.set("is_for_elsewhere", Json::boolean(outlook.is_for_elsewhere));
+  json.set("switches_to_turn_on", outlook.switches_to_turn_on);
+  json.set("switch_for_cpu", outlook.switch_for_cpu).set("if_no_gpu_code", outlook.if_no_gpu_code);
   json.set("expects_kernels", Json::boolean(outlook.expects_kernels));
   json.set("obstacle", outlook.obstacle).set("refusal", outlook.refusal);
   return json;

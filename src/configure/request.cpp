@@ -94,6 +94,7 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
   caller.cxx = lines.text("cxx");
   caller.nvcc = lines.text("nvcc");
   caller.torch = lines.text("torch");
+  caller.python = lines.text("python");
   caller.sites = lines.all("site");
   caller.nvcc_flags = lines.all("nvcc_flag");
   caller.environment = environment;
@@ -139,7 +140,6 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   SurveyRequest request;
   request.caller = read_caller(lines, environment);
   if (request.caller.is_given_nvcc()) request.caller.nvcc = environment.torchs_nvcc;
-  request.python = lines.text("python");
   request.source_folder = lines.text("source_folder");
   request.project_folder = lines.text("project_folder");
   request.machine_files = lines.all("machine_file");

@@ -22,6 +22,7 @@ struct Caller {
   std::string cxx;
   std::string nvcc;    ///< empty if there is none yet
   std::string torch;   ///< its folder; empty if there is none
+  std::string python;  ///< may be empty
   Strings sites;       ///< the Python's sys.path
   Strings nvcc_flags;  ///< the project's own
   Request archs;       ///< the environment's wishes among them
@@ -33,7 +34,6 @@ struct Caller {
 
 struct SurveyRequest {
   Caller caller;
-  std::string python;
   std::string source_folder;   ///< where relative machine files are; empty for the current folder
   std::string project_folder;  ///< where a foreign project's sources are; may be empty
   Strings machine_files;       ///< these win over the environment's

@@ -65,7 +65,7 @@ Survey run_survey(const SurveyRequest& request) {
   }
   // `run` has given the build the right torch, or said why not.
   if (session::folder().empty()) {
-    survey.isolation = examine_isolation(request.python, caller.sites, caller.torch);
+    survey.isolation = examine_isolation(request.caller.python, caller.sites, caller.torch);
   }
   survey.runtime_flags = runtime_flags(caller);
   survey.runtime_link_flags = runtime_link_flags(caller);
@@ -91,8 +91,11 @@ Survey run_survey(const SurveyRequest& request) {
   if (!torch) return survey;
   survey.torch_wheel_includes =
       wheel_includes(caller.torch, *torch, survey.nvcc.empty() ? caller.nvcc : survey.nvcc);
-  if (chooses && caller.is_foreign) {
-    survey.outlook = look_ahead(request, survey.machine, survey.nvcc, survey.no_compiler, *torch);
+  // Under `run`, an author's CMake project must end up with GPU code too.
+  if (!survey.torch_rocm &&
+      (caller.is_foreign || (caller.is_cmake && !session::folder().empty()))) {
+    const std::string& nvcc = chooses ? survey.nvcc : caller.nvcc;
+    survey.outlook = look_ahead(request, survey.machine, nvcc, survey.no_compiler, *torch);
   }
   return survey;
 }

@@ -27,7 +27,7 @@ struct Survey {
   Strings torch_wheel_includes;
   Strings torch_definitions;
   Strings torch_python_definitions;
-  Outlook outlook;  ///< only for a foreign project
+  Outlook outlook;  ///< only under `run`
 };
 
 Survey run_survey(const SurveyRequest& request);

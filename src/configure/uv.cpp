@@ -1,69 +1,134 @@
 #include "configure/uv.hpp"
 
 #include <algorithm>
+#include <string_view>
+#include <vector>
 
-#include "host/ancestors.hpp"
 #include "host/folders.hpp"
-#include "host/process.hpp"
+#include "host/packaging_tools.hpp"
+#include "host/python.hpp"
 #include "host/strings.hpp"
+#include "runtime/binary/source.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 namespace {
 
-// `uv run` takes a command with options of its own.
-Strings::const_iterator end_of_own_words(const Strings& command) {
-  const auto end = std::find(command.begin(), command.end(), "--");
-  const auto run = std::find(command.begin(), end, "run");
-  for (auto word = run == end ? end : run + 1; word != end; ++word) {
-    const bool may_be_value = starts_with(word[-1], "-") && !contains(word[-1], "=");
-    if (ends_with(*word, ".py") || (!starts_with(*word, "-") && !may_be_value)) return word;
+std::string variable_of(const RunningUv& uv, std::string_view name) {
+  for (const std::string& line : uv.process.variables()) {
+    if (starts_with(line, concat({name, "="}))) return line.substr(name.size() + 1);
   }
-  return end;
+  return "";
+}
+
+std::string resolved(const std::string& path, const std::string& base) {
+  return starts_with(path, "/") ? path : concat({base, "/", path});
+}
+
+std::string python_in(const std::string& environment) {
+  const std::string python = environment + "/bin/python";
+  return os::is_program(python) ? python : "";
+}
+
+Strings open_files(const RunningUv& uv) {
+  Strings files = entries_of(uv.process.folder + "/fd");
+  for (std::string& file : files) file = real_path(file);
+  return files;
+}
+
+// While uv changes a virtual environment, it keeps a lock file in it open. That is exact, whichever
+// option, variable or file chose the environment.
+std::string locked_environment(const RunningUv& uv) {
+  for (const std::string& file : open_files(uv)) {
+    if (name_of(file) == ".lock" && os::exists(folder_of(file) + "/pyvenv.cfg")) {
+      return folder_of(file);
+    }
+  }
+  return "";
+}
+
+// For any other environment, that file is in the temporary directory, as uv-<hash>.lock.
+bool has_locked_base_environment(const RunningUv& uv) {
+  const Strings files = open_files(uv);
+  return std::any_of(files.begin(), files.end(), [](const std::string& file) {
+    const std::string name = name_of(file);
+    return starts_with(name, "uv-") && ends_with(name, ".lock") && !contains(name, "setuptools");
+  });
+}
+
+std::string base_of(const std::string& python) {
+  constexpr const char* kScript = R"(
+sys.stdout.buffer.write(b"\0base:" + sys.base_prefix.encode("utf-8", "surrogateescape") +
+                        b"/bin/python%d.%d\0" % sys.version_info[:2]))";
+  for (std::string_view item : ask_python(python, kScript, {}, Variables::kIgnored)) {
+    if (take_prefix(item, "base:")) return std::string(item);
+  }
+  return "";
+}
+
+// `uv sync` builds a project's metadata before it locks the environment.
+std::string projects_environment(const RunningUv& uv) {
+  if (uv.command.has({"--no-project", "--script"})) return "";
+  const std::string active = variable_of(uv, "VIRTUAL_ENV");
+  if (uv.command.has({"--active"}) && !active.empty()) return resolved(active, uv.folder());
+  std::string start = uv.command.value_of({"--project"});
+  if (start.empty()) start = variable_of(uv, "UV_PROJECT");
+  std::string root;
+  for (std::string folder = real_path(resolved(start, uv.folder())); folder.size() > 1;
+       folder = folder_of(folder)) {
+    const std::string file = folder + "/pyproject.toml";
+    const bool is_workspace = contains(read_text(file), "[tool.uv.workspace]");
+    if (is_workspace || (root.empty() && os::exists(file))) root = folder;
+    if (is_workspace) break;
+  }
+  const std::string named = variable_of(uv, "UV_PROJECT_ENVIRONMENT");
+  return root.empty() ? "" : resolved(named.empty() ? ".venv" : named, root);
+}
+
+// This is for a command that locks no environment, such as `uv build`, or `uv pip install
+// --target`. Like those, it ignores a .python-version file.
+std::string found_python(const RunningUv& uv) {
+  Strings question = {"python", "find", "--no-project", "--no-config"};
+  if (uv.command.has({"--system"})) question.emplace_back("--system");
+  std::string request = uv.command.value_of({"--python", "-p"});
+  if (request.empty()) request = variable_of(uv, "UV_PYTHON");
+  if (!request.empty()) question.insert(question.end(), {"--", request});
+  const std::optional<os::Finished> answer = uv.run(question);
+  if (!answer || answer->exit_code != 0) return "";
+  const std::vector<std::string_view> lines = split(answer->output, "\n");
+  return lines.empty() ? "" : resolved(std::string(lines.back()), uv.folder());  // after warnings
 }
 
 }  // namespace
 
-Strings uv_question(const Strings& command, const std::string& folder) {
-  Strings question = {command[0], "python", "find", "--directory", folder};
-  const auto end = end_of_own_words(command);
-  for (auto word = command.begin(); word != end; ++word) {
-    const std::string option = word->substr(0, word->find('='));
-    if (is_one_of(option, {"--python", "-p", "--project"})) {
-      const bool is_apart = option == *word && word + 1 != end;
-      question.push_back(option == "--project" ? option : "--");
-      question.emplace_back(is_apart ? word[1] : after(*word, "="));
-      if (option != "--project") return question;
-    } else if (option == "--system") {
-      question.push_back(option);
-    }
-  }
-  return question;
+// uv itself moves to the directory of --directory.
+std::string RunningUv::folder() const { return real_path(process.folder + "/cwd"); }
+
+std::optional<os::Finished> RunningUv::run(const Strings& arguments, const Strings& more) const {
+  // In the build's own variables, the build's environment is the active one.
+  Strings words = followed_by(followed_by({"env", "-i"}, process.variables()), more);
+  words.insert(words.end(), {real_path(process.folder + "/exe"), "--directory", folder()});
+  return os::run(followed_by(words, arguments));
 }
 
-std::string uvs_python() {
+std::optional<RunningUv> running_uv() {
   for (const Ancestor& process : ancestors()) {
-    const std::string& place = process.folder;
-    Strings command = process.command;
-    if (name_of(command[0]) != "uv") continue;
-    command[0] = real_path(place + "/exe");
-    // In the build's own variables, the build's environment is the active one.
-    Strings with_its_variables = {"env", "-i"};
-    const auto has = [&](const char* word) {
-      return std::count(command.cbegin(), end_of_own_words(command), word) > 0;
-    };
-    if (has("tool")) return "";  // its environment is yet to be made
-    for (const std::string& variable : process.variables()) {
-      const bool is_ignored =
-          starts_with(variable, "VIRTUAL_ENV=") && !has("pip") && !has("--active");
-      if (!is_ignored) with_its_variables.push_back(variable);
-    }
-    const auto answer =
-        os::run(followed_by(with_its_variables, uv_question(command, real_path(place + "/cwd"))));
-    if (!answer || answer->exit_code != 0) return "";
-    const std::vector<std::string_view> lines = split(answer->output, "\n");
-    return lines.empty() ? "" : std::string(lines.back());  // warnings come first
+    if (const auto command = parse_uv_command(process.command)) return RunningUv{process, *command};
+    if (is_installer(process.command)) break;
   }
-  return "";
+  return std::nullopt;
+}
+
+std::string python_of(const RunningUv& uv, const std::string& build_python) {
+  if (const std::string locked = locked_environment(uv); !locked.empty()) return python_in(locked);
+  const std::string& action = uv.command.action;
+  if (starts_with(action, "tool")) return "";  // its environment is yet to be made
+  if (starts_with(action, "pip") && has_locked_base_environment(uv)) return base_of(build_python);
+  if (!starts_with(action, "pip") && action != "build") {
+    const std::string environment = projects_environment(uv);
+    if (!environment.empty()) return python_in(environment);
+  }
+  return found_python(uv);
 }
 
 }  // namespace torch_arch_guard

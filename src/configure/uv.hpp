@@ -1,15 +1,31 @@
 #pragma once
 
-#include "runtime/support/text.hpp"
+#include <optional>
+#include <string>
 
-/// uv builds in a fresh environment, from which the one that it installs into cannot be seen.
+#include "host/ancestors.hpp"
+#include "host/process.hpp"
+#include "host/uv_command.hpp"
+
+/// Examines the uv that started this build. uv builds in a fresh environment, from which the one
+/// that it installs into cannot be seen.
 namespace torch_arch_guard {
 
-/// The command with which uv names the Python that it took for the given one. `folder` is where
-/// that was started. No I/O.
-Strings uv_question(const Strings& command, const std::string& folder);
+struct RunningUv {
+  Ancestor process;
+  UvCommand command;
 
-/// The Python of the nearest uv above this process. Empty if there is none, or outside Linux.
-std::string uvs_python();
+  /// The directory against which it resolves relative paths.
+  std::string folder() const;
+  /// Runs another command of the same uv, in that directory and with its variables and `more`.
+  std::optional<os::Finished> run(const Strings& arguments, const Strings& more = {}) const;
+};
+
+/// Empty unless the nearest installer above this process is uv.
+std::optional<RunningUv> running_uv();
+
+/// The Python of the environment that it installs into; empty if nothing tells. `build_python` is
+/// the build's own, which uv made from that one.
+std::string python_of(const RunningUv& uv, const std::string& build_python);
 
 }  // namespace torch_arch_guard

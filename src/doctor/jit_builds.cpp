@@ -46,8 +46,11 @@ JitBuilds find_jit_builds(const PythonEnvironment& python, const Libtorch& torch
       !contains(read_text(python.torch + "/utils/cpp_extension.py"), "FileLock(");
   JitBuilds builds;
   for (const std::string& folder : entries_of(jit_root(python, torch))) {
-    const std::string lock = folder + "/lock";
-    if (waits_for_ever && os::exists(lock)) builds.locks.push_back({lock, idle_minutes(folder)});
+    // Under `run` and with the drop-ins, each kind of GPU has a directory in there.
+    for (const std::string& inner : followed_by({folder}, entries_of(folder))) {
+      const std::string lock = inner + "/lock";
+      if (waits_for_ever && os::exists(lock)) builds.locks.push_back({lock, idle_minutes(inner)});
+    }
     const std::string library = concat({folder, "/", name_of(folder), ".so"});
     if (os::exists(library)) builds.packages.push_back({name_of(folder), library, {library}});
   }

@@ -12,6 +12,7 @@ namespace torch_arch_guard::layout {
 inline std::string own_prefix() { return folder_of(folder_of(os::own_path())); }
 
 constexpr const char* kCMakePackage = "/lib/cmake/TorchArchGuard";
+constexpr const char* kHelper = "/libexec/torch-arch-guard/torch-arch-guard-configure";
 /// In a wheel, the Python package is the prefix itself.
 constexpr const char* kPythonPackage = "/share/torch-arch-guard/python/torch_arch_guard";
 

@@ -3,6 +3,7 @@
 #include "host/folders.hpp"
 #include "host/packages.hpp"
 #include "host/strings.hpp"
+#include "host/uv_command.hpp"
 #include "runtime/binary/source.hpp"
 #include "runtime/package/rebuilder.hpp"
 #include "runtime/support/os.hpp"
@@ -13,7 +14,7 @@ namespace {
 bool always_requires_torch(std::string_view metadata) {
   for (std::string_view line : split(metadata, "\r\n")) {
     if (!take_prefix(line, "Requires-Dist: ") || contains(line, "extra")) continue;
-    if (lowercase(line.substr(0, line.find_first_of(" <>=!~;[(@"))) == "torch") return true;
+    if (is_for_torch(line)) return true;
   }
   return false;
 }

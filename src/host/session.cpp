@@ -47,6 +47,17 @@ void write_notes(const std::string& path, const std::vector<Note>& notes) {
   std::ofstream(os::to_path(path), std::ios::binary) << all.dump();
 }
 
+std::vector<Note> collect_notes(const std::string& folder, bool removes) {
+  std::vector<Note> notes;
+  for (const std::string& path : entries_of(folder, "note-")) {
+    const std::vector<Note> more = read_notes(path);
+    notes.insert(notes.end(), more.begin(), more.end());
+    std::error_code ignored;
+    if (removes && !more.empty()) fs::remove(os::to_path(path), ignored);
+  }
+  return notes;
+}
+
 void add_all(const std::vector<Note>& notes) {
   if (folder().empty() || notes.empty()) return;
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
@@ -71,10 +82,10 @@ std::string begin() {
   return os::to_text(path);
 }
 
-bool is_new(const std::string& path) {
+bool is_new(const std::string& path, const std::string& folder) {
   std::error_code ignored;
   return fs::last_write_time(os::to_path(path), ignored) >=
-         fs::last_write_time(os::to_path(folder() + kStamp), ignored);
+         fs::last_write_time(os::to_path(folder + kStamp), ignored);
 }
 
 void add(const Note& note) { add_all({note}); }
@@ -85,15 +96,8 @@ void keep(const std::string& module, const std::vector<Note>& notes) {
 
 void add_kept(const std::string& module) { add_all(read_notes(module + kKept)); }
 
-std::vector<Note> take_notes(const std::string& folder) {
-  std::vector<Note> notes;
-  for (const std::string& path : entries_of(folder, "note-")) {
-    const std::vector<Note> more = read_notes(path);
-    notes.insert(notes.end(), more.begin(), more.end());
-    std::error_code ignored;
-    if (!more.empty()) fs::remove(os::to_path(path), ignored);
-  }
-  return notes;
-}
+std::vector<Note> notes_in(const std::string& folder) { return collect_notes(folder, false); }
+
+std::vector<Note> take_notes(const std::string& folder) { return collect_notes(folder, true); }
 
 }  // namespace torch_arch_guard::session

@@ -18,10 +18,20 @@ constexpr const char* kArchVariable = "TORCH_ARCH_GUARD_RUN_ARCH";  ///< --arch
 constexpr const char* kListVariable = "TORCH_ARCH_GUARD_RUN_LIST";
 /// What we last put in that variable for a build to read.
 constexpr const char* kAnswerVariable = "TORCH_ARCH_GUARD_RUN_ANSWER";
-/// The variables by which a project chooses GPU code, as "USE_CUDA !ONLY_CPU".
+/// The variables that a build script reads, and the user's CMake options, as "USE_CUDA OPS=OFF".
 constexpr const char* kSwitchesVariable = "TORCH_ARCH_GUARD_RUN_SWITCHES";
 /// The Python of the installer that started a build.
 constexpr const char* kInstallerVariable = "TORCH_ARCH_GUARD_RUN_INSTALLER";
+/// Set by a build script that imports torch, for the programs that it starts.
+constexpr const char* kUsesTorchVariable = "TORCH_ARCH_GUARD_RUN_USES_TORCH";
+/// The torch that pip is about to install, as its version, a space, and what asks for it.
+constexpr const char* kReplacementVariable = "TORCH_ARCH_GUARD_RUN_REPLACEMENT";
+/// The requirements of the project whose wheel is being built, each as a line "extra|requirement".
+constexpr const char* kRequirementsVariable = "TORCH_ARCH_GUARD_RUN_REQUIREMENTS";
+/// The installed directory cmake/run.
+constexpr const char* kCMakeVariable = "TORCH_ARCH_GUARD_RUN_CMAKE";
+/// CMake's own variable, by which find_package(Torch) comes to cmake/run/Torch.
+constexpr const char* kTorchRoot = "Torch_ROOT";
 
 enum class Kind : std::uint8_t { kPlanned, kAdapted, kLinked, kNotice, kError };
 constexpr std::string_view kKindNames[] = {"planned", "adapted", "linked", "notice", "error"};
@@ -30,7 +40,7 @@ struct Note {
   Kind kind = Kind::kNotice;
   std::string module;  ///< its work folder; empty for a note on a whole project
   std::string text;    ///< the module's name for kPlanned, and its file for kLinked
-  Json facts = {};     ///< the machine and torch for kPlanned, and the manifest for kLinked
+  Json facts = {};     ///< the machine, torch and Python for kPlanned; the manifest for kLinked
 };
 
 /// Empty outside `run`.
@@ -38,15 +48,17 @@ std::string folder();
 
 /// Makes a new session's folder. Throws Error if that fails.
 std::string begin();
-/// Whether a file was written since this session began.
-bool is_new(const std::string& path);
+/// Whether a file was written since the session in `folder` began.
+bool is_new(const std::string& path, const std::string& folder);
 
 /// Never fails: a process may outlive its session, as a submitted job does.
 void add(const Note& note);
 /// Stores notes in a module's folder, for whichever session builds it: CMake may configure in one.
 void keep(const std::string& module, const std::vector<Note>& notes);
 void add_kept(const std::string& module);
-/// In the order in which they were added. They are gone afterwards.
+/// In the order in which they were added.
+std::vector<Note> notes_in(const std::string& folder);
+/// The same, but they are gone afterwards.
 std::vector<Note> take_notes(const std::string& folder);
 
 }  // namespace torch_arch_guard::session

@@ -39,7 +39,7 @@ class Planner {
         const bool lost = other.rule == Rule::kEnvironment && wish->rule == Rule::kUser;
         if (lost && !other.spec.empty()) notice({wish->origin, " overrides ", other.origin});
       }
-    } else {
+    } else if (!request.is_for_elsewhere || machine_.from_files || !add_projects_archs(request)) {
       add_default();
       if (gpus_.empty()) drop_below(request.inherited);
     }
@@ -204,6 +204,28 @@ class Planner {
     if (!unbuildable.empty()) drop_inherited(unbuildable, wish);
     plan_.rule = wish.rule;
     plan_.why = wish.origin;
+  }
+
+  // Returns false if nvcc can build none of them.
+  bool add_projects_archs(const Request& request) {
+    for (const Keyword keyword : request.inherited_keywords) add_keyword(keyword, {});
+    add_buildable(request.inherited);
+    if (plan_.images.empty()) return false;
+    Images dropped;
+    for (const Image& image : request.inherited) {
+      if (!toolkit_.builds(image.arch)) insert(dropped, image);
+    }
+    plan_.rule = Rule::kProject;
+    plan_.why = "the project's archs, as the wheel is for other machines";
+    notice({"kept ", plan_.why});
+    if (!dropped.empty())
+      notice({"dropped ", to_spec(dropped), ", which ", nvcc(), " cannot build"});
+    // PTX for a retired arch also ran on every later GPU.
+    const Images ptx = only(dropped, ImageKind::kPtx);
+    if (!ptx.empty() && only(plan_.images, ImageKind::kPtx).empty()) {
+      add({ImageKind::kPtx, plan_.images.front().arch.plain()});
+    }
+    return true;
   }
 
   // With no GPU to serve, nothing is gained by trying archs that the project never built for.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/toolkit.hpp"
+#include "plan/spec.hpp"
 #include "runtime/binary/libtorch.hpp"
 #include "runtime/machine/machine.hpp"
 #include "runtime/verdict/manifest.hpp"
@@ -28,6 +29,9 @@ struct Request {
   /// written for other GPUs, but it hints at what the sources need.
   Images inherited = {};
   bool steers_nvcc = false;  ///< that project gives sources their flags in a way of its own
+  std::vector<Keyword> inherited_keywords = {};  ///< its `all` or `all-major`
+  /// The result is a wheel for other machines, so what the project would build does count.
+  bool is_for_elsewhere = false;
 };
 
 struct Plan {

@@ -2,9 +2,13 @@
 
 #include <utility>
 
+#include "host/ancestors.hpp"
+#include "host/folders.hpp"
+#include "host/packaging_tools.hpp"
 #include "host/session.hpp"
 #include "host/strings.hpp"
 #include "plan/spec.hpp"
+#include "plan/switches.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/platform.hpp"
 
@@ -15,13 +19,27 @@ constexpr const char* kListOrigin = "the environment's TORCH_CUDA_ARCH_LIST";
 
 std::string text_of_variable(const char* name) { return os::environment(name).value_or(""); }
 
-bool asks_for_cpu() {
-  const std::string switches = "FORCE_CUDA " + text_of_variable(session::kSwitchesVariable);
-  for (std::string_view name : split(switches, " ")) {
-    const bool is_for_cpu = take_prefix(name, "!");
-    if (parse_switch(text_of_variable(std::string(name).c_str())) == is_for_cpu) return true;
+// Reads what the command lines above this process say, and the variables that the script reads.
+void read_under_run(BuildEnvironment& environment) {
+  std::vector<Setting> settings = {{"FORCE_CUDA", text_of_variable("FORCE_CUDA")}};
+  const std::string announced = text_of_variable(session::kSwitchesVariable);
+  for (const std::string_view word : split(announced, " ")) {
+    const std::string name(word.substr(0, word.find('=')));
+    if (name == word) environment.scripts_variables.push_back(name);
+    settings.push_back(
+        {name, name == word ? text_of_variable(name.c_str()) : std::string(after(word, "="))});
   }
-  return false;
+  std::vector<Strings> commands;
+  for (const Ancestor& process : ancestors()) {
+    if (name_of(process.command[0]) == "torch-arch-guard") break;
+    commands.push_back(process.command);
+  }
+  // The nearest is the build script, or CMake.
+  for (const Setting& one : settings_in(commands.empty() ? Strings() : commands[0])) {
+    settings.push_back(one);
+  }
+  environment.switch_for_cpu = switch_for_cpu(settings);
+  environment.is_for_elsewhere = makes_wheel_for_elsewhere(commands);
 }
 
 void inherit_projects_list(Request& request) {
@@ -29,7 +47,11 @@ void inherit_projects_list(Request& request) {
     if (wish.rule != Rule::kProject) continue;
     try {
       const std::string list = std::exchange(wish.spec, "");
-      for (const Image& image : parse_spec(list, "").images) insert(request.inherited, image);
+      const Spec spec = parse_spec(list, "");
+      for (const Image& image : spec.images) insert(request.inherited, image);
+      for (const Keyword keyword : {Keyword::kAll, Keyword::kAllMajor}) {
+        if (spec.has(keyword)) request.inherited_keywords.push_back(keyword);
+      }
     } catch (const Error&) {
       continue;  // a blank or malformed list hints at nothing
     }
@@ -53,6 +75,7 @@ BuildEnvironment read_build_environment() {
     if (list != users && list != text_of_variable(session::kAnswerVariable))
       environment.projects_list = list;
     list = users;
+    read_under_run(environment);
   }
   environment.wishes = {
       {Rule::kEnvironment, kListOrigin, list},
@@ -62,7 +85,6 @@ BuildEnvironment read_build_environment() {
       concat({text_of_variable("NVCC_PREPEND_FLAGS"), "\n", text_of_variable("NVCC_APPEND_FLAGS")});
   environment.torchs_nvcc = nvcc_named_for_torch();
   environment.hosts = read_host_variables();
-  environment.wants_cpu = asks_for_cpu();
   return environment;
 }
 
@@ -85,6 +107,7 @@ Request rank_wishes(const GivenLists& given, const BuildEnvironment& environment
   const bool takes_list = given.is_foreign && given.own_flags.empty();
   wishes.push_back({Rule::kProject, kOwnFlagsOrigin, takes_list ? beneath_run : given.own_flags});
   if (given.is_foreign) inherit_projects_list(request);
+  request.is_for_elsewhere = environment.is_for_elsewhere;
   return request;
 }
 

@@ -22,7 +22,10 @@ struct BuildEnvironment {
   std::string torchs_nvcc;  ///< what torch's builder runs in place of its toolkit's; may be empty
   std::string nvcc_flags;   ///< those that nvcc adds by itself, and that no command line shows
   HostVariables hosts;
-  bool wants_cpu = false;  ///< by FORCE_CUDA, or by a switch of the project's own
+  // The rest is read only under `run`.
+  Strings scripts_variables;      ///< the names of those that the build script reads
+  std::string switch_for_cpu;     ///< the switch by which the user asks for no GPU code, if any
+  bool is_for_elsewhere = false;  ///< the command makes a wheel, and does not install it
 };
 
 BuildEnvironment read_build_environment();

@@ -29,9 +29,12 @@ void add_rulings(const Loading& loading, Json& json) {
 Json answer(const Strings& words) {
   Json json = Json::object();
   if (words == Strings{"begin"}) {
-    for (const auto& [name, value] : begin_session({}, {}, {})) json.set(name, value);
+    Wishes wishes;
+    for (const auto& [name, value] : begin_session(wishes, {}, {})) json.set(name, value);
   } else if (words.size() == 2 && words[0] == "summary") {
-    json.set("summary", summary_of(words[1], true));
+    json.set("summary", summary_of(words[1]));
+  } else if (words.size() == 4 && words[0] == "replace") {
+    json.set("refusal", refusal_to_replace(words[1], words[2], words[3]));
   } else if (words.size() == 5 && (words[0] == "before" || words[0] == "after")) {
     const Version version = parse_version(words[3]).value_or(Version{});
     const Loading loading = {words[1], words[2], version, words[4]};

@@ -12,6 +12,7 @@
 namespace torch_arch_guard::run {
 namespace {
 
+using Loading = BuiltModule::Loading;
 using session::Kind;
 using session::Note;
 
@@ -35,19 +36,22 @@ std::string gpu_names(const Machine& machine) {
   return join(names, "; ");
 }
 
-// The end of a module's line. Anything but good news goes to `details` in full.
-std::string prospects(const Manifest& manifest, const Json& facts, const Libtorch& torch,
-                      Strings& details) {
+// The end of the line of a module that cannot be imported; empty if it can. The cause goes to
+// `details`.
+std::string import_failure(const Manifest& manifest, const BuiltModule& built, Strings& details,
+                           bool& is_broken) {
+  const Libtorch& torch = built.torch;
   const std::string& now = torch.release.text;
   const std::string newer = torch_to_install(manifest);
   const std::optional<Version> nvcc = manifest.nvcc.version();
   const bool is_other_cuda =
       newer.empty() && nvcc && torch.cuda && match_of(*nvcc, *torch.cuda) == CudaMatch::kOtherMajor;
-  const bool lost_cuda = torch.cpu_only() && manifest.torch.text != now;
+  const bool lost_cuda = manifest.nvcc && torch.cpu_only() && manifest.torch.text != now;
   const bool is_other =
       is_other_cuda || lost_cuda || !other_torch_clause(manifest, torch.release).empty();
   if (is_other && !newer.empty()) return "needs " + newer;
   if (manifest.torch && !now.empty() && is_other) {
+    is_broken = true;
     add_once(details,
              concat({"It was built for torch ", printable(manifest.torch.text),
                      ", which the command then replaced with ", printable(now),
@@ -56,12 +60,28 @@ std::string prospects(const Manifest& manifest, const Json& facts, const Libtorc
                      reinstall_flag(false), " for pip or ", reinstall_flag(true), " for uv."}));
     return "needs building again";
   }
+  if (built.loading == Loading::kWorks || built.loading == Loading::kUnknown) return "";
+  const bool lacks_symbol = built.loading == Loading::kLacksSymbol;
+  // A library that is no Python module may get its symbols from whatever loads it.
+  is_broken = is_broken || (lacks_symbol && !manifest.no_import_hook);
+  add_once(details, concat({printable(built.error), "\nFix: ",
+                            lacks_symbol ? "add the source or library that defines it to the build"
+                                         : "put the directory of that library on LD_LIBRARY_PATH",
+                            ". torch-arch-guard doctor says more."}));
+  return manifest.no_import_hook ? "cannot be loaded by itself" : "cannot be imported";
+}
+
+// The end of any other module's line. Anything but good news goes to `details` in full.
+std::string prospects(const Manifest& manifest, const Json& facts, const BuiltModule& built,
+                      Strings& details) {
   const Machine machine = machine_from_json(facts["machine"]);
   if (machine.devices.empty()) return "no GPU here to run it";
   const Package package = package_of(manifest);
-  const Verdict verdict = judge(package, manifest.torch ? &torch : nullptr, machine);
+  const Verdict verdict =
+      judge(package, manifest.torch && built.torch.release ? &built.torch : nullptr, machine);
   if (verdict.problem == Problem::kNone) {
-    return concat({"runs on ", gpu_names(machine), machine.simulated ? " (simulated)" : ""});
+    return concat({built.loading == Loading::kWorks ? "runs on " : "has code for ",
+                   gpu_names(machine), machine.simulated ? " (simulated)" : ""});
   }
   const std::string where = facts["from_files"].is_true() ? "there" : "here";
   const std::string text = message(verdict);
@@ -72,8 +92,8 @@ std::string prospects(const Manifest& manifest, const Json& facts, const Libtorc
 }
 
 // A module that was built twice, as by `setup.py build develop`, comes once.
-Strings describe_modules(const std::vector<const Module*>& modules, const TorchReader& read_torch) {
-  std::map<std::string, Libtorch> torches;
+Strings describe_modules(const std::vector<const Module*>& modules, const ReadModule& read,
+                         bool& is_broken) {
   Strings blocks;
   for (const Module* module : modules) {
     const Manifest manifest = manifest_from_json(module->linked->facts);
@@ -84,14 +104,13 @@ Strings describe_modules(const std::vector<const Module*>& modules, const TorchR
     }
     Strings details = module->adaptations;
     std::string line = printable(module->planned->text) + ": ";
-    if (archs.empty()) {
-      line += "no GPU code";
-    } else {
-      const Json& facts = module->planned->facts;
-      const auto [torch, is_new] = torches.try_emplace(facts["torch"].text());
-      if (is_new && !torch->first.empty()) torch->second = read_torch(torch->first);
-      append(line, {to_spec(archs), ", ", prospects(manifest, facts, torch->second, details)});
+    const BuiltModule built = read(*module->planned, *module->linked);
+    std::string ending = import_failure(manifest, built, details, is_broken);
+    if (ending.empty() && !archs.empty()) {
+      ending = prospects(manifest, module->planned->facts, built, details);
     }
+    append(line,
+           {archs.empty() ? "no GPU code" : to_spec(archs), ending.empty() ? "" : ", ", ending});
     std::string block = indented(line, "  ");
     for (const std::string& detail : details) block += indented(detail, "      ");
     add_once(blocks, block);
@@ -101,7 +120,7 @@ Strings describe_modules(const std::vector<const Module*>& modules, const TorchR
 
 }  // namespace
 
-std::string summarise(const std::vector<Note>& notes, bool failed, const TorchReader& read_torch) {
+Summary summarise(const std::vector<Note>& notes, bool failed, const ReadModule& read) {
   std::map<std::string, Module> modules;
   std::vector<const Module*> built;
   Strings general;
@@ -123,8 +142,9 @@ std::string summarise(const std::vector<Note>& notes, bool failed, const TorchRe
   });
   const bool has_error = error != notes.end();
 
-  std::string text;
-  if (const Strings blocks = describe_modules(built, read_torch); !blocks.empty()) {
+  Summary summary;
+  std::string& text = summary.text;
+  if (const Strings blocks = describe_modules(built, read, summary.is_broken); !blocks.empty()) {
     text = concat({"torch-arch-guard: built ", decimal(static_cast<long long>(blocks.size())),
                    blocks.size() == 1 ? " module\n" : " modules\n", join(blocks, "")});
   }
@@ -133,11 +153,11 @@ std::string summarise(const std::vector<Note>& notes, bool failed, const TorchRe
     for (const std::string& line : general) text += indented(line, "      ");
   }
   for (const std::string& notice : notices) append(text, {"torch-arch-guard: ", notice, "\n"});
-  if (!has_error) return text;
+  if (!has_error) return summary;
   const Note* planned = modules[error->module].planned;
   append(text, {"torch-arch-guard: ", planned == nullptr ? "the build" : printable(planned->text),
                 " failed. The first error:\n", indented(error->text, "  ")});
-  return text;
+  return summary;
 }
 
 }  // namespace torch_arch_guard::run

@@ -5,15 +5,20 @@
 #include <vector>
 
 #include "host/session.hpp"
-#include "runtime/binary/libtorch.hpp"
+#include "run/built_modules.hpp"
 
+/// Words what `run` prints after a command. No I/O.
 namespace torch_arch_guard::run {
 
-using TorchReader = std::function<Libtorch(const std::string& root)>;
+using ReadModule =
+    std::function<BuiltModule(const session::Note& planned, const session::Note& linked)>;
 
-/// What was built, and the first error. Empty if nothing was built and nothing failed to be.
-/// `failed` says that the command did. No I/O.
-std::string summarise(const std::vector<session::Note>& notes, bool failed,
-                      const TorchReader& read_torch);
+struct Summary {
+  std::string text;        ///< empty if nothing was built, and nothing failed to be
+  bool is_broken = false;  ///< a module that was built surely cannot be imported
+};
+
+/// What was built, and the first error. `failed` says that the command did.
+Summary summarise(const std::vector<session::Note>& notes, bool failed, const ReadModule& read);
 
 }  // namespace torch_arch_guard::run

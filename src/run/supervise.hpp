@@ -1,15 +1,24 @@
 #pragma once
 
-#include <functional>
-
 #include "run/variables.hpp"
 
+/// Runs a command so that signals, job control and the terminal work as if nothing stood between
+/// it and its caller. Only Linux has these functions.
 namespace torch_arch_guard::run {
 
-/// Runs the command as if nothing stood in between: on the same terminal, and in the same process
-/// group. After it, and after `finally`, this process ends as the command did, by a signal too.
-/// Linux only.
-[[noreturn]] void supervise(const Strings& command, const Variables& variables,
-                            const std::function<void(bool failed)>& finally);
+/// How a command ended.
+struct Ending {
+  int exit_code = 0;
+  int signal = 0;  ///< the signal that killed it, if any
+
+  bool succeeded() const { return exit_code == 0 && signal == 0; }
+};
+
+/// Runs the command with these variables set, and waits for it. From then on this process blocks
+/// all signals, and keeps none of the files that it inherited open except standard error.
+Ending supervise(const Strings& command, const Variables& variables);
+
+/// Ends this process in the same way.
+[[noreturn]] void end_as(Ending ending);
 
 }  // namespace torch_arch_guard::run

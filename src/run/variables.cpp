@@ -1,10 +1,11 @@
 #include "run/variables.hpp"
 
 #include <algorithm>
+#include <string_view>
 
+#include "host/cmake_project.hpp"
 #include "host/folders.hpp"
 #include "host/layout.hpp"
-#include "host/process.hpp"
 #include "host/session.hpp"
 #include "host/strings.hpp"
 #include "plan/wishes.hpp"
@@ -34,36 +35,58 @@ std::string cmake_folder(const std::string& prefix) {
   return concat({prefix, layout::kCMakePackage, "/run"});
 }
 
-// Where a build folder has no toolchain file or another, ours does not get in by the environment,
-// and makes CMake 4.5 fail in try_compile.
-bool may_meet_other_toolchain(const Strings& command) {
-  const auto names_one = [](const std::string& word) {
-    return contains(word, "CMAKE_TOOLCHAIN_FILE") || contains(word, "--toolchain");
+// These wrappers start the program that follows their own options. It may be missing.
+Strings::const_iterator real_program(const Strings& command) {
+  const auto is_wrapper = [](const std::string& word) {
+    return is_one_of(name_of(word), {"env", "nice", "time", "timeout"});
   };
-  Strings folders = followed_by({"."}, entries_of("."));
-  for (const std::string& folder : entries_of("build")) folders.push_back(folder);
-  const auto is_built = [](const std::string& one) { return os::exists(one + "/CMakeCache.txt"); };
-  return !value_of("VCPKG_ROOT").empty() || names_one(read_text("CMakeLists.txt")) ||
-         std::any_of(command.begin(), command.end(), names_one) ||
-         std::any_of(folders.begin(), folders.end(), is_built);
+  if (!is_wrapper(command[0])) return command.begin();
+  return std::find_if(command.begin(), command.end(), [&](const std::string& word) {
+    return !(is_wrapper(word) || word[0] == '-' || is_digit(word[0]) || contains(word, "="));
+  });
+}
+
+bool is_cmake(const std::string& word) {
+  return name_of(word) == "cmake" && !find_program(word).empty();
+}
+
+// A script may take Torch_ROOT for the place of the user's own torch.
+bool reads_torch_root(const Strings& command) {
+  return std::any_of(command.begin(), command.end(), [](const std::string& word) {
+    const std::string script = ends_with(word, "sh") ? read_text(word) : "";
+    return contains(word, session::kTorchRoot) || contains(script, session::kTorchRoot);
+  });
 }
 
 void reach_cmake(Variables& variables, const std::string& folder, const Strings& command) {
-  variables.emplace_back("TORCH_ARCH_GUARD_RUN_CMAKE", folder);
-  const Strings path = os::search_path("PATH");
-  const auto has_cmake = [](const std::string& one) { return os::is_program(one + "/cmake"); };
-  if (std::any_of(path.begin(), path.end(), has_cmake)) {
+  variables.emplace_back(session::kCMakeVariable, folder);
+  // The current directory is often a build directory inside the project.
+  const CMakeProject project = read_cmake_project(os::exists("CMakeLists.txt") ? "." : "..");
+  const bool names_root = project.mentions(session::kTorchRoot) || reads_torch_root(command);
+  if (!os::environment(session::kTorchRoot) && !names_root) {
+    variables.emplace_back(session::kTorchRoot, folder + "/Torch");
+  }
+  // This is the only way into a shell script's configure before that has enabled CUDA.
+  if (project.requires_torch && !project.uses_arch_guard() && is_cmake("cmake")) {
     put_first(variables, "PATH", folder + "/bin");
   }
-  // The only way to a cmake that a shell script calls by its path.
-  const std::string ours = folder + "/toolchain.cmake";
-  const std::string theirs = value_of("CMAKE_TOOLCHAIN_FILE");
-  if (theirs == ours || may_meet_other_toolchain(command)) return;
-  variables.emplace_back("TORCH_ARCH_GUARD_RUN_TOOLCHAIN", theirs);
-  variables.emplace_back("CMAKE_TOOLCHAIN_FILE", ours);
 }
 
 }  // namespace
+
+std::string users_arch_list(const Strings& command) {
+  constexpr const char* kName = "TORCH_CUDA_ARCH_LIST";
+  // Under another `run`, that variable may hold what a script has set.
+  const bool is_nested = !session::folder().empty() && os::environment(session::kListVariable);
+  std::string list = value_of(is_nested ? session::kListVariable : kName);
+  std::string_view previous;
+  for (const std::string& word : command) {
+    if (starts_with(word, concat({kName, "="}))) list = after(word, "=");
+    if ((word == kName && previous == "-u") || word == concat({"--unset=", kName})) list.clear();
+    previous = word;
+  }
+  return list;
+}
 
 Variables variables_for(const std::string& session, const Wishes& wishes, const std::string& prefix,
                         const Strings& command) {
@@ -76,26 +99,27 @@ Variables variables_for(const std::string& session, const Wishes& wishes, const 
           "Fix: move it."});
   }
   if (!files.empty()) variables.emplace_back(kMachinesVariable, join(files, ":"));
-  if (session::folder().empty() || !os::environment(session::kListVariable)) {
-    variables.emplace_back(session::kListVariable, value_of("TORCH_CUDA_ARCH_LIST"));
-  }
+  variables.emplace_back(session::kListVariable, wishes.users_list);
   if (!wishes.arch.empty()) variables.emplace_back(session::kArchVariable, wishes.arch);
   const std::string startup = startup_folder(prefix);
   variables.emplace_back("TORCH_ARCH_GUARD_RUN_STARTUP", startup);
   put_first(variables, "PYTHONPATH", startup);
   reach_cmake(variables, cmake_folder(prefix), command);
-  // uv cannot be told to pass over its built wheels alone. Offline, it has nothing but its cache.
-  const bool is_offline = is_one_of(lowercase(value_of("UV_OFFLINE")), {"1", "true"}) ||
-                          std::count(command.begin(), command.end(), "--offline") > 0;
-  if (!is_offline && value_of("UV_LINK_MODE") != "symlink")
-    variables.emplace_back("UV_NO_CACHE", "1");
   return variables;
 }
 
+std::optional<UvCommand> uv_command_in(const Strings& command) {
+  auto program = real_program(command);
+  if (command.end() - program > 2 && program[1] == "-m") program += 2;
+  return parse_uv_command(command, program - command.begin());
+}
+
 Strings reached(Strings command, const std::string& prefix) {
-  if (!ends_with(command[0], "/cmake") || !os::is_program(command[0])) return command;
-  command[0].insert(0, "--real=");
-  return followed_by({cmake_folder(prefix) + "/bin/cmake"}, command);
+  const auto program = real_program(command);
+  if (program != command.end() && is_cmake(*program)) {
+    command.insert(program, {prefix + layout::kHelper, "cmake"});
+  }
+  return command;
 }
 
 }  // namespace torch_arch_guard::run

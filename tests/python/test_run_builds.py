@@ -52,20 +52,39 @@ old.extra_compile_args["cxx"] = ["-std=c++14"]
 
 def test_a_build_gets_the_plans_answers_and_a_program_the_truth(user, tmp_path):
     (tmp_path / "a100.json").write_text(cli("devices", "--json", env=simulated("A100")).stdout)
-    asks = "[(c := torch.cuda).is_available(), c.device_count(), os.getenv('FORCE_CUDA')]"
+    asks = "[(c := torch.cuda).is_available(), c.device_count(), os.getenv('FORCE_CUDA') == '1']"
     before = (
         f"print({asks}, c.get_device_capability(), c.get_device_properties(0).major, end=' ')\n"
     )
     before += "print(os.getenv('MY_FORCE_BUILD') == 'TRUE', os.getenv('SKIP_BUILD_CUDA')); exit()"
     folder = setup_project(tmp_path / "p", before=before)
     for options, expected in [
-        (("--arch", "8.6 9.0"), "[True, 2, '1'] (8, 6) 8 True None\n"),
-        (("--machine", tmp_path / "a100.json"), "[True, 1, '1'] (8, 0) 8 True None\n"),
+        (("--arch", "8.6 9.0"), "[True, 2, True] (8, 6) 8 True None\n"),
+        (("--machine", tmp_path / "a100.json"), "[True, 1, True] (8, 0) 8 True None\n"),
     ]:
         assert build(user, folder, None, options).stdout == expected
     code = f"import os, setuptools, torch.utils.cpp_extension; print({asks})"
     done = user.run(user.python, "-c", code, env=simulated("RTX 5090"), cwd=folder)
-    assert (done.stdout, summary(done)) == ("[False, 0, None]\n", "")
+    assert (done.stdout, summary(done)) == ("[False, 0, False]\n", "")
+
+
+ASKS_EVERYONE = """
+import subprocess, sys
+code = "import torch; print(torch.cuda.is_available())"
+print(torch.cuda.is_available(), flush=True)
+subprocess.run([sys.executable, "-c", code])
+if os.fork() == 0:
+    exec(code)
+    exit()
+os.wait()
+exit()
+"""
+
+
+def test_only_the_script_is_told_of_a_gpu_and_only_of_one_that_the_user_named(user, tmp_path):
+    folder = setup_project(tmp_path / "p", before=ASKS_EVERYONE)
+    assert build(user, folder, None).stdout == "False\nFalse\nFalse\n"
+    assert build(user, folder, None, TORCH_CUDA_ARCH_LIST="8.6").stdout == "True\nFalse\nFalse\n"
 
 
 def test_a_script_that_only_looks_like_a_setup_py_sees_the_truth(user, tmp_path):
@@ -144,17 +163,17 @@ def test_with_no_toolkit_it_stops_before_compiling(user, tmp_path):
     )
 
 
-def test_a_package_that_ends_up_without_gpu_code_is_reported(user, tmp_path):
-    extensions = 'cuda() if os.getenv("MY_CUDA_OPS") else named(CppExtension, "ops")'
-    extensions += ', named(Extension, "unrelated")'
-    folder = setup_project(tmp_path / "p", extensions)
-    text = summary(build(user, folder))
-    assert text.startswith("torch-arch-guard: built 1 module\n  ops: no GPU code\n")
-    assert text.endswith(
-        "foreign has CUDA sources, but was built with no GPU code.\n"
-        "Fix: see what its setup.py wants in MY_CUDA_OPS.\n"
-    )
+def test_an_extension_that_does_not_use_torch_is_left_alone(user, tmp_path):
+    folder = setup_project(tmp_path / "p", 'cuda(), named(Extension, "unrelated")')
+    assert summary(build(user, folder)).startswith("torch-arch-guard: built 1 module\n  ops: ")
     assert manifest(folder, "unrelated") is None
+
+
+def test_a_program_that_calls_setup_with_its_own_arguments(user, tmp_path):
+    script = setup_project(tmp_path / "p", "cuda()") / "setup.py"
+    script.write_text(script.read_text().replace("version=", "script_args=['build'], version="))
+    done = user.run(user.python, "setup.py", env=simulated("RTX 5090"), cwd=script.parent)
+    assert "ops: 12.0+PTX, runs on" in summary(done)
 
 
 STEERS = """
@@ -286,4 +305,6 @@ print(json.dumps([ops.standard, ops.__arch_manifest__["sass"], ops.__file__]))
 
     done = user.script(f"import torch; torch.ops.load_library({file!r})", env=simulated("T4"))
     assert f"\n  rm {shlex.quote(file)}\n" in summary(done)
-    assert load("T4")[0][1] == ["sm_75"]
+    (_, archs, other_file), _ = load("T4")
+    assert archs == ["sm_75"] and other_file != file
+    assert load("RTX 5090")[1] == "" and cuobjdump(file) == FOR_5090

@@ -1,11 +1,12 @@
 """`run` around the CMake build of a project that never adopted us."""
 
 import os
+import shlex
 import shutil
 
 import pytest
 from foreign_projects import copy_project, module_in
-from harness import CMAKE, PREFIX, cli_json, cuobjdump, run
+from harness import CLI, CMAKE, PREFIX, SITE, cli_json, cuobjdump, run
 from users import simulated, summary
 
 
@@ -32,13 +33,16 @@ def test_targets_in_a_subfolder(user, generator, tmp_path):
     built = folder / "build/ops"
     assert cuobjdump(module_in(built)) == {"sm_120", "compute_120"}
     assert cuobjdump(built / "libbystander.so") == {"sm_75"}
-    assert str(PREFIX) not in next(folder.glob("build/CMakeFiles/*/CMakeSystem.cmake")).read_text()
+    for file in (*folder.glob("build/CMakeFiles/*/CMakeSystem.cmake"), folder / "build/CMakeCache.txt"):
+        assert str(PREFIX) not in file.read_text()
     code = "import torch, ops; print(ops.standard)"
     assert user.plainly(user.python, "-c", code, cwd=built).stdout == "20\n"
     done = user.plainly(user.python, "-c", code, env=simulated("T4"), cwd=built)
     assert "ImportError: ops has no GPU code" in done.stderr
 
-    build(user, folder, "A100")
+    (folder / "CMakeLists.txt").touch()  # so the build tool configures again by itself
+    tool = "ninja" if generator == "Ninja" else "make"
+    user.run(tool, env=simulated("A100"), cwd=folder / "build", check=True)
     assert cuobjdump(module_in(built)) == {"sm_80", "compute_80"}
 
 
@@ -88,7 +92,7 @@ def test_a_projects_own_libtorch_and_toolchain_file_are_used(user, tmp_path):
         "cmake_minimum_required(VERSION 3.18)\n"
         'set(CMAKE_TOOLCHAIN_FILE "${CMAKE_SOURCE_DIR}/theirs.cmake" CACHE STRING "")\n'
         'project(p C)\nlist(APPEND CMAKE_PREFIX_PATH "${CMAKE_SOURCE_DIR}/own")\n'
-        "find_package(Torch)\n"
+        "find_package(Torch REQUIRED)\n"
     )
     done = build(user, tmp_path, "RTX 5090")
     assert "Their torch" in done.stdout and "Their toolchain" in done.stdout
@@ -100,8 +104,10 @@ def test_a_wrapper_that_looks_for_another_cmake(user, tmp_path):
         '#!/bin/sh\nPATH=$(echo "$PATH" | sed "s|${0%/*}:||") exec cmake "$@"\n'
     )
     (tmp_path / "cmake").chmod(0o755)
+    (tmp_path / "CMakeLists.txt").write_text("find_package(Torch REQUIRED)\n")
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    assert "cmake version" in user.run("cmake", "--version", env=env, timeout=60).stdout
+    done = user.run("sh", "-c", "command -v cmake; cmake --version", env=env, cwd=tmp_path, timeout=60)
+    assert done.stdout.startswith(f"{PREFIX}/") and "cmake version" in done.stdout
 
 
 BY_PATH = {
@@ -125,26 +131,67 @@ BY_PATH = {
 }
 
 
-@pytest.mark.parametrize("caller", BY_PATH)
-@pytest.mark.parametrize("folder_is", ["new", "configured", "given a toolchain"])
-def test_a_cmake_that_is_called_by_its_path(user, caller, folder_is, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.18)\nproject(p C)\ninclude(CheckIncludeFile)\n"
-        "unset(FOUND CACHE)\ncheck_include_file(stdio.h FOUND)\n"
-        'message(STATUS "Found: ${FOUND}, kept: ${KEPT}")\n'
+def with_a_torch_package(folder, before="", find="find_package(Torch REQUIRED PATHS own)"):
+    """That package, like torch's, reports the arch list, which shows whether `run` has come in."""
+    package = folder / "own/share/cmake/Torch"
+    package.mkdir(parents=True)
+    for name in ("lib", "include", "version.py"):
+        (folder / "own" / name).symlink_to(SITE / "torch" / name)
+    (package / "TorchConfig.cmake").write_text(
+        'set(TORCH_INSTALL_PREFIX own)\nmessage(STATUS "List: $ENV{TORCH_CUDA_ARCH_LIST}.")\n'
     )
-    cmake, words = shutil.which(CMAKE), ["-Bbuild", "-DKEPT=1"]
+    (folder / "own.cmake").write_text('message(STATUS "Their include")\n')
+    (folder / "CMakeLists.txt").write_text(
+        f"cmake_minimum_required(VERSION 3.18)\n{before}\nproject(p NONE)\n{find}\n"
+    )
+
+
+@pytest.mark.parametrize("caller", BY_PATH)
+@pytest.mark.parametrize("folder_is", ["new", "configured"])
+def test_a_cmake_that_is_called_by_its_path(user, caller, folder_is, tmp_path):
+    with_a_torch_package(tmp_path, find="if(ON)\nfind_package(Torch PATHS own)\nendif()")
+    cmake = shutil.which(CMAKE)
     if folder_is == "configured":
-        user.plainly(cmake, *words, cwd=tmp_path, check=True)
-        words.pop()
-    elif folder_is == "given a toolchain":
-        (tmp_path / "theirs.cmake").touch()
-        words.append(f"-DCMAKE_TOOLCHAIN_FILE={tmp_path / 'theirs.cmake'}")
-    done = user.run(*BY_PATH[caller](cmake, words), cwd=tmp_path, check=True)
-    assert "Found: 1, kept: 1" in done.stdout
-    was_reached = (tmp_path / "build/CMakeFiles/TorchArchGuard/door.cmake").exists()
-    assert was_reached == (caller != "a shell" or folder_is == "new")
-    assert "Found: 1, kept: 1" in user.plainly(cmake, "-Bbuild", cwd=tmp_path).stdout
+        user.plainly(cmake, "-Bbuild", cwd=tmp_path, check=True)
+    command = BY_PATH[caller](cmake, ["-Bbuild"])
+    done = user.run(*command, env=simulated("A100"), cwd=tmp_path, check=True)
+    if (caller, folder_is) == ("a shell", "configured"):
+        assert "List: .\n" in done.stdout and "run did not reach it" in summary(done)
+        fix = shlex.split(summary(done).splitlines()[-1])
+        done = user.plainly(CLI, *fix[1:], env=simulated("A100"), check=True)
+    assert "List: 8.0+PTX.\n" in done.stdout and summary(done) == ""
+    assert "List: .\n" in user.plainly(cmake, "-Bbuild", cwd=tmp_path, check=True).stdout
+
+
+@pytest.mark.parametrize("variable", ["TOP_LEVEL_INCLUDES", "INCLUDE_BEFORE"])
+@pytest.mark.parametrize("how", ["variable", "cache entry", "option"])
+def test_a_projects_own_includes_stay_in_force(user, variable, how, tmp_path):
+    name, file = f"CMAKE_PROJECT_{variable}", tmp_path / "own.cmake"
+    lines = {"variable": f"set({name} {file})", "cache entry": f'set({name} {file} CACHE PATH "")'}
+    with_a_torch_package(tmp_path, lines.get(how, ""))
+    options = [f"-D{name}={file}"] if how == "option" else []
+    done = user.run(CMAKE, "-Bbuild", *options, env=simulated("A100"), cwd=tmp_path, check=True)
+    assert "Their include" in done.stdout and "List: 8.0+PTX.\n" in done.stdout
+
+
+def test_torchs_real_package_under_an_option(user, tmp_path):
+    folder = copy_project(tmp_path / "p")
+    (folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(p CXX)\noption(WITH_CUDA Kernels OFF)\n"
+        "if(WITH_TORCH)\nfind_package(Torch REQUIRED)\n"
+        "find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)\n"
+        "python_add_library(ops MODULE WITH_SOABI module.cpp $<$<BOOL:${WITH_CUDA}>:kernel.cu>)\n"
+        "target_compile_definitions(ops PRIVATE MODULE=ops)\n"
+        'target_link_libraries(ops PRIVATE "${TORCH_LIBRARIES}")\nendif()\n'
+    )
+    options = ("-GNinja", "-DWITH_TORCH=1", f"-DCMAKE_PREFIX_PATH={SITE}/torch/share/cmake")
+    configure = (CMAKE, "-Bbuild", *options)
+    done = user.run(*configure, env=simulated("A100"), cwd=folder)
+    assert done.returncode == 1 and "p has CUDA sources, but was built with no" in summary(done)
+    for more in (["-DWITH_CUDA=OFF"], []):  # the build directory remembers the user's choice
+        user.run(*configure, *more, env=simulated("A100"), cwd=folder, check=True)
+    done = build(user, folder, "A100", *options, "-DWITH_CUDA=ON")
+    assert "ops: 8.0+PTX, runs on A100" in summary(done)
 
 
 def with_an_extension(folder, kernel="kernel.cu"):
@@ -184,7 +231,8 @@ def test_kernels_that_are_not_the_projects_stop_nothing(user, kernel, tmp_path):
 
 def test_native_becomes_an_arch_that_nvcc_knows(user, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.18)\nproject(p C)\nset(Torch_USED ON)\n"
+        "cmake_minimum_required(VERSION 3.18)\nproject(p C)\n"
+        'execute_process(COMMAND true -c "import torch")\n'
         "set(CMAKE_CUDA_ARCHITECTURES native)\n"
         'message(STATUS "Archs: ${CMAKE_CUDA_ARCHITECTURES}")\n'
     )

@@ -3,13 +3,14 @@
 import os
 import signal
 import subprocess
+import sys
 import zipfile
 
 import psutil
 import pytest
 from foreign_projects import copy_project, module_in, setup_project
 from harness import CLI, SITE, cuobjdump, run
-from users import User, simulated, summary
+from users import UV, User, simulated, summary
 
 FOR_5090 = {"sm_120", "compute_120"}
 
@@ -49,6 +50,13 @@ def test_a_wheel_cached_for_another_gpu_is_not_reused(user, installer, tmp_path)
     refusal = summary(user.script("import torch, ops", env=simulated("RTX 5090")))
     fix = next(line.split() for line in refusal.splitlines() if "arch-guard run -- " in line)
     assert (fix[3] == "uv") == installer.startswith("uv") and fix[-1] == "foreign==1.2"
+    if installer.startswith("uv"):
+        done = user.run(*command, env=simulated("T4"), check=True)
+        assert summary(done) == ""  # the cached wheel suits that GPU
+        # A script cannot safely be run twice, so there the wheel is only reported.
+        done = user.run("sh", "-c", '"$0" "$@"', *command, env=simulated("RTX 5090"))
+        assert done.returncode == 1 and "from a wheel that it built earlier" in summary(done)
+        assert "arch-guard run -- uv pip install" in summary(done)
     user.run(*command, env=simulated("RTX 5090"), check=True)
     assert cuobjdump(module_in(user.site)) == FOR_5090
 
@@ -80,6 +88,53 @@ def test_an_isolated_build_from_git_gets_this_environments_torch(user, installer
     )
 
 
+ASKS_FOR_TORCH = """import importlib.util, setuptools.build_meta
+def build_wheel(*args, **kwargs):
+    raise SystemExit("sees " + importlib.util.find_spec("torch").origin)
+build_editable = build_wheel
+"""
+
+
+@pytest.fixture(scope="module")
+def environments(tmp_path_factory):
+    """A project, with three environments that each have a torch of their own."""
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "backend.py").write_text(ASKS_FOR_TORCH)
+    backend(folder, "backend", "setuptools")
+    with open(folder / "pyproject.toml", "a") as file:
+        file.write('backend-path = ["."]\n[project]\nname = "p"\nversion = "1"\n')
+    (folder / ".python-version").write_text("{}.{}\n".format(*sys.version_info))
+    for name in (".venv", "active", "named"):
+        run(UV, "venv", "--python", sys.executable, folder / name, check=True)
+        (site,) = (folder / name).glob("lib/*/site-packages")
+        (site / "torch").mkdir()
+        (site / "torch/__init__.py").touch()
+    (folder / "active/conda-meta").mkdir()
+    return folder
+
+
+@pytest.mark.parametrize(
+    "command, variables, chosen",
+    [
+        ("pip install .", "", ".venv"),
+        ("pip install .", "VIRTUAL_ENV=active", "active"),
+        ("pip install .", "CONDA_PREFIX=active CONDA_DEFAULT_ENV=active", "active"),
+        ("pip install .", "VIRTUAL_ENV=active UV_PYTHON=named", "named"),
+        ("pip install . --target t -p named", "VIRTUAL_ENV=active", "named"),
+        ("sync --inexact", "CONDA_PREFIX=active CONDA_DEFAULT_ENV=active", ".venv"),
+        ("sync --inexact", "UV_PYTHON=named", ".venv"),
+        ("sync --inexact --active", "VIRTUAL_ENV=active", "active"),
+        ("run true", "VIRTUAL_ENV=active UV_PROJECT_ENVIRONMENT=named", "named"),
+        ("build --wheel", "VIRTUAL_ENV=active", "active"),
+    ],
+)
+def test_the_build_sees_the_torch_that_uv_installs_beside(environments, command, variables, chosen):
+    assignments = variables.replace("=active", f"={environments}/active").split()
+    start = ("env", "-uVIRTUAL_ENV", "-uCONDA_PREFIX", *assignments, CLI, "run", "--", UV)
+    done = run(*start, *command.split(), cwd=environments)
+    assert f"sees {environments / chosen}/lib/" in done.stderr, done.stderr
+
+
 def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):
     folder = setup_project(tmp_path / "p")
     torch = user.site / "torch"  # a copy made of links, with a version of its own
@@ -89,15 +144,16 @@ def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):
     done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder, check=True)
     assert "ops: 12.0+PTX, runs on" in summary(done)
     script = f"python setup.py build_ext && sed -i 's/2.16.1/2.17.0/' {torch}/version.py"
-    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder, check=True)
-    assert "ops: 12.0+PTX, needs building again" in summary(done)
+    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder)
+    assert done.returncode == 1 and "ops: 12.0+PTX, needs building again" in summary(done)
     assert "which the command then replaced with 2.17.0" in summary(done)
     edit = "s/2.17.0.*/2.17.1'/; s/'13.2'/'{}'/"
     for cuda, words in [("13.3", "runs on"), ("14.0", "needs building again")]:
         run("sed", "-i", "s/2.17.1/2.17.0/; s/'13.3'/'13.2'/", torch / "version.py", check=True)
         script = f'python setup.py build_ext && sed -i "{edit.format(cuda)}" {torch}/version.py'
-        done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder, check=True)
+        done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder)
         assert f"ops: 12.0+PTX, {words}" in summary(done)
+        assert (done.returncode == 0) == (words == "runs on")
 
 
 def test_develop(user, tmp_path):

@@ -6,7 +6,9 @@ import pty
 import signal
 import subprocess
 import sys
+import time
 
+import psutil
 import pytest
 from harness import CLI, cli, run
 
@@ -57,23 +59,94 @@ def test_the_terminal_is_the_commands_own():
 
 
 COUNT_SIGNALS = """
-import signal, sys
+import os, signal, sys
 number = int(sys.argv[1])
 signal.pthread_sigmask(signal.SIG_BLOCK, [number])
+exec(sys.argv[2])
 print(flush=True)
 signal.sigwait([number])
-sys.exit(12 if signal.sigtimedwait([number], 0.5) else 11)
+sys.exit(12 if signal.sigtimedwait([number], 0.3) else 11)
 """
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
-def test_a_signal_arrives_once(send, number):
-    command = [CLI, "run", "--", sys.executable, "-c", COUNT_SIGNALS, str(int(number))]
+@pytest.mark.parametrize("setup", ["", "os.setpgrp()", "os.setsid()"])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGWINCH, signal.SIGCHLD, signal.SIGRTMIN + 1]
+)
+def test_a_signal_arrives_once(send, setup, number):
+    command = [CLI, "run", "--", sys.executable, "-c", COUNT_SIGNALS, str(int(number)), setup]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
         process.stdout.readline()
         send(process.pid, number)
         assert process.wait(60) == 11
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def start_sleeper(*wrapper, tmp_path, **options):
+    """Returns `run`, and the process at the bottom of its command."""
+    command = [CLI, "run", "--", *wrapper, "sh", "-c", "echo $$; exec sleep 100"]
+    env = {**os.environ, "TMPDIR": str(tmp_path)}
+    process = psutil.Popen(command, stdout=subprocess.PIPE, env=env, **options)
+    sleeper = psutil.Process(int(process.stdout.readline()))
+    if wrapper:  # a second watcher joins the new process group
+        group = os.getpgid(sleeper.pid)
+        wait_until(lambda: sum(os.getpgid(one.pid) == group for one in process.children()) == 2)
+    return process, sleeper
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize(
+    "wrapper, send", [((), os.kill), ((), os.killpg), (("timeout", "100"), os.killpg)]
+)
+def test_signals_that_cannot_be_caught(wrapper, send, tmp_path):
+    process, sleeper = start_sleeper(*wrapper, tmp_path=tmp_path, start_new_session=True)
+    everyone = process.children(recursive=True)
+    send(process.pid, signal.SIGSTOP)
+    wait_until(lambda: sleeper.status() == psutil.STATUS_STOPPED)
+    send(process.pid, signal.SIGCONT)
+    wait_until(lambda: sleeper.status() != psutil.STATUS_STOPPED)
+    send(process.pid, signal.SIGKILL)
+    assert process.wait(60) == -signal.SIGKILL
+    wait_until(lambda: all(map(is_gone, everyone)))
+
+
+def test_it_stops_and_goes_on_with_its_command(tmp_path):
+    process, sleeper = start_sleeper(tmp_path=tmp_path, start_new_session=True)
+    sleeper.suspend()
+    wait_until(lambda: process.status() == psutil.STATUS_STOPPED)
+    sleeper.resume()
+    sleeper.terminate()
+    assert process.wait(60) == -signal.SIGTERM
+
+
+def test_a_group_that_the_command_makes_has_the_id_that_its_caller_knows(tmp_path):
+    process, sleeper = start_sleeper("timeout", "100", tmp_path=tmp_path)
+    os.killpg(process.pid, signal.SIGTERM)
+    assert process.wait(60) in (-signal.SIGTERM, 128 + signal.SIGTERM) and is_gone(sleeper)
+
+
+def test_a_signal_to_the_parent_reaches_the_caller():
+    script = 'trap "echo told" USR1; "$0" run -- sh -c \'kill -USR1 $PPID; sleep 0.5\'; echo $?'
+    assert run("sh", "-c", script, CLI).stdout == "told\n0\n"
+
+
+def test_a_reader_sees_the_command_close_its_output():
+    command = [CLI, "run", "--", "sh", "-c", "exec >&-; read line"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.read() == b"" and process.poll() is None
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL, signal.SIGPIPE])

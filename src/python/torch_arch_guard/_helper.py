@@ -13,9 +13,10 @@ import tempfile
 from pathlib import Path
 from typing import Any, Iterable
 
-from ._program import ArchGuardError, own_program
+from ._program import ArchGuardError, own_program, unfinished
 
 _HELPER = "libexec/torch-arch-guard/torch-arch-guard-configure"
+_TIMEOUT = 120
 
 
 def helper() -> Path:
@@ -39,11 +40,10 @@ def sources_folder() -> Path:
 
 def _run(*words: str, subject: str = "") -> str:
     try:
-        done = subprocess.run([str(helper()), *words], capture_output=True, timeout=120)
+        done = subprocess.run([str(helper()), *words], capture_output=True, timeout=_TIMEOUT)
     except subprocess.TimeoutExpired:
         raise ArchGuardError(
-            f"{subject}the GPU probe did not finish.\n"
-            "Fix: if the GPU driver is stuck, set TORCH_ARCH_GUARD_GPUS=none."
+            f"{subject}{unfinished(words[0], _TIMEOUT, asks_driver=words[0] == 'survey')}"
         ) from None
     complaint = done.stderr.decode("utf-8", "replace")
     if done.returncode:
@@ -55,6 +55,7 @@ def _run(*words: str, subject: str = "") -> str:
 def _ask(command: str, request: Iterable[tuple[str, object]], subject: str) -> Any:
     """A false value is sent as an empty one."""
     lines = [*request, ("cxx", host_compiler()[0]), ("msvc", os.name == "nt")]
+    lines += [("python", sys.executable)]
     lines += [("site", site) for site in sys.path]
     text = "\n".join(f"{key}={value or ''}".replace("\n", "\n ") for key, value in lines)
     with tempfile.TemporaryDirectory() as folder:
@@ -93,11 +94,13 @@ class Survey:
     # Only then are these known. src/configure/outlook.hpp describes them.
     planned_gpus: list[str]
     list_to_export: str
-    gpus_are_here: bool
-    wants_cpu: bool
+    simulates_gpus: bool
+    switches_to_turn_on: list[str]
+    switch_for_cpu: str
     expects_kernels: bool
     obstacle: str
     refusal: str
+    if_no_gpu_code: str
 
     def plan(self, name: str, request: Iterable[tuple[str, object]]) -> Any:
         known = {"torch": self.torch, "nvcc": self.nvcc, "chosen_host": self.host, "name": name}
@@ -119,7 +122,7 @@ def torch_folder() -> str:
 def survey(nvcc: str = "", *, foreign: bool = False, project: str = "") -> Survey:
     """Chooses the toolkit, unless `nvcc` names it. torch is read, not imported."""
     torch = torch_folder()
-    request = {"torch": torch, "python": sys.executable, "choose": 1, "nvcc": nvcc}
+    request = {"torch": torch, "choose": 1, "nvcc": nvcc}
     request.update(named_host=len(host_compiler()) > 1, foreign=foreign, project_folder=project)
     reply = _ask("survey", request.items(), "TorchArchGuard: ")
     found: Survey = from_reply(Survey, {**reply, "torch": torch, "foreign": foreign})
@@ -128,7 +131,12 @@ def survey(nvcc: str = "", *, foreign: bool = False, project: str = "") -> Surve
 
 def target_sites() -> list[str]:
     """Under `run`, the sys.path of the environment that an isolated build is for."""
-    return list(_ask("sites", [("python", sys.executable)], "TorchArchGuard: "))
+    return list(_ask("sites", [], "TorchArchGuard: "))
+
+
+def require_torch_to_stay() -> None:
+    """Under `run`, raises if the project's requirements would make uv replace this torch."""
+    _ask("pins", [("torch", torch_folder())], "")
 
 
 def note(kind: str, module: str, text: str) -> None:

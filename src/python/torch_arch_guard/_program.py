@@ -17,6 +17,15 @@ class ArchGuardError(RuntimeError):
     """Bad input, or the program is missing. The text gives the cause and the fix."""
 
 
+def unfinished(step: str, seconds: int, *, asks_driver: bool) -> str:
+    """The message for a program of ours that ran past its time limit."""
+    text = f'the step "{step}" did not finish within {seconds} s.\n'
+    text += "Fix: try again, once the machine and its file systems answer."
+    if asks_driver:
+        text += " If nvidia-smi hangs too, set TORCH_ARCH_GUARD_GPUS=none."
+    return text
+
+
 def prefixes() -> list[Path]:
     """Where bin, include and share may be: in a wheel's package, or above it in CMake's prefix."""
     # An editable install has two folders.

@@ -129,7 +129,7 @@ def build_guarded(
     # Machines with different GPUs may share a home folder, and each keeps its own build.
     identity = digest(recipe.manifest, recipe.definitions)
     if not given.get("build_directory"):
-        folder = Path(_builder._get_build_directory(name, False), identity)
+        folder = Path(inspect.unwrap(_builder._get_build_directory)(name, False), identity)
         folder.mkdir(exist_ok=True)
         given["build_directory"] = str(folder)
     work = _work_folder(given["build_directory"])

@@ -1,7 +1,6 @@
 // Plans for projects that never adopted us.
 
 #include "builders.hpp"
-#include "configure/uv.hpp"
 #include "plan/install_toolkit.hpp"
 #include "plan/plan.hpp"
 #include "plan/verify.hpp"
@@ -24,6 +23,19 @@ TEST(ForeignPlan, TheProjectsListIsOnlyAHint) {
   EXPECT_EQ(planned("8.0 9.0a", "9.0"), "9.0a");
   EXPECT_EQ(planned("8.0 9.0a", "12.0"), "12.0+PTX");
   EXPECT_EQ(planned("9.0a", "12.0"), "keep");
+}
+
+TEST(ForeignPlan, AWheelForOtherMachinesKeepsTheProjectsArchs) {
+  const auto for_wheel = [](const char* inherited, const char* users = "") {
+    Request request = {{{Rule::kUser, "--arch", users}}, "", images(inherited)};
+    request.is_for_elsewhere = true;
+    return to_spec(
+        make_plan(request, machine("12.0"), toolkit("13.0", "7.5 8.0 9.0 12.0"), nullptr).images);
+  };
+  EXPECT_EQ(for_wheel("6.0 7.5 9.0+PTX"), "7.5 9.0+PTX");
+  EXPECT_EQ(for_wheel("7.0+PTX 8.0 9.0"), "8.0+PTX 9.0");
+  EXPECT_EQ(for_wheel("3.7 6.0"), "12.0+PTX");
+  EXPECT_EQ(for_wheel("7.5 9.0", "8.0"), "8.0");
 }
 
 TEST(ForeignPlan, AKeptManifestAgreesWithItsFile) {
@@ -49,22 +61,6 @@ TEST(ForeignPlan, TheToolkitIsTorchsUnlessThatCannotServeOrBeInstalled) {
   EXPECT_EQ(toolkit_release_for(machine("9.0"), {11, 7}), version("11.8"));
   EXPECT_EQ(installable_release_for(machine("7.5"), {11, 1}), version("11.3"));
   EXPECT_EQ(toolkit_command(installable_release_for(machine("7.5"), {10, 2}), nullptr), "");
-}
-
-TEST(ForeignPlan, UvIsAskedWithTheOptionsThatChooseItsPython) {
-  const auto asked = [](const Strings& command) {
-    return join(uv_question(command, "/here"), " ");
-  };
-  EXPECT_EQ(asked({"uv", "pip", "install", "--system", "."}),
-            "uv python find --directory /here --system");
-  EXPECT_EQ(asked({"uv", "pip", "install", "-p", "/e/python", "."}),
-            "uv python find --directory /here -- /e/python");
-  EXPECT_EQ(asked({"uv", "run", "--project=a", "--", "x", "-p", "1"}),
-            "uv python find --directory /here --project a");
-  EXPECT_EQ(asked({"uv", "run", "--with", "b", "python", "-m", "x", "--project", "logs"}),
-            "uv python find --directory /here");
-  EXPECT_EQ(asked({"uv", "run", "--frozen", "train.py", "-p", "8"}),
-            "uv python find --directory /here");
 }
 
 }  // namespace

@@ -40,6 +40,14 @@ def _point_at_toolkit(found: Survey) -> None:
         os.environ["CXX"] = found.cxx
 
 
+def _reach_cmake() -> None:
+    """A script may start cmake through a shell or make, where no hook of Python's sees it."""
+    os.environ["TORCH_ARCH_GUARD_RUN_USES_TORCH"] = "1"
+    ours = os.environ["TORCH_ARCH_GUARD_RUN_CMAKE"] + "/bin"
+    if os.path.exists("CMakeLists.txt") and shutil.which("cmake") not in (None, f"{ours}/cmake"):
+        os.environ["PATH"] = ours + os.pathsep + os.environ["PATH"]
+
+
 def _note_uncaught_errors(found: Survey) -> None:
     report = sys.excepthook
 
@@ -47,6 +55,8 @@ def _note_uncaught_errors(found: Survey) -> None:
         text = "".join(traceback.format_exception_only(kind, error)).strip()
         if found.obstacle and re.search("CUDA|nvcc|NoneType", text):
             text = found.obstacle
+        elif not found.simulates_gpus and re.search("no NVIDIA driver|[Nn]o CUDA", text):
+            text += '\nFix: name the GPUs to build for, as in torch-arch-guard run --arch "8.0 9.0".'
         if not isinstance(error, KeyboardInterrupt):
             note("error", "", text[:2000])
         report(kind, error, trace)
@@ -60,14 +70,15 @@ def prepare() -> Survey | None:
     isolation.open_isolation()
     if not torch_folder():
         return None
+    _reach_cmake()
     found = look()
     _note_uncaught_errors(found)
-    if not found.planned_gpus or found.wants_cpu:
+    if not found.planned_gpus or found.switch_for_cpu:
         return None
     _point_at_toolkit(found)
     if found.list_to_export:  # src/host/session.hpp says why twice
         os.environ["TORCH_CUDA_ARCH_LIST"] = found.list_to_export
         os.environ["TORCH_ARCH_GUARD_RUN_ANSWER"] = found.list_to_export
-    for name in switches.turn_on(project.variables()) if found.expects_kernels else ():
+    for name in switches.turn_on(project.script().tree, found.switches_to_turn_on):
         note("adapted", "", f"set {name}={os.environ[name]}")
     return found

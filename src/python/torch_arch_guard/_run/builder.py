@@ -22,8 +22,33 @@ def take_over(builder: Any) -> None:
 
         return foreign_jit.build(builder, plain, args, kwargs)
 
-    builder._jit_compile = jit_compile
-    if BUILD in os.environ:
-        from . import foreign_setup
+    default_folder = builder._get_build_directory
 
-        foreign_setup.take_over(builder)
+    @functools.wraps(default_folder)
+    def get_build_directory(*args: Any, **kwargs: Any) -> str:
+        from . import foreign_jit
+
+        return foreign_jit.folder_for_these_gpus(default_folder(*args, **kwargs))
+
+    builder._jit_compile = jit_compile
+    builder._get_build_directory = get_build_directory
+    if BUILD in os.environ:
+        _take_over_setuptools(builder)
+        return
+
+    # A program may also call `setup` with arguments of its own.
+    start = builder.BuildExtension.__init__
+
+    @functools.wraps(start)
+    def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
+        _take_over_setuptools(builder)
+        start(self, *args, **kwargs)
+
+    builder.BuildExtension.__init__ = __init__
+
+
+@functools.lru_cache(maxsize=None)
+def _take_over_setuptools(builder: Any) -> None:
+    from . import foreign_setup
+
+    foreign_setup.take_over(builder)

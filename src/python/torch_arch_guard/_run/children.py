@@ -6,13 +6,15 @@ import functools
 import os
 import sys
 
+from .tracebacks import unseen
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Mapping
 
 
 def _mended(env: Mapping[str, str]) -> dict[str, str]:
-    """pip isolates a build by replacing PYTHONPATH, and puts the build's own cmake first."""
+    """pip isolates a build by replacing PYTHONPATH."""
     changes = {}
     startup = env.get("TORCH_ARCH_GUARD_RUN_STARTUP", "")
     path = env.get("PYTHONPATH", "")
@@ -21,36 +23,41 @@ def _mended(env: Mapping[str, str]) -> dict[str, str]:
     if startup and "pip._internal" in sys.modules:
         installer = "TORCH_ARCH_GUARD_RUN_INSTALLER"
         changes[installer] = env.get(installer, sys.executable)
-        cmake = env.get("TORCH_ARCH_GUARD_RUN_CMAKE", "") + "/bin"
-        if cmake in env.get("PATH", "").split(os.pathsep)[1:]:
-            changes["PATH"] = cmake + os.pathsep + env["PATH"]
     return changes
 
 
 def _through_our_cmake(command: Any, env: Mapping[str, str], cwd: Any) -> Any:
-    """Build backends call cmake by its path, which passes ours by."""
-    ours = env.get("TORCH_ARCH_GUARD_RUN_CMAKE", "") + "/bin/cmake"
+    """The helper passes on any call of cmake that does not configure a torch project."""
     if not isinstance(command, (list, tuple)) or not command:
         return command
-    real = os.fsdecode(command[0])
-    is_passed_by = real.endswith("/cmake") and real != ours and "TORCH_ARCH_GUARD_RUN_CMAKE" in env
-    if is_passed_by and os.access(os.path.join(os.fsdecode(cwd or ""), real), os.X_OK):
-        return [ours, f"--real={real}", *command[1:]]
-    return command
+    program = os.fsdecode(command[0]) if isinstance(command[0], (str, bytes, os.PathLike)) else ""
+    if os.path.basename(program) != "cmake" or "TORCH_ARCH_GUARD_RUN_CMAKE" not in env:
+        return command
+    from .._helper import helper
+
+    folders = [""] if os.sep in program else os.get_exec_path(env)
+    paths = (os.path.join(os.fsdecode(cwd or ""), folder, program) for folder in folders)
+    if any(os.path.isfile(path) and os.access(path, os.X_OK) for path in paths):
+        return [helper(), "cmake", *command]
+    return command  # so that Popen raises its usual error
 
 
 def keep_reaching(subprocess: Any) -> None:
     start = subprocess.Popen.__init__
 
     @functools.wraps(start)
+    @unseen
     def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
         env = os.environ if kwargs.get("env") is None else kwargs["env"]
         is_plain = len(args) <= 10 and all(isinstance(value, str) for value in env.values())
         changes = _mended(env) if is_plain else {}
         if changes:
             kwargs["env"] = {**env, **changes}
-        if is_plain and len(args) == 1 and not (kwargs.get("shell") or kwargs.get("executable")):
-            start(self, _through_our_cmake(args[0], env, kwargs.get("cwd")), **kwargs)
+        command = args[0] if len(args) == 1 else None
+        if is_plain and not (kwargs.get("shell") or kwargs.get("executable")):
+            command = _through_our_cmake(command, env, kwargs.get("cwd"))
+        if command is not None and command is not args[0]:
+            start(self, command, **kwargs)
             self.args = args[0]
         else:
             start(self, *args, **kwargs)

@@ -3,14 +3,31 @@
 from __future__ import annotations
 
 import inspect
+import os
 from typing import Any, Callable, Sequence
 
 from .. import jit
 from .._guard_code import GuardCodeError, is_guarded
 from .._helper import note
-from .._plan import Legacy, Options, is_cuda
+from .._plan import Legacy, Options, digest, is_cuda
 from .._program import ArchGuardError, several
 from . import answers
+
+
+def folder_for_these_gpus(default: str) -> str:
+    """Machines with different GPUs may share a home directory, so each kind gets its own builds.
+
+    Projects ask torch for this directory too, to see whether they have been built.
+    """
+    try:
+        found = answers.look()
+    except ArchGuardError:
+        return default  # the build reports it
+    if not found.planned_gpus:
+        return default
+    folder = os.path.join(default, digest(found.planned_gpus, found.nvcc))
+    os.makedirs(folder, exist_ok=True)
+    return folder
 
 
 def build(

@@ -13,6 +13,7 @@ from .._helper import note, torch_folder
 from .._plan import Legacy, Options
 from .._program import ArchGuardError
 from . import answers, project
+from .gpu_code import stop
 
 
 def _is_foreign(extension: Any) -> bool:
@@ -27,30 +28,15 @@ def _is_foreign(extension: Any) -> bool:
     )
 
 
-def _stop(module: str, message: str) -> Exception:
-    """setuptools prints this without a traceback."""
-    note("error", module, message)
-    error: Exception = importlib.import_module("distutils.errors").CompileError(message)
-    return error
-
-
-def _report_cpu_build(name: str, obstacle: str) -> None:
-    cause = f": {obstacle}" if obstacle else "."
-    switches = [one for one in project.variables() if "CUDA" in one and one != "CUDA_HOME"]
-    if switches and not obstacle:
-        cause += f"\nFix: see what its setup.py wants in {' or '.join(switches)}."
-    note("notice", "", f"{name} has CUDA sources, but was built with no GPU code{cause}")
-
-
 def _run(plain: Callable[[Any], None], command: Any) -> None:
     extensions = command.extensions or ()
     if not any(map(_is_foreign, extensions)):
         return plain(command)
     found = answers.look()
     builds_kernels = any(map(has_cuda, extensions))
-    stop = found.obstacle if builds_kernels else found.refusal
-    if stop:
-        raise _stop("", stop)
+    obstacle = found.obstacle if builds_kernels else found.refusal
+    if obstacle:
+        raise stop("", obstacle)
     # Projects set this for their authors' machines. Without it, compiles wait for memory.
     jobs = os.environ.get("MAX_JOBS", "")
     if jobs != project.USERS_JOBS and jobs.isdigit() and int(jobs) > (os.cpu_count() or 1):
@@ -60,8 +46,6 @@ def _run(plain: Callable[[Any], None], command: Any) -> None:
     finally:
         if jobs:
             os.environ["MAX_JOBS"] = jobs
-    if found.expects_kernels and not builds_kernels:
-        _report_cpu_build(command.distribution.get_name(), found.obstacle)
 
 
 def _steers_nvcc(builder: Any) -> bool:
@@ -99,7 +83,7 @@ def _build_extension(
             note("error", work, str(error))
             raise
         if isinstance(error, ArchGuardError) and not isinstance(error, GuardCodeError):
-            raise _stop(work, str(error)) from None
+            raise stop(work, str(error)) from None
         note("notice", "", aside + str(error))
         plain(command, extension)
 

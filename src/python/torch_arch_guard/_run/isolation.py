@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
@@ -36,6 +37,10 @@ def _load_among_its_own(loader: Any, sites: list[str]) -> None:
 
 
 def find(name: str) -> ModuleSpec | None:
+    # The other packages matter only to a build that uses torch.
+    uses_torch = "torch" in sys.modules or "TORCH_ARCH_GUARD_RUN_USES_TORCH" in os.environ
+    if not (uses_torch or name.startswith("torch")):
+        return None
     sites = open_isolation()
     spec = PathFinder.find_spec(name, sites) if sites else None
     if spec and name == "torch":

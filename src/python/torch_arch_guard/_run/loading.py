@@ -6,6 +6,8 @@ import os
 import sys
 from importlib.machinery import ExtensionFileLoader
 
+from .tracebacks import unseen
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
@@ -15,7 +17,7 @@ _said: set[str] = set()
 _silent_driver: list[str] = []  # its complaint; asking again would cost the deadline again
 
 
-def _has_fatbins(path: str) -> bool:
+def has_fatbins(path: str) -> bool:
     """Most libraries are no concern of ours, and asking the program about each would be slow."""
 
     def number(data: bytes, at: int, size: int) -> int:
@@ -51,7 +53,7 @@ def _ask(when: str, path: str) -> Any:
 
 
 def _ruling_before(path: str) -> Any:
-    if _silent_driver or not _has_fatbins(path):
+    if _silent_driver or not has_fatbins(path):
         return None
     variables = frozenset(os.environ.items())
 
@@ -127,6 +129,7 @@ def _checked(path: str, kind: type[Exception], load: Callable[[], Any]) -> Any:
 def watch_imports() -> None:
     create = ExtensionFileLoader.create_module
 
+    @unseen
     def create_module(self: Any, spec: Any) -> Any:
         return _checked(spec.origin or self.path, ImportError, lambda: create(self, spec))
 
@@ -137,6 +140,7 @@ def watch_ctypes(ctypes: Any) -> None:
     """torch.ops.load_library comes through here too."""
     open_library = ctypes._dlopen
 
+    @unseen
     def _dlopen(name: Any, *args: Any) -> Any:
         path = os.fsdecode(name) if isinstance(name, (str, bytes, os.PathLike)) else ""
         if os.sep not in path:  # only the loader knows which file that will be

@@ -1,4 +1,4 @@
-"""Makes torch.cuda describe the planned GPUs to a build."""
+"""Makes torch.cuda describe the GPUs that the user named, to the build script alone."""
 
 from __future__ import annotations
 
@@ -31,21 +31,22 @@ def _answer(cuda: Any, name: str, planned: Callable[..., Any]) -> None:
 
     @functools.wraps(real)
     def answer(*args: Any, **kwargs: Any) -> Any:
-        # torch itself would go on to use the GPU.
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        if caller.startswith("torch.") and caller != "torch.utils.cpp_extension":
-            return real(*args, **kwargs)
-        return planned(*args, **kwargs)
+        # torch itself, or another installed library, would go on to use the GPU.
+        caller = sys._getframe(1).f_globals
+        name, file = caller.get("__name__", ""), caller.get("__file__") or ""
+        is_library = name.startswith("torch.") or ("-packages/" in file and name != "__main__")
+        is_script = name == "torch.utils.cpp_extension" or not is_library
+        return (planned if is_script and project.is_build_script() else real)(*args, **kwargs)
 
     setattr(cuda, name, answer)
 
 
 def give(torch: Any) -> None:
-    found = prepare()
+    found = prepare() if project.is_build_script() else None
     # Some projects generate their sources, or keep them elsewhere.
-    if found is None or not (found.expects_kernels or project.names_cuda_extension()):
+    if found is None or not (found.expects_kernels or project.script().makes_cuda_extension):
         return
-    if found.gpus_are_here and torch.cuda.is_available():
+    if not found.simulates_gpus:
         return
     names = {one["capability"]: one["name"] for one in json.loads(found.machine)["devices"]}
     gpus = found.planned_gpus

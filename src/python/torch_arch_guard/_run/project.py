@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import sys
@@ -9,72 +10,81 @@ from pathlib import Path
 from typing import Any
 
 from . import switches
+from .script import Script
 from .startup import BUILD
 
-# This changes a build's variables, so it is stricter than the sieve in cmake/run/begin.cmake.
-_USES_TORCH = re.compile(r"\b(import|from)\s+torch\b|find_package\s*\(\s*Torch\b")
 _CALLS_SETUP = re.compile(
     r"from\s+(setuptools|distutils\.core|skbuild)\s+import\s+(\*|(\([^)]*|(.|\\\n)*)\bsetup\b)"
     r"|\b(setuptools|core|skbuild)\.setup\s*\("
 )
-_READS_VARIABLE = re.compile(
-    r"""(?:getenv\(|environ\.get\(|environ\[)\s*["'](\w+)["'](?:[^=\n]*==\s*["'](\w+)["'])?"""
+_BUILD_REQUIRES_TORCH = re.compile(
+    r"""(?m)^\s*requires\s*=\s*\[(\s|,|#.*\n|"[^"\n]*"|'[^'\n]*')*?["']torch\s*["'<>=!~;@]"""
 )
 
 USERS_JOBS = os.environ.get("MAX_JOBS", "")  #: read before the project's script runs
 
-_script = ""  #: the text of setup.py, or of what stands for it
+_text = ""  #: that of setup.py, or of the script that stands for it
+_process = 0  #: the id of the process that runs it
 
 
 def root() -> str:
     return os.environ[BUILD]
 
 
-def uses_torch() -> bool:
-    return _USES_TORCH.search(_script) is not None
+@functools.lru_cache(maxsize=None)
+def _read(text: str) -> Script:
+    return Script(text)
 
 
-def variables() -> dict[str, str]:
-    """Those that its script reads, each with the value that it is compared with, if any."""
-    return dict(_READS_VARIABLE.findall(_script))
+def script() -> Script:
+    return _read(_text)
+
+
+def is_build_script() -> bool:
+    """False in the programs that a build starts or forks, apart from CMake's own `python -c`."""
+    if "TORCH_ARCH_GUARD_RUN_CONFIGURING" in os.environ and sys.argv[0] == "-c":
+        return file_text(f"/proc/{os.getppid()}/comm") == "cmake\n"
+    return _process == os.getpid()
 
 
 def folder_with_sources() -> str:
-    """Empty outside a build, and where any kernels in that folder are somebody else's."""
-    is_for_cpu = "CppExtension(" in _script and not re.search(r"(?i)cuda|\.cu\b", _script)
-    return "" if is_for_cpu else os.environ.get(BUILD, "")
+    """Empty outside a build, and where any kernels in that directory are somebody else's."""
+    return "" if script().is_for_cpu else os.environ.get(BUILD, "")
 
 
-def names_cuda_extension() -> bool:
-    return "CUDAExtension" in _script
+def file_text(path: str) -> str:
+    return Path(path).read_text("utf-8-sig", "replace") if os.path.isfile(path) else ""
 
 
-def _text(path: str) -> str:
-    return Path(path).read_text("utf-8", "replace") if os.path.isfile(path) else ""
-
-
-def _begin(script: str) -> None:
-    global _script
-    if _script:
+def _begin(text: str, requires_torch: bool = False) -> None:
+    global _text, _process
+    if _process:
         return
-    _script = script
+    _text, _process = text, os.getpid()
     os.environ[BUILD] = os.getcwd()
-    switches.announce(variables())
-    if uses_torch():  # before its first line, which may read a variable
+    # The helper reads their values, for this build and for any CMake that it starts.
+    names = switches.variables_read_by(script().tree)
+    os.environ["TORCH_ARCH_GUARD_RUN_SWITCHES"] = " ".join(names)
+    # A script may read a variable before it imports torch. One that only may import torch is left
+    # as it is until it does.
+    if script().always_imports_torch or requires_torch:
         from . import answers
 
         answers.prepare()
 
 
 def begin_as_backend(backend: Any) -> None:
-    """Installers start a backend in the project's folder, from a script of their own."""
+    """Installers start a backend in the project's directory, from a script of their own."""
     main = os.path.basename(getattr(sys.modules["__main__"], "__file__", None) or "")
     if main in ("", "_in_process.py") and not hasattr(sys, "ps1"):
-        _begin(_text("setup.py") + _text("CMakeLists.txt"))
+        from . import backends
+
+        backends.watch(backend)
+        _begin(file_text("setup.py"), bool(_BUILD_REQUIRES_TORCH.search(file_text("pyproject.toml"))))
 
 
 def begin_if_setup_script() -> None:
     """Its arguments hold a command of setuptools'."""
-    script = _text("setup.py" if sys.argv[0] == "-c" else sys.argv[0])
-    if _CALLS_SETUP.search(script):
-        _begin(script)
+    text = file_text("setup.py" if sys.argv[0] == "-c" else sys.argv[0])
+    if _CALLS_SETUP.search(text):
+        _begin(text)

@@ -11,24 +11,26 @@ import sys
 import warnings
 from typing import Any
 
-from .._program import ArchGuardError, find_program
+from .._program import ArchGuardError, find_program, unfinished
 from . import startup
 
 _FOLDER = "TORCH_ARCH_GUARD_RUN"
+_TIMEOUT = 60
 
 
 def ask(*words: str) -> Any:
-    """src/cli/commands.hpp lists the questions."""
+    """src/run/protocol.hpp lists the questions."""
     command = [find_program(), "_session", *words]
     # Packages are looked for as this process would.
     path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
     env = {**os.environ, "PYTHONPATH": path} if words[0] == "after" else None
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, env=env, timeout=60
+            command, stdin=subprocess.DEVNULL, capture_output=True, env=env, timeout=_TIMEOUT
         )
     except subprocess.TimeoutExpired:
-        raise ArchGuardError("The GPU driver did not answer.") from None
+        text = unfinished(words[0], _TIMEOUT, asks_driver=words[0] in ("before", "after"))
+        raise ArchGuardError(text[0].upper() + text[1:]) from None
     if done.returncode:
         complaint = done.stderr.decode("utf-8", "replace").replace("torch-arch-guard: ", "")
         raise ArchGuardError(complaint.strip() or f"{command[0]} ended with {done.returncode}.")

@@ -6,6 +6,7 @@ import os
 import sys
 
 from . import loading
+from .tracebacks import unseen
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
@@ -20,7 +21,9 @@ _SETUP_COMMANDS |= {"bdist_wheel", "bdist_egg", "editable_wheel"}
 _AFTER = {
     "ctypes": "loading.watch_ctypes",
     "subprocess": "children.keep_reaching",
-    "pip._internal.cache": "pip_cache.pass_over_built_wheels",
+    "pip._internal.cache": "pip_hooks.skip_cached_extensions",
+    "pip._internal.commands.install": "pip_hooks.watch_installation",
+    "setuptools": "setup_commands.watch",
     "setuptools.build_meta": "project.begin_as_backend",
     "scikit_build_core.build": "project.begin_as_backend",
     "torch": "planned_gpus.give",
@@ -41,7 +44,7 @@ def _call(function: str, *args: Any) -> Any:
     try:
         return getattr(__import__(module, globals(), fromlist=[name], level=1), name)(*args)
     except Exception as error:
-        print(f"torch-arch-guard: run steps aside in {module}: {error!r}", file=sys.stderr)
+        print(f"torch-arch-guard: internal error in {module}: {error!r}; continuing without it", file=sys.stderr)
         return None
 
 
@@ -85,6 +88,7 @@ class _Watcher:
 def _follow(loader: Any, name: str) -> None:
     execute = loader.exec_module
 
+    @unseen
     def exec_module(module: Any) -> None:
         execute(module)
         if module.__name__ == name:  # a zip file has one loader for all of its modules

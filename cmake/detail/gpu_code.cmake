@@ -1,0 +1,62 @@
+# Under `run`, fails the configure of a project whose CUDA sources would all be left out.
+include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/inputs.cmake")
+
+function(_tag_targets_below out directory)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(inner DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(one IN LISTS inner)
+    _tag_targets_below(more "${one}")
+    list(APPEND targets ${more})
+  endforeach()
+  set(${out} "${targets}" PARENT_SCOPE)
+endfunction()
+
+# Whether the project's files show one of the traits of src/host/cmake_project.hpp.
+function(_tag_project_has out trait)
+  get_property(helper GLOBAL PROPERTY _TAG_HELPER)
+  execute_process(COMMAND "${helper}" project "${CMAKE_SOURCE_DIR}" OUTPUT_VARIABLE traits)
+  set(${out} OFF PARENT_SCOPE)
+  if(trait IN_LIST traits)
+    set(${out} ON PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Tells the helper the options from the command line or a preset, one of which may ask for no GPU
+# code. The project's option() overwrites the help text that shows this, so that name is remembered.
+function(_tag_announce_users_switches)
+  get_property(names DIRECTORY PROPERTY CACHE_VARIABLES)
+  foreach(name IN LISTS names)
+    get_property(help CACHE "${name}" PROPERTY HELPSTRING)
+    if(help MATCHES "command line" OR name STREQUAL "$CACHE{_TAG_SWITCH_FOR_CPU}")
+      if("${name}=$CACHE{${name}}" MATCHES "^[A-Za-z0-9_]+=[A-Za-z01]+$")
+        set(
+          ENV{TORCH_ARCH_GUARD_RUN_SWITCHES}
+          "$ENV{TORCH_ARCH_GUARD_RUN_SWITCHES} ${CMAKE_MATCH_0}"
+        )
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
+function(_tag_require_gpu_code)
+  get_property(switch GLOBAL PROPERTY _TAG_SWITCH_FOR_CPU)
+  get_property(failure GLOBAL PROPERTY _TAG_IF_NO_GPU_CODE)
+  set(_TAG_SWITCH_FOR_CPU "${switch}" CACHE INTERNAL "")
+  if("${failure}" STREQUAL "")
+    return()
+  endif()
+  _tag_targets_below(targets "${CMAKE_SOURCE_DIR}")
+  foreach(target IN LISTS targets)
+    _tag_cuda_sources(sources ${target})
+    # Objects come from FindCUDA or a command of the project's, and may hold kernels.
+    if(NOT sources STREQUAL "" OR sources_others MATCHES "\\.o(;|$)")
+      return()
+    endif()
+  endforeach()
+  # The .cu files of a project that never names one belong to something else.
+  _tag_project_has(has_kernels compiles_kernels)
+  if(has_kernels)
+    _tag_fail("${CMAKE_PROJECT_NAME} ${failure}")
+  endif()
+endfunction()

@@ -1,0 +1,14 @@
+# `torch-arch-guard run` names this directory in Torch_ROOT, so find_package(Torch) looks here first.
+# This file declines, and the search goes on with all of the project's own arguments. Nothing else
+# happens unless it then finds a torch, whose package begins by setting TORCH_INSTALL_PREFIX.
+set(PACKAGE_VERSION "none: torch-arch-guard run only watches this search")
+set(PACKAGE_VERSION_UNSUITABLE TRUE)
+if(DEFINED ENV{TORCH_ARCH_GUARD_RUN_CMAKE} AND NOT CMAKE_VERSION VERSION_LESS 3.24)
+  function(_tag_in_torchs_package variable access)
+    if(access STREQUAL "MODIFIED_ACCESS")
+      include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../enter.cmake")
+      _tag_enter_build()
+    endif()
+  endfunction()
+  variable_watch(TORCH_INSTALL_PREFIX _tag_in_torchs_package)
+endif()

@@ -1,0 +1,88 @@
+#include "host/uv_command.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "host/folders.hpp"
+#include "host/strings.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+bool is_global_option_with_value(std::string_view word) {
+  return is_one_of(word, {"--directory", "--project", "--cache-dir", "--config-file", "--color",
+                          "--allow-insecure-host"});
+}
+
+// `uv run` takes a command that has options of its own.
+bool starts_users_command(const std::string& previous, const std::string& word) {
+  const bool may_be_value = starts_with(previous, "-") && !contains(previous, "=");
+  return ends_with(word, ".py") || (!starts_with(word, "-") && !may_be_value);
+}
+
+}  // namespace
+
+bool is_for_torch(std::string_view requirement) {
+  return lowercase(requirement.substr(0, requirement.find_first_of(" <>=!~;[(@"))) == "torch";
+}
+
+bool UvCommand::names_torch() const {
+  return std::any_of(arguments.begin(), arguments.end(), [](const std::string& word) {
+    const bool is_wheel = starts_with(name_of(word), "torch-") && ends_with(word, ".whl");
+    return is_for_torch(word) || is_wheel || ends_with(word, "-package=torch");
+  });
+}
+
+Strings UvCommand::with_options(Strings argv, const Strings& options) const {
+  argv.insert(argv.begin() + static_cast<std::ptrdiff_t>(after_action), options.begin(),
+              options.end());
+  return argv;
+}
+
+bool UvCommand::has(Pieces options) const {
+  return std::any_of(arguments.begin(), arguments.end(), [&](const std::string& word) {
+    return is_one_of(word.substr(0, word.find('=')), options);
+  });
+}
+
+Strings UvCommand::values_of(Pieces options) const {
+  Strings values;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    for (const std::string_view option : options) {
+      std::string_view rest = arguments[i];
+      if (!take_prefix(rest, option)) continue;
+      if (rest.empty() && i + 1 < arguments.size()) {
+        values.push_back(arguments[i + 1]);
+      } else if (take_prefix(rest, "=") || (option.size() == 2 && !rest.empty())) {
+        values.emplace_back(rest);
+      }
+    }
+  }
+  return values;
+}
+
+std::string UvCommand::value_of(Pieces options) const {
+  const Strings values = values_of(options);
+  return values.empty() ? "" : values.back();
+}
+
+std::optional<UvCommand> parse_uv_command(const Strings& argv, std::size_t start) {
+  if (start >= argv.size() || name_of(argv[start]) != "uv") return std::nullopt;
+  UvCommand command;
+  for (std::size_t i = start + 1; i < argv.size(); ++i) {
+    const std::string& word = argv[i];
+    const bool is_operand = !starts_with(word, "-") && !is_global_option_with_value(argv[i - 1]);
+    if (is_operand && is_one_of(command.action, {"", "pip", "tool"})) {
+      append(command.action, {command.action.empty() ? "" : " ", word});
+      command.after_action = i + 1;
+    } else if (command.action == "run" &&
+               (word == "--" || starts_users_command(argv[i - 1], word))) {
+      break;
+    } else {
+      command.arguments.push_back(word);
+    }
+  }
+  return command;
+}
+
+}  // namespace torch_arch_guard

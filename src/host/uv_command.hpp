@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/support/text.hpp"
+
+/// Reads a command line of uv's. No I/O.
+namespace torch_arch_guard {
+
+struct UvCommand {
+  std::string action;          ///< such as "pip install", "sync" or "build"
+  std::size_t after_action{};  ///< the index in argv at which more options can be inserted
+  Strings arguments;           ///< all but the program, the action, and what `uv run` is to run
+
+  /// Whether it asks for torch by name, or as a wheel.
+  bool names_torch() const;
+  /// `argv`, which this was read from, with more options.
+  Strings with_options(Strings argv, const Strings& options) const;
+  bool has(Pieces options) const;
+  /// Each value that was given to one of these options, as in `-p x`, `-px` or `--python=x`.
+  Strings values_of(Pieces options) const;
+  /// The last of those; empty if there is none.
+  std::string value_of(Pieces options) const;
+};
+
+/// Empty unless the program, which is `argv[start]`, is uv.
+std::optional<UvCommand> parse_uv_command(const Strings& argv, std::size_t start = 0);
+
+/// Whether a requirement, such as "torch>=2", is for torch.
+bool is_for_torch(std::string_view requirement);
+
+}  // namespace torch_arch_guard
