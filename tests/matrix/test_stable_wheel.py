@@ -23,7 +23,7 @@ def wheel(scratch):
     return build_wheel(scratch / "my_ops", env)[0]
 
 
-@pytest.mark.parametrize("torch", ["2.11.0", "2.16.0"])
+@pytest.mark.parametrize("torch", ["2.10.0", "2.16.0"])
 @pytest.mark.parametrize("python", ["3.11", "3.14"])
 def test_it_computes_and_guards(wheel, scratch, tmp_path, python, torch):
     base = sys.executable
