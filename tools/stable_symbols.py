@@ -1,22 +1,31 @@
 """Writes the tables of Python's and torch's stable symbols: python -m tools.stable_symbols
 
-It reads the abi3info package and the headers of the torch that `./dev test` installs.
+It reads the abi3info package, and the first wheel of each minor release of torch from 2.9 to the
+newest in tools/torch_builds.py. Each wheel is downloaded, read and deleted before the next.
 """
 
 from __future__ import annotations
 
+import fnmatch
 import importlib
 import re
+import tempfile
 import textwrap
+import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Dict, List, Tuple
 
-from tools import environment
-from tools.shell import ROOT, run
+from tools import toolchains
+from tools.shell import CACHE, ROOT, StepError, run
+from tools.torch_builds import PYPI, fetched, numbers, platforms, remembered
 
 Table = Dict[Tuple[int, int], List[str]]
 DATA = ROOT / "src/data"
-_FIRST_DATED_MINOR = 10
+_FIRST_STABLE_MINOR = 9
+_C_HEADERS = ("torch/csrc/stable/c", "torch/csrc/inductor/aoti_torch")
+_LIBRARIES = "lib/libtorch*.so"
+_FUNCTION = re.compile(r"\b((?:aoti_)?torch_\w+)\s*\(")
 
 
 def python_symbols() -> Table:
@@ -27,22 +36,41 @@ def python_symbols() -> Table:
     return table
 
 
-def torch_symbols(include: Path) -> Table:
-    """Asks the preprocessor what the C headers declare for each TORCH_TARGET_VERSION."""
-    shims = include / "torch/csrc/inductor/aoti_torch"
-    headers = [include / "torch/csrc/stable/c/shim.h"]
-    headers += [shims / f"generated/c_shim_{kind}.h" for kind in ("aten", "cpu", "cuda")]
-    command = ["g++", "-std=c++20", "-E", "-DUSE_CUDA", f"-I{include}", "-xc++", "/dev/null"]
-    command += [f"-include{header}" for header in headers]
-    known = re.findall(r"_2_(\d+)_0 ", (include / "torch/csrc/stable/version.h").read_text())
+def torch_symbols_in(torch: Path) -> set[str]:
+    """The C functions that the torch package in this directory offers to extensions."""
+    headers = [
+        path for folder in _C_HEADERS for path in (torch / "include" / folder).rglob("*shim*.h")
+    ]
+    declared = {path: set(_FUNCTION.findall(path.read_text())) for path in headers}
+    listing = run("nm", "--dynamic", "--defined-only", *torch.glob(_LIBRARIES), capture=True)
+    exported = set(listing.split())
+    names = {name for name in exported if name.startswith("aoti_torch_")}
+    for path, functions in declared.items():
+        # A CUDA wheel has the headers of the other backends, but not their code.
+        names |= functions if path.stem.endswith(("_mps", "_xpu")) else functions & exported
+    return names
+
+
+def _read_release(minor: int) -> list[str]:
+    fetch = partial(toolchains.wheel, f"torch==2.{minor}.0", "3.12", *platforms("x86_64"))
+    with fetched(fetch) as wheel, tempfile.TemporaryDirectory(dir=CACHE) as work:
+        patterns = [f"torch/{_LIBRARIES}", *(f"torch/include/{one}/*" for one in _C_HEADERS)]
+        with zipfile.ZipFile(wheel) as archive:
+            for pattern in patterns:
+                archive.extractall(work, fnmatch.filter(archive.namelist(), pattern))
+        return sorted(torch_symbols_in(Path(work) / "torch"))
+
+
+def torch_symbols() -> Table:
+    """Dates each function by the first wheel that has it. The headers leave some undated."""
     table: Table = {}
     earlier: set[str] = set()
-    for minor in range(_FIRST_DATED_MINOR - 1, max(map(int, known)) + 1):
-        text = run(*command, f"-DTORCH_TARGET_VERSION=0x02{minor:02x}{0:012}", capture=True)
-        declared = set(re.findall(r"\b((?:aoti_)?torch_\w+)\s*\(", text))
-        if minor >= _FIRST_DATED_MINOR:
-            table[2, minor] = list(declared - earlier)
-        earlier |= declared
+    for minor in range(_FIRST_STABLE_MINOR, numbers(PYPI[0][0])[1] + 1):
+        names = set(remembered(f"torch-2.{minor}.0-symbols", partial(_read_release, minor)))
+        if lost := earlier - names:
+            raise StepError(f"torch 2.{minor} has lost {' '.join(sorted(lost))}")
+        table[2, minor] = list(names - earlier)
+        earlier = names
     return table
 
 
@@ -55,20 +83,16 @@ def _rows(source: str, table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def tables() -> dict[Path, str]:
-    torch = torch_symbols(environment.site_packages() / "torch/include")
-    return {
-        DATA / "stable_python.inc": _rows(
-            "Python's stable ABI by release, from CPython's Misc/stable_abi.toml through abi3info.",
-            python_symbols(),
-        ),
-        DATA / "stable_torch.inc": _rows(
-            "What torch's C headers have gained, by release. Older names start with aoti_torch_.",
-            torch,
-        ),
-    }
+def python_table() -> str:
+    source = "Python's stable ABI by release, from CPython's Misc/stable_abi.toml through abi3info."
+    return _rows(source, python_symbols())
+
+
+def torch_table() -> str:
+    source = "torch's C functions, each under the first release whose wheel on PyPI has it."
+    return _rows(source, torch_symbols())
 
 
 if __name__ == "__main__":
-    for path, text in tables().items():
-        path.write_text(text)
+    (DATA / "stable_python.inc").write_text(python_table())
+    (DATA / "stable_torch.inc").write_text(torch_table())

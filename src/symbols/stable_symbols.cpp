@@ -50,7 +50,11 @@ std::optional<Version> stable_in_python_since(std::string_view symbol) {
 
 std::optional<Version> stable_in_torch_since(std::string_view symbol) {
   const std::optional<Version> release = added_in<kStableInTorch>(symbol);
-  return !release && starts_with(symbol, "aoti_torch_") ? Version{} : release;
+  if (release) return *release == kStableInTorch[0].release ? Version{} : *release;
+  if (!starts_with(symbol, "aoti_torch_")) return std::nullopt;
+  // No release in the table has it, so it came later.
+  const Version newest = std::rbegin(kStableInTorch)->release;
+  return Version{newest.major, newest.minor + 1};
 }
 
 Version newest_known_python() { return std::rbegin(kStableInPython)->release; }

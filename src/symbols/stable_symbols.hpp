@@ -18,7 +18,8 @@ bool is_torch_symbol(std::string_view symbol);
 
 /// Empty for one that the stable ABI lacks.
 std::optional<Version> stable_in_python_since(std::string_view symbol);
-/// 0.0 for one that is older than torch 2.10, whose headers began to date them.
+/// The result is 0.0 for a symbol that torch 2.9, the first with a stable ABI, already had. An
+/// `aoti_torch_` name that no known release has counts as needing the release after those.
 std::optional<Version> stable_in_torch_since(std::string_view symbol);
 
 /// A later Python may have stable symbols that are not known here.

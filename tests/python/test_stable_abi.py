@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 import pytest
-from harness import PREFIX, PROJECTS, Project, cli, cli_json, fake_driver, run
+from harness import PREFIX, PROJECTS, SITE, Project, cli, cli_json, fake_driver, run
 from setup_projects import PACKAGE, SetupProject, build_wheel, cached_compiles, run_paths
 
 from tools import stable_symbols
@@ -201,5 +201,8 @@ load("tied", ["extra.cpp"], stable_abi=True, is_python_module=False)
 
 
 def test_the_tables_are_those_of_their_sources():
-    for path, text in stable_symbols.tables().items():
-        assert path.read_text() == text
+    """The matrix checks the dates of torch's table, which takes a wheel of each release."""
+    assert (stable_symbols.DATA / "stable_python.inc").read_text() == stable_symbols.python_table()
+    rows = (stable_symbols.DATA / "stable_torch.inc").read_text().partition("{{")[2]
+    listed = {word for word in rows.replace('"', " ").split() if "torch_" in word}
+    assert listed == stable_symbols.torch_symbols_in(SITE / "torch")

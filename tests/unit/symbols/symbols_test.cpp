@@ -79,6 +79,24 @@ TEST(Ties, Pe) {
        {importing("cudart64_102.dll", "cudaFree"), "||10.2"}});
 }
 
+TEST(Ties, TorchsFunctionsAreDatedEvenWhereItsHeadersAreSilent) {
+  const auto breach = [](const char* symbol, Version oldest) {
+    Imports imports;
+    imports.symbols = {symbol};
+    return torch_breach(ties_of("m", imports), oldest);
+  };
+  for (const char* symbol :
+       {"aoti_torch_cuda_caching_allocator_raw_alloc",
+        "aoti_torch_cuda_caching_allocator_raw_delete", "aoti_torch_delete_c10_value_object",
+        "aoti_torch_int64_to_ivalue", "aoti_torch_str_to_ivalue", "aoti_torch_strlist_to_ivalue",
+        "aoti_torch_tensor_to_ivalue"}) {
+    EXPECT_EQ(breach(symbol, {2, 9}), concat({"needs torch 2.10, not 2.9, for ", symbol}));
+    EXPECT_EQ(breach(symbol, {2, 10}), "");
+  }
+  EXPECT_EQ(breach("aoti_torch_get_dim", {2, 9}), "");
+  EXPECT_TRUE(starts_with(breach("aoti_torch_of_a_later_release", {2, 16}), "needs torch 2."));
+}
+
 TEST(Ties, Elf) {
   const auto importing = [](const std::vector<Symbol>& list) { return elf(symbols(11, list)); };
   expect_each(breaches_of,
