@@ -207,14 +207,22 @@ def read_companion(package: str, version: str, cpu: str) -> Facts:
         return {"requires": required(archive, "torch"), "version.py": source}
 
 
+def read_cxx11_abis(library: Path) -> str:
+    """The values of torch's _GLIBCXX_USE_CXX11_ABI under which an extension loads."""
+    imports = run("nm", "--dynamic", "--undefined-only", library, capture=True)
+    if not (cpp_calls := re.findall(r"_ZNK?(?:3c10|2at|5torch)\w+", imports)):
+        return "0 1"  # it keeps to torch's C functions
+    return "1" if any("cxx11" in name for name in cpp_calls) else "0"
+
+
 def read_xformers(version: str) -> Facts:
     fetch = partial(wheel, f"xformers=={version}", "3.11", *platforms("x86_64"))
     with fetched(fetch) as path, zipfile.ZipFile(path) as archive:
         cuda = json.loads(archive.read("xformers/cpp_lib.json"))["version"]["cuda"]
         _, _, torch = required(archive, "torch") or ("", "", "")
         with largest_member(archive, re.compile(r"^xformers/_C\.so$")) as library:
-            archs = read_archs(library)
-    return {"torch": torch, "cuda": str(cuda // 100), "archs": archs}
+            archs, abis = read_archs(library), read_cxx11_abis(library)
+    return {"torch": torch, "cuda": str(cuda // 100), "cxx11_abis": abis, "archs": archs}
 
 
 def numbers(version: str) -> list[int]:
@@ -307,8 +315,9 @@ def conda_row(torch: str, cuda: str, vision: str, cudnn: str) -> str:
 
 
 def xformers_row(version: str) -> str:
-    facts = remembered(f"xformers-{version}", partial(read_xformers, version))
-    return row("xformers", version, facts["torch"], facts["torch"], facts["cuda"], facts["archs"])
+    facts = remembered(f"xformers-{version}-x86_64", partial(read_xformers, version))
+    columns = ("torch", "torch", "cuda", "cxx11_abis", "archs")
+    return row("xformers", version, *(facts[column] for column in columns))
 
 
 def main() -> None:

@@ -64,7 +64,7 @@ void name_nearest_release(Host host, const Targets& targets, Advice& advice) {
   host.demands.torch.clear();
   const TorchBuild* nearest = nullptr;
   for (const TorchBuild* build : candidates(host, targets, Fit::kNative, {})) {
-    if (!cudnn_serves(*build, targets)) continue;
+    if (!libraries_support(host, *build, targets)) continue;
     if (nearest == nullptr || build->release() >= pinned) nearest = build;
   }
   if (nearest == nullptr) return;
@@ -90,6 +90,28 @@ void explain_gap(const Host& host, Arch gpu, Advice& advice) {
         to_string(gpu), ". Update to ", driver_for(needs), " or newer, and ask again."});
 }
 
+// If even the best choice has an NVRTC that rejects a GPU, this says what would lead to a better
+// one.
+void explain_nvrtc(const Host& host, const Targets& targets, const Choice& best, Advice& advice) {
+  if (best.nvrtc_rejects.empty()) return;
+  const std::string& pin = host.demands.torch;
+  note(advice, {"No prebuilt torch ", pin, pin.empty() ? "" : " ", "that runs here fully supports ",
+                listed(targets, " and "), ", because its NVRTC is older than the GPU."});
+  Targets with_any_driver = targets;
+  for (Target& target : with_any_driver) target.driver.reset();
+  std::optional<Version> needs;
+  for (const TorchBuild* build : candidates(host, with_any_driver, Fit::kNative, {})) {
+    if (!libraries_support(host, *build, targets)) continue;
+    needs = std::min(needs.value_or(build->oldest_driver), build->oldest_driver);
+  }
+  if (needs) {
+    note(advice,
+         {"For a build that does, update to ", driver_for(*needs), " or newer, and ask again."});
+  } else if (!pin.empty()) {
+    name_nearest_release(host, targets, advice);
+  }
+}
+
 void advise_apart(const Host& host, const Targets& targets, Advice& advice) {
   const std::vector<Arch> gpus = gpus_of(targets);
   if (gpus.size() > 1) {
@@ -104,6 +126,7 @@ void advise_apart(const Host& host, const Targets& targets, Advice& advice) {
     const std::vector<Choice> choices = choose_builds(host, alike);
     if (!choices.empty()) {
       advice.choices.push_back(choices.front());
+      explain_nvrtc(host, alike, choices.front(), advice);
       continue;
     }
     explain_gap(host, *gpu, advice);
@@ -160,7 +183,11 @@ Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* pyt
         choose_builds(host, {}, machines.empty() ? std::nullopt : machines[0].driver_cuda());
   } else if (!targets.empty()) {
     advice.choices = choose_builds(host, targets);
-    if (advice.choices.empty()) advise_apart(host, targets, advice);
+    if (advice.choices.empty()) {
+      advise_apart(host, targets, advice);
+    } else {
+      explain_nvrtc(host, targets, advice.choices.front(), advice);
+    }
   }
   return advice;
 }

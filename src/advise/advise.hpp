@@ -22,13 +22,14 @@ struct Demands {
 
 struct Choice {
   const TorchBuild* build = nullptr;
-  std::string torch;            ///< the build's version, or the patch of it that was demanded
-  Version python;               ///< that it will run under; 0.0 if that is left open
-  std::vector<Arch> gpus;       ///< those that it serves
-  std::string command;          ///< on Windows, for cmd
-  std::string command_lines;    ///< indented, for each of the platform's shells
-  std::string toolkit;          ///< what building extensions for it takes
-  std::string toolkit_command;  ///< empty if no installer has that toolkit
+  std::string torch;                ///< the build's version, or the patch of it that was demanded
+  Version python;                   ///< that it will run under; 0.0 if that is left open
+  std::vector<Arch> gpus;           ///< those that it serves
+  std::vector<Arch> nvrtc_rejects;  ///< those of them on which its run-time compilation fails
+  std::string command;              ///< on Windows, for cmd
+  std::string command_lines;        ///< indented, for each of the platform's shells
+  std::string toolkit;              ///< what building extensions for it takes
+  std::string toolkit_command;      ///< empty if no installer has that toolkit
   Strings notes;
 };
 

@@ -2,6 +2,7 @@
 #include <set>
 #include <tuple>
 
+#include "advise/nvrtc.hpp"
 #include "advise/steps.hpp"
 #include "runtime/arch/releases.hpp"
 
@@ -11,15 +12,21 @@ namespace {
 constexpr std::size_t kMostChoices = 3;
 constexpr Arch kXavier = {72};
 
-bool is_whole(const TorchBuild& build, const Targets& targets) {
-  return cudnn_serves(build, targets) && (!build.torchvision.empty() || build.jetpack);
+bool cudnn_serves(const TorchBuild& build, const Targets& targets) {
+  return std::all_of(targets.begin(), targets.end(),
+                     [&](const Target& target) { return build.cudnn_serves(target.gpu); });
+}
+
+bool is_whole(const Host& host, const TorchBuild& build, const Targets& targets) {
+  return libraries_support(host, build, targets) && (!build.torchvision.empty() || build.jetpack);
 }
 
 // Greater is better. A build that was read, and so needs no index but the usual, goes before a
 // newer one, unless that would cost NumPy 2.
 auto merit(const Host& host, const TorchBuild& build, const Targets& targets) {
   const bool is_recent = build.release() >= kFirstTorchForNumpy2;
-  return std::tuple(cudnn_serves(build, targets), is_whole(build, targets), host.fits_python(build),
+  return std::tuple(cudnn_serves(build, targets), rejected_by_nvrtc(host, build, targets).empty(),
+                    is_whole(host, build, targets), host.fits_python(build),
                     host.python != nullptr && !makes_environment(host, build),
                     build.is_conda_package() && host.has_condas_torch(), is_recent,
                     is_recent && build.read_from_binary, build.release(), build.read_from_binary);
@@ -29,7 +36,7 @@ auto merit(const Host& host, const TorchBuild& build, const Targets& targets) {
 bool outdoes(const Host& host, const TorchBuild& chosen, const TorchBuild& other,
              const Targets& targets) {
   if (chosen.release() < other.release()) return false;
-  if (is_whole(chosen, targets) && !is_whole(other, targets)) return true;
+  if (is_whole(host, chosen, targets) && !is_whole(host, other, targets)) return true;
   if (host.fits_python(chosen) && !host.fits_python(other)) return true;
   return chosen.cuda.major == other.cuda.major &&
          chosen.is_conda_package() == other.is_conda_package() &&
@@ -62,9 +69,17 @@ Fit worst_fit(const TorchBuild& build, const Targets& targets) {
   return worst;
 }
 
-bool cudnn_serves(const TorchBuild& build, const Targets& targets) {
-  return std::all_of(targets.begin(), targets.end(),
-                     [&](const Target& target) { return build.cudnn_serves(target.gpu); });
+std::vector<Arch> rejected_by_nvrtc(const Host& host, const TorchBuild& build,
+                                    const Targets& targets) {
+  std::vector<Arch> rejected;
+  for (const Arch gpu : gpus_of(targets)) {
+    if (!nvrtc_accepts(torch_version(host, build), build.cuda, gpu)) rejected.push_back(gpu);
+  }
+  return rejected;
+}
+
+bool libraries_support(const Host& host, const TorchBuild& build, const Targets& targets) {
+  return cudnn_serves(build, targets) && rejected_by_nvrtc(host, build, targets).empty();
 }
 
 std::vector<Arch> gpus_of(const Targets& targets) {

@@ -5,6 +5,8 @@
 namespace torch_arch_guard::advising {
 namespace {
 
+constexpr Version kFirstTorchToCompileProd = {1, 12};
+
 void add_environment_notes(const Host& host, Choice& choice) {
   const TorchBuild& build = *choice.build;
   if (host.python == nullptr) {
@@ -45,6 +47,7 @@ Choice describe_choice(const Host& host, const TorchBuild& build, const Targets&
   choice.torch = torch_version(host, build);
   choice.python = python_version(host, build);
   choice.gpus = gpus_of(targets);
+  choice.nvrtc_rejects = rejected_by_nvrtc(host, build, targets);
   choice.command = spell(main_shell(host.platform));
   choice.command_lines = command_lines(spell, host.platform);
   add_environment_notes(host, choice);
@@ -73,6 +76,13 @@ Choice describe_choice(const Host& host, const TorchBuild& build, const Targets&
     choice.notes.push_back(concat({"Its cuDNN has no code for ", to_string(gpu),
                                    ", so convolutions fail unless the program sets ",
                                    "torch.backends.cudnn.enabled = False."}));
+  }
+  for (const Arch gpu : choice.nvrtc_rejects) {
+    choice.notes.push_back(
+        concat({"Its NVRTC ", to_string(build.cuda), " rejects ", to_string(gpu),
+                ", so the kernels that torch compiles at run time fail: ",
+                build.release() >= kFirstTorchToCompileProd ? "ops such as prod, and " : "",
+                "TorchScript's fused kernels."}));
   }
   return choice;
 }

@@ -99,11 +99,22 @@ bool has_same_version(const Host& host, const TorchBuild& build) {
   });
 }
 
+// The file names of NVIDIA's wheels end in a build number that their metadata lacks. pip accepts
+// that, and uv refuses it unless this variable is set.
+std::string with_uv_settings(const TorchBuild& build, bool is_uv, const std::string& command,
+                             Shell shell) {
+  if (!is_uv || !build.jetpack) return command;
+  return with_variable("UV_SKIP_WHEEL_FILENAME_CHECK", "1", command, shell);
+}
+
 std::string wheels_in_place(const Host& host, const TorchBuild& build, Shell shell) {
   const PythonEnvironment& python = *host.python;
   const WheelInstaller pip = wheel_installer(&python, "torch", shell);
-  std::string command =
-      pip.install + shell_words(wheel_words(host, build, guarding_pins(build)), shell);
+  const auto install = [&](const std::string& start, const Strings& pins) {
+    return with_uv_settings(build, pip.is_uv,
+                            start + shell_words(wheel_words(host, build, pins), shell), shell);
+  };
+  std::string command = install(pip.install, guarding_pins(build));
   if (host.has_condas_torch()) {
     Strings words = {"--force"};
     Strings names = {"pytorch", "libtorch"};
@@ -117,8 +128,7 @@ std::string wheels_in_place(const Host& host, const TorchBuild& build, Shell she
     }
   }
   if (has_same_version(host, build)) {
-    command = in_sequence(pip.reinstall() + shell_words(wheel_words(host, build, {}), shell),
-                          command, shell);
+    command = in_sequence(install(pip.reinstall(), {}), command, shell);
   }
   return pip.prepared(command);
 }
@@ -129,8 +139,8 @@ std::string wheels_in_new_environment(const Host& host, const TorchBuild& build,
   const Version python = python_version(host, build);
   if (host.python->installed.maker == Installer::kUv && host.platform == Platform::kLinux &&
       python >= kOldestPythonOfUv) {
-    return concat({"uv venv --python ", to_string(python), " ~/", name, " && ", kUvInstall, "~/",
-                   name, words});
+    return concat({"uv venv --python ", to_string(python), " ~/", name, " && ",
+                   with_uv_settings(build, true, concat({kUvInstall, "~/", name, words}), shell)});
   }
   return in_sequence(conda_create(host, build, kForgeAlone) + " pip",
                      concat({conda_program(host.python), " run -n ", name, " ",

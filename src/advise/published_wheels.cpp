@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "advise/torch_builds.hpp"
 #include "host/strings.hpp"
 #include "plan/spec.hpp"
 
@@ -14,6 +15,9 @@ struct WheelRow {
   std::string_view first_torch;  // with its patch, if it takes no other
   std::string_view last_torch;
   std::string_view cudas;  // a major stands for all its minors
+  // The values of torch's _GLIBCXX_USE_CXX11_ABI that it loads under. It is empty if a wheel is
+  // built against each of PyTorch's own.
+  std::string_view cxx11_abis;
   const char* archs;
   const char* page = "";
 };
@@ -37,6 +41,13 @@ bool suits_torch(const WheelRow& row, const Libtorch& torch) {
          release >= parse_version(row.first_torch) && parse_version(row.last_torch) >= release;
 }
 
+bool has_torchs_abi(const WheelRow& row, const Setup& setup, const Libtorch& torch) {
+  const bool official = official_cxx11_abi(torch);
+  const bool installed = setup.torch_cxx11_abi.value_or(official);
+  if (row.cxx11_abis.empty()) return installed == official;
+  return contains(row.cxx11_abis, installed ? "1" : "0");
+}
+
 bool serves(const WheelRow& row, const Machine& machine) {
   const Images images = parse_spec(row.archs, row.name).images;
   const std::vector<Arch> gpus = machine.capabilities();
@@ -49,7 +60,7 @@ bool serves(const WheelRow& row, const Machine& machine) {
 
 std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& origin) {
   const Libtorch* torch = setup.cuda_torch();
-  // conda-forge's torch has another C++ ABI, and a project's own clone may have been changed.
+  // conda-forge builds torch with its own compilers, and a project's clone may have been changed.
   if (torch == nullptr || setup.machine.platform != Platform::kLinux ||
       setup.python.cpu != "x86_64" || !origin.url.empty() || setup.python.has_forges_torch()) {
     return std::nullopt;
@@ -57,7 +68,8 @@ std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& 
   for (const WheelRow& row : kWheels) {
     const bool on_pypi = *row.page == '\0';
     if (row.name != normal_name(origin.name) || (!on_pypi && row.version != origin.version) ||
-        !suits_torch(row, *torch) || !serves(row, setup.machine)) {
+        !suits_torch(row, *torch) || !has_torchs_abi(row, setup, *torch) ||
+        !serves(row, setup.machine)) {
       continue;
     }
     const std::string cuda = version_digits(torch->cuda.value_or(Version{}));

@@ -12,8 +12,8 @@ struct PublishedWheel {
   std::string page;  ///< for pip's --find-links; empty for PyPI
 };
 
-/// A wheel of that distribution for the installed torch, with SASS for every GPU. It has the
-/// installed version, unless each version is made for one torch.
+/// A wheel of that distribution for the installed torch and its C++ ABI, with SASS for every GPU.
+/// It has the installed version, unless each version is made for one torch.
 std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& origin);
 
 }  // namespace torch_arch_guard

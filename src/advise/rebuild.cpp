@@ -30,6 +30,11 @@ std::string reinstall_companion(const Setup& setup, const std::string& name) {
   const std::string release = torch.release.text.substr(0, torch.release.text.find('+'));
   const std::string_view variant = after(torch.release.text, "+");
   const bool is_forges = setup.python.has_forges_torch();
+  // PyTorch's wheels do not load into a torch that somebody built with the other C++ ABI.
+  if (!is_forges && setup.python.cpu == "x86_64" &&
+      setup.torch_cxx11_abi == !official_cxx11_abi(torch)) {
+    return install_pair(setup);
+  }
   const std::string start = "Install the build that was released with this torch:";
   for (const TorchBuild& build : torch_builds()) {
     const std::string match = companion_for(build, name, release);

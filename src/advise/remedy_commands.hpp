@@ -17,6 +17,7 @@ struct Setup {
   PythonEnvironment python;
   Machine machine;
   std::optional<Libtorch> torch;
+  std::optional<bool> torch_cxx11_abi;  ///< its _GLIBCXX_USE_CXX11_ABI; empty if that was not read
 
   bool has_run() const { return machine.platform != Platform::kWindows; }
   /// Null unless torch is a CUDA build.

@@ -43,7 +43,11 @@ Choice describe_choice(const Host& host, const TorchBuild& build, const Targets&
 
 // choose_builds.cpp
 Fit worst_fit(const TorchBuild& build, const Targets& targets);
-bool cudnn_serves(const TorchBuild& build, const Targets& targets);
+/// The GPUs that the build's NVRTC cannot compile for, sorted and distinct.
+std::vector<Arch> rejected_by_nvrtc(const Host& host, const TorchBuild& build,
+                                    const Targets& targets);
+/// Whether the build's cuDNN and NVRTC also support every GPU.
+bool libraries_support(const Host& host, const TorchBuild& build, const Targets& targets);
 /// Sorted and distinct.
 std::vector<Arch> gpus_of(const Targets& targets);
 std::string listed(const Targets& targets, std::string_view separator);

@@ -179,6 +179,12 @@ Strings index_words(Version torch, std::string_view variant) {
           concat({"https://download.pytorch.org/whl/", variant})};
 }
 
+// Source: PyTorch's release notes for 2.6 and 2.7.
+bool official_cxx11_abi(const Libtorch& torch) {
+  const bool moved_early = torch.cuda.value_or(Version{}) >= Version{12, 6};
+  return torch.release.version().value_or(Version{}) >= Version{2, moved_early ? 6 : 7};
+}
+
 bool is_jetpacks(const Libtorch& torch) {
   // NVIDIA signs a version as in 2.5.0a0+872d972e41.nv24.08.
   if (!contains(after(torch.release.text, "+"), "nv")) return false;

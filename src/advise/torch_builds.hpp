@@ -80,6 +80,8 @@ std::string companion_for(const TorchBuild& build, std::string_view name, std::s
 
 /// What points an installer at download.pytorch.org's index for a `variant` such as "cu118".
 Strings index_words(Version torch, std::string_view variant);
+/// The _GLIBCXX_USE_CXX11_ABI of PyTorch's own wheel of this release and CUDA for x86-64 Linux.
+bool official_cxx11_abi(const Libtorch& torch);
 /// Whether an installed torch is one of the table's wheels for JetPack.
 bool is_jetpacks(const Libtorch& torch);
 

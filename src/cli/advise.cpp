@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "cli/advise_question.hpp"
 #include "cli/output.hpp"
@@ -6,10 +8,16 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-Strings gpu_names(const Choice& choice) {
+Strings gpu_names(const std::vector<Arch>& gpus) {
   Strings names;
-  for (const Arch gpu : choice.gpus) names.push_back(to_string(gpu));
+  for (const Arch gpu : gpus) names.push_back(to_string(gpu));
   return names;
+}
+
+bool is_partial(const Choice& choice) {
+  return !choice.nvrtc_rejects.empty() ||
+         !std::all_of(choice.gpus.begin(), choice.gpus.end(),
+                      [&](Arch gpu) { return choice.build->cudnn_serves(gpu); });
 }
 
 const char* evidence_of(const Choice& choice) {
@@ -38,7 +46,8 @@ Json to_json(const Advice& advice) {
     json.set("command", choice.command).set("publisher", to_string(build.publisher));
     json.set("torchvision", Json::optional(build.torchvision));
     json.set("torchaudio", Json::optional(build.torchaudio));
-    json.set("archs", to_spec(build.torch.images)).set("gpus", gpu_names(choice));
+    json.set("archs", to_spec(build.torch.images)).set("gpus", gpu_names(choice.gpus));
+    json.set("nvrtc_rejects", gpu_names(choice.nvrtc_rejects));
     json.set_text("cudnn", build.cudnn);
     json.set_text("cudnn_archs", build.read_from_binary ? to_spec(build.cudnn_images) : "");
     json.set_text("python", choice.python.major > 0 ? to_string(choice.python) : "");
@@ -86,7 +95,8 @@ void print_advice(const Advice& advice) {
     const TorchBuild& build = *choice.build;
     print_line(concat({"\n", decimal(++number), ". torch ", choice.torch, " for CUDA ",
                        to_string(build.cuda), " (", to_string(build.publisher), ")",
-                       choice.gpus.empty() ? "" : " serves ", join(gpu_names(choice), " and ")}));
+                       choice.gpus.empty() ? "" : " serves ", join(gpu_names(choice.gpus), " and "),
+                       is_partial(choice) ? " only in part" : ""}));
     for (const std::string_view line : split(choice.command_lines, "\n")) {
       print_line("     " + coloured(trim(line), Colour::kCyan));
     }

@@ -20,7 +20,6 @@ struct Environment : Setup {
   DriverHealth health;
   std::optional<std::string> visible_devices;  ///< CUDA_VISIBLE_DEVICES
   Strings library_path;                        ///< LD_LIBRARY_PATH
-  std::optional<bool> torch_cxx11_abi;
   TorchImport torch_import;
   std::vector<Extension> extensions;
   BuildTools tools;

@@ -140,6 +140,26 @@ def test_a_pinned_torch(pin, gpu, words):
     assert "python3.7 -m pip install " + words in best["command"]
 
 
+def test_a_build_whose_nvrtc_accepts_the_gpu_comes_first():
+    options = ("--gpu", "10.3", "--driver", "575", "--python-version", "3.12")
+    best, *others = cli_json("advise", *options)["choices"]
+    assert (best["cuda"], best["nvrtc_rejects"]) == ("12.9", [])
+    assert all((one["nvrtc_rejects"] == ["10.3"]) == (one["cuda"] == "12.8") for one in others)
+
+
+@pytest.mark.parametrize(
+    ("options", "rejection", "way_out"),
+    [
+        (["RTX 4090", "--torch", "1.12"], "11.6 rejects 8.9", "release that serves 8.9 is 1.13"),
+        (["10.3", "--torch", "2.11", "--driver", "575"], "12.8 rejects 10.3", "to driver 580"),
+    ],
+)
+def test_it_says_when_every_nvrtc_rejects_the_gpu(options, rejection, way_out):
+    text = cli("advise", "--gpu", *options).stdout
+    assert f"Its NVRTC {rejection}, so" in text and "ops such as prod" in text
+    assert " only in part\n" in text and way_out in text
+
+
 def test_a_driver_from_before_the_gpu():
     advice = advise("--gpu", "RTX 5090", "--driver", "535")
     assert "Install driver 570" in advice["notes"][0]

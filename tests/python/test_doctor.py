@@ -6,7 +6,17 @@ import shutil
 import sys
 
 import pytest
-from environments import MODERN, MODULE, compiler, cudnn, fatbin, library, limit_cxx, toolkit
+from environments import (
+    MODERN,
+    MODULE,
+    OLD_ABI,
+    compiler,
+    cudnn,
+    fatbin,
+    library,
+    limit_cxx,
+    toolkit,
+)
 from harness import CLI, SITE, WHEEL_TOOLKIT, cli, fake_driver, run, uuid
 
 AMPERE = fake_driver("NVIDIA GeForce RTX 3090:8.6")
@@ -76,7 +86,7 @@ def test_a_library_that_is_not_there(healthy):
 
 
 def test_real_torchvision_beside_another_torch(env):
-    env.torch("sm_80", "12.4", "2.6.0+cu124")
+    env.torch("sm_80", "12.4", "2.6.0+cu124", OLD_ABI)
     for name in SITE.glob("torchvision*"):
         (env.site / name.name).symlink_to(name)
     (found,) = env.problems()  # an error, unless this system has a libcudart.so.13

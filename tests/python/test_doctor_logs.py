@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from environments import fatbin, toolkit
+from environments import OLD_ABI, fatbin, toolkit
 from harness import WHEEL_TOOLKIT, fake_driver, run
 
 A100 = fake_driver("A100:8.0")
@@ -173,7 +173,7 @@ def test_a_torch_that_is_older_than_the_list_or_the_gpu(env, tmp_path):
 
 
 def test_what_a_log_proves_agrees_with_a_new_torch(env):
-    env.torch("sm_80", "12.4", "2.6.0")
+    env.torch("sm_80", "12.4", "2.6.0", OLD_ABI)
     for log in ("operator torchvision::nms does not exist", "undefined symbol: ncclCommRegister"):
         (found,) = env.causes(log, fake_driver("12.0"))
         assert found["fix"] == "Replacing torch replaces it too."

@@ -6,7 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from environments import MODERN, fatbin
+from environments import MODERN, OLD_ABI, fatbin
 from harness import cli_json, fake_driver
 
 PATH = f"{Path(sys.executable).parent}:/usr/bin:/bin"  # it has uv
@@ -83,7 +83,8 @@ def test_a_rebuild_names_the_distribution_and_changes_nothing_else(healthy, inst
     ],
 )
 def test_a_published_wheel_comes_before_a_rebuild(env, name, version, gpu, wheel):
-    env.torch(MODERN, "12.1", version="2.1.2+cu121").extension(name, code=fatbin("sm_75", "12.1"))
+    env.torch(MODERN, "12.1", version="2.1.2+cu121", abi=OLD_ABI)
+    env.extension(name, code=fatbin("sm_75", "12.1"), uses=[OLD_ABI])
     shutil.rmtree(env.site / f"{name}-1.0.dist-info")
     installed_by(env, "pip", name, version)
     found = env.problem("error extension-no-code", fake_driver(gpu))
@@ -92,8 +93,22 @@ def test_a_published_wheel_comes_before_a_rebuild(env, name, version, gpu, wheel
     assert command(found, -1).startswith("torch-arch-guard run ")
 
 
+@pytest.mark.parametrize(
+    ("name", "torch", "cuda", "wheel"),
+    [
+        ("xformers", "2.6.0+cu126", "12.6", "xformers==0.0.29"),
+        ("torchvision", "2.4.0", "12.1", "torchvision==0.19.0"),
+    ],
+)
+def test_a_wheel_with_the_other_cxx_abi_is_not_offered(env, name, torch, cuda, wheel):
+    env.torch(MODERN, cuda, version=torch)
+    env.extension(name, code=fatbin("sm_86", cuda), uses=["_ZN2at1fEv"])
+    fix = env.problem("error extension-missing-symbol", fake_driver("8.6"))["fix"]
+    assert " install " in fix and wheel not in fix
+
+
 def test_an_earlier_patch_of_torch_keeps_its_torchvision(env):
-    env.torch(MODERN, "12.1", version="2.4.0+cu121")
+    env.torch(MODERN, "12.1", version="2.4.0+cu121", abi=OLD_ABI)
     env.extension("torchvision", code=fatbin("sm_86", "12.1"), uses=["_ZN2at1fEv"])
     found = env.problem("error extension-missing-symbol", fake_driver("8.6"))
     assert command(found).endswith(" --no-deps --force-reinstall torchvision==0.19.0")

@@ -1,6 +1,8 @@
 #include "advise/advise.hpp"
 
 #include "advise/cudnn.hpp"
+#include "advise/nvrtc.hpp"
+#include "advise/published_wheels.hpp"
 #include "builders.hpp"
 #include "runtime/verdict/remedy.hpp"
 
@@ -98,6 +100,99 @@ TEST(Advise, OnlyACompanionForOneTorchFollowsItsPatch) {
   build.torchaudio = "2.11.1";
   EXPECT_EQ(companion_for(build, "torchvision", "2.16.1"), "0.29.2");
   EXPECT_EQ(companion_for(build, "torchaudio", "2.16.1"), "2.11.1");
+}
+
+TEST(Advise, NvrtcRejectsANewerGpuUnlessTorchCapsTheArch) {
+  EXPECT_FALSE(nvrtc_accepts("2.10.0", {12, 8}, cc("10.3")));
+  EXPECT_FALSE(nvrtc_accepts("2.10.0", {12, 8}, cc("12.1")));
+  EXPECT_TRUE(nvrtc_accepts("2.10.0", {12, 8}, cc("12.0")));
+  EXPECT_TRUE(nvrtc_accepts("2.8.0", {12, 9}, cc("10.3")));
+  EXPECT_FALSE(nvrtc_accepts("2.16.0", {13, 2}, cc("10.7")));
+  EXPECT_FALSE(nvrtc_accepts("1.12.1", {11, 6}, cc("8.9")));
+  EXPECT_TRUE(nvrtc_accepts("1.13.0", {11, 6}, cc("8.9")));
+  EXPECT_FALSE(nvrtc_accepts("1.7.0", {11, 0}, cc("8.6")));
+  EXPECT_TRUE(nvrtc_accepts("1.7.1", {11, 0}, cc("8.6")));
+}
+
+TEST(Advise, ABuildWhoseNvrtcRejectsTheGpuNeverComesBeforeOneThatWorks) {
+  int partial = 0;
+  for (const char* gpu : {"8.6", "8.9", "10.3", "10.7", "12.0", "12.1"}) {
+    for (const char* driver : {"525", "575", "580"}) {
+      for (const char* pin : {"", "1.7.0", "1.12", "1.13", "2.7", "2.8", "2.10"}) {
+        for (const int minor : {9, 12}) {
+          SCOPED_TRACE(concat({gpu, " on ", driver, " with torch ", pin}));
+          const PythonEnvironment env = python(minor);
+          const Advice advice = advise({machine(gpu, driver)}, &env, {"", pin});
+          bool any_works = false;
+          for (const Choice& choice : advice.choices) {
+            const bool works = nvrtc_accepts(choice.torch, choice.build->cuda, cc(gpu));
+            EXPECT_EQ(choice.nvrtc_rejects.empty(), works);
+            EXPECT_NE(contains(join(choice.notes, ""), "NVRTC"), works);
+            any_works = any_works || works;
+            partial += works ? 0 : 1;
+          }
+          if (advice.choices.empty()) continue;
+          EXPECT_EQ(advice.choices[0].nvrtc_rejects.empty(), any_works);
+          EXPECT_NE(contains(join(advice.notes, ""), "NVRTC"), any_works);
+        }
+      }
+    }
+  }
+  EXPECT_GT(partial, 20);
+}
+
+TEST(Advise, MaxwellOnWindowsSkipsTheBuildsThatStartAtPascal) {
+  const PythonEnvironment env = python(9);
+  for (const char* gpu : {"GTX 970", "6.0"}) {
+    const Machine here = on_windows(machine(gpu, "580"));
+    EXPECT_EQ(advise({here}, &env).choices.at(0).torch, "2.7.1");
+    EXPECT_THAT(advise({here}, &env, {"", "2.8"}).choices, IsEmpty());
+    EXPECT_THAT(advise({here}, &env, {"", "2.9"}).choices, IsEmpty());
+    EXPECT_THAT(advise({here}, &env, {"", "2.10"}).choices, testing::Not(IsEmpty()));
+  }
+  EXPECT_EQ(advise({on_windows(machine("6.1", "580"))}, &env).choices.at(0).torch, "2.8.0");
+}
+
+TEST(Advise, UvIsToldToAcceptTheFileNamesOfJetPacksWheels) {
+  const auto command = [](int minor, Installer maker, const char* torch) {
+    PythonEnvironment env = python(minor);
+    env.cpu = "aarch64";
+    env.torch = torch;
+    env.installed.maker = maker;
+    env.installed.has_pip = maker != Installer::kUv;
+    return advise({machine("8.7", "12.6")}, &env).choices.at(0).command;
+  };
+  // In place, over a damaged torch, and in a new environment.
+  for (const std::string& text :
+       {command(10, Installer::kUv, ""), command(10, Installer::kUv, "/torch"),
+        command(12, Installer::kUv, "")}) {
+    const std::string rest = replaced(text, "UV_SKIP_WHEEL_FILENAME_CHECK=1 uv pip install ", "");
+    EXPECT_NE(rest, text);
+    EXPECT_FALSE(contains(rest, "pip install")) << text;
+  }
+  EXPECT_FALSE(contains(command(10, Installer::kPip, ""), "UV_"));
+}
+
+TEST(Advise, APublishedWheelHasTheCxxAbiOfTheInstalledTorch) {
+  const auto is_offered = [](const char* name, const char* version, const char* torch, Version cuda,
+                             std::optional<bool> abi) {
+    const torch_arch_guard::Setup setup = {python(11), machine("8.6", "580"),
+                                           Libtorch{{torch}, cuda, false, true, {}}, abi};
+    Origin origin;
+    origin.name = name;
+    origin.version = version;
+    return published_wheel(setup, origin).has_value();
+  };
+  EXPECT_TRUE(is_offered("xformers", "0", "2.6.0+cu124", {12, 4}, false));
+  EXPECT_FALSE(is_offered("xformers", "0", "2.6.0+cu126", {12, 6}, true));
+  EXPECT_FALSE(is_offered("xformers", "0", "2.6.0+cu126", {12, 6}, std::nullopt));
+  EXPECT_TRUE(is_offered("xformers", "0", "2.7.1+cu126", {12, 6}, std::nullopt));
+  EXPECT_FALSE(is_offered("xformers", "0", "2.7.1", {12, 6}, false));
+  EXPECT_TRUE(is_offered("xformers", "0", "2.10.0+cu128", {12, 8}, true));
+  EXPECT_TRUE(is_offered("torch_scatter", "2.1.2", "2.6.0+cu126", {12, 6}, true));
+  EXPECT_FALSE(is_offered("torch_scatter", "2.1.2", "2.5.1", {12, 4}, true));
+  EXPECT_TRUE(is_offered("mmcv", "2.2.0", "2.4.1", {12, 1}, false));
+  EXPECT_FALSE(is_offered("mmcv", "2.2.0", "2.4.1", {12, 1}, true));
 }
 
 TEST(Advise, WindowsGetsOnlyItsOwnWheels) {
