@@ -18,6 +18,7 @@ CACHE = Path(
 ).absolute()
 
 _START = time.monotonic()
+_STAMP = ".recipe"
 
 
 class StepError(Exception):
@@ -54,12 +55,17 @@ def run(
     return done.stdout or ""
 
 
+def is_cached(folder: Path, recipe: str) -> bool:
+    """Whether `cached` has filled this directory by the same `recipe`."""
+    stamp = folder / _STAMP
+    return stamp.is_file() and stamp.read_text() == recipe
+
+
 def cached(folder: Path, recipe: str, make: Callable[[Path], None]) -> Path:
     """Calls `make(folder)` unless it has already finished there with the same `recipe`."""
-    stamp = folder / ".recipe"
-    if not stamp.is_file() or stamp.read_text() != recipe:
+    if not is_cached(folder, recipe):
         shutil.rmtree(folder, ignore_errors=True)
         folder.parent.mkdir(parents=True, exist_ok=True)
         make(folder)
-        stamp.write_text(recipe)
+        (folder / _STAMP).write_text(recipe)
     return folder

@@ -53,6 +53,8 @@ def test_the_rehearsal_passes_and_says_what_it_left_out(rehearse):
     print(report)
     assert (code, "FAILED" in report) == (0, False)
     assert "**not run** launches" in report
+    assert "relocatable code with LTO: `check` says jit" in report
+    assert "`init --stable-abi` passes its tests" in report
     assert "torchvision not installed" in report
 
 

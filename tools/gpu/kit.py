@@ -6,16 +6,26 @@ import shutil
 from pathlib import Path
 
 from tools import toolchains, wheel
-from tools.shell import CACHE, ROOT, StepError, cached, run, step
+from tools.shell import CACHE, ROOT, StepError, cached, is_cached, run, step
 
 FOLDER = ROOT / "gpu-kit"
 # None is tied to one Python. The last two are for pip's isolated builds.
-_WHEELS = ("pip", "pytest", "cmake", "ninja", "nvidia-nvml-dev", "setuptools", "wheel")
+_WHEELS = (
+    "pip",
+    "pytest",
+    "cmake",
+    "ninja",
+    "nvidia-nvml-dev",
+    "scikit-build-core",
+    "setuptools",
+    "wheel",
+)
 
 
 def prepare(anew: bool) -> None:
     """What is there goes only once its successor is whole."""
-    if FOLDER.exists() and not anew:
+    recipe = " ".join(_WHEELS)
+    if is_cached(FOLDER, recipe) and not anew:
         return
 
     def make(folder: Path) -> None:
@@ -25,7 +35,7 @@ def prepare(anew: bool) -> None:
         wheel.carry_libraries(folder / "sources", tools / "cmake")
 
     try:
-        fetched = cached(CACHE / FOLDER.name, " ".join(_WHEELS), make)
+        fetched = cached(CACHE / FOLDER.name, recipe, make)
     except StepError as error:
         raise StepError(
             f"{error}\nFix: run ./dev gpu --prepare on a machine that is online and has the same "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 import threading
 import time
@@ -11,6 +12,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tools.shell import StepError, step
+
+
+def _without_secrets(text: str) -> str:
+    """People post the report, and it quotes what failed tools printed."""
+    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+    text = re.sub(r"(://[^?\s]*)\?\S+", r"\1", text)
+    home = str(Path.home()).rstrip("/")
+    return re.sub(rf"{re.escape(home)}(?![\w-])", "~", text) if home else text
 
 
 @dataclass
@@ -38,7 +47,7 @@ class Part:
             lines.append(f"- **{outcome}** {claim}")
             if evidence.strip():
                 lines += ["", textwrap.indent(evidence.strip("\n")[-12000:], " " * 6), ""]
-        return "\n".join(lines).replace(f"{Path.home()}/", "~/")
+        return _without_secrets("\n".join(lines))
 
 
 class Report:

@@ -42,6 +42,7 @@ class Rig:
         self.sites: list[Path] = []  # the machine's own
         self.gpus: list[dict[str, str]] = []
         self.is_real = True
+        self.torch: tuple[int, ...] = ()  # its major and minor version
         self._env = {name: value for name, value in os.environ.items() if not _AMBIENT.match(name)}
 
     def attempt(
@@ -91,6 +92,22 @@ class Rig:
         visible = self._env.get("CUDA_VISIBLE_DEVICES", "")
         return {"CUDA_VISIBLE_DEVICES": visible if visible.startswith("MIG-") else gpu["id"]}
 
+    def for_torch(self, site: Path) -> dict[str, str | None]:
+        """The variables of a program that uses torch and the packages in `site`."""
+        # torch cannot run on the fake driver's GPUs.
+        machine = self.only(self.gpus[0]) if self.is_real else {"FAKE_GPUS": ""}
+        return {**machine, "PYTHONPATH": str(site), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+    def pytest(self, site: Path, *arguments: str | Path) -> tuple[str, str]:
+        """Returns pytest's last line, preceded by any exit code but 0, and all its output."""
+        options = ("-q", "--tb=short", "-p", "no:cacheprovider")
+        done = self.attempt(
+            self.python, "-m", "pytest", *options, *arguments, env=self.for_torch(site)
+        )
+        last = done.stdout.strip().rpartition("\n")[2]
+        failure = f"exit code {done.returncode}: " if done.returncode else ""
+        return failure + last, done.stdout + done.stderr
+
     def build(self, source: Path, name: str, *options: str, env: Variables | None = None) -> Path:
         folder = self.folder / name
         places = [f"-DCMAKE_PREFIX_PATH={self.prefix}", f"-DPython_EXECUTABLE={self.python}"]
@@ -107,6 +124,7 @@ class Rig:
                 "Fix: start it with the Python that has torch, as in: python ./dev gpu"
             )
         python, torch, cuda, sites = json.loads(found.stdout)
+        self.torch = tuple(map(int, torch.split(".")[:2]))
         self.sites = [Path(site) for site in sites]
         self._make_environment()
         self.gpus = self.cuda_devices()

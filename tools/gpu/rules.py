@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from tools.gpu.oracle import Oracle, nvcc_targets
@@ -23,19 +24,30 @@ _CONTEXTS = 6  # at a time
 _LAUNCH = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).launch())"
 # cudaError_t for code that does not fit. Any other error says nothing of the rules.
 _NO_FIT = {"98", "200", "209", "218", "221", "222", "223", "500"}
+_KERNEL = ROOT / "tests/projects/kernel.cu"
+
+
+def build_kernel(rig: Rig, library: Path, flags: list[str], nvcc: str | Path = "nvcc") -> Path:
+    rig.run(nvcc, "-shared", "-Xcompiler=-fPIC", *flags, _KERNEL, "-o", library)
+    return library
+
+
+def launch(rig: Rig, gpu: dict[str, str], library: Path, env: Variables | None = None) -> str:
+    """Gives "0" if the library's kernel ran and was right, and otherwise CUDA's error."""
+    variables = {**rig.only(gpu), "CUDA_CACHE_DISABLE": "1", **(env or {})}
+    done = rig.attempt(rig.python, "-S", "-c", _LAUNCH, library, env=variables)
+    return done.stdout.strip() or f"exit code {done.returncode}"
 
 
 def _build(rig: Rig, nvcc_version: str, images: str) -> Path:
     """`images` is such as "sm_90a" or "sm_75+compute_75"."""
-    source = ROOT / "tests/projects/kernel.cu"
     flags = [f"-gencode=arch=compute_{one.split('_')[1]},code={one}" for one in images.split("+")]
-    command = ["nvcc", "-shared", "-Xcompiler=-fPIC", *flags, str(source), "-o"]
 
     def make(folder: Path) -> None:
         folder.mkdir()
-        rig.run(*command, folder / f"{images}.so")
+        build_kernel(rig, folder / f"{images}.so", flags)
 
-    recipe = f"{command} {source.read_text()} {nvcc_version}"
+    recipe = f"{flags} {_KERNEL.read_text()} {nvcc_version}"
     return cached(rig.folder / "rules" / images, recipe, make) / f"{images}.so"
 
 
@@ -67,16 +79,18 @@ def _compare(
 
 def _launch_all(part: Part, rig: Rig, gpu: dict[str, str], files: list[Path]) -> None:
     for variable in ("", *_JIT_VARIABLES):
-        env = {**rig.only(gpu), "CUDA_CACHE_DISABLE": "1", **({variable: "1"} if variable else {})}
-
-        def launch(path: Path, env: Variables = env) -> str:
-            done = rig.attempt(rig.python, "-S", "-c", _LAUNCH, path, env=env)
-            return done.stdout.strip() or f"exit code {done.returncode}"
-
+        env = {**rig.only(gpu), **({variable: "1"} if variable else {})}
         # The variables for NVVM IR too should act as those for PTX, which a few kernels can show.
         few = variable and "PTX" not in variable
         chosen = [path for path in files if not few or "+" in path.stem]
-        _compare(part, rig, f"{gpu['name']} {variable}".strip(), chosen, env, launch)
+        _compare(
+            part,
+            rig,
+            f"{gpu['name']} {variable}".strip(),
+            chosen,
+            env,
+            partial(launch, rig, gpu, env=env),
+        )
 
 
 def _rehearse(part: Part, rig: Rig, nvcc: Path, files: list[Path]) -> None:

@@ -1,0 +1,102 @@
+"""Checks the cases in which the driver must compile or link code: new PTX and relocatable code."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import struct
+from pathlib import Path
+
+from tools.gpu.oracle import nvcc_targets
+from tools.gpu.report import Part
+from tools.gpu.rig import Rig
+from tools.gpu.rules import build_kernel, launch
+from tools.shell import StepError
+
+_RUNS = {"0"}
+_UNSUPPORTED_PTX = {"222"}
+# An H100 reports relocatable code that does not fit as 500, "named symbol not found".
+_NO_CODE = {"209", "500"}
+_CUDA_MAJOR_OF_PTX_0 = 4  # CUDA 13 has PTX 9
+
+
+def _build_newer_ptx(rig: Rig, folder: Path, target: str) -> Path:
+    """Relabels this nvcc's PTX as newer than the driver's, so that no second nvcc is needed."""
+    flags = [f"-gencode=arch=compute_{target},code=compute_{target}", "-Xfatbin=-compress=false"]
+    path = build_kernel(rig, folder / "newer_ptx.so", flags)
+    data = path.read_bytes()
+    ((line, major, minor),) = re.findall(rb"(\n+\.version (\d+)\.(\d+))", data)
+    driver_major = int(rig.ask("devices")["driver"]["cuda"].partition(".")[0])
+    newer = (driver_major - _CUDA_MAJOR_OF_PTX_0, 9)
+    # The version stands in the text, and before the arch in the header of the fatbin's entry.
+    header = struct.pack("<HHI", int(minor), int(major), int(target))
+    relabelled = (b"\n.version %d.%d" % newer).rjust(len(line), b"\n")
+    if data.count(header) != 1 or len(relabelled) != len(line):
+        raise StepError(f"the PTX version in {path} cannot be changed in place")
+    data = data.replace(header, struct.pack("<HHI", newer[1], newer[0], int(target)))
+    path.write_bytes(data.replace(line, relabelled))
+    return path
+
+
+def _nvcc_for_lto(nvcc: Path, folder: Path) -> Path:
+    """nvlink loads nvvm/lib64/libnvvm.so, which NVIDIA's wheels put in lib/ instead.
+
+    For such a toolkit this makes a tree of links that has the library where nvlink looks.
+    """
+    toolkit = nvcc.resolve().parents[1]
+    library = next(toolkit.glob("lib/libnvvm.so*"), None)
+    if library is None or (toolkit / "nvvm/lib64/libnvvm.so").exists():
+        return nvcc
+    for name in (".", "bin", "nvvm"):
+        (folder / name).mkdir()
+        for entry in (toolkit / name).iterdir():
+            if entry.name not in ("bin", "nvvm") or name != ".":
+                (folder / name / entry.name).symlink_to(entry)
+    (folder / "nvvm/lib64").mkdir()
+    (folder / "nvvm/lib64/libnvvm.so").symlink_to(library)
+    return folder / "bin/nvcc"
+
+
+def _judge(
+    part: Part, rig: Rig, gpu: dict[str, str], name: str, path: Path, codes: set[str]
+) -> None:
+    """`codes` are the CUDA errors that a launch may give, where 0 means that the kernel ran."""
+    (result,) = rig.ask("check", path, env=rig.only(gpu))["results"]
+    status = "jit" if codes == _RUNS else "incompatible"
+    said = f"{result['status']}: {result['reason']}"
+    part.check(f"{gpu['name']}, {name}: `check` says {status}", result["status"] == status, said)
+    if rig.is_real:
+        code = launch(rig, gpu, path)
+        claim = f"{gpu['name']}, {name}: a launch gives {' or '.join(sorted(codes))}"
+        part.check(claim, code in codes, f"it gave {code}")
+
+
+def check_jit(part: Part, rig: Rig) -> None:
+    nvcc = Path(shutil.which("nvcc") or "nvcc")
+    folder = rig.folder / "jit"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    oldest = nvcc_targets(nvcc)[0]
+    both = ["-rdc=true", f"-arch=sm_{oldest}"]
+    sass = ["-rdc=true", f"-gencode=arch=compute_{oldest},code=sm_{oldest}"]
+    lto_nvcc = _nvcc_for_lto(nvcc, folder / "toolkit")
+    newer_ptx = _build_newer_ptx(rig, folder, oldest)
+    relocatable = {
+        "relocatable code with PTX": (build_kernel(rig, folder / "rdc.so", both), _RUNS),
+        "relocatable SASS alone": (build_kernel(rig, folder / "rdc_sass.so", sass), _NO_CODE),
+        "relocatable code with LTO": (
+            build_kernel(rig, folder / "lto.so", [*both, "-dlto"], lto_nvcc),
+            _RUNS,
+        ),
+    }
+    if not rig.is_real:
+        part.not_run("the launches of these kernels")
+    for capability, gpu in {gpu["capability"]: gpu for gpu in rig.gpus}.items():
+        _judge(part, rig, gpu, "PTX newer than the driver", newer_ptx, _UNSUPPORTED_PTX)
+        if capability.partition(".")[0] == oldest[:-1]:
+            part.not_run(
+                f"relocatable code on {gpu['name']}", "nvcc builds for no older generation"
+            )
+            continue
+        for name, (path, codes) in relocatable.items():
+            _judge(part, rig, gpu, name, path, codes)

@@ -1,0 +1,41 @@
+"""Builds each project that `init` writes, and runs the tests that come with it."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+
+from tools.gpu.report import Part
+from tools.gpu.rig import Rig
+
+_OLDEST_FOR_STABLE_ABI = {"torch": (2, 10), "Python": (3, 10)}
+
+
+def _check_template(part: Part, rig: Rig, name: str, *options: str) -> None:
+    project, site = rig.folder / name, rig.folder / f"{name}_site"
+    for folder in (project, site):
+        shutil.rmtree(folder, ignore_errors=True)
+    rig.run("torch-arch-guard", "init", name, *options)
+    title = " ".join(("init", *options))
+    gpu = rig.only(rig.gpus[0])
+    # It gets a directory of its own, because the other parts use the environment meanwhile.
+    install = ("install", "--no-build-isolation", "--no-deps", "--target", site, project)
+    env = {**gpu, "CMAKE_PREFIX_PATH": str(rig.prefix)}
+    built = rig.attempt(rig.python, "-m", "pip", *install, env=env)
+    part.check(f"`{title}` builds", built.returncode == 0, built.stdout + built.stderr)
+    if built.returncode == 0:
+        expected = "3 passed in" if rig.is_real else "2 passed, 1 skipped in"
+        last, output = rig.pytest(site, project / "tests")
+        part.check(f"`{title}` passes its tests: {last}", last.startswith(expected), output)
+
+
+def check_templates(part: Part, rig: Rig) -> None:
+    if not rig.is_real:
+        part.not_run("the test of each template's kernel")
+    _check_template(part, rig, "plain_ops")
+    found = {"torch": rig.torch, "Python": sys.version_info[:2]}
+    for name, oldest in _OLDEST_FOR_STABLE_ABI.items():
+        if found[name] < oldest:
+            part.not_run("`init --stable-abi`", f"it needs {name} {oldest[0]}.{oldest[1]} or newer")
+            return
+    _check_template(part, rig, "stable_ops", "--stable-abi")
