@@ -50,6 +50,7 @@ std::string fix_for(Remedy remedy, Setup setup, InstalledPackage package) {
   const std::string executable = setup.python.executable;
   setup.python = query_python(executable);
   setup.python.executable = executable;
+  if (!setup.python.torch.empty()) setup.torch_cxx11_abi = torch_cxx11_abi(setup.python.torch);
   package.origin = origin_of(package);
   remedy.archs.clear();
   return fix_commands(remedy, setup, package);

@@ -81,7 +81,8 @@ std::string users_arch_list(const Strings& command) {
   std::string list = value_of(is_nested ? session::kListVariable : kName);
   std::string_view previous;
   for (const std::string& word : command) {
-    if (starts_with(word, concat({kName, "="}))) list = after(word, "=");
+    const bool is_script = starts_with(previous, "-") && ends_with(previous, "c");  // as of `sh -c`
+    if (starts_with(word, concat({kName, "="})) && !is_script) list = after(word, "=");
     if ((word == kName && previous == "-u") || word == concat({"--unset=", kName})) list.clear();
     previous = word;
   }

@@ -33,7 +33,10 @@ def test_targets_in_a_subfolder(user, generator, tmp_path):
     built = folder / "build/ops"
     assert cuobjdump(module_in(built)) == {"sm_120", "compute_120"}
     assert cuobjdump(built / "libbystander.so") == {"sm_75"}
-    for file in (*folder.glob("build/CMakeFiles/*/CMakeSystem.cmake"), folder / "build/CMakeCache.txt"):
+    for file in (
+        *folder.glob("build/CMakeFiles/*/CMakeSystem.cmake"),
+        folder / "build/CMakeCache.txt",
+    ):
         assert str(PREFIX) not in file.read_text()
     code = "import torch, ops; print(ops.standard)"
     assert user.plainly(user.python, "-c", code, cwd=built).stdout == "20\n"
@@ -106,7 +109,9 @@ def test_a_wrapper_that_looks_for_another_cmake(user, tmp_path):
     (tmp_path / "cmake").chmod(0o755)
     (tmp_path / "CMakeLists.txt").write_text("find_package(Torch REQUIRED)\n")
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    done = user.run("sh", "-c", "command -v cmake; cmake --version", env=env, cwd=tmp_path, timeout=60)
+    done = user.run(
+        "sh", "-c", "command -v cmake; cmake --version", env=env, cwd=tmp_path, timeout=60
+    )
     assert done.stdout.startswith(f"{PREFIX}/") and "cmake version" in done.stdout
 
 

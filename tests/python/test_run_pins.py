@@ -27,7 +27,9 @@ def make_wheel(folder, name, version, *requirements, files=()):
 def index(tmp_path_factory):
     folder = tmp_path_factory.mktemp("index")
     version = "__version__ = '1.9.0+cpu'\ncuda = None\n"
-    make_wheel(folder, "torch", "1.9.0", files=[("torch/__init__.py", ""), ("torch/version.py", version)])
+    make_wheel(
+        folder, "torch", "1.9.0", files=[("torch/__init__.py", ""), ("torch/version.py", version)]
+    )
     make_wheel(folder, "vision", "0.10", "torch==1.9.0")
     make_wheel(folder, "lenient", "1.0", "torch>=1.1")
     return folder
@@ -49,7 +51,9 @@ def user(tmp_path):
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: torch\nVersion: 2.16.0\n")
     (record / "WHEEL").write_text("Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
     names = ("torch/version.py", f"{record.name}/METADATA", f"{record.name}/WHEEL")
-    (record / "RECORD").write_text("".join(f"{name},,\n" for name in (*names, f"{record.name}/RECORD")))
+    (record / "RECORD").write_text(
+        "".join(f"{name},,\n" for name in (*names, f"{record.name}/RECORD"))
+    )
     return user
 
 
@@ -93,7 +97,9 @@ def test_a_requirement_that_the_torch_meets_stops_nothing(user, index, tmp_path)
     assert done.returncode == 0 and has_its_torch(user) and module_in(user.site), done.stderr
 
 
-@pytest.mark.parametrize("words", ["sync", "sync --no-build-isolation", "pip install -q . --no-build-isolation"])
+@pytest.mark.parametrize(
+    "words", ["sync", "sync --no-build-isolation", "pip install -q . --no-build-isolation"]
+)
 def test_static_requirements_do_not_replace_torch(user, words, index, tmp_path):
     folder = setup_project(tmp_path / "p")
     (folder / "pyproject.toml").write_text(
@@ -142,4 +148,6 @@ def test_a_module_is_judged_with_the_torch_that_now_comes_first(index, tmp_path)
     user = User(tmp_path / "env")  # its torch is another environment's, and stays there
     done = install(user, "pip", index, "torch==1.9.0", setup_project(tmp_path / "p"))
     assert done.returncode == 1 and "ops: 12.0+PTX, needs building again" in summary(done)
-    assert run(user.python, "-c", "import torch.version as v; assert v.cuda is None").returncode == 0
+    assert (
+        run(user.python, "-c", "import torch.version as v; assert v.cuda is None").returncode == 0
+    )

@@ -62,7 +62,8 @@ def test_a_project_whose_extensions_are_built_only_on_request(user, tmp_path):
     done = setup_py(user, folder, "build")
     assert (done.returncode, summary(done)) == (
         0,
-        "torch-arch-guard: foreign built none of its CUDA sources. Its setup.py reads MY_WITH_OPS.\n",
+        "torch-arch-guard: foreign built none of its CUDA sources. "
+        "Its setup.py reads MY_WITH_OPS.\n",
     )
 
 
@@ -91,7 +92,16 @@ def test_a_package_may_load_what_its_module_needs(user, tmp_path):
     script.write_text(script.read_text().replace("version=", 'packages=["pkg"], version='))
     (folder / "pkg").mkdir()
     library = tmp_path / "libelsewhere.so"
-    run("cc", "-shared", "-xc", "-", "-o", library, input="int elsewhere() { return 1; }", check=True)
+    run(
+        "cc",
+        "-shared",
+        "-xc",
+        "-",
+        "-o",
+        library,
+        input="int elsewhere() { return 1; }",
+        check=True,
+    )
     (folder / "pkg/__init__.py").write_text(
         f"import ctypes; ctypes.CDLL({str(library)!r}, ctypes.RTLD_GLOBAL)"
     )

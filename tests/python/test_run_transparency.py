@@ -128,7 +128,10 @@ COMMANDS = {
         {"uv.toml": "offline = true\n"},
         f"BEFORE {VENV} && {UV_PIP} tiny && uv pip uninstall -p e tiny AFTER {UV_PIP} tiny",
     ),
-    "uv run": ({}, ["uv", "run", "--no-project", "--no-index", "-f", "index", "--with=tiny", "true"]),
+    "uv run": (
+        {},
+        ["uv", "run", "--no-project", "--no-index", "-f", "index", "--with=tiny", "true"],
+    ),
     "pip with a cached wheel": (
         {},
         f"BEFORE {VENV} && {PIP} install --no-index -f index tiny && {PIP} uninstall -y tiny "
@@ -145,7 +148,10 @@ COMMANDS = {
     "make": ({"Makefile": "all:\n\techo a > f\n\tfalse\n"}, ["make"]),
     "a pipeline that ends early": ({}, "yes | head -n 1; grep -E 'Sig(Blk|Ign)' /proc/self/status"),
     "open files": ({}, ["ls", "/proc/self/fd"]),
-    "a missing program in Python": ({}, ["python", "-c", "import subprocess as s; s.run(['nope'])"]),
+    "a missing program in Python": (
+        {},
+        ["python", "-c", "import subprocess as s; s.run(['nope'])"],
+    ),
     "a missing library in Python": ({}, ["python", "-c", "import ctypes; ctypes.CDLL('./no.so')"]),
     "a damaged module in Python": ({"bad.so": "text"}, ["python", "-c", "import bad"]),
 }
@@ -281,7 +287,9 @@ def test_an_interactive_program_is_unchanged(command, tmp_path):
 def test_a_pager_after_a_command_with_its_own_group_can_read_the_terminal(tmp_path):
     pager = "(read line; echo $line; read key < /dev/tty; echo key $key)"
     with Terminal(tmp_path) as terminal:
-        terminal.type(f"{CLI} run -- timeout 100 sh -c 'sleep 0.5; echo page; exec yes' | {pager}\n")
+        terminal.type(
+            f"{CLI} run -- timeout 100 sh -c 'sleep 0.5; echo page; exec yes' | {pager}\n"
+        )
         terminal.expect("page\n")
         terminal.type("q\n")
         assert terminal.expect("prompt> ") == "key q\nprompt> "
@@ -295,6 +303,6 @@ def test_a_shell_under_run_controls_its_own_jobs(tmp_path):
         terminal.expect("started\n")
         terminal.type(CTRL_Z)
         assert "Stopped" in terminal.expect("inner> ")
-        terminal.type("kill -KILL %1; wait; exit 5\nexit 5\n")
+        terminal.type("kill -KILL %1; disown -a; exit 5\n")
         terminal.expect("prompt> ")
         assert terminal.command("echo $?") == "5\n"

@@ -56,7 +56,9 @@ def _note_uncaught_errors(found: Survey) -> None:
         if found.obstacle and re.search("CUDA|nvcc|NoneType", text):
             text = found.obstacle
         elif not found.simulates_gpus and re.search("no NVIDIA driver|[Nn]o CUDA", text):
-            text += '\nFix: name the GPUs to build for, as in torch-arch-guard run --arch "8.0 9.0".'
+            text += (
+                '\nFix: name the GPUs to build for, as in torch-arch-guard run --arch "8.0 9.0".'
+            )
         if not isinstance(error, KeyboardInterrupt):
             note("error", "", text[:2000])
         report(kind, error, trace)

@@ -25,7 +25,11 @@ def _is_asked_for_by_the_project() -> bool:
 
 
 def find(name: str) -> ModuleSpec | None:
-    if not project.script().may_import_torch or PathFinder.find_spec(name) or not _is_asked_for_by_the_project():
+    if (
+        not project.script().may_import_torch
+        or PathFinder.find_spec(name)
+        or not _is_asked_for_by_the_project()
+    ):
         return None
     note("adapted", "", f"stood in for the module {name}, which is gone")
     return importlib.util.spec_from_file_location(name, os.path.join(_STAND_INS, name + ".py"))

@@ -72,7 +72,9 @@ def watch_installation(install: Any) -> None:
         if options is None or any(getattr(options, name, None) for name in elsewhere):
             return resolver
         with contextlib.suppress(OSError):  # src/run/installed.cpp looks in this environment
-            Path(os.environ["TORCH_ARCH_GUARD_RUN"], f"pip-{os.getpid()}").write_text(sys.executable)
+            Path(os.environ["TORCH_ARCH_GUARD_RUN"], f"pip-{os.getpid()}").write_text(
+                sys.executable
+            )
         plain = resolver.resolve
 
         @unseen

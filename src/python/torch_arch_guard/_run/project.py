@@ -80,7 +80,9 @@ def begin_as_backend(backend: Any) -> None:
         from . import backends
 
         backends.watch(backend)
-        _begin(file_text("setup.py"), bool(_BUILD_REQUIRES_TORCH.search(file_text("pyproject.toml"))))
+        _begin(
+            file_text("setup.py"), bool(_BUILD_REQUIRES_TORCH.search(file_text("pyproject.toml")))
+        )
 
 
 def begin_if_setup_script() -> None:

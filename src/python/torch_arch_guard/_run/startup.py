@@ -44,7 +44,10 @@ def _call(function: str, *args: Any) -> Any:
     try:
         return getattr(__import__(module, globals(), fromlist=[name], level=1), name)(*args)
     except Exception as error:
-        print(f"torch-arch-guard: internal error in {module}: {error!r}; continuing without it", file=sys.stderr)
+        print(
+            f"torch-arch-guard: internal error in {module}: {error!r}; continuing without it",
+            file=sys.stderr,
+        )
         return None
 
 

@@ -14,9 +14,9 @@ _FUNCTIONS["strtobool"] = lambda text: (_OFF_WORDS + _ON_WORDS).index(text.lower
 _UNKNOWN = object()
 
 
-def literal(node: ast.AST) -> Any:
+def literal(node: Any) -> Any:
     try:
-        return ast.literal_eval(node)  # type: ignore[arg-type]
+        return ast.literal_eval(node)
     except (ValueError, TypeError):
         return _UNKNOWN
 
