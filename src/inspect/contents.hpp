@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -23,7 +24,8 @@ enum class Placement : std::uint8_t {
 struct CodeUnit {
   Fatbin fatbin;
   Placement placement = Placement::kMain;
-  bool has_kernels = true;  ///< true unless it is known to have none
+  bool is_relocatable = false;  ///< it is the input of a device link, even if it counts as kMain
+  bool has_kernels = true;      ///< true unless it is known to have none
   bool has_aten_elementwise = false;
   Strings kernels;  ///< mangled; only at Depth::kKernelNames
   std::optional<Version> toolkit;
@@ -50,6 +52,8 @@ struct Contents {
   Json manifest_json;         ///< as written, with any fields that this version does not know
   Strings manifest_problems;  ///< how it differs from the fatbins
   std::optional<Ties> ties;   ///< of a library or program, if they were asked for
+  std::string input;          ///< the file, directory or package that the user named
+  Strings images;  ///< in an input with several container images, the names of those that have it
 };
 
 enum class Depth : std::uint8_t {
@@ -73,11 +77,27 @@ struct Unreadable {
       false;  ///< it is a binary that no Linux or Windows with CUDA would load as it is
 };
 
+/// A wheel for one platform that lies inside an input.
+struct InnerWheel {
+  std::string path;
+};
+
+/// The lengths of an inventory's lists at some moment.
+struct InventorySizes {
+  std::size_t files, without_code, errors, unread, wheels;
+};
+
 struct Inventory {
+  Strings inputs;  ///< those that were read without an error
   std::vector<Contents> files;
   std::vector<Contents> without_code;  ///< libraries of which only the ties were of interest
   std::vector<Unreadable> errors;
   std::vector<Unreadable> unread;  ///< not looked into, though no fault of the input's
+  std::vector<InnerWheel> wheels;
+
+  InventorySizes sizes() const {
+    return {files.size(), without_code.size(), errors.size(), unread.size(), wheels.size()};
+  }
 };
 
 }  // namespace torch_arch_guard

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/packages.hpp"
 #include "host/variants.hpp"
+#include "plan/device_link.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -42,12 +44,32 @@ std::vector<Part> manifest_parts(const Contents& file) {
   return code_of(manifest).parts;
 }
 
-// `link_inputs` holds the relocatable fatbins by their SASS.
-Images loadable_images(const CodeUnit& unit, const std::map<Images, Images>& link_inputs) {
+bool is_lto_output(const CodeUnit& unit) {
+  return !unit.fatbin.entries.empty() && unit.fatbin.entries[0].is_lto_output;
+}
+
+// The relocatable fatbins of a file, from which the driver can redo a device link.
+struct LinkInputs {
+  std::set<Images> all;
+  std::set<Images> of_other_links;  // without those that a marked LTO link has taken
+};
+
+LinkInputs link_inputs_of(const Contents& file) {
+  const bool has_lto_output = std::any_of(file.units.begin(), file.units.end(), is_lto_output);
+  LinkInputs inputs;
+  for (const CodeUnit& unit : file.units) {
+    if (!unit.is_relocatable) continue;
+    const Images images = unit.fatbin.images();
+    inputs.all.insert(images);
+    if (!has_lto_output || !has_lto_ir(images)) inputs.of_other_links.insert(images);
+  }
+  return inputs;
+}
+
+Images loadable_images(const CodeUnit& unit, const LinkInputs& inputs) {
   Images images = unit.fatbin.images();
-  // Device linking drops PTX, but the driver can redo the link from the inputs kept beside it.
-  if (const auto input = link_inputs.find(images); input != link_inputs.end()) {
-    for (const Image& ptx : only(input->second, ImageKind::kPtx)) insert(images, ptx);
+  if (unit.placement == Placement::kMain && !unit.is_relocatable) {
+    images = with_ptx_of_inputs(images, is_lto_output(unit) ? inputs.all : inputs.of_other_links);
   }
   // An object with nothing but LTO IR is compiled later, for any arch that PTX could serve.
   if (images == only(images, ImageKind::kIntermediate)) {
@@ -60,8 +82,9 @@ Images loadable_images(const CodeUnit& unit, const std::map<Images, Images>& lin
 Images arch_list_of(const Contents& file) {
   if (file.manifest && !file.manifest->images.empty()) return file.manifest->images;
   Images archs;
+  const LinkInputs link_inputs = link_inputs_of(file);
   for (const CodeUnit* unit : judged_units(file)) {
-    for (const Image& image : unit->fatbin.images()) {
+    for (const Image& image : loadable_images(*unit, link_inputs)) {
       const bool plain =
           image.arch.suffix == Suffix::kNone && image.kind != ImageKind::kIntermediate;
       if (plain && unit->placement == Placement::kMain) insert(archs, image);
@@ -113,12 +136,7 @@ std::vector<const CodeUnit*> judged_units(const Contents& file) {
 }
 
 Code code_of(const Contents& file) {
-  std::map<Images, Images> link_inputs;
-  for (const CodeUnit& unit : file.units) {
-    if (unit.placement != Placement::kLinkInput) continue;
-    const Images images = unit.fatbin.images();
-    link_inputs.emplace(only(images, ImageKind::kSass), images);
-  }
+  const LinkInputs link_inputs = link_inputs_of(file);
   const std::vector<Part> declared = manifest_parts(file);
   Code code = {{}, toolkit_of(file), name_of(file.path)};
   for (const CodeUnit* unit : judged_units(file)) {

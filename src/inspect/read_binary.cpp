@@ -74,6 +74,7 @@ std::vector<CodeUnit> place_in_sections(Source& file, const Sections& sections,
       unit.placement = section.role == SectionRole::kFatbins ? Placement::kMain
                        : strict                              ? Placement::kLinkInput
                                                              : Placement::kEmbedded;
+      unit.is_relocatable = unit.placement == Placement::kLinkInput;
       if (!unit.fatbin.entries.empty()) units.push_back(std::move(unit));
     }
     if (strict) require_padding(file, covered, section.end(), section);

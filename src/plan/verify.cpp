@@ -1,8 +1,10 @@
 #include "plan/verify.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
+#include "plan/device_link.hpp"
 #include "runtime/arch/rules.hpp"
 
 namespace torch_arch_guard {
@@ -14,10 +16,29 @@ Images loadable(const Images& images) {
   return kept;
 }
 
+// Under device LTO, the SASS and the PTX of one piece of code lie in different fatbins.
+std::set<Images> with_lto_inputs_joined(const std::vector<Images>& fatbins) {
+  const std::set<Images> all(fatbins.begin(), fatbins.end());
+  std::set<Images> inputs;
+  std::copy_if(all.begin(), all.end(), std::inserter(inputs, inputs.end()), has_lto_ir);
+  std::set<Images> lists;
+  for (const Images& fatbin : all) {
+    const auto is_its_output = [&](const Images& one) { return could_be_linked_from(one, fatbin); };
+    if (has_lto_ir(fatbin) && std::any_of(all.begin(), all.end(), is_its_output)) continue;
+    lists.insert(loadable(with_ptx_of_inputs(fatbin, inputs)));
+  }
+  return lists;
+}
+
 // nvcc's device link step keeps only SASS.
 bool is_device_link_of(const Images& fatbin, const Images& all_planned) {
   return only(fatbin, ImageKind::kPtx).empty() &&
          std::includes(all_planned.begin(), all_planned.end(), fatbin.begin(), fatbin.end());
+}
+
+// The build cannot see a -dlto that a project passes by itself.
+bool is_relocatable(const Manifest& manifest, const std::vector<Images>& fatbins) {
+  return manifest.relocatable || std::any_of(fatbins.begin(), fatbins.end(), has_lto_ir);
 }
 
 // Code for more GPUs than were promised harms nobody.
@@ -46,13 +67,13 @@ std::optional<Json> read_manifest(Source& file, const Sections& sections) {
 }
 
 Manifest as_built(Manifest manifest, const std::vector<Images>& fatbins) {
-  std::set<Images> lists;
-  for (const Images& fatbin : fatbins) lists.insert(loadable(fatbin));
+  std::set<Images> lists = with_lto_inputs_joined(fatbins);
   lists.erase(Images());
   for (const Images& list : std::set<Images>(lists)) {
     if (const Images stub = only(list, ImageKind::kSass); stub != list) lists.erase(stub);
   }
   manifest.rule = Rule::kKeep;
+  manifest.relocatable = is_relocatable(manifest, fatbins);
   if (manifest.was_passed_over() && !lists.empty()) manifest.policy = Policy::kError;
   manifest.cpu_only = manifest.cpu_only && lists.empty();
   manifest.images.clear();
@@ -78,7 +99,8 @@ Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins
     for (const Image& image : group.images) insert(all_planned, image);
   }
 
-  std::set<Images> found;
+  const bool relocatable = is_relocatable(manifest, fatbins);
+  std::set<Images> found = with_lto_inputs_joined(fatbins);
   std::set<std::string> problems;
   for (const Images& fatbin : fatbins) {
     const Images images = loadable(fatbin);
@@ -92,14 +114,14 @@ Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins
       }
       continue;
     }
-    const bool linked = manifest.relocatable && is_device_link_of(images, all_planned);
+    const bool linked = relocatable && is_device_link_of(images, all_planned);
     const bool tolerated =
         manifest.prebuilt == Prebuilt::kNvidia ||
         (manifest.prebuilt == Prebuilt::kOther && covers(images, manifest.images));
     const bool link_stub = std::any_of(planned.begin(), planned.end(), [&](const Images& part) {
       // Under device LTO an object is left with its PTX alone.
       return images == only(part, ImageKind::kSass) ||
-             (manifest.relocatable && images == only(part, ImageKind::kPtx));
+             (relocatable && images == only(part, ImageKind::kPtx));
     });
     if (linked || tolerated || link_stub) continue;
     problems.insert(
@@ -110,7 +132,7 @@ Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins
     if (manifest.rule == Rule::kKeep && part == manifest.images && planned.size() > 1) continue;
     // Under device LTO only the linked code has SASS. An unused static library leaves nothing.
     const bool sass_alone = found.count(only(part, ImageKind::kSass)) > 0;
-    if (sass_alone ? manifest.relocatable : manifest.static_libraries) continue;
+    if (sass_alone ? relocatable : manifest.static_libraries) continue;
     problems.insert(
         concat({"the manifest lists ", to_spec(part), ", but no fatbin has exactly that"}));
   }

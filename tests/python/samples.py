@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import shutil
 import struct
 import subprocess
 import sys
@@ -29,6 +30,17 @@ def compile_cuda(output, source, *flags, nvcc="nvcc"):
     mode = [] if {"-fatbin", "-cubin", "-ptx", "-shared"} & set(flags) else ["-c"]
     subprocess.run([nvcc, "-Xcompiler=-fPIC", *mode, *flags, path, "-o", output], check=True)
     return Path(output)
+
+
+def toolkit_for_lto(folder, wheel_toolkit):
+    """nvlink looks for libnvvm where NVIDIA's installer puts it, and their wheels do not."""
+    for name in ("bin", "nvvm"):
+        shutil.copytree(wheel_toolkit / name, folder / name)
+    for name in ("include", "lib"):
+        (folder / name).symlink_to(wheel_toolkit / name)
+    (folder / "nvvm/lib64").mkdir()
+    (folder / "nvvm/lib64/libnvvm.so").symlink_to(wheel_toolkit / "lib/libnvvm.so.4")
+    return folder
 
 
 def link(output, *inputs):
@@ -181,6 +193,7 @@ def make_samples(folder):
         "-gencode=arch=compute_60\nerror   : Feature 'x' requires .target sm_70 or higher\n",
         "a.h:1: fatal error: cuda.h: No such file or directory\n",
         "a.h(1): error: uint8_t is undefined\n",
+        "error: C:\\Users\\b c\\d /home/e git+https://u:p@f.org/t/ab-1/g@h#egg=i u@j:k ://l?m=\nn\n",
         "\033[1mCUDA out of memory. Tried to allocate 9 TiB\n|   0  Tesla T4   Off | 0 |\n",
     ]
     logs = {f"{number}.log": machine + error for number, error in enumerate(errors)}

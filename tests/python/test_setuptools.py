@@ -6,7 +6,18 @@ import zipfile
 
 import pytest
 from environments import library
-from harness import CLI, ROOT, WHEEL_TOOLKIT, Project, cuobjdump, cuobjdump_counts, fake_driver, run
+from harness import (
+    CLI,
+    ROOT,
+    WHEEL_TOOLKIT,
+    Project,
+    cuobjdump,
+    cuobjdump_counts,
+    fake_driver,
+    run,
+    statuses,
+)
+from samples import toolkit_for_lto
 from setup_projects import PACKAGE, SetupProject, build_wheel, cached_compiles, run_paths
 
 AMPERE = fake_driver("8.6")
@@ -202,18 +213,17 @@ def test_a_source_distribution_needs_no_nvcc(tmp_path):
 
 
 def test_device_lto(tmp_path):
-    # nvlink looks for libnvvm where NVIDIA's installer puts it, and their wheels do not.
-    toolkit = tmp_path / "toolkit"
-    for folder in ("bin", "nvvm"):
-        shutil.copytree(WHEEL_TOOLKIT / folder, toolkit / folder)
-    for folder in ("include", "lib"):
-        (toolkit / folder).symlink_to(WHEEL_TOOLKIT / folder)
-    (toolkit / "nvvm/lib64").mkdir()
-    (toolkit / "nvvm/lib64/libnvvm.so").symlink_to(WHEEL_TOOLKIT / "lib/libnvvm.so.4")
+    toolkit = toolkit_for_lto(tmp_path / "toolkit", WHEEL_TOOLKIT)
     flags = {"nvcc": ["-rdc=true", "-dlto", "-arch=sm_86"]}
     project = SetupProject(tmp_path, f"cuda(dlink=True, extra_compile_args={flags})")
     assert "code=lto_86" in project.build({**AMPERE, "CUDA_HOME": str(toolkit)}).stdout
     assert "sm_86" in cuobjdump(project.file("plain"))
+    assert statuses(project.file("plain"), "--gpu", "8.0,8.6,9.0") == [
+        "incompatible",
+        "native",
+        "jit",
+    ]
+    assert project.import_("plain", fake_driver("9.0"))[0] == "warning"
 
 
 def test_sources_that_do_not_support_the_environments_archs_are_explained(tmp_path):

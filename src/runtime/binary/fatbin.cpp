@@ -21,6 +21,8 @@ constexpr Field kEntryCompressedSize = {16, 4};
 constexpr Field kEntryIsaMinor = {24, 2};
 constexpr Field kEntryIsaMajor = {26, 2};
 constexpr Field kEntryArch = {28, 4};
+constexpr Field kEntryNameOffset = {32, 4};
+constexpr Field kEntryNameLength = {36, 4};
 constexpr Field kEntryFlags = {40, 8};
 constexpr Field kEntryUnpackedSize = {56, 8};
 
@@ -93,6 +95,10 @@ FatbinEntry read_entry(Source& file, std::uint64_t offset, std::uint64_t limit) 
     }
     entry.unpacked_size = field(header, kEntryUnpackedSize);
   }
+  // nvcc gives the result of link-time optimisation this name.
+  const std::uint64_t name_at = field(header, kEntryNameOffset);
+  entry.is_lto_output = field(header, kEntryNameLength) == 3 && name_at + 3 <= header_size &&
+                        file.peek(offset + name_at, 3) == "lto";
   check_payload_magic(file, offset, entry);
   return entry;
 }

@@ -21,6 +21,7 @@ struct FatbinEntry {
   std::uint64_t unpacked_size = 0;  ///< 0 unless compressed
   std::uint64_t stored_size = 0;    ///< with header and padding
   bool obfuscated = false;          ///< only NVIDIA's tools can read the payload
+  bool is_lto_output = false;       ///< a device link with -dlto made it
 };
 
 struct Fatbin {
