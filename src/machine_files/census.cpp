@@ -9,6 +9,7 @@ namespace torch_arch_guard::machine_files {
 namespace {
 
 constexpr std::size_t kMostKinds = 1000;
+constexpr std::size_t kLongestDescription = 2000;
 
 Arch capability_in(std::string text, const std::string& where) {
   // A spreadsheet shortens 12.0 to 12, and pads 8.6 to 8.60.
@@ -39,6 +40,10 @@ std::vector<Device> chips_of(const Sighting& gpu) {
 
 Machine* Census::machine_for(const Sighting& gpu) {
   const std::string driver = gpu.driver ? details(*gpu.driver) : "";
+  if (gpu.name.size() + gpu.capability.size() + driver.size() > kLongestDescription) {
+    fail({gpu.where.substr(0, 100), ": a GPU's name, capability and driver are longer than the ",
+          "limit of ", decimal(kLongestDescription), " bytes"});
+  }
   const std::string id = decimal(gpu.pci_id.value_or(0));
   if (!seen_.insert(concat({driver, "\n", gpu.capability, "\n", id, "\n", gpu.name})).second) {
     return nullptr;

@@ -16,7 +16,7 @@ void read_lines(std::string_view text, Census& census);
 
 // json_forms.cpp
 /// `devices --json`, `kubectl get nodes -o json`, or an array of either.
-void read_json(const Json& json, const std::string& where, Census& census);
+void read_json(std::string_view text, const std::string& where, Census& census);
 
 // csv.cpp
 /// Without a header, the order is that of the documented query.

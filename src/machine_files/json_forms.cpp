@@ -1,4 +1,7 @@
+#include <cstddef>
+
 #include "machine_files/forms.hpp"
+#include "machine_files/json_text.hpp"
 #include "machine_files/machine_file.hpp"
 #include "runtime/machine/driver_version.hpp"
 #include "runtime/machine/probe.hpp"
@@ -26,6 +29,9 @@ Machine machine_from_json(const Json& json) {
 
 namespace machine_files {
 namespace {
+
+// The most text that is parsed at once. kubectl prints some 15 kB for each node.
+constexpr std::size_t kLargestValue = 512U << 10U;
 
 std::optional<Driver> checked_driver(const Json& json, const Machine& machine) {
   if (!json.is_null() && json.kind() != Json::Kind::kObject) {
@@ -88,17 +94,44 @@ void read_node(const Json& node, Census& census) {
   census.add(gpu);
 }
 
-}  // namespace
-
-void read_json(const Json& json, const std::string& where, Census& census) {
+void read_parsed(const Json& json, const std::string& where, Census& census) {
   const Json& list = json.kind() == Json::Kind::kArray ? json : json["items"];
   if (list.kind() == Json::Kind::kArray) {
-    for (const Json& item : list.items()) read_json(item, where, census);
+    for (const Json& item : list.items()) read_parsed(item, where, census);
   } else if (!json["metadata"].is_null()) {
     read_node(json, census);
   } else {
     read_devices(json, where, census);
   }
+}
+
+[[noreturn]] void refuse_as_too_large() {
+  fail({"one node or machine is larger than the limit of ", decimal(kLargestValue >> 10U), " KiB"});
+}
+
+// Only a list may be large, and it is parsed one entry at a time.
+void read_in_parts(std::string_view text, int depth, const std::string& where, Census& census) {
+  constexpr int kDeepestList = 4;
+  if (text.size() <= kLargestValue) return read_parsed(Json::parse(text), where, census);
+  if (depth == kDeepestList || (text[0] != '[' && text[0] != '{')) refuse_as_too_large();
+  bool has_list = text[0] == '[';
+  for_each_json_part(text, [&](std::string_view part) {
+    if (text[0] == '[') return read_in_parts(part, depth + 1, where, census);
+    const std::string_view value = trim(after(part, ":"));
+    if (starts_with(part, "\"items\"") && starts_with(value, "[")) {
+      has_list = true;
+      return read_in_parts(value, depth + 1, where, census);
+    }
+    if (part.size() > kLargestValue) refuse_as_too_large();
+    Json::parse(concat({"{", part, "}"}));  // only for its syntax
+  });
+  if (!has_list) refuse_as_too_large();
+}
+
+}  // namespace
+
+void read_json(std::string_view text, const std::string& where, Census& census) {
+  read_in_parts(trim(text), 0, where, census);
 }
 
 }  // namespace machine_files

@@ -185,7 +185,7 @@ class LineReader {
 
   void read_value(const NodeLine& line) {
     try {
-      read_json(Json::parse(line.text), "its list of GPUs", census_);
+      read_json(line.text, "its list of GPUs", census_);
     } catch (const Error& error) {
       fail({"in the JSON from ", line.where(), " on, ", error.what()});
     }

@@ -1,6 +1,7 @@
 #include "machine_files/machine_file.hpp"
 
 #include <algorithm>
+#include <new>
 #include <set>
 #include <utility>
 
@@ -12,6 +13,7 @@ namespace {
 
 // kubectl prints some 15 kB for each node.
 constexpr std::size_t kLargestFileInMiB = 32;
+constexpr const char* kOutOfMemory = "needs more memory than there is";
 
 [[noreturn]] void refuse_file(const std::string& path, std::string_view origin,
                               const Error& error) {
@@ -45,6 +47,8 @@ std::string machine_file_text(const std::string& path, std::string_view origin) 
     return read_saved_text(path, kLargestFileInMiB);
   } catch (const Error& error) {
     refuse_file(path, origin, error);
+  } catch (const std::bad_alloc&) {
+    refuse_file(path, origin, Error(kOutOfMemory));
   }
 }
 
@@ -54,6 +58,8 @@ std::vector<Machine> machines_in_file(std::string_view text, const std::string& 
     return parse_machines(text);
   } catch (const Error& error) {
     refuse_file(path, origin, error);
+  } catch (const std::bad_alloc&) {
+    refuse_file(path, origin, Error(kOutOfMemory));
   }
 }
 

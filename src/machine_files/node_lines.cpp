@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "machine_files/json_text.hpp"
 #include "runtime/support/text.hpp"
 
 namespace torch_arch_guard::machine_files {
@@ -10,11 +11,13 @@ namespace {
 
 constexpr std::size_t kMostLines = 200000;
 constexpr std::size_t kWidestLine = 2000;
+constexpr std::size_t kWidestNode = 255;  // each line and each JSON value keeps a copy
 
 // "node01: ", " 3: ", "[1,0]<stdout>:" or grep's "node01.csv:".
 std::string_view take_node(std::string_view& line) {
   const std::string_view rest = trim(line, " ");
   const std::string_view name = rest.substr(0, rest.find(':'));
+  if (name.size() > kWidestNode) return "";
   const auto is_plain = [](char c) {
     return is_alphanumeric(c) || contains("._-/[]@", std::string_view(&c, 1));
   };
@@ -37,19 +40,14 @@ bool opens_json(std::string_view line) {
 // A JSON value that a node has begun. Other nodes' lines may come between its own.
 struct OpenValue {
   std::size_t at = 0;  // in the list of lines
-  int depth = 0;
-  bool in_string = false;
+  JsonNesting nesting = {};
 
   // Takes as much of the line as belongs to the value.
   std::string_view take(std::string_view& line) {
     std::size_t end = 0;
     for (bool closed = false; end < line.size() && !closed; ++end) {
-      const char c = line[end];
-      if (in_string && c == '\\') ++end;
-      if (c == '"') in_string = !in_string;
-      if (in_string) continue;
-      depth += c == '{' || c == '[' ? 1 : c == '}' || c == ']' ? -1 : 0;
-      closed = depth == 0;
+      nesting.take(line[end]);
+      closed = nesting.depth() == 0;
     }
     const std::string_view taken = line.substr(0, end);
     line.remove_prefix(taken.size());
@@ -80,8 +78,13 @@ std::vector<NodeLine> node_lines(std::string_view text) {
         lines.push_back({number, std::string(node), "", true});
       }
       if (value != open.end()) {
-        append(lines[value->second.at].text, {value->second.take(line), "\n"});
-        if (value->second.depth == 0) open.erase(value);
+        std::string& json = lines[value->second.at].text;
+        json += value->second.take(line);
+        if (value->second.nesting.depth() == 0) {
+          open.erase(value);
+        } else {
+          json += '\n';
+        }
         continue;
       }
       if (line.size() > kWidestLine) {

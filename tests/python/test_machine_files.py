@@ -1,10 +1,12 @@
 """Planning and checking for machines that were saved to files."""
 
+import json
 import os
 
 import pytest
+from cluster_files import node
 from environments import fatbin, library
-from harness import CMAKE, Project, cli, cli_json, fake_driver, run, statuses
+from harness import CLI, CMAKE, Project, cli, cli_json, fake_driver, run, statuses
 
 HEADER = "name, compute_cap, driver_version\n"
 ROWS = "Tesla T4, 7.5, 580.95.05\nNVIDIA A100-SXM4-40GB, 8.0, 580.95.05\n"
@@ -167,3 +169,39 @@ def test_an_answer_is_simulated_if_any_machine_is(tmp_path, command):
     (tmp_path / "pretended").write_text(pretended.stdout)
     assert not cli_json(*command, *real, *real)["simulated"]
     assert cli_json(*command, *real, "--machine", tmp_path / "pretended")["simulated"]
+
+
+@pytest.mark.parametrize("text", ["7.50", "10.80", "7.5.0", "7-50", "750", "7.50 Ti", "(7, 50)"])
+def test_a_number_is_not_taken_for_a_gpus_name(tmp_path, text):
+    (tmp_path / "a.json").write_text(json.dumps({"devices": [{"name": text}]}))
+    (tmp_path / "a.csv").write_text(f'name\n"{text}"\n')
+    for done in (
+        cli("check", "--archs", "5.0", "--gpu", text),
+        cli("devices", env={"TORCH_ARCH_GUARD_GPUS": text}),
+        cli("check", "--archs", "5.0", "--machine", tmp_path / "a.json"),
+        cli("check", "--archs", "5.0", "--machine", tmp_path / "a.csv"),
+    ):
+        assert (done.returncode, done.stdout) == (2, "") and "Fix: " in done.stderr
+
+
+T4_NODE = json.dumps(node("a", 1, gpu_product="Tesla-T4", filler="x" * 15000))
+LARGE_FILES = {
+    "numbers": (lambda: "[\n" + "0," * 15_000_000 + "0]", 'no "devices" list'),
+    "objects": (lambda: "[" + "{}," * 10_000_000 + "{}]", 'no "devices" list'),
+    "devices": (lambda: '{"devices": [' + "{}," * 10_000_000 + "{}]}", "limit of 512 KiB"),
+    "keys": (lambda: "{" + '"":0,' * 300_000 + '"":0}', "limit of 512 KiB"),
+    "nesting": (lambda: "[\n" + "[" * 2_000_000 + "]" * 2_000_001, "limit of 512 KiB"),
+    "cut": (lambda: "[" + (T4_NODE + ",") * 99, "is cut short"),
+    "name": (lambda: json.dumps({"devices": [{"name": "x" * 400_000}]}), "limit of 2000 bytes"),
+    "prefix": (lambda: "n" * 1_000_000 + ": " + "{}" * 100_000, "longer than the limit"),
+    "nodes": (lambda: '{"items": [' + ",".join([T4_NODE] * 2000) + '], "kind": "List"}', ""),
+}
+
+
+@pytest.mark.parametrize("form", LARGE_FILES)
+def test_a_large_file_takes_bounded_memory(tmp_path, form):
+    make, refusal = LARGE_FILES[form]
+    (tmp_path / "a").write_text(make())
+    limited = ("sh", "-c", 'ulimit -v 200000 && exec "$@"', "sh", CLI)
+    done = run(*limited, "check", "--archs", "7.5", "--machine", tmp_path / "a")
+    assert done.returncode == (2 if refusal else 0) and refusal in done.stderr

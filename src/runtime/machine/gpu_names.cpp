@@ -20,9 +20,14 @@ struct GpuKey {
 };
 
 GpuKey gpu_key(std::string_view name) {
+  const std::string lower = lowercase(name);
   std::string compact;
-  for (const char c : lowercase(name)) {
-    if (is_alphanumeric(c)) compact += c;
+  for (std::size_t i = 0; i < lower.size(); ++i) {
+    // A decimal point stays, as 7.50 is not the 750 of a GTX 750.
+    const bool is_decimal_point = (lower[i] == '.' || lower[i] == ',') && i > 0 &&
+                                  is_digit(lower[i - 1]) && is_digit(lower[i + 1]);
+    if (is_decimal_point) compact += '.';
+    if (is_alphanumeric(lower[i])) compact += lower[i];
   }
   std::string_view rest = compact;
   for (const char* word : {"nvidia", "corporation", "geforce", "tm", "tesla", "jetson", "hgx",
@@ -40,7 +45,9 @@ GpuKey gpu_key(std::string_view name) {
 // What may follow a model without changing its chip.
 bool is_variant(std::string_view rest) {
   if (rest.empty()) return true;
+  take_prefix(rest, ".");
   if (rest[0] != '0' && take_number(rest)) {  // a memory size or a vGPU profile
+    if (take_prefix(rest, ".")) take_number(rest);
     return rest.find_first_of("gmqcab") == 0;
   }
   const auto words = split(
@@ -80,6 +87,19 @@ std::vector<Device> known_gpus() {
   return gpus;
 }
 
+// Whether a text without letters is anything but a model's number: a mistyped capability such as
+// 7-50, or a value of __CUDA_ARCH__ such as 750, which may mean 7.5 as well as a GTX 750.
+bool is_unclear_number(std::string_view text) {
+  text = trim(text, " \t\r\n\"'");
+  const auto is_letter = [](char c) { return is_alphanumeric(c) && !is_digit(c); };
+  if (text.empty() || std::any_of(text.begin(), text.end(), is_letter)) return false;
+  const int number = take_number(text).value_or(0);
+  const std::vector<Device> gpus = known_gpus();
+  return !text.empty() || std::any_of(gpus.begin(), gpus.end(), [&](const Device& gpu) {
+    return gpu.capability.value_or(Arch{}).number * 10 == number;
+  });
+}
+
 Strings near_names(const GpuKey& typed) {
   constexpr std::size_t kMost = 4;
   std::size_t best = 7;
@@ -112,6 +132,7 @@ std::vector<Device> known_chips(std::string_view text) {
   if (const std::optional<Arch> capability = parse_capability(plain)) {
     return {{0, "", capability, ""}};
   }
+  if (is_unclear_number(name_in_listing(plain))) return {};
   const GpuKey typed = gpu_key(name_in_listing(plain));
   std::vector<Device> chips;
   std::size_t best = 1;
@@ -150,7 +171,13 @@ std::optional<Arch> capability_of_cut_name(std::string_view name) {
 std::vector<Device> find_gpu(std::string_view text, std::string_view origin) {
   std::vector<Device> chips = known_chips(text);
   if (!chips.empty()) return chips;
-  const Strings similar = near_names(gpu_key(name_in_listing(plain_typography(text))));
+  const std::string name(name_in_listing(plain_typography(text)));
+  if (is_unclear_number(name)) {
+    fail({origin, ": ", quote(text), " is not clearly a compute capability or a GPU's name.\n",
+          "Fix: write a capability with one decimal, as in 7.5, or a name with its series, ",
+          "as in \"GTX 750\"."});
+  }
+  const Strings similar = near_names(gpu_key(name));
   fail({origin, ": ", quote(text), " is not a compute capability or a known GPU.",
         similar.empty() ? "" : concat({" Did you mean ", join(similar, " or "), "?"}),
         "\nFix: give a capability such as 8.6 (nvidia-smi --query-gpu=compute_cap --format=csv)."});
