@@ -24,6 +24,7 @@ _CARRIED = {
     "libarchive/*.[ch]",
     "libzstd": "LICENSE lib/*.h lib/common/*.[ch] lib/decompress/*.[ch]",
     "lz4": "lib/LICENSE lib/lz4.[ch]",
+    "xz-utils": "COPYING src/common/*.h src/liblzma/**/*.[ch]",
     "zlib": "README *.h adler32.c crc32.c inf*.c zutil.c",
 }
 

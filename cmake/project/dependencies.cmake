@@ -45,7 +45,7 @@ if(TARGET tag::archive)
   # Once installed, the program must still find them in a prefix such as conda's.
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 else()
-  message(STATUS "Building CLI11, libarchive, bzip2, LZ4, zlib and zstd from source")
+  message(STATUS "Building CLI11, libarchive, bzip2, LZ4, xz, zlib and zstd from source")
   enable_language(C)
   add_subdirectory("${CMAKE_CURRENT_LIST_DIR}/static" libraries)
 endif()

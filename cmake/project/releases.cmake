@@ -31,6 +31,11 @@ set(
   537512904744b35e232912055ccf8ec66d768639ff3abe5788d90d792ec5f48b
 )
 set(
+  tag_release_xz-utils
+  https://github.com/tukaani-project/xz/releases/download/v5.8.4/xz-5.8.4.tar.xz
+  4ce24038fd4221e0d13bc1a2de7a4db56e90b92b3bf75321f6c14be73f65de4b
+)
+set(
   tag_release_zlib
   https://github.com/madler/zlib/releases/download/v1.3.2/zlib-1.3.2.tar.gz
   bb329a0a2cd0274d05519d61c667c062e06990d72e125ee2dfa8de64f0119d16

@@ -98,7 +98,7 @@ def test_the_source_distribution_builds_with_no_network(tmp_path: Path) -> None:
     assert "Downloading" not in venv.shell(f"{offline} --no-cache-dir", sdist)
 
     (licenses,) = tmp_path.glob("venv/lib/*/site-packages/torch_arch_guard/share/*/licenses")
-    assert len(list(licenses.glob("*/*"))) == 6
+    assert len(list(licenses.glob("*/*"))) == 7
     nvcc = WHEEL_TOOLKIT / "bin/nvcc"
     run(nvcc, "-c", "-arch=sm_86", PROJECTS / "kernel.cu", "-o", tmp_path / "k.o", check=True)
     with zipfile.ZipFile(tmp_path / "k.whl", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -1,7 +1,7 @@
 # The command line's libraries, built from source with only what reading needs. A directory of its
 # own keeps their settings from the rest of the build. tools/wheel.py lists the files it reads.
 include(../fetch.cmake)
-tag_fetch_sources(bzip2 cli11 libarchive libzstd lz4 zlib)
+tag_fetch_sources(bzip2 cli11 libarchive libzstd lz4 xz-utils zlib)
 
 # Their licences ask for their notices beside the program.
 set(licenses share/torch-arch-guard/licenses)
@@ -10,6 +10,7 @@ install(FILES "${cli11_source}/LICENSE" DESTINATION ${licenses}/cli11)
 install(FILES "${libarchive_source}/COPYING" DESTINATION ${licenses}/libarchive)
 install(FILES "${libzstd_source}/LICENSE" DESTINATION ${licenses}/libzstd)
 install(FILES "${lz4_source}/lib/LICENSE" DESTINATION ${licenses}/lz4)
+install(FILES "${xz-utils_source}/COPYING" DESTINATION ${licenses}/xz-utils)
 install(FILES "${zlib_source}/README" DESTINATION ${licenses}/zlib)
 
 add_library(CLI11::CLI11 INTERFACE IMPORTED GLOBAL)
@@ -34,7 +35,39 @@ if(APPLE)
   target_compile_definitions(tag_zlib PRIVATE fdopen=fdopen)
 endif()
 
-# Its own search for libraries is turned off: it gets those above, and so no xz.
+# Only liblzma's decoders, in portable C. Releases before 5.8 have files for their CRC tables.
+set(lzma "${xz-utils_source}/src/liblzma")
+set(lzma_files "check/check.c check/crc*_fast.c check/crc*_table.c check/sha256.c")
+string(APPEND lzma_files " common/alone_decoder.c common/block_decoder.c common/block_util.c")
+string(APPEND lzma_files " common/block_header_decoder.c common/*common.c common/filter_decoder.c")
+string(APPEND lzma_files " common/*_flags_decoder.c common/index_hash.c common/stream_decoder.c")
+string(APPEND lzma_files " common/vli_decoder.c common/vli_size.c delta/delta_common.c")
+string(APPEND lzma_files " delta/*_decoder.c lz/*_decoder.c lzma/*_decoder.c simple/*_decoder.c")
+string(APPEND lzma_files " simple/simple_coder.c simple/x86.c simple/arm*.c")
+separate_arguments(lzma_files)
+list(TRANSFORM lzma_files PREPEND ../)
+tag_add_c_library(lzma "${lzma}/api" ${lzma_files})
+foreach(
+  directory
+  ../common
+  check
+  common
+  delta
+  lz
+  lzma
+  rangecoder
+  simple
+)
+  target_include_directories(tag_lzma PRIVATE "${lzma}/${directory}")
+endforeach()
+set(lzma_has "STDBOOL_H STDINT_H INTTYPES_H LIMITS_H STRING_H CHECK_CRC32 CHECK_CRC64 CHECK_SHA256")
+string(APPEND lzma_has " DECODERS DECODER_LZMA1 DECODER_LZMA2 DECODER_DELTA DECODER_X86")
+string(APPEND lzma_has " DECODER_ARM DECODER_ARMTHUMB DECODER_ARM64")
+separate_arguments(lzma_has)
+list(TRANSFORM lzma_has PREPEND HAVE_)
+target_compile_definitions(tag_lzma PRIVATE ${lzma_has} PUBLIC LZMA_API_STATIC)
+
+# libarchive's own search for libraries is turned off: it gets those above.
 set(CMAKE_POLICY_DEFAULT_CMP0048 NEW)
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
 set(CMAKE_POLICY_VERSION_MINIMUM 3.10)
@@ -69,15 +102,19 @@ target_compile_definitions(
   archive_static
   PRIVATE HAVE_BZLIB_H=1 HAVE_LIBBZ2=1 HAVE_ZLIB_H=1 HAVE_LIBZ=1 HAVE_ZSTD_H=1 HAVE_LIBZSTD=1
 )
+target_compile_definitions(archive_static PRIVATE HAVE_LZMA_H=1 HAVE_LIBLZMA=1 LZMA_API_STATIC)
 target_include_directories(
   archive_static
-  PRIVATE "${bzip2_source}" "${zlib_source}" "${libzstd_source}/lib"
+  PRIVATE "${bzip2_source}" "${zlib_source}" "${libzstd_source}/lib" "${lzma}/api"
 )
 
 add_library(tag::archive INTERFACE IMPORTED GLOBAL)
 target_compile_definitions(tag::archive INTERFACE LIBARCHIVE_STATIC)
 target_include_directories(tag::archive INTERFACE "${libarchive_source}/libarchive")
-target_link_libraries(tag::archive INTERFACE archive_static tag::bzip2 tag::zlib tag::zstd)
+target_link_libraries(
+  tag::archive
+  INTERFACE archive_static tag::bzip2 tag::lzma tag::zlib tag::zstd
+)
 if(WIN32)
   # The pinned release calls it even with ENABLE_CNG off.
   target_link_libraries(tag::archive INTERFACE bcrypt)
