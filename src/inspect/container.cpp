@@ -1,12 +1,17 @@
 #include "inspect/container.hpp"
 
+// libarchive's headers include windows.h, which must first be told to leave out min and max.
+#ifdef _WIN32
+#include "runtime/support/win32.hpp"
+#endif
+
 #include <archive.h>
 #include <archive_entry.h>
-#include <functional>
 
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -264,15 +269,13 @@ class MemberSource final : public Source {
   Bookmark bookmarks_[2] = {{".shstrtab", 0, ""}, {R"({"schema": )", 0, ""}};
 };
 
-std::string name_of(archive_entry* entry) {
+std::string member_name(archive_entry* entry) {
   // On Windows even libarchive's UTF-8 has been through a legacy code page.
   const wchar_t* wide = kOnWindows ? archive_entry_pathname_w(entry) : nullptr;
-  if (wide != nullptr && *wide != L'\0') return os::to_text(wide);
+  if (wide != nullptr && *wide != L'\0') return normal_member_name(os::to_text(wide));
   const char* text = archive_entry_pathname(entry);
   if (text == nullptr) text = archive_entry_pathname_utf8(entry);
-  std::string_view name = text == nullptr ? "" : text;
-  take_prefix(name, "./");
-  return std::string(name.empty() ? "(unnamed)" : name);
+  return normal_member_name(text == nullptr ? "" : text);
 }
 
 ReadNext reading(std::shared_ptr<Reader> reader) {
@@ -301,6 +304,14 @@ void visit_static_archive(Source& archive, Budget& budget, const MemberVisitor& 
 }  // namespace
 
 bool can_unpack_xz() { return archive_liblzma_version() != nullptr; }
+
+std::string normal_member_name(std::string_view name) {
+  std::string normal;
+  for (const std::string_view part : split(name, "/")) {
+    if (part != ".") append(normal, {normal.empty() ? "" : "/", part});
+  }
+  return normal.empty() ? "(unnamed)" : normal;
+}
 
 void for_each_member(Source& container, Format format, Budget& budget,
                      const MemberVisitor& visitor) {
@@ -332,11 +343,12 @@ void for_each_member(Source& container, Format format, Budget& budget,
       budget.require(static_cast<std::uint64_t>(size));
     }
     MemberSource member(read_on, static_cast<std::uint64_t>(size), budget, reopen);
-    visitor.visit(name_of(entry), member);
+    visitor.visit(member_name(entry), member);
     if (const char* earlier = archive_entry_hardlink(entry); earlier != nullptr && visitor.link) {
-      std::string_view target = earlier;
-      take_prefix(target, "./");
-      visitor.link(name_of(entry), target);
+      visitor.link(member_name(entry), normal_member_name(earlier));
+    }
+    if (const char* target = archive_entry_symlink(entry); target != nullptr && visitor.symlink) {
+      visitor.symlink(member_name(entry), target);
     }
   }
 }

@@ -29,8 +29,15 @@ bool starts_with_any(std::string_view start, Pieces magics) {
 constexpr std::string_view kXzMagic = "\xFD\x37zXZ";
 constexpr std::string_view kAnonymousObject = {"\0\0\xFF\xFF", 4};
 
+// RFC 8878, 3.1.2: the magic numbers 0x184D2A50 to 0x184D2A5F. pzstd starts each file with one.
+bool is_skippable_zstd_frame(std::string_view start) {
+  return start.size() >= 4 && (static_cast<unsigned char>(start[0]) & 0xF0U) == 0x50 &&
+         start.substr(1, 3) == "\x2A\x4D\x18";
+}
+
 bool is_compressed(std::string_view start) {
-  return starts_with_any(start, {"\x1F\x8B", "BZh", "\x28\xB5\x2F\xFD", kXzMagic});
+  return starts_with_any(start, {"\x1F\x8B", "BZh", "\x28\xB5\x2F\xFD", kXzMagic}) ||
+         is_skippable_zstd_frame(start);
 }
 
 // The kind of an archive that is not read; empty for anything else.
@@ -143,11 +150,16 @@ std::string_view without_compression(std::string_view name) {
   return name;
 }
 
+bool is_named_by_hash(std::string_view name) {
+  name = without_compression(name);
+  take_suffix(name, ".tar");
+  return name.size() == 64 && name.find_first_not_of("0123456789abcdef") == name.npos;
+}
+
 bool is_package_archive(std::string_view name) {
   const std::string_view last = without_compression(name.substr(name.rfind('/') + 1));
   return has_extension(name, {".whl", ".zip", ".egg", ".conda"}) || contains(name, "blobs/sha") ||
-         (last.size() == 64 && last.find_first_not_of("0123456789abcdef") == last.npos) ||
-         last == "layer.tar" || last == "data.tar" ||
+         is_named_by_hash(last) || last == "layer.tar" || last == "data.tar" ||
          (starts_with(last, "pkg-") && ends_with(last, ".tar"));
 }
 

@@ -36,6 +36,8 @@ std::string why_unread(Source& file);
 bool is_plainly_text(std::string_view name);
 /// Whether an archive of this name is a package or the body of one, and not just some of its data.
 bool is_package_archive(std::string_view name);
+/// Whether a name is a SHA-256, as that of an image's layer is, with or without ".tar.gz".
+bool is_named_by_hash(std::string_view name);
 /// "ops.so" for "ops.so.gz".
 std::string_view without_compression(std::string_view name);
 

@@ -1,8 +1,11 @@
 #include "inspect/image_layers.hpp"
 
 #include <algorithm>
+#include <vector>
 
+#include "host/folders.hpp"
 #include "host/strings.hpp"
+#include "inspect/container.hpp"
 #include "runtime/support/json.hpp"
 
 // Source: the OCI image specification's "Image Layer Filesystem Changeset" and "Image Layout".
@@ -10,7 +13,7 @@ namespace torch_arch_guard {
 namespace {
 
 constexpr std::uint64_t kLargestManifest = 1U << 20U;
-constexpr std::size_t kMostLayers = 1000;
+constexpr std::size_t kMostLayers = 10000;  // of all images together
 
 Json json_in(Source& member) {
   if (member.size() > kLargestManifest || !is_one_of(member.peek(0, 1), {"[", "{"})) return {};
@@ -37,41 +40,98 @@ bool is_hidden_by(const std::set<std::string, std::less<>>& layer, std::string_v
 
 }  // namespace
 
+void ImageLayers::add_image(Orders& orders, const Strings& layers, const std::string& name) {
+  if (layers.empty()) return;
+  layer_count_ += layers.size();
+  if (layer_count_ > kMostLayers) {
+    throw Abort(concat(
+        {"is refused: its images have more than the limit of ", decimal(kMostLayers), " layers"}));
+  }
+  const auto number = static_cast<long long>(orders.size()) + 1;
+  orders.emplace(layers, name.empty() ? "image " + decimal(number) : name);
+}
+
 void ImageLayers::notice_member(const std::string& name, Source& member) {
-  if (name != "manifest.json" && !starts_with(name, "blobs/")) return;
+  const bool is_blob = starts_with(name, "blobs/");
+  if (name != "manifest.json" && !is_blob) return;
   const Json json = json_in(member);
-  if (name == "manifest.json") {
+  if (!is_blob && json.kind() == Json::Kind::kArray) {
     for (const Json& image : json.items()) {
-      Strings order;
-      for (const Json& layer : image["Layers"].items()) order.push_back(layer.text());
-      dockers_orders_.insert(order);
+      Strings layers;
+      for (const Json& layer : image["Layers"].items()) {
+        layers.push_back(normal_member_name(layer.text()));
+      }
+      const std::vector<Json>& tags = image["RepoTags"].items();
+      add_image(dockers_orders_, layers, tags.empty() ? "" : tags[0].text());
     }
     return;
   }
-  Strings order;
+  Strings layers;
   for (const Json& layer : json["layers"].items()) {
     // An attestation lists its statements as layers.
     if (!contains(layer["mediaType"].text(), "tar")) continue;
-    order.push_back("blobs/" + replaced(layer["digest"].text(), ":", "/"));
+    const std::string& digest = layer["digest"].text();
+    // skopeo's `dir:` has the manifest at the top, and names each layer by its bare hash.
+    layers.emplace_back(is_blob ? "blobs/" + replaced(digest, ":", "/")
+                                : std::string(after(digest, ":")));
   }
-  if (!order.empty()) oci_orders_.insert(order);
+  constexpr std::size_t kShortDigest = 12;
+  add_image(oci_orders_, layers, is_blob ? "image " + name_of(name).substr(0, kShortDigest) : "");
+}
+
+void ImageLayers::notice_symlink(const std::string& name, std::string_view target) {
+  if (!ends_with(name, "/layer.tar") || !take_prefix(target, "../")) return;
+  symlinks_[name] = normal_member_name(target);
 }
 
 void ImageLayers::notice_file(const std::string& layer, const std::string& name) {
   files_[layer].insert(name);
 }
 
-bool ImageLayers::hides(std::string_view path) const {
-  const std::set<Strings>& orders = dockers_orders_.empty() ? oci_orders_ : dockers_orders_;
-  if (orders.size() != 1 || orders.begin()->size() > kMostLayers) return false;
-  const Strings& order = *orders.begin();
-  const auto own = std::find_if(order.rbegin(), order.rend(), [&](const std::string& layer) {
-    return take_prefix(path, layer + "/");
-  });
-  return own != order.rend() && std::any_of(order.rbegin(), own, [&](const std::string& later) {
-           const auto files = files_.find(later);
-           return files != files_.end() && is_hidden_by(files->second, path);
-         });
+const std::string& ImageLayers::resolved(const std::string& layer) const {
+  const auto link = symlinks_.find(layer);
+  return link == symlinks_.end() ? layer : link->second;
+}
+
+std::optional<Strings> ImageLayers::images_showing(std::string_view path) const {
+  std::optional<Strings> images;
+  for (const auto& [layers, image] : orders()) {
+    std::string_view inside = path;
+    const auto own = std::find_if(layers.rbegin(), layers.rend(), [&](const std::string& layer) {
+      return take_prefix(inside, resolved(layer) + "/");
+    });
+    if (own == layers.rend()) continue;
+    const bool is_hidden = std::any_of(layers.rbegin(), own, [&](const std::string& later) {
+      const auto files = files_.find(resolved(later));
+      return files != files_.end() && is_hidden_by(files->second, inside);
+    });
+    if (!images) images.emplace();
+    if (!is_hidden) images->push_back(image);
+  }
+  return images;
+}
+
+void ImageLayers::apply(const std::string& root, const InventorySizes& start,
+                        Inventory& inventory) const {
+  if (orders().empty()) return;
+  const std::string prefix = ends_with(root, "/") ? root : root + "/";
+  const auto images_of = [&](std::string_view path) {
+    return take_prefix(path, prefix) ? images_showing(path) : std::nullopt;
+  };
+  const auto drop_hidden = [&](auto& entries, std::size_t first) {
+    const auto is_hidden = [&](const auto& entry) { return images_of(entry.path) == Strings(); };
+    const auto from = entries.begin() + static_cast<std::ptrdiff_t>(first);
+    entries.erase(std::remove_if(from, entries.end(), is_hidden), entries.end());
+  };
+  drop_hidden(inventory.files, start.files);
+  drop_hidden(inventory.without_code, start.without_code);
+  drop_hidden(inventory.errors, start.errors);
+  drop_hidden(inventory.unread, start.unread);
+  drop_hidden(inventory.wheels, start.wheels);
+  for (std::size_t i = start.files; orders().size() > 1 && i < inventory.files.size(); ++i) {
+    Contents& file = inventory.files[i];
+    file.images = images_of(file.path).value_or(file.images);
+  }
 }
 
 }  // namespace torch_arch_guard

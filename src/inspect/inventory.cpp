@@ -1,6 +1,7 @@
 #include "inspect/inventory.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <filesystem>
 #include <set>
 #include <system_error>
@@ -30,7 +31,13 @@ class Walker {
     const bool folder = fs::is_directory(status);
     const std::string name = os::to_text(path);
     owners_.notice(name);
-    if (!folder && (!fs::is_regular_file(status) || is_plainly_text(name))) return;
+    const std::string in_image = image_ == nullptr ? name : name.substr(image_->prefix_length);
+    if (image_ != nullptr && ends_with(name, "/layer.tar") && fs::is_symlink(path, error)) {
+      image_->layers.notice_symlink(in_image, os::to_text(fs::read_symlink(path, error)));
+      if (in_image != image_->layers.resolved(in_image)) return;
+    }
+    const bool is_skipped = is_plainly_text(name) && in_image != "manifest.json";
+    if (!folder && (!fs::is_regular_file(status) || is_skipped)) return;
     const fs::path real = fs::canonical(path, error);
     if (!seen_.insert(error ? path : real).second) return;
     if (folder) {
@@ -39,7 +46,9 @@ class Walker {
     }
     noting_failure(name, found_.errors, [&] {
       FileSource file(name);
-      Unpacker(file, options_, owners_, found_).read_met(name);
+      ImageLayers* layers = image_ == nullptr ? nullptr : &image_->layers;
+      if (layers != nullptr) layers->notice_member(in_image, file);
+      Unpacker(file, options_, owners_, found_).read_met(name, in_image, layers);
     });
   }
 
@@ -56,16 +65,25 @@ class Walker {
         found_.errors.push_back({input, "may hold CUDA code only in what was not read"});
       }
     }
+    if (found_.errors.empty()) inventory.inputs.push_back(input);
     for (Contents& file : found_.files) {
+      file.input = input;
       file.owner = owners_.of(file);
       inventory.files.push_back(std::move(file));
     }
     for (Contents& file : found_.without_code) inventory.without_code.push_back(std::move(file));
     inventory.errors.insert(inventory.errors.end(), found_.errors.begin(), found_.errors.end());
     inventory.unread.insert(inventory.unread.end(), found_.unread.begin(), found_.unread.end());
+    inventory.wheels.insert(inventory.wheels.end(), found_.wheels.begin(), found_.wheels.end());
   }
 
  private:
+  // An OCI layout, or an archive of `docker save` that was unpacked.
+  struct ImageDirectory {
+    std::size_t prefix_length = 0;
+    ImageLayers layers = {};
+  };
+
   void unreadable(const fs::path& path, const std::error_code& error) {
     found_.errors.push_back({os::to_text(path), "cannot be opened: " + error.message()});
   }
@@ -81,13 +99,21 @@ class Walker {
     }
     if (error) unreadable(folder, error);
     std::sort(children.begin(), children.end());
+    const bool may_hold_images =
+        fs::exists(folder / "oci-layout", error) || fs::exists(folder / "manifest.json", error);
+    ImageDirectory image = {os::to_text(folder / "").size()};
+    ImageDirectory* const outer = std::exchange(image_, may_hold_images ? &image : image_);
+    const InventorySizes start = found_.sizes();
     for (const auto& child : children) met_path(child.second);
+    image_ = outer;
+    image.layers.apply(os::to_text(folder), start, found_);
   }
 
   const ReadOptions& options_;
   Inventory found_;
   Owners owners_;
   std::set<fs::path> seen_;
+  ImageDirectory* image_ = nullptr;  // the innermost one that is being walked
 };
 
 }  // namespace

@@ -9,11 +9,10 @@
 #include "host/packages.hpp"
 #include "host/paths.hpp"
 #include "host/torch_libraries.hpp"
+#include "inspect/format.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-using Kind = Owner::Kind;
 
 std::string up_to(std::string_view text, std::string_view marks) {
   return std::string(text.substr(0, text.find_first_of(marks)));
@@ -31,10 +30,16 @@ std::string without_layer(std::string path) {
     const std::size_t end = path.find('/', blob + std::string_view("/blobs/sha256/").size());
     return path.erase(blob, end - blob);
   }
-  const std::size_t tar = path.find("/layer.tar/");
-  if (tar == std::string::npos || tar == 0) return path;
-  const std::size_t start = std::min(path.rfind('/', tar - 1), tar);
-  return path.erase(start, tar + std::string_view("/layer.tar").size() - start);
+  if (const std::size_t tar = path.find("/layer.tar/"); tar != std::string::npos && tar > 0) {
+    const std::size_t start = std::min(path.rfind('/', tar - 1), tar);
+    return path.erase(start, tar + std::string_view("/layer.tar").size() - start);
+  }
+  // podman, kaniko and skopeo name a layer by its hash.
+  for (const std::string_view part : split(path, "/")) {
+    if (!is_named_by_hash(part)) continue;
+    return path.erase(static_cast<std::size_t>(part.data() - path.data()), part.size());
+  }
+  return path;
 }
 
 // Paths are judged whole, whichever folder they were named from.
@@ -48,7 +53,7 @@ std::string whole_path(const std::string& path) {
 std::optional<Owner> installed_owner(const std::string& path) {
   const std::optional<SiteEntry> top = top_in_site(path);
   if (!top) return std::nullopt;
-  Owner owner = {Kind::kInstalled, top->name, without_layer(top->site)};
+  Owner owner = {Owner::Kind::kInstalled, top->name, without_layer(top->site)};
   // That folder is shared by NVIDIA's wheels.
   if (const std::string_view family = cuda_family(name_of(path));
       owner.name == "nvidia" && !family.empty()) {
@@ -60,12 +65,13 @@ std::optional<Owner> installed_owner(const std::string& path) {
 Owner loose_owner(const Contents& file) {
   const std::string name = name_of(file.path);
   const std::string folder = folder_of(file.path);
-  if (file.manifest) return {Kind::kLoose, file.manifest->name, file.path};
-  if (!cuda_family(name).empty()) return {Kind::kLoose, std::string(cuda_family(name)), folder};
+  if (file.manifest) return {Owner::Kind::kLoose, file.manifest->name, file.path};
+  if (!cuda_family(name).empty())
+    return {Owner::Kind::kLoose, std::string(cuda_family(name)), folder};
   if (starts_as_torch_library(name, "_cuda")) {
-    return {Kind::kLoose, "torch", folder};
+    return {Owner::Kind::kLoose, "torch", folder};
   }
-  return {Kind::kLoose, name.empty() ? file.path : name, file.path};
+  return {Owner::Kind::kLoose, name.empty() ? file.path : name, file.path};
 }
 
 }  // namespace
@@ -83,14 +89,14 @@ Owner Owners::of(const Contents& file) const {
        end = path.rfind('/', end - 1)) {
     const std::string around = path.substr(0, end);
     const std::string name = name_of(around);
-    if (ends_with(name, ".whl")) return {Kind::kShipped, up_to(name, "-."), around};
+    if (ends_with(name, ".whl")) return {Owner::Kind::kShipped, up_to(name, "-."), around};
     // ~/.conda is a folder of environments.
     const bool is_body = ends_with(folder_of(around), ".conda");
     if (ends_with(name, ".conda") ? name != ".conda"
                                   : !is_body && conda_packages_.count(around) > 0) {
-      return {Kind::kShipped, conda_name(name), around};
+      return {Owner::Kind::kShipped, conda_name(name), around};
     }
-    if (python_packages_.count(around) > 0) python = Owner{Kind::kShipped, name, around};
+    if (python_packages_.count(around) > 0) python = Owner{Owner::Kind::kShipped, name, around};
   }
   return installed_owner(path).value_or(python.value_or(loose_owner(file)));
 }

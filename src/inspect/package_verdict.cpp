@@ -31,6 +31,24 @@ void find_deciders(PackageFiles& package) {
   package.code = package_of(package.owner.name, package.torch ? Files() : package.files);
 }
 
+// Two container images may hold different builds of a package, and neither can use the other's.
+void add_for_each_image(const PackageFiles& whole, std::vector<PackageFiles>& packages) {
+  std::map<std::string, Files> by_image;
+  for (const Contents* file : whole.files) {
+    for (const std::string& image : file->images) by_image[image].push_back(file);
+    if (file->images.empty()) by_image[""].push_back(file);
+  }
+  const auto is_whole = [&](const auto& entry) { return entry.second == whole.files; };
+  if (std::all_of(by_image.begin(), by_image.end(), is_whole)) {
+    packages.push_back(whole);
+    return;
+  }
+  for (const auto& [image, files] : by_image) {
+    packages.push_back({whole.owner, files});
+    if (!image.empty()) append(packages.back().owner.name, {" in ", image});
+  }
+}
+
 // Its path within the package, without the tags and the extension.
 std::string short_name(const PackageFiles& package, const Contents& file) {
   const Files& all = package.files;
@@ -81,14 +99,16 @@ std::string listed(const PackageFiles& package, const PackageVerdict& verdict, C
 }  // namespace
 
 std::vector<PackageFiles> packages_of(const Inventory& inventory) {
-  std::vector<PackageFiles> packages;
+  std::vector<PackageFiles> wholes;
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (const Contents& file : inventory.files) {
     const auto [place, is_new] =
-        places.emplace(std::pair(file.owner.path, file.owner.name), packages.size());
-    if (is_new) packages.push_back({file.owner, {}});
-    packages[place->second].files.push_back(&file);
+        places.emplace(std::pair(file.owner.path, file.owner.name), wholes.size());
+    if (is_new) wholes.push_back({file.owner, {}});
+    wholes[place->second].files.push_back(&file);
   }
+  std::vector<PackageFiles> packages;
+  for (const PackageFiles& whole : wholes) add_for_each_image(whole, packages);
   for (PackageFiles& package : packages) find_deciders(package);
   return packages;
 }

@@ -24,17 +24,6 @@ void require_shallow(int depth) {
   fail({"is refused: archives are nested deeper than the limit of ", decimal(kDeepestNesting)});
 }
 
-template <typename Entry>
-void drop_hidden(std::vector<Entry>& entries, std::size_t first, const std::string& archive,
-                 const ImageLayers& image) {
-  const auto is_hidden = [&](const Entry& entry) {
-    std::string_view path = entry.path;
-    return take_prefix(path, archive + "/") && image.hides(path);
-  };
-  const auto from = entries.begin() + static_cast<std::ptrdiff_t>(first);
-  entries.erase(std::remove_if(from, entries.end(), is_hidden), entries.end());
-}
-
 }  // namespace
 
 void noting_failure(const std::string& path, std::vector<Unreadable>& list,
@@ -54,7 +43,9 @@ void Unpacker::read_named(const std::string& path) {
   });
 }
 
-void Unpacker::read_met(const std::string& path) { read_met(file_, {path, path}); }
+void Unpacker::read_met(const std::string& path, const std::string& name, ImageLayers* image) {
+  read_met(file_, {path, name, 0, image});
+}
 
 void Unpacker::read_met(Source& file, const Place& place) {
   Format format = Format::kOther;
@@ -68,6 +59,10 @@ void Unpacker::read_met(Source& file, const Place& place) {
     inventory_.unread.push_back(
         {place.path, "is an archive of over 2 GiB; name it to have it read"});
     return;
+  }
+  if (format == Format::kZip && ends_with(place.name, ".whl") &&
+      !ends_with(place.name, "-none-any.whl")) {
+    inventory_.wheels.push_back({place.path});
   }
   // Packages carry damaged archives for their tests.
   noting_failure(place.path, may_be_data ? inventory_.unread : inventory_.errors,
@@ -99,10 +94,7 @@ void Unpacker::read(Source& file, Format format, const Place& place) {
 
 void Unpacker::read_members(Source& archive, Format format, const Place& place) {
   require_shallow(place.depth);
-  const std::size_t files = inventory_.files.size();
-  const std::size_t without_code = inventory_.without_code.size();
-  const std::size_t errors = inventory_.errors.size();
-  const std::size_t unread = inventory_.unread.size();
+  const InventorySizes start = inventory_.sizes();
   ImageLayers image;
   MemberVisitor visitor;
   visitor.visit = [&](const std::string& name, Source& member) {
@@ -122,7 +114,7 @@ void Unpacker::read_members(Source& archive, Format format, const Place& place) 
   };
   // Installers link files from their caches, which a later layer may delete.
   std::map<std::string, std::size_t> places;
-  std::size_t known = files;
+  std::size_t known = start.files;
   visitor.link = [&](const std::string& name, std::string_view target) {
     for (; known < inventory_.files.size(); ++known) places[inventory_.files[known].path] = known;
     const auto found = places.find(concat({place.path, "/", target}));
@@ -132,14 +124,14 @@ void Unpacker::read_members(Source& archive, Format format, const Place& place) 
     copy.path = concat({place.path, "/", name});
     inventory_.files.push_back(std::move(copy));
   };
+  visitor.symlink = [&](const std::string& name, std::string_view target) {
+    image.notice_symlink(name, target);
+  };
   if (place.depth == 0 && options_.progress) {
     visitor.progress = [&](double fraction) { options_.progress(place.path, fraction); };
   }
   for_each_member(archive, format, budget_, visitor);
-  drop_hidden(inventory_.files, files, place.path, image);
-  drop_hidden(inventory_.without_code, without_code, place.path, image);
-  drop_hidden(inventory_.errors, errors, place.path, image);
-  drop_hidden(inventory_.unread, unread, place.path, image);
+  image.apply(place.path, start, inventory_);
 }
 
 // It is one library, so its objects make one entry.

@@ -24,7 +24,9 @@ class Unpacker {
 
   /// These add damage too, and never throw it.
   void read_named(const std::string& path);
-  void read_met(const std::string& path);
+  /// In a directory that may hold container images, `name` is relative to it, and `image` is its
+  /// layers. Otherwise `name` is the path, and `image` is null.
+  void read_met(const std::string& path, const std::string& name, ImageLayers* image);
 
  private:
   /// Where a file lies.

@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+import struct
 import tarfile
 
 import pytest
@@ -33,8 +34,6 @@ def test_a_conda_package(samples, tmp_path, kind):
         make_conda(path, members)
     else:
         make_tar(path, members, kind[4:])
-    if kind == "tar.xz" and "is an xz file" in cli("inspect", path).stderr:
-        pytest.skip("this build is from the carried sources, which have no xz")
     assert files(path) == files(tmp_path) == [("libops.so", "native")]
     assert cli("check", path, "--gpu", "7.5").stdout.startswith("my-ops cannot run on 7.5: ")
 
@@ -121,3 +120,64 @@ def test_a_bomb_is_refused(tmp_path, name):
     (tmp_path / "bomb.zst").write_bytes(zstandard.compress(start) + frame * 1024)
     done = cli("inspect", tmp_path / "bomb.zst")
     assert (done.returncode, "more than the limit" in done.stderr) == (2, True)
+
+
+def packages(path):
+    return {one["name"]: one["results"][0]["runs"] for one in check(path)[1]["packages"]}
+
+
+def two_images(path, base, mended, other):
+    """As `docker save a b` writes it. The last layer is a link, as a repeated one is."""
+    names = ("base", "mended", "other")
+    layers = {
+        f"{name}/layer.tar": make_tar(path, members).read_bytes()
+        for name, members in zip(names, (base, mended, other), strict=True)
+    }
+    manifest = [
+        {"RepoTags": ["a:1"], "Layers": ["base/layer.tar", "./mended/layer.tar"]},
+        {"RepoTags": ["b:1"], "Layers": ["base/layer.tar", "again/layer.tar"]},
+    ]
+    make_tar(path, {**layers, "manifest.json": json.dumps(manifest).encode()})
+    link = tarfile.TarInfo("again/layer.tar")
+    link.type, link.linkname = tarfile.SYMTYPE, "../other/layer.tar"
+    with tarfile.open(path, "a") as archive:
+        archive.addfile(link)
+    return path
+
+
+def unpacked(path):
+    path.with_suffix("").mkdir()
+    run("tar", "-xf", path, "-C", path.with_suffix(""), check=True)
+    return path.with_suffix("")
+
+
+def test_each_of_two_images_holds_what_its_own_layers_leave(samples, tmp_path):
+    site, fits, hopper = "site-packages/", samples / "plain.so", samples / "hopper.o"
+    base = {site + "gone/a.so": hopper, site + "ops/a.so": hopper, site + "same/a.so": fits}
+    other = {site + ".wh.gone": b""}
+    path = two_images(tmp_path / "both.tar", base, {**other, site + "ops/a.so": fits}, other)
+    expected = {"ops in a:1": True, "ops in b:1": False, "same": True}
+    assert packages(path) == packages(unpacked(path)) == expected
+
+
+@pytest.mark.parametrize("oci", [False, True])
+@pytest.mark.parametrize(("lower", "upper"), [("/", ""), ("", "/"), (".//", "/./")])
+def test_whiteouts_however_names_are_written_and_in_a_directory(
+    samples, tmp_path, oci, lower, upper
+):
+    first = {f"{lower}site-packages/gone/a.so": samples / "hopper.o"}
+    first[f"{lower}site-packages/kept/a.so"] = samples / "plain.so"
+    path = make_image(tmp_path / "a.tar", first, {f"{upper}site-packages/.wh.gone": b""}, oci=oci)
+    folder = unpacked(path)
+    if oci:
+        (folder / "oci-layout").write_text('{"imageLayoutVersion": "1.0.0"}')
+    assert packages(path) == packages(f"{folder}/") == {"kept": True}
+    path.unlink()
+    assert packages(tmp_path) == {"kept": True}
+
+
+@pytest.mark.parametrize("magic", [0x184D2A50, 0x184D2A5F])
+def test_zstd_that_starts_with_a_skippable_frame(samples, tmp_path, magic):
+    path = make_tar(tmp_path / "ops.tar.zst", {"a.so": samples / "plain.so"}, "zst")
+    path.write_bytes(struct.pack("<II", magic, 5000) + bytes(5000) + path.read_bytes())
+    assert files(path) == files(tmp_path) == [("a.so", "native")]
