@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "cli/arch_option.hpp"
@@ -78,7 +79,8 @@ std::vector<Result> judge_all(const CheckOptions& options, const Inventory& inve
 }
 
 void print_json(const CheckOptions& options, const Inventory& inventory, const Machine& machine,
-                const std::vector<Result>& results, const std::vector<PackageResult>& packages) {
+                const std::vector<Result>& results, const std::vector<PackageResult>& packages,
+                const std::vector<StrictFailure>& failures) {
   Json list = Json::array();
   for (const Result& result : results) {
     const Contents& file = inventory.files[result.file];
@@ -101,6 +103,11 @@ void print_json(const CheckOptions& options, const Inventory& inventory, const M
   Json json = Json::object();
   json.set("packages", std::move(wholes)).set("results", std::move(list));
   add_problems(json, inventory);
+  Json failed = Json::array();
+  for (const StrictFailure& one : failures) {
+    failed.add(Json::object().set("path", one.path).set("reason", one.reason).set("fix", one.fix));
+  }
+  json.set("strict_failures", std::move(failed));
   json.set("driver", to_json(machine)["driver"]).set("simulated", Json::boolean(machine.simulated));
   print_line(json.dump(true));
 }
@@ -154,6 +161,37 @@ void print_files(const CheckOptions& options, const Inventory& inventory,
 
 Gate gate_of(const CheckOptions& options) { return {options.strict, options.kernel.has_value()}; }
 
+std::vector<StrictFailure> strict_failures(const CheckOptions& options, const Inventory& inventory,
+                                           const std::vector<PackageFiles>& packages,
+                                           const std::vector<Result>& results) {
+  std::vector<JudgedFile> judged;
+  judged.reserve(results.size());
+  for (const Result& result : results) {
+    judged.push_back(
+        {&inventory.files[result.file], result.machine->label(*result.device), &result.verdict});
+  }
+  return gate_of(options).strict_failures(inventory, packages, judged);
+}
+
+// Failures with the same fix follow each other, and it is printed once, after them.
+void print_strict_failures(const std::vector<StrictFailure>& failures, Style style) {
+  constexpr std::size_t kMostWithOneFix = 5;
+  const char* bullet = style == Style::kMarkdown ? "- " : "  ";
+  for (auto first = failures.begin(); first != failures.end();) {
+    const auto has_other_fix = [&](const StrictFailure& one) { return one.fix != first->fix; };
+    const auto end = std::find_if(first, failures.end(), has_other_fix);
+    const auto count = static_cast<std::size_t>(end - first);
+    print_line("\n--strict fails:");
+    const auto last = first + static_cast<std::ptrdiff_t>(std::min(count, kMostWithOneFix));
+    for (auto one = first; one != last; ++one) {
+      print_line(bullet + literal(concat({one->path, " ", one->reason}), style));
+    }
+    if (count > kMostWithOneFix) print_line(bullet + and_more(count - kMostWithOneFix));
+    print_line((style == Style::kMarkdown ? "\nFix: " : "Fix: ") + literal(first->fix, style));
+    first = end;
+  }
+}
+
 // Packages first. The files follow where they are few, or the answer is about them.
 void print_report(const CheckOptions& options, const Inventory& inventory,
                   const std::vector<NamedMachine>& machines, std::vector<Result> results,
@@ -204,11 +242,13 @@ int run_check(const CheckOptions& options, Style style) {
   const std::vector<PackageFiles> wholes =
       options.kernel ? std::vector<PackageFiles>() : packages_of(inventory);
   const std::vector<PackageResult> packages = judge_packages(wholes, machines);
+  const std::vector<StrictFailure> failures = strict_failures(options, inventory, wholes, results);
   if (style == Style::kJson) {
-    print_json(options, inventory, machine, results, packages);
+    print_json(options, inventory, machine, results, packages, failures);
   } else {
     print_report(options, inventory, machines, results, packages, wants_package_table(wholes),
                  style);
+    print_strict_failures(failures, style);
   }
   if (!inventory.errors.empty() || any_is_incomplete(machines)) return kBadInput;
   const Gate gate = gate_of(options);
@@ -216,8 +256,7 @@ int run_check(const CheckOptions& options, Style style) {
     return gate.admits(inventory.files[result.file], result.verdict);
   };
   const auto runs = [](const PackageResult& package) { return package.runs(); };
-  const bool is_fine = gate.admits_tags(inventory) &&
-                       std::all_of(results.begin(), results.end(), passes) &&
+  const bool is_fine = failures.empty() && std::all_of(results.begin(), results.end(), passes) &&
                        std::all_of(packages.begin(), packages.end(), runs);
   return is_fine ? kFine : kCannotRun;
 }

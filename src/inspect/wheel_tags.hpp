@@ -14,5 +14,7 @@ std::optional<Version> promised_python(std::string_view path);
 
 /// The files that some of those Pythons cannot load.
 std::vector<Unreadable> false_tags(const Inventory& inventory);
+constexpr const char* kFalseTagFix =
+    "build it with STABLE_ABI or stable_abi=True, or tag the wheel for one Python.";
 
 }  // namespace torch_arch_guard

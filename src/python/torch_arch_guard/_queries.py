@@ -8,7 +8,7 @@ import sys
 import traceback
 from typing import Any, Iterable, TypeVar
 
-from ._program import ask, options, several
+from ._program import ArchGuardError, ask, options, several
 
 _Record = TypeVar("_Record")
 
@@ -89,14 +89,22 @@ def check(
     gpus: str | Iterable[str] = (),
     driver: str | None = None,
     machines: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+    strict: bool = False,
 ) -> list[CheckResult]:
-    """Whether files, packages or an arch list run on GPUs: by default, on those here."""
+    """Whether files, packages or an arch list run on GPUs: by default, on those here.
+
+    With `strict`, whatever fails `check --strict` raises ArchGuardError, with its cause and fix.
+    """
     arguments = ["--python", sys.executable, *options("--package", several(packages))]
     if archs is not None:
         arguments += ["--archs", " ".join(map(str, several(archs)))]
     arguments += options("--gpu", several(gpus)) + options("--driver", [driver])
     arguments += options("--machine", several(machines))
-    return records(CheckResult, ask("check", arguments, paths, own_path=True)["results"])
+    answer = ask("check", arguments + ["--strict"] * strict, paths, own_path=True)
+    if strict and answer["strict_failures"]:
+        form = "{path} {reason}\nFix: {fix}"
+        raise ArchGuardError("\n".join(form.format(**one) for one in answer["strict_failures"]))
+    return records(CheckResult, answer["results"])
 
 
 def doctor(
