@@ -13,6 +13,7 @@ import struct
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
@@ -62,6 +63,9 @@ def try_commands(program: Path, folder: Path) -> None:
     _expect(list(file["ptx"]) == ["compute_86"] and "显卡" in file["path"], file)
     cli("check", "ops.whl", "--gpu", "RTX 3090")
     cli("check", "ops.whl", "--gpu", "T4", status=1)
+    with tarfile.open(folder / "ops.tar.xz", "w:xz") as archive:
+        archive.add(folder / "ops.whl", "ops.whl")
+    cli("check", "ops.tar.xz", "--gpu", "T4", status=1)
 
     advice = json.loads(cli("advise", "--gpu", "GTX 1080", "--cpu", "x86_64", "--json"))
     _expect(advice["choices"][0]["gpus"] == ["6.1"], advice)
@@ -77,7 +81,7 @@ def try_commands(program: Path, folder: Path) -> None:
         _expect("For any Python on Linux, x86_64" in text, text)
         text = cli("doctor", status=2)
         _expect("a Mac has no NVIDIA GPU" in text, text)
-        text = cli("doctor", "--error", "CUDA out of memory")
+        text = cli("doctor", "--error", "CUDA out of memory", status=1)
         _expect("No binary was read" in text, text)
 
 

@@ -4,7 +4,7 @@
 #include "cli/output.hpp"
 #include "doctor/checks.hpp"
 #include "doctor/evidence.hpp"
-#include "doctor/redact.hpp"
+#include "doctor/secrets.hpp"
 #include "doctor/smoke_test.hpp"
 #include "logs/explain.hpp"
 #include "logs/report.hpp"
@@ -23,8 +23,11 @@ struct Report {
   bool is_explained() const { return !findings.empty() && findings.front().explains_error; }
 };
 
+// The causes of the error are shown as such, and are not counted.
 std::size_t count(const Report& report, Severity severity) {
-  const auto is_it = [&](const doctor::Finding& finding) { return finding.severity == severity; };
+  const auto is_it = [&](const doctor::Finding& finding) {
+    return finding.severity == severity && !finding.explains_error;
+  };
   return static_cast<std::size_t>(
       std::count_if(report.findings.begin(), report.findings.end(), is_it));
 }
@@ -41,7 +44,9 @@ std::string summary(const Report& report) {
   if (report.has_error && !report.is_explained()) {
     return std::string(trim("Nothing that was checked explains this error. " + counts));
   }
-  if (report.is_explained()) return std::string(trim("The cause was found. " + counts));
+  if (report.is_explained()) {
+    return concat({"The cause was found.", counts.empty() ? "" : " Also found: ", counts});
+  }
   if (!counts.empty()) return counts;
   return report.is_hearsay ? "The report shows no problem, which does not rule one out."
                            : "No problem was found.";
@@ -65,53 +70,39 @@ void print_json(const Report& report) {
 
 // Each entry is a heading and its details. In Markdown the details are an indented block, which
 // nothing inside it can end.
-class Printer {
- public:
-  Printer(Style style, bool is_this_machine) : style_(style) {
-    if (style == Style::kMarkdown && is_this_machine)
-      identity_ = doctor::Identity::from_environment();
+void print_entry(Style style, std::string_view label, Colour colour, const std::string& heading,
+                 const Strings& details) {
+  constexpr std::size_t kLabelWidth = 9;
+  const bool markdown = style == Style::kMarkdown;
+  const std::string title = literal(heading, style);
+  print_line(markdown ? concat({"**", label, "**: ", title, details.empty() ? "" : "\n"})
+                      : coloured(padded(label, kLabelWidth), colour) + title);
+  for (const std::string& line : details) {
+    print_line(std::string(markdown ? 4 : kLabelWidth + 2, ' ') + printable(line));
   }
-
-  void entry(std::string_view label, Colour colour, const std::string& heading,
-             const Strings& details) {
-    constexpr std::size_t kLabelWidth = 9;
-    const bool markdown = style_ == Style::kMarkdown;
-    const std::string title = literal(redact(heading, identity_), style_);
-    print_line(markdown ? concat({"**", label, "**: ", title, details.empty() ? "" : "\n"})
-                        : coloured(padded(label, kLabelWidth), colour) + title);
-    for (const std::string& line : details) {
-      print_line(std::string(markdown ? 4 : kLabelWidth + 2, ' ') +
-                 printable(redact(line, identity_)));
-    }
-    print_line("");
-  }
-
- private:
-  Style style_;
-  doctor::Identity identity_;
-};
+  print_line("");
+}
 
 void print_report(const Report& report, Style style) {
   static constexpr Colour kColours[] = {Colour::kGreen, Colour::kYellow, Colour::kRed};
-  Printer printer(style, !report.is_hearsay);
   if (style == Style::kMarkdown) print_line("### torch-arch-guard doctor\n");
   for (const logs::Recognised& one : report.recognised) {
     Strings details = {one.line};
     const std::string hint = one.hint.empty() ? "" : "No finding explains it. " + one.hint;
     for (const std::string_view line : split(hint, "\n")) details.emplace_back(line);
-    printer.entry("message", Colour::kCyan, one.meaning, details);
+    print_entry(style, "message", Colour::kCyan, one.meaning, details);
   }
   const auto shows_it = [&](const logs::Recognised& one) {
     return contains(one.line, report.first_error);
   };
   if (report.has_error && report.recognised.empty()) {
-    printer.entry(
-        "message", Colour::kCyan, "The text holds no message that is known here.",
+    print_entry(
+        style, "message", Colour::kCyan, "The text holds no message that is known here.",
         report.first_error.empty() ? Strings() : Strings{"Its first error: " + report.first_error});
   } else if (report.has_error && !report.is_explained() &&
              std::none_of(report.recognised.begin(), report.recognised.end(), shows_it)) {
-    printer.entry("message", Colour::kCyan, "The first error is not one that is known here.",
-                  {report.first_error});
+    print_entry(style, "message", Colour::kCyan, "The first error is not one that is known here.",
+                {report.first_error});
   }
   for (const doctor::Finding& finding : report.findings) {
     Strings details = finding.evidence;
@@ -119,16 +110,36 @@ void print_report(const Report& report, Style style) {
       const std::string fix = "Fix: " + finding.fix;
       for (const std::string_view line : split(fix, "\n")) details.emplace_back(line);
     }
-    printer.entry(finding.explains_error ? "cause" : name_in(kSeverityNames, finding.severity),
-                  kColours[static_cast<std::size_t>(finding.severity)], finding.message, details);
+    print_entry(style, finding.explains_error ? "cause" : name_in(kSeverityNames, finding.severity),
+                kColours[static_cast<std::size_t>(finding.severity)], finding.message, details);
   }
   print_line(summary(report));
 }
 
-Report examine_text(const DoctorOptions& options) {
+// The readers shorten lines and join wrapped ones, after which a secret may no longer look like
+// one. So for Markdown the secrets are taken out first, while the whole lines are at hand.
+class LineFilter {
+ public:
+  explicit LineFilter(Style style) : is_on_(style == Style::kMarkdown) {}
+
+  /// The result lasts until the next call.
+  const std::string& operator()(const std::string& line) {
+    if (!is_on_) return line;  // NOLINT(bugprone-return-const-ref-from-parameter)
+    notice_users_in(line);
+    return line_ = secrets_.next_line(line);
+  }
+
+ private:
+  bool is_on_;
+  doctor::SecretFilter secrets_;
+  std::string line_;
+};
+
+Report examine_text(const DoctorOptions& options, LineFilter filter) {
   logs::LogReader reader;
   logs::Statements statements;
-  const auto read = [&](const std::string& line) {
+  const auto read = [&](const std::string& raw) {
+    const std::string& line = filter(raw);
     reader.read(line);
     logs::read_statements(line, statements);
   };
@@ -152,9 +163,9 @@ Report examine_text(const DoctorOptions& options) {
   return report;
 }
 
-Report examine_environment(const DoctorOptions& options) {
+Report examine_environment(const DoctorOptions& options, LineFilter filter) {
   logs::LogReader reader;
-  const auto read = [&](const std::string& line) { reader.read(line); };
+  const auto read = [&](const std::string& line) { reader.read(filter(line)); };
   logs::LineSplitter lines(read);
   // A program that pipes its log here holds GPU memory until it ends, so it is waited for first.
   if (options.error) read_file_or_text(*options.error, "--error", lines);
@@ -183,14 +194,14 @@ int run_doctor(const DoctorOptions& options, Style style) {
   const doctor::Given given = {options.report.has_value(), options.error.has_value(),
                                !options.python.empty() || !options.modules.empty() || options.run};
   const Report report = evidence_for(given, kOnMac) == doctor::Evidence::kText
-                            ? examine_text(options)
-                            : examine_environment(options);
+                            ? examine_text(options, LineFilter(style))
+                            : examine_environment(options, LineFilter(style));
   if (style == Style::kJson) {
     print_json(report);
   } else {
     print_report(report, style);
   }
-  return count(report, Severity::kError) > 0 ? kCannotRun : kFine;
+  return report.is_explained() || count(report, Severity::kError) > 0 ? kCannotRun : kFine;
 }
 
 }  // namespace torch_arch_guard::cli

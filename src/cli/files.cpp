@@ -21,10 +21,13 @@ Json& add_problems(Json& json, const Inventory& inventory) {
 }
 
 Strings print_common_folder(const Inventory& inventory, Style style) {
-  std::string_view folder = inventory.files.empty() ? "" : inventory.files[0].path.c_str();
-  for (const Contents& file : inventory.files) {
-    while (!folder.empty() && !(ends_with(folder, "/") && starts_with(file.path, folder) &&
-                                file.path.size() > folder.size())) {
+  // Cutting a path in two could hide a home directory from the redaction.
+  Strings paths;
+  for (const Contents& file : inventory.files) paths.push_back(as_shown(file.path));
+  std::string_view folder = paths.empty() ? std::string_view() : paths[0];
+  for (const std::string& path : paths) {
+    while (!folder.empty() &&
+           !(ends_with(folder, "/") && starts_with(path, folder) && path.size() > folder.size())) {
       folder.remove_suffix(1);
     }
   }
@@ -32,7 +35,7 @@ Strings print_common_folder(const Inventory& inventory, Style style) {
   if (folder.size() < kWorthFactoring) folder = "";
   if (!folder.empty()) print_line(concat({"In ", literal(folder, style), "\n"}));
   Strings names;
-  for (const Contents& file : inventory.files) names.push_back(file.path.substr(folder.size()));
+  for (const std::string& path : paths) names.push_back(path.substr(folder.size()));
   return names;
 }
 
@@ -48,10 +51,7 @@ void print_problems(const Inventory& inventory, Style style) {
   for (const Unreadable& one : untrue) {
     print_line("\n" + literal(concat({one.path, " ", one.cause}), style));
   }
-  if (!untrue.empty()) {
-    print_line(
-        "Fix: build it with STABLE_ABI or stable_abi=True, or tag the wheel for one Python.");
-  }
+  if (!untrue.empty()) print_line(concat({"Fix: ", kFalseTagFix}));
   if (style != Style::kMarkdown) return;
   for (const Unreadable& error : inventory.errors) {
     print_line("\nUnreadable: " + literal(concat({error.path, " ", error.cause}), style));

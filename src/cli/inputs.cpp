@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/output.hpp"
+#include "host/folders.hpp"
 #include "host/process.hpp"
 #include "host/python.hpp"
 #include "runtime/support/platform.hpp"
@@ -32,6 +33,11 @@ Inventory read_inputs(const Inputs& inputs, ReadOptions options) {
         inventory.files[next].owner = {Owner::Kind::kAskedFor, inputs.packages[i], packages[i][0]};
       }
     }
+  }
+  // A package that is named after a home directory would show the user's name.
+  for (Contents& file : inventory.files) {
+    Owner& owner = file.owner;
+    if (owner.name == name_of(owner.path)) owner.name = name_of(as_shown(owner.path));
   }
   constexpr std::size_t kMostShown = 5;
   const std::vector<Unreadable>& unread = inventory.unread;

@@ -28,7 +28,7 @@ class CommandLine {
         "  torch-arch-guard check dist/*.whl --gpu \"RTX 5090\"\n"
         "  torch-arch-guard init my_ops\n"
         "  cmake -B build -DTorchArchGuard_DIR=\"$(torch-arch-guard --cmake-dir)\"\n\n"
-        "Exit code 0: fine. 1: something cannot run. 2: bad usage or unreadable input.");
+        "Exit code 0: fine. 1: a problem was found. 2: bad usage or unreadable input.");
     app_.require_subcommand(0, 1);
     add_run();
     add_devices();
@@ -48,6 +48,7 @@ class CommandLine {
       }
       const Strings own = without_command(arguments);
       app_.parse(Strings(own.rbegin(), own.rend()));
+      if (style_ == Style::kMarkdown) start_markdown();
       if (action_) return action_();
       std::fputs(app_.help().c_str(), stderr);
     } catch (const CLI::Success& request) {
@@ -178,7 +179,8 @@ class CommandLine {
     add_inputs(sub, check_.inputs);
     add_optional(sub, "--archs", check_.archs, "LIST", "An arch list or @FILE, in place of files");
     add_machines(sub, check_.machines);
-    sub.add_flag("--strict", check_.strict, "Also fail on jit, partial, a wrong manifest or tag");
+    sub.add_flag("--strict", check_.strict,
+                 "Also fail on no GPU code, jit, partial, unread parts, a wrong manifest or tag");
     sub.add_flag("--kernels", check_.kernels, "List the kernels that cannot run")
         ->excludes("--archs");
     add_optional(sub, "--kernel", check_.kernel, "PATTERN", "Answer for the kernels that match")

@@ -3,12 +3,43 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <optional>
 
+#include "doctor/redact.hpp"
 #include "host/process.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::cli {
 namespace {
+
+// These enclose literal text until it is printed. `printable` lets neither through.
+constexpr char kLiteralStart = '\x02';
+constexpr char kLiteralEnd = '\x03';
+
+// Empty unless the output is Markdown.
+std::optional<doctor::Identity>& hidden_identity() {
+  static std::optional<doctor::Identity> identity;
+  return identity;
+}
+
+std::string with_literals_escaped(const std::string& line) {
+  std::string escaped;
+  bool is_literal = false;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    if (c == kLiteralStart || c == kLiteralEnd) {
+      is_literal = c == kLiteralStart;
+      continue;
+    }
+    // An underscore inside a word, as in sm_86, never starts emphasis.
+    const bool is_inner_underscore =
+        c == '_' && i > 0 && is_alphanumeric(line[i - 1]) && is_alphanumeric(line[i + 1]);
+    if (is_literal && !is_inner_underscore && contains("\\`*_[]<>|&~#$@!", {&c, 1}))
+      escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
 
 bool is_capable_terminal(int descriptor) {
   return os::is_terminal(descriptor) && os::environment("TERM").value_or("") != "dumb";
@@ -41,14 +72,27 @@ void print_markdown_table(const std::vector<Row>& rows) {
 
 }  // namespace
 
+void start_markdown() { hidden_identity() = doctor::Identity::from_environment(); }
+
+void notice_users_in(std::string_view line) {
+  if (std::optional<doctor::Identity>& identity = hidden_identity()) identity->learn_from(line);
+}
+
+std::string as_shown(std::string_view text) {
+  const std::optional<doctor::Identity>& identity = hidden_identity();
+  return identity ? redact(text, *identity) : std::string(text);
+}
+
 void print_line(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
+  const std::string line =
+      hidden_identity() ? with_literals_escaped(as_shown(text)) : std::string(text);
+  std::fwrite(line.data(), 1, line.size(), stdout);
   std::fputc('\n', stdout);
 }
 
 void print_error(std::string_view text) {
   std::fflush(stdout);
-  std::fputs(concat({"torch-arch-guard: ", text, "\n"}).c_str(), stderr);
+  std::fputs(concat({"torch-arch-guard: ", as_shown(text), "\n"}).c_str(), stderr);
 }
 
 std::string coloured(std::string_view text, Colour colour) {
@@ -59,19 +103,8 @@ std::string coloured(std::string_view text, Colour colour) {
 }
 
 std::string literal(std::string_view text, Style style) {
-  std::string safe = printable(text);
-  if (style != Style::kMarkdown) return safe;
-  std::string escaped;
-  for (std::size_t i = 0; i < safe.size(); ++i) {
-    // An underscore inside a word, as in sm_86, never starts emphasis.
-    const bool inner_underscore = safe[i] == '_' && i > 0 && i + 1 < safe.size() &&
-                                  is_alphanumeric(safe[i - 1]) && is_alphanumeric(safe[i + 1]);
-    if (!inner_underscore && contains("\\`*_[]<>|&~#$@!", std::string_view(safe).substr(i, 1))) {
-      escaped += '\\';
-    }
-    escaped += safe[i];
-  }
-  return escaped;
+  if (style != Style::kMarkdown) return printable(text);
+  return kLiteralStart + printable(text) + kLiteralEnd;
 }
 
 std::string byte_size(std::uint64_t bytes) {

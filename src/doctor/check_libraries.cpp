@@ -49,7 +49,7 @@ void check_binding(const Environment& env, Findings& findings) {
   if (!undo_variable(env, first.provider).empty()) findings.back().changes = Changes::kVariable;
 }
 
-// cuDNN's parts, and cuBLAS with cuBLASLt, only work with their own release of each other.
+// cuDNN's parts, and cuBLAS with cuBLASLt, are made to work with their own release of each other.
 bool splits_family(const CudaLibrary& library, const std::vector<CudaLibrary>& all) {
   for (const char* family : {"libcudnn", "libcublas"}) {
     if (!starts_with(library.name, family)) continue;
@@ -63,12 +63,20 @@ bool splits_family(const CudaLibrary& library, const std::vector<CudaLibrary>& a
 // How sure it is that a library which a variable put forward does harm.
 Severity harm(const CudaLibrary& library, const Environment& env, Version torch_cuda) {
   const bool displaces = !library.own_copy.empty();
-  if (displaces && splits_family(library, env.torch_import.cuda_libraries)) return Severity::kError;
+  const bool is_cudnn = starts_with(library.name, "libcudnn");
+  const bool is_mixed = displaces && splits_family(library, env.torch_import.cuda_libraries);
+  if (is_mixed && !is_cudnn) return Severity::kError;
   if (library.cuda && *library.cuda < torch_cuda) {
-    return displaces ? Severity::kError : Severity::kWarning;
+    // From cuDNN 9 on, one build supports every minor release of its CUDA.
+    const Version release = parse_version(after(library.name, ".so.")).value_or(Version{});
+    const bool may_suit = is_cudnn && release.major >= 9 && library.cuda->major == torch_cuda.major;
+    return displaces && !may_suit ? Severity::kError : Severity::kWarning;
   }
+  // A mixed cuDNN often fails, but not always: on an H100, a convolution ran with the system's
+  // cuDNN 9.14 in front of the one that came with torch 2.11.
+  if (is_mixed) return Severity::kWarning;
   // A CUDA's libraries serve the programs of its earlier minors. cuDNN is versioned apart.
-  if (!displaces || !starts_with(library.name, "libcudnn")) return Severity::kOk;
+  if (!displaces || !is_cudnn) return Severity::kOk;
   return library.cuda == torch_cuda ? Severity::kOk : Severity::kWarning;
 }
 

@@ -5,18 +5,23 @@
 
 #include "runtime/support/text.hpp"
 
+/// This header takes out of a text what a report that is meant to be posted must not show.
 namespace torch_arch_guard::doctor {
 
-/// What a bug report must not show.
+/// Identity holds the home directories and the user names that are known.
 struct Identity {
-  Strings homes;  ///< as named, and where its links lead
+  Strings homes;  ///< as named, where its links lead, and as URLs and shells write those
   Strings users;
+  Strings other_users = {};  ///< whose home directories a log names
 
   static Identity from_environment();
+  /// Adds to `other_users`, up to a limit.
+  void learn_from(std::string_view line);
 };
 
-/// A home folder becomes `~`. A user's name becomes `USER` in paths and addresses; elsewhere it is
-/// left, since users are also called nvidia and test.
+/// Secrets become REDACTED, and anybody's home directory becomes `~`. A user's name becomes `USER`
+/// in paths and addresses; elsewhere it is left, since users are also called nvidia and test.
+/// Control characters are kept, and end a word as spaces do.
 std::string redact(std::string_view text, const Identity& identity);
 
 }  // namespace torch_arch_guard::doctor

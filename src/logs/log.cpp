@@ -46,6 +46,17 @@ bool has_any(std::string_view text, Pieces parts) {
                      [&](std::string_view part) { return contains(text, part); });
 }
 
+// Where the end of a text starts, if only that much is kept. A path is never cut at its start: the
+// rest would name another file, and a home directory in it could no longer be told.
+std::size_t start_of_tail(std::string_view text) {
+  if (text.size() <= kWidest) return 0;
+  const std::size_t start = text.size() - kWidest;
+  const std::size_t space = text.find(' ', start - 1);
+  const std::size_t word = text.rfind(' ', start) + 1;
+  const bool cuts_path = space != npos && text.substr(0, space).find_first_of("/\\", word) != npos;
+  return cuts_path ? space + 1 : start;
+}
+
 // A test's or a probe's result, or a status of SUCCESS, with no word of failure beside it.
 bool reports_success(std::string_view line, std::size_t end) {
   if (starts_with(line.substr(end), "SUCCESS")) return true;
@@ -135,7 +146,7 @@ void LogReader::read(const std::string& line) {
     }
   }
   if (may_be_error) consider_as_first_error(line);
-  previous_.assign(line, line.size() - std::min(line.size(), kWidest));
+  previous_.assign(line, start_of_tail(line));
 }
 
 void LogReader::add_hit(std::size_t error, const std::string& line,
@@ -147,7 +158,8 @@ void LogReader::add_hit(std::size_t error, const std::string& line,
   if (has_any(line, {": warning:", ": warning #", ": warning C", ": note:", "dlerror:"}) ||
       starts_with(line, "raise ") || starts_with(line, "except "))
     return;
-  std::string text = line.substr(match.end - std::min(match.end, kWidest), 2 * kWidest);
+  const std::size_t from = start_of_tail(std::string_view(line).substr(0, match.end));
+  std::string text = line.substr(from, 2 * kWidest);
   if (match.is_wrapped) text = concat({previous_, " ", text});
   const auto is_same = [&](const Hit& hit) { return hit.error == error && hit.line == text; };
   if (std::any_of(log_.hits.begin(), log_.hits.end(), is_same)) return;

@@ -12,7 +12,7 @@
 namespace torch_arch_guard::logs {
 namespace {
 
-constexpr std::size_t kWidest = 1000;
+constexpr std::size_t kWidestField = 1000;
 constexpr std::size_t kMostGpus = 64;
 constexpr std::size_t kMostPackages = 2000;
 
@@ -75,7 +75,7 @@ void read_package(std::string_view line, Versions& packages) {
 }  // namespace
 
 void read_statements(const std::string& whole, Statements& statements) {
-  const std::string line = replaced(replaced(whole.substr(0, kWidest), "**", ""), "`", "");
+  const std::string line = replaced(replaced(whole.substr(0, kWidestField), "**", ""), "`", "");
   const std::string lower = lowercase(line);
   const auto say = [&](const char* field, std::string_view value) {
     if (!value.empty()) statements.fields.emplace(field, value);

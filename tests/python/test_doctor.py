@@ -142,7 +142,24 @@ def test_a_copy_of_torchs_own_cudnn_is_harmless(healthy, tmp_path):
     copy = shutil.copytree(healthy.site / "nvidia/cudnn/lib", tmp_path / "copy")
     assert healthy.problems(AMPERE, copy) == []
     cudnn(copy, 80)
-    healthy.problem("error library-shadowed", AMPERE, copy)
+    healthy.problem("warning library-shadowed", AMPERE, copy)
+
+
+@pytest.mark.parametrize(
+    ("cuda", "severity"),
+    [(None, "warning"), ("13.2", "warning"), ("13.0", "warning"), ("12.8", "error")],
+)
+def test_another_cudnn_9_is_an_error_only_from_another_major_cuda(env, tmp_path, cuda, severity):
+    """On an H100, a convolution ran with the system's cuDNN 9.14 in front of torch's."""
+    env.torch("sm_86", "13.2")
+    own = env.site / "nvidia/cudnn/lib"
+    other = toolkit(tmp_path / "cuda", cuda) / "lib64" if cuda else tmp_path / "lib"
+    for folder, release in ((own, "v19"), (other, "v14")):
+        library(folder / "libcudnn.so.9", runpath="$ORIGIN", defines=[release])
+        library(folder / "libcudnn_graph.so.9", defines=[release])
+    torch_cuda = env.site / "torch/lib/libtorch_cuda.so"
+    library(torch_cuda, "libcudnn.so.9", code=fatbin("sm_86", "13.2"), rpath=str(own))
+    env.problem(f"{severity} library-shadowed", AMPERE, other)
 
 
 @pytest.mark.parametrize(
@@ -270,6 +287,19 @@ def test_messages_that_nothing_explains(healthy):
     known = healthy.doctor("--error", "CUDA error: device-side assert triggered").stdout
     assert "No finding explains it. This is the program's fault" in known
     assert "holds no message that is known" in healthy.doctor("--error", "KeyError: 1").stdout
+
+
+def test_a_cause_makes_the_exit_code_1_and_is_not_counted(healthy):
+    message = "fatal error: THC/THC.h: No such file or directory"
+    done = healthy.doctor("--error", message)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "The cause was found.")
+    for style in ("--json", "--markdown"):
+        assert healthy.doctor(style, "--error", input=message).returncode == 1
+    assert cli("doctor", "--report", "-", input=message).returncode == 1
+    assert healthy.doctor("--error", "KeyError: 1").returncode == 0
+    healthy.extension("ops", code=fatbin("compute_75"))
+    text = healthy.doctor("--error", message, env=healthy.variables(AMPERE)).stdout
+    assert text.endswith("The cause was found. Also found: 1 warning.\n")
 
 
 def test_an_idle_pipe_is_not_waited_for(healthy):

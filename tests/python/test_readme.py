@@ -63,7 +63,9 @@ def test_the_commands(tmp_path):
         if "# fails" in line:
             assert "ImportError: my_ops._C and libtorch have no GPU code" in done.stderr
         else:
-            assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+            assert done.returncode == ("exits with 1" in line), (
+                f"{line}\n{done.stdout}{done.stderr}"
+            )
     assert "# fails" in lines[-1]
 
     (site,) = venv.glob("lib/*/site-packages")
