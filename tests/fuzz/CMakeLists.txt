@@ -1,8 +1,48 @@
+# The mutation test has its own copy of the parsers, built with ASan and UBSan. One unoptimised
+# source file for each directory keeps that copy cheap.
+set(
+  directories
+  support
+  arch
+  binary
+  package
+  machine
+  verdict
+)
+list(TRANSFORM directories PREPEND runtime/)
+list(
+  APPEND directories
+  host
+  symbols
+  machine_files
+  plan
+  inspect
+  advise
+  doctor
+  logs
+)
+add_executable(mutate mutate.cpp targets.cpp)
+foreach(directory IN LISTS directories)
+  _tag_write_unity("${CMAKE_CURRENT_BINARY_DIR}/${directory}.cpp" ${directory})
+  target_sources(mutate PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${directory}.cpp")
+endforeach()
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_include_directories(mutate PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_compile_definitions(mutate PRIVATE _GLIBCXX_ASSERTIONS)
+target_compile_options(mutate PRIVATE -O0 ${sanitizers})
+target_link_options(mutate PRIVATE ${sanitizers})
+find_package(Threads REQUIRED)
+target_link_libraries(
+  mutate
+  PRIVATE tag::archive tag::lz4 tag::zstd Threads::Threads ${CMAKE_DL_LIBS}
+)
+
 add_library(fuzz_targets STATIC targets.cpp)
 target_link_libraries(fuzz_targets PUBLIC tag_logs)
 
-add_executable(mutate mutate.cpp)
-target_link_libraries(mutate PRIVATE fuzz_targets)
+# The readers of text are too slow in that copy for many mutations, so this one runs most of theirs.
+add_executable(mutate_optimised mutate.cpp)
+target_link_libraries(mutate_optimised PRIVATE fuzz_targets)
 
 # ./dev fuzz builds this one, with clang and the sanitizers in CMAKE_CXX_FLAGS.
 add_executable(libfuzzer EXCLUDE_FROM_ALL libfuzzer.cpp)

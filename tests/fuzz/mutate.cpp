@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <random>
 #include <string>
+#include <vector>
 
 #include "runtime/binary/source.hpp"
 #include "targets.hpp"
@@ -36,7 +37,10 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): an esca
   for (int i = 3; i < argc; ++i) {
     const std::string seed = torch_arch_guard::read_text(argv[i]);
     for (int left = std::stoi(argv[2]); left > 0 && !seed.empty(); --left, ++runs) {
-      fuzz(argv[1], mutated(seed, random));
+      // A string has spare capacity, in which ASan would miss a read past the end.
+      const std::string text = mutated(seed, random);
+      const std::vector<char> exact(text.begin(), text.end());
+      fuzz(argv[1], {exact.data(), exact.size()});
     }
   }
   std::printf("%d\n", runs);

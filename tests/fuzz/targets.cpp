@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "doctor/redact.hpp"
+#include "doctor/secrets.hpp"
 #include "host/encoding.hpp"
 #include "inspect/file_verdict.hpp"
 #include "inspect/inventory.hpp"
@@ -114,7 +116,11 @@ void fuzz_log(std::string_view bytes) {
   constexpr std::size_t kLongest = 20'000;
   logs::LogReader reader;
   logs::Statements statements;
+  doctor::Identity identity = {{"/home/a"}, {"a"}};
+  doctor::SecretFilter secrets;
   logs::LineSplitter lines([&](const std::string& line) {
+    identity.learn_from(line);
+    redact(secrets.next_line(line), identity);
     reader.read(line);
     logs::read_statements(line, statements);
   });

@@ -87,7 +87,7 @@ def test_wheels(wheel, tmp_path):
 def test_stock_wheels_get_one_line_for_each_gpu(requirement, ends):
     done = cli("check", toolchains.wheel(requirement), "--gpu", "T4,A100,H100,RTX 5090")
     assert done.returncode == 0
-    for line, end in zip(done.stdout.splitlines(), ends):
+    for line, end in zip(done.stdout.splitlines()[: len(ends)], ends, strict=True):
         assert line.startswith(requirement.partition("==")[0] + " runs on ")
         assert line.endswith(end)
     assert cli("check", toolchains.wheel(requirement), "--gpu", "3.5").returncode == 1
@@ -102,6 +102,7 @@ def test_a_conda_package_as_it_is_downloaded(tmp_path):
         (package,) = tmp_path.glob(f"pkgs/**/torchvision*.{kind}")
         packed = cli_json("inspect", package)["files"]
         unpacked = cli_json("inspect", str(package)[: -len(kind) - 1])["files"]
+        assert any(file["images"] for file in packed)
         assert sorted(map(counts, packed), key=str) == sorted(map(counts, unpacked), key=str)
         assert cli("check", package, "--gpu", "T4").stdout.startswith("torchvision runs on T4")
 

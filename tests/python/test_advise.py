@@ -26,6 +26,7 @@ def test_a_gt_730(gpu, driver):
     assert best["command"].startswith("CONDA_OVERRIDE_CUDA=11.2 ")
     assert best["command"].endswith(f" cudatoolkit=11.2 cudnn={best['cudnn']}")
     assert best["toolkit"] == "install CUDA 11.3 with g++ 10 or older"  # the first that conda has
+    assert len(advice["choices"]) > 1
     for choice in advice["choices"][1:]:
         has_code = statuses("--archs", choice["cudnn_archs"], "--gpu", "3.5") == ["native"]
         assert has_code != any("cuDNN has no code" in note for note in choice["notes"])

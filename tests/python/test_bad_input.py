@@ -150,5 +150,13 @@ def test_bad_usage(arguments, expected):
     ["elf", "pe", "fatbin", "cubin", "ptx", "container", "package", "machine", "text", "log"],
 )
 def test_seeded_mutations(seeds, target):
-    done = run(BUILD / "tests/fuzz/mutate", target, 1500, *seeds[target], check=True)
-    assert int(done.stdout) == 1500 * len(seeds[target])
+    is_slow = target in ("machine", "text", "log")
+    runs = {"mutate": 50, "mutate_optimised": 1500} if is_slow else {"mutate": 1500}
+    for program, count in runs.items():
+        done = run(BUILD / "tests/fuzz" / program, target, count, *seeds[target], check=True)
+        assert int(done.stdout) == count * len(seeds[target]) > 0
+
+
+def test_the_mutations_run_under_both_sanitizers():
+    calls = run("nm", BUILD / "tests/fuzz/mutate", check=True).stdout
+    assert "__asan_report_load1" in calls and "__ubsan_handle_add_overflow_abort" in calls
