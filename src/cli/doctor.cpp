@@ -4,7 +4,7 @@
 #include "cli/output.hpp"
 #include "doctor/checks.hpp"
 #include "doctor/evidence.hpp"
-#include "doctor/secrets.hpp"
+#include "doctor/redact.hpp"
 #include "doctor/smoke_test.hpp"
 #include "logs/explain.hpp"
 #include "logs/report.hpp"
@@ -116,8 +116,7 @@ void print_report(const Report& report, Style style) {
   print_line(summary(report));
 }
 
-// The readers shorten lines and join wrapped ones, after which a secret may no longer look like
-// one. So for Markdown the secrets are taken out first, while the whole lines are at hand.
+// For Markdown, a log is redacted while its lines are still whole.
 class LineFilter {
  public:
   explicit LineFilter(Style style) : is_on_(style == Style::kMarkdown) {}
@@ -126,12 +125,12 @@ class LineFilter {
   const std::string& operator()(const std::string& line) {
     if (!is_on_) return line;  // NOLINT(bugprone-return-const-ref-from-parameter)
     notice_users_in(line);
-    return line_ = secrets_.next_line(line);
+    return line_ = redactor_.next_line(line);
   }
 
  private:
   bool is_on_;
-  doctor::SecretFilter secrets_;
+  doctor::LogRedactor redactor_;
   std::string line_;
 };
 

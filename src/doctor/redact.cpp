@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <optional>
 
-#include "doctor/secrets.hpp"
 #include "host/commands.hpp"
 #include "host/folders.hpp"
 #include "host/strings.hpp"
@@ -165,6 +164,21 @@ void Identity::learn_from(std::string_view line) {
       other_users.push_back(name);
     }
   }
+}
+
+std::string LogRedactor::next_line(std::string_view line) {
+  constexpr std::size_t kKept = 100;
+  std::string result = secrets_.next_line(line);
+  const std::size_t start = previous_end_.size();
+  const std::string joined = previous_end_ + result.substr(0, kKept);
+  previous_end_ = result.substr(result.size() - std::min(result.size(), kKept));
+  for (auto home = next_home(joined, 0); home && home->start < start;
+       home = next_home(joined, home->end)) {
+    if (home->end <= start || !is_slash(joined[home->end])) continue;
+    const std::size_t name = std::max(home->name, start);  // or what was wrapped of it
+    return result.replace(name - start, home->end - name, "USER");
+  }
+  return result;
 }
 
 std::string redact(std::string_view text, const Identity& identity) {

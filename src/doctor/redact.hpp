@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "doctor/secrets.hpp"
 #include "runtime/support/text.hpp"
 
 /// This header takes out of a text what a report that is meant to be posted must not show.
@@ -23,5 +24,17 @@ struct Identity {
 /// in paths and addresses; elsewhere it is left, since users are also called nvidia and test.
 /// Control characters are kept, and end a word as spaces do.
 std::string redact(std::string_view text, const Identity& identity);
+
+/// LogRedactor prepares the lines of a log for a report. The log's readers shorten lines and join
+/// wrapped ones, after which `redact` could no longer tell a secret. Whole home directories stay
+/// for `redact`, as doctor looks for files in them.
+class LogRedactor {
+ public:
+  std::string next_line(std::string_view line);
+
+ private:
+  SecretFilter secrets_;
+  std::string previous_end_;
+};
 
 }  // namespace torch_arch_guard::doctor

@@ -175,6 +175,9 @@ class SecretFinder {
     // urllib3 says "Max retries exceeded with url: /path?query".
     if (previous == "url:" && starts_with(word, "/")) read_path(word, "");
     const std::string label = lowercase(trim(previous, "'\""));
+    std::string_view key = label;  // of a Python dict or a JSON object
+    const bool is_key = take_suffix(key, "':") || take_suffix(key, "\":");
+    if (is_key && names_secret(key.substr(key.find_last_of("'\"") + 1))) mark(trim(word, "'\""));
     if (is_one_of(label, {"bearer", "--password", "--token", "private-token:", "job-token:"}) ||
         follows_scheme_) {
       mark(word);
@@ -190,7 +193,10 @@ class SecretFinder {
         at == npos || (inside != npos && at < inside)) {
       at = inside;
     }
-    if (at == npos && !is_authority(authority)) at = url.rfind('@');
+    // In me:123/abc@host, what looks like a port starts a password.
+    const std::size_t colon = authority.find(':');
+    const bool may_be_user = colon != npos && !is_dotted_host(authority.substr(0, colon));
+    if (at == npos && (may_be_user || !is_authority(authority))) at = url.rfind('@');
     if (at != npos) {
       if (url.substr(0, at) != "git") mark(url.substr(0, at));
       url.remove_prefix(at + 1);
@@ -248,8 +254,10 @@ class SecretFinder {
       const std::string_view next = word.substr(at + 1 + host.size(), 1);
       // Symbols are written name@VERSION, and pip takes name@git+https://host.
       const bool has_path = next == ":" || next == "/";
-      const bool is_address = is_dotted_host(host) ? has_path || contains(user, ":") || next.empty()
-                                                   : has_path && !starts_with(user, "/");
+      const bool is_file = starts_with(user, "/");
+      const bool has_password = contains(user, ":") && !contains(user, "::") && !is_file;
+      const bool is_address =
+          has_password || (is_dotted_host(host) ? has_path || next.empty() : has_path && !is_file);
       if (is_address && !host.empty() && user != "git" && !ends_with(user, "@git")) mark(user);
     }
     const std::size_t query = word.find_first_of("?&");
@@ -298,10 +306,10 @@ std::string without_secrets(std::string_view text) { return SecretFinder(text).r
 
 std::string SecretFilter::next_line(std::string_view line) {
   constexpr std::size_t kLongestKept = 2000;
-  const bool wants_value = ends_with(last_word_, "=");
+  const bool is_unfinished = ends_with_any(last_word_, {"=", "http:", "https:", ":/"});
   const bool ends_in_url =
       contains(last_word_, "://") && !ends_with_any(last_word_, {"'", "\"", ">", ")"});
-  const bool continues = wants_value || (ends_in_url && !starts_new_message(line));
+  const bool continues = is_unfinished || (ends_in_url && !starts_new_message(line));
   std::string joined = continues ? last_word_ : "";
   const std::size_t start = joined.size();
   joined += line;

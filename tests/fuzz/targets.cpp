@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "doctor/redact.hpp"
-#include "doctor/secrets.hpp"
 #include "host/encoding.hpp"
 #include "inspect/file_verdict.hpp"
 #include "inspect/inventory.hpp"
@@ -117,10 +116,10 @@ void fuzz_log(std::string_view bytes) {
   logs::LogReader reader;
   logs::Statements statements;
   doctor::Identity identity = {{"/home/a"}, {"a"}};
-  doctor::SecretFilter secrets;
+  doctor::LogRedactor redactor;
   logs::LineSplitter lines([&](const std::string& line) {
     identity.learn_from(line);
-    redact(secrets.next_line(line), identity);
+    redact(redactor.next_line(line), identity);
     reader.read(line);
     logs::read_statements(line, statements);
   });

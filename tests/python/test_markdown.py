@@ -26,7 +26,7 @@ def reply(log, how="--report", **variables):
 @pytest.mark.parametrize("url", URLS)
 def test_a_url_wherever_its_line_is_cut_or_wrapped(url):
     assert ".example/" in reply(f"fatal: unable to access '{url}': 403\n")
-    for cut in range(len("https://"), len(url), 3):
+    for cut in range(url.index(":") + 1, len(url), 3):
         head, tail = url[:cut], url[cut:]
         for log in (
             f"error: {'-' * (392 - cut)} {url} failed",  # the first error loses its end
@@ -47,6 +47,8 @@ def test_hiding_a_secret_does_not_change_the_diagnosis():
 def test_the_home_directory_in_a_pasted_report(home):
     text = reply(f"ImportError: {home}/env/site-packages/ops/_C.so: undefined symbol: _ZN2at1fEv")
     assert "/env/site-packages/ops/_C.so" in text and "zora" not in text
+    for cut in range(1, len(home) - 2):
+        assert "ora" not in reply(f"in {home[:cut]}\n{home[cut:]}/a.py: {NO_KERNEL}"), cut
     for kept in range(4, 12):
         assert "ora" not in reply(f"{home}/a/b {'-' * (376 - kept)} {NO_KERNEL}")
 

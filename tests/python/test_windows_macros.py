@@ -25,7 +25,14 @@ pytestmark = pytest.mark.skipif(not shutil.which(COMPILER), reason=f"it needs {C
 def sees_the_macros(source, folder, *flags):
     (folder / "msvc.hpp").write_text("#include <cstddef>\n#undef NOMINMAX\n")
     (folder / "minwindef.h").write_text(AS_MICROSOFTS)
-    flags += (f"-I{folder}", "-std=c++17", "-include", folder / "msvc.hpp", "-idirafter", "/usr/include")
+    flags += (
+        f"-I{folder}",
+        "-std=c++17",
+        "-include",
+        folder / "msvc.hpp",
+        "-idirafter",
+        "/usr/include",
+    )
     macros = run(COMPILER, "-E", "-dM", *flags, source, check=True).stdout
     return "#define min(" in macros
 
