@@ -6,12 +6,14 @@ import shutil
 import sys
 
 import pytest
-from environments import fatbin
-from harness import CLI, PREFIX, PROJECTS, ROOT, Project, cli, cli_json, fake_driver, run
+from environments import fatbin, library
+from harness import CLI, PREFIX, PROJECTS, ROOT, Project, cli, cli_json, fake_driver, run, statuses
 from releases import SHARE_A_PROCESS, guarded_module, install
 
-RELEASED = "89c6311"
-COMMANDS = ["", "devices", "flags", "inspect", "check", "doctor", "advise", "pick", "init"]
+RELEASED = "3fa663c"
+# What earlier releases wrote, by commit. tests/matrix/test_releases.py also builds their modules.
+STORED = ROOT / "tests/python/stored"
+COMMANDS = ["", "run", "devices", "flags", "inspect", "check", "doctor", "advise", "pick", "init"]
 MACHINES = {
     "mixed": fake_driver("GeForce GT 730:3.5", "A100:8.0", driver="470.82.01", cuda="11.4"),
     "hopper": fake_driver("NVIDIA H100:9.0"),
@@ -68,9 +70,13 @@ def test_the_comparison_notices_losses():
     assert lost(old, {**old, "a": [{"b": 1}]}) != []
 
 
-def assert_same_answer(old_cli, *arguments, **options):
+def assert_same_answer(old_cli, *arguments, exit_codes=None, **options):
     old, new = (run(program, *arguments, "--json", **options) for program in (old_cli, CLI))
-    assert new.returncode == old.returncode, new.stderr
+    # The release's doctor gave 0 for a cause that is only a warning.
+    expected = 1 if json.loads(old.stdout).get("explained") else old.returncode
+    assert (old.returncode, new.returncode) == (exit_codes or (old.returncode, expected)), (
+        new.stderr
+    )
     assert lost(json.loads(old.stdout), json.loads(new.stdout)) == []
 
 
@@ -111,6 +117,38 @@ def test_old_machine_files_are_read_whole(old_cli, modules, tmp_path, machine, e
     ]
     for command in (("check", modules / "old.so"), ("flags",)):
         assert_same_answer(old_cli, *command, "--machine", file)
+
+
+@pytest.mark.parametrize("commit", ["89c6311"])
+def test_what_earlier_releases_stored_is_read_whole(tmp_path, commit):
+    files = sorted((STORED / commit).glob("machine-*.json"))
+    assert len(files) == len(MACHINES)
+    for file in files:
+        saved = json.loads(file.read_text())
+        results = cli_json("check", "--archs", "8.0", "--machine", file)["results"]
+        assert [(one["gpu"], one["name"] or "", one["driver"]) for one in results] == [
+            (device["capability"], device["name"], saved["driver"]) for device in saved["devices"]
+        ]
+
+    text = (STORED / commit / "manifest.json").read_text().strip()
+    source = f'__attribute__((used, section(".torch_arch_guard"))) char m[] = {json.dumps(text)};'
+    code = fatbin("sm_80 sm_90 compute_90", "13.2") + fatbin("sm_90a", "13.2")
+    module = library(tmp_path / "old.so", code=code, source=source)
+    (read,) = cli_json("inspect", module)["files"]
+    assert (read["manifest"], read["manifest_problems"]) == (json.loads(text), [])
+    assert statuses(module, "--gpu", "7.5,8.6,12.0") == ["incompatible", "native", "jit"]
+
+
+def test_the_breaks_since_the_release_change_only_the_exit_code(old_cli, samples, healthy):
+    """CHANGELOG.md gives the upgrade step for each."""
+    env, python = healthy.variables(), ("--python", healthy.python)
+    for arguments in (
+        ("check", samples / "empty.o", "--gpu", "8.0", "--strict"),
+        ("doctor", *python, "--error", "fatal error: THC/THC.h: No such file or directory"),
+    ):
+        assert_same_answer(old_cli, *arguments, env=env, exit_codes=(0, 1))
+    assert_same_answer(old_cli, "check", samples / "empty.o", "--gpu", "8.0", env=env)
+    assert_same_answer(old_cli, "doctor", *python, "--error", "KeyError: 1", env=env)
 
 
 @pytest.mark.parametrize("machine", MACHINES)
