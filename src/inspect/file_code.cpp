@@ -48,28 +48,40 @@ bool is_lto_output(const CodeUnit& unit) {
   return !unit.fatbin.entries.empty() && unit.fatbin.entries[0].is_lto_output;
 }
 
-// The relocatable fatbins of a file, from which the driver can redo a device link.
-struct LinkInputs {
-  std::set<Images> all;
-  std::set<Images> of_other_links;  // without those that a marked LTO link has taken
-};
-
-LinkInputs link_inputs_of(const Contents& file) {
-  const bool has_lto_output = std::any_of(file.units.begin(), file.units.end(), is_lto_output);
-  LinkInputs inputs;
-  for (const CodeUnit& unit : file.units) {
-    if (!unit.is_relocatable) continue;
-    const Images images = unit.fatbin.images();
-    inputs.all.insert(images);
-    if (!has_lto_output || !has_lto_ir(images)) inputs.of_other_links.insert(images);
+// LinkInputs holds the relocatable fatbins of a file, from which the driver can redo a device link.
+class LinkInputs {
+ public:
+  explicit LinkInputs(const Contents& file) {
+    for (const CodeUnit& unit : file.units) {
+      (unit.is_relocatable ? inputs_ : others_).insert(unit.fatbin.images());
+      has_lto_output_ = has_lto_output_ || is_lto_output(unit);
+    }
   }
-  return inputs;
-}
+
+  // Leaves out those that clearly went into another of the file's fatbins.
+  std::set<Images> of(const CodeUnit& unit) const {
+    const Images images = unit.fatbin.images();
+    std::set<Images> own;
+    for (const Images& input : inputs_) {
+      const Images sass = only(input, ImageKind::kSass);
+      const bool is_anothers = has_lto_output_ && has_lto_ir(input)
+                                   ? !is_lto_output(unit)
+                                   : !sass.empty() && sass != images && others_.count(sass) > 0;
+      if (!is_anothers) own.insert(input);
+    }
+    return own;
+  }
+
+ private:
+  std::set<Images> inputs_;
+  std::set<Images> others_;
+  bool has_lto_output_ = false;
+};
 
 Images loadable_images(const CodeUnit& unit, const LinkInputs& inputs) {
   Images images = unit.fatbin.images();
   if (unit.placement == Placement::kMain && !unit.is_relocatable) {
-    images = with_ptx_of_inputs(images, is_lto_output(unit) ? inputs.all : inputs.of_other_links);
+    images = with_ptx_of_inputs(images, inputs.of(unit));
   }
   // An object with nothing but LTO IR is compiled later, for any arch that PTX could serve.
   if (images == only(images, ImageKind::kIntermediate)) {
@@ -82,7 +94,7 @@ Images loadable_images(const CodeUnit& unit, const LinkInputs& inputs) {
 Images arch_list_of(const Contents& file) {
   if (file.manifest && !file.manifest->images.empty()) return file.manifest->images;
   Images archs;
-  const LinkInputs link_inputs = link_inputs_of(file);
+  const LinkInputs link_inputs(file);
   for (const CodeUnit* unit : judged_units(file)) {
     for (const Image& image : loadable_images(*unit, link_inputs)) {
       const bool plain =
@@ -136,7 +148,7 @@ std::vector<const CodeUnit*> judged_units(const Contents& file) {
 }
 
 Code code_of(const Contents& file) {
-  const LinkInputs link_inputs = link_inputs_of(file);
+  const LinkInputs link_inputs(file);
   const std::vector<Part> declared = manifest_parts(file);
   Code code = {{}, toolkit_of(file), name_of(file.path)};
   for (const CodeUnit* unit : judged_units(file)) {

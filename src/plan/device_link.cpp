@@ -21,9 +21,17 @@ bool input_supports(const Images& input, Arch gpu) {
 bool has_lto_ir(const Images& fatbin) { return !only(fatbin, ImageKind::kIntermediate).empty(); }
 
 bool could_be_linked_from(const Images& linked, const Images& input) {
-  return !linked.empty() && std::all_of(linked.begin(), linked.end(), [&](const Image& image) {
+  const auto can_be_made = [&](const Image& image) {
     return image.kind == ImageKind::kSass && input_supports(input, image.arch.plain());
-  });
+  };
+  // An input with SASS for further GPUs, as libcudadevrt has, says nothing about this fatbin.
+  const auto is_used = [&](const Image& sass) {
+    return std::any_of(linked.begin(), linked.end(),
+                       [&](const Image& image) { return arch_matches(sass, image.arch.plain()); });
+  };
+  const Images sass = only(input, ImageKind::kSass);
+  return !linked.empty() && std::all_of(linked.begin(), linked.end(), can_be_made) &&
+         std::all_of(sass.begin(), sass.end(), is_used);
 }
 
 Images with_ptx_of_inputs(Images linked, const std::set<Images>& inputs) {
@@ -35,8 +43,8 @@ Images with_ptx_of_inputs(Images linked, const std::set<Images>& inputs) {
     return std::all_of(used.begin(), used.end(),
                        [&](const Images* input) { return input_supports(*input, gpu); });
   };
-  // The link needs every input, so the PTX of one, such as libcudadevrt's, is not enough. But a
-  // file may hold several links, so an input with exactly the linked SASS is always believed.
+  // The link needs every input, so the PTX of one is not enough. But a file may hold several links,
+  // so an input with exactly the linked SASS is always believed.
   const Images sass = linked;
   for (const Images* input : used) {
     const bool is_exact = only(*input, ImageKind::kSass) == sass;

@@ -75,11 +75,11 @@ def test_a_static_library_with_its_device_link(device_link, tmp_path, kind):
     assert statuses(tmp_path / "ops.a", "--gpu", "7.5,9.0") == ["incompatible", "jit"]
 
 
-def test_code_outside_the_link_gets_none_of_its_ptx(device_link, tmp_path):
-    other = compile_cuda(tmp_path / "other.o", "__global__ void other() {}", *gencode("sm_80"))
-    assert statuses(link(tmp_path / "ops.so", *device_link("lto"), other), "--gpu", "9.0") == [
-        "partial"
-    ]
+@pytest.mark.parametrize(("kind", "sass"), [("lto", "sm_80"), ("lto", "sm_86"), ("rdc", "sm_86")])
+def test_code_outside_the_link_gets_none_of_its_ptx(device_link, tmp_path, kind, sass):
+    other = compile_cuda(tmp_path / "other.o", "__global__ void other() {}", *gencode(sass))
+    path = link(tmp_path / "ops.so", *device_link(kind), other)
+    assert statuses(path, "--gpu", "9.0") == ["partial"]
 
 
 def test_a_manifest_that_lists_the_sass_and_the_ptx_is_true(device_link, tmp_path):

@@ -75,8 +75,7 @@ TEST(Secrets, OrdinaryTextIsKept) {
            "pip install --index-url https://download.pytorch.org/whl/cu128 torch==2.7.0+cu128",
            "-f https://data.pyg.org/whl/torch-2.5.0+cu124.html, or see https://pytorch.org.",
            "https://example.org/v60/torch-2.4.0a0+3bcc3cddb5.nv24.07.16234504-cp310-cp310-any.whl",
-           "git+https://github.com/a/"
-           "MultiScaleDeformableAttention@0123456789abcdef0123456789abcdef",
+           "git+https://a.org/MultiScaleDeformableAttention@0123456789abcdef0123456789abcdef",
            "git@github.com:a/b.git ssh://git@github.com/a/b http://localhost:8080/simple",
            "undefined symbol: memcpy@GLIBC_2.14, ?f@at@@YAXXZ, f(int&, T&) in hf_hub_download",
            "/opt/python@3.11/lib/a.so: error: unexpected token ';'",

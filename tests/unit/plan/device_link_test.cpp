@@ -15,6 +15,7 @@ const Image kLto80 = {ImageKind::kIntermediate, {80}};
 TEST(DeviceLink, ThePtxOfLibcudadevrtAloneAllowsNoOtherGpu) {
   const Images devrt = {kSass80, {ImageKind::kSass, {121}}, {ImageKind::kPtx, {121}}};
   EXPECT_EQ(to_spec(with_ptx_of_inputs({kSass80}, {{kSass80}, devrt})), "8.0");
+  EXPECT_EQ(to_spec(with_ptx_of_inputs({kSass80}, {devrt})), "8.0");
 }
 
 TEST(DeviceLink, AManifestWrittenFromAnLtoBuildHasOneListAndIsTrue) {
