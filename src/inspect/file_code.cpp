@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "host/folders.hpp"
 #include "host/nvidia_libraries.hpp"
 #include "host/packages.hpp"
 #include "host/variants.hpp"
+#include "plan/device_link.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -42,12 +44,44 @@ std::vector<Part> manifest_parts(const Contents& file) {
   return code_of(manifest).parts;
 }
 
-// `link_inputs` holds the relocatable fatbins by their SASS.
-Images loadable_images(const CodeUnit& unit, const std::map<Images, Images>& link_inputs) {
+bool is_lto_output(const CodeUnit& unit) {
+  return !unit.fatbin.entries.empty() && unit.fatbin.entries[0].is_lto_output;
+}
+
+// LinkInputs holds the relocatable fatbins of a file, from which the driver can redo a device link.
+class LinkInputs {
+ public:
+  explicit LinkInputs(const Contents& file) {
+    for (const CodeUnit& unit : file.units) {
+      (unit.is_relocatable ? inputs_ : others_).insert(unit.fatbin.images());
+      has_lto_output_ = has_lto_output_ || is_lto_output(unit);
+    }
+  }
+
+  // Leaves out those that clearly went into another of the file's fatbins.
+  std::set<Images> of(const CodeUnit& unit) const {
+    const Images images = unit.fatbin.images();
+    std::set<Images> own;
+    for (const Images& input : inputs_) {
+      const Images sass = only(input, ImageKind::kSass);
+      const bool is_anothers = has_lto_output_ && has_lto_ir(input)
+                                   ? !is_lto_output(unit)
+                                   : !sass.empty() && sass != images && others_.count(sass) > 0;
+      if (!is_anothers) own.insert(input);
+    }
+    return own;
+  }
+
+ private:
+  std::set<Images> inputs_;
+  std::set<Images> others_;
+  bool has_lto_output_ = false;
+};
+
+Images loadable_images(const CodeUnit& unit, const LinkInputs& inputs) {
   Images images = unit.fatbin.images();
-  // Device linking drops PTX, but the driver can redo the link from the inputs kept beside it.
-  if (const auto input = link_inputs.find(images); input != link_inputs.end()) {
-    for (const Image& ptx : only(input->second, ImageKind::kPtx)) insert(images, ptx);
+  if (unit.placement == Placement::kMain && !unit.is_relocatable) {
+    images = with_ptx_of_inputs(images, inputs.of(unit));
   }
   // An object with nothing but LTO IR is compiled later, for any arch that PTX could serve.
   if (images == only(images, ImageKind::kIntermediate)) {
@@ -60,8 +94,9 @@ Images loadable_images(const CodeUnit& unit, const std::map<Images, Images>& lin
 Images arch_list_of(const Contents& file) {
   if (file.manifest && !file.manifest->images.empty()) return file.manifest->images;
   Images archs;
+  const LinkInputs link_inputs(file);
   for (const CodeUnit* unit : judged_units(file)) {
-    for (const Image& image : unit->fatbin.images()) {
+    for (const Image& image : loadable_images(*unit, link_inputs)) {
       const bool plain =
           image.arch.suffix == Suffix::kNone && image.kind != ImageKind::kIntermediate;
       if (plain && unit->placement == Placement::kMain) insert(archs, image);
@@ -113,12 +148,7 @@ std::vector<const CodeUnit*> judged_units(const Contents& file) {
 }
 
 Code code_of(const Contents& file) {
-  std::map<Images, Images> link_inputs;
-  for (const CodeUnit& unit : file.units) {
-    if (unit.placement != Placement::kLinkInput) continue;
-    const Images images = unit.fatbin.images();
-    link_inputs.emplace(only(images, ImageKind::kSass), images);
-  }
+  const LinkInputs link_inputs(file);
   const std::vector<Part> declared = manifest_parts(file);
   Code code = {{}, toolkit_of(file), name_of(file.path)};
   for (const CodeUnit* unit : judged_units(file)) {
