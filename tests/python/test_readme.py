@@ -82,7 +82,11 @@ def test_the_commands(tmp_path):
     is_watched = "PYTHONPATH=. python -c 'import sys; print(\"_torch_arch_guard\" in sys.modules)'"
     assert shell(is_watched).stdout == "False\n"
     assert shell(f"torch-arch-guard run -- sh -c {shlex.quote(is_watched)}").stdout == "True\n"
-    assert "/run/bin/cmake" in shell("torch-arch-guard run -- which cmake").stdout
+    # Python exports LC_CTYPE in the C locale, and the wheel's command is a Python script.
+    assert shell("env -i $(which torch-arch-guard) run -- printenv LC_CTYPE").returncode == 1
+    (clone / "CMakeLists.txt").write_text("find_package(Torch REQUIRED)\n")
+    found = shell("torch-arch-guard run -- sh -c 'which cmake && cmake --version'").stdout
+    assert "/run/bin/cmake\ncmake version" in found
     assert shell("pip uninstall -y torch-arch-guard").returncode == 0
     assert shell("python -c 'import my_ops'").returncode == 0
     assert "no GPU code" in shell(lines[-1]).stderr
