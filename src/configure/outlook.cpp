@@ -97,6 +97,7 @@ void describe_outcome(const Caller& caller, const Machine& machine, const Toolki
   if (plan.only_for_these_gpus && (plan.rule == Rule::kDetected || plan.keeps)) {
     for (const Arch gpu : machine.capabilities()) outlook.gpus.push_back(dotted(gpu));
     outlook.simulates_gpus = machine.simulated || machine.from_files;
+    outlook.gpus_are_here = !outlook.simulates_gpus;
   } else {
     outlook.gpus = capabilities_of(plan.images, dotted);
   }

@@ -10,6 +10,7 @@ struct Outlook {
   Strings gpus;  ///< the capabilities that it serves, lowest first
   /// The user named them, and they are not simply this machine's, so the script is told of them.
   bool simulates_gpus = false;
+  bool gpus_are_here = false;  ///< they are the real ones, even if torch cannot use them yet
   std::string list_to_export;  ///< for TORCH_CUDA_ARCH_LIST; empty if that is to stay as it is
   /// Both as CMake spells them. The planned ones replace a list with any that nvcc does not know.
   Strings known_architectures;

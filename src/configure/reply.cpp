@@ -58,6 +58,7 @@ Json to_json(const Survey& survey) {
   const Outlook& outlook = survey.outlook;
   json.set("planned_gpus", outlook.gpus).set("list_to_export", outlook.list_to_export);
   json.set("simulates_gpus", Json::boolean(outlook.simulates_gpus));
+  json.set("gpus_are_here", Json::boolean(outlook.gpus_are_here));
   json.set("known_architectures", outlook.known_architectures);
   json.set("planned_architectures", outlook.planned_architectures);
   json.set("keeps", Json::boolean(outlook.keeps));

@@ -95,6 +95,7 @@ class Survey:
     planned_gpus: list[str]
     list_to_export: str
     simulates_gpus: bool
+    gpus_are_here: bool
     switches_to_turn_on: list[str]
     switch_for_cpu: str
     expects_kernels: bool

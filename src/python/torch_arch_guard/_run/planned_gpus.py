@@ -1,4 +1,4 @@
-"""Makes torch.cuda describe the GPUs that the user named, to the build script alone."""
+"""Makes torch.cuda describe the GPUs that the user has or has named, to the build script alone."""
 
 from __future__ import annotations
 
@@ -46,7 +46,8 @@ def give(torch: Any) -> None:
     # Some projects generate their sources, or keep them elsewhere.
     if found is None or not (found.expects_kernels or project.script().makes_cuda_extension):
         return
-    if not found.simulates_gpus:
+    # torch overlooks a real GPU whose driver is too old for it, which need not stop a build.
+    if not (found.simulates_gpus or (found.gpus_are_here and not torch.cuda.is_available())):
         return
     names = {one["capability"]: one["name"] for one in json.loads(found.machine)["devices"]}
     gpus = found.planned_gpus
