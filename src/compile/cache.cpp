@@ -8,7 +8,9 @@
 #include <tuple>
 #include <vector>
 
+#include "compile/cache_entry.hpp"
 #include "compile/command.hpp"
+#include "host/folders.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::compile {
@@ -17,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostEntries = 2000;  // each new one has them all measured
-constexpr std::string_view kPartial = "partial-";
+constexpr std::string_view kPartial = "partial-torch-arch-guard-";
 
 std::string users_cache() {
   const auto variable = [](const char* name) { return os::environment(name).value_or(""); };
@@ -29,14 +31,22 @@ std::string users_cache() {
   return home.empty() ? "" : home + "/.cache/torch-arch-guard";
 }
 
-std::uint64_t bytes_in(const fs::path& folder) {
-  std::uint64_t bytes = 0;
+// Moves the files of a new entry over those of a damaged one, the list last. Builds that are using
+// the entry meanwhile find each file whole.
+void repair(const std::string& entry, const std::string& partial) {
   std::error_code error;
-  for (fs::recursive_directory_iterator at(folder, error), end; at != end; at.increment(error)) {
-    const std::uint64_t size = at->file_size(error);
-    bytes += error ? 0 : size;
+  if (fs::is_symlink(entry, error)) return;
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator at(partial, error), end; at != end; at.increment(error)) {
+    const fs::path file = at->path().lexically_relative(partial);
+    if (!at->is_directory(error) && file != kListName) files.push_back(file);
   }
-  return bytes;
+  files.emplace_back(kListName);
+  for (const fs::path& file : files) {
+    fs::create_directories((entry / file).parent_path(), error);
+    fs::rename(partial / file, entry / file, error);
+    if (error) return;
+  }
 }
 
 // Empty if it cannot be made.
@@ -59,8 +69,10 @@ std::optional<std::string> Cache::find(const std::string& name) const {
   for (const std::string& root : roots_) {
     std::string folder = concat({root, "/", name});
     std::error_code ignored;
-    if (fs::is_empty(folder, ignored) || ignored) continue;
-    fs::last_write_time(folder, fs::file_time_type::clock::now(), ignored);
+    if (!is_intact(folder)) continue;
+    for (const fs::path& path : {fs::path(folder), fs::path(folder) / kListName}) {
+      fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+    }
     return folder;
   }
   return std::nullopt;
@@ -75,8 +87,13 @@ std::optional<std::string> Cache::store(const std::string& name,
     const std::string partial = new_partial(root);
     if (partial.empty()) continue;
     fs::permissions(partial, fs::status(root, ignored).permissions(), ignored);
-    // The renaming fails if another build was faster.
-    if (fill(partial)) fs::rename(partial, concat({root, "/", name}), ignored);
+    if (fill(partial) && write_list(partial, name)) {
+      // The renaming fails if another build was faster, or if a damaged entry is in the way.
+      const std::string entry = concat({root, "/", name});
+      std::error_code error;
+      fs::rename(partial, entry, error);
+      if (error && !is_intact(entry)) repair(entry, partial);
+    }
     fs::remove_all(partial, ignored);
     trim(root);
   }
@@ -84,22 +101,25 @@ std::optional<std::string> Cache::store(const std::string& name,
 }
 
 void Cache::trim(const std::string& root) const {
-  std::vector<std::tuple<fs::file_time_type, fs::path>> entries;
+  std::vector<std::tuple<fs::file_time_type, std::uint64_t, std::string>> entries;
+  const auto abandoned = fs::file_time_type::clock::now() - std::chrono::hours(1);
   std::error_code error;
-  for (fs::directory_iterator at(root, error), end; at != end; at.increment(error)) {
-    entries.emplace_back(at->last_write_time(error), at->path());
+  for (const std::string& folder : entries_of(root)) {
+    const fs::file_time_type used = fs::last_write_time(folder, error);
+    if (starts_with(name_of(folder), kPartial)) {
+      if (!error && used < abandoned) fs::remove_all(folder, error);
+    } else if (const std::optional<std::vector<ListedFile>> files = read_list(folder)) {
+      std::uint64_t size = 0;
+      for (const ListedFile& file : *files) size += file.size;
+      entries.emplace_back(used, size, folder);
+    }
   }
   std::sort(entries.rbegin(), entries.rend());
-  const auto abandoned = fs::file_time_type::clock::now() - std::chrono::hours(1);
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    const auto& [used, folder] = entries[i];
-    const bool is_partial = starts_with(folder.filename().native(), kPartial);
-    if (!is_partial) bytes += bytes_in(folder);
-    if (is_partial ? used > abandoned : bytes <= most_bytes_ && i < kMostEntries) continue;
-    const std::string bin = new_partial(root);  // so that nobody finds half of it
-    fs::rename(folder, bin, error);
-    fs::remove_all(error ? folder : fs::path(bin), error);
+    const auto& [used, size, folder] = entries[i];
+    bytes += size;
+    if (bytes > most_bytes_ || i >= kMostEntries) remove_entry(folder);
   }
 }
 

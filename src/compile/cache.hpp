@@ -11,6 +11,7 @@ namespace torch_arch_guard::compile {
 
 /// What one build made and another can use. An entry is a folder, named after all that went into
 /// it. It appears whole or not at all, so builds need no lock, and a killed one spoils nothing.
+/// A damaged entry counts as missing, and files that the cache did not write are never deleted.
 class Cache {
  public:
   static constexpr std::uint64_t kMostBytes = std::uint64_t{2} << 30U;

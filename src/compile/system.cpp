@@ -77,7 +77,7 @@ bool write_file(const std::string& path, std::string_view text) {
 void make_old(const std::string& path) {
   std::error_code ignored;
   const auto now = std::filesystem::file_time_type::clock::now();
-  std::filesystem::last_write_time(path, now - std::chrono::hours(24 * 365), ignored);
+  std::filesystem::last_write_time(path, now - std::chrono::hours(1), ignored);
 }
 
 int allowed_cores() {

@@ -19,7 +19,8 @@ std::string real_program(const std::string& word);
 std::string read_file(const std::string& path);
 /// Makes its folders too.
 bool write_file(const std::string& path, std::string_view text);
-/// Ninja builds again if a header is newer than the start of the command that read it.
+/// Ninja builds again if a header is newer than the start of the command that read it. An
+/// hour allows for a file server's clock, and does not invite a purge by age.
 void make_old(const std::string& path);
 
 /// The cores that this process may run on.

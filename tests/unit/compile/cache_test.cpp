@@ -5,6 +5,8 @@
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <iterator>
+#include <string>
 
 #include "compile/system.hpp"
 
@@ -57,11 +59,46 @@ TEST_F(CacheTest, AFullDiskLeavesNoHalfEntryAndTheSpareServes) {
 
 TEST_F(CacheTest, WhatAKilledBuildLeftGoesOnceNobodyCanBeWritingIt) {
   const std::string products = root + "/own/products/";
-  for (const char* name : {"partial-old", "partial-new"}) write_file(products + name + "/file", "");
-  age(products + "partial-old", 2);
+  const std::string partial = products + "partial-torch-arch-guard-";
+  for (const char* name : {"old", "new"}) write_file(partial + name + "/file", "");
+  age(partial + "old", 2);
   store(Cache(root + "/spare"), "entry");
-  EXPECT_FALSE(fs::exists(products + "partial-old"));
-  EXPECT_TRUE(fs::exists(products + "partial-new"));
+  EXPECT_FALSE(fs::exists(partial + "old"));
+  EXPECT_TRUE(fs::exists(partial + "new"));
+}
+
+TEST_F(CacheTest, DeletesOnlyTheFilesThatItWrote) {
+  const Cache cache(root + "/spare", 150);
+  const std::string products = root + "/own/products/";
+  const std::string first = store(cache, "first");
+  fs::copy(first, products + "copy");
+  fs::create_directory_symlink(products + "copy", products + "link");
+  for (const char* path : {"notes.txt", "raw/edges.csv", "partial-results/a", "first/theirs",
+                           "headers-0123456789abcdef/file"}) {
+    write_file(products + path, std::string(1000, 'x'));
+  }
+  for (const auto& entry : fs::directory_iterator(products)) age(entry.path(), 9);
+  const auto count = [&] { return std::distance(fs::recursive_directory_iterator(products), {}); };
+  const auto before = count();
+  store(cache, "second");
+  EXPECT_TRUE(cache.find("second"));
+  EXPECT_FALSE(fs::exists(first + "/file"));
+  EXPECT_TRUE(fs::exists(first + "/theirs"));
+  EXPECT_EQ(count(), before - 2 + 3);  // a file and its list went; a directory with two came
+}
+
+TEST_F(CacheTest, FollowsNoLinkOutOfAnEntry) {
+  const Cache cache(root + "/spare", 150);
+  const auto fill = [](const std::string& folder) {
+    return write_file(folder + "/torch/file", std::string(100, 'x'));
+  };
+  const std::string entry = cache.store("first", fill).value_or("");
+  fs::rename(entry + "/torch", root + "/theirs");
+  fs::create_directory_symlink(root + "/theirs", entry + "/torch");
+  age(entry, 2);
+  store(cache, "second");
+  EXPECT_FALSE(cache.find("first"));
+  EXPECT_TRUE(fs::exists(root + "/theirs/file"));
 }
 
 TEST_F(CacheTest, TheFasterOfTwoBuildsWins) {
