@@ -37,9 +37,10 @@ function(_tag_compile_helper helper root)
   if(CMAKE_HOST_WIN32)
     set(libraries -static)
   endif()
+  # The helper reads 20 MB of headers for each source. -O1 keeps this step short.
   execute_process(
     COMMAND
-      "${compiler}" ${rest} -std=c++17 -w -pthread "-I${root}" "${helper}.cpp" -o "${helper}"
+      "${compiler}" ${rest} -std=c++17 -O1 -w -pthread "-I${root}" "${helper}.cpp" -o "${helper}"
       ${libraries}
     COMMAND_ERROR_IS_FATAL ANY
   )

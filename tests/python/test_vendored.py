@@ -24,6 +24,12 @@ def test_fetch_content_guards_and_leaves_the_parent_as_it_was(tmp_path):
     assert cuobjdump(project.file("plain")) == {"sm_80", "sm_90"}
     assert project.import_("plain", fake_driver("7.5"))[0] == "error"
 
+    # Without optimisation, even std::move is a function that is called.
+    (helper,) = build.rglob("torch-arch-guard-configure")
+    symbols = run("nm", helper, check=True).stdout
+    assert " main\n" in symbols
+    assert " _ZSt4moveI" not in symbols
+
     cache = (build / "CMakeCache.txt").read_text()
     options = re.findall(r"(?m)^(\w+):(?:BOOL|STRING|PATH|FILEPATH)=", cache)
     assert [name for name in options if not re.match("CMAKE_|FETCHCONTENT_|.*_DIR$", name)] == []
