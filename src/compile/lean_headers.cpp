@@ -6,6 +6,8 @@
 #include "compile/system.hpp"
 #include "host/folders.hpp"
 #include "host/strings.hpp"
+#include "lean/comparison.hpp"
+#include "lean/device_includes.hpp"
 #include "runtime/binary/libtorch.hpp"
 #include "runtime/support/os.hpp"
 
@@ -28,6 +30,16 @@ bool write_headers(const std::string& folder, const lean::Selection& selection) 
     make_old(path);
     return written;
   });
+}
+
+// The selection rests on reading the source. The preprocessor has the last word.
+Way verify(Command command, const std::string& folder, const lean::Unit& full,
+           const lean::Selection& selection) {
+  command.flags.insert(command.flags.begin(), "-I" + folder);
+  const os::Finished pruned = run_compiler(preprocessing(command), false);
+  const bool is_same =
+      pruned.exit_code == 0 && lean::has_same_code(full, selection, lean::read_unit(pruned.output));
+  return is_same ? Way::kLean : Way::kWouldDiffer;
 }
 
 }  // namespace
@@ -68,6 +80,8 @@ LeanHeaders find_lean_headers(const Command& command, const Cache& cache) {
     result.way = Way::kOwnUmbrella;
   } else if (cache.find(result.failure)) {
     result.way = Way::kFellBack;
+  } else if (lean::has_unseen_device_header(unit, read)) {
+    result.way = Way::kWouldDiffer;
   }
   if (result.way != Way::kLean) return result;
   result.folder =
@@ -75,7 +89,9 @@ LeanHeaders find_lean_headers(const Command& command, const Cache& cache) {
           .store("headers-" + digest(contents),
                  [&](const std::string& folder) { return write_headers(folder, selection); })
           .value_or("");
-  if (result.folder.empty()) result.way = Way::kNoRoom;
+  result.way =
+      result.folder.empty() ? Way::kNoRoom : verify(command, result.folder, unit, selection);
+  if (result.way != Way::kLean) return result;
   if (!command.is_nvcc()) result.first = lean::first_header(unit, selection, read);
   const bool lists_system =
       std::count(command.dependency_flags.begin(), command.dependency_flags.end(), "-MD") > 0;

@@ -6,7 +6,6 @@
 #include "host/folders.hpp"
 #include "host/module_names.hpp"
 #include "host/strings.hpp"
-#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
@@ -29,10 +28,10 @@ std::optional<std::string> precompiled_header(const Command& command, const Lean
   Command common = command;
   common.flags.erase(std::remove_if(common.flags.begin(), common.flags.end(), names_module),
                      common.flags.end());
-  const std::string key = digest(
-      join(followed_by({name_of(headers.folder), headers.first->spelling, headers.first->digest},
-                       followed_by(common.compiler, code_flags(common))),
-           "\n"));
+  const std::string key =
+      digest(join(followed_by({name_of(headers.folder), headers.first->text, headers.first->digest},
+                              followed_by(common.compiler, code_flags(common))),
+                  "\n"));
   const auto header_in = [](const std::optional<std::string>& folder) {
     return folder ? std::optional(*folder + "/torch.hpp") : std::nullopt;
   };
@@ -46,21 +45,23 @@ std::optional<std::string> precompiled_header(const Command& command, const Lean
   }
   const FileLock maker(*seen + "/lock", false);
   // After a failure, as on a full disk, it is not tried again.
-  if (maker.state() != FileLock::State::kHeld || os::exists(*seen + "/failed")) return std::nullopt;
+  const std::string failure = "failed-" + key;
+  if (maker.state() != FileLock::State::kHeld || cache.find(failure)) return std::nullopt;
+  bool failed = false;
   const auto made = cache.store("precompiled-" + key, [&](const std::string& folder) {
     const std::string header = folder + "/torch.hpp";
     const Strings words =
         followed_by(followed_by(common.compiler, {"-I" + headers.folder}), common.flags);
     const bool done =
-        !os::exists(*seen + "/failed") &&
-        write_file(header, concat({"#include <", headers.first->spelling, ">\n"})) &&
+        !failed && write_file(header, headers.first->text) &&
         run_compiler(followed_by(words, {"-x", "c++-header", header, "-o", header + ".gch"}))
                 .exit_code == 0;
-    if (!done) write_file(*seen + "/failed", "");
+    failed = !done;
     make_old(header);
     make_old(header + ".gch");
     return done;
   });
+  if (failed) cache.store(failure, [](const std::string&) { return true; });
   return header_in(made);
 }
 

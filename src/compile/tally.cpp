@@ -17,6 +17,7 @@ constexpr std::string_view kWays[] = {
     "with lean headers, precompiled",
     "unchanged, having none of torch's umbrella headers",
     "with the full headers, as the lean ones failed",
+    "with the full headers, as pruning them could change the code",
     "with the full headers, as TORCH_ARCH_GUARD_FAST is off",
     "with the full headers, as lean ones are not proved for this torch",
     "with the full headers, as lean ones are not proved for this compiler",
@@ -45,9 +46,10 @@ std::string take_summary(const std::string& folder) {
   Strings parts;
   for (auto& [way, names] : sources) {
     std::sort(names.begin(), names.end());
+    const bool is_listed = way == Way::kFellBack || way == Way::kWouldDiffer;
     parts.push_back(concat({decimal(static_cast<long long>(names.size())),
                             names.size() == 1 ? " source " : " sources ", name_in(kWays, way),
-                            way == Way::kFellBack ? concat({" (", join(names, ", "), ")"}) : ""}));
+                            is_listed ? concat({" (", join(names, ", "), ")"}) : ""}));
   }
   return parts.empty() ? "" : "compiled " + join(parts, "; ");
 }

@@ -13,6 +13,7 @@ enum class Way : std::uint8_t {
   kPrecompiled,  ///< lean too
   kNoUmbrella,
   kFellBack,
+  kWouldDiffer,
   kOff,
   kUnprovedTorch,
   kUnprovedCompiler,

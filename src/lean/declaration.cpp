@@ -1,6 +1,7 @@
 #include "lean/declaration.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/strings.hpp"
 #include "lean/tokens.hpp"
@@ -66,6 +67,7 @@ class HeadReader {
   Declaration read_using(std::size_t i) {
     const bool is_alias = at(i) != "::" && at(i + 1) != "::" && at(i) != "typename";
     result_.names = {is_alias ? at(i) : head_.back()};
+    result_.takes_arguments = !is_alias;
     if (is_alias) {
       result_.type = at(i);
       mention(i + 1, head_.size());
@@ -74,8 +76,28 @@ class HeadReader {
     return result_;
   }
 
+  // `is_base_of<Node, T>` holds only where there is a Node. A trait is the type of no argument, and
+  // a negation or an alternative may hold without any of its types.
+  void mention_in_condition(std::size_t from, std::size_t to) {
+    for (std::size_t i = from; i < to; ++i) {
+      if (is_one_of(at(i), {"!", "|", "not", "or", "negation", "negation_v", "disjunction",
+                            "disjunction_v"})) {
+        return;
+      }
+    }
+    for (std::size_t i = from; i < to; ++i) {
+      if (at(i + 1) != "<") mention(i, i + 1);
+    }
+  }
+
   void mention(std::size_t from, std::size_t to) {
     for (std::size_t i = from; i < to; ++i) {
+      if (is_one_of(at(i), {"enable_if", "enable_if_t", "void_t"}) && at(i + 1) == "<") {
+        const std::size_t end = past_group(i + 1);
+        mention_in_condition(i + 2, end);
+        i = end - 1;
+        continue;
+      }
       const bool names_parameter = is_one_of(at(i + 1), {",", ")", "="}) && i > 0 &&
                                    !is_one_of(at(i - 1), {"(", ",", "<", "::", "const"});
       const bool is_own = std::count(parameters_.begin(), parameters_.end(), at(i)) > 0;
@@ -115,6 +137,7 @@ class HeadReader {
     if (end == i + 3 && at(i + 1) == "::") result_.qualifier = at(i);
     if (end > i + 1) return implicit(i, end);
     result_.names.push_back(at(i));
+    result_.is_class = true;
     (has_body_ ? result_.type : result_.repeats) = at(i);
     return head_.size();
   }
@@ -130,6 +153,7 @@ class HeadReader {
       std::size_t open = i + 2;
       while (open < head_.size() && at(open) != "(") ++open;
       const bool is_literal = is_identifier(at(i + 1)) && open == i + 2 && at(i - 1) != "::";
+      if (open < head_.size()) result_.symbol = spanning(at(i + 1), at(open - 1));
       if (!is_literal) return implicit(start_of_name(i), past_group(open));
       return head_.size();  // without it, its literals do not compile
     }
@@ -144,8 +168,12 @@ class HeadReader {
     }
     result_.names.push_back(word);
     if (is_function) {
+      result_.takes_arguments = at(next + 1) != ")";
       std::size_t end = next + 1;
-      while (!is_one_of(at(end), {"", ",", ")", "="})) {
+      // `typename T::value_type` names no class, so the next parameter counts too.
+      for (bool goes_on = false; !is_one_of(at(end), {"", ")", "="});) {
+        if (at(end) == "," && !std::exchange(goes_on, false)) break;
+        goes_on = goes_on || at(end) == "typename";
         end = is_one_of(at(end), {"(", "<"}) ? past_group(end) : end + 1;
       }
       mention(next, end);

@@ -18,8 +18,11 @@ struct Declaration {
   /// It applies without being named: an operator, a specialisation, or a member defined outside
   /// its class.
   bool is_implicit = false;
-  std::string_view qualifier;  ///< A, if it defines the class A::B
-  std::string_view extends;    ///< the template that it specialises, or whose member it defines
+  bool is_class = false;         ///< it defines or announces a class or an enum
+  bool takes_arguments = false;  ///< it may be a function with parameters
+  std::string_view symbol;       ///< "<<", if it is operator<<
+  std::string_view qualifier;    ///< A, if it defines the class A::B
+  std::string_view extends;      ///< the template that it specialises, or whose member it defines
   Words mentions;  ///< what may be types in an implicit one, an alias, or a function's first
                    ///< parameter
 };

@@ -7,10 +7,10 @@
 
 namespace torch_arch_guard::lean {
 
-/// An umbrella that may be included ahead of a source without changing its meaning, since nothing
-/// precedes it there but include guards and the standard library.
+/// The start of a source, up to an umbrella, that may be included ahead of it without changing its
+/// meaning, since it holds nothing else but include guards and standard headers.
 struct FirstHeader {
-  std::string spelling;
+  std::string text;    ///< its `#include` lines, in their order
   std::string digest;  ///< of all that it brings in
 };
 

@@ -15,8 +15,8 @@ namespace {
 void add_definitions(const Unit& unit, const Offer& alias, std::vector<Need>& needs) {
   for (const std::string_view word : alias.parameters) {
     const auto types = unit.types.find(word);
-    if (types == unit.types.end()) continue;
-    needs.push_back({word, {}, nullptr, false, true});
+    if (types == unit.types.end() || unit.namespaces.count(word) > 0) continue;
+    needs.push_back({word, {}});
     for (const Offer& type : types->second) needs.back().files.push_back(type.file);
   }
 }
@@ -40,7 +40,10 @@ bool is_type(const Unit& unit, std::string_view name, const Offer& offer) {
 void Lookups::use_macro(std::string_view name, bool names) {
   const auto macro = unit_.macros.find(name);
   if (macro == unit_.macros.end() || !macros_.insert(macro->first).second) return;
-  for (const Macro& one : macro->second) read(one.definition, names, true);
+  for (const Macro& one : macro->second) {
+    read(one.definition, names, true);
+    if (names) read_calls(one.definition, true);
+  }
 }
 
 void Lookups::read(std::string_view text, bool names, bool macros) {
@@ -56,11 +59,16 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
       const std::string_view rest = trim(token.substr(1));
       const bool names_file = starts_with(rest, "include") && rest.find_first_of("<\"") < 12;
       if (macros && !names_file) read(rest, names, true);
+      if (macros && names && starts_with(rest, "define")) read_calls(rest, true);
       continue;
     }
     if (macros && is_identifier(token)) use_macro(token, names);
     in_namespace = previous == "namespace" || (in_namespace && previous != ";" && previous != "{");
-    if (!names || !is_identifier(token) || previous == "." || previous == "->") {
+    if (names && (in_namespace || next == "::")) named_.insert(token);
+    if (names && previous == "::") named_.insert(before);  // a line marker may stand between
+    // After a parameter list, "->" starts a return type.
+    const bool is_member = previous == "." || (previous == "->" && (before != ")" || next == "("));
+    if (!names || !is_identifier(token) || is_member) {
       alias = token == ";" ? "" : alias;
     } else if (in_namespace) {
       if (next == "=") alias = token;
@@ -73,7 +81,7 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
       // In "else ::f()" or "const ::T", the word before is no qualifier.
       if (before.data() + before.size() != previous.data()) unqualified_.insert(token);
     } else {
-      (next == "(" || next == "<" ? called_ : unqualified_).insert(token);
+      unqualified_.insert(token);
     }
     // `tensor.index({mask, 0})` makes objects of a class that it does not name.
     if (names && token == "{" && previous == "(" && is_one_of(before, {"index", "index_put_"})) {
@@ -106,23 +114,46 @@ Lookups::Scopes Lookups::reached_from(Scopes scopes) const {
   return scopes;
 }
 
-bool Lookups::names(std::string_view name) const {
-  return unqualified_.count(name) + called_.count(name) > 0 ||
-         std::any_of(qualified_.begin(), qualified_.end(),
-                     [&](auto one) { return one.second == name; });
+std::set<std::string_view> Lookups::names() const {
+  Scopes all = unqualified_;
+  for (const auto& [qualifier, name] : qualified_) all.insert(name);
+  return all;
+}
+
+// Many libraries have a namespace `detail`. Code reaches torch's only by way of the name `torch`,
+// which it spells itself or leaves to an alias or a using-directive.
+Lookups::Scopes Lookups::within_reach() const {
+  Scopes names = opened_;
+  names.insert(named_.begin(), named_.end());
+  for (Words queue(names.begin(), names.end()); !queue.empty();) {
+    const auto leads = unit_.leads.find(queue.back());
+    queue.pop_back();
+    if (leads == unit_.leads.end()) continue;
+    for (const Offer& lead : leads->second) {
+      for (const std::string_view word : lead.parameters) {
+        if (names.insert(word).second) queue.push_back(word);
+      }
+    }
+  }
+  return names;
 }
 
 std::vector<Need> Lookups::needs() const {
+  const Scopes outermost = within_reach();
   std::vector<Need> found;
   std::map<std::array<std::string_view, 3>, Need> repeated;
   const auto add = [&](std::string_view name, const Offer& offer) {
     const Offer* overload = offer.parameters.empty() ? nullptr : &offer;
-    const bool is_loud = is_type(unit_, name, offer);
-    if (offer.repeats.empty())
-      return found.push_back({name, {offer.file}, overload, false, is_loud});
+    if (offer.repeats.empty()) {
+      found.push_back({name, {offer.file}, overload});
+      found.back().is_function = !is_type(unit_, name, offer);
+      found.back().place = offer.place;
+      return;
+    }
     Need& need = repeated[{name, offer.scope, offer.repeats}];
     need.name = name;
-    need.is_loud = is_loud;
+    if (need.files.empty()) need.place = offer.place;
+    need.is_macro = offer.scope == "#";
     need.files.push_back(offer.file);
   };
   Scopes fruitful;
@@ -133,10 +164,13 @@ std::vector<Need> Lookups::needs() const {
     const auto defines = [&](const Offer& offer, std::string_view scope) {
       return offer.repeats.empty() && offer.scope == scope;
     };
-    Need any = {offers->first, {}, nullptr, true, true};
+    Need any = {offers->first, {}, nullptr, true};
     for (const Offer& offer : offers->second) {
-      if (scopes.count(offer.scope) == 0) continue;
+      if (scopes.count(offer.scope) == 0 || outermost.count(unit_.outermost[offer.home]) == 0) {
+        continue;
+      }
       fruitful.insert(offer.scope);
+      if (any.files.empty()) any.place = offer.place;
       any.files.push_back(offer.file);
       if (!offer.repeats.empty()) add_definitions(unit_, offer, last);
       // Neither an announcement of a class nor a way round to it adds to its definition. A way
@@ -150,19 +184,23 @@ std::vector<Need> Lookups::needs() const {
     }
     last.push_back(std::move(any));
   };
-  Scopes searched = reached_from(opened_);
+  Scopes searched = this->searched();
   for (const std::string_view name : unqualified_) look_up(name, searched);
 
-  // torch::Tensor is at::Tensor, so naming torch makes no argument one of its types.
-  Scopes of_arguments = {"at", "c10", "pybind11", "std"};
-  of_arguments.insert(searched.begin(), searched.end());
   for (const auto& [qualifier, name] : qualified_) {
     const Scopes scopes = reached_from({qualifier});
     look_up(name, scopes);
     searched.insert(scopes.begin(), scopes.end());
-    if (qualifier != "torch") of_arguments.insert(qualifier);
   }
-  for (const std::string_view name : called_) look_up(name, of_arguments);
+  for (const std::string_view name : calls_.by_argument) {
+    const auto offers = unit_.offers.find(name);
+    if (offers == unit_.offers.end()) continue;
+    for (const Offer& offer : offers->second) {
+      if (!offer.takes_arguments || is_type(unit_, name, offer)) continue;
+      found.push_back({name, {offer.file}, &offer});
+      found.back().is_by_argument = true;
+    }
+  }
 
   for (const std::string_view scope : searched) {
     const auto leads = unit_.leads.find(scope);
@@ -176,9 +214,13 @@ std::vector<Need> Lookups::needs() const {
   }
   for (const std::string_view name : macros_) {
     last.push_back({name, {}, nullptr, true});
+    last.back().is_macro = true;
+    last.back().place = unit_.macros.at(name).front().definition.data();
     for (const Macro& macro : unit_.macros.at(name)) {
       last.back().files.push_back(macro.file);
-      add(name, {"#", macro.file, macro.definition.empty() ? "#" : macro.definition});
+      const std::string_view text = macro.definition;
+      const char* const place = text.data();
+      add(name, {"#", macro.file, text.empty() ? "#" : text, {}, 0, place});
     }
   }
   for (auto& [key, need] : repeated) found.push_back(std::move(need));

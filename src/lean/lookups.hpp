@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "lean/calls.hpp"
 #include "lean/unit.hpp"
 
 /// Which names some code looks up, and where. No I/O.
@@ -15,12 +16,18 @@ struct Need {
   std::vector<FileId> files;        ///< any one of them will do
   const Offer* overload = nullptr;  ///< it matters only to code that has its parameter's class
   bool is_required = false;         ///< these are all the files that have the name
-  bool is_loud = false;             ///< the lack of it is an error, never another meaning
+  bool is_by_argument = false;      ///< only an argument of a class of its namespace leads to it
+  bool is_macro = false;
+  const char* place = nullptr;  ///< of its first declaration in the unit's text, if that is known
+  bool is_function = false;     ///< or a variable; either may be defined after its use
 };
 
 class Lookups {
  public:
-  explicit Lookups(const Unit& unit) : unit_(unit) {}
+  /// `scopes` are the namespaces that the code searches without opening them.
+  explicit Lookups(const Unit& unit, const Words& scopes = {}) : unit_(unit) {
+    opened_.insert(scopes.begin(), scopes.end());
+  }
 
   /// Text after preprocessing.
   void read_expanded(std::string_view text) { read(text, true, false); }
@@ -30,10 +37,18 @@ class Lookups {
   /// Text as it was written, for the macros that its `#if` lines test.
   void read_conditions(std::string_view text);
 
+  /// Text of either kind, for the functions that it looks up by their arguments.
+  void read_calls(std::string_view text, bool is_fragment) {
+    add_calls(text, is_fragment, unit_, calls_);
+  }
+
   /// All that these lookups could find.
   std::vector<Need> needs() const;
 
-  bool names(std::string_view name) const;
+  std::set<std::string_view> names() const;
+  const Calls& calls() const { return calls_; }
+  /// The namespaces in which it looks up an unqualified name.
+  std::set<std::string_view> searched() const { return reached_from(opened_); }
   const std::set<std::string_view>& macros() const { return macros_; }
 
  private:
@@ -42,12 +57,14 @@ class Lookups {
   void read(std::string_view text, bool names, bool macros);
   void use_macro(std::string_view name, bool names);
   Scopes reached_from(Scopes scopes) const;
+  Scopes within_reach() const;
 
   const Unit& unit_;
   Scopes opened_ = {""};  // by `namespace` and `using namespace`
   std::set<std::pair<std::string_view, std::string_view>> qualified_;
+  Scopes named_;  // what may be a namespace
   Scopes unqualified_;
-  Scopes called_;  // unqualified too, but also looked up in the namespaces of their arguments
+  Calls calls_;
   Scopes macros_;
   std::multimap<std::string_view, std::string_view> aliases_;
 };

@@ -8,11 +8,12 @@
 
 /// Which of torch's headers a source can do without, and the headers that leave those out.
 ///
-/// A header stays if it declares a name that the source could look up, defines a macro that the
+/// Every file that stays and is not torch's own counts as the source, wherever it was found. A
+/// header stays if it declares a name that the source could look up, defines a macro that the
 /// source mentions or that a header which stays tests, or adds an operator or a specialisation to
 /// types that stay. A header that stays keeps all that it includes, but for torch's umbrella
 /// headers: those are replaced by ones that include only what stays, and the header then counts as
-/// a part of the source.
+/// a part of the source. Other libraries' headers are included in the same order as before.
 namespace torch_arch_guard::lean {
 
 /// The text of a file; it must last as long as the unit.

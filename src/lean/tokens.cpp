@@ -59,6 +59,12 @@ void Tokens::skip_literal(bool raw) {
   if (at_ >= text_.size() || text_[at_] == quote) at_ = std::min(at_ + 1, text_.size());
 }
 
+std::string_view Tokens::next_code() {
+  std::string_view token = next();
+  while (is_directive(token)) token = next();
+  return token;
+}
+
 std::string_view Tokens::next() {
   while (at_ < text_.size()) {
     const char c = text_[at_];

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "host/strings.hpp"
 #include "lean/factories.hpp"
 #include "lean/tokens.hpp"
 #include "runtime/support/text.hpp"
@@ -25,6 +26,14 @@ void mark_dependents(const Unit& unit, std::vector<Role>& roles) {
       }
     }
   }
+}
+
+// The toolkit may share its include directory with other libraries, as it does in /usr/include.
+bool is_cudas_own(std::string_view path, std::string_view toolkit) {
+  if (toolkit.empty() || !take_prefix(path, toolkit)) return false;
+  path = trim(path, "/");
+  return starts_with(path, "cuda_") ||
+         is_one_of(path.substr(0, path.find('/')), {"crt", "cub", "cuda", "nv", "thrust"});
 }
 
 struct Writer {
@@ -50,6 +59,20 @@ struct Writer {
         text += line_for(include);
       } else if (role.is_torchs) {
         write_includes(include.file, seen, text);
+      } else if (unit.files[include.file].parent == id) {
+        write_first_includes(include.file, seen, text);
+      }
+    }
+  }
+
+  // The standard headers that stay, and that came with another library's header that does not.
+  void write_first_includes(FileId id, std::set<FileId>& seen, std::string& text) const {
+    for (const Include& include : unit.files[id].includes) {
+      if (unit.files[include.file].parent != id || !seen.insert(include.file).second) continue;
+      if (kept[include.file]) {
+        text += line_for(include);
+      } else {
+        write_first_includes(include.file, seen, text);
       }
     }
   }
@@ -61,6 +84,11 @@ bool is_searched_for(std::string_view name) {
 }
 
 }  // namespace
+
+bool is_torchs_own(std::string_view relative_path) {
+  const std::string_view path = trim(relative_path, "/");
+  return is_one_of(path.substr(0, path.find('/')), {"ATen", "c10", "caffe2", "TH", "THC", "torch"});
+}
 
 std::string folder_with(const Unit& unit, std::string_view header) {
   for (const File& file : unit.files) {
@@ -84,10 +112,18 @@ std::string without_includes(std::string_view text) {
 
 Umbrellas find_umbrellas(const Unit& unit) {
   Umbrellas found = {folder_with(unit, "/c10/macros/Macros.h"),
+                     folder_with(unit, "/cuda_runtime_api.h"),
                      std::vector<Role>(unit.files.size())};
+  const std::string standard = folder_with(unit, "/bits/move.h");
   for (FileId id = 0; id < unit.files.size() && !found.root.empty(); ++id) {
     const std::string& path = unit.files[id].path;
-    if (!starts_with(path, found.root)) continue;
+    if (!standard.empty() && starts_with(path, standard)) {
+      found.roles[id].is_standard = true;
+      found.roles[id].is_public = !contains(after(path, standard), "/");
+    }
+    const Role& parent = found.roles[unit.files[id].parent];
+    found.roles[id].is_below_torch = parent.is_torchs || parent.is_below_torch;
+    if (!starts_with(path, found.root) || !is_torchs_own(after(path, found.root))) continue;
     if (ends_with(path, kFactoriesHeader)) found.factories = id;
     if (ends_with(path, kVariableHeader)) found.variable = id;
     found.roles[id].is_torchs = true;
@@ -96,6 +132,16 @@ Umbrellas find_umbrellas(const Unit& unit) {
                                              [&](auto end) { return ends_with(path, end); });
   }
   mark_dependents(unit, found.roles);
+  // Since CUDA 13, Thrust, CUB and libcu++ have a directory of their own.
+  const std::string cccl = folder_with(unit, "/cuda/__cccl_config");
+  for (FileId id = 1; id < unit.files.size(); ++id) {
+    Role& role = found.roles[id];
+    const std::string& path = unit.files[id].path;
+    const bool is_cudas = is_cudas_own(path, found.toolkit) || is_cudas_own(path, cccl);
+    const bool is_basic =
+        role.is_standard || is_cudas || found.roles[unit.files[id].parent].is_self_contained;
+    role.is_self_contained = role.is_torchs || (is_basic && !role.needs_umbrella);
+  }
   return found;
 }
 

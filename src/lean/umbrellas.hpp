@@ -11,18 +11,27 @@
 namespace torch_arch_guard::lean {
 
 struct Role {
-  bool is_torchs = false;
+  bool is_torchs = false;       ///< not a library that shares its directory, as pybind11 may
+  bool is_below_torch = false;  ///< it was first included by way of one of torch's headers
+  bool is_standard = false;     ///< it is a part of the C++ standard library
+  bool is_public = false;       ///< a standard header that anyone may include, as <vector> is
+  /// It belongs to torch, CUDA or the standard library, or came with one of them. It was written
+  /// without regard to the headers that follow it, and never asks whether torch's types convert.
+  bool is_self_contained = false;
   bool is_umbrella = false;
   bool needs_umbrella = false;  ///< it includes one, directly or not
 };
 
 struct Umbrellas {
   std::string root;         ///< torch's include folder
+  std::string toolkit;      ///< CUDA's, if it is used
   std::vector<Role> roles;  ///< for each of the unit's files
   std::optional<FileId> factories = {};
   std::optional<FileId> variable = {};
 };
 
+/// Whether a path below torch's include directory is that of one of torch's own headers.
+bool is_torchs_own(std::string_view relative_path);
 /// The folder in which one of the unit's files is `header`, which starts with a slash.
 std::string folder_with(const Unit& unit, std::string_view header);
 Umbrellas find_umbrellas(const Unit& unit);

@@ -1,8 +1,10 @@
 #include "lean/unit.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
+#include "host/strings.hpp"
 #include "lean/tokens.hpp"
 #include "runtime/support/text.hpp"
 
@@ -46,7 +48,19 @@ class UnitReader {
   }
 
  private:
+  struct Scope {
+    std::string_view name;
+    NamespaceId id;
+  };
+
   FileId file() const { return stack_.back(); }
+  Scope here() const { return scopes_.back(); }
+
+  Scope inside(Scope outer, std::string_view name) {
+    const auto [at, is_new] = namespace_ids_.try_emplace({outer.id, name}, unit_.outermost.size());
+    if (is_new) unit_.outermost.push_back(outer.id == 0 ? name : unit_.outermost[outer.id]);
+    return {name, at->second};
+  }
 
   void end_stretch(std::string_view marker) {
     const auto length = static_cast<std::size_t>(marker.data() - stretch_);
@@ -80,6 +94,17 @@ class UnitReader {
     }
     by_name_[path.substr(path.rfind('/') + 1)].push_back(entry->second);
     stack_.push_back(entry->second);
+    ++unit_.files[file()].times_read;
+    if (body_depth_ > 0 || !head_.empty()) unit_.files[file()].is_fragment = true;
+    for (const Scope& scope : scopes_) add_scope(scope.name);
+    add_scope(unit_.outermost[here().id]);
+    for (const std::string_view scope : opened_in_body_) add_scope(scope);
+  }
+
+  void add_scope(std::string_view name) {
+    if (unit_.files.empty()) return;
+    Words& scopes = unit_.files[file()].scopes;
+    if (std::count(scopes.begin(), scopes.end(), name) == 0) scopes.push_back(name);
   }
 
   void read_directive(std::string_view line) {
@@ -127,13 +152,16 @@ class UnitReader {
     }
   }
 
-  void offer(std::string_view name, std::string_view repeats = {}, Words parameters = {}) {
+  void offer(std::string_view name, const Declaration& declared = {}) {
     std::vector<Offer>& offers = unit_.offers[name];
     const Offer* last = offers.empty() ? nullptr : &offers.back();
-    const bool is_covered = last != nullptr && last->file == file() &&
-                            last->scope == scopes_.back() && last->repeats.empty() &&
-                            last->parameters.empty();
-    if (!is_covered) offers.push_back({scopes_.back(), file(), repeats, std::move(parameters)});
+    const bool is_covered = last != nullptr && last->file == file() && last->home == here().id &&
+                            last->repeats.empty() && last->parameters.empty() &&
+                            last->takes_arguments >= declared.takes_arguments;
+    if (is_covered) return;
+    const char* const place = name.data();
+    offers.push_back({here().name, file(), declared.repeats, declared.mentions, here().id, place,
+                      declared.takes_arguments});
   }
 
   void read_in_body(std::string_view token) {
@@ -142,7 +170,37 @@ class UnitReader {
       offer(token);
     }
     body_depth_ += token == "{" ? 1 : token == "}" ? -1 : 0;
+    if (token != ";" && token != "{" && token != "}") {
+      head_.push_back(token);
+    } else {
+      read_local_lead();
+      if (!class_.empty() && converts()) unit_.types[class_].back().is_convertible = true;
+      head_.clear();
+    }
+    if (body_depth_ == 0) opened_in_body_.clear();
     previous_ = token;
+  }
+
+  // A using-directive or a namespace alias in a function also holds for a file that is included
+  // there.
+  void read_local_lead() {
+    if (head_.size() < 3) return;
+    if (head_[0] == "using" && head_[1] == "namespace") {
+      opened_in_body_.insert(opened_in_body_.end(), head_.begin() + 2, head_.end());
+    } else if (head_[0] == "namespace") {
+      unit_.leads[head_[1]].push_back({head_.back(), file(), "", head_});
+    }
+  }
+
+  // Whether this member of `class_` may be a constructor that converts, or inherits one.
+  bool converts() const {
+    for (std::size_t i = 0; i + 2 < head_.size() && head_[i] != "explicit"; ++i) {
+      if (head_[i + 1] == "::" && head_[i] == head_[i + 2]) return true;
+      if (head_[i] != class_ || head_[i + 1] != "(") continue;
+      const std::size_t first = i + (head_[i + 2] == "const" ? 3 : 2);
+      return first < head_.size() && !is_one_of(head_[first], {")", class_});
+    }
+    return false;
   }
 
   void read_in_head(std::string_view token) {
@@ -167,17 +225,22 @@ class UnitReader {
 
   bool read_namespace(bool opens) {
     const auto at = [&](std::size_t i) { return i < head_.size() ? head_[i] : ""; };
-    const std::string_view here = scopes_.back();
     if (opens && ((at(0) == "extern" && head_.size() == 1) || at(1) == "namespace")) {
-      scopes_.push_back(here);  // extern "C", or an inline namespace
+      scopes_.push_back(here());  // extern "C", or an inline namespace
+      const std::string_view name = namespace_name(2);
+      if (!name.empty()) unit_.leads[name].push_back({here().name, file()});
     } else if (opens && at(0) == "namespace") {
-      const std::string_view name = namespace_name(1);
       unit_.namespaces.insert(head_.begin(), head_.end());
-      scopes_.push_back(name.empty() ? here : name);
+      Scope scope = here();
+      for (std::size_t i = 1; i < head_.size() && !is_one_of(at(i), {"__attribute__", "inline"});
+           ++i) {
+        if (is_identifier(at(i))) scope = inside(scope, at(i));
+      }
+      scopes_.push_back(scope);
     } else if (at(0) == "using" && at(1) == "namespace") {
-      unit_.leads[here].push_back({namespace_name(2), file()});
+      unit_.leads[here().name].push_back({namespace_name(2), file(), "", head_});
     } else if (at(0) == "namespace" && at(2) == "=") {
-      unit_.leads[at(1)].push_back({namespace_name(3), file()});
+      unit_.leads[at(1)].push_back({namespace_name(3), file(), "", head_});
     } else {
       return false;
     }
@@ -188,22 +251,29 @@ class UnitReader {
     Declaration declared = read_declaration(head_, has_body);
     if (unit_.namespaces.count(declared.qualifier) > 0) {  // then it is no member, and is named
       head_ = {"struct", declared.mentions.back()};
-      scopes_.push_back(declared.qualifier);
+      scopes_.push_back(inside(here(), declared.qualifier));
       declare(has_body);
       scopes_.pop_back();
       return;
     }
-    for (const std::string_view name : declared.names) {
-      offer(name, declared.repeats, declared.mentions);
-    }
+    for (const std::string_view name : declared.names) offer(name, declared);
     if (!declared.type.empty()) {
       unit_.types[declared.type].push_back(
-          {scopes_.back(), file(), declared.repeats, declared.mentions});
+          {here().name, file(), declared.repeats, declared.mentions, here().id});
     }
-    if (declared.is_implicit)
-      unit_.implicits.push_back(
-          {scopes_.back(), file(), declared.extends, std::move(declared.mentions)});
+    if (declared.is_class) unit_.classes[here().id].push_back(file());
+    if (declared.is_implicit) {
+      // The body of `at::Tensor::size` is looked up in at, wherever it stands.
+      for (const std::string_view word : declared.mentions) {
+        if (unit_.namespaces.count(word) == 0) break;
+        add_scope(word);
+      }
+      unit_.implicits.push_back({here().name, file(), declared.extends,
+                                 std::move(declared.mentions), declared.symbol, here().id});
+    }
     if (!has_body) return;
+    // No argument is converted to a template whose own arguments are deduced.
+    class_ = declared.is_class && head_[0] != "template" ? declared.type : "";
     const auto word = std::find(head_.begin(), head_.end(), "enum");
     names_follow_ = word != head_.end() &&
                     (word + 1 == head_.end() || (word[1] != "class" && word[1] != "struct"));
@@ -221,7 +291,10 @@ class UnitReader {
   bool awaits_file_ = false;
   const char* stretch_;
 
-  Words scopes_ = {""};
+  std::vector<Scope> scopes_ = {{"", 0}};
+  std::map<std::pair<NamespaceId, std::string_view>, NamespaceId> namespace_ids_;
+  Words opened_in_body_;
+  std::string_view class_;  // whose body this is
   Words head_;
   int parentheses_ = 0;
   int body_depth_ = 0;
@@ -230,6 +303,15 @@ class UnitReader {
 };
 
 }  // namespace
+
+std::string_view included_name(std::string_view directive) {
+  std::string_view rest = trim(directive.substr(1));
+  if (!take_prefix(rest, "include")) return "";
+  take_prefix(rest, "_next");
+  rest = trim(rest);
+  if (rest.find_first_of("\"<") != 0) return rest;  // a macro
+  return rest.substr(1, rest.find_first_of("\">", 1) - 1);
+}
 
 std::vector<bool> included_by(const Unit& unit, FileId id) {
   std::vector<bool> included(unit.files.size());

@@ -40,6 +40,12 @@ class Miniature:
         path.write_text(text)
         return path
 
+    def add_header(self, name, text):
+        """Adds a header to torch, and to the end of its umbrella."""
+        self.write(f"site-packages/torch/include/{name}", f"#pragma once\n{text}\n")
+        with (self.torch / "include/torch/extension.h").open("a") as umbrella:
+            umbrella.write(f"#include <{name}>\n")
+
     def launcher(self, script):
         """Stands where ccache would, and logs what it is given."""
         self.write("log.sh", f'#!/bin/sh\necho "$*" >> log\n{script}\n').chmod(0o755)
