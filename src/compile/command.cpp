@@ -16,6 +16,10 @@ bool names_program(const Strings& words, std::string_view name) {
   });
 }
 
+Strings flags_seen_by_nvcc(const Command& command) {
+  return followed_by(followed_by(command.prepended_flags, command.flags), command.appended_flags);
+}
+
 }  // namespace
 
 bool Command::is_nvcc() const { return names_program(compiler, "nvcc"); }
@@ -108,8 +112,9 @@ Strings code_flags(const Command& command) {
 }
 
 int count_archs(const Command& command) {
+  const Strings flags = flags_seen_by_nvcc(command);
   std::set<std::string_view> archs;
-  for (const std::string& flag : command.flags) {
+  for (const std::string& flag : flags) {
     const std::string_view arch = after(flag, "arch=compute_");
     if (!arch.empty()) archs.insert(arch.substr(0, arch.find(',')));
   }
@@ -118,11 +123,12 @@ int count_archs(const Command& command) {
 
 int own_threads(const Command& command, int cores) {
   int threads = 0;
-  for (std::size_t i = 0; i < command.flags.size(); ++i) {
-    std::string_view value = command.flags[i];
+  const Strings flags = flags_seen_by_nvcc(command);
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    std::string_view value = flags[i];
     if (!take_prefix(value, "--threads") && !take_prefix(value, "-t")) continue;
     take_prefix(value, "=");
-    if (value.empty() && i + 1 < command.flags.size()) value = command.flags[i + 1];
+    if (value.empty() && i + 1 < flags.size()) value = flags[i + 1];
     if (const std::optional<int> number = take_number(value))
       threads = *number > 0 ? *number : cores;
   }

@@ -16,6 +16,8 @@ struct Command {
   Strings dependency_flags;
   std::string source;
   std::string output;
+  Strings prepended_flags;   ///< that nvcc takes from NVCC_PREPEND_FLAGS
+  Strings appended_flags;    ///< and from NVCC_APPEND_FLAGS
   std::string real_program;  ///< of the compiler's first word: a link called g++ may lead to ccache
 
   bool is_nvcc() const;

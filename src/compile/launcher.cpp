@@ -1,14 +1,21 @@
 #include "compile/launcher.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "compile/dependencies.hpp"
 #include "compile/jobs.hpp"
 #include "compile/legacy.hpp"
 #include "compile/options_file.hpp"
+#include "compile/own_files.hpp"
 #include "compile/precompiled.hpp"
 #include "compile/shared_object.hpp"
 #include "compile/stable_paths.hpp"
@@ -69,17 +76,20 @@ Options read_options(const Strings& words) {
   return options;
 }
 
+// Whether the compiler failed in a way that other headers or flags could cure.
+bool was_rejected(const os::Finished& finished) {
+  return finished.exit_code != 0 && !was_interrupted(finished.exit_code) &&
+         !ran_out_of_memory(finished.exit_code, finished.output);
+}
+
 class Launch {
  public:
-  Launch(const Options& options, Command command, bool with_stand_ins)
+  Launch(const Options& options, Command command, bool has_stand_ins)
       : options_(options),
         command_(std::move(command)),
-        may_need_stand_ins_(!with_stand_ins && !options.legacy.empty()),
+        may_need_stand_ins_(!has_stand_ins && !options.legacy.empty()),
         cache_(folder_of(options.folder)),
-        jobs_(folder_of(options.folder) + "/.jobs") {
-    if (with_stand_ins)
-      command_.flags = followed_by(command_.flags, stand_in_flags(options.legacy));
-  }
+        jobs_(folder_of(options.folder) + "/.jobs") {}
 
   os::Finished run() {
     if (options_.is_runtime) {
@@ -98,9 +108,7 @@ class Launch {
     os::Finished finished = compile(headers_.way == Way::kLean);
     if (finished.exit_code != 0 && may_need_stand_ins_ && misses_removed_names(finished.output))
       return finished;
-    const bool was_interrupted = finished.exit_code > 128;
-    if (headers_.way <= Way::kPrecompiled && finished.exit_code != 0 && !was_interrupted &&
-        !ran_out_of_memory(finished.exit_code, finished.output)) {
+    if (headers_.way <= Way::kPrecompiled && was_rejected(finished)) {
       headers_.way = Way::kFellBack;
       finished = compile(false);
       if (finished.exit_code == 0 && os::exists(headers_.folder)) remember_failure();
@@ -129,7 +137,8 @@ class Launch {
       }
       command.flags.insert(command.flags.begin(), "-I" + headers_.folder);
     }
-    const bool is_shared = options_.fast && command.is_cached();
+    const bool is_shared = options_.fast && command.is_cached() &&
+                           !any_own_file(command, options_.torch, uses_own_path);
     if (is_shared) share_across_folders(command, corrections);
     os::Finished finished = run_compiler(command.words());
     if (threads > 1 && ran_out_of_memory(finished.exit_code, finished.output)) {
@@ -206,21 +215,68 @@ class Launch {
   bool may_add_threads_ = true;
 };
 
+// Raises a standard that is too low for torch, and starts the summary's line on that. Empty if
+// there is none, or if this build is not to be adapted.
+std::string raise_for_torch(const Options& options, Strings& words) {
+  if (options.legacy.empty() || options.torch.empty()) return "";
+  const int standard = torch_cxx_standard(options.torch);
+  const std::string old = raise_standard(words, standard);
+  if (old.empty()) return "";
+  return concat({"raised ", old, " to the C++", decimal(standard)});
+}
+
+struct Attempt {
+  os::Finished finished;
+  bool has_stand_ins = false;
+  std::string raising = {};  // what the summary says, if the standard was raised
+};
+
+// A source keeps its own standard unless it fails with it, and either includes torch's headers or
+// one that refuses the standard outright, as CUDA 13's Thrust does with C++14.
+Attempt attempt(const Options& options, Command command, bool with_stand_ins) {
+  if (with_stand_ins) command.flags = followed_by(command.flags, stand_in_flags(options.legacy));
+  const auto compile = [&](const Command& one) {
+    return Launch(options, one, with_stand_ins).run();
+  };
+  Command raised = command;
+  Strings words = followed_by(command.compiler, command.flags);
+  const std::string raising = raise_for_torch(options, words);
+  if (raising.empty()) return {compile(command), with_stand_ins};
+  raised.flags.assign(words.end() - static_cast<std::ptrdiff_t>(command.flags.size()), words.end());
+
+  const Preview own = preview(command, options.torch);
+  const Preview other =
+      own.preprocesses || own.includes_torch ? own : preview(raised, options.torch);
+  if (own.preprocesses || !(other.includes_torch || other.preprocesses)) {
+    os::Finished finished = compile(command);
+    if (!other.includes_torch || !was_rejected(finished))
+      return {std::move(finished), with_stand_ins};
+  }
+  return {compile(raised), with_stand_ins,
+          raising + (other.includes_torch ? " that torch needs" : " that a header accepts")};
+}
+
+bool may_do_better(const Options& options, const Attempt& failed) {
+  const std::string& output = failed.finished.output;
+  // The shims include torch's headers, so they may be all that raised the standard.
+  if (failed.has_stand_ins) return contains(output, options.legacy) || !failed.raising.empty();
+  // Messages that go to a file, or that are in another language, may be about anything.
+  return misses_removed_names(output) || from_first_error(output).empty();
+}
+
 // Reading a source only suggests whether it needs the stand-ins. The compiler has the last word.
 os::Finished compile_source(const Options& options, const Command& command) {
   const bool may_choose = !options.legacy.empty() && options.legacy_if_needed;
-  bool stand_ins = may_choose ? seems_legacy(command, options.torch) : !options.legacy.empty();
-  os::Finished finished = Launch(options, command, stand_ins).run();
-  if (may_choose && finished.exit_code != 0 &&
-      (stand_ins ? contains(finished.output, options.legacy)
-                 : misses_removed_names(finished.output))) {
-    os::Finished other = Launch(options, command, !stand_ins).run();
-    if (other.exit_code == 0 || !stand_ins) {
-      finished = std::move(other);
-      stand_ins = !stand_ins;
-    }
+  Attempt best =
+      attempt(options, command,
+              may_choose ? seems_legacy(command, options.torch) : !options.legacy.empty());
+  if (may_choose && was_rejected(best.finished) && may_do_better(options, best)) {
+    Attempt other = attempt(options, command, !best.has_stand_ins);
+    if (other.finished.exit_code == 0 || other.has_stand_ins) best = std::move(other);
   }
-  if (finished.exit_code == 0 && stand_ins) {
+  os::Finished& finished = best.finished;
+  if (!best.raising.empty()) session::add({session::Kind::kAdapted, options.folder, best.raising});
+  if (finished.exit_code == 0 && best.has_stand_ins) {
     session::add({session::Kind::kAdapted, options.folder,
                   "added stand-ins for what torch and C++ have changed"});
   } else if (finished.exit_code != 0) {
@@ -234,6 +290,28 @@ os::Finished compile_source(const Options& options, const Command& command) {
   return finished;
 }
 
+// For a command that is not one source's compile, such as that of the project's precompiled header.
+int pass_on(const Options& options, const Strings& given) {
+  Strings raised = given;
+  const std::string raising = raise_for_torch(options, raised);
+  // Without -o, the result goes to standard output, which a second run would spoil.
+  const bool names_output = std::count(given.begin(), given.end(), "-o") > 0;
+  if (raising.empty() || !names_output) os::exec(followed_by(options.launcher, given));
+  const os::Finished finished = run_compiler(followed_by(options.launcher, given));
+  if (was_rejected(finished) && mentions_torchs_header(finished.output, options.torch)) {
+    session::add({session::Kind::kAdapted, options.folder, raising + " that torch needs"});
+    os::exec(followed_by(options.launcher, raised));
+  }
+  std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);
+  return finished.exit_code;
+}
+
+Strings words_of_variable(const char* name) {
+  const std::string value = os::environment(name).value_or("");
+  const std::vector<std::string_view> words = split(value, " \t\n\"'");
+  return {words.begin(), words.end()};
+}
+
 }  // namespace
 
 int launch(const Strings& words) {
@@ -241,21 +319,18 @@ int launch(const Strings& words) {
   if (words.end() - divider < 2) fail({"no command follows --"});
   const Options options = read_options({words.begin(), divider});
   Strings given(divider + 1, words.end());
-  if (!options.legacy.empty() && !options.torch.empty()) {
-    const int standard = torch_cxx_standard(options.torch);
-    if (const std::string old = raise_standard(given, standard); !old.empty()) {
-      session::add(
-          {session::Kind::kAdapted, options.folder,
-           concat({"raised ", old, " to the C++", decimal(standard), " that torch needs"})});
-    }
-  }
   std::optional<Command> command = parse_command(options.launcher, given);
   const bool is_generated = command && starts_with(command->source, options.folder + "/");
-  const bool steps_aside = options.is_runtime ? !options.fast : is_generated;
-  if (!command || steps_aside || command->has_flag({"c++-header"})) {
+  if (options.is_runtime ? !options.fast : is_generated) {
+    raise_for_torch(options, given);  // the guard's own sources are written for that standard
     os::exec(followed_by(options.launcher, given));
   }
+  if (!command || command->has_flag({"c++-header"})) return pass_on(options, given);
   command->real_program = real_program(command->compiler[0]);
+  if (command->is_nvcc()) {
+    command->prepended_flags = words_of_variable("NVCC_PREPEND_FLAGS");
+    command->appended_flags = words_of_variable("NVCC_APPEND_FLAGS");
+  }
   const os::Finished finished = compile_source(options, *command);
   std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);
   return finished.exit_code;

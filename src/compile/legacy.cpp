@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <iterator>
-#include <set>
+#include <vector>
 
-#include "compile/system.hpp"
+#include "compile/own_files.hpp"
 #include "host/first_error.hpp"
-#include "host/folders.hpp"
 #include "host/legacy_names.hpp"
 #include "host/strings.hpp"
 #include "lean/tokens.hpp"
-#include "runtime/support/os.hpp"
+#include "lean/unit.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
@@ -27,14 +26,6 @@ bool is_removed_header(std::string_view name) {
                      [&](std::string_view start) { return starts_with(name, start); });
 }
 
-// The header that a directive includes; empty for any other directive.
-std::string_view included_name(std::string_view directive) {
-  std::string_view rest = trim(directive.substr(1));
-  if (!take_prefix(rest, "include")) return "";
-  rest = trim(rest);
-  return rest.empty() ? rest : rest.substr(1, rest.find_first_of("\">", 1) - 1);
-}
-
 }  // namespace
 
 bool uses_removed_names(std::string_view text) {
@@ -43,7 +34,7 @@ bool uses_removed_names(std::string_view text) {
   std::string recent;  // the last few tokens, run together
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
     if (lean::is_directive(token)) {
-      const std::string_view header = included_name(token);
+      const std::string_view header = lean::included_name(token);
       const std::string_view body = after(token, "define");
       if (header.empty() ? uses_removed_names(body) : is_removed_header(header)) return true;
     }
@@ -57,36 +48,17 @@ bool uses_removed_names(std::string_view text) {
 }
 
 bool seems_legacy(const Command& command, const std::string& torch) {
-  constexpr std::size_t kMostFiles = 200;
-  Strings folders = {""};
-  for (std::string_view flag : command.flags) {
-    const bool is_others = starts_with(after(flag, "-I"), folder_of(torch));
-    if (take_prefix(flag, "-I") && !is_others) folders.emplace_back(flag);
-  }
-  std::set<std::string> seen = {command.source};
-  for (Strings unread = {command.source}; !unread.empty() && seen.size() < kMostFiles;) {
-    const std::string text = read_file(unread.back());
-    folders[0] = folder_of(real_path(unread.back()));
-    unread.pop_back();
-    if (uses_removed_names(text)) return true;
-    lean::Tokens tokens(text);
-    for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
-      if (!lean::is_directive(token) || !contains(token, "\"")) continue;
-      const std::string_view name = included_name(token);
-      for (const std::string& folder : name.empty() ? Strings() : folders) {
-        const std::string path = concat({folder, "/", name});
-        if (!os::exists(path)) continue;
-        if (seen.insert(real_path(path)).second) unread.push_back(path);
-        break;
-      }
-    }
-  }
-  return false;
+  return any_own_file(command, torch, uses_removed_names);
 }
 
 bool misses_removed_names(std::string_view output) {
-  const std::string error = first_error(output);
-  const std::vector<std::string_view> words = split(error, " \n\"'`:;,()<>\xE2\x80\x98\x99");
+  // -fmessage-length wraps a message, and each language has quotation marks of its own.
+  std::string errors = from_first_error(output);
+  if (errors.empty()) errors = without_escapes(output);
+  errors = replaced(errors, "\\u2018", " ");  // as JSON may spell one
+  const auto ends_word = [](char c) { return !is_alphanumeric(c) && !contains("_/.", {&c, 1}); };
+  std::replace_if(errors.begin(), errors.end(), ends_word, ' ');
+  const std::vector<std::string_view> words = split(errors, " ");
   return std::any_of(words.begin(), words.end(), [](std::string_view word) {
     return is_removed_name(word) || is_removed_header(word) ||
            is_one_of(word, {"DeprecatedTypeProperties", "lerp"});

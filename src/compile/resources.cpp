@@ -6,8 +6,10 @@
 #include <iterator>
 #include <limits>
 #include <system_error>
+#include <vector>
 
 #include "host/compiler_output.hpp"
+#include "host/first_error.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
@@ -31,19 +33,22 @@ void limit_cores(Resources& resources, std::optional<std::int64_t> cores) {
 struct MemoryFiles {
   const char* limit;
   const char* usage;
-  const char* page_cache;  // in memory.stat; the kernel gives it back before it kills
+  // In memory.stat, before active_file and inactive_file. The kernel gives those pages back before
+  // it kills. Its `file` and `cache` also count tmpfs and shared memory, which it cannot drop.
+  const char* prefix;
 };
-constexpr MemoryFiles kVersion2 = {"/memory.max", "/memory.current", "\nfile "};
-constexpr MemoryFiles kVersion1 = {"/memory.limit_in_bytes", "/memory.usage_in_bytes",
-                                   "\ntotal_cache "};
+constexpr MemoryFiles kVersion2 = {"/memory.max", "/memory.current", "\n"};
+constexpr MemoryFiles kVersion1 = {"/memory.limit_in_bytes", "/memory.usage_in_bytes", "\ntotal_"};
 
 void limit_by_cgroup(Resources& resources, const std::string& folder, const Lookup& file) {
   for (const MemoryFiles& names : {kVersion2, kVersion1}) {
     const std::optional<std::int64_t> limit = number_in(file(folder + names.limit));
     if (!limit) continue;
     const std::string counts = "\n" + file(folder + "/memory.stat");
-    const std::int64_t used = number_in(file(folder + names.usage)).value_or(0) -
-                              number_in(after(counts, names.page_cache)).value_or(0);
+    std::int64_t used = number_in(file(folder + names.usage)).value_or(0);
+    for (const char* pages : {"active_file ", "inactive_file "}) {
+      used -= number_in(after(counts, concat({names.prefix, pages}))).value_or(0);
+    }
     const std::int64_t left = *limit - std::max<std::int64_t>(used, 0);
     resources.memory = std::min(resources.memory, left / kMegabyte);
   }
@@ -55,6 +60,28 @@ void limit_by_cgroup(Resources& resources, const std::string& folder, const Look
   const std::optional<std::int64_t> quota = number_in(share);
   const std::int64_t period = number_in(after(share, " ")).value_or(0);
   if (quota && period > 0) limit_cores(resources, (*quota + period - 1) / period);
+}
+
+struct Mount {
+  std::string folder;
+  std::string_view top;  // the group that the folder stands for
+};
+
+// Where the hierarchy with these controllers is mounted; version 2 names none. The directory's name
+// does not tell: CentOS 7 mounts "cpuacct,cpu" on cpu,cpuacct.
+Mount mount_of(std::string_view controllers, std::string_view mounts) {
+  const std::string_view first = controllers.substr(0, controllers.find(','));
+  // Each line is "ID PARENT DEVICE TOP FOLDER ... - TYPE SOURCE OPTIONS"; see
+  // proc_pid_mountinfo(5).
+  for (const std::string_view line : split(mounts, "\n")) {
+    const std::vector<std::string_view> fields = split(line, " ");
+    const std::string_view type = after(line, " - ");
+    if (fields.size() < 5 || !starts_with(type, first.empty() ? "cgroup2 " : "cgroup ")) continue;
+    if (first.empty() || contains(concat({",", fields.back(), ","}), concat({",", first, ","}))) {
+      return {std::string(fields[4]), fields[3]};
+    }
+  }
+  return {concat({"/sys/fs/cgroup", first.empty() ? "" : "/", controllers}), "/"};
 }
 
 void limit_by_slurm(Resources& resources, const Lookup& variable) {
@@ -76,12 +103,14 @@ Resources available(int allowed_cores, const Lookup& file, const Lookup& variabl
   // Each line is "NUMBER:CONTROLLERS:PATH". The limits of every group above the path hold too, and
   // a container sees its own group as the top one.
   const std::string groups = file("/proc/self/cgroup");
+  const std::string mounts = file("/proc/self/mountinfo");
   for (const std::string_view line : split(groups, "\n")) {
     const std::string_view rest = after(line, ":");
-    std::string folder = concat(
-        {"/sys/fs/cgroup", starts_with(rest, ":") ? "" : "/", rest.substr(0, rest.find(':'))});
+    auto [folder, top] = mount_of(rest.substr(0, rest.find(':')), mounts);
+    std::string_view path = after(rest, ":");
+    take_prefix(path, top);
     limit_by_cgroup(resources, folder, file);
-    for (const std::string_view part : split(after(rest, ":"), "/")) {
+    for (const std::string_view part : split(path, "/")) {
       append(folder, {"/", part});
       limit_by_cgroup(resources, folder, file);
     }
@@ -101,9 +130,15 @@ int nvcc_threads(Resources resources, int cuda_sources, int archs, Megabytes eac
   return static_cast<int>(std::clamp<Megabytes>(at_once / std::max(cuda_sources, 1), 1, archs));
 }
 
+bool was_interrupted(int exit_code) {
+  constexpr int kSignals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+  return std::count(std::begin(kSignals), std::end(kSignals), exit_code - 128) > 0;
+}
+
 bool ran_out_of_memory(int exit_code, std::string_view output) {
   if (exit_code == 0) return false;
-  const auto says = [&](std::string_view mark) { return contains(output, mark); };
+  const std::string plain = without_escapes(output);
+  const auto says = [&](std::string_view mark) { return contains(plain, mark); };
   // In a whole log, these last two might be another program's.
   return exit_code == 128 + SIGKILL ||
          std::any_of(std::begin(kOutOfMemoryMarks), std::end(kOutOfMemoryMarks), says) ||

@@ -37,6 +37,9 @@ constexpr Megabytes kCutlass = 5000;  ///< as for attention kernels
 /// Threads for one nvcc: the cores and the memory that the other CUDA sources leave idle.
 int nvcc_threads(Resources resources, int cuda_sources, int archs, Megabytes each);
 
+/// Whether somebody stopped a compiler. A crash is no such thing, nor is the 255 with which nvcc
+/// reports an error of ptxas.
+bool was_interrupted(int exit_code);
 /// Whether a failed compiler's exit code or last words say that memory ran out.
 bool ran_out_of_memory(int exit_code, std::string_view output);
 

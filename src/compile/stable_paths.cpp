@@ -25,6 +25,11 @@ std::optional<std::string> stable_alias(const std::string& folder, const std::st
   return beside / fs::path(link).filename();
 }
 
+bool uses_own_path(std::string_view text) {
+  return contains(text, "__FILE__") || contains(text, "__BASE_FILE__") ||
+         contains(text, "__builtin_FILE") || contains(text, "source_location");
+}
+
 void hide_real_path(Command& command, const Cache& cache) {
   if (!nvcc_takes_path(command.source)) return;
   const std::string name = "/" + name_of(command.source);

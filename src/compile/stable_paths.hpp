@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "compile/cache.hpp"
 #include "compile/command.hpp"
@@ -11,6 +13,10 @@ namespace torch_arch_guard::compile {
 /// gets a spelling that is the same wherever it and the build are: a relative path if the build is
 /// inside it, and otherwise the relative path of `link`, which is made to point at it.
 std::optional<std::string> stable_alias(const std::string& folder, const std::string& link);
+
+/// Whether C++ text asks for its own path, which another spelling would change. The messages of
+/// `assert` and of torch's checks do not count.
+bool uses_own_path(std::string_view text);
 
 /// sccache keeps the results of nvcc's inner steps, to which nvcc hands the source's real path. So
 /// nvcc gets an empty file in the cache, and the source as its last forced include.

@@ -87,6 +87,14 @@ def test_a_missing_header_is_the_compilers_to_report(mini):
     assert (done.returncode, done.stderr.count("absent.h: No such file")) == (1, 1)
 
 
+@pytest.mark.parametrize(("status", "attempts"), [(255, 2), (128 + 11, 2), (128 + 2, 1)])
+def test_only_an_interrupted_compiler_is_not_tried_again(mini, status, attempts):
+    """nvcc exits with 255 if ptxas fails, as it does for a device function that is left out."""
+    mini.launcher(f'case "$*" in *products/headers-*) exit {status} ;; esac\n"$@"')
+    done = mini.compile("a.cpp", program("at::one()"))
+    assert (done.returncode, len(mini.commands())) == (0 if attempts == 2 else status, attempts)
+
+
 def test_warnings_are_shown_once(mini):
     done = mini.compile("a.cpp", program(0, after="#warning mind\n"))
     assert (done.returncode, done.stderr.count("warning: #warning mind")) == (0, 1)
@@ -154,6 +162,35 @@ def test_builds_that_fill_one_cache_at_once(mini):
     assert not list(mini.cache.glob("products/partial-*"))
 
 
+DAMAGE = {
+    "deleted": lambda path: path.unlink(),
+    "emptied": lambda path: path.write_bytes(b""),
+    "truncated": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "zeroed": lambda path: path.write_bytes(bytes(path.stat().st_size)),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_entry_of_each_kind_is_filled_again(mini, damage):
+    def build():
+        assert mini.result("a.cpp", program("at::one()")) == 1
+        assert "two.h" not in mini.headers("a.cpp")
+        assert mini.result("r.cpp", "int main() { return 5; }", options=RUNTIME) == 5
+        return mini.summary()
+
+    build()
+    assert build() == "1 source with lean headers, precompiled"
+    for pattern in ("headers-*/torch/*.h", "*/torch.hpp", "*/*.gch", "object-*/object", "*/*.txt"):
+        sizes = {path: path.stat().st_size for path in mini.cache.glob(f"products/{pattern}")}
+        assert sizes
+        for path in sizes:
+            DAMAGE[damage](path)
+        build()
+        assert build() == "1 source with lean headers, precompiled"
+        assert all(path.stat().st_size > size * 0.9 for path, size in sizes.items())
+        assert all(path.read_bytes().strip(b"\0") for path in sizes)
+
+
 def test_the_runtime_is_compiled_once_for_each_text_and_flags(mini):
     source = '#include "own.h"\nint main() { return VALUE; }'
     for folder, value, flag, compiles in (
@@ -214,6 +251,14 @@ def test_the_build_tool_is_told_the_paths_that_it_knows_and_not_those_for_ccache
     assert f"{mini.folder}/project/src/../own.h" in mini.headers("project/src/a.cpp")
 
 
+def test_a_source_that_asks_for_its_path_keeps_it_under_ccache(mini):
+    mini.write("project/own.h", "inline bool is_absolute() { return __FILE__[0] == '/'; }\n")
+    mini.write("ccache", '#!/bin/sh\n"$@"\n').chmod(0o755)
+    source = program("is_absolute()", after='#include "own.h"\n')
+    options = [f"--project={mini.folder}/project", "./ccache"]
+    assert mini.result("project/a.cpp", source, options=options) == 1
+
+
 def test_compiles_take_turns_where_the_memory_fits_only_one(mini):
     mini.launcher('mkdir running || exit 9\nsleep 0.3\nrmdir running\n"$@"')
 
@@ -252,6 +297,8 @@ def test_a_compiler_that_runs_out_of_memory_is_not_tried_again(mini, death):
         ([], {"SLURM_MEM_PER_NODE": "2000"}, []),
         ([], {"MAX_JOBS": "2"}, []),
         (["--threads=1"], {}, ["--threads=1"]),
+        ([], {"NVCC_APPEND_FLAGS": "-O2 --threads 1"}, []),
+        ([], {"NVCC_PREPEND_FLAGS": "-t1"}, []),
     ],
 )
 def test_nvcc_gets_the_cores_that_would_lie_idle(mini, flags, env, threads):

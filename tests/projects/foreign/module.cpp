@@ -1,6 +1,11 @@
 // A module that knows nothing of TorchArchGuard, and compiles in a second. MODULE is its name.
 #include <Python.h>
 
+// One of the smallest of torch's headers that C++14 cannot compile.
+#if __has_include(<c10/util/bit_cast.h>)
+#include <c10/util/bit_cast.h>
+#endif
+
 #define PASTE(a, b) a##b
 #define ENTRY_POINT(name) PASTE(PyInit_, name)
 

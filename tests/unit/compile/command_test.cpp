@@ -51,6 +51,15 @@ TEST(Command, ReadsTheProjectsOwnThreads) {
   }
 }
 
+TEST(Command, CountsWhatNvccTakesFromItsVariables) {
+  Command command = command_of("nvcc -gencode=arch=compute_80,code=sm_80 -c a.cu -o a.o");
+  command.prepended_flags = {"-t", "2", "-gencode=arch=compute_90,code=sm_90"};
+  EXPECT_EQ(own_threads(command, 16), 2);
+  EXPECT_EQ(count_archs(command), 2);
+  command.appended_flags = {"--threads=4"};
+  EXPECT_EQ(own_threads(command, 16), 4);
+}
+
 TEST(Command, RespellsWholeFoldersOnly) {
   Command command = command_of("c++ -I/p -I/pq -isystem /p/x -DP=/p -c /p/a.cpp -o a.o");
   respell(command, "/p", "..");

@@ -53,5 +53,15 @@ TEST(FirstError, PassesOverWarningsAndQuotedSource) {
   EXPECT_EQ(first_error(""), "");
 }
 
+TEST(FirstError, IgnoresColoursAndLinks) {
+  EXPECT_EQ(
+      first_error("\033[01m\033[Ka.cpp:1:2:\033[m\033[K \033[01;31m\033[Kerror: \033[m\033[Kno "
+                  "[\033]8;;https://a\a-Wx\033]8;;\a\033]8;;https://b\033\\]\nlast\n"),
+      "a.cpp:1:2: error: no [-Wx]");
+  for (const char* cut : {"a\033", "a\033[", "a\033[01;", "a\033]8;;http"}) {
+    EXPECT_EQ(without_escapes(cut), "a");
+  }
+}
+
 }  // namespace
 }  // namespace torch_arch_guard::compile

@@ -29,12 +29,44 @@ TEST(Resources, AreTheMachinesWithoutLimits) {
 }
 
 TEST(Resources, InAContainerThePageCacheCountsAsFree) {
-  EXPECT_EQ(on_node({{"/proc/self/cgroup", "0::/\n"},
-                     {"/sys/fs/cgroup/memory.max", "8589934592\n"},
-                     {"/sys/fs/cgroup/memory.current", "4294967296\n"},
-                     {"/sys/fs/cgroup/memory.stat", "anon 1\nfile 3221225472\nfile_dirty 5\n"},
-                     {"/sys/fs/cgroup/cpu.max", "250000 100000\n"}}),
-            is(3, 7168));
+  EXPECT_EQ(
+      on_node({{"/proc/self/cgroup", "0::/\n"},
+               {"/sys/fs/cgroup/memory.max", "8589934592\n"},
+               {"/sys/fs/cgroup/memory.current", "4294967296\n"},
+               {"/sys/fs/cgroup/memory.stat",
+                "anon 1\nfile 3221225472\ninactive_file 2147483648\nactive_file 1073741824\n"},
+               {"/sys/fs/cgroup/cpu.max", "250000 100000\n"}}),
+      is(3, 7168));
+}
+
+TEST(Resources, FilesInTmpfsAreNotFree) {
+  EXPECT_EQ(
+      on_node({{"/proc/self/cgroup", "0::/\n"},
+               {"/sys/fs/cgroup/memory.max", "8589934592\n"},
+               {"/sys/fs/cgroup/memory.current", "7516192768\n"},
+               {"/sys/fs/cgroup/memory.stat",
+                "file 7516192768\nshmem 6442450944\ninactive_file 1073741824\nactive_file 0\n"}}),
+      is(64, 2048));
+  const std::string memory = "/sys/fs/cgroup/memory/memory.";
+  EXPECT_EQ(on_node({{"/proc/self/cgroup", "9:memory:/\n"},
+                     {memory + "limit_in_bytes", "8589934592\n"},
+                     {memory + "usage_in_bytes", "7516192768\n"},
+                     {memory + "stat",
+                      "active_file 0\ntotal_cache 7516192768\ntotal_active_file 1073741824\n"}}),
+            is(64, 2048));
+}
+
+TEST(Resources, AControllerIsFoundWhereItIsMounted) {
+  const std::string mounts =
+      "30 25 0:26 / /sys/fs/cgroup/cpuset rw shared:9 - cgroup cgroup rw,cpuset\n"
+      "31 25 0:27 / /sys/fs/cgroup/cpu,cpuacct rw shared:10 - cgroup cgroup rw,cpuacct,cpu\n"
+      "32 25 0:28 /docker/1 /groups/memory rw - cgroup cgroup rw,memory\n";
+  EXPECT_EQ(on_node({{"/proc/self/cgroup", "4:cpuacct,cpu:/job\n3:memory:/docker/1/step\n"},
+                     {"/proc/self/mountinfo", mounts},
+                     {"/sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "200000\n"},
+                     {"/sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n"},
+                     {"/groups/memory/step/memory.limit_in_bytes", "4294967296\n"}}),
+            is(2, 4096));
 }
 
 TEST(Resources, ALimitAboveTheProcessHoldsInVersion1Too) {

@@ -3,6 +3,7 @@ string(APPEND CMAKE_CUDA_FLAGS " -gencode arch=compute_75,code=sm_75")
 
 python_add_library(ops MODULE WITH_SOABI ../module.cpp ../kernel.cu)
 target_compile_definitions(ops PRIVATE MODULE=ops)
+target_include_directories(ops PRIVATE "${torch}/include")
 target_link_libraries(ops PRIVATE "${torch}/lib/libc10.so")
 install(TARGETS ops DESTINATION .)
 if(STEER)
