@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "host/cmake_project.hpp"
+#include "host/folders.hpp"
 #include "host/process.hpp"
 #include "host/session.hpp"
 #include "host/strings.hpp"
@@ -75,6 +76,7 @@ CMakeFolders folders_to_configure(const Strings& argv) {
 
 void launch_cmake(Strings argv) {
   leave_search_path();
+  if (find_program(argv[0]).empty()) os::exec(followed_by({"/usr/bin/env"}, argv));  // it says so
   const std::string ours = os::environment(session::kCMakeVariable).value_or("");
   const CMakeFolders folders = folders_to_configure(argv);
   if (ours.empty() || folders.source.empty()) os::exec(argv);

@@ -102,9 +102,13 @@ Strings target_sites(const std::string& python, const Strings& sites) {
     if (fits && !found.torch.empty()) return found.path;
     cause = printable(target) + (fits ? " has no torch yet" : " is another version of Python");
   }
-  session::add({session::Kind::kNotice, "",
-                concat({"an isolated build was left to the torch that it asked for, as ", cause,
-                        ".\nFix: install torch first, and build again."})});
+  // Many a build only tries to import torch, so a missing one matters only if the build fails.
+  const auto has_torch = [](const std::string& site) { return os::exists(site + "/torch"); };
+  const bool has_own = std::any_of(sites.begin(), sites.end(), has_torch);
+  session::add({has_own ? session::Kind::kNotice : session::Kind::kError, "",
+                concat({has_own ? "an isolated build was left to the torch that it asked for"
+                                : "an isolated build got no torch",
+                        ", as ", cause, ".\nFix: install torch first, and build again."})});
   return {};
 }
 

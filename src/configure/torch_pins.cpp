@@ -3,6 +3,7 @@
 
 #include "configure/torch_pins.hpp"
 
+#include <chrono>
 #include <filesystem>
 #include <fstream>
 #include <ios>
@@ -49,14 +50,16 @@ Strings copied(const UvCommand& command, Pieces flags, Pieces options) {
   }
   for (const std::string_view option : options) {
     for (const std::string& value : command.values_of({option})) {
-      words.insert(words.end(), {std::string(option), value});
+      // uv has emptied a pipe by now, as that of `-c <(...)`.
+      if (!UvCommand{"", 0, {value}}.reads_pipe())
+        words.insert(words.end(), {std::string(option), value});
     }
   }
   return words;
 }
 
-// The project's own, those of the extras that the command names, and those of its requirements
-// files that need no build to be resolved.
+// The project's own, those of the extras that the command names, and the command's other
+// requirements that are no paths.
 Strings requirements_of(const RunningUv& uv, std::string_view announced) {
   const std::string arguments = join(uv.command.arguments, "\n");
   const Strings named_extras = uv.command.values_of({"--extra"});
@@ -70,18 +73,8 @@ Strings requirements_of(const RunningUv& uv, std::string_view announced) {
     for (const std::string& named : named_extras) is_wanted |= named == extra;
     if (is_wanted) requirements.emplace_back(after(line, "|"));
   }
-  Strings files = uv.command.values_of({"-r", "--requirement", "--requirements"});
-  for (const std::string& word : uv.command.arguments) {
-    if (uv.command.action == "pip sync" && ends_with(word, ".txt")) files.push_back(word);
-  }
-  for (const std::string& file : files) {
-    const std::string text = read_text(starts_with(file, "/") ? file : uv.folder() + "/" + file);
-    for (std::string_view line : split(text, "\r\n")) {
-      line = trim(line.substr(0, line.find_first_of("#\\")));
-      if (!line.empty() && is_alphanumeric(line[0]) && !contains(line, "/")) {
-        requirements.emplace_back(line);
-      }
-    }
+  for (const std::string& line : uv.command.requirements(uv.folder())) {
+    if (is_alphanumeric(line[0]) && !contains(line, "/")) requirements.push_back(line);
   }
   return requirements;
 }
@@ -125,16 +118,17 @@ std::string dry_run_pip(const RunningUv& uv, const PythonEnvironment& python,
                      "--torch-backend",
                      "--keyring-provider",
                      "--allow-insecure-host"}));
-  if (!has_no_deps && !requirements.empty()) {
-    if (const auto all = dry_run(uv, followed_by(words, requirements))) return *all;
-  }
-  // Some requirement has no wheel, so only those that name torch itself can be judged.
-  Strings direct;
+  if (has_no_deps) words.emplace_back("--no-deps");
+  if (requirements.empty()) return "";
+  if (const auto all = dry_run(uv, followed_by(words, requirements))) return *all;
+  // Some requirement has no wheel, and cannot be resolved without a build. The rest still can.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  std::string plans;
   for (const std::string& requirement : requirements) {
-    if (is_for_torch(requirement)) direct.push_back(requirement);
+    if (!is_for_torch(requirement) && std::chrono::steady_clock::now() > deadline) continue;
+    plans += dry_run(uv, followed_by(words, {requirement})).value_or("");
   }
-  words.emplace_back("--no-deps");
-  return direct.empty() ? "" : dry_run(uv, followed_by(words, direct)).value_or("");
+  return plans;
 }
 
 // uv has written the lock file by now.
@@ -154,8 +148,7 @@ std::string uvs_plan(const RunningUv& uv, const Caller& caller, std::string_view
   const std::string& action = uv.command.action;
   const bool is_pip = is_one_of(action, {"pip install", "pip sync"});
   if (!is_pip && !is_one_of(action, {"sync", "add", "run"})) return "";
-  if (uv.command.names_torch() || uv.command.has({"--target", "-t", "--prefix", "--with"}))
-    return "";
+  if (uv.command.names_torch() || uv.command.has({"--target", "-t", "--prefix"})) return "";
   // A project's modules are planned one at a time, and all get the same answer.
   const std::string twin =
       concat({session::folder(), "/uv-", digest(concat({uv.process.folder, announced}))});

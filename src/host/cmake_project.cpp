@@ -168,6 +168,7 @@ CMakeCache read_cmake_cache(const std::string& build_folder) {
   for (const std::string_view line : split(text, "\r\n")) {
     const std::string_view value = after(line, "=");
     if (starts_with(line, "CMAKE_HOME_DIRECTORY:")) cache.source_folder = value;
+    if (starts_with(line, "CMAKE_CACHEFILE_DIR:")) cache.build_folder = value;
     // Until the package has been found, an entry from the command line has no type.
     if (starts_with(line, "Torch_DIR:PATH=") || starts_with(line, "TORCH_LIBRARY:")) {
       cache.found_torch = cache.found_torch || (!value.empty() && !ends_with(value, "NOTFOUND"));

@@ -34,6 +34,7 @@ CMakeProject read_cmake_project(const std::string& source_folder);
 /// What the CMakeCache.txt of a build directory says. All is empty if there is none.
 struct CMakeCache {
   std::string source_folder;
+  std::string build_folder;  ///< another one if this is a copy
   bool found_torch = false;
 };
 

@@ -1,10 +1,14 @@
 #include "host/uv_command.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <string_view>
+#include <system_error>
 
 #include "host/folders.hpp"
+#include "host/paths.hpp"
 #include "host/strings.hpp"
+#include "runtime/binary/source.hpp"
 
 namespace torch_arch_guard {
 namespace {
@@ -14,10 +18,34 @@ bool is_global_option_with_value(std::string_view word) {
                           "--allow-insecure-host"});
 }
 
+// In doubt, an option counts as one that takes a value.
+bool takes_value(const std::string& word) {
+  const bool is_negation = starts_with(word, "--no-") && !ends_with(word, "-package") &&
+                           !is_one_of(word, {"--no-binary", "--no-extra", "--no-group"});
+  return starts_with(word, "-") && !contains(word, "=") && !is_negation &&
+         !is_one_of(word, {"-e", "--editable", "-q", "-v", "-n", "-U", "--quiet", "--upgrade",
+                           "--reinstall", "--force-reinstall", "--offline", "--system", "--frozen",
+                           "--locked", "--active", "--"});
+}
+
 // `uv run` takes a command that has options of its own.
 bool starts_users_command(const std::string& previous, const std::string& word) {
-  const bool may_be_value = starts_with(previous, "-") && !contains(previous, "=");
-  return ends_with(word, ".py") || (!starts_with(word, "-") && !may_be_value);
+  return ends_with(word, ".py") || (!starts_with(word, "-") && !takes_value(previous));
+}
+
+void add_lines_of(const std::string& file, const std::string& folder, int depth, Strings& lines) {
+  constexpr int kDeepest = 5;
+  const std::string path = starts_with(file, "/") ? file : concat({folder, "/", file});
+  const std::string text = read_text(path);
+  for (std::string_view line : split(text, "\r\n")) {
+    line = trim(line.substr(0, line.find_first_of("#\\")));
+    if (take_prefix(line, "--requirement") || take_prefix(line, "-r")) {
+      const std::string inner(trim(line, " ="));
+      if (depth < kDeepest) add_lines_of(inner, folder_of(path), depth + 1, lines);
+    } else if (take_prefix(line, "-e ") || (!line.empty() && line[0] != '-')) {
+      lines.emplace_back(trim(line));
+    }
+  }
 }
 
 }  // namespace
@@ -31,6 +59,26 @@ bool UvCommand::names_torch() const {
     const bool is_wheel = starts_with(name_of(word), "torch-") && ends_with(word, ".whl");
     return is_for_torch(word) || is_wheel || ends_with(word, "-package=torch");
   });
+}
+
+bool UvCommand::reads_pipe() const {
+  return std::any_of(arguments.begin(), arguments.end(), [](const std::string& word) {
+    std::error_code ignored;
+    const std::string path = word.substr(word.find('=') + 1);
+    return path == "-" || contains(word, "/dev/fd/") || contains(word, "/dev/stdin") ||
+           contains(word, "/proc/self/") || std::filesystem::is_fifo(os::to_path(path), ignored);
+  });
+}
+
+Strings UvCommand::requirements(const std::string& folder) const {
+  Strings lines;
+  Strings files = values_of({"-r", "--requirement", "--requirements"});
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (starts_with(arguments[i], "-") || (i > 0 && takes_value(arguments[i - 1]))) continue;
+    (action == "pip sync" ? files : lines).push_back(arguments[i]);
+  }
+  for (const std::string& file : files) add_lines_of(file, folder, 0, lines);
+  return lines;
 }
 
 Strings UvCommand::with_options(Strings argv, const Strings& options) const {

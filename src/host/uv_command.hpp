@@ -7,7 +7,7 @@
 
 #include "runtime/support/text.hpp"
 
-/// Reads a command line of uv's. No I/O.
+/// Reads a command line of uv's.
 namespace torch_arch_guard {
 
 struct UvCommand {
@@ -17,6 +17,10 @@ struct UvCommand {
 
   /// Whether it asks for torch by name, or as a wheel.
   bool names_torch() const;
+  /// Whether it reads a pipe, as with `-r <(...)`, which a second run would find empty.
+  bool reads_pipe() const;
+  /// Its operands, and the lines of its requirements files, where relative paths start at `folder`.
+  Strings requirements(const std::string& folder) const;
   /// `argv`, which this was read from, with more options.
   Strings with_options(Strings argv, const Strings& options) const;
   bool has(Pieces options) const;

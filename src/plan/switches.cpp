@@ -8,35 +8,56 @@
 
 namespace torch_arch_guard {
 
+namespace {
+
+// "BUILD_CUDA_EXT" becomes "_build_cuda", as what follows the device only names the code.
+std::string normal_form(std::string_view name) {
+  const std::string whole = "_" + replaced(lowercase(name), "-", "_");
+  std::string_view rest = whole;
+  for (const char* code : {"_ext", "_exts", "_extension", "_extensions", "_ops", "_kernels"}) {
+    take_suffix(rest, code);
+  }
+  return std::string(rest);
+}
+
+bool ends_with_any(std::string_view text, Pieces endings) {
+  return std::any_of(endings.begin(), endings.end(),
+                     [&](std::string_view ending) { return ends_with(text, ending); });
+}
+
+}  // namespace
+
 SwitchKind kind_of_switch(std::string_view name) {
-  const std::string lower = lowercase(name);
-  const std::vector<std::string_view> words = split(lower, "_-");
+  const std::string whole = normal_form(name);
+  const std::vector<std::string_view> words = split(whole, "_");
   const auto has = [&](Pieces wanted) {
     return std::any_of(words.begin(), words.end(),
                        [&](std::string_view word) { return is_one_of(word, wanted); });
   };
-  const auto ends = [&](Pieces endings) {
-    const std::string whole = "_" + replaced(lower, "-", "_");
-    return std::any_of(endings.begin(), endings.end(),
-                       [&](std::string_view ending) { return ends_with(whole, ending); });
-  };
   const bool is_negated = has({"no", "not", "non", "dont", "never", "skip", "disable", "without",
                                "avoid", "exclude", "ignore"});
-  if (ends({"_only_cpu", "_cpu_only", "_force_cpu", "_cpu_only_build", "_force_cpu_build"})) {
+  if (ends_with_any(
+          whole, {"_only_cpu", "_cpu_only", "_force_cpu", "_cpu_only_build", "_force_cpu_build"})) {
     return is_negated ? SwitchKind::kNone : SwitchKind::kCpuOnly;
   }
   if (is_negated) {
-    return ends({"_cuda", "_cuda_build", "_gpu"}) ? SwitchKind::kCpuOnly : SwitchKind::kNone;
+    return ends_with_any(whole, {"_cuda", "_cuda_build", "_gpu"}) ? SwitchKind::kCpuOnly
+                                                                  : SwitchKind::kNone;
   }
   // These are about another kind of device, or about something other than the extension.
   if (has({"rocm", "hip", "amd", "xpu", "sycl", "mps", "metal", "npu", "mlu", "musa", "tpu", "cpu",
            "test", "tests", "docs", "fake", "debug"})) {
     return SwitchKind::kNone;
   }
-  if (ends({"_force_cuda", "_with_cuda", "_use_cuda", "_build_cuda", "_enable_cuda"})) {
+  if (ends_with_any(lowercase(concat({"_", name})),
+                    {"_force_cuda", "_with_cuda", "_use_cuda", "_build_cuda", "_enable_cuda"})) {
     return SwitchKind::kGpuCode;
   }
-  return ends({"_force_build"}) ? SwitchKind::kBuild : SwitchKind::kNone;
+  if (ends_with_any(whole, {"_cuda", "_gpu"}) &&
+      (words.size() == 1 || has({"force", "with", "use", "build", "enable", "compile"}))) {
+    return SwitchKind::kLikeGpuCode;
+  }
+  return ends_with(whole, "_force_build") ? SwitchKind::kBuild : SwitchKind::kNone;
 }
 
 std::vector<Setting> settings_in(const Strings& argv) {
@@ -59,7 +80,8 @@ std::string switch_for_cpu(const std::vector<Setting>& settings) {
     // CMake takes a false compiler for a request to do without CUDA.
     const SwitchKind kind =
         name == "CMAKE_CUDA_COMPILER" ? SwitchKind::kGpuCode : kind_of_switch(name);
-    if (is_on && kind == (*is_on ? SwitchKind::kCpuOnly : SwitchKind::kGpuCode)) return name;
+    const bool is_for_gpu = kind == SwitchKind::kGpuCode || kind == SwitchKind::kLikeGpuCode;
+    if (is_on && (*is_on ? kind == SwitchKind::kCpuOnly : is_for_gpu)) return name;
   }
   return "";
 }

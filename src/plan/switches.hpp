@@ -14,9 +14,10 @@ namespace torch_arch_guard {
 /// What a switch asks for when it is on.
 enum class SwitchKind : std::uint8_t {
   kNone,
-  kGpuCode,  ///< WITH_CUDA
-  kCpuOnly,  ///< NO_CUDA, DONT_USE_CUDA, CPU_ONLY
-  kBuild,    ///< MAMBA_FORCE_BUILD: a build in place of a download
+  kGpuCode,      ///< WITH_CUDA
+  kLikeGpuCode,  ///< USE_GPU, BUILD_CUDA_EXT: heeded when it is off, but never turned on
+  kCpuOnly,      ///< NO_CUDA, DONT_USE_CUDA, CPU_ONLY
+  kBuild,        ///< MAMBA_FORCE_BUILD: a build in place of a download
 };
 
 SwitchKind kind_of_switch(std::string_view name);

@@ -114,7 +114,7 @@ std::optional<Strings> command_to_rebuild(const Strings& command,
   const std::optional<UvCommand> uv = uv_command_in(command);
   // Without its cache, uv can neither work offline nor link to it.
   if (!uv || !is_one_of(uv->action, {"pip install", "pip sync", "sync", "add"}) ||
-      uv->has({"--offline"}) || uv->value_of({"--link-mode"}) == "symlink" ||
+      uv->reads_pipe() || uv->has({"--offline"}) || uv->value_of({"--link-mode"}) == "symlink" ||
       parse_switch(os::environment("UV_OFFLINE").value_or("")).value_or(false)) {
     return std::nullopt;
   }

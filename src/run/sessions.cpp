@@ -21,6 +21,7 @@
 #include "run/supervise.hpp"
 #include "run/target_machine.hpp"
 #include "run/unreached_builds.hpp"
+#include "runtime/package/record.hpp"
 #include "runtime/verdict/manifest.hpp"
 
 namespace torch_arch_guard::run {
@@ -61,7 +62,7 @@ Summary review(const Strings& command, const Variables& variables, const Wishes&
       std::fprintf(stderr, "torch-arch-guard: uv took %s from its cache, so it is built again.\n",
                    printable(wheel.name).c_str());
     }
-    const Ending second = supervise(*again, variables);
+    const Ending second = supervise(reached(*again, layout::own_prefix()), variables);
     if (second.signal != 0) ending = second;
     installed = find_installed();
     cached = doubtful_cached_wheels(installed, session, wishes);
@@ -72,7 +73,13 @@ Summary review(const Strings& command, const Variables& variables, const Wishes&
     if (!text.empty()) notes.push_back({Kind::kNotice, "", text});
   };
   for (const std::string& text : unreached_cmake_builds(folders, session)) notice(text);
-  for (const Distribution& one : installed) notice(warn_of_new_torch(one, wishes));
+  const bool has_built = !notes.empty();
+  for (const Distribution& one : installed) {
+    const std::string warning = warn_of_new_torch(one, wishes);
+    const bool is_torch = warning.empty() && has_built && one.name() == "torch";
+    notice(is_torch ? "the command installed torch " + printable(read_record(one.record).version)
+                    : warning);
+  }
   for (const CachedWheel& wheel : cached) notice(wheel.message);
   Summary summary = read_and_summarise(session, notes, ending.exit_code != 0, installed);
   for (const CachedWheel& wheel : cached) summary.is_broken = summary.is_broken || wheel.fails;

@@ -33,8 +33,9 @@ Machine target_machine(const Wishes& wishes) {
 
 std::string warn_of_new_torch(const Distribution& distribution, const Wishes& wishes) {
   if (distribution.name() != "torch") return "";
-  const Libtorch torch = read_libtorch(folder_of(distribution.record) + "/torch");
-  const Setup setup = {distribution.python, target_machine(wishes), torch};
+  const std::string root = folder_of(distribution.record) + "/torch";
+  const Libtorch torch = read_libtorch(root);
+  const Setup setup = {distribution.python, target_machine(wishes), torch, torch_cxx11_abi(root)};
   if (setup.machine.devices.empty() || !torch.release || torch.rocm) return "";
   const std::string start = "warning: the command installed torch " + printable(torch.release.text);
   if (torch.cpu_only()) {

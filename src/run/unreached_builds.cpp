@@ -1,6 +1,7 @@
 #include "run/unreached_builds.hpp"
 
 #include "host/cmake_project.hpp"
+#include "host/folders.hpp"
 #include "host/session.hpp"
 #include "runtime/support/os.hpp"
 #include "runtime/support/shell.hpp"
@@ -17,6 +18,7 @@ Strings unreached_cmake_builds(const Strings& folders, const std::string& sessio
                           session::is_new(folder + "/.ninja_log", session);
     if (!was_used || os::exists(folder + "/CMakeFiles/TorchArchGuard/entered")) continue;
     const CMakeCache cache = read_cmake_cache(folder);
+    if (real_path(cache.build_folder) != folder) continue;
     const CMakeProject project = read_cmake_project(cache.source_folder);
     if (project.uses_arch_guard() || !(cache.found_torch || project.requires_torch)) continue;
     notices.push_back(concat(

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <optional>
 #include <string_view>
 
 #include "host/cmake_project.hpp"
+#include "host/folders.hpp"
 #include "host/process.hpp"
 #include "host/strings.hpp"
 #include "host/torch_replacement.hpp"
@@ -18,18 +20,29 @@ namespace {
 
 bool is_torch_extension(std::string_view operand) {
   const std::string folder(operand.substr(0, operand.find('[')));
-  return !folder.empty() && (contains(read_text(folder + "/setup.py"), "cpp_extension") ||
-                             read_cmake_project(folder).requires_torch);
+  const std::string script = folder.empty() ? "" : read_text(folder + "/setup.py");
+  const bool is_guarded = contains(script, "torch_arch_guard") && !contains(script, "stable_abi");
+  return is_guarded || contains(script, "utils.cpp_extension") ||
+         contains(script, "import cpp_extension") || read_cmake_project(folder).requires_torch;
 }
 
 bool installs_torch_extension(const UvCommand& uv) {
-  Strings operands = uv.arguments;
-  if (uv.action == "sync") operands.emplace_back(".");
-  for (const std::string& file : uv.values_of({"-r", "--requirement", "--requirements"})) {
-    const std::string text = read_text(file);
-    for (const std::string_view word : split(text, " \t\r\n")) operands.emplace_back(word);
-  }
+  const Strings operands = starts_with(uv.action, "pip") ? uv.requirements(".") : Strings{"."};
   return std::any_of(operands.begin(), operands.end(), is_torch_extension);
+}
+
+Strings dry_run_of(const Strings& command, const UvCommand& uv) {
+  const auto is_uv = [](const std::string& word) { return name_of(word) == "uv"; };
+  Strings words(command.begin(), std::find_if(command.begin(), command.end(), is_uv) + 1);
+  const bool is_run = uv.action == "run";  // which begins as `uv sync --inexact` does
+  for (const std::string_view word :
+       split(is_run ? "sync --inexact" : std::string_view(uv.action), " ")) {
+    words.emplace_back(word);
+  }
+  words.emplace_back("--dry-run");
+  std::copy_if(uv.arguments.begin(), uv.arguments.end(), std::back_inserter(words),
+               [](const std::string& word) { return !is_one_of(word, {"-q", "-qq", "--quiet"}); });
+  return words;
 }
 
 bool may_skip_isolation(const Strings& command) {
@@ -43,19 +56,15 @@ bool may_skip_isolation(const Strings& command) {
 
 std::string refusal_of_uv_command(const Strings& command) {
   const std::optional<UvCommand> uv = uv_command_in(command);
-  if (!uv || !is_one_of(uv->action, {"pip install", "sync"}) || uv->names_torch() ||
-      uv->has({"--dry-run", "--check", "--target", "-t", "--prefix"}) ||
+  if (!uv || !is_one_of(uv->action, {"pip install", "pip sync", "sync", "run"}) ||
+      uv->reads_pipe() || uv->names_torch() ||
+      uv->has(
+          {"--dry-run", "--check", "--no-sync", "--no-project", "--target", "-t", "--prefix"}) ||
       !may_skip_isolation(command) || !installs_torch_extension(*uv)) {
     return "";
   }
-  Strings dry_run = uv->with_options(command, {"--dry-run"});
-  dry_run.erase(std::remove_if(dry_run.begin(), dry_run.end(),
-                               [](const std::string& word) {
-                                 return is_one_of(word, {"-q", "-qq", "--quiet"});
-                               }),
-                dry_run.end());
-  const std::optional<os::Finished> done =
-      os::run(followed_by({"env", "NO_COLOR=1"}, dry_run), std::chrono::seconds(600));
+  const std::optional<os::Finished> done = os::run(
+      followed_by({"env", "NO_COLOR=1"}, dry_run_of(command, *uv)), std::chrono::seconds(600));
   // If it fails, so will the command, unless the build's own hooks mend it. They check again.
   if (!done || done->exit_code != 0) return "";
   const std::string_view removed = after(done->output, "\n - torch==");

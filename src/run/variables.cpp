@@ -42,7 +42,10 @@ Strings::const_iterator real_program(const Strings& command) {
   };
   if (!is_wrapper(command[0])) return command.begin();
   return std::find_if(command.begin(), command.end(), [&](const std::string& word) {
-    return !(is_wrapper(word) || word[0] == '-' || is_digit(word[0]) || contains(word, "="));
+    const bool is_value =
+        &word != command.data() && is_one_of((&word)[-1], {"-u", "-C", "-s", "-o"});
+    return !(is_value || is_wrapper(word) || word[0] == '-' || is_digit(word[0]) ||
+             contains(word, "="));
   });
 }
 
@@ -117,6 +120,12 @@ std::optional<UvCommand> uv_command_in(const Strings& command) {
 
 Strings reached(Strings command, const std::string& prefix) {
   const auto program = real_program(command);
+  for (auto word = command.begin(); word != program; ++word) {
+    if (starts_with(*word, "PYTHONPATH=")) {  // as in `env PYTHONPATH=. python setup.py build`
+      *word = concat({"PYTHONPATH=", startup_folder(prefix), after(*word, "=").empty() ? "" : ":",
+                      after(*word, "=")});
+    }
+  }
   if (program != command.end() && is_cmake(*program)) {
     command.insert(program, {prefix + layout::kHelper, "cmake"});
   }

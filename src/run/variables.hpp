@@ -30,7 +30,8 @@ Variables variables_for(const std::string& session, const Wishes& wishes, const 
 /// Empty unless the command's program, past any `env`, `timeout` or the like, is uv.
 std::optional<UvCommand> uv_command_in(const Strings& command);
 
-/// The command itself, with the helper in front of it if its program is cmake.
+/// The command itself, with the helper in front of it if its program is cmake, and with our
+/// directory in any PYTHONPATH that it sets.
 Strings reached(Strings command, const std::string& prefix);
 
 }  // namespace torch_arch_guard::run

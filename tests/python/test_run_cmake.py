@@ -199,6 +199,27 @@ def test_torchs_real_package_under_an_option(user, tmp_path):
     assert "ops: 8.0+PTX, runs on A100" in summary(done)
 
 
+def test_a_wheel_keeps_the_archs_that_torchs_package_discards(user, tmp_path):
+    folder = copy_project(tmp_path / "p")
+    (folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nset(CMAKE_CUDA_ARCHITECTURES 60 75-real 90-real)\n"
+        "project(p CXX CUDA)\nfind_package(Torch REQUIRED)\nadd_library(ops MODULE kernel.cu)\n"
+        'target_link_libraries(ops PRIVATE "${TORCH_LIBRARIES}")\n'
+    )
+    (folder / "setup.py").write_text(
+        "import os, sys\nsys.exit(os.system('cmake -Bbuild -GNinja && cmake --build build') != 0)\n"
+    )
+    user.run("python", "setup.py", "bdist_wheel", env=simulated("8.6"), cwd=folder, check=True)
+    assert cuobjdump(folder / "build/libops.so") == {"sm_75", "sm_90"}
+
+
+def test_a_cross_build_is_left_alone(user, tmp_path):
+    with_a_torch_package(tmp_path)
+    done = user.run(CMAKE, "-Bbuild", "-DCMAKE_SYSTEM_NAME=Linux", cwd=tmp_path, check=True)
+    assert "List: .\n" in done.stdout and summary(done).endswith("to cross-compile\n")
+    assert user.run("cp", "-r", "build", "copy", cwd=tmp_path).stderr == ""
+
+
 def with_an_extension(folder, kernel="kernel.cu"):
     (folder / kernel).parent.mkdir(parents=True, exist_ok=True)
     (folder / kernel).touch()

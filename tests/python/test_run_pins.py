@@ -1,11 +1,12 @@
 """Under `run`, no requirement replaces the torch that a module has just been built for."""
 
 import shutil
+import tarfile
 import zipfile
 
 import pytest
 from foreign_projects import module_in, setup_project
-from harness import SITE, run
+from harness import CLI, SITE, run
 from users import UV, User, simulated, summary
 
 STOPPED = " with 1.9.0, because of "
@@ -91,6 +92,31 @@ def test_a_pin_stops_the_installation(user, installer, index, tmp_path):
     assert done.returncode == 0 and "runs on RTX 5090" in summary(done), done.stderr
 
 
+def test_uv_is_stopped_by_a_pin_among_the_commands_other_requirements(user, index, tmp_path):
+    (tmp_path / "all.txt").write_text("-r base.txt\n")
+    (tmp_path / "base.txt").write_text("vision\n")
+    folder = setup_project(tmp_path / "p")
+    with tarfile.open(tmp_path / "unbuilt-1.0.tar.gz", "w:gz") as archive:  # it has no wheel
+        (tmp_path / "PKG-INFO").write_text("Metadata-Version: 2.2\nName: unbuilt\nVersion: 1.0\n")
+        archive.add(tmp_path / "PKG-INFO", "unbuilt-1.0/PKG-INFO")
+        archive.add(tmp_path / "PKG-INFO", "unbuilt-1.0/setup.py")
+    for words in (
+        [folder, "vision"],
+        ["-f", tmp_path, "unbuilt", "-r", tmp_path / "all.txt", folder],
+    ):
+        done = install(user, "uv", index, "--no-cache", *words, in_script=True)
+        assert STOPPED in summary(done) and has_its_torch(user), done.stderr
+
+
+def test_requirements_from_a_pipe_are_installed(user, index, tmp_path):
+    command = user.install_command("uv, not isolated", "--no-index", "-f", index)
+    words = (CLI, "run", "--", *command, setup_project(tmp_path / "p"))
+    user.plainly(
+        "bash", "-c", '"$0" "$@" -r <(echo lenient)', *words, env=simulated("T4"), check=True
+    )
+    assert (user.site / "lenient-1.0.dist-info").exists()
+
+
 def test_a_requirement_that_the_torch_meets_stops_nothing(user, index, tmp_path):
     folder = requiring(tmp_path / "p", ["lenient", "torch==1.9.0; python_version < '3'"])
     done = install(user, "uv", index, folder)
@@ -98,7 +124,7 @@ def test_a_requirement_that_the_torch_meets_stops_nothing(user, index, tmp_path)
 
 
 @pytest.mark.parametrize(
-    "words", ["sync", "sync --no-build-isolation", "pip install -q . --no-build-isolation"]
+    "words", ["sync", "run --no-build-isolation true", "pip install -q . --no-build-isolation"]
 )
 def test_static_requirements_do_not_replace_torch(user, words, index, tmp_path):
     folder = setup_project(tmp_path / "p")
@@ -111,7 +137,7 @@ def test_static_requirements_do_not_replace_torch(user, words, index, tmp_path):
     done = user.run(UV, *words.split(), env=env, cwd=folder)
     assert done.returncode != 0 and has_its_torch(user), done.stderr
     assert "this command would replace torch 2.16.0" in summary(done)
-    assert ("--no-install-package torch" in summary(done)) == words.startswith("sync")
+    assert ("--no-install-package torch" in summary(done)) == (not words.startswith("pip"))
 
 
 def test_a_later_step_of_a_script_does_not_replace_torch(user, index, tmp_path):

@@ -46,10 +46,19 @@ class BuildExtension(BuildExtension):
     [
         (f'cuda() if os.getenv("MY_CUDA_OPS") else {CPU}', ""),
         ('*([cuda()] if os.path.exists("/dev/nvidia99") else [])', ""),
+        ('*([cuda()] if False and not os.getenv("SKIP_EXT") else [])', ""),
+        (CPU, "import setuptools as st; setup = lambda **more: st.setup(**more)"),
         ('named(CUDAExtension, "ops")', ""),
         ('cuda("--no-such-flag")', SWALLOWS),
     ],
-    ids=["a CPU extension", "no extension", "no CUDA source", "a swallowed error"],
+    ids=[
+        "a CPU extension",
+        "no extension",
+        "an opt-out",
+        "two calls of setup",
+        "no CUDA source",
+        "a swallowed error",
+    ],
 )
 def test_a_project_that_ends_up_without_gpu_code_fails(user, extensions, before, tmp_path):
     done = setup_py(user, setup_project(tmp_path / "p", extensions, before), "build")
@@ -68,10 +77,29 @@ def test_a_project_whose_extensions_are_built_only_on_request(user, tmp_path):
 
 
 def test_a_script_that_calls_setup_for_each_extension(user, tmp_path):
-    first = f'setup(name="cpu", ext_modules=[{CPU}], cmdclass={{"build_ext": BuildExtension}})'
-    folder = setup_project(tmp_path / "p", 'cuda(name="gpu_ops")', first)
+    folder = setup_project(tmp_path / "p", CPU)
+    with open(folder / "setup.py", "a") as file:
+        file.write("if torch.cuda.is_available():\n")
+        file.write('    setup(ext_modules=[cuda(name="gpu")], cmdclass=commands)')
     done = setup_py(user, folder)
     assert done.returncode == 0 and "built 2 modules" in summary(done)
+
+
+def test_a_script_that_keeps_its_extensions_in_another_module(user, tmp_path):
+    (tmp_path / "kernel.cu").touch()
+    (tmp_path / "extensions.py").write_text(
+        "import torch\nfrom torch.utils.cpp_extension import CUDAExtension\n"
+        "every = [CUDAExtension('ops', ['kernel.cu'])] if torch.cuda.is_available() else []\n"
+    )
+    (tmp_path / "setup.py").write_text(
+        "import extensions\nimport setuptools as st\nflag = print\nflag('ONLY_CPU')\n"
+        "st.setup(name='foreign', py_modules=[], ext_modules=extensions.every)\n"
+    )
+    command = ("env", "PYTHONPATH=.", user.python, "setup.py", "build")
+    done = user.run(*command, cwd=tmp_path)
+    assert done.returncode == 1 and NO_GPU_CODE in summary(done)
+    done = user.run(*command, env={**fake_driver(), "ONLY_CPU": "1"}, cwd=tmp_path)
+    assert (done.returncode, summary(done)) == (0, "")
 
 
 def test_a_module_with_an_undefined_symbol_is_not_said_to_run(user, tmp_path):

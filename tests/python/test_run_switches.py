@@ -31,6 +31,7 @@ def switches():
         ('if os.getenv("X") is not None: pass', "1"),
         ('if "X" in os.environ and os.environ["X"] == "yes": pass', "yes"),
         ('a = os.getenv("X", "0") != "0"', "1"),
+        ('v = os.getenv("X", "")\n' + "v = v.strip()\n" * 6 + 'a = v == "on"', "on"),
         # These are on already.
         ('a = os.getenv("X", "true").lower() in ("true", "yes")', ""),
         ('mode = os.getenv("X", "ON")\na = mode == "ON"', ""),

@@ -142,6 +142,12 @@ COMMANDS = {
         {"setup.py": SETUP, "kernel.cu": ""},
         ["python", "setup.py", "build"],
     ),
+    "a program with a module named like a standard one": (
+        {"ast.py": "X = 1\n", "main.py": "import ast\nprint(ast.X)\n"},
+        ["python", "main.py", "build"],
+    ),
+    "a deprecated module of Python's": ({}, "python -c 'import audioop' || true"),
+    "env with an option's value": ({}, ["env", "-u", "cmake", "echo", "hello"]),
     "timeout that expires": ({}, ["timeout", "0.2", "sleep", "30"]),
     "timeout that kills": ({}, ["timeout", "-s", "KILL", "0.2", "sleep", "30"]),
     "timeout that does not": ({}, ["timeout", "30", "sh", "-c", "echo a > f; echo b >&2; exit 3"]),

@@ -28,6 +28,18 @@ TEST(CommandLines, UvsOptionsEndWhereTheUsersCommandBegins) {
   EXPECT_EQ(python_of("pip install uv"), ":");
 }
 
+TEST(CommandLines, UvsRequirementsAreNotItsOptionsValues) {
+  const auto command = [](std::string_view line) {
+    return parse_uv_command(argv_of(line)).value_or(UvCommand());
+  };
+  EXPECT_THAT(
+      command("uv pip install --link-mode copy a -q b --no-binary c -e . d").requirements("."),
+      ElementsAre("a", "b", ".", "d"));
+  EXPECT_FALSE(command("uv pip install -r a.txt").reads_pipe());
+  EXPECT_TRUE(command("uv pip install -r -").reads_pipe());
+  EXPECT_TRUE(command("uv pip install --constraint=/dev/fd/63 a").reads_pipe());
+}
+
 TEST(CommandLines, AWheelIsForElsewhereUnlessAnInstallerAskedForIt) {
   const auto is_for_elsewhere = [](Pieces lines) {
     std::vector<Strings> ancestors;
@@ -83,6 +95,8 @@ TEST(CommandLines, AnOptionAsksForABuildWithoutGpuCode) {
   };
   EXPECT_EQ(asked("cmake -DWITH_CUDA:BOOL=OFF .."), "WITH_CUDA");
   EXPECT_EQ(asked("cmake -D CPU_ONLY=1 .."), "CPU_ONLY");
+  EXPECT_EQ(asked("cmake -DWITH_GPU=OFF"), "WITH_GPU");
+  EXPECT_EQ(asked("cmake -DUSE_CUDA_GRAPHS=0 -DBUILD_CUDA_EXT=0"), "BUILD_CUDA_EXT");
   EXPECT_EQ(asked("python setup.py install --cpu_only"), "cpu_only");
   EXPECT_EQ(asked("cmake -DWITH_CUDA=ON -DCPU_ONLY=no -DWITH_TESTS=OFF --fresh"), "");
 }

@@ -20,7 +20,7 @@ def _mended(env: Mapping[str, str]) -> dict[str, str]:
     path = env.get("PYTHONPATH", "")
     if startup and path.split(os.pathsep)[0] != startup:
         changes["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, path]))
-    if startup and "pip._internal" in sys.modules:
+    if startup and ("pip._internal" in sys.modules or "build.env" in sys.modules):
         installer = "TORCH_ARCH_GUARD_RUN_INSTALLER"
         changes[installer] = env.get(installer, sys.executable)
     return changes

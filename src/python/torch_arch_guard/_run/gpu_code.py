@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import atexit
 import importlib
 import os
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 from .._extension import has_sycl
 from .._helper import note
 from . import answers, loading, project, switches
+from .script import Script
 
 #: A variable such as MMCV_WITH_OPS, by which a project builds extensions only on request.
 _ASKS_FOR_EXTENSIONS = re.compile(r"(^|_)(OPS|EXTS?|EXTENSIONS?|KERNELS|(NO|PRE)?COMPILE)(_|$)")
@@ -37,21 +40,39 @@ def _built_files(distribution: Any, root: str) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
+def _options_for_extensions(scripts: list[Script]) -> list[str]:
+    """The variables that may explain why there is no extension. SKIP_EXT does only if it is set."""
+    names = [name for script in scripts for name in switches.variables_read_by(script.tree)]
+    return [
+        name
+        for name in dict.fromkeys(filter(_ASKS_FOR_EXTENSIONS.search, names))
+        if name in os.environ or not re.search(r"(^|_)(NO|SKIP|DISABLE|WITHOUT)", name)
+    ]
+
+
+def _fail_at_exit(message: str) -> None:
+    if not any(_has_gpu_code.values()):
+        print(f"error: {stop('', message)}", file=sys.stderr)
+        sys.stdout.flush()
+        os._exit(1)  # an exception would be ignored here
+
+
 def require_gpu_code(distribution: Any) -> None:
-    script, extensions = project.script(), distribution.ext_modules or ()
+    extensions = distribution.ext_modules or ()
     uses_torch = any("c10" in getattr(one, "libraries", ()) for one in extensions)
-    if not (uses_torch or script.makes_cuda_extension) or any(map(has_sycl, extensions)):
+    scripts = [] if uses_torch else [project.script(), *project.imported_scripts()]
+    if not (uses_torch or any(script.makes_cuda_extension for script in scripts)):
         return
     files = _built_files(distribution, project.root())
-    _has_gpu_code[distribution] = any(loading.has_fatbins(str(file)) for file in files)
-    if any(_has_gpu_code.values()) or len(_has_gpu_code) < script.setup_calls:
-        return
-    failure = answers.look().if_no_gpu_code
+    has_code = any(map(has_sycl, extensions)) or any(loading.has_fatbins(str(one)) for one in files)
+    _has_gpu_code[distribution] = has_code
+    failure = "" if any(_has_gpu_code.values()) else answers.look().if_no_gpu_code
     if not failure:
         return
-    name = distribution.get_name()
-    variables = filter(_ASKS_FOR_EXTENSIONS.search, switches.variables_read_by(script.tree))
-    options = " or ".join(one for one in variables if "CUDA" not in one or one not in os.environ)
-    if uses_torch or not options:
+    name, options = distribution.get_name(), " or ".join(_options_for_extensions(scripts))
+    if options:
+        note("notice", "", f"{name} built none of its CUDA sources. Its setup.py reads {options}.")
+    elif project.script().calls_setup_once:
         raise stop("", f"{name} {failure}")
-    note("notice", "", f"{name} built none of its CUDA sources. Its setup.py reads {options}.")
+    else:  # a later call may still build them
+        atexit.register(_fail_at_exit, f"{name} {failure}")

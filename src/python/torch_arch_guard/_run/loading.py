@@ -104,7 +104,7 @@ def _refusal(ruling: Any, kind: type[Exception]) -> Exception:
 def _checked(path: str, kind: type[Exception], load: Callable[[], Any]) -> Any:
     """`kind` is the error that the caller expects of a library that cannot be loaded."""
     path = os.path.abspath(path)
-    if "/lib-dynload/" in path or not os.path.isfile(path):
+    if not os.path.isfile(path):
         return load()
     ruling = _safely(_ruling_before, path)
     if ruling and ruling["refuse"]:
@@ -133,7 +133,14 @@ def watch_imports() -> None:
     def create_module(self: Any, spec: Any) -> Any:
         return _checked(spec.origin or self.path, ImportError, lambda: create(self, spec))
 
-    ExtensionFileLoader.create_module = create_module  # type: ignore[method-assign]
+    class Method:
+        """Python's own modules get no extra frame, as their warnings count frames."""
+
+        def __get__(self, loader: Any, owner: Any = None) -> Any:
+            is_pythons = "/lib-dynload/" in str(getattr(loader, "path", ""))
+            return (create if is_pythons else create_module).__get__(loader, owner)
+
+    ExtensionFileLoader.create_module = Method()  # type: ignore[method-assign, assignment]
 
 
 def watch_ctypes(ctypes: Any) -> None:

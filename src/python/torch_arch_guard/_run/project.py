@@ -16,6 +16,7 @@ from .startup import BUILD
 _CALLS_SETUP = re.compile(
     r"from\s+(setuptools|distutils\.core|skbuild)\s+import\s+(\*|(\([^)]*|(.|\\\n)*)\bsetup\b)"
     r"|\b(setuptools|core|skbuild)\.setup\s*\("
+    r"|import\s+(setuptools|distutils\.core)\s+as\s+(?P<alias>\w+)[\s\S]*\b(?P=alias)\.setup\s*\("
 )
 _BUILD_REQUIRES_TORCH = re.compile(
     r"""(?m)^\s*requires\s*=\s*\[(\s|,|#.*\n|"[^"\n]*"|'[^'\n]*')*?["']torch\s*["'<>=!~;@]"""
@@ -38,6 +39,15 @@ def _read(text: str) -> Script:
 
 def script() -> Script:
     return _read(_text)
+
+
+def imported_scripts() -> list[Script]:
+    """The project's own modules that its script has imported, where it may keep its build."""
+    files = [
+        str(getattr(module, "__dict__", {}).get("__file__")) for module in [*sys.modules.values()]
+    ]
+    own = [one for one in map(os.path.abspath, files) if one.startswith(root() + os.sep)]
+    return [_read(file_text(one)) for one in own if one.endswith(".py") and "-packages/" not in one]
 
 
 def is_build_script() -> bool:

@@ -33,6 +33,11 @@ def _imports_torch(node: ast.AST) -> bool:
     return isinstance(node, ast.ImportFrom) and (node.module or "").partition(".")[0] == "torch"
 
 
+def _count_setups(tree: ast.AST) -> int:
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return sum(last_name(call.func) == "setup" for call in calls)
+
+
 class Script:
     def __init__(self, text: str) -> None:
         self.tree = _parse(text)
@@ -46,8 +51,6 @@ class Script:
         words = " ".join(one for one in (*names, *texts) if isinstance(one, str))
         #: It builds a torch extension, and has no word about CUDA.
         self.is_for_cpu = "CppExtension" in names and not re.search(r"(?i)cuda|\.cu\b", words)
-        calls = [getattr(statement, "value", None) for statement in always]
+        loops = [node for node in nodes if isinstance(node, (ast.For, ast.While))]
         #: Some scripts call `setup` once for each extension.
-        self.setup_calls = sum(
-            isinstance(call, ast.Call) and last_name(call.func) == "setup" for call in calls
-        )
+        self.calls_setup_once = sum(map(_count_setups, [self.tree, *loops])) <= 1

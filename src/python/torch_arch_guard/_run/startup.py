@@ -57,8 +57,15 @@ def _after(name: str, module: Any) -> None:
 
 
 def _look_at_arguments() -> None:
-    if not _SETUP_COMMANDS.isdisjoint(getattr(sys, "argv", ())[1:]):
-        _call("project.begin_if_setup_script")
+    if _SETUP_COMMANDS.isdisjoint(getattr(sys, "argv", ())[1:]):
+        return
+    # This imports nothing, as a program may have modules of its own with the standard ones' names.
+    path = "setup.py" if sys.argv[0] == "-c" else sys.argv[0]
+    if os.path.isfile(path) and os.access(path, os.R_OK):
+        with open(path, "rb") as file:
+            text = file.read()
+        if any(word in text for word in (b"setuptools", b"distutils", b"skbuild")):
+            _call("project.begin_if_setup_script")
 
 
 class _Watcher:

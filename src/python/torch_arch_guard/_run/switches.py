@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 from typing import Any, Iterator
 
 _ON_WORDS = ("1", "true", "on", "yes", "y")
@@ -62,14 +63,20 @@ class _Script:
             for use in self._uses_of(last_name(target), parent):
                 yield from self.tests_of(use, (*steps, lambda value: value))
 
-    def _uses_of(self, name: str, assignment: ast.AST) -> list[ast.AST]:
+    def _uses_of(self, name: str, assignment: Any) -> list[ast.AST]:
         inside = set(ast.walk(assignment))
+        line = assignment.lineno
         return [
             node
             for node in self.nodes
             if isinstance(getattr(node, "ctx", None), ast.Load)
             and name == last_name(node) != ""
             and node not in inside
+            # After `v = v.strip()`, only later lines see the new value.
+            and (
+                getattr(node, "lineno", 0) > line
+                or name not in map(last_name, ast.walk(assignment.value))
+            )
         ]
 
     def _step(self, node: ast.AST, parent: ast.AST) -> Any:
@@ -155,7 +162,12 @@ def _spellings(words: tuple[str, ...]) -> list[str]:
 
 
 def variables_read_by(tree: ast.AST) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(_variable_read_by, ast.walk(tree)))))
+    """A name in capitals that is passed to a function counts too, as in `flag("ONLY_CPU")`."""
+    names = [_variable_read_by(node) for node in ast.walk(tree)]
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
+    texts = [literal(call.args[0]) for call in calls]
+    names += [one for one in texts if isinstance(one, str) and re.fullmatch(r"[A-Z]+_[A-Z_]+", one)]
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def value_that_turns_on(tree: ast.AST, name: str) -> str:
