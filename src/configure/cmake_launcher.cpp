@@ -40,9 +40,10 @@ bool builds_against_torch(const CMakeProject& project, const CMakeCache& cache) 
 // A wrapper such as pyenv's looks for cmake on PATH again, and would come back here for ever.
 void leave_search_path() {
   const std::string path = os::environment("PATH").value_or("");
-  std::string others = ":" + path + ":";
+  std::string others = concat({":", path, ":"});
   for (const std::string& folder : os::search_path("PATH")) {
-    if (ends_with(folder, "/TorchArchGuard/run/bin")) others = replaced(others, folder + ":", "");
+    if (ends_with(folder, "/TorchArchGuard/run/bin"))
+      others = replaced(others, concat({folder, ":"}), "");
   }
   if (others.size() > 1 && others.size() != path.size() + 2) {
     setenv("PATH", others.substr(1, others.size() - 2).c_str(), 1);

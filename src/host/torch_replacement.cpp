@@ -26,8 +26,8 @@ std::string describe_refusal(const std::string& present, const TorchReplacement&
       {"this command would ", version.empty() ? "remove" : "replace", " torch ", printable(present),
        version.empty() ? "" : " with ", printable(version), ", because of ",
        printable(replacement.source),
-       ". An extension that is built for one torch cannot be imported with another, so nothing was"
-       " uninstalled.\nFix: to keep your torch, ",
+       ". An extension that is built for one torch cannot be imported with another, ",
+       "so nothing was uninstalled.\nFix: to keep your torch, ",
        replacement.is_from_lock_file
            ? "run uv sync with --inexact --no-install-package torch, and uv run with --no-sync."
            : "add --no-deps, and install the other requirements by name."});
