@@ -12,6 +12,8 @@ tag_add_folder(runtime/verdict machine package)
 tag_add_folder(runtime/hook verdict)
 target_link_libraries(tag_support PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 target_include_directories(tag_hook PUBLIC include)
+# Only tests link it. Users' builds compile it themselves, with no_manifest.cpp apart.
+set_target_properties(tag_hook PROPERTIES UNITY_BUILD OFF EXCLUDE_FROM_ALL ON)
 
 tag_add_folder(data)
 tag_add_folder(host data machine package)
@@ -23,9 +25,11 @@ tag_add_folder(configure plan symbols)
 
 add_executable(torch-arch-guard-configure configure/main.cpp)
 target_link_libraries(torch-arch-guard-configure PRIVATE tag_configure)
+tag_optimise_lightly(tag_package tag_machine tag_host tag_plan tag_configure torch-arch-guard-configure)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   tag_add_folder(compile lean plan)
   target_link_libraries(tag_configure PUBLIC tag_compile)
+  tag_optimise_lightly(tag_compile)
 endif()
 
 if(NOT TORCH_ARCH_GUARD_CLI)
@@ -44,5 +48,6 @@ tag_embed_templates(tag_cli)
 
 add_executable(torch-arch-guard cli/main.cpp)
 target_link_libraries(torch-arch-guard PRIVATE tag_cli CLI11::CLI11)
+tag_optimise_lightly(tag_advise tag_doctor tag_run tag_cli torch-arch-guard)
 target_compile_definitions(torch-arch-guard PRIVATE TORCH_ARCH_GUARD_VERSION="${PROJECT_VERSION}")
 set_target_properties(torch-arch-guard PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

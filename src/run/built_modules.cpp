@@ -19,7 +19,7 @@
 namespace torch_arch_guard::run {
 namespace {
 
-using Loading = BuiltModule::Loading;
+using LoadResult = BuiltModule::LoadResult;
 
 // The module's package comes first, as it may load what the module needs.
 constexpr const char* kLoadScript = R"(
@@ -55,7 +55,7 @@ class ModuleReader::Environment {
   // Importing torch takes seconds, so the file is really loaded only if reading it raises a doubt.
   void try_loading(const std::string& path, const std::string& name, BuiltModule& module) {
     if (seems_to_load(path)) {
-      module.loading = Loading::kWorks;
+      module.loading = LoadResult::kWorks;
       return;
     }
     const std::optional<os::Finished> done = os::run(
@@ -64,11 +64,11 @@ class ModuleReader::Environment {
     const std::string_view rest = after(done->output, "\nloads:");
     module.error = rest.substr(0, rest.find('\n'));
     if (module.error.empty()) {
-      module.loading = Loading::kWorks;
+      module.loading = LoadResult::kWorks;
     } else if (contains(module.error, "undefined symbol")) {
-      module.loading = Loading::kLacksSymbol;
+      module.loading = LoadResult::kLacksSymbol;
     } else if (!starts_with(module.error, "libcuda.so")) {
-      module.loading = Loading::kLacksLibrary;
+      module.loading = LoadResult::kLacksLibrary;
     }
   }
 
@@ -155,7 +155,7 @@ BuiltModule ModuleReader::read(const session::Note& planned, const session::Note
     // A library for a C++ program's own libtorch is never imported.
     BuiltModule module = {built_for.empty() ? Libtorch() : read_libtorch(built_for)};
     if (!path.empty() && (built_for.empty() || module.torch.release))
-      module.loading = Loading::kWorks;
+      module.loading = LoadResult::kWorks;
     return module;
   }
   BuiltModule module = {environment->torch};

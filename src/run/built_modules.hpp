@@ -15,7 +15,7 @@
 namespace torch_arch_guard::run {
 
 struct BuiltModule {
-  enum class Loading : std::uint8_t {
+  enum class LoadResult : std::uint8_t {
     kWorks,
     kUnknown,       ///< the file is gone, as it is in a wheel now, or it needs the GPU driver
     kLacksLibrary,  ///< which the user's LD_LIBRARY_PATH may still supply
@@ -23,7 +23,7 @@ struct BuiltModule {
   };
 
   Libtorch torch;  ///< the one that it will be imported with; empty if that is unknown
-  Loading loading = Loading::kUnknown;
+  LoadResult loading = LoadResult::kUnknown;
   std::string error = {};  ///< the dynamic loader's
 };
 

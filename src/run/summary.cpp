@@ -12,7 +12,7 @@
 namespace torch_arch_guard::run {
 namespace {
 
-using Loading = BuiltModule::Loading;
+using LoadResult = BuiltModule::LoadResult;
 using session::Kind;
 using session::Note;
 
@@ -60,8 +60,8 @@ std::string import_failure(const Manifest& manifest, const BuiltModule& built, S
                      reinstall_flag(false), " for pip or ", reinstall_flag(true), " for uv."}));
     return "needs building again";
   }
-  if (built.loading == Loading::kWorks || built.loading == Loading::kUnknown) return "";
-  const bool lacks_symbol = built.loading == Loading::kLacksSymbol;
+  if (built.loading == LoadResult::kWorks || built.loading == LoadResult::kUnknown) return "";
+  const bool lacks_symbol = built.loading == LoadResult::kLacksSymbol;
   // A library that is no Python module may get its symbols from whatever loads it.
   is_broken = is_broken || (lacks_symbol && !manifest.no_import_hook);
   add_once(details, concat({printable(built.error), "\nFix: ",
@@ -80,7 +80,7 @@ std::string prospects(const Manifest& manifest, const Json& facts, const BuiltMo
   const Verdict verdict =
       judge(package, manifest.torch && built.torch.release ? &built.torch : nullptr, machine);
   if (verdict.problem == Problem::kNone) {
-    return concat({built.loading == Loading::kWorks ? "runs on " : "has code for ",
+    return concat({built.loading == LoadResult::kWorks ? "runs on " : "has code for ",
                    gpu_names(machine), machine.simulated ? " (simulated)" : ""});
   }
   const std::string where = facts["from_files"].is_true() ? "there" : "here";

@@ -145,16 +145,26 @@ def test_a_packager_can_forbid_fetching(checkout: Checkout) -> None:
     assert not checkout.sources.exists()
 
 
-@pytest.mark.parametrize("flaw", ["", "static", "no CLI11", "no link"])
-def test_system_libraries_serve_if_all_work(tmp_path: Path, flaw: str) -> None:
-    """With stand-ins for the libraries, in a prefix that the loader does not search."""
+@pytest.mark.parametrize(
+    "flaw, built",
+    [
+        ("", ""),
+        ("static", "cli11, libarchive, lz4, libzstd"),
+        ("no CLI11", "cli11"),
+        ("zstd", "libzstd"),
+    ],
+)
+def test_only_the_libraries_that_do_not_work_are_built(
+    tmp_path: Path, flaw: str, built: str
+) -> None:
+    """With fake libraries, in a prefix that the loader does not search."""
     prefix, project = tmp_path / "prefix", tmp_path / "project"
     for folder in (prefix / "include", prefix / "lib/cmake/CLI11", project / "static"):
         folder.mkdir(parents=True)
     for call in ("archive_version_details", "LZ4_versionNumber", "ZSTD_versionNumber"):
         name = call.partition("_")[0].lower()
         (prefix / f"include/{name}.h").write_text(f'extern "C" int {call}();\n')
-        code = "int other;" if flaw == "no link" else f"int {call}(void) {{ return 0; }}"
+        code = "int other;" if flaw == name else f"int {call}(void) {{ return 0; }}"
         library = ("-shared", "-fPIC", f"-Wl,-soname,lib{name}.so", "-o", f"lib{name}.so")
         run("cc", *library, "-xc", "-", input=code, cwd=prefix / "lib", check=True)
     config = prefix / "lib/cmake/CLI11/CLI11Config"
@@ -168,14 +178,14 @@ def test_system_libraries_serve_if_all_work(tmp_path: Path, flaw: str) -> None:
     )
     (project / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.24)\nproject(p CXX)\ninclude(dependencies.cmake)\n"
-        "if(TARGET tag::lz4)\nadd_executable(main main.cpp)\ninstall(TARGETS main)\n"
+        "if(NOT tag_missing)\nadd_executable(main main.cpp)\ninstall(TARGETS main)\n"
         "target_link_libraries(main tag::lz4 CLI11::CLI11)\nendif()\n"
     )
     options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DTORCH_ARCH_GUARD_STATIC={flaw == 'static'}"]
     options.append(f"-DCMAKE_DISABLE_FIND_PACKAGE_CLI11={flaw == 'no CLI11'}")
     build = tmp_path / "build"
     log = run(CMAKE, "-S", project, "-B", build, *options, check=True).stdout
-    assert ("zstd from source" if flaw else "Using the system's") in log
+    assert (f"Building from source: {built}\n" if flaw else "Using the system's") in log
     if not flaw:
         run(CMAKE, "--build", build, check=True)
         run(CMAKE, "--install", build, "--prefix", tmp_path / "installed", check=True)

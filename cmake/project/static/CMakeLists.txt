@@ -1,20 +1,28 @@
 # The command line's libraries, built from source with only what reading needs. A directory of its
 # own keeps their settings from the rest of the build. tools/wheel.py lists the files it reads.
 include(../fetch.cmake)
-tag_fetch_sources(bzip2 cli11 libarchive libzstd lz4 xz-utils zlib)
+if("libarchive" IN_LIST tag_missing)
+  list(APPEND tag_missing bzip2 xz-utils zlib)
+endif()
+tag_fetch_sources(${tag_missing})
 
 # Their licences ask for their notices beside the program.
-set(licenses share/torch-arch-guard/licenses)
-install(FILES "${bzip2_source}/LICENSE" DESTINATION ${licenses}/bzip2)
-install(FILES "${cli11_source}/LICENSE" DESTINATION ${licenses}/cli11)
-install(FILES "${libarchive_source}/COPYING" DESTINATION ${licenses}/libarchive)
-install(FILES "${libzstd_source}/LICENSE" DESTINATION ${licenses}/libzstd)
-install(FILES "${lz4_source}/lib/LICENSE" DESTINATION ${licenses}/lz4)
-install(FILES "${xz-utils_source}/COPYING" DESTINATION ${licenses}/xz-utils)
-install(FILES "${zlib_source}/README" DESTINATION ${licenses}/zlib)
+set(notice_of_bzip2 LICENSE)
+set(notice_of_cli11 LICENSE)
+set(notice_of_libarchive COPYING)
+set(notice_of_libzstd LICENSE)
+set(notice_of_lz4 lib/LICENSE)
+set(notice_of_xz-utils COPYING)
+set(notice_of_zlib README)
+foreach(package IN LISTS tag_missing)
+  set(notice "${${package}_source}/${notice_of_${package}}")
+  install(FILES "${notice}" DESTINATION share/torch-arch-guard/licenses/${package})
+endforeach()
 
-add_library(CLI11::CLI11 INTERFACE IMPORTED GLOBAL)
-target_include_directories(CLI11::CLI11 INTERFACE "${cli11_source}/include")
+if("cli11" IN_LIST tag_missing)
+  add_library(CLI11::CLI11 INTERFACE IMPORTED GLOBAL)
+  target_include_directories(CLI11::CLI11 INTERFACE "${cli11_source}/include")
+endif()
 
 # Defines tag::<name> from files of one folder, which also holds the headers.
 function(tag_add_c_library name folder)
@@ -23,13 +31,25 @@ function(tag_add_c_library name folder)
   add_library(tag_${name} STATIC EXCLUDE_FROM_ALL ${sources})
   target_include_directories(tag_${name} SYSTEM PUBLIC "${folder}")
   add_library(tag::${name} ALIAS tag_${name})
+  # The system's libarchive must go on calling the system's copy of this library, and not ours.
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT "libarchive" IN_LIST tag_missing)
+    target_link_options(tag_${name} INTERFACE LINKER:--exclude-libs,ALL)
+  endif()
 endfunction()
 
+if("lz4" IN_LIST tag_missing)
+  tag_add_c_library(lz4 "${lz4_source}/lib" lz4.c)
+endif()
+if("libzstd" IN_LIST tag_missing)
+  tag_add_c_library(zstd "${libzstd_source}/lib" common/*.c decompress/*.c)
+  target_compile_definitions(tag_zstd PRIVATE ZSTD_DISABLE_ASM)
+endif()
+if(NOT "libarchive" IN_LIST tag_missing)
+  return()
+endif()
+
 tag_add_c_library(bzip2 "${bzip2_source}" blocksort.c bzlib.c *compress.c *table.c huffman.c)
-tag_add_c_library(lz4 "${lz4_source}/lib" lz4.c)
 tag_add_c_library(zlib "${zlib_source}" adler32.c crc32.c inf*.c zutil.c)
-tag_add_c_library(zstd "${libzstd_source}/lib" common/*.c decompress/*.c)
-target_compile_definitions(tag_zstd PRIVATE ZSTD_DISABLE_ASM)
 if(APPLE)
   # An older zlib takes clang's TARGET_OS_MAC for classic Mac OS, and defines fdopen away.
   target_compile_definitions(tag_zlib PRIVATE fdopen=fdopen)
@@ -105,7 +125,11 @@ target_compile_definitions(
 target_compile_definitions(archive_static PRIVATE HAVE_LZMA_H=1 HAVE_LIBLZMA=1 LZMA_API_STATIC)
 target_include_directories(
   archive_static
-  PRIVATE "${bzip2_source}" "${zlib_source}" "${libzstd_source}/lib" "${lzma}/api"
+  PRIVATE
+    "${bzip2_source}"
+    "${zlib_source}"
+    "${lzma}/api"
+    "$<TARGET_PROPERTY:tag::zstd,INTERFACE_INCLUDE_DIRECTORIES>"
 )
 
 add_library(tag::archive INTERFACE IMPORTED GLOBAL)

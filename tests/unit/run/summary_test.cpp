@@ -8,7 +8,7 @@
 namespace torch_arch_guard::run {
 namespace {
 
-using Loading = BuiltModule::Loading;
+using LoadResult = BuiltModule::LoadResult;
 using session::Kind;
 using session::Note;
 using testing::Not;
@@ -26,7 +26,7 @@ Summary after_building(const BuiltModule& module, bool is_python_module = true) 
 Libtorch torch_of(const std::string& release) { return libtorch(release, "13.0", "8.0 9.0"); }
 
 TEST(RunSummary, OnlyAModuleThatIsKnownToLoadIsSaidToRun) {
-  const Summary works = after_building({torch_of("2.16.1"), Loading::kWorks});
+  const Summary works = after_building({torch_of("2.16.1"), LoadResult::kWorks});
   EXPECT_THAT(works.text, HasSubstr("ops: 8.6+PTX, runs on"));
   EXPECT_FALSE(works.is_broken);
   const Summary unknown = after_building({});
@@ -35,8 +35,9 @@ TEST(RunSummary, OnlyAModuleThatIsKnownToLoadIsSaidToRun) {
 }
 
 TEST(RunSummary, AModuleThatCannotBeImportedFailsTheCommand) {
-  const BuiltModule replaced = {torch_of("2.9.0"), Loading::kWorks};
-  const BuiltModule unlinked = {torch_of("2.16.0"), Loading::kLacksSymbol, "undefined symbol: f"};
+  const BuiltModule replaced = {torch_of("2.9.0"), LoadResult::kWorks};
+  const BuiltModule unlinked = {torch_of("2.16.0"), LoadResult::kLacksSymbol,
+                                "undefined symbol: f"};
   for (const BuiltModule& module : {replaced, unlinked}) {
     EXPECT_TRUE(after_building(module).is_broken);
     EXPECT_THAT(after_building(module).text, Not(HasSubstr("runs on")));
@@ -45,10 +46,11 @@ TEST(RunSummary, AModuleThatCannotBeImportedFailsTheCommand) {
 }
 
 TEST(RunSummary, WhatTheUserMayStillSupplyIsReportedButIsNoFailure) {
-  const Summary library = after_building({torch_of("2.16.0"), Loading::kLacksLibrary, "libx.so"});
+  const Summary library =
+      after_building({torch_of("2.16.0"), LoadResult::kLacksLibrary, "libx.so"});
   EXPECT_THAT(library.text, HasSubstr("cannot be imported\n      libx.so\n"));
   EXPECT_FALSE(library.is_broken);
-  const Summary part = after_building({torch_of("2.16.0"), Loading::kLacksSymbol, "f"}, false);
+  const Summary part = after_building({torch_of("2.16.0"), LoadResult::kLacksSymbol, "f"}, false);
   EXPECT_THAT(part.text, HasSubstr("cannot be loaded by itself"));
   EXPECT_FALSE(part.is_broken);
 }
