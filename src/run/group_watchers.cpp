@@ -91,7 +91,7 @@ void match_stops(pid_t supervisor, pid_t command, bool is_following) {
   for (signalfd_siginfo signal = {};;) {
     if (poll(inputs, 2, kPollMilliseconds) <= 0) {
       if (is_stopped(first_watcher)) kill(0, SIGSTOP);
-    } else if (inputs[0].revents != 0) {
+    } else if (inputs[1].revents == 0) {  // a last Ctrl-C is copied before this ends
       char byte = 0;
       if (read(farewell, &byte, 1) == 0) kill(0, SIGKILL);
       _exit(0);
@@ -139,10 +139,10 @@ GroupWatchers::GroupWatchers(pid_t command) : command_(command) {
 }
 
 GroupWatchers::~GroupWatchers() {
-  for (const pid_t watcher : {second_, first_}) {
-    if (watcher > 0 && kill(watcher, SIGKILL) == 0) waitpid(watcher, nullptr, 0);
+  close(socket_);  // both watchers then end
+  for (const pid_t watcher : {first_, second_}) {
+    if (watcher > 0 && kill(watcher, SIGCONT) == 0) waitpid(watcher, nullptr, 0);
   }
-  close(socket_);
   close(farewell_);
 }
 

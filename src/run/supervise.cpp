@@ -188,8 +188,10 @@ Ending supervise(const Strings& command, const Variables& variables) {
   const pid_t child = fork();
   if (child < 0) fail({"cannot start a process: ", std::strerror(errno)});
   if (child == 0) become(command, variables, inherited);
-  // The other end of a pipe must notice when the command closes it.
-  close_files_except(STDERR_FILENO);
+  // The other end of a pipe must notice when the command closes it. But in a shell's job, the next
+  // program must not see the end of its input before a Ctrl-C has been copied to it.
+  const bool is_job = getpgrp() == getpid() && (isatty(STDIN_FILENO) + isatty(STDERR_FILENO) > 0);
+  close_files_except(STDERR_FILENO, is_job ? STDOUT_FILENO : -1);
   return Supervisor(child).wait();
 }
 

@@ -15,7 +15,7 @@ struct Ending {
 };
 
 /// Runs the command with these variables set, and waits for it. From then on this process blocks
-/// all signals, and keeps none of the files that it inherited open except standard error.
+/// all signals, and closes the files that it inherited, apart from its own output.
 Ending supervise(const Strings& command, const Variables& variables);
 
 /// Ends this process in the same way.

@@ -13,6 +13,13 @@ import psutil
 CTRL_C, CTRL_Z = "\x03", "\x1a"
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 class Terminal:
     def __init__(self, folder, **variables):
         self.unread = ""
@@ -41,6 +48,14 @@ class Terminal:
     def command(self, line):
         self.type(line + "\n")
         return self.expect("prompt> ").removesuffix("prompt> ")
+
+    def suspend(self):
+        """The shell knows only of its own children. Until theirs stop, they may read its input."""
+        job = psutil.Process(self.shell).children(recursive=True)
+        self.type(CTRL_Z)
+        wait_until(
+            lambda: all(one.status() == "stopped" or one.name() == "signal-watcher" for one in job)
+        )
 
     def __enter__(self):
         return self

@@ -257,3 +257,24 @@ def test_a_wrapper_that_leads_nowhere_leaves_cuda_home_as_it_is(env, tmp_path):
     asked = "__import__('torch_arch_guard._helper')._helper.survey().home"
     assert call(env, asked, PYTORCH_NVCC=wrapper, CUDA_HOME=home)[0] == str(home)
     assert call(env, asked, PYTORCH_NVCC=wrapper)[0] == ""
+
+
+@pytest.mark.parametrize(
+    "call, step, names_driver",
+    [
+        ("_helper.survey()", "survey", True),
+        ("_helper.verify('a', 'b')", "verify", False),
+        ("session.ask('before')", "before", True),
+        ("session.ask('summary')", "summary", False),
+    ],
+)
+def test_a_timeout_is_blamed_on_the_driver_only_where_it_was_asked(call, step, names_driver):
+    code = f"""
+from torch_arch_guard import _helper
+from torch_arch_guard._run import session
+_helper._TIMEOUT = session._TIMEOUT = 0
+{call}
+"""
+    package = {"PYTHONPATH": str(PACKAGES)}
+    error = run(sys.executable, "-c", code, env=package).stderr.partition("ArchGuardError: ")[2]
+    assert f'step "{step}" did not finish' in error and ("nvidia-smi" in error) == names_driver

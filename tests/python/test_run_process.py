@@ -6,11 +6,11 @@ import pty
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
 from harness import CLI, cli, run
+from terminal import wait_until
 
 
 def python(code, *arguments, **options):
@@ -80,13 +80,6 @@ def test_a_signal_arrives_once(send, setup, number):
         process.stdout.readline()
         send(process.pid, number)
         assert process.wait(60) == 11
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def start_sleeper(*wrapper, tmp_path, **options):

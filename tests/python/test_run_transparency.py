@@ -247,7 +247,7 @@ def test_a_command_is_unchanged(name, index, tmp_path):
 
 ASKS = """
 import os, signal, sys
-signal.signal(signal.SIGINT, lambda *_: os._exit(7))
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 if "late" in sys.argv:
     os.setpgrp()
 while True:
@@ -263,7 +263,7 @@ def converse(prefix, command, folder):
         terminal.expect("ready\n")
         terminal.type("one\n")
         shown = [terminal.expect("ready\n")]
-        terminal.type(CTRL_Z)
+        terminal.suspend()
         shown.append("Stopped" in terminal.expect("prompt> "))
         shown.append(terminal.command("echo $?"))
         terminal.type("fg > /dev/null\ntwo\n")
@@ -286,7 +286,7 @@ def converse(prefix, command, folder):
 def test_an_interactive_program_is_unchanged(command, tmp_path):
     (tmp_path / "asks.py").write_text(ASKS)
     plain = converse("", command, tmp_path)
-    assert plain[:4] == ["got one True\nready\n", True, "148\n", "got two True\nready\n"]
+    assert plain == ["got one True\nready\n", True, "148\n", "got two True\nready\n", "130\n"]
     assert converse(f"{CLI} run --", command, tmp_path) == plain
 
 
@@ -299,6 +299,18 @@ def test_a_pager_after_a_command_with_its_own_group_can_read_the_terminal(tmp_pa
         terminal.expect("page\n")
         terminal.type("q\n")
         assert terminal.expect("prompt> ") == "key q\nprompt> "
+
+
+def test_ctrl_c_reaches_the_rest_of_the_pipeline(tmp_path):
+    command = "timeout 100 sh -c 'read line; echo $line; exec sleep 100'"
+    with Terminal(tmp_path) as terminal:
+        terminal.type(
+            f"{CLI} run -- {command} | (read line; echo $line; exec sleep 100)\nstarted\n"
+        )
+        terminal.expect("started\n")
+        terminal.type(CTRL_C)
+        terminal.expect("prompt> ")
+        assert terminal.command("echo $?") == "130\n"
 
 
 def test_a_shell_under_run_controls_its_own_jobs(tmp_path):
