@@ -18,16 +18,11 @@ if(WIN32 OR CMAKE_CROSSCOMPILING)
 endif()
 option(TORCH_ARCH_GUARD_STATIC "Build those libraries even if installed" ${static_by_default})
 option(BUILD_TESTING "Build the unit tests, the fake driver and the fuzzers" OFF)
-# Windows' headers define macros that would leak from one source into the next.
-set(unity_by_default ON)
-if(BUILD_TESTING OR WIN32)
-  set(unity_by_default OFF)
+# This is not cached, so that it follows BUILD_TESTING. Windows' headers define macros that would
+# leak from one source into the next.
+if(NOT DEFINED TORCH_ARCH_GUARD_UNITY AND NOT BUILD_TESTING AND NOT WIN32)
+  set(TORCH_ARCH_GUARD_UNITY ON)
 endif()
-option(
-  TORCH_ARCH_GUARD_UNITY
-  "Compile each directory as one file, to install quickly"
-  ${unity_by_default}
-)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)

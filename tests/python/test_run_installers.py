@@ -132,7 +132,7 @@ def test_the_build_sees_the_torch_that_uv_installs_beside(environments, command,
     assignments = variables.replace("=active", f"={environments}/active").split()
     start = ("env", "-uVIRTUAL_ENV", "-uCONDA_PREFIX", *assignments, CLI, "run", "--", UV)
     done = run(*start, *command.split(), cwd=environments)
-    assert f"sees {environments / chosen}/lib/" in done.stderr, done.stderr
+    assert f"sees {environments / chosen}/lib/" in " ".join(done.stderr.split())  # uv wraps lines
 
 
 def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):

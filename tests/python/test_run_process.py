@@ -88,6 +88,7 @@ def start_sleeper(*wrapper, tmp_path, **options):
     env = {**os.environ, "TMPDIR": str(tmp_path)}
     process = psutil.Popen(command, stdout=subprocess.PIPE, env=env, **options)
     sleeper = psutil.Process(int(process.stdout.readline()))
+    wait_until(lambda: len(process.children()) >= 2)  # the command, and the first watcher
     if wrapper:  # a second watcher joins the new process group
         group = os.getpgid(sleeper.pid)
         wait_until(lambda: sum(os.getpgid(one.pid) == group for one in process.children()) == 2)
