@@ -93,7 +93,8 @@ def test_install(name, tmp_path):
     user = User(tmp_path / "env")
     if project.needs:
         user.add(*project.needs)
-    env = simulated("RTX 5090")
+    # uv would otherwise reuse the wheel that an earlier run of this test built.
+    env = simulated("RTX 5090", UV_CACHE_DIR=str(tmp_path / "uv"))
     words = ("--no-binary", name, f"{name}=={project.version}")
     start, used = time.monotonic(), processor_time()
     done = user.run(*user.install_command(project.installer, *words), env=env, timeout=7200)
