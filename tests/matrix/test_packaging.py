@@ -20,7 +20,7 @@ TORCH = ("torch==2.16.0", "cuda-toolkit[nvcc,cccl,crt,nvvm]", "numpy")
 BUILD_TOOLS = ("scikit-build-core", "cmake", "ninja", "pytest")
 GT_730 = 'TORCH_ARCH_GUARD_GPUS="GT 730"'
 RTX_5090 = 'TORCH_ARCH_GUARD_GPUS="RTX 5090"'
-NO_SYSTEM_LIBRARIES = "CMAKE_DISABLE_FIND_PACKAGE_CLI11=ON"
+NO_SYSTEM_LIBRARIES = "TORCH_ARCH_GUARD_STATIC=ON"
 
 
 @pytest.fixture(scope="module")
