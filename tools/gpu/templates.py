@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import sys
 
@@ -24,9 +25,11 @@ def _check_template(part: Part, rig: Rig, name: str, *options: str) -> None:
     built = rig.attempt(rig.python, "-m", "pip", *install, env=env)
     part.check(f"`{title}` builds", built.returncode == 0, built.stdout + built.stderr)
     if built.returncode == 0:
-        expected = "3 passed in" if rig.is_real else "2 passed, 1 skipped in"
+        expected = "3 passed" if rig.is_real else "2 passed, 1 skipped"
         last, output = rig.pytest(site, project / "tests")
-        part.check(f"`{title}` passes its tests: {last}", last.startswith(expected), output)
+        # A warning from torch or pytest is no failure.
+        passed = re.match(rf"{expected}(, \d+ warnings?)? in", last) is not None
+        part.check(f"`{title}` passes its tests: {last}", passed, output)
 
 
 def check_templates(part: Part, rig: Rig) -> None:
