@@ -13,7 +13,7 @@ namespace torch_arch_guard::compile {
 ///   --project=DIR       the top of the sources
 ///   --cuda-sources=N    how many nvcc may run at once
 ///   --fast=VALUE        TORCH_ARCH_GUARD_FAST when the build was set up: a change builds anew
-///   --legacy=DIR        the stand-ins for what torch has removed; a low -std= is raised too,
+///   --legacy=DIR        the shims for what torch has removed; a low -std= is raised too,
 ///                       for a source that includes torch's headers and fails with it
 ///   --if-needed         only sources that need those stand-ins get them
 ///   --runtime           the source is the runtime's

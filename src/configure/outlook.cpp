@@ -93,13 +93,13 @@ void describe_outcome(const Caller& caller, const Machine& machine, const Toolki
                       const Plan& plan, Outlook& outlook) {
   const auto dotted = [](Arch arch) { return to_string(arch); };
   const auto digits = [](Arch arch) { return decimal(arch.number); };
-  outlook.simulates_gpus = user_named_gpus(caller.environment, machine);
   if (plan.only_for_these_gpus && (plan.rule == Rule::kDetected || plan.keeps)) {
     for (const Arch gpu : machine.capabilities()) outlook.gpus.push_back(dotted(gpu));
     outlook.simulates_gpus = machine.simulated || machine.from_files;
     outlook.gpus_are_here = !outlook.simulates_gpus;
   } else {
     outlook.gpus = capabilities_of(plan.images, dotted);
+    outlook.simulates_gpus = user_named_gpus(caller.environment, machine);
   }
   outlook.is_for_elsewhere =
       caller.archs.is_for_elsewhere && !machine.from_files && winning_wish(caller.archs) == nullptr;

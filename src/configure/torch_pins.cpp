@@ -30,7 +30,7 @@ namespace fs = std::filesystem;
 
 // The real environment is locked until the build ends, so the dry run gets one that shows the same
 // packages.
-std::string make_twin(const PythonEnvironment& python, const std::string& folder) {
+void make_twin(const PythonEnvironment& python, const std::string& folder) {
   std::error_code ignored;
   fs::create_directories(os::to_path(folder + "/bin"), ignored);
   for (const char* name : {"/lib", "/pyvenv.cfg"}) {
@@ -39,7 +39,6 @@ std::string make_twin(const PythonEnvironment& python, const std::string& folder
   }
   fs::create_symlink(os::to_path(real_path(python.executable)), os::to_path(folder + "/bin/python"),
                      ignored);
-  return folder;
 }
 
 // Copies those of the command's options that are named here.
@@ -51,8 +50,7 @@ Strings copied(const UvCommand& command, Pieces flags, Pieces options) {
   for (const std::string_view option : options) {
     for (const std::string& value : command.values_of({option})) {
       // uv has emptied a pipe by now, as that of `-c <(...)`.
-      if (!UvCommand{"", 0, {value}}.reads_pipe())
-        words.insert(words.end(), {std::string(option), value});
+      if (!names_pipe(value)) words.insert(words.end(), {std::string(option), value});
     }
   }
   return words;

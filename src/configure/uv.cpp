@@ -21,10 +21,6 @@ std::string variable_of(const RunningUv& uv, std::string_view name) {
   return "";
 }
 
-std::string resolved(const std::string& path, const std::string& base) {
-  return starts_with(path, "/") ? path : concat({base, "/", path});
-}
-
 std::string python_in(const std::string& environment) {
   const std::string python = environment + "/bin/python";
   return os::is_program(python) ? python : "";

@@ -145,7 +145,7 @@ class ProjectReader {
     word = replaced(word, "${CMAKE_CURRENT_LIST_DIR}", folder_of(file));
     word = replaced(word, "${CMAKE_CURRENT_SOURCE_DIR}", source);
     word = replaced(replaced(word, "${CMAKE_SOURCE_DIR}", top_), "${PROJECT_SOURCE_DIR}", top_);
-    return starts_with(word, "/") ? word : concat({source, "/", word});
+    return resolved(word, source);
   }
 
   std::string top_;

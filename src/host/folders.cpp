@@ -30,6 +30,10 @@ std::string folder_of(const std::string& path) {
   return os::to_text(os::to_path(path).parent_path());
 }
 
+std::string resolved(const std::string& path, const std::string& base) {
+  return starts_with(path, "/") ? path : concat({base, "/", path});
+}
+
 std::string real_path(const std::string& path) {
   std::error_code error;
   const fs::path real = fs::weakly_canonical(os::to_path(path), error);

@@ -12,6 +12,8 @@ namespace torch_arch_guard {
 Strings entries_of(const std::string& folder, std::string_view prefix = "");
 std::string name_of(const std::string& path);
 std::string folder_of(const std::string& path);
+/// `path` if it starts with a slash, and otherwise that path below `base`. No I/O.
+std::string resolved(const std::string& path, const std::string& base);
 /// With links resolved, as far as the path exists.
 std::string real_path(const std::string& path);
 /// The file that a shell would run for this word; empty if there is none.

@@ -35,7 +35,7 @@ bool starts_users_command(const std::string& previous, const std::string& word) 
 
 void add_lines_of(const std::string& file, const std::string& folder, int depth, Strings& lines) {
   constexpr int kDeepest = 5;
-  const std::string path = starts_with(file, "/") ? file : concat({folder, "/", file});
+  const std::string path = resolved(file, folder);
   const std::string text = read_text(path);
   for (std::string_view line : split(text, "\r\n")) {
     line = trim(line.substr(0, line.find_first_of("#\\")));
@@ -61,13 +61,15 @@ bool UvCommand::names_torch() const {
   });
 }
 
+bool names_pipe(const std::string& word) {
+  std::error_code ignored;
+  const std::string path = word.substr(word.find('=') + 1);
+  return path == "-" || contains(word, "/dev/fd/") || contains(word, "/dev/stdin") ||
+         contains(word, "/proc/self/") || std::filesystem::is_fifo(os::to_path(path), ignored);
+}
+
 bool UvCommand::reads_pipe() const {
-  return std::any_of(arguments.begin(), arguments.end(), [](const std::string& word) {
-    std::error_code ignored;
-    const std::string path = word.substr(word.find('=') + 1);
-    return path == "-" || contains(word, "/dev/fd/") || contains(word, "/dev/stdin") ||
-           contains(word, "/proc/self/") || std::filesystem::is_fifo(os::to_path(path), ignored);
-  });
+  return std::any_of(arguments.begin(), arguments.end(), names_pipe);
 }
 
 Strings UvCommand::requirements(const std::string& folder) const {

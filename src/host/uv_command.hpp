@@ -33,6 +33,9 @@ struct UvCommand {
 /// Empty unless the program, which is `argv[start]`, is uv.
 std::optional<UvCommand> parse_uv_command(const Strings& argv, std::size_t start = 0);
 
+/// Whether an argument, or the value in `--option=value`, names a pipe or standard input.
+bool names_pipe(const std::string& word);
+
 /// Whether a requirement, such as "torch>=2", is for torch.
 bool is_for_torch(std::string_view requirement);
 

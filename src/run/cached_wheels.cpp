@@ -10,6 +10,7 @@
 #include "host/strings.hpp"
 #include "host/uv_command.hpp"
 #include "plan/spec.hpp"
+#include "run/summary.hpp"
 #include "run/target_machine.hpp"
 #include "runtime/binary/source.hpp"
 #include "runtime/support/os.hpp"
@@ -81,7 +82,7 @@ std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const W
     if (cannot_load || verdict.severity == Severity::kError) {
       const std::string text = cannot_load ? link->message : message(verdict);
       return CachedWheel{is_cached ? name : "", true,
-                         concat({start, ". ", text.substr(0, text.find("\nFix: ")), fix})};
+                         concat({start, ". ", without_fix(text), fix})};
     }
     const std::string& list = wishes.arch.empty() ? wishes.users_list : wishes.arch;
     const bool fits =

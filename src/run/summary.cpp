@@ -84,8 +84,7 @@ std::string prospects(const Manifest& manifest, const Json& facts, const BuiltMo
                    gpu_names(machine), machine.simulated ? " (simulated)" : ""});
   }
   const std::string where = facts["from_files"].is_true() ? "there" : "here";
-  const std::string text = message(verdict);
-  add_once(details, text.substr(0, text.find("\nFix: ")));
+  add_once(details, without_fix(message(verdict)));
   if (verdict.problem == Problem::kJit) return concat({"runs ", where, " through JIT"});
   if (verdict.problem == Problem::kSomeGpusUnserved) return "runs on only some GPUs " + where;
   return concat({verdict.severity == Severity::kError ? "does not" : "may not", " run ", where});
@@ -119,6 +118,10 @@ Strings describe_modules(const std::vector<const Module*>& modules, const ReadMo
 }
 
 }  // namespace
+
+std::string without_fix(const std::string& message) {
+  return message.substr(0, message.find("\nFix: "));
+}
 
 Summary summarise(const std::vector<Note>& notes, bool failed, const ReadModule& read) {
   std::map<std::string, Module> modules;

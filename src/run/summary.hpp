@@ -18,6 +18,9 @@ struct Summary {
   bool is_broken = false;  ///< a module that was built surely cannot be imported
 };
 
+/// A message up to its fix, for a caller that has a better one.
+std::string without_fix(const std::string& message);
+
 /// What was built, and the first error. `failed` says that the command did.
 Summary summarise(const std::vector<session::Note>& notes, bool failed, const ReadModule& read);
 

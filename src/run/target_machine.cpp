@@ -5,6 +5,7 @@
 #include "host/torch_settings.hpp"
 #include "machine_files/machine_file.hpp"
 #include "plan/spec.hpp"
+#include "run/summary.hpp"
 #include "runtime/machine/deadline.hpp"
 #include "runtime/machine/probe.hpp"
 #include "runtime/verdict/message.hpp"
@@ -44,8 +45,7 @@ std::string warn_of_new_torch(const Distribution& distribution, const Wishes& wi
   }
   const Verdict verdict = judge(torch, setup.machine);
   if (verdict.problem == Problem::kNone || verdict.problem == Problem::kJit) return "";
-  const std::string text = message(verdict);
-  return concat({start, ". ", text.substr(0, text.find("\nFix: ")),
+  return concat({start, ". ", without_fix(message(verdict)),
                  "\nFix: ", fix_commands(choose_remedy(verdict), setup, {})});
 }
 
