@@ -36,7 +36,7 @@ function(torch_arch_guard_add_extension name)
   _tag_fits_in_list(fits "${torch}")
   if(NOT fits)
     _tag_fail(
-      "torch is in ${torch}, and CMake cannot list paths with an unmatched bracket.\nFix: rename that folder, or reach it through a link."
+      "torch is in ${torch}, and CMake cannot list paths with an unmatched bracket.\nFix: rename that directory, or reach it through a link."
     )
   endif()
   _tag_read_stable_abi(stable)

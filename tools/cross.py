@@ -45,9 +45,9 @@ class Target:
         ]
 
     def build_product(self, *options: str) -> Path:
-        """Builds the product with its unit tests and fake driver, and returns the build folder."""
-        folder = environment.WORK / f"{self.system}-{self.processor}".lower()
-        return _build_product(folder, *self.options(), *options)
+        """Builds the product with its unit tests and fake driver, and returns the build directory."""
+        directory = environment.WORK / f"{self.system}-{self.processor}".lower()
+        return _build_product(directory, *self.options(), *options)
 
 
 @dataclass(frozen=True)
@@ -60,17 +60,17 @@ class ZigTarget:
     flags: tuple[str, ...] = ()
 
     @property
-    def folder(self) -> Path:
+    def directory(self) -> Path:
         return environment.WORK / self.triple
 
     def compiler(self, name: str = "c++") -> Path:
         # Unless told otherwise, zig adds debug information and UBSan to unoptimised code.
         flags = ("-target", self.triple, "-g0", "-fno-sanitize=undefined", *self.flags)
-        return _zig_program(self.folder, name, *flags)
+        return _zig_program(self.directory, name, *flags)
 
     def lint_flags(self) -> list[str]:
         """What clang-tidy needs to read a source as zig does."""
-        output = str(self.folder / "dry_run.o")  # which zig creates all the same
+        output = str(self.directory / "dry_run.o")  # which zig creates all the same
         dry_run = shlex.join([str(self.compiler()), "-###", "-c", "src/cli/main.cpp", "-o", output])
         words = shlex.split(run("sh", "-c", f"{dry_run} 2>&1", capture=True).split('"-cc1"')[1])
         flags = [
@@ -85,15 +85,15 @@ class ZigTarget:
         return flags
 
     def build_product(self, *options: str) -> Path:
-        """Builds the product with its unit tests, and returns the build folder."""
+        """Builds the product with its unit tests, and returns the build directory."""
         return _build_product(
-            self.folder,
+            self.directory,
             f"-DCMAKE_SYSTEM_NAME={self.system}",
             f"-DCMAKE_SYSTEM_PROCESSOR={self.processor}",
             f"-DCMAKE_C_COMPILER={self.compiler('cc')}",
             f"-DCMAKE_CXX_COMPILER={self.compiler()}",
-            f"-DCMAKE_AR={_zig_program(self.folder, 'ar')}",
-            f"-DCMAKE_RANLIB={_zig_program(self.folder, 'ranlib')}",
+            f"-DCMAKE_AR={_zig_program(self.directory, 'ar')}",
+            f"-DCMAKE_RANLIB={_zig_program(self.directory, 'ranlib')}",
             # CMake insists on one for macOS, but uses it only on shared libraries.
             f"-DCMAKE_INSTALL_NAME_TOOL={shutil.which('false')}",
             # zig has a cache of its own.
@@ -108,31 +108,31 @@ class ZigTarget:
         )
 
 
-def _zig_folder() -> Path:
+def _zig_directory() -> Path:
     return next(toolchains.venv("zig", _ZIG).glob("lib/python3*/site-packages/ziglang"))
 
 
-def _zig_program(folder: Path, command: str, *flags: str) -> Path:
+def _zig_program(directory: Path, command: str, *flags: str) -> Path:
     """CMake wants each tool as a program of its own."""
     cache = shlex.quote(str(toolchains.TOOLCHAINS / "zig/cache"))
-    words = shlex.join([str(_zig_folder() / "zig"), command, *flags])
-    folder.mkdir(parents=True, exist_ok=True)
-    script = folder / f"zig-{command}"
+    words = shlex.join([str(_zig_directory() / "zig"), command, *flags])
+    directory.mkdir(parents=True, exist_ok=True)
+    script = directory / f"zig-{command}"
     variables = f"ZIG_GLOBAL_CACHE_DIR={cache} ZIG_LOCAL_CACHE_DIR={cache}"
     script.write_text(f'#!/bin/sh\n{variables} exec {words} "$@"\n')
     script.chmod(0o755)
     return script
 
 
-def _build_product(folder: Path, *options: str) -> Path:
+def _build_product(directory: Path, *options: str) -> Path:
     environment.configure_product(
-        folder,
+        directory,
         "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON",
         f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={CACHE / 'sources'}",
         *options,
     )
-    run("cmake", "--build", folder)
-    return folder
+    run("cmake", "--build", directory)
+    return directory
 
 
 WINDOWS = Target(
@@ -160,6 +160,6 @@ def windows_lint_flags() -> list[str]:
     if not shutil.which(compiler):
         raise StepError(f"linting for Windows needs {compiler}: apt install {WINDOWS.packages}")
     own = Path(run(compiler, "-print-file-name=include", capture=True).strip())
-    folders = [own / "c++", own / "c++/x86_64-w64-mingw32"]
+    directories = [own / "c++", own / "c++/x86_64-w64-mingw32"]
     flags = ["--target=x86_64-w64-mingw32", "-std=c++17", "-Isrc", "-Isrc/include"]
-    return flags + [f"-isystem{folder}" for folder in folders]
+    return flags + [f"-isystem{directory}" for directory in directories]

@@ -1,6 +1,6 @@
 """Unpacks Debian packages without root and without touching the system's apt.
 
-CMake runs `python3 -m tools.debian FOLDER PACKAGE...` for sources that it could not download.
+CMake runs `python3 -m tools.debian DIRECTORY PACKAGE...` for sources that it could not download.
 """
 
 from __future__ import annotations
@@ -55,11 +55,11 @@ def unpack_sources(packages: Sequence[str], work: Path, root: Path) -> None:
 
 
 if __name__ == "__main__":
-    folder, *names = sys.argv[1:]
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    directory, *names = sys.argv[1:]
+    Path(directory).mkdir(parents=True, exist_ok=True)
     # On the same file system, so that each package appears whole or not at all.
-    with tempfile.TemporaryDirectory(dir=folder) as downloads:
+    with tempfile.TemporaryDirectory(dir=directory) as downloads:
         try:
-            unpack_sources(names, Path(downloads), Path(folder))
+            unpack_sources(names, Path(downloads), Path(directory))
         except StepError as error:
             sys.exit(str(error))

@@ -15,7 +15,7 @@ from tools.toolchains import pip_install
 
 VENV = CACHE / "venv"
 PYTHON = VENV / "bin/python"
-# One per checkout, since CMake ties a build folder to its sources.
+# One per checkout, since CMake ties a build directory to its sources.
 WORK = CACHE / "work" / hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:12]
 BUILD = WORK / "build"
 PREFIX = WORK / "prefix"
@@ -58,9 +58,9 @@ def install(title: str, *packages: str) -> None:
     _prepend_path(VENV / "bin")
 
 
-def _prepend_path(folder: Path) -> None:
-    if str(folder) not in os.environ["PATH"].split(os.pathsep):
-        os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
+def _prepend_path(directory: Path) -> None:
+    if str(directory) not in os.environ["PATH"].split(os.pathsep):
+        os.environ["PATH"] = f"{directory}{os.pathsep}{os.environ['PATH']}"
 
 
 def site_packages() -> Path:
@@ -97,14 +97,16 @@ def set_up(testing: bool) -> None:
             os.environ.setdefault(f"CMAKE_{language}_COMPILER_LAUNCHER", "ccache")
 
 
-def configure(source: Path, folder: Path, *options: str, env: dict[str, str] | None = None) -> None:
-    run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *options, env=env)
+def configure(
+    source: Path, directory: Path, *options: str, env: dict[str, str] | None = None
+) -> None:
+    run("cmake", "-S", source, "-B", directory, "-G", "Ninja", *options, env=env)
 
 
-def configure_product(folder: Path = BUILD, *options: str) -> None:
+def configure_product(directory: Path = BUILD, *options: str) -> None:
     configure(
         ROOT,
-        folder,
+        directory,
         "-DBUILD_TESTING=ON",
         "-DTORCH_ARCH_GUARD_CLI=ON",
         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
@@ -127,11 +129,11 @@ def build_example() -> Path:
     """Builds examples/mmdet_ops for the GPUs here, else for 8.6. Returns its PYTHONPATH."""
     archs = " ".join(real_gpus()) or "8.6"
     step("Building examples/mmdet_ops")
-    folder = WORK / "example"
+    directory = WORK / "example"
     options = [f"-DCMAKE_PREFIX_PATH={PREFIX}", f"-DPython_EXECUTABLE={PYTHON}"]
-    configure(ROOT / "examples/mmdet_ops", folder, *options, f"-DTORCH_CUDA_ARCH_LIST={archs}")
-    run("cmake", "--build", folder)
-    return folder
+    configure(ROOT / "examples/mmdet_ops", directory, *options, f"-DTORCH_CUDA_ARCH_LIST={archs}")
+    run("cmake", "--build", directory)
+    return directory
 
 
 @functools.lru_cache(maxsize=None)

@@ -13,19 +13,19 @@ from tools import environment
 from tools.environment import PYTHON, WORK
 from tools.shell import ROOT, StepError, run, step
 
-_FOLDER = WORK / "fuzz"
+_DIRECTORY = WORK / "fuzz"
 _FLAGS = "-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined"
 _FLAGS += " -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
 
 
 def _fuzz(target: str, seeds: list[str], seconds: str) -> str:
-    corpus = _FOLDER / "corpus" / target
+    corpus = _DIRECTORY / "corpus" / target
     corpus.mkdir(parents=True, exist_ok=True)
     for seed in seeds:
         shutil.copy(seed, corpus)
-    log = _FOLDER / f"{target}.log"
-    fuzzer = _FOLDER / "build/tests/fuzz/libfuzzer"
-    options = ["-timeout=120", f"-artifact_prefix={_FOLDER}/{target}-"]
+    log = _DIRECTORY / f"{target}.log"
+    fuzzer = _DIRECTORY / "build/tests/fuzz/libfuzzer"
+    options = ["-timeout=120", f"-artifact_prefix={_DIRECTORY}/{target}-"]
     # libFuzzer's own limit is on the clock, which runs on while other programs have the cores.
     limited = ["sh", "-c", 'ulimit -c 0 && ulimit -S -t "$0" && exec "$@"', seconds]
     with log.open("wb") as output:
@@ -45,12 +45,12 @@ def main(arguments: list[str]) -> None:
     environment.set_up(testing=True)
     step("Building the fuzzers and their seeds")
     options = ["-DCMAKE_CXX_COMPILER=clang++", "-DCMAKE_BUILD_TYPE=Fuzz"]
-    environment.configure_product(_FOLDER / "build", *options, f"-DCMAKE_CXX_FLAGS={_FLAGS}")
-    run("cmake", "--build", _FOLDER / "build", "--target", "libfuzzer")
-    shutil.rmtree(_FOLDER / "seeds", ignore_errors=True)
-    (_FOLDER / "seeds").mkdir()
+    environment.configure_product(_DIRECTORY / "build", *options, f"-DCMAKE_CXX_FLAGS={_FLAGS}")
+    run("cmake", "--build", _DIRECTORY / "build", "--target", "libfuzzer")
+    shutil.rmtree(_DIRECTORY / "seeds", ignore_errors=True)
+    (_DIRECTORY / "seeds").mkdir()
     seeds = json.loads(
-        run(PYTHON, ROOT / "tests/python/samples.py", _FOLDER / "seeds", capture=True)
+        run(PYTHON, ROOT / "tests/python/samples.py", _DIRECTORY / "seeds", capture=True)
     )
 
     targets = arguments[1:] or list(seeds)

@@ -17,7 +17,7 @@ from tools.shell import ROOT, StepError, run
 _CHECK = "misc-include-cleaner"
 _SEARCHED = (ROOT / "src", ROOT / "src/include", ROOT / "tests/unit")
 _INCLUDE = re.compile(r'(?m)^\s*#\s*include\s*["<](.+?)[">]')
-# Only the standard library's headers have neither a folder nor an extension.
+# Only the standard library's headers have neither a directory nor an extension.
 _WANTED = re.compile(
     r'no header providing "(?P<name>.+?)".*?FileOffset: +(?P<offset>\d+)'
     r".*?#include <(?P<header>[a-z_]+)>",
@@ -43,7 +43,7 @@ def _reached(file: Path) -> set[str]:
     for one in files:
         for name in _includes(one):
             names.add(name)
-            places = (folder / name for folder in (one.parent, *_SEARCHED))
+            places = (directory / name for directory in (one.parent, *_SEARCHED))
             own = next((place for place in places if place.is_file()), None)
             if own and own not in files:
                 files.append(own)
@@ -67,8 +67,8 @@ def _missing(source: str, exported: str) -> list[str]:
 def tidy(source: str, flags: list[str], other_checks: bool = True) -> list[str]:
     """The missing includes of a file, and what else clang-tidy finds in the same pass."""
     problems = []
-    with tempfile.TemporaryDirectory() as folder:
-        exported = Path(folder, "fixes.yaml")
+    with tempfile.TemporaryDirectory() as directory:
+        exported = Path(directory, "fixes.yaml")
         options = [
             f"--config-file={ROOT / '.clang-tidy'}",
             f"--checks={'' if other_checks else '-*,'}{_CHECK}",

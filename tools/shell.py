@@ -55,17 +55,17 @@ def run(
     return done.stdout or ""
 
 
-def is_cached(folder: Path, recipe: str) -> bool:
+def is_cached(directory: Path, recipe: str) -> bool:
     """Whether `cached` has filled this directory by the same `recipe`."""
-    stamp = folder / _STAMP
+    stamp = directory / _STAMP
     return stamp.is_file() and stamp.read_text() == recipe
 
 
-def cached(folder: Path, recipe: str, make: Callable[[Path], None]) -> Path:
-    """Calls `make(folder)` unless it has already finished there with the same `recipe`."""
-    if not is_cached(folder, recipe):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        make(folder)
-        (folder / _STAMP).write_text(recipe)
-    return folder
+def cached(directory: Path, recipe: str, make: Callable[[Path], None]) -> Path:
+    """Calls `make(directory)` unless it has already finished there with the same `recipe`."""
+    if not is_cached(directory, recipe):
+        shutil.rmtree(directory, ignore_errors=True)
+        directory.parent.mkdir(parents=True, exist_ok=True)
+        make(directory)
+        (directory / _STAMP).write_text(recipe)
+    return directory

@@ -21,7 +21,7 @@ from tools.shell import CACHE, ROOT, StepError, run
 from tools.torch_builds import PYPI, fetched, numbers, platforms, remembered
 
 Table = Dict[Tuple[int, int], List[str]]
-DATA = ROOT / "src/data"
+DATA = ROOT / "src/common/tables"
 _FIRST_STABLE_MINOR = 9
 _C_HEADERS = ("torch/csrc/stable/c", "torch/csrc/inductor/aoti_torch")
 _LIBRARIES = "lib/libtorch*.so"
@@ -39,7 +39,9 @@ def python_symbols() -> Table:
 def torch_symbols_in(torch: Path) -> set[str]:
     """The C functions that the torch package in this directory offers to extensions."""
     headers = [
-        path for folder in _C_HEADERS for path in (torch / "include" / folder).rglob("*shim*.h")
+        path
+        for directory in _C_HEADERS
+        for path in (torch / "include" / directory).rglob("*shim*.h")
     ]
     declared = {path: set(_FUNCTION.findall(path.read_text())) for path in headers}
     listing = run("nm", "--dynamic", "--defined-only", *torch.glob(_LIBRARIES), capture=True)

@@ -10,8 +10,8 @@ _PARALLEL = ("-n", "auto", "--maxprocesses=4")
 
 
 def _pytest(arguments: list[str], env: dict[str, str]) -> None:
-    folders = [f"--basetemp={WORK / 'tmp'}", "-o", f"cache_dir={WORK / 'pytest'}"]
-    run(PYTHON, "-m", "pytest", *folders, *arguments, env=env)
+    directories = [f"--basetemp={WORK / 'tmp'}", "-o", f"cache_dir={WORK / 'pytest'}"]
+    run(PYTHON, "-m", "pytest", *directories, *arguments, env=env)
 
 
 def main(arguments: list[str]) -> None:
@@ -26,6 +26,8 @@ def main(arguments: list[str]) -> None:
         # Tests of one file share builds, so they stay in one process.
         _pytest(arguments or [*_PARALLEL, "--dist=loadfile", "tests/python"], {})
     if chosen_example or not arguments:
-        folder = environment.build_example()
+        directory = environment.build_example()
         step("The example's tests")
-        _pytest(arguments or [*_PARALLEL, "examples/mmdet_ops/tests"], {"PYTHONPATH": str(folder)})
+        _pytest(
+            arguments or [*_PARALLEL, "examples/mmdet_ops/tests"], {"PYTHONPATH": str(directory)}
+        )

@@ -39,22 +39,22 @@ def pip_install(python: Path, *packages: str) -> None:
 
 
 def venv(name: str, *packages: str) -> Path:
-    def make(folder: Path) -> None:
+    def make(directory: Path) -> None:
         step(f"Installing {' '.join(packages)} from PyPI")
-        run(sys.executable, "-m", "venv", folder)
-        pip_install(folder / "bin/python", "--quiet", "--no-compile", *packages)
+        run(sys.executable, "-m", "venv", directory)
+        pip_install(directory / "bin/python", "--quiet", "--no-compile", *packages)
 
     return cached(TOOLCHAINS / name, " ".join(packages), make)
 
 
 def conda(name: str, *packages: str, cuda: str = "") -> Path:
-    def make(folder: Path) -> None:
+    def make(directory: Path) -> None:
         step(f"Installing {' '.join(packages)} from conda-forge")
-        with tempfile.TemporaryDirectory(dir=folder.parent) as downloads:
+        with tempfile.TemporaryDirectory(dir=directory.parent) as downloads:
             # Without a GPU, conda only offers CUDA builds when told which driver to assume.
             env = {"CONDA_OVERRIDE_CUDA": cuda, "MAMBA_ROOT_PREFIX": downloads}
             create = ("micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge")
-            run(*create, "-p", folder, *packages, env=env)
+            run(*create, "-p", directory, *packages, env=env)
 
     return cached(TOOLCHAINS / name, " ".join(packages), make)
 
@@ -62,11 +62,11 @@ def conda(name: str, *packages: str, cuda: str = "") -> Path:
 def wheel(requirement: str, python: str = "3.11", *platforms: str) -> Path:
     """Downloads one wheel, which need not fit this machine."""
 
-    def make(folder: Path) -> None:
+    def make(directory: Path) -> None:
         step(f"Downloading {requirement}")
         options = ["--no-deps", "--no-cache-dir", "--only-binary=:all:", "--python-version", python]
         options += [f"--platform={platform}" for platform in platforms]
-        run(sys.executable, "-m", "pip", "download", "-q", *options, "-d", folder, requirement)
+        run(sys.executable, "-m", "pip", "download", "-q", *options, "-d", directory, requirement)
 
     name = "-".join(("wheel", requirement.replace("==", "-"), *platforms))
     return next(cached(TOOLCHAINS / name, requirement + python, make).glob("*.whl"))
@@ -75,24 +75,24 @@ def wheel(requirement: str, python: str = "3.11", *platforms: str) -> Path:
 def sources(requirement: str) -> Path:
     """Unpacks a source distribution. Its setup.py runs, so this Python must have torch."""
 
-    def make(folder: Path) -> None:
+    def make(directory: Path) -> None:
         step(f"Downloading the sources of {requirement}")
         options = ["--no-deps", "--no-cache-dir", "--no-binary=:all:", "--no-build-isolation"]
-        run(sys.executable, "-m", "pip", "download", "-q", *options, "-d", folder, requirement)
-        run("tar", "-xf", next(folder.glob("*.tar.gz")), "--strip-components=1", cwd=folder)
+        run(sys.executable, "-m", "pip", "download", "-q", *options, "-d", directory, requirement)
+        run("tar", "-xf", next(directory.glob("*.tar.gz")), "--strip-components=1", cwd=directory)
 
     return cached(TOOLCHAINS / f"sources-{requirement.replace('==', '-')}", requirement, make)
 
 
-def unpack_sdist(name: str, version: str, folder: Path) -> None:
+def unpack_sdist(name: str, version: str, directory: Path) -> None:
     """Fetches a source distribution as it is: pip would run its setup.py, and check its name."""
     index = f"https://pypi.org/simple/{name}/"
     with urllib.request.urlopen(index) as page:
         links = re.findall(r'href="([^"#]+)', page.read().decode())
     link = next(one for one in links if one.endswith(f"-{version}.tar.gz"))
-    folder.mkdir(parents=True)
+    directory.mkdir(parents=True)
     archive, _ = urllib.request.urlretrieve(urllib.parse.urljoin(index, link))
-    run("tar", "-xf", archive, "--strip-components=1", "--no-same-owner", cwd=folder)
+    run("tar", "-xf", archive, "--strip-components=1", "--no-same-owner", cwd=directory)
     urllib.request.urlcleanup()
 
 
@@ -111,9 +111,9 @@ def nvcc_12_4() -> Path:
 def nvcc_11_8() -> Path:
     """The last toolkit for sm_35 and sm_37, rearranged from Debian's layout into NVIDIA's."""
 
-    def make(folder: Path) -> None:
+    def make(directory: Path) -> None:
         step("Unpacking CUDA 11.8 from Debian's non-free packages (870 MB)")
-        with tempfile.TemporaryDirectory(dir=folder.parent) as work:
+        with tempfile.TemporaryDirectory(dir=directory.parent) as work:
             debian.unpack_non_free(_DEBIAN_PACKAGES, Path(work), Path(work))
             usr = Path(work) / "usr"
             private = usr / "lib/nvidia-cuda-toolkit"
@@ -132,9 +132,9 @@ def nvcc_11_8() -> Path:
                 ".": [usr / "include"],
             }
             for place, paths in layout.items():
-                (folder / place).mkdir(parents=True, exist_ok=True)
+                (directory / place).mkdir(parents=True, exist_ok=True)
                 for path in paths:
-                    shutil.move(path, folder / place / path.name)
-        (folder / "bin/nvcc.profile").write_text(_NVCC_PROFILE)
+                    shutil.move(path, directory / place / path.name)
+        (directory / "bin/nvcc.profile").write_text(_NVCC_PROFILE)
 
     return cached(TOOLCHAINS / "nvcc-11.8", " ".join(_DEBIAN_PACKAGES), make)

@@ -1,4 +1,4 @@
-"""Regenerates the src/data/*_read.inc tables from the real builds on PyPI and conda-forge.
+"""Regenerates the src/common/tables/*_read.inc tables from the real builds on PyPI and conda-forge.
 
     TORCH_ARCH_GUARD_CLI=build/torch-arch-guard python -m tools.torch_builds
 
@@ -89,10 +89,10 @@ Facts = dict[str, Any]
 
 
 def remembered(name: str, find: Callable[[], Any]) -> Any:
-    def make(folder: Path) -> None:
+    def make(directory: Path) -> None:
         facts = find()
-        folder.mkdir()
-        (folder / "facts.json").write_text(json.dumps(facts))
+        directory.mkdir()
+        (directory / "facts.json").write_text(json.dumps(facts))
 
     return json.loads(
         (cached(CACHE / "torch-builds" / name, name, make) / "facts.json").read_text()
@@ -104,12 +104,12 @@ def fetched(fetch: Callable[[], Path]) -> Iterator[Path]:
     """Deletes the download afterwards, unless the cache had it before."""
     before = set(TOOLCHAINS.glob("*"))
     path = fetch()
-    folder = path if path.is_dir() else path.parent
+    directory = path if path.is_dir() else path.parent
     try:
         yield path
     finally:
-        if folder not in before:
-            shutil.rmtree(folder)
+        if directory not in before:
+            shutil.rmtree(directory)
 
 
 def ask(*arguments: str | Path) -> Any:
@@ -324,11 +324,11 @@ def main() -> None:
     rows = [pypi_row(*release, "x86_64") for release in PYPI]
     rows += [pypi_row(*release, "aarch64") for release in PYPI_ARM]
     rows += [conda_row(*release) for release in CONDA_FORGE]
-    header = HEADER.format("torch builds", "ReadRow in src/advise/torch_builds.cpp")
-    (ROOT / "src/data/torch_builds_read.inc").write_text(header + "".join(rows))
-    header = HEADER.format("Extensions on PyPI", "WheelRow in src/advise/published_wheels.cpp")
+    header = HEADER.format("torch builds", "ReadRow in src/cli/advice/torch_builds.cpp")
+    (ROOT / "src/common/tables/torch_builds_read.inc").write_text(header + "".join(rows))
+    header = HEADER.format("Extensions on PyPI", "WheelRow in src/cli/advice/published_wheels.cpp")
     rows = [xformers_row(version) for version in XFORMERS]
-    (ROOT / "src/data/wheels_read.inc").write_text(header + "".join(rows))
+    (ROOT / "src/common/tables/wheels_read.inc").write_text(header + "".join(rows))
 
 
 if __name__ == "__main__":

@@ -50,30 +50,30 @@ def _fatbin() -> bytes:
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry)) + entry
 
 
-def try_commands(program: Path, folder: Path) -> None:
+def try_commands(program: Path, directory: Path) -> None:
     def cli(*arguments: str, status: int = 0) -> str:
-        return _output(program, *arguments, status=status, cwd=folder)
+        return _output(program, *arguments, status=status, cwd=directory)
 
     package = Path(cli("--cmake-dir").strip())
     _expect((package / "TorchArchGuardConfig.cmake").is_file(), package)
 
-    with zipfile.ZipFile(folder / "ops.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+    with zipfile.ZipFile(directory / "ops.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
         wheel.writestr(_MEMBER, _fatbin())
     (file,) = json.loads(cli("inspect", "ops.whl", "--json"))["files"]
     _expect(list(file["ptx"]) == ["compute_86"] and "显卡" in file["path"], file)
     cli("check", "ops.whl", "--gpu", "RTX 3090")
     cli("check", "ops.whl", "--gpu", "T4", status=1)
-    with tarfile.open(folder / "ops.tar.xz", "w:xz") as archive:
-        archive.add(folder / "ops.whl", "ops.whl")
+    with tarfile.open(directory / "ops.tar.xz", "w:xz") as archive:
+        archive.add(directory / "ops.whl", "ops.whl")
     cli("check", "ops.tar.xz", "--gpu", "T4", status=1)
 
     advice = json.loads(cli("advise", "--gpu", "GTX 1080", "--cpu", "x86_64", "--json"))
     _expect(advice["choices"][0]["gpus"] == ["6.1"], advice)
-    (folder / "report.txt").write_text(_REPORT, encoding="utf-16")
+    (directory / "report.txt").write_text(_REPORT, encoding="utf-16")
     report = json.loads(cli("doctor", "--report", "report.txt", "--json", status=1))
     _expect(report["findings"][0]["id"] == "torch-no-code", report)
     cli("init", "my_ops")
-    _expect((folder / "my_ops/CMakeLists.txt").is_file(), "init wrote no project")
+    _expect((directory / "my_ops/CMakeLists.txt").is_file(), "init wrote no project")
     cli("run", "--", sys.executable, "-c", "raise SystemExit(7)", status=7)
 
     if sys.platform == "darwin":
@@ -86,20 +86,20 @@ def try_commands(program: Path, folder: Path) -> None:
 
 
 def try_linking(program: Path) -> None:
-    """It must look for no library in a folder of the machine that built it."""
+    """It must look for no library in a directory of the machine that built it."""
     if sys.platform == "linux":
         text = _output("readelf", "-d", program)
         _expect("(NEEDED)" in text and not re.search(r"\((RPATH|RUNPATH)\)", text), text)
     elif sys.platform == "darwin":
         text = _output("otool", "-l", program)
-        folders = set(re.findall(r"(?m)^ +name (.*)/.* \(offset", text))
-        _expect(folders == {"/usr/lib"} and "LC_RPATH" not in text, text)
+        directories = set(re.findall(r"(?m)^ +name (.*)/.* \(offset", text))
+        _expect(directories == {"/usr/lib"} and "LC_RPATH" not in text, text)
 
 
-def _program(folder: Path, name: str) -> Path:
-    found = shutil.which(name, path=folder)
+def _program(directory: Path, name: str) -> Path:
+    found = shutil.which(name, path=directory)
     if found is None:
-        sys.exit(f"{folder} lacks {name}")
+        sys.exit(f"{directory} lacks {name}")
     return Path(found)
 
 
@@ -114,8 +114,8 @@ def main(arguments: list[str]) -> None:
         prefix, scripts = Path(spec.origin).parent, Path(sysconfig.get_path("scripts"))
     try_linking(_program(prefix / "bin", _NAME))
     try_linking(_program(prefix / "libexec" / _NAME, f"{_NAME}-configure"))
-    with tempfile.TemporaryDirectory() as folder:
-        try_commands(_program(scripts, _NAME), Path(folder))
+    with tempfile.TemporaryDirectory() as directory:
+        try_commands(_program(scripts, _NAME), Path(directory))
     if not arguments:
         code = "import torch_arch_guard as t; print(t.check(archs='8.6', gpus='3.5')[0].status)"
         answer = _output(sys.executable, "-c", code)

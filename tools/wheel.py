@@ -29,7 +29,7 @@ _CARRIED = {
 }
 
 
-def carry_libraries(folder: Path, cmake: Path) -> None:
+def carry_libraries(directory: Path, cmake: Path) -> None:
     """Fetches them afresh, so that a release never has what an older pin left in a cache."""
     with tempfile.TemporaryDirectory() as fetched:
         options = [f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={fetched}"]
@@ -38,17 +38,17 @@ def carry_libraries(folder: Path, cmake: Path) -> None:
         for package, patterns in _CARRIED.items():
             for pattern in patterns.split():
                 for path in Path(fetched, package).glob(pattern):
-                    copy = folder / path.relative_to(fetched)
+                    copy = directory / path.relative_to(fetched)
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copy(path, copy)
 
 
-def build_sdist(folder: Path) -> Path:
-    """Writes the source distribution, with the libraries' sources, into an empty `folder`."""
+def build_sdist(directory: Path) -> Path:
+    """Writes the source distribution, with the libraries' sources, into an empty `directory`."""
     tools = toolchains.venv("wheel-tools", *_TOOLS) / "bin"
     step("Building the source distribution")
-    run(tools / "python", "-m", "build", "--sdist", "--outdir", folder, ROOT)
-    (sdist,) = folder.glob("*.tar.gz")
+    run(tools / "python", "-m", "build", "--sdist", "--outdir", directory, ROOT)
+    (sdist,) = directory.glob("*.tar.gz")
     with tempfile.TemporaryDirectory() as unpacked:
         run("tar", "-xf", sdist, "-C", unpacked)
         (tree,) = Path(unpacked).iterdir()
@@ -58,8 +58,8 @@ def build_sdist(folder: Path) -> Path:
     return sdist
 
 
-def build(folder: Path) -> tuple[Path, Path]:
-    """Writes the source distribution and the wheel into `folder`, and returns them."""
+def build(directory: Path) -> tuple[Path, Path]:
+    """Writes the source distribution and the wheel into `directory`, and returns them."""
     cpu = platform.machine()
     subdir = "linux-64" if cpu == "x86_64" else f"linux-{cpu}"
     # conda-forge's compilers link against an old glibc, as a manylinux container would.
@@ -74,7 +74,7 @@ def build(folder: Path) -> tuple[Path, Path]:
     shutil.rmtree(unrepaired, ignore_errors=True)
     sdist = build_sdist(unrepaired)
     step("Building the wheel from it")
-    # conda's specs file gives every program an RPATH to the compilers' folder. GCC's own do not.
+    # conda's specs file gives every program an RPATH to the compilers' directory. GCC's own do not.
     specs = unrepaired / "gcc.specs"
     specs.write_text(run(env["CXX"], "-dumpspecs", capture=True))
     env["LDFLAGS"] = shlex.quote(f"-specs={specs}")
@@ -85,13 +85,13 @@ def build(folder: Path) -> tuple[Path, Path]:
     tag = f"manylinux_{_GLIBC.replace('.', '_')}_{cpu}"
     (wheel,) = unrepaired.glob("*.whl")
     run(tools / "auditwheel", "repair", "--plat", tag, "-w", unrepaired / "out", wheel, env=env)
-    folder.mkdir(parents=True, exist_ok=True)
+    directory.mkdir(parents=True, exist_ok=True)
     (wheel,) = unrepaired.glob("out/*.whl")
-    return Path(shutil.copy(sdist, folder)), Path(shutil.copy(wheel, folder))
+    return Path(shutil.copy(sdist, directory)), Path(shutil.copy(wheel, directory))
 
 
 def main(arguments: list[str]) -> None:
     if len(arguments) > 1 or sys.platform != "linux":
-        raise StepError("this takes at most a folder, and runs on Linux")
+        raise StepError("this takes at most a directory, and runs on Linux")
     for path in build(Path(arguments[0] if arguments else ROOT / "dist").absolute()):
         print(path)

@@ -96,7 +96,7 @@ function(_tag_add_sources target sources)
 endfunction()
 
 function(_tag_add_generated_sources target)
-  _tag_work_folder(work)
+  _tag_work_directory(work)
   foreach(name IN LISTS reply_generated)
     set(file "${work}/${target}/${name}")
     set_property(TARGET ${target} APPEND PROPERTY SOURCES "${file}")

@@ -34,18 +34,18 @@ function(_tag_torch_library out root name)
   endif()
 endfunction()
 
-# Returns the folder that holds torch's lib and include, or nothing. Importing torch would take
+# Returns the directory that holds torch's lib and include, or nothing. Importing torch would take
 # seconds, so Python is only asked where it is.
 function(_tag_find_torch out)
   _tag_find_python(python)
-  set(folders "")
+  set(directories "")
   set(from_python "")
   if(python AND NOT CMAKE_CROSSCOMPILING)
     set(
       script
       [[
 import importlib.util, os, sys
-sys.path = [folder for folder in sys.path if folder]
+sys.path = [directory for directory in sys.path if directory]
 torch = importlib.util.find_spec("torch")
 where = list(torch.submodule_search_locations or []) if torch else []
 answer = "\ntorch:" + ";".join(where[:1]) + "\nsites:" + ";".join(sys.path) + "\n"
@@ -61,10 +61,10 @@ sys.stdout.buffer.write(os.fsencode(answer.replace(os.sep, "/")))
     )
     if(answer MATCHES "\ntorch:([^\n]*)\nsites:([^\n]*)")
       set(from_python "${CMAKE_MATCH_1}")
-      set(folders "${CMAKE_MATCH_2}")
+      set(directories "${CMAKE_MATCH_2}")
     endif()
   endif()
-  set_property(GLOBAL PROPERTY _TAG_SITES "${folders}")
+  set_property(GLOBAL PROPERTY _TAG_SITES "${directories}")
 
   cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST from_environment)
   _tag_hide_brackets(places "${CMAKE_PREFIX_PATH}")
@@ -83,7 +83,7 @@ sys.stdout.buffer.write(os.fsencode(answer.replace(os.sep, "/")))
   endforeach()
   foreach(place IN LISTS places)
     _tag_show_brackets(place "${place}")
-    # People give the root, torch.utils.cmake_prefix_path or the folder of TorchConfig.cmake.
+    # People give the root, torch.utils.cmake_prefix_path or the directory of TorchConfig.cmake.
     foreach(way . ../.. ../../.. torch)
       get_filename_component(root "${place}/${way}" ABSOLUTE)
       _tag_torch_library(c10 "${root}" c10)
@@ -100,7 +100,7 @@ sys.stdout.buffer.write(os.fsencode(answer.replace(os.sep, "/")))
     _tag_note(notice "${CMAKE_SOURCE_DIR} is built as it would be without run, which finds no shared libtorch in ${named}")
   elseif(named)
     _tag_fail(
-      "Torch_DIR is \"${named}\", but there is no torch there.\nFix: give the share/cmake/Torch folder of a torch, or unset it (-UTorch_DIR)."
+      "Torch_DIR is \"${named}\", but there is no torch there.\nFix: give the share/cmake/Torch directory of a torch, or unset it (-UTorch_DIR)."
     )
   endif()
   set(${out} "" PARENT_SCOPE)

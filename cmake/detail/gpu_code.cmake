@@ -12,7 +12,7 @@ function(_tag_targets_below out directory)
   set(${out} "${targets}" PARENT_SCOPE)
 endfunction()
 
-# Whether the project's files show one of the traits of src/host/cmake_project.hpp.
+# Whether the project's files show one of the traits of src/common/run_session/cmake_project.hpp.
 function(_tag_project_has out trait)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   execute_process(COMMAND "${helper}" project "${CMAKE_SOURCE_DIR}" OUTPUT_VARIABLE traits)

@@ -16,7 +16,7 @@ function(_tag_say_each key values)
   endif()
 endfunction()
 
-function(_tag_work_folder out)
+function(_tag_work_directory out)
   set(${out} "${CMAKE_BINARY_DIR}/CMakeFiles/TorchArchGuard" PARENT_SCOPE)
 endfunction()
 
@@ -41,7 +41,7 @@ function(_tag_ask out subject command)
   _tag_say(torch "${torch}")
   _tag_say_each(site "${sites}")
   _tag_show_brackets(request "${request}")
-  _tag_work_folder(work)
+  _tag_work_directory(work)
   file(WRITE "${work}/request.txt" "${request}")
   execute_process(
     COMMAND "${helper}" ${command} "${work}/request.txt" "${work}/reply.cmake"

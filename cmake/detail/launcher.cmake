@@ -5,7 +5,7 @@ function(_tag_prepend_launcher target language)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   _tag_fits_in_list(fits "${helper}")
   if(NOT fits) # the launcher is a list
-    _tag_work_folder(work)
+    _tag_work_directory(work)
     file(COPY "${helper}" DESTINATION "${work}")
     cmake_path(GET helper FILENAME name)
     set(helper "${work}/${name}")
@@ -16,7 +16,7 @@ function(_tag_prepend_launcher target language)
 endfunction()
 
 function(_tag_can_speed_up out target)
-  _tag_work_folder(work)
+  _tag_work_directory(work)
   _tag_fits_in_list(can "${work}")
   # That kind of launcher would come before ours, and take ours for the compiler.
   get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
@@ -29,7 +29,7 @@ function(_tag_can_speed_up out target)
   set(${out} ${can} PARENT_SCOPE)
 endfunction()
 
-# src/compile/launcher.hpp describes the options. ARGN has more of them. The sources count as
+# src/helper/launcher/launcher.hpp describes the options. ARGN has more of them. The sources count as
 # those of `owner`.
 function(_tag_speed_up target owner)
   _tag_can_speed_up(can ${target})
@@ -38,9 +38,9 @@ function(_tag_speed_up target owner)
     return()
   endif()
   set_property(TARGET ${target} PROPERTY _TAG_LAUNCHED ON)
-  _tag_work_folder(work)
+  _tag_work_directory(work)
   get_property(torch GLOBAL PROPERTY _TAG_TORCH)
-  set(options "--folder=${work}/${owner}" "--fast=$ENV{TORCH_ARCH_GUARD_FAST}" ${ARGN})
+  set(options "--directory=${work}/${owner}" "--fast=$ENV{TORCH_ARCH_GUARD_FAST}" ${ARGN})
   foreach(option "--torch=${torch}" "--project=${CMAKE_SOURCE_DIR}")
     _tag_fits_in_list(fits "${option}")
     if(fits)
@@ -82,7 +82,7 @@ function(_tag_build_fast target)
   _tag_can_speed_up(can ${target})
   if(can)
     get_property(helper GLOBAL PROPERTY _TAG_HELPER)
-    _tag_work_folder(work)
+    _tag_work_directory(work)
     set_property(TARGET ${target} PROPERTY _TAG_FAST ON)
     add_custom_command(
       TARGET ${target}

@@ -53,7 +53,7 @@ function(_tag_say_targets_archs target)
       set(own "")
     endif()
   endif()
-  if(NOT own) # see cmake/run/prepare.cmake
+  if(NOT own) # see cmake/intercept/prepare.cmake
     get_property(own GLOBAL PROPERTY _TAG_PROJECTS_ARCHITECTURES)
   endif()
   if(own)

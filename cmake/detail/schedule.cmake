@@ -45,7 +45,7 @@ function(_tag_guard target)
   get_property(type TARGET ${target} PROPERTY TYPE)
   if(NOT type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
     get_property(helper GLOBAL PROPERTY _TAG_HELPER)
-    _tag_work_folder(work)
+    _tag_work_directory(work)
     add_custom_command(
       TARGET ${target}
       POST_BUILD

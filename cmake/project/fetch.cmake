@@ -1,5 +1,5 @@
 # Gets third-party sources: those on disk, else the pinned releases, else apt's. As a script:
-#   cmake -DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<folder> "-DPACKAGES=lz4;zlib" -P fetch.cmake
+#   cmake -DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<directory> "-DPACKAGES=lz4;zlib" -P fetch.cmake
 cmake_policy(VERSION 3.24...4.1)
 include("${CMAKE_CURRENT_LIST_DIR}/releases.cmake")
 
@@ -7,11 +7,11 @@ set(
   TORCH_ARCH_GUARD_LIBRARY_SOURCES
   "${CMAKE_BINARY_DIR}/sources"
   CACHE PATH
-  "Holds third-party sources, each in a folder named as Debian's source package"
+  "Holds third-party sources, each in a directory named as Debian's source package"
 )
 
-# Unpacks the tarball as `folder`, which appears whole or not at all.
-function(tag_unpack_release tarball folder url expected)
+# Unpacks the tarball as `directory`, which appears whole or not at all.
+function(tag_unpack_release tarball directory url expected)
   file(SHA256 "${tarball}" actual)
   if(NOT actual STREQUAL expected)
     file(REMOVE "${tarball}")
@@ -22,15 +22,15 @@ function(tag_unpack_release tarball folder url expected)
       "  expected SHA-256 ${expected}\n"
       "  actual SHA-256   ${actual}\n"
       "Fix: check for a proxy that alters downloads, or unpack a copy that you trust as\n"
-      "  ${folder}"
+      "  ${directory}"
     )
   endif()
-  file(REMOVE_RECURSE "${folder}.part")
-  file(ARCHIVE_EXTRACT INPUT "${tarball}" DESTINATION "${folder}.part")
-  string(REGEX REPLACE "[[*?]" "[\\0]" literal "${folder}.part")
+  file(REMOVE_RECURSE "${directory}.part")
+  file(ARCHIVE_EXTRACT INPUT "${tarball}" DESTINATION "${directory}.part")
+  string(REGEX REPLACE "[[*?]" "[\\0]" literal "${directory}.part")
   file(GLOB top "${literal}/*")
-  file(RENAME "${top}" "${folder}")
-  file(REMOVE_RECURSE "${folder}.part" "${tarball}")
+  file(RENAME "${top}" "${directory}")
+  file(REMOVE_RECURSE "${directory}.part" "${tarball}")
 endfunction()
 
 function(tag_download_releases root)
@@ -87,7 +87,7 @@ endmacro()
 # Sets <package>_source for each package of releases.cmake that is named.
 function(tag_fetch_sources)
   cmake_path(ABSOLUTE_PATH TORCH_ARCH_GUARD_LIBRARY_SOURCES OUTPUT_VARIABLE root)
-  # Only the source distribution has this folder.
+  # Only the source distribution has this directory.
   cmake_path(SET carried NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../third_party")
   tag_locate_sources(${ARGN})
   if(NOT FETCHCONTENT_FULLY_DISCONNECTED)
@@ -106,7 +106,7 @@ function(tag_fetch_sources)
     message(
       FATAL_ERROR
       "Some third-party sources are not on disk, and were not fetched.\n"
-      "Fix: unpack these in a folder, and pass -DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<folder>:\n"
+      "Fix: unpack these in a directory, and pass -DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<directory>:\n"
       "${table}"
       "Or install the development packages of CLI11, libarchive, LZ4 and zstd (for the tests, "
       "GoogleMock), with -DTORCH_ARCH_GUARD_STATIC=OFF. Or leave out the command line, with "

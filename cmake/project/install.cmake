@@ -26,14 +26,17 @@ install(
   FILES_MATCHING
   PATTERN "*.cmake"
   PATTERN project EXCLUDE
+  PATTERN intercept EXCLUDE
 )
-install(PROGRAMS cmake/run/bin/cmake DESTINATION ${package}/run/bin)
+# Build directories that were configured under `run` refer to these files by this path.
+install(DIRECTORY cmake/intercept/ DESTINATION ${package}/run PATTERN bin EXCLUDE)
+install(PROGRAMS cmake/intercept/bin/cmake DESTINATION ${package}/run/bin)
 install(DIRECTORY src/include/ DESTINATION ${include})
 install(DIRECTORY src/runtime DESTINATION ${sources})
-cmake_path(GET helper PARENT_PATH helper_folder)
-install(TARGETS torch-arch-guard-configure DESTINATION ${helper_folder})
+cmake_path(GET helper PARENT_PATH helper_directory)
+install(TARGETS torch-arch-guard-configure DESTINATION ${helper_directory})
 
-_tag_write_unity("${PROJECT_BINARY_DIR}/runtime.cpp" "runtime/*")
+_tag_write_runtime("${PROJECT_BINARY_DIR}/runtime.cpp")
 install(FILES "${PROJECT_BINARY_DIR}/runtime.cpp" DESTINATION ${sources})
 
 if(TORCH_ARCH_GUARD_CLI)

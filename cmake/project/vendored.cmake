@@ -1,7 +1,7 @@
 # Under add_subdirectory() or FetchContent: builds the helper now, and lets the parent's
 # find_package(TorchArchGuard) use this source tree. Nothing else is added to the parent.
 include(CMakePackageConfigHelpers)
-include("${PROJECT_SOURCE_DIR}/cmake/project/folders.cmake")
+include("${PROJECT_SOURCE_DIR}/cmake/project/directories.cmake")
 
 function(_tag_compile_helper helper root)
   if(MSVC)
@@ -47,22 +47,14 @@ function(_tag_compile_helper helper root)
 endfunction()
 
 function(_tag_build_helper helper)
-  set(
-    folders
-    runtime/support
-    runtime/arch
-    runtime/binary
-    runtime/package
-    runtime/machine
-    runtime/verdict
-  )
-  if(CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux")
-    list(APPEND folders lean compile)
-  endif()
-  _tag_write_unity("${helper}.cpp" ${folders} symbols host machine_files plan configure)
+  set(patterns "runtime/*/*.*" "common/*/*.*" "helper/*/*.*" "helper/*.*")
+  _tag_find_sources(inputs ${CMAKE_HOST_SYSTEM_NAME} ${patterns})
+  list(FILTER inputs EXCLUDE REGEX "^runtime/hook/") # That directory is for modules alone.
+  set(sources "${inputs}")
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  _tag_write_unity("${helper}.cpp" ${sources})
 
   set(root "${PROJECT_SOURCE_DIR}/src")
-  _tag_find_sources(inputs "*/*.*" "runtime/*/*.*")
   set(stale OFF)
   foreach(input IN LISTS inputs)
     if("${root}/${input}" IS_NEWER_THAN "${helper}")
@@ -86,7 +78,7 @@ set_property(GLOBAL PROPERTY _TAG_HELPER "${helper}")
 set_property(GLOBAL PROPERTY _TAG_SOURCES "${PROJECT_SOURCE_DIR}/src")
 set_property(GLOBAL PROPERTY _TAG_INCLUDE "${PROJECT_SOURCE_DIR}/src/include")
 set_property(GLOBAL PROPERTY _TAG_RUNTIME "${PROJECT_BINARY_DIR}/runtime.cpp")
-_tag_write_unity("${PROJECT_BINARY_DIR}/runtime.cpp" "runtime/*")
+_tag_write_runtime("${PROJECT_BINARY_DIR}/runtime.cpp")
 
 set(redirect "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/torcharchguard-config")
 file(WRITE "${redirect}.cmake" "include([==[${PROJECT_SOURCE_DIR}/cmake/detail/setup.cmake]==])\n")

@@ -23,7 +23,7 @@ target_include_directories(_ext PRIVATE csrc)
 # at::parallel_for is inline, and needs this flag to use threads. The OpenMP runtime is torch's.
 target_compile_options(_ext PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fopenmp>)
 
-# The build folder holds the whole package, so PYTHONPATH=<build folder> can import it.
+# The build directory holds the whole package, so PYTHONPATH=<build directory> can import it.
 set_target_properties(_ext PROPERTIES LIBRARY_OUTPUT_DIRECTORY mmdet_ops)
 file(
   GLOB python_files

@@ -6,9 +6,9 @@
 #include <functional>
 #include <utility>
 
-#include "cli/commands.hpp"
-#include "cli/output.hpp"
-#include "host/process.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/commands/output.hpp"
+#include "common/util/process.hpp"
 #include "runtime/support/json.hpp"
 
 namespace torch_arch_guard::cli {
@@ -20,7 +20,7 @@ class CommandLine {
     app_.allow_windows_style_options(false);  // a path may start with a slash there too
     app_.set_version_flag("--version", "torch-arch-guard " TORCH_ARCH_GUARD_VERSION);
     app_.add_flag_callback(
-        "--cmake-dir", [this] { action_ = run_cmake_dir; }, "Print the CMake package's folder");
+        "--cmake-dir", [this] { action_ = run_cmake_dir; }, "Print the CMake package's directory");
     app_.footer(
         "Examples:\n"
         "  torch-arch-guard run -- pip install .\n"
@@ -110,7 +110,8 @@ class CommandLine {
   }
 
   void add_inputs(CLI::App& sub, Inputs& inputs) {
-    sub.add_option("inputs", inputs.paths, "Libraries, wheels, conda packages, archives or folders")
+    sub.add_option("inputs", inputs.paths,
+                   "Libraries, wheels, conda packages, archives or directories")
         ->type_name("FILE");
     add_repeatable(sub, "--package", inputs.packages, "NAME", "An installed Python package");
     add_python(sub, inputs.python);
@@ -237,7 +238,7 @@ class CommandLine {
   }
 
   void add_init() {
-    CLI::App& sub = command("init", "Write a new extension project in the folder NAME",
+    CLI::App& sub = command("init", "Write a new extension project in the directory NAME",
                             "  torch-arch-guard init my_ops\n"
                             "  torch-arch-guard init my_ops --stable-abi",
                             [this] { return run_init(init_, style_); });

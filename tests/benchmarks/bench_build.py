@@ -15,7 +15,7 @@ from pathlib import Path
 import build_cases as cases
 import psutil
 from harness import PREFIX, cli, fake_driver, run
-from lean_project import machine_code
+from pruning_project import machine_code
 from setup_projects import PACKAGE
 
 NVCC = Path(shutil.which("nvcc"))
@@ -35,8 +35,8 @@ def resident(process):
 
 
 class Build:
-    def __init__(self, name, folder, commands, archs):
-        self.name, self.folder, self.commands = name, folder, commands
+    def __init__(self, name, directory, commands, archs):
+        self.name, self.directory, self.commands = name, directory, commands
         unwanted = re.compile("CMAKE_|CCACHE_|MAX_JOBS|TORCH_")
         self.env = {key: value for key, value in os.environ.items() if not unwanted.match(key)}
         self.env.update(
@@ -46,17 +46,19 @@ class Build:
             FORCE_ONLY_CUDA="1",  # torch-scatter's and torch-cluster's switch
             TORCH_CUDA_ARCH_LIST=archs,
             TORCH_NO_COMPILER_WRAPPER="1",
-            TORCH_EXTENSIONS_DIR=str(folder / "extensions"),
-            TORCH_ARCH_GUARD_CACHE=str(folder / "cache"),
+            TORCH_EXTENSIONS_DIR=str(directory / "extensions"),
+            TORCH_ARCH_GUARD_CACHE=str(directory / "cache"),
         )
 
     def measure(self):
         """CPU seconds, wall seconds, and the most megabytes that all its processes held at once."""
         cpu, peak, start = 0, 0, time.perf_counter()
-        log = self.folder / "log"
+        log = self.directory / "log"
         with log.open("w") as out:
             for command in self.commands:
-                top = psutil.Popen(command, cwd=self.folder, env=self.env, stdout=out, stderr=out)
+                top = psutil.Popen(
+                    command, cwd=self.directory, env=self.env, stdout=out, stderr=out
+                )
                 while not (ended := os.wait4(top.pid, os.WNOHANG))[0]:
                     peak = max(peak, sum(map(resident, [top, *top.children(recursive=True)])))
                     time.sleep(0.1)
@@ -68,30 +70,30 @@ class Build:
     def ways(self):
         counts = {}
         for count, way in re.findall(
-            r"(\d+) sources? ([^;\n]+)", (self.folder / "log").read_text()
+            r"(\d+) sources? ([^;\n]+)", (self.directory / "log").read_text()
         ):
             counts[way] = counts.get(way, 0) + int(count)
         return "; ".join(f"{count} {way}" for way, count in counts.items())
 
     def kernels(self):
         found = {}
-        for path in self.folder.rglob("*.so"):
+        for path in self.directory.rglob("*.so"):
             with tempfile.TemporaryDirectory() as scratch:
                 found.update(machine_code(path, Path(scratch, "cubins")))
         return found
 
     def results(self, check):
         code = f"import torch\ntorch.manual_seed(1)\n{check}\nprint([r.tolist() for r in results])"
-        return run(sys.executable, "-c", code, cwd=self.folder, check=True).stdout
+        return run(sys.executable, "-c", code, cwd=self.directory, check=True).stdout
 
 
 def prepare(work, write, commands, archs="8.6", cmake=False):
     kinds = {"torch": commands, "ours": commands, **({"ours, CMake": CMAKE} if cmake else {})}
     builds = [Build(name, work / str(n), kinds[name], archs) for n, name in enumerate(kinds)]
     for build in builds:
-        write(build.folder)
+        write(build.directory)
         if build.name != "torch":
-            cases.change_the_import(build.folder)
+            cases.change_the_import(build.directory)
     return builds
 
 
@@ -119,7 +121,7 @@ def two_files(work):
     builds = prepare(work, cases.copy_of(cases.TWO_FILES), SETUP, cmake=True)
     compare("Two files", builds, cases.CHECK_TWO_FILES)
     for build in builds:
-        cases.edit_the_kernel(build.folder)
+        cases.edit_the_kernel(build.directory)
         build.commands = build.commands[-1:]
     compare("After editing the kernel", builds, cases.CHECK_TWO_FILES)
 
@@ -140,7 +142,7 @@ def repeated(work):
 
 def fallback(work):
     theirs, ours = prepare(work, cases.script(cases.FALLBACK), JIT)
-    again = Build("ours, remembered", ours.folder, JIT, "8.6")
+    again = Build("ours, remembered", ours.directory, JIT, "8.6")
     again.env["TORCH_EXTENSIONS_DIR"] += "-again"
     compare("A source that falls back", [theirs, ours, again], has_kernels=False)
 
@@ -160,9 +162,9 @@ def templates(work):
     for title, archs in (("init, for one GPU", "8.6"), ("init, for a release", "torch")):
         builds = []
         for name, options in (("ordinary", []), ("--stable-abi", ["--stable-abi"])):
-            folder = Path(tempfile.mkdtemp(dir=work))
-            cli("init", "my_ops", *options, cwd=folder, check=True)
-            builds.append(Build(name, folder / "my_ops", WHEEL, archs))
+            directory = Path(tempfile.mkdtemp(dir=work))
+            cli("init", "my_ops", *options, cwd=directory, check=True)
+            builds.append(Build(name, directory / "my_ops", WHEEL, archs))
             builds[-1].env["CMAKE_PREFIX_PATH"] = str(PREFIX)
         compare(title, builds, has_kernels=False)
 

@@ -37,7 +37,7 @@ MACHINE = fake_driver("8.6")
 
 def configure_seconds(project, fresh):
     if fresh:
-        shutil.rmtree(project.folder, ignore_errors=True)
+        shutil.rmtree(project.directory, ignore_errors=True)
     start = time.perf_counter()
     project.configure(env=MACHINE)
     return time.perf_counter() - start
@@ -50,9 +50,9 @@ def import_ms(project, env):
 def later_imports_ms(project):
     """Each module after the first, and all thirty, under an NVML that takes 300 ms to start."""
     for i in range(30):
-        (project.folder / f"p{i}").mkdir()
-        (project.folder / f"p{i}/__init__.py").touch()
-        shutil.copy(project.folder / "overhead.so", project.folder / f"p{i}")
+        (project.directory / f"p{i}").mkdir()
+        (project.directory / f"p{i}/__init__.py").touch()
+        shutil.copy(project.directory / "overhead.so", project.directory / f"p{i}")
     done = project.script(LATER_IMPORTS, {**MACHINE, "FAKE_DELAY_MS": "300"})
     return map(float, done.stdout.split())
 

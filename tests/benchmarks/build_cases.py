@@ -79,26 +79,26 @@ assert module.step(torch.ones(1, requires_grad=True) * 2) == "MulBackward0"
 
 
 def copy_of(project):
-    """A function that puts the project, a folder or a requirement, in a new folder."""
+    """A function that puts the project, a directory or a requirement, in a new directory."""
     source = project if isinstance(project, Path) else toolchains.sources(project)
-    return lambda folder: shutil.copytree(source, folder)
+    return lambda directory: shutil.copytree(source, directory)
 
 
 def script(text):
-    def write(folder):
-        folder.mkdir()
-        (folder / "jit.py").write_text(text)
+    def write(directory):
+        directory.mkdir()
+        (directory / "jit.py").write_text(text)
 
     return write
 
 
-def change_the_import(folder):
+def change_the_import(directory):
     for name, module in (("setup.py", "setuptools"), ("jit.py", "jit")):
-        if (folder / name).exists():
+        if (directory / name).exists():
             theirs, ours = "from torch.utils.cpp_extension ", f"from torch_arch_guard.{module} "
-            (folder / name).write_text((folder / name).read_text().replace(theirs, ours))
+            (directory / name).write_text((directory / name).read_text().replace(theirs, ours))
 
 
-def edit_the_kernel(folder):
-    source = folder / "op_cuda.cu"
+def edit_the_kernel(directory):
+    source = directory / "op_cuda.cu"
     source.write_text(source.read_text().replace("input[i] > Scalar(0)", "input[i] >= Scalar(0)"))

@@ -6,7 +6,7 @@ find_path(
   ENV CUDA_PATH
   /usr/local/cuda
   PATH_SUFFIXES include
-  DOC "A folder with NVIDIA's nvml.h and cuda.h; ./dev test takes it from their wheels"
+  DOC "A directory with NVIDIA's nvml.h and cuda.h; ./dev test takes it from their wheels"
   REQUIRED
 )
 

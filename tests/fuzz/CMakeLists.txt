@@ -1,29 +1,13 @@
 # The mutation test has its own copy of the parsers, built with ASan and UBSan. One unoptimised
 # source file for each directory keeps that copy cheap.
-set(
-  directories
-  support
-  arch
-  binary
-  package
-  machine
-  verdict
-)
-list(TRANSFORM directories PREPEND runtime/)
-list(
-  APPEND directories
-  host
-  symbols
-  machine_files
-  plan
-  inspect
-  advise
-  doctor
-  logs
-)
+_tag_find_sources(sources any "runtime/*/*.cpp" "common/*/*.cpp" "cli/*/*.cpp" "cli/doctor/*/*.cpp")
+list(FILTER sources EXCLUDE REGEX "^(runtime/hook|cli/commands|cli/run)/")
+list(TRANSFORM sources REPLACE "/[^/]*$" "" OUTPUT_VARIABLE directories)
+list(REMOVE_DUPLICATES directories)
 add_executable(mutate mutate.cpp targets.cpp)
 foreach(directory IN LISTS directories)
-  _tag_write_unity("${CMAKE_CURRENT_BINARY_DIR}/${directory}.cpp" ${directory})
+  _tag_find_sources(sources any "${directory}/*.cpp")
+  _tag_write_unity("${CMAKE_CURRENT_BINARY_DIR}/${directory}.cpp" ${sources})
   target_sources(mutate PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${directory}.cpp")
 endforeach()
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -38,7 +22,7 @@ target_link_libraries(
 )
 
 add_library(fuzz_targets STATIC targets.cpp)
-target_link_libraries(fuzz_targets PUBLIC tag_logs)
+target_link_libraries(fuzz_targets PUBLIC tag_cli_doctor_logs tag_cli_doctor_redaction)
 
 # The readers of text are too slow in that copy for many mutations, so this one runs most of theirs.
 add_executable(mutate_optimised mutate.cpp)

@@ -16,8 +16,8 @@ def _deleting_downloads(scratch):
     before = set(TOOLCHAINS.iterdir())
     yield scratch
     if not os.environ.get("TAG_KEEP"):
-        for folder in {*TOOLCHAINS.iterdir(), scratch} - before:
-            shutil.rmtree(folder)
+        for directory in {*TOOLCHAINS.iterdir(), scratch} - before:
+            shutil.rmtree(directory)
 
 
 @pytest.fixture(autouse=True)
@@ -28,9 +28,9 @@ def free_the_disk(tmp_path):
 
 @pytest.fixture(scope="module")
 def scratch(tmp_path_factory):
-    """A folder for a file's tests to share. It and their shared downloads go after the last."""
-    with _deleting_downloads(tmp_path_factory.mktemp("shared")) as folder:
-        yield folder
+    """A directory for a file's tests to share. It and their shared downloads go after the last."""
+    with _deleting_downloads(tmp_path_factory.mktemp("shared")) as directory:
+        yield directory
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +44,6 @@ def cross_project(scratch):
         project.configure(f"-DNVCC={nvcc}", f"-DFATBIN={fatbin}", *options, env=env)
         done = project.build()
         assert "warning" not in done.stdout + done.stderr
-        return project.folder
+        return project.directory
 
     return build

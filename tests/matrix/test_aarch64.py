@@ -51,6 +51,6 @@ def test_a_launch_is_refused_on_a_xavier_without_nvml(program, qemu):
         "program has no GPU code for this machine.\n"
         "  GPU 0    Xavier, compute capability 7.2 (driver for CUDA 11.4)\n"
         "  program  built for 8.6+PTX with nvcc 13.2: cannot run\n"
-        "Fix: rebuild program from a clean build folder with CUDA 11.8 or older and\n"
+        "Fix: rebuild program from a clean build directory with CUDA 11.8 or older and\n"
         '  TORCH_CUDA_ARCH_LIST="7.2"'
     )

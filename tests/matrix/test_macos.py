@@ -52,7 +52,7 @@ def test_the_command_line_asks_macos_for_its_path(product: Path) -> None:
 
 
 def test_the_runtime_and_the_system_calls_compile_for_intel(product: Path, tmp_path: Path) -> None:
-    sources = [product / "runtime.cpp", *ROOT.glob("src/host/process_*.cpp")]
+    sources = [product / "runtime.cpp", *ROOT.glob("src/common/util/process_*.cpp")]
     flags = ["-std=c++17", "-O0", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'src'}"]
     for source in sources:
         output = tmp_path / f"{source.stem}.o"

@@ -1,4 +1,4 @@
-"""docs/how-to/old-gpus.md, as it is written, in an empty home folder under an old driver."""
+"""docs/how-to/old-gpus.md, as it is written, in an empty home directory under an old driver."""
 
 import os
 import shutil
@@ -10,10 +10,10 @@ from users import summary
 
 # What apt installs goes to overlays that only this shell sees.
 PRIVATE_SYSTEM = """
-for folder in usr etc var; do
-  mkdir -p ~/overlay/$folder ~/overlay/$folder.work
-  options=lowerdir=/$folder,upperdir=$HOME/overlay/$folder,workdir=$HOME/overlay/$folder.work
-  mount -t overlay overlay -o $options /$folder
+for directory in usr etc var; do
+  mkdir -p ~/overlay/$directory ~/overlay/$directory.work
+  options=lowerdir=/$directory,upperdir=$HOME/overlay/$directory,workdir=$HOME/overlay/$directory.work
+  mount -t overlay overlay -o $options /$directory
 done
 mount -t tmpfs none /usr/local/include  # where a newer toolkit may have put its headers
 sudo() { "$@"; }

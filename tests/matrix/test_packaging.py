@@ -8,10 +8,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from foreign_projects import setup_project
 from harness import PROJECTS, ROOT, WHEEL_TOOLKIT, cli_json, fake_driver, run
 from manual import old_project
 from setup_projects import SetupProject
+from unmodified_projects import setup_project
 from users import User, simulated, summary
 
 from tools import toolchains, wheel
@@ -32,12 +32,12 @@ def dist(tmp_path_factory):
 class Venv:
     """A new virtual environment, on a machine with no CUDA toolkit and nothing of ./dev's."""
 
-    def __init__(self, folder, python=sys.executable):
-        self.folder = folder
-        run(python, "-m", "venv", folder / "venv", check=True)
+    def __init__(self, directory, python=sys.executable):
+        self.directory = directory
+        run(python, "-m", "venv", directory / "venv", check=True)
         self.env = {
             **fake_driver(),
-            "PATH": f"{folder}/venv/bin:/usr/bin:/bin",
+            "PATH": f"{directory}/venv/bin:/usr/bin:/bin",
             "CUDA_HOME": "",
             "TORCH_ARCH_GUARD_CLI": "",
         }
@@ -45,7 +45,7 @@ class Venv:
     def shell(self, line, *words, check=True):
         """`words` follow the line, each as one word."""
         command = ("bash", "-c", f'{line} "$@"', "bash", *words)
-        done = run(*command, env=self.env, cwd=self.folder, check=check)
+        done = run(*command, env=self.env, cwd=self.directory, check=check)
         return done.stdout + done.stderr
 
     def expect_guarded(self):
@@ -164,7 +164,7 @@ def test_the_oldest_and_the_newest_python(dist, version, tmp_path):
     venv.shell("torch-arch-guard init my_ops && python -m torch_arch_guard --cmake-dir")
     code = "import torch_arch_guard as t; print(t.check(archs='8.6', gpus='3.5')[0].status)"
     assert venv.shell("python -W error -c", code) == "incompatible\n"
-    code = "import ctypes, subprocess, sys; print('_torch_arch_guard._run.children' in sys.modules)"
+    code = "import ctypes, subprocess, sys; print('_torch_arch_guard._intercept.children' in sys.modules)"
     assert venv.shell("torch-arch-guard run -- python -W error -c", code) == "True\n"
     missing = venv.shell("python -c 'import torch_arch_guard.setuptools'", check=False)
     assert "the build needs torch, but this Python has none" in missing

@@ -39,51 +39,53 @@ assert theirs != sorted(mmdet_ops.nms(boxes, scores, 0.5, offset=0)[1].tolist())
 """
 
 
-def archs_of(folder, toolkit=None):
-    files = [path for path in folder.glob("mmdet/ops/*/*_cuda.*.so") if "-37m-" not in path.name]
+def archs_of(directory, toolkit=None):
+    files = [path for path in directory.glob("mmdet/ops/*/*_cuda.*.so") if "-37m-" not in path.name]
     assert {path.name.split(".")[0] for path in files} == CUDA_MODULES
     (archs,) = {frozenset(cuobjdump(path, *filter(None, [toolkit]))) for path in files}
     return archs
 
 
-def sources_of(folder):
+def sources_of(directory):
     """Less the two files that its own setup.py writes."""
-    files = [path for path in folder.glob("mmdet/**/*.*") if path.suffix in (".cu", ".cpp", ".py")]
+    files = [
+        path for path in directory.glob("mmdet/**/*.*") if path.suffix in (".cu", ".cpp", ".py")
+    ]
     written = ("version.py", "soft_nms_cpu.cpp")
     return {p: hashlib.sha256(p.read_bytes()).digest() for p in files if p.name not in written}
 
 
 def test_todays_torch(tmp_path):
-    folder = tmp_path / "mmdet"
-    toolchains.unpack_sdist("mmdet", "1.0rc4", folder)
-    before = sources_of(folder)
+    directory = tmp_path / "mmdet"
+    toolchains.unpack_sdist("mmdet", "1.0rc4", directory)
+    before = sources_of(directory)
     user = User(tmp_path / "env")
     user.add("cython", "pytest-runner")
     build = (user.python, "setup.py", "build_ext", "--inplace")
 
-    done = user.run(*build, env=simulated("RTX 5090"), cwd=folder, timeout=3600)
+    done = user.run(*build, env=simulated("RTX 5090"), cwd=directory, timeout=3600)
     print(summary(done))
     assert done.returncode == 0, done.stdout + done.stderr
     assert "built 8 modules" in summary(done)  # the Cython one uses no torch
-    assert archs_of(folder) == {"sm_120", "compute_120"}
-    assert sources_of(folder) == before
+    assert archs_of(directory) == {"sm_120", "compute_120"}
+    assert sources_of(directory) == before
     ours = str(environment.build_example())
     user.script(
-        LOAD + COMPARE_NMS, env={**fake_driver(), "PYTHONPATH": ours}, cwd=folder, check=True
+        LOAD + COMPARE_NMS, env={**fake_driver(), "PYTHONPATH": ours}, cwd=directory, check=True
     )
 
-    done = user.script(LOAD, env=simulated("T4"), cwd=folder)
+    done = user.script(LOAD, env=simulated("T4"), cwd=directory)
     assert summary(done).startswith("torch-arch-guard: mmdet has no GPU code for this")
     (fix,) = {line for line in done.stderr.splitlines() if "torch-arch-guard run --" in line}
     env = simulated("T4", PATH=f"{CLI.parent}{os.pathsep}{os.environ['PATH']}")
     user.plainly("sh", "-c", fix, env=env, check=True, timeout=3600)
-    assert archs_of(folder) == {"sm_75", "compute_75"}
-    user.script(LOAD, env=simulated("T4"), cwd=folder, check=True)
+    assert archs_of(directory) == {"sm_75", "compute_75"}
+    user.script(LOAD, env=simulated("T4"), cwd=directory, check=True)
 
 
 def test_gt_730(tmp_path):
-    folder = tmp_path / "mmdet"
-    toolchains.unpack_sdist("mmdet", "1.0rc4", folder)
+    directory = tmp_path / "mmdet"
+    toolchains.unpack_sdist("mmdet", "1.0rc4", directory)
     python, toolkit = toolchains.torch_2_5_1() / "bin/python", toolchains.nvcc_11_8()
     more = tmp_path / "more"
     run(
@@ -104,8 +106,8 @@ def test_gt_730(tmp_path):
     env = simulated("3.5", TORCH_ARCH_GUARD_DRIVER="470", TORCH_ARCH_GUARD_TOOLKITS=toolkits)
     env["PYTHONPATH"] = str(more)
     command = (CLI, "run", "--", python)
-    done = run(*command, "setup.py", "build_ext", "--inplace", env=env, cwd=folder, timeout=3600)
+    done = run(*command, "setup.py", "build_ext", "--inplace", env=env, cwd=directory, timeout=3600)
     print(summary(done))
     assert done.returncode == 0, done.stdout + done.stderr
-    assert archs_of(folder, toolkit) == {"sm_35", "compute_35"}
-    run(*command, "-c", LOAD, env=env, cwd=folder, check=True)
+    assert archs_of(directory, toolkit) == {"sm_35", "compute_35"}
+    run(*command, "-c", LOAD, env=env, cwd=directory, check=True)

@@ -117,7 +117,7 @@ def test_install(name, tmp_path):
 
     if project.own_tests:
         toolchains.unpack_sdist(name, project.version, tmp_path / "sdist")
-        (tmp_path / "sdist/tests").rename(user.folder / "tests")
+        (tmp_path / "sdist/tests").rename(user.directory / "tests")
         done = user.run(user.python, "-m", "pytest", "-q", *project.own_tests, env=env)
         print(done.stdout.splitlines()[-1])
         assert done.returncode == 0, done.stdout

@@ -10,15 +10,15 @@ from tools import toolchains
 
 
 @pytest.mark.parametrize("builder", BUILDERS)
-def test_a_build_in_another_folder_hits(builder, tmp_path):
+def test_a_build_in_another_directory_hits(builder, tmp_path):
     sccache = toolchains.conda("sccache", "sccache") / "bin/sccache"
     env = {"SCCACHE_DIR": str(tmp_path / "sccache"), "SCCACHE_SERVER_UDS": f"\\x00{os.getpid()}"}
     env["TORCH_ARCH_GUARD_CACHE"] = str(tmp_path / "cache")
     # Where both are installed, torch's builder takes ccache.
     path = tmp_path / "bin"
     path.mkdir()
-    for folder in [sccache.parent, *map(Path, os.get_exec_path())]:
-        for program in folder.glob("*"):
+    for directory in [sccache.parent, *map(Path, os.get_exec_path())]:
+        for program in directory.glob("*"):
             if program.name != "ccache" and not (path / program.name).is_symlink():
                 (path / program.name).symlink_to(program)
     env.update(PATH=str(path), CUDA_HOME=str(WHEEL_TOOLKIT), CMAKE_CXX_COMPILER_LAUNCHER="")

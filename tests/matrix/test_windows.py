@@ -21,7 +21,7 @@ REFUSAL = """\
 {name} has no GPU code for this machine.
   {gpu} GeForce GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
   {padded} built for 8.6+PTX with nvcc 13.2: cannot run
-Fix: rebuild {name} from a clean build folder with CUDA 11.8 or older and
+Fix: rebuild {name} from a clean build directory with CUDA 11.8 or older and
   cmd:         set "TORCH_CUDA_ARCH_LIST=3.5"
   PowerShell:  $env:TORCH_CUDA_ARCH_LIST = '3.5'
 To {action} anyway, for CPU use:
@@ -51,18 +51,18 @@ def wine(product, scratch):
 
 @pytest.fixture(scope="module")
 def home(scratch):
-    """A Python with torch, in a folder whose name has a space and is outside any code page."""
+    """A Python with torch, in a directory whose name has a space and is outside any code page."""
     if not shutil.which("micromamba"):
         pytest.skip("needs micromamba, for conda-forge's Windows Python")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONDA_SUBDIR", "win-64")
         python = toolchains.conda("python-win-64", "python=3.11")
-    folder = scratch / "Zoë 显卡"
+    directory = scratch / "Zoë 显卡"
     # micromamba lays pip out as for Linux, in a `lib` that Wine could take for `Lib`.
-    shutil.copytree(python, folder, ignore=lambda at, _: ["lib"] if at == str(python) else [])
+    shutil.copytree(python, directory, ignore=lambda at, _: ["lib"] if at == str(python) else [])
     for requirement in ("torch==2.16.0", "typing_extensions==4.15.0"):
-        zipfile.ZipFile(windows_wheel(requirement)).extractall(folder / "Lib/site-packages")
-    return folder
+        zipfile.ZipFile(windows_wheel(requirement)).extractall(directory / "Lib/site-packages")
+    return directory
 
 
 @contextlib.contextmanager
@@ -89,12 +89,12 @@ def built(cross_project, wine, home, curand):
         *(f"-DCMAKE_{kind}_LINKER_FLAGS=-static" for kind in ("EXE", "MODULE")),
     ]
     with with_cuda(home, curand):
-        folder = cross_project(WINDOWS, *options, env=wine.env)
+        directory = cross_project(WINDOWS, *options, env=wine.env)
     (site / "my_ops").mkdir()
     (site / "my_ops/__init__.py").touch()
-    for module in folder.glob("*.pyd"):
+    for module in directory.glob("*.pyd"):
         shutil.copy(module, site / "my_ops")
-    return folder
+    return directory
 
 
 @pytest.fixture(scope="module")
@@ -249,15 +249,15 @@ def test_verify_notices_other_archs_and_another_entry_point(built, helper, tmp_p
 
 
 def test_wheels_wildcards_and_names_outside_ascii(tool, curand, tmp_path):
-    folder = tmp_path / "é 显卡"
-    folder.mkdir()
-    with zipfile.ZipFile(folder / "ü.whl", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as wheel:
+    directory = tmp_path / "é 显卡"
+    directory.mkdir()
+    with zipfile.ZipFile(directory / "ü.whl", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as wheel:
         wheel.write(curand, "包/curand.dll")
     (here,) = cli_json("inspect", curand)["files"]
     assert here["images"] > 0
-    for argument in (windows_path(folder), windows_path(folder / "*.whl")):
+    for argument in (windows_path(directory), windows_path(directory / "*.whl")):
         (there,) = json.loads(tool("inspect", "--json", argument).stdout)["files"]
-        assert there == {**here, "package": "ü", "path": f"Z:{folder}/ü.whl/包/curand.dll"}
+        assert there == {**here, "package": "ü", "path": f"Z:{directory}/ü.whl/包/curand.dll"}
     done = tool("inspect", "C:\\nö.dll")
     assert done.returncode == 2
     assert done.stderr == "torch-arch-guard: C:/nö.dll cannot be opened: File not found\n"
@@ -361,7 +361,7 @@ def test_advise_names_no_linux_wheel(tool):
     assert "1. torch 1.2.0 for CUDA 10.0 (pytorch channel)" in tool("advise", machine=GT_730).stdout
 
 
-def test_doctor_reads_a_pipe_unasked_and_hides_the_home_folder(product, python, home):
+def test_doctor_reads_a_pipe_unasked_and_hides_the_home_directory(product, python, home):
     code = f"""
 import os, subprocess, sys
 os.environ["USERPROFILE"] = sys.prefix
@@ -425,7 +425,7 @@ def test_the_package_gives_msvc_its_own_flags(built, wine, home, cuda_torch, tmp
         )
     finally:
         library.unlink()
-    commands = run("ninja", "-t", "commands", "nms_ext", cwd=project.folder, check=True).stdout
+    commands = run("ninja", "-t", "commands", "nms_ext", cwd=project.directory, check=True).stdout
     for flag in ("/EHsc", "/permissive-", "/OPT:REF", "/INCLUDE:?warp_size@", "lib/torch_cuda.lib"):
         assert flag in commands
     assert not re.findall(r"-Wl,|--gc-sections|--allow-shlib|-fexceptions|-Os| -ldl", commands)

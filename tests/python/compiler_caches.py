@@ -1,4 +1,4 @@
-"""Two builds of one project in different folders, of which the second must compile nothing."""
+"""Two builds of one project in different directories, of which the second must compile nothing."""
 
 import functools
 import shutil
@@ -25,25 +25,25 @@ torch_arch_guard_add_extension(shared SOURCES host.cpp kernel.cu)
 }
 
 
-def _with_pip(folder, launcher, env):
-    """From an archive, which pip unpacks into a temporary folder of its own."""
-    archive = shutil.make_archive(folder / "shared", "gztar", folder, "source")
+def _with_pip(directory, launcher, env):
+    """From an archive, which pip unpacks into a temporary directory of its own."""
+    archive = shutil.make_archive(directory / "shared", "gztar", directory, "source")
     options = ["-v", "--no-index", "--no-build-isolation", "--no-deps", "--no-cache-dir"]
-    done = run(sys.executable, "-m", "pip", "wheel", *options, archive, env=env, cwd=folder)
+    done = run(sys.executable, "-m", "pip", "wheel", *options, archive, env=env, cwd=directory)
     assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr
 
 
-def _with_cmake(generator, folder, launcher, env):
+def _with_cmake(generator, directory, launcher, env):
     options = [f"-DCMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("CXX", "CUDA")]
     options += [f"-DCMAKE_PREFIX_PATH={PREFIX}", f"-DPython_EXECUTABLE={sys.executable}"]
-    build = folder / f"build-{folder.name}"
+    build = directory / f"build-{directory.name}"
     run(
         "cmake",
         "-G",
         generator,
         "-S",
-        folder / "source",
+        directory / "source",
         "-B",
         build,
         *options,
@@ -64,10 +64,15 @@ BUILDERS = {
 }
 
 
-def build_afresh(builder, folder, launcher, env):
+def build_afresh(builder, directory, launcher, env):
     """As another machine of a team would: nothing is shared but the compiler cache."""
-    (folder / "source").mkdir(parents=True)
+    (directory / "source").mkdir(parents=True)
     for name, text in _FILES.items():
-        (folder / "source" / name).write_text(text)
-    env = {**fake_driver("8.6"), **PACKAGE, "TORCH_ARCH_GUARD_CACHE": str(folder / "cache"), **env}
-    assert "compiled 2 sources with lean headers\n" in BUILDERS[builder](folder, launcher, env)
+        (directory / "source" / name).write_text(text)
+    env = {
+        **fake_driver("8.6"),
+        **PACKAGE,
+        "TORCH_ARCH_GUARD_CACHE": str(directory / "cache"),
+        **env,
+    }
+    assert "compiled 2 sources with lean headers\n" in BUILDERS[builder](directory, launcher, env)

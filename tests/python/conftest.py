@@ -11,7 +11,7 @@ def seeds(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def samples(seeds):
-    """The folder of the files that samples.py makes."""
+    """The directory of the files that samples.py makes."""
     return seeds["elf"][0].parent
 
 

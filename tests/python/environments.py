@@ -100,28 +100,28 @@ def cudart_name(cuda):
     return "libcudart.so." + (cuda if major < 11 else "11.0" if major == 11 else str(major))
 
 
-def cudnn(folder, release):
+def cudnn(directory, release):
     """Like the real one, its front library opens its parts by name, under a RUNPATH."""
     source = """#include <dlfcn.h>
     int release(void) { return *(int*)dlsym(dlopen("libcudnn_cnn_infer.so.8", 2), "part"); }"""
-    library(folder / "libcudnn_cnn_infer.so.8", source=f"int part = {release};")
-    library(folder / "libcudnn.so.8", runpath="$ORIGIN", source=source, defines=[f"v{release}"])
+    library(directory / "libcudnn_cnn_infer.so.8", source=f"int part = {release};")
+    library(directory / "libcudnn.so.8", runpath="$ORIGIN", source=source, defines=[f"v{release}"])
 
 
-def toolkit(folder, cuda, archs="50 60 70 75 80 86 90", gcc=99):
-    """A toolkit folder whose nvcc can only describe itself."""
-    nvcc = folder / "bin/nvcc"
+def toolkit(directory, cuda, archs="50 60 70 75 80 86 90", gcc=99):
+    """A toolkit directory whose nvcc can only describe itself."""
+    nvcc = directory / "bin/nvcc"
     nvcc.parent.mkdir(parents=True)
     codes = " ".join(f"sm_{arch}" for arch in archs.split())
     nvcc.write_text(
         f'#!/bin/sh\n[ "$1" = --version ] && echo "release {cuda}, V{cuda}.1" || echo {codes}\n'
     )
     nvcc.chmod(0o755)
-    (folder / "include/crt").mkdir(parents=True)
-    (folder / "include/crt/host_config.h").write_text(f"#if __GNUC__ > {gcc}\n")
-    runtime = library(folder / "lib64" / cudart_name(cuda), defines=["toolkit"])
+    (directory / "include/crt").mkdir(parents=True)
+    (directory / "include/crt/host_config.h").write_text(f"#if __GNUC__ > {gcc}\n")
+    runtime = library(directory / "lib64" / cudart_name(cuda), defines=["toolkit"])
     runtime.with_name(f"libcudart.so.{cuda}.1").symlink_to(runtime.name)
-    return folder
+    return directory
 
 
 def compiler(path, major):
@@ -150,11 +150,11 @@ PyMODINIT_FUNC PyInit__ext(void) { return PyModule_Create(&definition); }
 
 
 class Environment:
-    def __init__(self, folder):
-        self.folder = Path(folder)
-        venv.create(self.folder, symlinks=True)
-        self.python = self.folder / "bin/python"
-        self.site = self.folder / "lib/python{}.{}/site-packages".format(*sys.version_info)
+    def __init__(self, directory):
+        self.directory = Path(directory)
+        venv.create(self.directory, symlinks=True)
+        self.python = self.directory / "bin/python"
+        self.site = self.directory / "lib/python{}.{}/site-packages".format(*sys.version_info)
         (self.site / "pip").mkdir()  # the real one takes seconds to install
 
     def torch(self, images="", cuda=None, version="2.5.1", abi=NEW_ABI, hip=None, layout="pip"):
@@ -166,7 +166,7 @@ class Environment:
             f"__version__ = {version!r}\ncuda = {cuda!r}\nhip = {hip!r}\n"
         )
         conda = layout == "conda"
-        own = self.folder / "lib" if conda else root / "lib"
+        own = self.directory / "lib" if conda else root / "lib"
         search = "$ORIGIN:$ORIGIN/../../nvidia/cudnn/lib:$ORIGIN/../../nvidia/cuda_runtime/lib"
         paths = {"runpath" if layout == "runpath" else "rpath": search}
         device = ["_ZN3c106DeviceC1ERKSs"] * (abi == OLD_ABI)  # c10::Device(const std::string&)
@@ -180,7 +180,7 @@ class Environment:
         names = [path.name for path in made]
         library(root / f"_C{MODULE}", *names, rpath="$ORIGIN/../../.." if conda else "$ORIGIN/lib")
         if conda:
-            (self.folder / "conda-meta").mkdir()
+            (self.directory / "conda-meta").mkdir()
             for path in made:
                 (root / "lib" / path.name).symlink_to(path)
         return self
@@ -200,20 +200,20 @@ class Environment:
     def variables(self, machine=None, *library_path, **more):
         """A shell with no toolkit, on `machine`, and blind to the hardware that is really here."""
         machine = fake_driver() if machine is None else machine
-        folders = [*map(str, library_path), machine.get("LD_LIBRARY_PATH", "")]
+        directories = [*map(str, library_path), machine.get("LD_LIBRARY_PATH", "")]
         return {
             **dict.fromkeys(["CUDA_HOME", "CUDA_PATH", "CUDACXX", "CC", "PYTHONPATH"], ""),
-            "TORCH_EXTENSIONS_DIR": str(self.folder / "jit"),
+            "TORCH_EXTENSIONS_DIR": str(self.directory / "jit"),
             "PATH": "/usr/bin:/bin",
-            "TORCH_ARCH_GUARD_TOOLKITS": str(more.get("CUDA_HOME", self.folder)),
-            "TORCH_ARCH_GUARD_SYSROOT": str(self.folder),
+            "TORCH_ARCH_GUARD_TOOLKITS": str(more.get("CUDA_HOME", self.directory)),
+            "TORCH_ARCH_GUARD_SYSROOT": str(self.directory),
             **machine,
-            "LD_LIBRARY_PATH": ":".join(filter(None, folders)),
+            "LD_LIBRARY_PATH": ":".join(filter(None, directories)),
             **{name: str(value) for name, value in more.items()},
         }
 
     def doctor(self, *arguments, env=None, **options):
-        options["cwd"] = options.get("cwd") or self.folder
+        options["cwd"] = options.get("cwd") or self.directory
         env = self.variables() if env is None else env
         return cli("doctor", "--python", self.python, *arguments, env=env, **options)
 
@@ -235,11 +235,11 @@ class Environment:
         assert [one["id"] for one in causes] == [expected], causes
         return causes[0]
 
-    def record(self, name, version, folder="", *requirements):
+    def record(self, name, version, directory="", *requirements):
         """As pip leaves it for a distribution."""
         record = self.site / f"{name}-{version}.dist-info"
         record.mkdir()
-        (record / "RECORD").write_text(f"{folder or name}/__init__.py,,\n")
+        (record / "RECORD").write_text(f"{directory or name}/__init__.py,,\n")
         (record / "METADATA").write_text("".join(f"Requires-Dist: {one}\n" for one in requirements))
 
     def problems(self, *arguments, **more):

@@ -82,11 +82,11 @@ def cuobjdump(path, toolkit=WHEEL_TOOLKIT):
 
 
 class Project:
-    """A consumer project and its build folder."""
+    """A consumer project and its build directory."""
 
-    def __init__(self, source, folder, *options, generator="Ninja", python=sys.executable):
+    def __init__(self, source, directory, *options, generator="Ninja", python=sys.executable):
         self.source = PROJECTS / source
-        self.folder = Path(folder)
+        self.directory = Path(directory)
         self.python = python
         self.options = ["-G", generator, f"-DCMAKE_PREFIX_PATH={PREFIX}", *options]
         self.options.append(f"-DPython_EXECUTABLE={python}")
@@ -94,7 +94,7 @@ class Project:
             self.options += [f"-DCMAKE_{x}_COMPILER_LAUNCHER=ccache" for x in ("CXX", "CUDA")]
 
     def configure(self, *options, env=None, check=True):
-        command = [CMAKE, "-S", self.source, "-B", self.folder, *self.options, *options]
+        command = [CMAKE, "-S", self.source, "-B", self.directory, *self.options, *options]
         return run(*command, env=env, check=check)
 
     def refusal(self, *options, env=None):
@@ -104,15 +104,15 @@ class Project:
         return re.sub(r"(?m)^ {1,3}", "", done.stderr)
 
     def build(self, *options, check=True, **env):
-        env.update(CCACHE_BASEDIR=str(self.folder), CCACHE_NOHASHDIR="1")
-        return run(CMAKE, "--build", self.folder, "-j2", *options, env=env, check=check)
+        env.update(CCACHE_BASEDIR=str(self.directory), CCACHE_NOHASHDIR="1")
+        return run(CMAKE, "--build", self.directory, "-j2", *options, env=env, check=check)
 
     def file(self, name):
-        (path,) = self.folder.rglob(f"{name}*.so")
+        (path,) = self.directory.rglob(f"{name}*.so")
         return path
 
     def script(self, code, env=None):
-        return run(self.python, "-c", code, env=env, cwd=self.folder)
+        return run(self.python, "-c", code, env=env, cwd=self.directory)
 
     def evaluate(self, module, expression, env=None):
         """Imports the module as `m`, and returns the value of a Python expression."""

@@ -20,7 +20,7 @@ def commands(page, section=""):
     return [line for text in blocks(page, "sh", section) for line in text.splitlines()]
 
 
-def old_project(folder):
+def old_project(directory):
     """Somebody else's code, as the how-tos assume it."""
     built = shutil.ignore_patterns("build", "*.egg-info", "*.so")
-    return shutil.copytree(ROOT / "examples/old_style", folder, ignore=built)
+    return shutil.copytree(ROOT / "examples/old_style", directory, ignore=built)

@@ -24,10 +24,10 @@ def program(expression, before="", after=""):
 
 
 class Miniature:
-    def __init__(self, folder, version="2.16.0"):
-        self.folder = folder
-        self.torch = folder / "site-packages/torch"
-        self.cache = folder / "cache"
+    def __init__(self, directory, version="2.16.0"):
+        self.directory = directory
+        self.torch = directory / "site-packages/torch"
+        self.cache = directory / "cache"
         self.write("site-packages/torch/version.py", f"__version__ = '{version}'\n")
         umbrella = "".join(f"#include <{name}>\n" for name in _HEADERS if name != "c10/half.h")
         for name, text in {**_HEADERS, "torch/extension.h": umbrella}.items():
@@ -35,7 +35,7 @@ class Miniature:
         self.launcher('"$@"')
 
     def write(self, name, text):
-        path = self.folder / name
+        path = self.directory / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
         return path
@@ -52,28 +52,30 @@ class Miniature:
 
     def commands(self):
         """Those that were run since the last call."""
-        lines = (self.folder / "log").read_text().splitlines()
+        lines = (self.directory / "log").read_text().splitlines()
         self.write("log", "")
         return lines
 
     def compile(self, name, text, *flags, options=(), compiler="g++", env=None):
         source = self.write(name, text)
-        ours = [f"--folder={self.folder}/build/target", f"--torch={self.torch}", *options]
+        ours = [f"--directory={self.directory}/build/target", f"--torch={self.torch}", *options]
         theirs = [*flags, f"-I{self.torch}/include", "-MMD", "-MF", f"{name}.d"]
         command = [compiler, *theirs, "-c", source, "-o", f"{name}.o"]
         env = {"TORCH_ARCH_GUARD_CACHE": str(self.cache), "MAX_JOBS": "", **(env or {})}
-        return run(HELPER, "compile", *ours, "./log.sh", "--", *command, env=env, cwd=self.folder)
+        return run(
+            HELPER, "compile", *ours, "./log.sh", "--", *command, env=env, cwd=self.directory
+        )
 
     def result(self, name, text, *flags, **more):
         """What the program returns."""
         done = self.compile(name, text, *flags, **more)
         assert (done.returncode, done.stderr) == (0, "")
-        run("g++", f"{name}.o", "-o", f"{name}.out", cwd=self.folder, check=True)
-        return run(self.folder / f"{name}.out").returncode
+        run("g++", f"{name}.o", "-o", f"{name}.out", cwd=self.directory, check=True)
+        return run(self.directory / f"{name}.out").returncode
 
     def headers(self, name):
-        return (self.folder / f"{name}.d").read_text()
+        return (self.directory / f"{name}.d").read_text()
 
     def summary(self):
-        done = run(HELPER, "tally", self.folder / "build/target", "target", check=True)
+        done = run(HELPER, "tally", self.directory / "build/target", "target", check=True)
         return done.stdout.replace("TorchArchGuard: target: compiled ", "").rstrip("\n")

@@ -25,27 +25,29 @@ for name in sys.argv[1:]:
 
 
 def install(commit, command_line):
-    """Returns a folder with the commit's `source` and the `prefix` that it installs."""
+    """Returns a directory with the commit's `source` and the `prefix` that it installs."""
 
-    def make(folder):
-        (folder / "source").mkdir(parents=True)
-        if run("git", "archive", "-o", folder / "source.tar", commit, cwd=ROOT).returncode:
+    def make(directory):
+        (directory / "source").mkdir(parents=True)
+        if run("git", "archive", "-o", directory / "source.tar", commit, cwd=ROOT).returncode:
             pytest.skip(f"this clone lacks commit {commit}: git fetch --unshallow")
-        run("tar", "-xf", "source.tar", "-Csource", cwd=folder, check=True)
+        run("tar", "-xf", "source.tar", "-Csource", cwd=directory, check=True)
         options = ["-GNinja", "-DCMAKE_BUILD_TYPE=None", f"-DTORCH_ARCH_GUARD_CLI={command_line}"]
-        run(CMAKE, "-Ssource", "-Bbuild", *options, cwd=folder, check=True)
-        run(CMAKE, "--build", "build", cwd=folder, check=True)
-        run(CMAKE, "--install", "build", "--prefix", folder / "prefix", cwd=folder, check=True)
+        run(CMAKE, "-Ssource", "-Bbuild", *options, cwd=directory, check=True)
+        run(CMAKE, "--build", "build", cwd=directory, check=True)
+        run(
+            CMAKE, "--install", "build", "--prefix", directory / "prefix", cwd=directory, check=True
+        )
 
     return cached(CACHE / "releases" / commit, str(command_line), make)
 
 
-def guarded_module(prefix, folder, name, options, more=""):
+def guarded_module(prefix, directory, name, options, more=""):
     """The built project of one module, guarded by the package in `prefix`."""
-    folder.mkdir()
+    directory.mkdir()
     text = _PROJECT.format(projects=PROJECTS, name=name, options=options, more=more)
-    (folder / "CMakeLists.txt").write_text(text)
-    project = Project(folder, folder / "build")
+    (directory / "CMakeLists.txt").write_text(text)
+    project = Project(directory, directory / "build")
     project.configure(f"-DCMAKE_PREFIX_PATH={prefix}")
     project.build()
     return project

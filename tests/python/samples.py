@@ -32,15 +32,15 @@ def compile_cuda(output, source, *flags, nvcc="nvcc"):
     return Path(output)
 
 
-def toolkit_for_lto(folder, wheel_toolkit):
+def toolkit_for_lto(directory, wheel_toolkit):
     """nvlink looks for libnvvm where NVIDIA's installer puts it, and their wheels do not."""
     for name in ("bin", "nvvm"):
-        shutil.copytree(wheel_toolkit / name, folder / name)
+        shutil.copytree(wheel_toolkit / name, directory / name)
     for name in ("include", "lib"):
-        (folder / name).symlink_to(wheel_toolkit / name)
-    (folder / "nvvm/lib64").mkdir()
-    (folder / "nvvm/lib64/libnvvm.so").symlink_to(wheel_toolkit / "lib/libnvvm.so.4")
-    return folder
+        (directory / name).symlink_to(wheel_toolkit / name)
+    (directory / "nvvm/lib64").mkdir()
+    (directory / "nvvm/lib64/libnvvm.so").symlink_to(wheel_toolkit / "lib/libnvvm.so.4")
+    return directory
 
 
 def link(output, *inputs):
@@ -121,14 +121,14 @@ def make_image(output, *layers, oci=False):
     return make_tar(output, {**dict(sorted(blobs.items())), name: json.dumps(manifest).encode()})
 
 
-def make_samples(folder):
+def make_samples(directory):
     """Returns {fuzz target: [files]}."""
-    folder = Path(folder)
+    directory = Path(directory)
     kernel = "namespace ops { __global__ void scale(float* x, int n) { x[n] *= 2; } }"
     both = gencode("sm_80", "compute_80")
 
     def cuda(name, *flags, source=kernel):
-        return compile_cuda(folder / name, source, *flags)
+        return compile_cuda(directory / name, source, *flags)
 
     plain = cuda("plain.o", *both)
     empty = cuda("empty.o", *gencode("sm_90"), source="int host_only() { return 1; }")
@@ -136,32 +136,32 @@ def make_samples(folder):
         "hopper.o", *gencode("sm_90a"), source="__global__ void wgmma(int* x) { *x = 1; }"
     )
     relocatable = cuda("relocatable.o", "-rdc=true", *both, *gencode("lto_80"))
-    manifest = folder / "manifest.cpp"
+    manifest = directory / "manifest.cpp"
     manifest.write_text(
         '__attribute__((used, section(".torch_arch_guard"))) static const char manifest[] = '
         f"{json.dumps(json.dumps(MANIFEST))};"
     )
     small = ["-s", "-Wl,-z,noseparate-code"]
-    library = link(folder / "plain.so", *small, plain, empty)
-    mixed = link(folder / "mixed.so", *small, plain, hopper)
-    lying = link(folder / "lying.so", *small, plain, manifest)
+    library = link(directory / "plain.so", *small, plain, empty)
+    mixed = link(directory / "mixed.so", *small, plain, hopper)
+    lying = link(directory / "lying.so", *small, plain, manifest)
     # binutils writes PE files too, so the section table is a real linker's.
-    windows = folder / "plain.dll"
+    windows = directory / "plain.dll"
     subprocess.run(["objcopy", "-O", "pei-x86-64", library, windows], check=True)
-    archive = folder / "mixed.a"
+    archive = directory / "mixed.a"
     subprocess.run(["ar", "rcs", archive, plain, hopper], check=True)
-    wheel = make_zip(folder / "ops.whl", {"ops/plain.so": library, "ops/__init__.py": b"pass"})
-    stored = make_zip(folder / "stored.zip", {"a.so": lying, "w.whl": wheel}, zipfile.ZIP_STORED)
-    big = folder / "big.obj"
+    wheel = make_zip(directory / "ops.whl", {"ops/plain.so": library, "ops/__init__.py": b"pass"})
+    stored = make_zip(directory / "stored.zip", {"a.so": lying, "w.whl": wheel}, zipfile.ZIP_STORED)
+    big = directory / "big.obj"
     subprocess.run(
         ["objcopy", "-O", "pe-bigobj-x86-64", "-j", ".nv_fatbin", plain, big], check=True
     )
     inside = {"lib/site-packages/ops/a.so": library, "info/index.json": b"{}"}
-    packages = [make_tar(folder / f"ops-1-0.tar.{kind}", inside, kind) for kind in ("bz2", "gz")]
-    packages += [make_conda(folder / "ops-1-0.conda", inside)]
-    packages += [make_tar(folder / "nested.tar", {"w.whl": wheel, "a.o": plain})]
+    packages = [make_tar(directory / f"ops-1-0.tar.{kind}", inside, kind) for kind in ("bz2", "gz")]
+    packages += [make_conda(directory / "ops-1-0.conda", inside)]
+    packages += [make_tar(directory / "nested.tar", {"w.whl": wheel, "a.o": plain})]
     layers = {"a/b.o": plain, "c.o": "a/b.o"}, {"a/.wh.b.o": b""}
-    packages += [make_image(folder / f"{oci}.tar", *layers, oci=oci) for oci in (False, True)]
+    packages += [make_image(directory / f"{oci}.tar", *layers, oci=oci) for oci in (False, True)]
     smi = cluster_files.table("535.54", "12.2", "Tesla T4", "NVIDIA A100-PCI...")
     machines = {
         "machine.csv": "title\nname, compute_cap, driver_version\nTesla T4, 7.5, 535.54\n",
@@ -198,7 +198,7 @@ def make_samples(folder):
     ]
     logs = {f"{number}.log": machine + error for number, error in enumerate(errors)}
     for name, text in {**texts, **machines, **logs}.items():
-        (folder / name).write_text(text)
+        (directory / name).write_text(text)
     return {
         "elf": [plain, relocatable, library, mixed, lying],
         "pe": [windows, big],
@@ -212,9 +212,9 @@ def make_samples(folder):
         "ptx": [cuda("plain.ptx", "-ptx", "-arch=compute_80")],
         "container": [archive, wheel, stored],
         "package": packages,
-        "machine": [folder / name for name in machines],
-        "text": [folder / name for name in texts],
-        "log": [folder / name for name in logs],
+        "machine": [directory / name for name in machines],
+        "text": [directory / name for name in texts],
+        "log": [directory / name for name in logs],
     }
 
 

@@ -20,29 +20,29 @@ setup(name="plain", ext_modules=[{}], cmdclass={{"build_ext": {}}})
 """
 
 
-def copy_sources(folder):
-    folder.mkdir(parents=True, exist_ok=True)
+def copy_sources(directory):
+    directory.mkdir(parents=True, exist_ok=True)
     for source in SOURCES:
-        shutil.copy(PROJECTS / source, folder)
+        shutil.copy(PROJECTS / source, directory)
 
 
-def cached_compiles(folder):
+def cached_compiles(directory):
     """Lets ccache serve one test's compiles to the next, the runtime's among them."""
     if not shutil.which("ccache"):
         return {}
-    masquerade = folder / "ccache"
+    masquerade = directory / "ccache"
     masquerade.mkdir(exist_ok=True)
     if not (masquerade / "c++").exists():
         (masquerade / "c++").symlink_to(shutil.which("ccache"))
     path = f"{masquerade}{os.pathsep}{os.environ['PATH']}"
-    return {"PATH": path, "CCACHE_BASEDIR": str(folder), "CCACHE_NOHASHDIR": "1"}
+    return {"PATH": path, "CCACHE_BASEDIR": str(directory), "CCACHE_NOHASHDIR": "1"}
 
 
-def build_wheel(folder, env):
-    """The wheel of the project in `folder`, and all that its build printed."""
+def build_wheel(directory, env):
+    """The wheel of the project in `directory`, and all that its build printed."""
     pip = [sys.executable, "-m", "pip", "wheel", "-v", "--no-build-isolation", "--no-deps"]
-    done = run(*pip, "-w", folder / "dist", folder, env=env, check=True)
-    (wheel,) = folder.glob("dist/*.whl")
+    done = run(*pip, "-w", directory / "dist", directory, env=env, check=True)
+    (wheel,) = directory.glob("dist/*.whl")
     return wheel, done.stdout + done.stderr
 
 
@@ -53,22 +53,27 @@ def run_paths(module):
 
 class SetupProject(Project):
     def __init__(
-        self, folder, extensions="cuda()", builder="BuildExtension", python=sys.executable
+        self, directory, extensions="cuda()", builder="BuildExtension", python=sys.executable
     ):
-        super().__init__(folder, folder, python=python)
-        copy_sources(folder)
+        super().__init__(directory, directory, python=python)
+        copy_sources(directory)
         self.write(extensions, builder)
 
     def write(self, extensions, builder="BuildExtension"):
-        (self.folder / "setup.py").write_text(_SETUP.format(extensions, builder))
+        (self.directory / "setup.py").write_text(_SETUP.format(extensions, builder))
 
     def build(self, env=None, check=True):
-        env = {"CUDA_HOME": "", **cached_compiles(self.folder), **(env or fake_driver()), **PACKAGE}
+        env = {
+            "CUDA_HOME": "",
+            **cached_compiles(self.directory),
+            **(env or fake_driver()),
+            **PACKAGE,
+        }
         command = (self.python, "setup.py", "build_ext", "--inplace")
-        return run(*command, env=env, check=check, cwd=self.folder)
+        return run(*command, env=env, check=check, cwd=self.directory)
 
     def file(self, name):
-        (path,) = self.folder.glob(f"{name}.*so")
+        (path,) = self.directory.glob(f"{name}.*so")
         return path
 
     def script(self, code, env=None):

@@ -21,11 +21,11 @@ def wait_until(condition):
 
 
 class Terminal:
-    def __init__(self, folder, **variables):
+    def __init__(self, directory, **variables):
         self.unread = ""
         self.shell, self.device = pty.fork()
         if self.shell == 0:
-            os.chdir(folder)
+            os.chdir(directory)
             env = {**os.environ, "PS1": "prompt> ", "TERM": "dumb", "HISTFILE": "", **variables}
             # A job in the background, as these tests may be, inherits an ignored SIGINT.
             os.execvpe("env", ["env", "--default-signal", "bash", "--norc", "--noediting"], env)

@@ -1,4 +1,4 @@
-"""What `advise` prints. tests/unit/doctor sweeps its rules over every GPU and driver."""
+"""What `advise` prints. tests/unit/cli/doctor sweeps its rules over every GPU and driver."""
 
 import json
 import sys

@@ -42,16 +42,16 @@ torch_arch_guard_manifest: .incbin "manifest.json"
 @pytest.fixture(scope="module")
 def guard(tmp_path_factory):
     """The object of the runtime and of an import hook for `_ext`."""
-    folder = tmp_path_factory.mktemp("guard")
-    (folder / "guard.cpp").write_text(
+    directory = tmp_path_factory.mktemp("guard")
+    (directory / "guard.cpp").write_text(
         "#include <torch_arch_guard/detail/import_hook.hpp>\n#include <runtime.cpp>\n"
         'PyMODINIT_FUNC PyInit__ext() { return torch_arch_guard::detail::guarded_init("_ext", 0); }'
     )
     includes = [
         f"-I{path}" for path in (SOURCES, PREFIX / "include", sysconfig.get_path("include"))
     ]
-    run("g++", "-std=c++17", "-fPIC", *includes, "-c", "guard.cpp", cwd=folder, check=True)
-    return folder / "guard.o"
+    run("g++", "-std=c++17", "-fPIC", *includes, "-c", "guard.cpp", cwd=directory, check=True)
+    return directory / "guard.o"
 
 
 def random_manifest(chance):

@@ -168,10 +168,10 @@ def test_whiteouts_however_names_are_written_and_in_a_directory(
     first = {f"{lower}site-packages/gone/a.so": samples / "hopper.o"}
     first[f"{lower}site-packages/kept/a.so"] = samples / "plain.so"
     path = make_image(tmp_path / "a.tar", first, {f"{upper}site-packages/.wh.gone": b""}, oci=oci)
-    folder = unpacked(path)
+    directory = unpacked(path)
     if oci:
-        (folder / "oci-layout").write_text('{"imageLayoutVersion": "1.0.0"}')
-    assert packages(path) == packages(f"{folder}/") == {"kept": True}
+        (directory / "oci-layout").write_text('{"imageLayoutVersion": "1.0.0"}')
+    assert packages(path) == packages(f"{directory}/") == {"kept": True}
     path.unlink()
     assert packages(tmp_path) == {"kept": True}
 

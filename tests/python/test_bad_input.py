@@ -88,7 +88,7 @@ def test_limits(samples, tmp_path):
     assert_refused(tmp_path / "huge.fatbin", samples, "more than the limit")
 
 
-def test_a_hostile_folder(samples, tmp_path):
+def test_a_hostile_directory(samples, tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     (tmp_path / "self.so").symlink_to("self.so")
     (tmp_path / "zero.so").symlink_to("/dev/zero")
@@ -103,7 +103,7 @@ def test_a_hostile_folder(samples, tmp_path):
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root can read every file")
-def test_unreadable_files_in_a_folder(tmp_path):
+def test_unreadable_files_in_a_directory(tmp_path):
     (tmp_path / "secret.so").touch(0)
     assert "Permission denied" in cli_json("inspect", tmp_path)["errors"][0]["error"]
 

@@ -10,7 +10,7 @@ from harness import run
 
 @pytest.mark.skipif(not shutil.which("ccache"), reason="ccache is not installed")
 @pytest.mark.parametrize("builder", BUILDERS)
-def test_a_build_in_another_folder_hits(builder, tmp_path):
+def test_a_build_in_another_directory_hits(builder, tmp_path):
     log = tmp_path / "log"
     env = {"CCACHE_DIR": str(tmp_path / "ccache")}
     build_afresh(builder, tmp_path / "one", "ccache", env)

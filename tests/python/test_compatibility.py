@@ -36,15 +36,15 @@ def old_cli(release):
 
 @pytest.fixture(scope="module")
 def modules(release, tmp_path_factory):
-    """A folder with the modules `old` and `new`, alike but for what guarded them."""
-    folder = tmp_path_factory.mktemp("modules")
+    """A directory with the modules `old` and `new`, alike but for what guarded them."""
+    directory = tmp_path_factory.mktemp("modules")
     for name, prefix in (("old", release / "prefix"), ("new", PREFIX)):
         group = f'torch_arch_guard_source_archs({name} SOURCES "{PROJECTS}/shapes/hopper.cu" '
         options = "ARCHS 8.0 9.0+PTX MIN_ARCH 8.0 POLICY error"
-        source = folder / f"{name}.project"
+        source = directory / f"{name}.project"
         project = guarded_module(prefix, source, name, options, group + "ARCHS 9.0a NAME fast)")
-        shutil.copy(project.file(name), folder)
-    return folder
+        shutil.copy(project.file(name), directory)
+    return directory
 
 
 def lost(old, new, where="", exact=True):
@@ -254,14 +254,14 @@ def test_the_cpp_api(release, tmp_path):
 
 @pytest.mark.parametrize("name", ["shapes", "torch_ops", "torch_extension"])
 def test_released_cmake_projects_get_the_same_flags(release, tmp_path, name):
-    def arch_flags(prefix, folder):
-        project = Project(release / "source/tests/projects" / name, tmp_path / folder)
+    def arch_flags(prefix, directory):
+        project = Project(release / "source/tests/projects" / name, tmp_path / directory)
         options = (f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
         project.configure(*options, env=fake_driver("8.6"))
         pattern = r"-gencode\S+|-DTORCH_ARCH_GUARD_HAS\S+|-DPyInit\S+"
         return {
             re.search(r" -o (\S+)", entry["command"])[1]: set(re.findall(pattern, entry["command"]))
-            for entry in json.loads((project.folder / "compile_commands.json").read_text())
+            for entry in json.loads((project.directory / "compile_commands.json").read_text())
             if entry["file"].endswith(".cu")
         }
 

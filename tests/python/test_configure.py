@@ -154,7 +154,7 @@ def test_make_with_a_moved_package_and_odd_paths(tmp_path):
     project.options.append(f"-DCMAKE_PREFIX_PATH={odd / 'prefix'}")
     project.configure(env=AMPERE)
     project.build()
-    assert run("grep", "-rlF", PREFIX, project.folder, "--include=*.make").stdout == ""
+    assert run("grep", "-rlF", PREFIX, project.directory, "--include=*.make").stdout == ""
     assert project.import_("plain", fake_driver("7.5"))[0] == "error"
     project.configure(env=AMPERE)
     assert "Building" not in project.build().stdout

@@ -90,7 +90,7 @@ def deaf() -> Iterator[socket.socket]:
         yield one
 
 
-def test_the_named_folder_comes_first_then_what_the_sdist_carries(checkout: Checkout) -> None:
+def test_the_named_directory_comes_first_then_what_the_sdist_carries(checkout: Checkout) -> None:
     checkout.put(checkout.sources / "one", "named")
     checkout.put("third_party/one", "carried")
     checkout.put("third_party/two", "carried")

@@ -25,11 +25,11 @@ OBJECTS = {
 @pytest.fixture(scope="module")
 def device_link(tmp_path_factory):
     """Returns a function from a key of OBJECTS and the linked SASS to the objects of that link."""
-    folder = tmp_path_factory.mktemp("device_link")
-    nvcc = toolkit_for_lto(folder / "toolkit", WHEEL_TOOLKIT) / "bin/nvcc"
+    directory = tmp_path_factory.mktemp("device_link")
+    nvcc = toolkit_for_lto(directory / "toolkit", WHEEL_TOOLKIT) / "bin/nvcc"
 
     def make(kind, sass="sm_80"):
-        objects = [folder / f"{kind}-{name}.o".replace(" ", "_") for name in ("a", "b", sass)]
+        objects = [directory / f"{kind}-{name}.o".replace(" ", "_") for name in ("a", "b", sass)]
         for path, source in zip(objects, (CALLER, CALLEE)):
             if not path.exists():
                 compile_cuda(path, source, "-rdc=true", *OBJECTS[kind], nvcc=nvcc)

@@ -25,10 +25,10 @@ GONE = "_ZN2at4goneEv"
 
 
 def pci_gpu(env, device="0x2204"):
-    folder = env.folder / "sys/bus/pci/devices/0000:01:00.0"
-    folder.mkdir(parents=True)
+    directory = env.directory / "sys/bus/pci/devices/0000:01:00.0"
+    directory.mkdir(parents=True)
     for name, value in {"vendor": "0x10de", "class": "0x030000", "device": device}.items():
-        (folder / name).write_text(value + "\n")
+        (directory / name).write_text(value + "\n")
 
 
 @pytest.mark.parametrize("machine", MACHINES)
@@ -164,9 +164,9 @@ def test_another_cudnn_9_is_an_error_only_from_another_major_cuda(env, tmp_path,
     env.torch("sm_86", "13.2")
     own = env.site / "nvidia/cudnn/lib"
     other = toolkit(tmp_path / "cuda", cuda) / "lib64" if cuda else tmp_path / "lib"
-    for folder, release in ((own, "v19"), (other, "v14")):
-        library(folder / "libcudnn.so.9", runpath="$ORIGIN", defines=[release])
-        library(folder / "libcudnn_graph.so.9", defines=[release])
+    for directory, release in ((own, "v19"), (other, "v14")):
+        library(directory / "libcudnn.so.9", runpath="$ORIGIN", defines=[release])
+        library(directory / "libcudnn_graph.so.9", defines=[release])
     torch_cuda = env.site / "torch/lib/libtorch_cuda.so"
     library(torch_cuda, "libcudnn.so.9", code=fatbin("sm_86", "13.2"), rpath=str(own))
     env.problem(f"{severity} library-shadowed", AMPERE, other)
@@ -259,8 +259,8 @@ def test_toolkits(env, tmp_path):
     for flag in ("-ccbin g++-4", "--compiler-bindir=g++-4"):
         assert env.problems(CUDA_HOME=picky, NVCC_APPEND_FLAGS=flag) == []
     env.problem("warning toolkit-paths", CUDA_HOME=tmp_path / "gone")
-    for folder in (f"{new}/bin", f"{new}/bin/"):
-        found = env.problem("warning toolkit-paths", CUDA_HOME=old, PATH=f"{folder}:/usr/bin")
+    for directory in (f"{new}/bin", f"{new}/bin/"):
+        found = env.problem("warning toolkit-paths", CUDA_HOME=old, PATH=f"{directory}:/usr/bin")
         assert f"export CUDA_HOME={new}\n" in found["fix"]
     env.problem("warning toolkit-paths", AMPERE, old / "lib64", CUDA_HOME=new)
     assert env.problems(AMPERE, new / "lib64", old / "lib64", CUDA_HOME=new) == []

@@ -66,7 +66,7 @@ def versioned(path, version):
 
 def test_a_symbol_version_that_is_too_new(healthy):
     module = healthy.extension("ops")
-    provider = versioned(healthy.folder / "lib/libnewer.so.6", "GLIBCXX_3.4.99")
+    provider = versioned(healthy.directory / "lib/libnewer.so.6", "GLIBCXX_3.4.99")
     flags = ("-shared", "-fPIC", "-xc", "-", "-xnone", "-Wl,--no-as-needed", provider)
     flags += (healthy.site / "torch/lib/libc10.so", f"-Wl,-rpath,{provider.parent}")
     run("gcc", *flags, "-o", module, input="void newer(); void f() { newer(); }", check=True)
@@ -107,7 +107,7 @@ def test_a_library_that_ctypes_loads(healthy):
 
 
 def test_just_in_time_builds_and_their_locks(healthy):
-    built = library(healthy.folder / "jit/ops/ops.so", "libc10.so", code=fatbin("sm_75"))
+    built = library(healthy.directory / "jit/ops/ops.so", "libc10.so", code=fatbin("sm_75"))
     lock = built.with_name("lock")
     lock.touch()
     assert healthy.problems(AMPERE) == []
@@ -195,15 +195,16 @@ def test_a_gpu_that_only_nvml_sees(healthy):
 
 def test_blackwell_under_the_closed_modules(healthy):
     for name, value in {"vendor": "0x10de", "class": "0x030000", "device": "0x2b85"}.items():
-        write(healthy.folder / "sys/bus/pci/devices/0" / name, value)
+        write(healthy.directory / "sys/bus/pci/devices/0" / name, value)
     write(
-        healthy.folder / "proc/driver/nvidia/version", "NVRM version: UNIX Kernel Module  580.95.05"
+        healthy.directory / "proc/driver/nvidia/version",
+        "NVRM version: UNIX Kernel Module  580.95.05",
     )
     assert healthy.cause("driver-no-devices", "No devices were found")["fix"].endswith("580-open")
 
 
 def test_wsl(healthy, tmp_path):
-    write(healthy.folder / "proc/sys/kernel/osrelease", "6.6.87.2-microsoft-standard-WSL2")
+    write(healthy.directory / "proc/sys/kernel/osrelease", "6.6.87.2-microsoft-standard-WSL2")
     assert healthy.problems(AMPERE) == []
     broken = fake_driver("8.6", FAKE_INIT_ERROR=100)
     assert "only Windows needs a driver" in healthy.problem("error driver-mismatch", broken)["fix"]

@@ -11,8 +11,8 @@ from tools import toolchains
 PYTHONS = {"python-3.15": "python=3.15.*=*_cp315", "python-3.14t": "python=3.14.*=*_cp314t"}
 
 
-def built(folder, python=sys.executable):
-    project = Project("entry_points", folder, python=python)
+def built(directory, python=sys.executable):
+    project = Project("entry_points", directory, python=python)
     project.configure()
     project.build()
     return project

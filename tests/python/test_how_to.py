@@ -23,11 +23,11 @@ exec "$@"
 
 
 class Reader(User):
-    def __init__(self, folder, machine):
-        super().__init__(folder / "env")
-        (self.folder / "bin/srun").write_text(SRUN)
-        (self.folder / "bin/srun").chmod(0o755)
-        path = [self.folder / "bin", CLI.parent, cached_compiles(folder).get("PATH", "")]
+    def __init__(self, directory, machine):
+        super().__init__(directory / "env")
+        (self.directory / "bin/srun").write_text(SRUN)
+        (self.directory / "bin/srun").chmod(0o755)
+        path = [self.directory / "bin", CLI.parent, cached_compiles(directory).get("PATH", "")]
         self.env = {
             **machine,
             "PATH": os.pathsep.join(map(str, [*path, os.environ["PATH"]])),
@@ -36,8 +36,8 @@ class Reader(User):
             "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one backwards
         }
 
-    def shell(self, line, folder, check=True):
-        return self.plainly("bash", "-c", line, env=self.env, cwd=folder, check=check)
+    def shell(self, line, directory, check=True):
+        return self.plainly("bash", "-c", line, env=self.env, cwd=directory, check=check)
 
 
 def test_an_old_repository(tmp_path):

@@ -96,7 +96,7 @@ def test_refusal_message(project):
         "plain has no GPU code for this machine.\n"
         "  GPU 0    A800, compute capability 8.0 (driver 580.95, CUDA 13.0)\n"
         "  plain    built for 7.5 8.6+PTX with nvcc 13.2: cannot run\n"
-        "Fix: rebuild plain from a clean build folder with\n"
+        "Fix: rebuild plain from a clean build directory with\n"
         '  TORCH_CUDA_ARCH_LIST="7.5;8.0;8.6+PTX"\n'
         "To import anyway, for CPU use: TORCH_ARCH_GUARD=warn"
     )

@@ -9,8 +9,8 @@ import tomllib
 from harness import CLI, cli, run
 
 
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+def contents(directory):
+    return {path: path.read_bytes() for path in directory.rglob("*") if path.is_file()}
 
 
 def test_it_writes_a_project_of_that_name_even_from_a_lone_copy_of_the_program(tmp_path):
@@ -53,8 +53,8 @@ def test_it_writes_nothing_if_anything_is_in_the_way(tmp_path, taken, dangling_l
 @pytest.mark.parametrize("mine", [[], ["ops"], ["ops", "ops/csrc", "ops/tests"]])
 @pytest.mark.parametrize("largest_file", [0, 1024])
 def test_a_failure_removes_what_it_made_and_no_more(tmp_path, mine, largest_file):
-    for folder in mine:
-        (tmp_path / folder).mkdir()
+    for directory in mine:
+        (tmp_path / directory).mkdir()
     if len(mine) > 1:
         (tmp_path / "ops/notes.txt").write_text("mine")
     before = sorted(tmp_path.rglob("*")), contents(tmp_path)
@@ -70,7 +70,7 @@ def test_a_failure_removes_what_it_made_and_no_more(tmp_path, mine, largest_file
     assert (sorted(tmp_path.rglob("*")), contents(tmp_path)) == before
 
 
-def test_other_files_in_the_folder_stay(tmp_path):
+def test_other_files_in_the_directory_stay(tmp_path):
     (tmp_path / "ops").mkdir()
     (tmp_path / "ops/notes.txt").write_text("mine")
     assert cli("init", "ops", cwd=tmp_path).returncode == 0

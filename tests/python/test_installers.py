@@ -12,8 +12,8 @@ from harness import cli_json, fake_driver
 PATH = f"{Path(sys.executable).parent}:/usr/bin:/bin"  # it has uv
 
 
-def installed_by(env, installer, name, version, folder=""):
-    env.record(name, version, folder)
+def installed_by(env, installer, name, version, directory=""):
+    env.record(name, version, directory)
     (env.site / f"{name}-{version}.dist-info/INSTALLER").write_text(installer + "\n")
 
 
@@ -28,7 +28,7 @@ def test_numpy(env, installer):
     expected = {
         "pip": f"{env.python} -m pip install",
         "uv": f"uv pip install --python {env.python}",
-        "conda": f"CONDA_OVERRIDE_CUDA=12.1 conda install -p {env.folder}",
+        "conda": f"CONDA_OVERRIDE_CUDA=12.1 conda install -p {env.directory}",
     }
     found = env.problem("error numpy", fake_driver("8.0"), PATH=PATH, CONDA_EXE="conda")
     assert command(found) == expected[installer] + " 'numpy<2'"
@@ -39,7 +39,7 @@ def test_an_environment_without_pip(env):
     env.record("numpy", "2.0.1")
     shutil.rmtree(env.site / "pip")
     assert command(env.problem("error numpy")).startswith(f"{env.python} -m ensurepip && ")
-    with (env.folder / "pyvenv.cfg").open("a") as settings:
+    with (env.directory / "pyvenv.cfg").open("a") as settings:
         settings.write("uv = 0.9.0\n")
     assert command(env.problem("error numpy")).startswith("uv pip install --python ")
 
@@ -130,6 +130,8 @@ def test_condas_torch_is_removed_by_conda(env):
     env.torch("sm_80", "12.1", layout="conda")
     installed_by(env, "conda", "torch", "2.5.1")
     for record in ("pytorch-2.5.1-cuda_0.json", "libtorch-2.5.1-cuda_0.json"):
-        (env.folder / "conda-meta" / record).write_text("{}")
+        (env.directory / "conda-meta" / record).write_text("{}")
     found = env.problem("error torch-no-code", fake_driver("12.0"), CONDA_EXE="conda")
-    assert command(found).startswith(f"conda remove -p {env.folder} --force pytorch libtorch && ")
+    assert command(found).startswith(
+        f"conda remove -p {env.directory} --force pytorch libtorch && "
+    )

@@ -14,16 +14,16 @@ AS_SCIKIT_BUILD_CORE = ("-DSKBUILD=2", f"-DCMAKE_PREFIX_PATH={SITE};{PREFIX}")
 @pytest.fixture
 def overlay(tmp_path):
     """The build environment's packages. A start-up hook on PYTHONPATH hides all others."""
-    folder = tmp_path / "pip-build-env-abc/site"
-    folder.mkdir(parents=True)
+    directory = tmp_path / "pip-build-env-abc/site"
+    directory.mkdir(parents=True)
     hook = f"import sys\nsys.path.remove({str(SITE)!r})\n"
-    (folder / "sitecustomize.py").write_text(hook)
+    (directory / "sitecustomize.py").write_text(hook)
     for package in (*SITE.glob("cmake*"), SITE / "setuptools", SITE / "_distutils_hack"):
-        (folder / package.name).symlink_to(package)
-    (folder / "torch_arch_guard").symlink_to(
+        (directory / package.name).symlink_to(package)
+    (directory / "torch_arch_guard").symlink_to(
         PREFIX / "share/torch-arch-guard/python/torch_arch_guard"
     )
-    return folder
+    return directory
 
 
 def supply_torch(overlay, version):
@@ -38,8 +38,8 @@ def test_a_hidden_torch_is_explained(tmp_path, overlay):
     env = {**fake_driver(), "PYTHONPATH": str(overlay)}
     expected = "needs torch, but build isolation hides your torch 2.16.0+cu132 from this build."
     from_cmake = Project("torch_extension", tmp_path / "cmake").refusal(env=env)
-    folder = SetupProject(tmp_path / "setup").folder
-    from_setup = run(sys.executable, "setup.py", "egg_info", env=env, cwd=folder).stderr
+    directory = SetupProject(tmp_path / "setup").directory
+    from_setup = run(sys.executable, "setup.py", "egg_info", env=env, cwd=directory).stderr
     for text in (from_cmake, from_setup):
         assert expected in text and FIX in text
 

@@ -48,7 +48,7 @@ def test_unlike_machines_keep_their_own_builds(evaluate):
     assert run("stat", "-c%y", first).stdout == built
 
 
-def test_a_second_build_in_one_process_and_folder_is_planned_and_guarded_anew(evaluate):
+def test_a_second_build_in_one_process_and_directory_is_planned_and_guarded_anew(evaluate):
     code = """
 os.mkdir("here")
 first = plain(build_directory="here", extra_cuda_cflags=["-O2 -gencode arch=compute_80,code=sm_80"])

@@ -66,7 +66,7 @@ def test_a_failure_is_silent_and_paid_for_once(mini):
         assert mini.result("a.cpp", UNNAMED_CLASS) == 7
         assert len(mini.commands()) == attempts
         assert mini.summary() == "1 source with the full headers, as the lean ones failed (a.cpp)"
-        shutil.rmtree(mini.folder / "build")
+        shutil.rmtree(mini.directory / "build")
     assert mini.result("a.cpp", program("at::one()")) == 1
     assert mini.summary() == "1 source with lean headers"
 
@@ -146,9 +146,9 @@ def test_the_summary_counts_each_way(mini):
 
 
 @pytest.mark.parametrize("cache", ["a-file/cache", "odd, $name", "with space [é]"])
-def test_any_cache_serves_or_gives_way_to_the_build_folder(mini, cache):
+def test_any_cache_serves_or_gives_way_to_the_build_directory(mini, cache):
     mini.write("a-file", "")
-    mini.cache = mini.folder / cache
+    mini.cache = mini.directory / cache
     assert mini.result("a.cpp", program("at::one()")) == 1
     assert mini.summary() == "1 source with lean headers"
 
@@ -193,16 +193,16 @@ def test_a_damaged_entry_of_each_kind_is_filled_again(mini, damage):
 
 def test_the_runtime_is_compiled_once_for_each_text_and_flags(mini):
     source = '#include "own.h"\nint main() { return VALUE; }'
-    for folder, value, flag, compiles in (
+    for directory, value, flag, compiles in (
         ("a", 3, "-O1", 1),
         ("b", 3, "-O1", 0),
         ("c", 3, "-O2", 1),
         ("d", 4, "-O2", 1),
     ):
-        mini.write(f"{folder}/own.h", f"#define VALUE {value}\n")
-        assert mini.result(f"{folder}/r.cpp", source, flag, options=RUNTIME) == value
+        mini.write(f"{directory}/own.h", f"#define VALUE {value}\n")
+        assert mini.result(f"{directory}/r.cpp", source, flag, options=RUNTIME) == value
         assert len(mini.commands()) == compiles
-        assert f"{folder}/own.h" in mini.headers(f"{folder}/r.cpp")
+        assert f"{directory}/own.h" in mini.headers(f"{directory}/r.cpp")
 
 
 def test_a_header_is_precompiled_for_the_second_source_that_needs_it(mini):
@@ -231,9 +231,12 @@ def test_a_source_that_sets_a_macro_ahead_of_torch_gets_no_precompiled_header(mi
 
 @pytest.mark.skipif(not shutil.which("ccache"), reason="ccache is not installed")
 def test_ccache_is_known_under_a_compilers_name(mini):
-    (mini.folder / "bin").mkdir()
-    (mini.folder / "bin/g++").symlink_to(shutil.which("ccache"))
-    env = {"PATH": f"{mini.folder}/bin:{os.environ['PATH']}", "CCACHE_DIR": f"{mini.folder}/ccache"}
+    (mini.directory / "bin").mkdir()
+    (mini.directory / "bin/g++").symlink_to(shutil.which("ccache"))
+    env = {
+        "PATH": f"{mini.directory}/bin:{os.environ['PATH']}",
+        "CCACHE_DIR": f"{mini.directory}/ccache",
+    }
     for _ in range(2):
         assert mini.result("a.cpp", program("at::one()"), env=env) == 1
         assert mini.summary() == "1 source with lean headers"
@@ -244,18 +247,18 @@ def test_the_build_tool_is_told_the_paths_that_it_knows_and_not_those_for_ccache
     mini.write("project/own.h", "const int own = 3;\n")
     source = program("own", after='#include "../own.h"\n')
     mini.write("ccache", '#!/bin/sh\n"$@"\n').chmod(0o755)
-    options = [f"--project={mini.folder}/project/src", "./ccache"]
+    options = [f"--project={mini.directory}/project/src", "./ccache"]
     done = mini.compile("project/src/a.cpp", source, options=options)
     assert done.returncode == 0, done.stderr
     assert "/.project/a.cpp" in mini.commands()[0]
-    assert f"{mini.folder}/project/src/../own.h" in mini.headers("project/src/a.cpp")
+    assert f"{mini.directory}/project/src/../own.h" in mini.headers("project/src/a.cpp")
 
 
 def test_a_source_that_asks_for_its_path_keeps_it_under_ccache(mini):
     mini.write("project/own.h", "inline bool is_absolute() { return __FILE__[0] == '/'; }\n")
     mini.write("ccache", '#!/bin/sh\n"$@"\n').chmod(0o755)
     source = program("is_absolute()", after='#include "own.h"\n')
-    options = [f"--project={mini.folder}/project", "./ccache"]
+    options = [f"--project={mini.directory}/project", "./ccache"]
     assert mini.result("project/a.cpp", source, options=options) == 1
 
 

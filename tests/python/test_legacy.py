@@ -92,8 +92,10 @@ def test_the_python_option_and_what_cannot_be_kept(tmp_path):
 
 
 def test_the_modules_that_old_setup_files_import(tmp_path):
-    folder = ROOT / "src/python/torch_arch_guard/_run/stand_ins"
-    imp, resources = (runpy.run_path(str(folder / name)) for name in ("imp.py", "pkg_resources.py"))
+    directory = ROOT / "src/python/torch_arch_guard/_shims"
+    imp, resources = (
+        runpy.run_path(str(directory / name)) for name in ("imp.py", "pkg_resources.py")
+    )
     (tmp_path / "version.py").write_text("number = 7")
     assert imp["load_source"]("their_version", str(tmp_path / "version.py")).number == 7
     assert resources["get_distribution"]("pytest>=1").version == pytest.__version__

@@ -15,28 +15,28 @@ UNLISTED = "a fatbin has 7.5, which the manifest does not list"
 @pytest.fixture(scope="module")
 def libraries(tmp_path_factory):
     """Each defines a function of its own name. All the kernels are for 7.5 alone."""
-    folder = tmp_path_factory.mktemp("libraries")
+    directory = tmp_path_factory.mktemp("libraries")
     for name in ("stale", "curand_static", "nvown_static"):
         text = f'__global__ void {name}_kernel() {{}}\nextern "C" void {name}() {{}}'
-        compile_cuda(folder / f"{name}.o", text, *gencode("sm_75"))
+        compile_cuda(directory / f"{name}.o", text, *gencode("sm_75"))
     for name in ("nvrtc_static", "host"):
-        (folder / f"{name}.c").write_text(f"void {name}(void) {{}}")
-        run("cc", "-fPIC", "-c", f"{name}.c", cwd=folder, check=True)
-    link(folder / "libshared.so", folder / "stale.o")
-    for one in folder.glob("*.o"):
-        subprocess.run(["ar", "rc", folder / f"lib{one.stem}.a", one], check=True)
-    return folder
+        (directory / f"{name}.c").write_text(f"void {name}(void) {{}}")
+        run("cc", "-fPIC", "-c", f"{name}.c", cwd=directory, check=True)
+    link(directory / "libshared.so", directory / "stale.o")
+    for one in directory.glob("*.o"):
+        subprocess.run(["ar", "rc", directory / f"lib{one.stem}.a", one], check=True)
+    return directory
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, libraries):
-    return Project("linking", tmp_path_factory.mktemp("linking"), f"-DFOLDER={libraries}")
+    return Project("linking", tmp_path_factory.mktemp("linking"), f"-DDIRECTORY={libraries}")
 
 
-def configure(project, libraries, folders="", options=""):
-    settings = {"LIBRARIES": libraries, "FOLDERS": folders, "OPTIONS": options}
+def configure(project, libraries, directories="", options=""):
+    settings = {"LIBRARIES": libraries, "DIRECTORIES": directories, "OPTIONS": options}
     project.configure(*(f"-D{key}={value}" for key, value in settings.items()), env=AMPERE)
-    path = project.folder / "CMakeFiles/TorchArchGuard/no_sources/manifest.json"
+    path = project.directory / "CMakeFiles/TorchArchGuard/no_sources/manifest.json"
     return json.loads(path.read_text())
 
 
@@ -54,14 +54,14 @@ def test_only_nvidias_own_fatbins_are_exempt(project, libraries, names, passes):
     configure(project, ";".join(names), libraries, wanted)
     done = project.build("--target", "with_sources", check=False)
     assert (done.returncode == 0, UNLISTED in done.stdout) == (passes, not passes), done.stdout
-    assert (project.folder / "with_sources.so").exists() == passes
+    assert (project.directory / "with_sources.so").exists() == passes
     if passes:
         (file,) = cli_json("inspect", project.file("with_sources"))["files"]
         assert (file["manifest"]["prebuilt"], file["manifest_problems"]) == ("nvidia", [])
 
 
 @pytest.mark.parametrize(
-    ("items", "folders", "options", "cpu_only"),
+    ("items", "directories", "options", "cpu_only"),
     [
         ("-lstale", "{}", "", False),
         ("stale", "", "-L{}", False),
@@ -71,8 +71,8 @@ def test_only_nvidias_own_fatbins_are_exempt(project, libraries, names, passes):
         ("-lhost;m;-lpthread;$<$<CONFIG:Debug>:dl>;{}/libnvrtc_static.a", "{}", "", True),
     ],
 )
-def test_kernels_from_libraries(project, libraries, items, folders, options, cpu_only):
-    given = [text.format(libraries) for text in (items, folders, options)]
+def test_kernels_from_libraries(project, libraries, items, directories, options, cpu_only):
+    given = [text.format(libraries) for text in (items, directories, options)]
     assert configure(project, *given)["cpu_only"] is cpu_only
 
 

@@ -135,7 +135,7 @@ def test_a_build_for_a_cluster(tmp_path):
     project = Project("plain", tmp_path / "build", f"-DTORCH_ARCH_GUARD_MACHINES={hopper};{others}")
     assert "archs   7.5 8.0 9.0+PTX" in project.configure(env=fake_driver("8.6")).stdout
     others.write_text("L4, 8.9, 580.95.05\n")
-    again = run(CMAKE, "--build", project.folder, "--target", "build.ninja", check=True)
+    again = run(CMAKE, "--build", project.directory, "--target", "build.ninja", check=True)
     assert "archs   8.9 9.0+PTX" in again.stdout
     others.write_text("GeForce GT 730, 470.256.02\n")
     refusal = project.refusal()

@@ -12,7 +12,7 @@ AMPERE = fake_driver("8.6")
 def assert_builds(project, *options):
     project.configure(*options, env=AMPERE)
     project.build()
-    assert cuobjdump_counts(project.folder / "n.so") == {"sm_86": 1, "sm_90": 1, "sm_90a": 1}
+    assert cuobjdump_counts(project.directory / "n.so") == {"sm_86": 1, "sm_90": 1, "sm_90a": 1}
     assert project.import_("n", fake_driver("7.5"))[0] == "error"
 
 
@@ -49,7 +49,7 @@ def test_brackets_around_torch(tmp_path):
 
     matched = project("a[b]")
     assert "torch   2." in matched.configure(env=AMPERE).stdout
-    commands = run("ninja", "-t", "commands", "nms_ext", cwd=matched.folder).stdout
+    commands = run("ninja", "-t", "commands", "nms_ext", cwd=matched.directory).stdout
     assert "a[b]/torch/include" in commands
     assert "paths with an unmatched bracket.\nFix: rename" in project("a[b").refusal(env=AMPERE)
 

@@ -32,7 +32,7 @@ def test_a_person_overrides_them_and_other_targets_keep_them(project):
         assert cuobjdump(project.file(module)) == {"sm_86"}
     assert cuobjdump(project.file("libbystander")) == {"sm_80"}
     for module in ("joined", "shell", "kernels"):
-        commands = run("ninja", "-t", "commands", module, cwd=project.folder).stdout
+        commands = run("ninja", "-t", "commands", module, cwd=project.directory).stdout
         assert re.search(r"-DKEPT .*kernel\.cu", commands)
 
 

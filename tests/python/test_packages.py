@@ -73,10 +73,10 @@ def test_nvidias_libraries_do_not_speak_for_a_package_that_carries_them(wheel):
 
 
 def test_cudnn_is_judged_by_its_general_kernels(tmp_path):
-    folder = tmp_path / "site-packages/nvidia/cudnn/lib"
-    library(folder / "libcudnn_ops.so.9", code=fatbin("sm_75"))
-    library(folder / "libcudnn_engines_precompiled.so.9", code=fatbin("sm_60") + fatbin("sm_75"))
-    code, line = answer(folder, "--gpu", "6.1")
+    directory = tmp_path / "site-packages/nvidia/cudnn/lib"
+    library(directory / "libcudnn_ops.so.9", code=fatbin("sm_75"))
+    library(directory / "libcudnn_engines_precompiled.so.9", code=fatbin("sm_60") + fatbin("sm_75"))
+    code, line = answer(directory, "--gpu", "6.1")
     assert (code, line[:24]) == (1, "cudnn cannot run on 6.1:")
 
 

@@ -110,7 +110,7 @@ def test_one_stale_module_is_named_by_every_front_end(healthy):
         (warning,) = call(healthy, expression)[1]
         assert "A part of ops has no GPU code" in warning and f"_nms{MODULE} built for" in warning
     done = cli("check", "--package", "ops", "--python", healthy.python, env=AMPERE)
-    fix = 'rebuild ops from a clean build folder with\n    TORCH_CUDA_ARCH_LIST="7.5;8.6"\n'
+    fix = 'rebuild ops from a clean build directory with\n    TORCH_CUDA_ARCH_LIST="7.5;8.6"\n'
     assert (done.returncode, done.stdout.endswith(f"Fix for ops:\n  {fix}")) == (1, True)
 
 
@@ -155,7 +155,7 @@ def test_source_groups_of_a_guarded_module(env, tmp_path):
     project = Project("shapes", tmp_path / "build")
     project.configure(env=fake_driver("8.6"))
     project.build("--target", "grouped")
-    path = {"PYTHONPATH": f"{PACKAGES}:{project.folder}"}
+    path = {"PYTHONPATH": f"{PACKAGES}:{project.directory}"}
     machine = fake_driver("9.0", "8.7")
     devices = "[0, 'cuda', 'cuda:1', 'cpu', 5]"
     expression = f"[tag.source_group_runs(tag.load('grouped'), 'hopper', d) for d in {devices}]"
@@ -209,8 +209,8 @@ def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
     home = toolkit(tmp_path / "cuda", "13.0")
     target = home / "targets/x86_64-linux/include"
     wheel = env.torch(MODERN, "13.0").site / "nvidia/cudnn/include"
-    for folder in (target / "cccl", wheel):
-        folder.mkdir(parents=True)
+    for directory in (target / "cccl", wheel):
+        directory.mkdir(parents=True)
     (home / "targets/same").symlink_to(home)
     module = "__import__('torch_arch_guard._toolkit')._toolkit"
     flags = call(env, f"{module}.include_flags({module}.survey({str(home / 'bin/nvcc')!r}))")[0]
@@ -271,7 +271,7 @@ def test_a_wrapper_that_leads_nowhere_leaves_cuda_home_as_it_is(env, tmp_path):
 def test_a_timeout_is_blamed_on_the_driver_only_where_it_was_asked(call, step, names_driver):
     code = f"""
 from torch_arch_guard import _helper
-from torch_arch_guard._run import session
+from torch_arch_guard._intercept import session
 _helper._TIMEOUT = session._TIMEOUT = 0
 {call}
 """

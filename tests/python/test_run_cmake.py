@@ -5,24 +5,24 @@ import shlex
 import shutil
 
 import pytest
-from foreign_projects import copy_project, module_in
 from harness import CLI, CMAKE, PREFIX, SITE, cli_json, cuobjdump, run
+from unmodified_projects import copy_project, module_in
 from users import simulated, summary
 
 
-def build(user, folder, gpu, *options, **env):
+def build(user, directory, gpu, *options, **env):
     script = f'{CMAKE} -S . -B build -DPython_EXECUTABLE="$0" "$@" && {CMAKE} --build build'
     command = ("sh", "-c", script, user.python, *options)
-    return user.run(*command, env=simulated(gpu, **env), cwd=folder, check=True)
+    return user.run(*command, env=simulated(gpu, **env), cwd=directory, check=True)
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-def test_targets_in_a_subfolder(user, generator, tmp_path):
-    folder = copy_project(tmp_path / "a project")
+def test_targets_in_a_subdirectory(user, generator, tmp_path):
+    directory = copy_project(tmp_path / "a project")
     (tmp_path / "theirs.cmake").write_text('message(STATUS "Their toolchain")\n')
     done = build(
         user,
-        folder,
+        directory,
         "RTX 5090",
         "-G",
         generator,
@@ -30,12 +30,12 @@ def test_targets_in_a_subfolder(user, generator, tmp_path):
     )
     assert "Asked: (12, 0) " in done.stdout and "Their toolchain" in done.stdout
     assert summary(done).startswith("torch-arch-guard: built 1 module\n  ops: 12.0+PTX, runs on")
-    built = folder / "build/ops"
+    built = directory / "build/ops"
     assert cuobjdump(module_in(built)) == {"sm_120", "compute_120"}
     assert cuobjdump(built / "libbystander.so") == {"sm_75"}
     for file in (
-        *folder.glob("build/CMakeFiles/*/CMakeSystem.cmake"),
-        folder / "build/CMakeCache.txt",
+        *directory.glob("build/CMakeFiles/*/CMakeSystem.cmake"),
+        directory / "build/CMakeCache.txt",
     ):
         assert str(PREFIX) not in file.read_text()
     code = "import torch, ops; print(ops.standard)"
@@ -43,30 +43,30 @@ def test_targets_in_a_subfolder(user, generator, tmp_path):
     done = user.plainly(user.python, "-c", code, env=simulated("T4"), cwd=built)
     assert "ImportError: ops has no GPU code" in done.stderr
 
-    (folder / "CMakeLists.txt").touch()  # so the build tool configures again by itself
+    (directory / "CMakeLists.txt").touch()  # so the build tool configures again by itself
     tool = "ninja" if generator == "Ninja" else "make"
-    user.run(tool, env=simulated("A100"), cwd=folder / "build", check=True)
+    user.run(tool, env=simulated("A100"), cwd=directory / "build", check=True)
     assert cuobjdump(module_in(built)) == {"sm_80", "compute_80"}
 
 
-def test_a_folder_in_which_a_plain_configure_failed(user, tmp_path):
-    folder = copy_project(tmp_path / "p")
-    assert user.plainly(CMAKE, "-S.", "-Bbuild", "-GNinja", cwd=folder).returncode == 1
-    done = build(user, folder, "H100", "-DSTEER=ON")
+def test_a_directory_in_which_a_plain_configure_failed(user, tmp_path):
+    directory = copy_project(tmp_path / "p")
+    assert user.plainly(CMAKE, "-S.", "-Bbuild", "-GNinja", cwd=directory).returncode == 1
+    done = build(user, directory, "H100", "-DSTEER=ON")
     assert "ops: 7.5 9.0a, runs on H100" in summary(done) and "steers nvcc itself" in summary(done)
-    (file,) = cli_json("inspect", module_in(folder / "build/ops"))["files"]
+    (file,) = cli_json("inspect", module_in(directory / "build/ops"))["files"]
     assert file["manifest"]["sass"] == ["sm_75", "sm_90a"]
 
 
 def test_a_project_without_torch_is_left_alone(user, tmp_path):
-    folder = copy_project(tmp_path / "p")
-    (folder / "ops/CMakeLists.txt").unlink()
-    (folder / "CMakeLists.txt").write_text(
+    directory = copy_project(tmp_path / "p")
+    (directory / "ops/CMakeLists.txt").unlink()
+    (directory / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\nset(CMAKE_CUDA_ARCHITECTURES 80-real)\n"
         "project(other CUDA)\nadd_library(other SHARED kernel.cu)\n"
     )
-    done = build(user, folder, "RTX 5090", "-GNinja")
-    assert summary(done) == "" and cuobjdump(folder / "build/libother.so") == {"sm_80"}
+    done = build(user, directory, "RTX 5090", "-GNinja")
+    assert summary(done) == "" and cuobjdump(directory / "build/libother.so") == {"sm_80"}
 
 
 @pytest.mark.parametrize("gpu", ["RTX 5090", "GT 730"])
@@ -82,8 +82,8 @@ def test_a_project_whose_use_of_torch_is_turned_off(user, gpu, tmp_path):
 
 
 def test_it_stops_where_torch_cannot_serve_the_gpu(user, tmp_path):
-    folder = copy_project(tmp_path / "p")
-    done = user.run(CMAKE, "-Bbuild", env=simulated("GT 730"), cwd=folder)
+    directory = copy_project(tmp_path / "p")
+    done = user.run(CMAKE, "-Bbuild", env=simulated("GT 730"), cwd=directory)
     assert done.returncode == 1 and "libtorch 2.16.0+cu132" in summary(done)
 
 
@@ -124,7 +124,7 @@ BY_PATH = {
         cmake,
         *words,
     ),
-    "python, from its folder": lambda cmake, words: (
+    "python, from its directory": lambda cmake, words: (
         "python",
         "-c",
         "import os, subprocess, sys; subprocess.check_call([os.path.relpath(sys.argv[1], '/usr'),"
@@ -136,31 +136,31 @@ BY_PATH = {
 }
 
 
-def with_a_torch_package(folder, before="", find="find_package(Torch REQUIRED PATHS own)"):
+def with_a_torch_package(directory, before="", find="find_package(Torch REQUIRED PATHS own)"):
     """That package, like torch's, reports the arch list, which shows whether `run` has come in."""
-    package = folder / "own/share/cmake/Torch"
+    package = directory / "own/share/cmake/Torch"
     package.mkdir(parents=True)
     for name in ("lib", "include", "version.py"):
-        (folder / "own" / name).symlink_to(SITE / "torch" / name)
+        (directory / "own" / name).symlink_to(SITE / "torch" / name)
     (package / "TorchConfig.cmake").write_text(
         'set(TORCH_INSTALL_PREFIX own)\nmessage(STATUS "List: $ENV{TORCH_CUDA_ARCH_LIST}.")\n'
     )
-    (folder / "own.cmake").write_text('message(STATUS "Their include")\n')
-    (folder / "CMakeLists.txt").write_text(
+    (directory / "own.cmake").write_text('message(STATUS "Their include")\n')
+    (directory / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.18)\n{before}\nproject(p NONE)\n{find}\n"
     )
 
 
 @pytest.mark.parametrize("caller", BY_PATH)
-@pytest.mark.parametrize("folder_is", ["new", "configured"])
-def test_a_cmake_that_is_called_by_its_path(user, caller, folder_is, tmp_path):
+@pytest.mark.parametrize("directory_is", ["new", "configured"])
+def test_a_cmake_that_is_called_by_its_path(user, caller, directory_is, tmp_path):
     with_a_torch_package(tmp_path, find="if(ON)\nfind_package(Torch PATHS own)\nendif()")
     cmake = shutil.which(CMAKE)
-    if folder_is == "configured":
+    if directory_is == "configured":
         user.plainly(cmake, "-Bbuild", cwd=tmp_path, check=True)
     command = BY_PATH[caller](cmake, ["-Bbuild"])
     done = user.run(*command, env=simulated("A100"), cwd=tmp_path, check=True)
-    if (caller, folder_is) == ("a shell", "configured"):
+    if (caller, directory_is) == ("a shell", "configured"):
         assert "List: .\n" in done.stdout and "run did not reach it" in summary(done)
         fix = shlex.split(summary(done).splitlines()[-1])
         done = user.plainly(CLI, *fix[1:], env=simulated("A100"), check=True)
@@ -180,8 +180,8 @@ def test_a_projects_own_includes_stay_in_force(user, variable, how, tmp_path):
 
 
 def test_torchs_real_package_under_an_option(user, tmp_path):
-    folder = copy_project(tmp_path / "p")
-    (folder / "CMakeLists.txt").write_text(
+    directory = copy_project(tmp_path / "p")
+    (directory / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\nproject(p CXX)\noption(WITH_CUDA Kernels OFF)\n"
         "if(WITH_TORCH)\nfind_package(Torch REQUIRED)\n"
         "find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)\n"
@@ -191,26 +191,26 @@ def test_torchs_real_package_under_an_option(user, tmp_path):
     )
     options = ("-GNinja", "-DWITH_TORCH=1", f"-DCMAKE_PREFIX_PATH={SITE}/torch/share/cmake")
     configure = (CMAKE, "-Bbuild", *options)
-    done = user.run(*configure, env=simulated("A100"), cwd=folder)
+    done = user.run(*configure, env=simulated("A100"), cwd=directory)
     assert done.returncode == 1 and "p has CUDA sources, but was built with no" in summary(done)
     for more in (["-DWITH_CUDA=OFF"], []):  # the build directory remembers the user's choice
-        user.run(*configure, *more, env=simulated("A100"), cwd=folder, check=True)
-    done = build(user, folder, "A100", *options, "-DWITH_CUDA=ON")
+        user.run(*configure, *more, env=simulated("A100"), cwd=directory, check=True)
+    done = build(user, directory, "A100", *options, "-DWITH_CUDA=ON")
     assert "ops: 8.0+PTX, runs on A100" in summary(done)
 
 
 def test_a_wheel_keeps_the_archs_that_torchs_package_discards(user, tmp_path):
-    folder = copy_project(tmp_path / "p")
-    (folder / "CMakeLists.txt").write_text(
+    directory = copy_project(tmp_path / "p")
+    (directory / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\nset(CMAKE_CUDA_ARCHITECTURES 60 75-real 90-real)\n"
         "project(p CXX CUDA)\nfind_package(Torch REQUIRED)\nadd_library(ops MODULE kernel.cu)\n"
         'target_link_libraries(ops PRIVATE "${TORCH_LIBRARIES}")\n'
     )
-    (folder / "setup.py").write_text(
+    (directory / "setup.py").write_text(
         "import os, sys\nsys.exit(os.system('cmake -Bbuild -GNinja && cmake --build build') != 0)\n"
     )
-    user.run("python", "setup.py", "bdist_wheel", env=simulated("8.6"), cwd=folder, check=True)
-    assert cuobjdump(folder / "build/libops.so") == {"sm_75", "sm_90"}
+    user.run("python", "setup.py", "bdist_wheel", env=simulated("8.6"), cwd=directory, check=True)
+    assert cuobjdump(directory / "build/libops.so") == {"sm_75", "sm_90"}
 
 
 def test_a_cross_build_is_left_alone(user, tmp_path):
@@ -220,11 +220,11 @@ def test_a_cross_build_is_left_alone(user, tmp_path):
     assert user.run("cp", "-r", "build", "copy", cwd=tmp_path).stderr == ""
 
 
-def with_an_extension(folder, kernel="kernel.cu"):
-    (folder / kernel).parent.mkdir(parents=True, exist_ok=True)
-    (folder / kernel).touch()
-    (folder / "ops.c").touch()
-    (folder / "CMakeLists.txt").write_text(
+def with_an_extension(directory, kernel="kernel.cu"):
+    (directory / kernel).parent.mkdir(parents=True, exist_ok=True)
+    (directory / kernel).touch()
+    (directory / "ops.c").touch()
+    (directory / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\nproject(p C)\nadd_library(ops MODULE ops.c)\n"
         "target_link_libraries(ops /nowhere/libtorch.so)\n"
     )

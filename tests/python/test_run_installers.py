@@ -8,8 +8,8 @@ import zipfile
 
 import psutil
 import pytest
-from foreign_projects import copy_project, module_in, setup_project
 from harness import CLI, SITE, cuobjdump, run
+from unmodified_projects import copy_project, module_in, setup_project
 from users import UV, User, simulated, summary
 
 FOR_5090 = {"sm_120", "compute_120"}
@@ -20,16 +20,16 @@ def user(tmp_path):
     return User(tmp_path / "env")
 
 
-def backend(folder, name, *requirements):
+def backend(directory, name, *requirements):
     text = f'[build-system]\nrequires = {list(requirements)}\nbuild-backend = "{name}"\n'
-    (folder / "pyproject.toml").write_text(text)
+    (directory / "pyproject.toml").write_text(text)
 
 
 @pytest.mark.parametrize("installer", ["pip, not isolated", "uv, not isolated"])
 def test_a_wheel_cached_for_another_gpu_is_not_reused(user, installer, tmp_path):
     links_torch = 'extra_link_args=["-Wl,--no-as-needed", "-lc10"]'
     extension = f'named(CUDAExtension, "ops", "kernel.cu", {links_torch})'
-    folder = setup_project(tmp_path / "p", extension)
+    directory = setup_project(tmp_path / "p", extension)
     (tmp_path / "index").mkdir()
     run(
         "tar",
@@ -37,7 +37,7 @@ def test_a_wheel_cached_for_another_gpu_is_not_reused(user, installer, tmp_path)
         tmp_path / "index/foreign-1.2.tar.gz",
         "-C",
         tmp_path,
-        folder.name,
+        directory.name,
         check=True,
     )
     again = "--force-reinstall" if installer.startswith("pip") else "--reinstall"
@@ -70,20 +70,20 @@ def test_an_isolated_build_from_git_gets_this_environments_torch(user, installer
         wheel.writestr(record + "METADATA", "Metadata-Version: 2.1\nName: torch\nVersion: 0.1\n")
         wheel.writestr(record + "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
         wheel.writestr(record + "RECORD", "")
-    folder = setup_project(tmp_path / "p")
-    backend(folder, "setuptools.build_meta", "setuptools", "torch==0.1")
+    directory = setup_project(tmp_path / "p")
+    backend(directory, "setuptools.build_meta", "setuptools", "torch==0.1")
     commit = (
         "git init -q && git add . && git -c user.name=x -c user.email=x@example.com commit -qm x"
     )
-    run("sh", "-c", commit, cwd=folder, check=True)
-    command = user.install_command(installer, "-f", tmp_path, f"git+{folder.as_uri()}")
+    run("sh", "-c", commit, cwd=directory, check=True)
+    command = user.install_command(installer, "-f", tmp_path, f"git+{directory.as_uri()}")
     plain = user.plainly(*command)
     assert "the wrong torch" in plain.stdout + plain.stderr
 
     done = user.run(*command, env=simulated("RTX 5090"), check=True)
     assert "gave the isolated build this environment's torch" in summary(done)
     assert cuobjdump(module_in(user.site)) == FOR_5090
-    assert f"git+{folder.as_uri()}@" in summary(
+    assert f"git+{directory.as_uri()}@" in summary(
         user.script("import torch, ops", env=simulated("T4"))
     )
 
@@ -98,19 +98,19 @@ build_editable = build_wheel
 @pytest.fixture(scope="module")
 def environments(tmp_path_factory):
     """A project, with three environments that each have a torch of their own."""
-    folder = tmp_path_factory.mktemp("project")
-    (folder / "backend.py").write_text(ASKS_FOR_TORCH)
-    backend(folder, "backend", "setuptools")
-    with open(folder / "pyproject.toml", "a") as file:
+    directory = tmp_path_factory.mktemp("project")
+    (directory / "backend.py").write_text(ASKS_FOR_TORCH)
+    backend(directory, "backend", "setuptools")
+    with open(directory / "pyproject.toml", "a") as file:
         file.write('backend-path = ["."]\n[project]\nname = "p"\nversion = "1"\n')
-    (folder / ".python-version").write_text("{}.{}\n".format(*sys.version_info))
+    (directory / ".python-version").write_text("{}.{}\n".format(*sys.version_info))
     for name in (".venv", "active", "named"):
-        run(UV, "venv", "--python", sys.executable, folder / name, check=True)
-        (site,) = (folder / name).glob("lib/*/site-packages")
+        run(UV, "venv", "--python", sys.executable, directory / name, check=True)
+        (site,) = (directory / name).glob("lib/*/site-packages")
         (site / "torch").mkdir()
         (site / "torch/__init__.py").touch()
-    (folder / "active/conda-meta").mkdir()
-    return folder
+    (directory / "active/conda-meta").mkdir()
+    return directory
 
 
 @pytest.mark.parametrize(
@@ -136,55 +136,60 @@ def test_the_build_sees_the_torch_that_uv_installs_beside(environments, command,
 
 
 def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):
-    folder = setup_project(tmp_path / "p")
+    directory = setup_project(tmp_path / "p")
     torch = user.site / "torch"  # a copy made of links, with a version of its own
     run("cp", "-rs", SITE / "torch", torch, check=True)
     (user.site / "nvidia").symlink_to(SITE / "nvidia")
     script = f"python setup.py build_ext && sed -i 's/2.16.0/2.16.1/' {torch}/version.py"
-    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder, check=True)
+    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=directory, check=True)
     assert "ops: 12.0+PTX, runs on" in summary(done)
     script = f"python setup.py build_ext && sed -i 's/2.16.1/2.17.0/' {torch}/version.py"
-    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder)
+    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=directory)
     assert done.returncode == 1 and "ops: 12.0+PTX, needs building again" in summary(done)
     assert "which the command then replaced with 2.17.0" in summary(done)
     edit = "s/2.17.0.*/2.17.1'/; s/'13.2'/'{}'/"
     for cuda, words in [("13.3", "runs on"), ("14.0", "needs building again")]:
         run("sed", "-i", "s/2.17.1/2.17.0/; s/'13.3'/'13.2'/", torch / "version.py", check=True)
         script = f'python setup.py build_ext && sed -i "{edit.format(cuda)}" {torch}/version.py'
-        done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder)
+        done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=directory)
         assert f"ops: 12.0+PTX, {words}" in summary(done)
         assert (done.returncode == 0) == (words == "runs on")
 
 
 def test_develop(user, tmp_path):
-    folder = setup_project(tmp_path / "p")
-    user.run(user.python, "setup.py", "develop", env=simulated("RTX 5090"), cwd=folder, check=True)
-    assert cuobjdump(module_in(folder)) == FOR_5090
+    directory = setup_project(tmp_path / "p")
+    user.run(
+        user.python, "setup.py", "develop", env=simulated("RTX 5090"), cwd=directory, check=True
+    )
+    assert cuobjdump(module_in(directory)) == FOR_5090
     assert user.script("import torch, ops", env=simulated("RTX 5090")).returncode == 0
 
 
 def test_scikit_build_core(user, tmp_path):
-    folder = copy_project(tmp_path / "p")
-    backend(folder, "scikit_build_core.build", "scikit-build-core")
-    with open(folder / "pyproject.toml", "a") as file:
+    directory = copy_project(tmp_path / "p")
+    backend(directory, "scikit_build_core.build", "scikit-build-core")
+    with open(directory / "pyproject.toml", "a") as file:
         file.write('[project]\nname = "foreign"\nversion = "1.2"\n')
-    done = user.run(*user.install_command("uv", folder), env=simulated("RTX 5090"), check=True)
+    done = user.run(*user.install_command("uv", directory), env=simulated("RTX 5090"), check=True)
     assert "  ops: 12.0+PTX, runs on RTX 5090" in summary(done)
     assert cuobjdump(module_in(user.site)) == FOR_5090
 
 
 def test_ctrl_c_ends_the_whole_build(user, tmp_path):
-    folder = setup_project(tmp_path / "p")
-    os.mkfifo(folder / "never.h")  # the compiler waits here
-    (folder / "kernel.cu").write_text("#include <never.h>\n")
+    directory = setup_project(tmp_path / "p")
+    os.mkfifo(directory / "never.h")  # the compiler waits here
+    (directory / "kernel.cu").write_text("#include <never.h>\n")
     before = sorted(user.site.iterdir())
     # A job in the background, as these tests may be, inherits an ignored SIGINT.
     command = ["env", "--default-signal", CLI, "run", "--"]
-    command += user.install_command("pip, not isolated", folder)
+    command += user.install_command("pip, not isolated", directory)
     (tmp_path / "tmp").mkdir()
-    env = {**os.environ, **simulated("RTX 5090", TMPDIR=str(tmp_path / "tmp"), CPATH=str(folder))}
+    env = {
+        **os.environ,
+        **simulated("RTX 5090", TMPDIR=str(tmp_path / "tmp"), CPATH=str(directory)),
+    }
     process = psutil.Popen(command, env=env, start_new_session=True, stdout=subprocess.DEVNULL)
-    with open(folder / "never.h", "w"):  # returns once the compiler has it open
+    with open(directory / "never.h", "w"):  # returns once the compiler has it open
         everyone = process.children(recursive=True)
         assert "nvcc" in [one.name() for one in everyone if one.is_running()]
         os.killpg(process.pid, signal.SIGINT)

@@ -14,15 +14,15 @@ SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):
     """compiled(path, arch) links a module of that file's name, which needs torch."""
-    folder = tmp_path_factory.mktemp("objects")
+    directory = tmp_path_factory.mktemp("objects")
 
     def link(path, arch, *more):
-        kernel = folder / f"{arch}.o"
+        kernel = directory / f"{arch}.o"
         if not kernel.exists():
             flags = ("-c", "-Xcompiler=-fPIC", f"-gencode=arch=compute_{arch},code=sm_{arch}")
             run("nvcc", *flags, PROJECTS / "kernel.cu", "-o", kernel, check=True)
         path.parent.mkdir(parents=True, exist_ok=True)
-        module = (PROJECTS / "foreign/module.cpp", f"-DMODULE={path.name.split('.')[0]}")
+        module = (PROJECTS / "unmodified/module.cpp", f"-DMODULE={path.name.split('.')[0]}")
         flags = ("-shared", "-fPIC", f"-I{sysconfig.get_path('include')}", "-Wl,--no-as-needed")
         cudart = next(SITE.glob("nvidia/cu13/lib/libcudart.so.*"))
         libraries = (SITE / "torch/lib/libc10.so", cudart)
@@ -35,7 +35,7 @@ def compiled(tmp_path_factory):
 
 @pytest.fixture
 def clone(compiled, tmp_path):
-    """A source folder with a package that was built in place for 7.5."""
+    """A source directory with a package that was built in place for 7.5."""
     compiled(tmp_path / f"detector/_C{SUFFIX}", "75")
     (tmp_path / "detector/__init__.py").touch()
     (tmp_path / "setup.py").touch()
@@ -100,11 +100,11 @@ def test_modules_whose_names_differ_in_a_digit_are_no_variants(user, tmp_path, c
     assert "ImportError: op1 has no GPU code" in done.stderr
 
 
-def test_a_setup_py_is_not_what_built_a_cmake_folder(user, clone, compiled):
+def test_a_setup_py_is_not_what_built_a_cmake_directory(user, clone, compiled):
     compiled(clone / f"build/ops{SUFFIX}", "75")
     (clone / "build/CMakeCache.txt").touch()
     said = user.script("import ops", env=simulated("12.0"), cwd=clone / "build").stderr
-    assert "Fix: Build ops again, in its source folder:" in said and "setup.py" not in said
+    assert "Fix: Build ops again, in its source directory:" in said and "setup.py" not in said
 
 
 def test_a_module_built_for_another_torch(user, clone, compiled):

@@ -5,17 +5,17 @@ import tarfile
 import zipfile
 
 import pytest
-from foreign_projects import module_in, setup_project
 from harness import CLI, SITE, run
+from unmodified_projects import module_in, setup_project
 from users import UV, User, simulated, summary
 
 STOPPED = " with 1.9.0, because of "
 
 
-def make_wheel(folder, name, version, *requirements, files=()):
+def make_wheel(directory, name, version, *requirements, files=()):
     record = f"{name}-{version}.dist-info/"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
-    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+    with zipfile.ZipFile(directory / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
         for path, text in files:
             wheel.writestr(path, text)
         lines = "".join(f"Requires-Dist: {one}\n" for one in requirements)
@@ -26,14 +26,17 @@ def make_wheel(folder, name, version, *requirements, files=()):
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("index")
+    directory = tmp_path_factory.mktemp("index")
     version = "__version__ = '1.9.0+cpu'\ncuda = None\n"
     make_wheel(
-        folder, "torch", "1.9.0", files=[("torch/__init__.py", ""), ("torch/version.py", version)]
+        directory,
+        "torch",
+        "1.9.0",
+        files=[("torch/__init__.py", ""), ("torch/version.py", version)],
     )
-    make_wheel(folder, "vision", "0.10", "torch==1.9.0")
-    make_wheel(folder, "lenient", "1.0", "torch>=1.1")
-    return folder
+    make_wheel(directory, "vision", "0.10", "torch==1.9.0")
+    make_wheel(directory, "lenient", "1.0", "torch>=1.1")
+    return directory
 
 
 @pytest.fixture
@@ -58,10 +61,10 @@ def user(tmp_path):
     return user
 
 
-def requiring(folder, requirement, key="install_requires"):
-    script = setup_project(folder) / "setup.py"
+def requiring(directory, requirement, key="install_requires"):
+    script = setup_project(directory) / "setup.py"
     script.write_text(script.read_text().replace("version=", f"{key}={requirement!r}, version="))
-    return folder
+    return directory
 
 
 def install(user, installer, index, *words, in_script=False):
@@ -95,14 +98,14 @@ def test_a_pin_stops_the_installation(user, installer, index, tmp_path):
 def test_uv_is_stopped_by_a_pin_among_the_commands_other_requirements(user, index, tmp_path):
     (tmp_path / "all.txt").write_text("-r base.txt\n")
     (tmp_path / "base.txt").write_text("vision\n")
-    folder = setup_project(tmp_path / "p")
+    directory = setup_project(tmp_path / "p")
     with tarfile.open(tmp_path / "unbuilt-1.0.tar.gz", "w:gz") as archive:  # it has no wheel
         (tmp_path / "PKG-INFO").write_text("Metadata-Version: 2.2\nName: unbuilt\nVersion: 1.0\n")
         archive.add(tmp_path / "PKG-INFO", "unbuilt-1.0/PKG-INFO")
         archive.add(tmp_path / "PKG-INFO", "unbuilt-1.0/setup.py")
     for words in (
-        [folder, "vision"],
-        ["-f", tmp_path, "unbuilt", "-r", tmp_path / "all.txt", folder],
+        [directory, "vision"],
+        ["-f", tmp_path, "unbuilt", "-r", tmp_path / "all.txt", directory],
     ):
         done = install(user, "uv", index, "--no-cache", *words, in_script=True)
         assert STOPPED in summary(done) and has_its_torch(user), done.stderr
@@ -118,8 +121,8 @@ def test_requirements_from_a_pipe_are_installed(user, index, tmp_path):
 
 
 def test_a_requirement_that_the_torch_meets_stops_nothing(user, index, tmp_path):
-    folder = requiring(tmp_path / "p", ["lenient", "torch==1.9.0; python_version < '3'"])
-    done = install(user, "uv", index, folder)
+    directory = requiring(tmp_path / "p", ["lenient", "torch==1.9.0; python_version < '3'"])
+    done = install(user, "uv", index, directory)
     assert done.returncode == 0 and has_its_torch(user) and module_in(user.site), done.stderr
 
 
@@ -127,23 +130,23 @@ def test_a_requirement_that_the_torch_meets_stops_nothing(user, index, tmp_path)
     "words", ["sync", "run --no-build-isolation true", "pip install -q . --no-build-isolation"]
 )
 def test_static_requirements_do_not_replace_torch(user, words, index, tmp_path):
-    folder = setup_project(tmp_path / "p")
-    (folder / "pyproject.toml").write_text(
+    directory = setup_project(tmp_path / "p")
+    (directory / "pyproject.toml").write_text(
         '[project]\nname = "foreign"\nversion = "1.2"\ndependencies = ["torch==1.9.0"]\n'
         '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
         f'[tool.uv.sources]\ntorch = {{ path = "{next(index.glob("torch-*"))}" }}\n'
     )
-    env = simulated("RTX 5090", UV_PROJECT_ENVIRONMENT=str(user.folder))
-    done = user.run(UV, *words.split(), env=env, cwd=folder)
+    env = simulated("RTX 5090", UV_PROJECT_ENVIRONMENT=str(user.directory))
+    done = user.run(UV, *words.split(), env=env, cwd=directory)
     assert done.returncode != 0 and has_its_torch(user), done.stderr
     assert "this command would replace torch 2.16.0" in summary(done)
     assert ("--no-install-package torch" in summary(done)) == (not words.startswith("pip"))
 
 
 def test_a_later_step_of_a_script_does_not_replace_torch(user, index, tmp_path):
-    folder = setup_project(tmp_path / "p")
+    directory = setup_project(tmp_path / "p")
     script = f"python setup.py build_ext && python -m pip install --no-index -f {index} vision"
-    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=folder)
+    done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=directory)
     assert done.returncode == 1 and STOPPED + "the requirements of vision" in done.stderr
     assert has_its_torch(user)
 

@@ -163,11 +163,11 @@ def test_python_sees_its_own_path_and_sitecustomize(tmp_path):
 def test_a_start_loads_nothing_heavy():
     code = "import sys; print(*sys.modules)"
     added = set(python(code).stdout.split()) - set(run(sys.executable, "-c", code).stdout.split())
-    assert "_torch_arch_guard._run.startup" in added
+    assert "_torch_arch_guard._intercept.startup" in added
     assert added.isdisjoint({"json", "re", "subprocess", "typing", "ctypes"})
 
 
-def test_without_a_temporary_folder_the_command_goes_on(tmp_path):
+def test_without_a_temporary_directory_the_command_goes_on(tmp_path):
     done = cli("run", "--", "echo", "hello", env={"TMPDIR": str(tmp_path / "missing")})
     assert (done.stdout, done.returncode) == ("hello\n", 0)
-    assert "goes on without run's help: cannot make a temporary folder" in done.stderr
+    assert "goes on without run's help: cannot make a temporary directory" in done.stderr

@@ -3,32 +3,32 @@
 import zipfile
 
 import pytest
-from foreign_projects import module_in, setup_project
 from harness import cli, cuobjdump, fake_driver, run
+from unmodified_projects import module_in, setup_project
 from users import UV, simulated, summary
 
 CPU = 'named(CppExtension, "ops")'
 NO_GPU_CODE = "foreign has CUDA sources, but was built with no GPU code"
 
 
-def setup_py(user, folder, *words, options=(), env=None):
+def setup_py(user, directory, *words, options=(), env=None):
     command = (user.python, "setup.py", *(words or ("build_ext", "--inplace")))
-    return user.run(*command, options=options, env=env or simulated("RTX 5090"), cwd=folder)
+    return user.run(*command, options=options, env=env or simulated("RTX 5090"), cwd=directory)
 
 
 def test_without_a_gpu_a_build_does_not_fall_back_to_the_cpu(user, tmp_path):
-    folder = setup_project(tmp_path / "p")
-    done = setup_py(user, folder, "bdist_wheel", env=fake_driver())
-    assert done.returncode == 1 and not list(folder.rglob("*.whl"))
+    directory = setup_project(tmp_path / "p")
+    done = setup_py(user, directory, "bdist_wheel", env=fake_driver())
+    assert done.returncode == 1 and not list(directory.rglob("*.whl"))
     assert summary(done).endswith(
         f"  {NO_GPU_CODE}, most likely as there is no GPU here.\n"
         '  Fix: name the GPUs to build for, as in torch-arch-guard run --arch "8.0 9.0" -- ...\n'
         "  To build for the CPU alone: FORCE_CUDA=0\n"
     )
-    done = setup_py(user, folder, env={**fake_driver(), "FORCE_CUDA": "0"})
+    done = setup_py(user, directory, env={**fake_driver(), "FORCE_CUDA": "0"})
     assert done.returncode == 0 and "ops: no GPU code\n" in summary(done)
-    assert setup_py(user, folder, options=("--arch", "8.0"), env=fake_driver()).returncode == 0
-    assert cuobjdump(module_in(folder)) == {"sm_80"}
+    assert setup_py(user, directory, options=("--arch", "8.0"), env=fake_driver()).returncode == 0
+    assert cuobjdump(module_in(directory)) == {"sm_80"}
 
 
 SWALLOWS = """
@@ -67,8 +67,8 @@ def test_a_project_that_ends_up_without_gpu_code_fails(user, extensions, before,
 
 
 def test_a_project_whose_extensions_are_built_only_on_request(user, tmp_path):
-    folder = setup_project(tmp_path / "p", '*([cuda()] if os.getenv("MY_WITH_OPS") else [])')
-    done = setup_py(user, folder, "build")
+    directory = setup_project(tmp_path / "p", '*([cuda()] if os.getenv("MY_WITH_OPS") else [])')
+    done = setup_py(user, directory, "build")
     assert (done.returncode, summary(done)) == (
         0,
         "torch-arch-guard: foreign built none of its CUDA sources. "
@@ -77,11 +77,11 @@ def test_a_project_whose_extensions_are_built_only_on_request(user, tmp_path):
 
 
 def test_a_script_that_calls_setup_for_each_extension(user, tmp_path):
-    folder = setup_project(tmp_path / "p", CPU)
-    with open(folder / "setup.py", "a") as file:
+    directory = setup_project(tmp_path / "p", CPU)
+    with open(directory / "setup.py", "a") as file:
         file.write("if torch.cuda.is_available():\n")
         file.write('    setup(ext_modules=[cuda(name="gpu")], cmdclass=commands)')
-    done = setup_py(user, folder)
+    done = setup_py(user, directory)
     assert done.returncode == 0 and "built 2 modules" in summary(done)
 
 
@@ -103,22 +103,22 @@ def test_a_script_that_keeps_its_extensions_in_another_module(user, tmp_path):
 
 
 def test_a_module_with_an_undefined_symbol_is_not_said_to_run(user, tmp_path):
-    folder = setup_project(tmp_path / "p")
-    with open(folder / "kernel.cu", "a") as file:
+    directory = setup_project(tmp_path / "p")
+    with open(directory / "kernel.cu", "a") as file:
         file.write('extern "C" int forgotten();\nint value = forgotten();\n')
-    done = setup_py(user, folder)
+    done = setup_py(user, directory)
     assert done.returncode == 1 and "runs on" not in summary(done)
     assert "12.0+PTX, cannot be imported\n" in summary(done)
     assert "      undefined symbol: forgotten\n      Fix: " in summary(done)
 
 
 def test_a_package_may_load_what_its_module_needs(user, tmp_path):
-    folder = setup_project(tmp_path / "p", 'cuda(name="pkg.ops")')
-    with open(folder / "kernel.cu", "a") as file:
+    directory = setup_project(tmp_path / "p", 'cuda(name="pkg.ops")')
+    with open(directory / "kernel.cu", "a") as file:
         file.write('extern "C" int elsewhere();\nint value = elsewhere();\n')
-    script = folder / "setup.py"
+    script = directory / "setup.py"
     script.write_text(script.read_text().replace("version=", 'packages=["pkg"], version='))
-    (folder / "pkg").mkdir()
+    (directory / "pkg").mkdir()
     library = tmp_path / "libelsewhere.so"
     run(
         "cc",
@@ -130,11 +130,11 @@ def test_a_package_may_load_what_its_module_needs(user, tmp_path):
         input="int elsewhere() { return 1; }",
         check=True,
     )
-    (folder / "pkg/__init__.py").write_text(
+    (directory / "pkg/__init__.py").write_text(
         f"import ctypes; ctypes.CDLL({str(library)!r}, ctypes.RTLD_GLOBAL)"
     )
     for words in (("build_ext", "--inplace"), ("build",)):
-        done = setup_py(user, folder, *words)
+        done = setup_py(user, directory, *words)
         assert done.returncode == 0 and "12.0+PTX, runs on" in summary(done), done.stderr
 
 
@@ -155,9 +155,9 @@ BDIST = ("python", "setup.py", "bdist_wheel")
     ids=["pip wheel", "uv build", "a default list", "the user's list"],
 )
 def test_a_wheel_keeps_the_projects_archs(user, command, extension, before, built, tmp_path):
-    folder = setup_project(tmp_path / "p", extension, before)
-    user.run(*command, env=simulated("RTX 5090"), cwd=folder, check=True)
-    (wheel,) = folder.glob("dist/*.whl")
+    directory = setup_project(tmp_path / "p", extension, before)
+    user.run(*command, env=simulated("RTX 5090"), cwd=directory, check=True)
+    (wheel,) = directory.glob("dist/*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "wheel")
     assert cuobjdump(module_in(tmp_path / "wheel")) == built
     assert cli("check", wheel, "--gpu", "RTX 5090").returncode == ("compute_80" not in built)

@@ -11,7 +11,7 @@ from harness import PREFIX
 @pytest.fixture(scope="module")
 def switches():
     sys.path.insert(0, str(PREFIX / "share/torch-arch-guard/python"))
-    yield importlib.import_module("torch_arch_guard._run.switches")
+    yield importlib.import_module("torch_arch_guard._intercept.switches")
     del sys.path[0]
 
 

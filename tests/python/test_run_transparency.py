@@ -51,10 +51,10 @@ setup(name="plain", version="1", py_modules=[])
 """
 # It logs each build, so that one which a cache should have spared shows.
 BACKEND = """import os, shutil
-def build_wheel(folder, config_settings=None, metadata_directory=None):
+def build_wheel(directory, config_settings=None, metadata_directory=None):
     with open(os.environ["BUILD_LOG"], "a") as log:
         log.write("built\\n")
-    return os.path.basename(shutil.copy("tiny-1.0-py3-none-any.whl", folder))
+    return os.path.basename(shutil.copy("tiny-1.0-py3-none-any.whl", directory))
 """
 PIP = "python -m pip --python e/bin/python --disable-pip-version-check --cache-dir cache"
 VENV = "python -m venv --without-pip e"
@@ -168,16 +168,16 @@ _RANDOM = re.compile(
 )
 
 
-def make_index(folder):
-    folder.mkdir()
-    wheel = folder.parent / "tiny-1.0-py3-none-any.whl"
+def make_index(directory):
+    directory.mkdir()
+    wheel = directory.parent / "tiny-1.0-py3-none-any.whl"
     metadata = "Metadata-Version: 2.2\nName: tiny\nVersion: 1.0\n"
     with zipfile.ZipFile(wheel, "w") as archive:
         archive.writestr("tiny.py", "print('tiny')\n")
         archive.writestr("tiny-1.0.dist-info/METADATA", metadata)
         archive.writestr("tiny-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
         archive.writestr("tiny-1.0.dist-info/RECORD", "")
-    source = folder.parent / "tiny-1.0"
+    source = directory.parent / "tiny-1.0"
     source.mkdir()
     wheel.rename(source / wheel.name)
     (source / "PKG-INFO").write_text(metadata)
@@ -185,21 +185,21 @@ def make_index(folder):
     (source / "pyproject.toml").write_text(
         '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     )
-    with tarfile.open(folder / "tiny-1.0.tar.gz", "w:gz") as archive:
+    with tarfile.open(directory / "tiny-1.0.tar.gz", "w:gz") as archive:
         archive.add(source, source.name)
 
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
-    make_index(folder := tmp_path_factory.mktemp("packages") / "index")
-    return folder
+    make_index(directory := tmp_path_factory.mktemp("packages") / "index")
+    return directory
 
 
-def files_in(folder):
+def files_in(directory):
     """The name of each file, with its text if that does not hold a time or a hash."""
     found = {}
-    for path in folder.rglob("*"):
-        name = _RANDOM.sub("X", path.relative_to(folder).as_posix())
+    for path in directory.rglob("*"):
+        name = _RANDOM.sub("X", path.relative_to(directory).as_posix())
         if name.startswith("cache/"):  # its entries have random names
             found["cached " + path.suffix * (path.suffix in (".whl", ".py"))] = None
         elif path.is_symlink():
@@ -212,21 +212,23 @@ def files_in(folder):
     return found
 
 
-def outcome(prefix, files, command, folder, index):
-    shutil.copytree(index, folder / "index")
+def outcome(prefix, files, command, directory, index):
+    shutil.copytree(index, directory / "index")
     for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    env = simulated("RTX 5090", UV_CACHE_DIR=f"{folder}/cache", BUILD_LOG=f"{folder}/builds.log")
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(text)
+    env = simulated(
+        "RTX 5090", UV_CACHE_DIR=f"{directory}/cache", BUILD_LOG=f"{directory}/builds.log"
+    )
     env["PATH"] = f"{UV.parent}{os.pathsep}{os.environ['PATH']}"
     if isinstance(command, str):
         before, _, script = command.removeprefix("BEFORE").rpartition("AFTER")
-        run("sh", "-c", before, env=env, cwd=folder, check=True)
+        run("sh", "-c", before, env=env, cwd=directory, check=True)
         command = ["sh", "-c", script]
-    done = run(*prefix, *command, env=env, cwd=folder)
+    done = run(*prefix, *command, env=env, cwd=directory)
     output = [_RANDOM.sub("X", text) for text in (done.stdout, done.stderr)]
-    result = (done.returncode, *output, files_in(folder))
-    shutil.rmtree(folder)
+    result = (done.returncode, *output, files_in(directory))
+    shutil.rmtree(directory)
     return result
 
 
@@ -256,9 +258,9 @@ while True:
 """
 
 
-def converse(prefix, command, folder):
+def converse(prefix, command, directory):
     """Answers, suspends, resumes, answers and interrupts the program. Returns what that showed."""
-    with Terminal(folder, PYTHON=sys.executable) as terminal:
+    with Terminal(directory, PYTHON=sys.executable) as terminal:
         terminal.type(f"{prefix} {command}\n")
         terminal.expect("ready\n")
         terminal.type("one\n")

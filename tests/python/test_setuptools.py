@@ -51,15 +51,15 @@ def test_the_example_installs_with_pip_and_guards(tmp_path):
 @pytest.mark.parametrize("ninja", [True, False])
 def test_objects_of_other_archs_are_never_reused(tmp_path, ninja):
     builder = f"BuildExtension.with_options(use_ninja={ninja})"
-    project = SetupProject(tmp_path / "an arch folder", builder=builder)
+    project = SetupProject(tmp_path / "an arch directory", builder=builder)
     for gpu in ("8.6", "7.5", "8.6"):
         project.build(fake_driver(gpu))
         number = gpu.replace(".", "")
         assert cuobjdump(project.file("plain")) == {f"sm_{number}", f"compute_{number}"}
         assert project.manifest()["sass"] == [f"sm_{number}"]
-    objects = {path: path.stat().st_mtime_ns for path in project.folder.rglob("*.o")}
+    objects = {path: path.stat().st_mtime_ns for path in project.directory.rglob("*.o")}
     project.build(AMPERE)
-    assert {path: path.stat().st_mtime_ns for path in project.folder.rglob("*.o")} == objects
+    assert {path: path.stat().st_mtime_ns for path in project.directory.rglob("*.o")} == objects
 
 
 def test_no_gpu_and_no_list_gives_the_manifest_that_cmake_gives(tmp_path):
@@ -67,7 +67,7 @@ def test_no_gpu_and_no_list_gives_the_manifest_that_cmake_gives(tmp_path):
     assert UNFIT not in project.build().stdout
     twin = Project("torch_extension", tmp_path / "cmake")
     twin.configure()
-    expected = (twin.folder / "CMakeFiles/TorchArchGuard/nms_ext/manifest.json").read_text()
+    expected = (twin.directory / "CMakeFiles/TorchArchGuard/nms_ext/manifest.json").read_text()
     assert expected.replace("nms_ext", "plain").encode() in project.file("plain").read_bytes()
     assert project.manifest()["rule"] == "libtorch"
     assert project.import_("plain", fake_driver("GT 730:3.5"))[0] == "error"
@@ -149,11 +149,11 @@ setup(ext_modules=[SyclExtension("plain", ["stub.cpp"])], cmdclass={{"build_ext"
     assert built("torch.utils.cpp_extension", CLI, "run", "--") == plain
 
 
-def test_a_wheel_keeps_no_folder_of_pythons_own_link_command(tmp_path):
+def test_a_wheel_keeps_no_directory_of_pythons_own_link_command(tmp_path):
     SetupProject(tmp_path, "cuda('ops.plain', runtime_library_dirs=['/opt/own'])")
-    folders = f"-Wl,-rpath,/builder/python/lib -Wl,-rpath,{sys.prefix}/lib"
+    directories = f"-Wl,-rpath,/builder/python/lib -Wl,-rpath,{sys.prefix}/lib"
     start = "import sysconfig\nfor name in 'LDSHARED', 'LDCXXSHARED':\n"
-    start += f"    sysconfig.get_config_vars()[name] += ' {folders}'\n"
+    start += f"    sysconfig.get_config_vars()[name] += ' {directories}'\n"
     (tmp_path / "setup.py").write_text(start + (tmp_path / "setup.py").read_text())
     env = {**AMPERE, **PACKAGE, **cached_compiles(tmp_path), "CUDA_HOME": ""}
     zipfile.ZipFile(build_wheel(tmp_path, env)[0]).extractall(tmp_path / "site")

@@ -20,8 +20,8 @@ def shapes(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bindings(tmp_path_factory):
-    folders = [f"-Dpybind11_ROOT={SITE}/pybind11", f"-Dnanobind_ROOT={SITE}/nanobind"]
-    return built("bindings", tmp_path_factory, *folders)
+    directories = [f"-Dpybind11_ROOT={SITE}/pybind11", f"-Dnanobind_ROOT={SITE}/nanobind"]
+    return built("bindings", tmp_path_factory, *directories)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_shape(shapes, module, images, served, unserved):
 
 
 def test_every_manifest_agrees_with_its_file(shapes):
-    files = cli_json("inspect", *shapes.folder.rglob("*.so"))["files"]
+    files = cli_json("inspect", *shapes.directory.rglob("*.so"))["files"]
     assert [file["manifest_problems"] for file in files] == [[]] * 15
 
 
@@ -109,7 +109,7 @@ def test_a_group_without_gpus_is_left_out(shapes):
 
 
 def test_abi3_module_in_a_package_with_policy_warn(shapes):
-    (shapes.folder / "package/__init__.py").touch()
+    (shapes.directory / "package/__init__.py").touch()
     severity, message = shapes.import_("package._C", fake_driver("7.5"))
     assert (severity, message.split()[0]) == ("warning", "package._C")
     done = shapes.script("import package._C as m; m.check_device(0)", fake_driver("7.5"))

@@ -46,21 +46,21 @@ assert len(finished) == 64
 """
 
 
-def packages(folder, *options):
+def packages(directory, *options):
     """Many packages, each with a module of its own, for 8.6."""
     nvcc = f"-DCMAKE_CUDA_COMPILER={WHEEL_TOOLKIT}/bin/nvcc"
-    project = Project("plain", folder / "build", nvcc, *options)
+    project = Project("plain", directory / "build", nvcc, *options)
     project.configure(env=fake_driver("8.6"))
     project.build()
     for name in ["spare", *(f"p{i}" for i in range(COPIES))]:
-        (folder / name).mkdir()
-        (folder / name / "__init__.py").touch()
-        shutil.copy(project.file("plain"), folder / name)
-    return folder
+        (directory / name).mkdir()
+        (directory / name / "__init__.py").touch()
+        shutil.copy(project.file("plain"), directory / name)
+    return directory
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def directory(tmp_path_factory):
     return packages(tmp_path_factory.mktemp("process"))
 
 
@@ -70,38 +70,38 @@ def log(tmp_path):
     return tmp_path / "calls"
 
 
-def script(folder, code, env, check=True):
-    return run(sys.executable, "-c", code, env=env, cwd=folder, check=check, timeout=200)
+def script(directory, code, env, check=True):
+    return run(sys.executable, "-c", code, env=env, cwd=directory, check=check, timeout=200)
 
 
-def test_one_probe_and_one_warning_serve_all_modules(folder, log):
-    done = script(folder, IMPORT_ALL, fake_driver("6.1", "8.6", FAKE_LOG=log))
+def test_one_probe_and_one_warning_serve_all_modules(directory, log):
+    done = script(directory, IMPORT_ALL, fake_driver("6.1", "8.6", FAKE_LOG=log))
     assert log.read_text().count("nvmlInit_v2") == 1
     assert done.stderr.count("RuntimeWarning") == 1
 
 
-def test_another_cause_has_its_own_warning(folder):
+def test_another_cause_has_its_own_warning(directory):
     code = "import os, p0.plain; os.environ['TORCH_ARCH_GUARD_GPUS'] = '12.0'; import p1.plain"
-    said = script(folder, code, fake_driver("6.1", "8.6")).stderr
+    said = script(directory, code, fake_driver("6.1", "8.6")).stderr
     assert "p0.plain can use only some" in said
     assert "p1.plain has only PTX" in said
 
 
-def test_a_later_module_sees_the_devices_that_are_visible_then(folder):
+def test_a_later_module_sees_the_devices_that_are_visible_then(directory):
     code = "import os, p0.plain; os.environ['CUDA_VISIBLE_DEVICES'] = 'GPU-00'; import p1.plain"
-    done = script(folder, code, fake_driver("6.1", "8.6"), check=False)
+    done = script(directory, code, fake_driver("6.1", "8.6"), check=False)
     assert "ImportError: p1.plain has no GPU code" in done.stderr
 
 
 @pytest.mark.parametrize("call", ["nvmlInit_v2", "nvmlShutdown", "cuDriverGetVersion"])
-def test_a_hung_driver_costs_one_deadline_and_one_warning(folder, log, call):
+def test_a_hung_driver_costs_one_deadline_and_one_warning(directory, log, call):
     code = IMPORT_ALL + "assert modules[-1].__arch_report__()['results'] == []"
-    done = script(folder, code, fake_driver("6.1", **HUNG, FAKE_SLOW_CALL=call, FAKE_LOG=log))
+    done = script(directory, code, fake_driver("6.1", **HUNG, FAKE_SLOW_CALL=call, FAKE_LOG=log))
     assert done.stderr.count(NO_ANSWER) == done.stderr.count("RuntimeWarning") == 1
     assert log.read_text().count(call) == 1
 
 
-def test_a_child_of_a_process_whose_probe_hangs_imports(folder):
+def test_a_child_of_a_process_whose_probe_hangs_imports(directory):
     code = """
 import os, p0.plain
 if os.fork() == 0:
@@ -109,10 +109,10 @@ if os.fork() == 0:
     raise SystemExit(0)
 assert os.wait()[1] == 0
 """
-    assert script(folder, code, fake_driver("8.6", **HUNG)).stderr.count(NO_ANSWER) == 1
+    assert script(directory, code, fake_driver("8.6", **HUNG)).stderr.count(NO_ANSWER) == 1
 
 
-def test_other_threads_run_and_ctrl_c_works_during_a_probe(folder, log):
+def test_other_threads_run_and_ctrl_c_works_during_a_probe(directory, log):
     code = """
 import os, signal, threading, time
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -124,25 +124,25 @@ threading.Thread(target=interrupt).start()
 import p0.plain
 """
     env = fake_driver("8.6", **{**HUNG, "TORCH_ARCH_GUARD_PROBE_TIMEOUT": 3000}, FAKE_LOG=log)
-    done = script(folder, code, env, check=False)
+    done = script(directory, code, env, check=False)
     assert (done.returncode, done.stderr.split()[-1]) == (-signal.SIGINT, "KeyboardInterrupt")
 
 
 @pytest.mark.parametrize("value", ["0", "-1", "ten", "1e3", "1,5", "9" * 30])
-def test_a_bad_deadline_is_named_and_stops_no_import(folder, value):
+def test_a_bad_deadline_is_named_and_stops_no_import(directory, value):
     env = fake_driver("8.6", TORCH_ARCH_GUARD_PROBE_TIMEOUT=value)
     named = f'TORCH_ARCH_GUARD_PROBE_TIMEOUT is "{value}"'
-    assert script(folder, IMPORT_ALL, env).stderr.count(named) == 1
+    assert script(directory, IMPORT_ALL, env).stderr.count(named) == 1
     done = cli("devices", env=env)
     assert (done.returncode, named in done.stderr) == (2, True)
 
 
-def test_the_command_line_has_the_deadline(folder):
+def test_the_command_line_has_the_deadline(directory):
     env = fake_driver("8.6", **HUNG)
-    for command in (["devices"], ["check", folder / "p0"]):
+    for command in (["devices"], ["check", directory / "p0"]):
         done = cli(*command, env=env, timeout=200)
         assert (done.returncode, NO_ANSWER in done.stderr) == (2, True)
-    assert cli("check", folder / "p0", "--gpu", "8.6", env=env, timeout=200).returncode == 0
+    assert cli("check", directory / "p0", "--gpu", "8.6", env=env, timeout=200).returncode == 0
 
 
 def test_doctor_reports_a_driver_that_hangs(healthy):
@@ -157,13 +157,15 @@ def test_a_build_goes_on_as_without_a_gpu(tmp_path):
 
 
 @pytest.mark.parametrize("loader", ["load", "run"])
-def test_a_loader_asks_a_hung_driver_once(folder, log, loader):
+def test_a_loader_asks_a_hung_driver_once(directory, log, loader):
     env = {**fake_driver("8.6", **HUNG, FAKE_LOG=log), **PACKAGE}
     if loader == "load":
         code = "import torch_arch_guard as g; [g.load(f'p{i}.plain') for i in range(9)]"
-        done = script(folder, code, env)
+        done = script(directory, code, env)
     else:
-        done = cli("run", "--", sys.executable, "-c", IMPORT_ALL, env=env, cwd=folder, check=True)
+        done = cli(
+            "run", "--", sys.executable, "-c", IMPORT_ALL, env=env, cwd=directory, check=True
+        )
     assert NO_ANSWER in done.stderr
     assert log.read_text().count("nvmlInit_v2") <= 3  # the launcher, the loader and the modules
 
@@ -172,8 +174,8 @@ def test_threads_and_forks_under_thread_sanitizer(tmp_path, log):
     runtime = Path(run("c++", "-print-file-name=libtsan.so", check=True).stdout.strip())
     if not runtime.is_absolute() or run("setarch", "-R", "true").returncode:
         pytest.skip("ThreadSanitizer is not installed, or its address space cannot be had")
-    folder = packages(tmp_path, "-DCMAKE_CXX_FLAGS=-fsanitize=thread")
-    assert "__tsan_read" in run("nm", "-Du", *folder.glob("p0/*.so"), check=True).stdout
+    directory = packages(tmp_path, "-DCMAKE_CXX_FLAGS=-fsanitize=thread")
+    assert "__tsan_read" in run("nm", "-Du", *directory.glob("p0/*.so"), check=True).stdout
     env = fake_driver("6.1", "8.6", FAKE_DELAY_MS=1000, FAKE_LOG=log, CUDA_DEVICE_ORDER="FASTEST")
     env["TORCH_ARCH_GUARD_PROBE_TIMEOUT"] = "300"
     # glibc frees the storage of ended threads under a lock that the sanitizer cannot see.
@@ -181,14 +183,14 @@ def test_threads_and_forks_under_thread_sanitizer(tmp_path, log):
     env["TSAN_OPTIONS"] = "die_after_fork=0 suppressions=known"
     sanitized = ["setarch", "-R", "env", f"LD_PRELOAD={runtime}"]
     done = run(
-        *sanitized, sys.executable, "-c", THREADS_AND_FORKS, env=env, cwd=folder, timeout=400
+        *sanitized, sys.executable, "-c", THREADS_AND_FORKS, env=env, cwd=directory, timeout=400
     )
     assert (done.returncode, "ThreadSanitizer" in done.stderr) == (0, False), done.stderr
     assert done.stderr.count("RuntimeWarning") == 1
     assert log.read_text().count("nvmlInit_v2") == 1
 
 
-def test_a_swallowed_refusal_is_heard_once(folder):
+def test_a_swallowed_refusal_is_heard_once(directory):
     code = """
 for name in ("p0", "p0", "p1"):
     try:
@@ -196,7 +198,7 @@ for name in ("p0", "p0", "p1"):
     except ImportError:
         print("fell back")
 """
-    done = script(folder, code, fake_driver("6.1"))
+    done = script(directory, code, fake_driver("6.1"))
     assert done.stdout == "fell back\n" * 3
     assert done.stderr.splitlines() == [
         f"torch-arch-guard: {name} has no GPU code for this machine. Importing {name} says more."
@@ -213,11 +215,11 @@ for name in ("p0", "p0", "p1"):
         ("file:///dist/My_Ops-1.2-py3-none-any.whl", None),
     ],
 )
-def test_the_fix_rebuilds_the_installed_package(folder, tmp_path, url, source):
-    shutil.copytree(folder / "p0", tmp_path / "p0")
+def test_the_fix_rebuilds_the_installed_package(directory, tmp_path, url, source):
+    shutil.copytree(directory / "p0", tmp_path / "p0")
     record = tmp_path / "My_Ops-1.2.dist-info"
     record.mkdir()
-    (record / "RECORD").write_text("".join(f"p0/{one.name},,\n" for one in folder.glob("p0/*")))
+    (record / "RECORD").write_text("".join(f"p0/{one.name},,\n" for one in directory.glob("p0/*")))
     (tmp_path / "my ops").mkdir()
     url, source = (text and text.format(tmp_path) for text in (url, source))
     if url:
@@ -229,7 +231,7 @@ def test_the_fix_rebuilds_the_installed_package(folder, tmp_path, url, source):
 
 
 @pytest.mark.parametrize("stream", ["None", "open('/dev/full', 'w', 1)", "object()"])
-def test_a_refusal_needs_no_standard_error(folder, stream):
+def test_a_refusal_needs_no_standard_error(directory, stream):
     code = f"""
 import os, sys
 sys.stderr = {stream}
@@ -238,4 +240,4 @@ try:
 except ImportError:
     os._exit(7)
 """
-    assert script(folder, code, fake_driver("6.1"), check=False).returncode == 7
+    assert script(directory, code, fake_driver("6.1"), check=False).returncode == 7

@@ -24,13 +24,13 @@ def calling(*symbols):
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("template")
-    cli("init", "my_ops", "--stable-abi", cwd=folder, check=True)
+    directory = tmp_path_factory.mktemp("template")
+    cli("init", "my_ops", "--stable-abi", cwd=directory, check=True)
     env = {**AMPERE, "CMAKE_PREFIX_PATH": str(PREFIX)}
-    built, said = build_wheel(folder / "my_ops", env)
+    built, said = build_wheel(directory / "my_ops", env)
     assert "stable  torch 2.10 or newer, Python 3.10 or newer" in said
     assert "Warning" not in said
-    zipfile.ZipFile(built).extractall(folder / "site")
+    zipfile.ZipFile(built).extractall(directory / "site")
     return built
 
 
@@ -41,7 +41,7 @@ def site(wheel):
 
 def test_the_wheel_says_what_it_serves(wheel, site):
     assert wheel.name == "my_ops-0.1.0-cp310-abi3-linux_x86_64.whl"
-    metadata = (site.folder / "my_ops-0.1.0.dist-info/METADATA").read_text()
+    metadata = (site.directory / "my_ops-0.1.0.dist-info/METADATA").read_text()
     assert "Requires-Dist: torch>=2.10\n" in metadata and "Requires-Python: >=3.10\n" in metadata
     (file,) = cli_json("inspect", wheel)["files"]
     assert (file["manifest"]["oldest_torch"], file["manifest"]["oldest_python"]) == ("2.10", "3.10")
@@ -63,7 +63,7 @@ def test_the_module_uses_nothing_unstable_even_weakly(wheel, site):
 
 def test_the_projects_own_tests_pass(wheel, site):
     tests = wheel.parents[1] / "tests"
-    done = run(sys.executable, "-m", "pytest", "-pno:cacheprovider", tests, cwd=site.folder)
+    done = run(sys.executable, "-m", "pytest", "-pno:cacheprovider", tests, cwd=site.directory)
     assert "2 passed, 1 skipped" in done.stdout, done.stdout
     assert site.import_("my_ops", fake_driver("7.5"))[0] == "error"
 
@@ -88,12 +88,12 @@ def test_only_a_torch_that_is_too_old_is_remarked_on(site, tmp_path, old, new, e
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stable")
-    return Project("stable", folder, f"-DEXTRA={folder / 'extra.cpp'}")
+    directory = tmp_path_factory.mktemp("stable")
+    return Project("stable", directory, f"-DEXTRA={directory / 'extra.cpp'}")
 
 
 def configure(project, source="", options="STABLE_ABI", *more):
-    (project.folder / "extra.cpp").write_text(source)
+    (project.directory / "extra.cpp").write_text(source)
     return project.configure("-UOWN", "-USKBUILD*", f"-DOPTIONS={options}", *more, check=False)
 
 
@@ -111,7 +111,7 @@ def test_an_unstable_symbol_fails_the_build(project, symbols, problem):
     configure(project, calling(*symbols))
     done = project.build(check=False)
     assert f"does not keep to the stable ABI:\n  it {problem}Fix: " in done.stdout
-    assert done.returncode != 0 and not list(project.folder.glob("*.so"))
+    assert done.returncode != 0 and not list(project.directory.glob("*.so"))
 
 
 @pytest.mark.parametrize(

@@ -19,12 +19,12 @@ def guarded(path, code=b"", **fields):
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("strict")
-    gpu, cpu = library(folder / "gpu.so", code=fatbin("sm_80")), library(folder / "cpu.so")
-    fallback = guarded(folder / "fallback.so", sass=[], nvcc=None, cpu_only=True)
+    directory = tmp_path_factory.mktemp("strict")
+    gpu, cpu = library(directory / "gpu.so", code=fatbin("sm_80")), library(directory / "cpu.so")
+    fallback = guarded(directory / "fallback.so", sass=[], nvcc=None, cpu_only=True)
     group = {"name": "fast", "sass": ["sm_90"], "ptx": [], "optional": True}
-    guarded(folder / "optional.so", fatbin("sm_90"), sass=[], groups=[group])
-    (folder / "empty").mkdir()
+    guarded(directory / "optional.so", fatbin("sm_90"), sass=[], groups=[group])
+    (directory / "empty").mkdir()
     for name, members in {
         "gpu": {"ops/a.so": gpu},
         "cpu": {"ops/a.so": cpu},
@@ -36,13 +36,15 @@ def files(tmp_path_factory):
         "foreign": {"ops/a.so": gpu, "ops/mac.dylib": b"\xcf\xfa\xed\xfe" + bytes(99)},
         "mac": {"ops/mac.dylib": b"\xcf\xfa\xed\xfe" + bytes(99)},
     }.items():
-        make_zip(folder / WHEEL.format(name), members)
-    wheels = {WHEEL.format(name): folder / WHEEL.format(name) for name in ("gpu", "cpu")}
-    make_zip(folder / "artifact.zip", wheels)
-    pure = make_zip(folder / "pure.zip", {"a.py": b""})
-    make_zip(folder / "fine.zip", {"a.so": gpu, "pure-1-py3-none-any.whl": pure})
-    make_zip(folder / "site.zip", {"site-packages/a/a.so": gpu, "site-packages/b/b.so": fallback})
-    return folder
+        make_zip(directory / WHEEL.format(name), members)
+    wheels = {WHEEL.format(name): directory / WHEEL.format(name) for name in ("gpu", "cpu")}
+    make_zip(directory / "artifact.zip", wheels)
+    pure = make_zip(directory / "pure.zip", {"a.py": b""})
+    make_zip(directory / "fine.zip", {"a.so": gpu, "pure-1-py3-none-any.whl": pure})
+    make_zip(
+        directory / "site.zip", {"site-packages/a/a.so": gpu, "site-packages/b/b.so": fallback}
+    )
+    return directory
 
 
 @pytest.mark.parametrize(

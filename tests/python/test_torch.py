@@ -103,14 +103,14 @@ def test_stops_where_libtorch_serves_no_gpu(project):
     assert "no GPU, so libtorch's archs" in project.configure().stdout
 
 
-def torch_like(folder, version, *libraries):
+def torch_like(directory, version, *libraries):
     """A torch with this version.py and only these of the real libraries."""
-    (folder / "lib").mkdir(parents=True)
-    (folder / "include").symlink_to(SITE / "torch/include")
-    (folder / "version.py").write_text(version)
+    (directory / "lib").mkdir(parents=True)
+    (directory / "include").symlink_to(SITE / "torch/include")
+    (directory / "version.py").write_text(version)
     for name in ("c10", "torch_python", *libraries):
-        (folder / f"lib/lib{name}.so").symlink_to(SITE / f"torch/lib/lib{name}.so")
-    return f"-DTorch_DIR={folder}/share/cmake/Torch"
+        (directory / f"lib/lib{name}.so").symlink_to(SITE / f"torch/lib/lib{name}.so")
+    return f"-DTorch_DIR={directory}/share/cmake/Torch"
 
 
 def test_other_kinds_of_torch(project, tmp_path):

@@ -22,14 +22,14 @@ AS_MICROSOFTS = "#include_next <minwindef.h>\n#ifndef NOMINMAX\n#define min(a, b
 pytestmark = pytest.mark.skipif(not shutil.which(COMPILER), reason=f"it needs {COMPILER}")
 
 
-def sees_the_macros(source, folder, *flags):
-    (folder / "msvc.hpp").write_text("#include <cstddef>\n#undef NOMINMAX\n")
-    (folder / "minwindef.h").write_text(AS_MICROSOFTS)
+def sees_the_macros(source, directory, *flags):
+    (directory / "msvc.hpp").write_text("#include <cstddef>\n#undef NOMINMAX\n")
+    (directory / "minwindef.h").write_text(AS_MICROSOFTS)
     flags += (
-        f"-I{folder}",
+        f"-I{directory}",
         "-std=c++17",
         "-include",
-        folder / "msvc.hpp",
+        directory / "msvc.hpp",
         "-idirafter",
         "/usr/include",
     )

@@ -18,11 +18,11 @@ def simulated(gpu, **more):
 class User:
     """A virtual environment that finds torch where the tests have it, to spare gigabytes."""
 
-    def __init__(self, folder):
-        self.folder = Path(folder)
-        self.python = self.folder / "bin/python"
-        run(sys.executable, "-m", "venv", "--without-pip", folder, check=True)
-        (self.site,) = self.folder.glob("lib/python3*/site-packages")
+    def __init__(self, directory):
+        self.directory = Path(directory)
+        self.python = self.directory / "bin/python"
+        run(sys.executable, "-m", "venv", "--without-pip", directory, check=True)
+        (self.site,) = self.directory.glob("lib/python3*/site-packages")
         (self.site / "shared.pth").write_text(f"{SITE}\n")
         self.add("pip==26.3.1")
 
@@ -35,9 +35,9 @@ class User:
         return [*start, "install", "--no-deps", *isolation, *words]
 
     def plainly(self, *command, env=None, **options):
-        path = f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
-        active = {"VIRTUAL_ENV": str(self.folder), "PATH": path}
-        options.setdefault("cwd", self.folder)
+        path = f"{self.directory / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        active = {"VIRTUAL_ENV": str(self.directory), "PATH": path}
+        options.setdefault("cwd", self.directory)
         return run(*command, env={**active, **(env or fake_driver())}, **options)
 
     def run(self, *command, options=(), **more):

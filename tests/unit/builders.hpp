@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "host/toolkit.hpp"
-#include "plan/spec.hpp"
+#include "common/arch_plan/spec.hpp"
+#include "common/toolchain/toolkit.hpp"
 #include "runtime/arch/releases.hpp"
 #include "runtime/binary/libtorch.hpp"
 #include "runtime/machine/driver_version.hpp"

@@ -30,7 +30,7 @@ _TIMINGS = {"probe": probe.time_probe, "example": example.run_benchmarks}
 
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="./dev gpu", description=__doc__)
-    parser.add_argument("--prepare", action="store_true", help=f"only fill {kit.FOLDER.name}/")
+    parser.add_argument("--prepare", action="store_true", help=f"only fill {kit.DIRECTORY.name}/")
     parser.add_argument("--report", type=Path, default="gpu-report.md", help="the file to write")
     parser.add_argument("--only", action="append", choices=_PARTS, help="leave the other parts out")
     options = parser.parse_args(arguments)

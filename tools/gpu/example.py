@@ -23,5 +23,5 @@ def check_tests(part: Part, rig: Rig) -> None:
 def run_benchmarks(part: Part, rig: Rig) -> None:
     device = "cuda" if rig.is_real else "cpu"
     script = ROOT / "tests/benchmarks/bench_ops.py"
-    env = rig.for_torch(rig.folder / "example")
+    env = rig.for_torch(rig.directory / "example")
     part.note("Benchmarks", rig.run(rig.python, script, "--device", device, env=env))

@@ -20,10 +20,10 @@ _NO_CODE = {"209", "500"}
 _CUDA_MAJOR_OF_PTX_0 = 4  # CUDA 13 has PTX 9
 
 
-def _build_newer_ptx(rig: Rig, folder: Path, target: str) -> Path:
+def _build_newer_ptx(rig: Rig, directory: Path, target: str) -> Path:
     """Relabels this nvcc's PTX as newer than the driver's, so that no second nvcc is needed."""
     flags = [f"-gencode=arch=compute_{target},code=compute_{target}", "-Xfatbin=-compress=false"]
-    path = build_kernel(rig, folder / "newer_ptx.so", flags)
+    path = build_kernel(rig, directory / "newer_ptx.so", flags)
     data = path.read_bytes()
     ((line, major, minor),) = re.findall(rb"(\n+\.version (\d+)\.(\d+))", data)
     driver_major = int(rig.ask("devices")["driver"]["cuda"].partition(".")[0])
@@ -38,7 +38,7 @@ def _build_newer_ptx(rig: Rig, folder: Path, target: str) -> Path:
     return path
 
 
-def _nvcc_for_lto(nvcc: Path, folder: Path) -> Path:
+def _nvcc_for_lto(nvcc: Path, directory: Path) -> Path:
     """nvlink loads nvvm/lib64/libnvvm.so, which NVIDIA's wheels put in lib/ instead.
 
     For such a toolkit this makes a tree of links that has the library where nvlink looks.
@@ -48,13 +48,13 @@ def _nvcc_for_lto(nvcc: Path, folder: Path) -> Path:
     if library is None or (toolkit / "nvvm/lib64/libnvvm.so").exists():
         return nvcc
     for name in (".", "bin", "nvvm"):
-        (folder / name).mkdir()
+        (directory / name).mkdir()
         for entry in (toolkit / name).iterdir():
             if entry.name not in ("bin", "nvvm") or name != ".":
-                (folder / name / entry.name).symlink_to(entry)
-    (folder / "nvvm/lib64").mkdir()
-    (folder / "nvvm/lib64/libnvvm.so").symlink_to(library)
-    return folder / "bin/nvcc"
+                (directory / name / entry.name).symlink_to(entry)
+    (directory / "nvvm/lib64").mkdir()
+    (directory / "nvvm/lib64/libnvvm.so").symlink_to(library)
+    return directory / "bin/nvcc"
 
 
 def _judge(
@@ -73,19 +73,19 @@ def _judge(
 
 def check_jit(part: Part, rig: Rig) -> None:
     nvcc = Path(shutil.which("nvcc") or "nvcc")
-    folder = rig.folder / "jit"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    directory = rig.directory / "jit"
+    shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir()
     oldest = nvcc_targets(nvcc)[0]
     both = ["-rdc=true", f"-arch=sm_{oldest}"]
     sass = ["-rdc=true", f"-gencode=arch=compute_{oldest},code=sm_{oldest}"]
-    lto_nvcc = _nvcc_for_lto(nvcc, folder / "toolkit")
-    newer_ptx = _build_newer_ptx(rig, folder, oldest)
+    lto_nvcc = _nvcc_for_lto(nvcc, directory / "toolkit")
+    newer_ptx = _build_newer_ptx(rig, directory, oldest)
     relocatable = {
-        "relocatable code with PTX": (build_kernel(rig, folder / "rdc.so", both), _RUNS),
-        "relocatable SASS alone": (build_kernel(rig, folder / "rdc_sass.so", sass), _NO_CODE),
+        "relocatable code with PTX": (build_kernel(rig, directory / "rdc.so", both), _RUNS),
+        "relocatable SASS alone": (build_kernel(rig, directory / "rdc_sass.so", sass), _NO_CODE),
         "relocatable code with LTO": (
-            build_kernel(rig, folder / "lto.so", [*both, "-dlto"], lto_nvcc),
+            build_kernel(rig, directory / "lto.so", [*both, "-dlto"], lto_nvcc),
             _RUNS,
         ),
     }

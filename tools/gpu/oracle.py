@@ -19,14 +19,14 @@ def nvcc_targets(nvcc: Path) -> list[str]:
 
 
 class Oracle:
-    def __init__(self, nvcc: Path, jit_link: Path, folder: Path) -> None:
+    def __init__(self, nvcc: Path, jit_link: Path, directory: Path) -> None:
         self.targets = nvcc_targets(nvcc)
-        self.ptx = {target: folder / f"{target}.ptx" for target in self.targets}
-        self.sass = {target: folder / f"{target}.fatbin" for target in self.targets}
+        self.ptx = {target: directory / f"{target}.ptx" for target in self.targets}
+        self.sass = {target: directory / f"{target}.fatbin" for target in self.targets}
         self._nvcc = nvcc
         self._linker = ctypes.CDLL(str(jit_link))
-        (folder / "empty.cu").touch()
-        sample = run(nvcc, "-ptx", folder / "empty.cu", "-o", "/dev/stdout", capture=True)
+        (directory / "empty.cu").touch()
+        sample = run(nvcc, "-ptx", directory / "empty.cu", "-o", "/dev/stdout", capture=True)
         (version,) = re.findall(r"\.version .*", sample)
         for target, path in self.ptx.items():
             header = f"{version}\n.target sm_{target}\n.address_size 64\n"

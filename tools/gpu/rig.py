@@ -36,9 +36,9 @@ Variables = Mapping[str, "str | None"]  # None unsets one
 
 class Rig:
     def __init__(self) -> None:
-        self.folder = WORK / "gpu"
-        self.prefix = self.folder / "prefix"
-        self.python = self.folder / "env/bin/python"
+        self.directory = WORK / "gpu"
+        self.prefix = self.directory / "prefix"
+        self.python = self.directory / "env/bin/python"
         self.sites: list[Path] = []  # the machine's own
         self.gpus: list[dict[str, str]] = []
         self.is_real = True
@@ -54,7 +54,7 @@ class Rig:
             return subprocess.run(
                 words,
                 env={name: value for name, value in variables.items() if value is not None},
-                cwd=cwd or self.folder,
+                cwd=cwd or self.directory,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
@@ -109,14 +109,14 @@ class Rig:
         return failure + last, done.stdout + done.stderr
 
     def build(self, source: Path, name: str, *options: str, env: Variables | None = None) -> Path:
-        folder = self.folder / name
+        directory = self.directory / name
         places = [f"-DCMAKE_PREFIX_PATH={self.prefix}", f"-DPython_EXECUTABLE={self.python}"]
-        self.run("cmake", "-S", source, "-B", folder, "-GNinja", *places, *options, env=env)
-        self.run("cmake", "--build", folder, env=env)
-        return folder
+        self.run("cmake", "-S", source, "-B", directory, "-GNinja", *places, *options, env=env)
+        self.run("cmake", "--build", directory, env=env)
+        return directory
 
     def set_up(self, part: Part) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.directory.mkdir(parents=True, exist_ok=True)
         found = self.attempt(sys.executable, "-c", _TORCH)
         if found.returncode or not shutil.which("nvcc"):
             raise StepError(
@@ -130,7 +130,7 @@ class Rig:
         self.gpus = self.cuda_devices()
         if not self.gpus:
             self._pretend()
-        sources = f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={kit.FOLDER / 'sources'}"
+        sources = f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={kit.DIRECTORY / 'sources'}"
         built = self.build(ROOT, "product", sources, "-DTORCH_ARCH_GUARD_STATIC=ON")
         self.run("cmake", "--install", built, "--prefix", self.prefix)
         lines = [
@@ -148,17 +148,17 @@ class Rig:
         """It borrows the machine's packages, and leaves them as they are."""
         env = self.python.parents[1]
         self.run(sys.executable, "-m", "venv", "--clear", "--without-pip", env)
-        (pip,) = kit.FOLDER.glob("wheels/pip-*.whl")
+        (pip,) = kit.DIRECTORY.glob("wheels/pip-*.whl")
         wheels = set(pip.parent.iterdir()) - set(pip.parent.glob("setuptools-*"))  # torch pins it
         self.run(self.python, pip / "pip", "install", "--no-index", "--no-deps", *wheels)
         (site,) = env.glob("lib/python3*/site-packages")
-        lines = (f"import site; site.addsitedir({str(folder)!r})\n" for folder in self.sites)
+        lines = (f"import site; site.addsitedir({str(directory)!r})\n" for directory in self.sites)
         (site / "borrowed.pth").write_text("".join(lines))
-        folders = [str(env / "bin"), str(self.prefix / "bin"), self._env["PATH"]]
-        self._env.update(PATH=os.pathsep.join(folders), PIP_NO_INDEX="1")
+        directories = [str(env / "bin"), str(self.prefix / "bin"), self._env["PATH"]]
+        self._env.update(PATH=os.pathsep.join(directories), PIP_NO_INDEX="1")
         self._env["PIP_FIND_LINKS"] = pip.parent.as_uri()
         self._env["TORCH_ARCH_GUARD_PROBE_TIMEOUT"] = "120"  # the other parts keep the driver busy
-        self._env["PYTHONPYCACHEPREFIX"] = str(self.folder / "bytecode")
+        self._env["PYTHONPYCACHEPREFIX"] = str(self.directory / "bytecode")
 
     def _pretend(self) -> None:
         hidden = self._env.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
@@ -170,12 +170,12 @@ class Rig:
             )
         self.is_real = False
         header = next(self.python.parents[1].glob("lib/python3*/site-packages/nvidia/**/nvml.h"))
-        folder = self.folder / "fake_driver"
-        folder.mkdir(exist_ok=True)
+        directory = self.directory / "fake_driver"
+        directory.mkdir(exist_ok=True)
         for source, name in (("cuda", "libcuda.so.1"), ("nvml", "libnvidia-ml.so.1")):
             flags = ["-shared", "-Xcompiler=-fPIC", "-cudart=none", f"-Xlinker=-soname={name}"]
             path = ROOT / f"tests/fake_driver/{source}.cpp"
-            self.run("nvcc", *flags, "-I", header.parent, path, "-o", folder / name)
+            self.run("nvcc", *flags, "-I", header.parent, path, "-o", directory / name)
         self._env.pop("CUDA_VISIBLE_DEVICES", None)
-        self._env.update(_PRETENDED, LD_LIBRARY_PATH=str(folder))
+        self._env.update(_PRETENDED, LD_LIBRARY_PATH=str(directory))
         self.gpus = self.cuda_devices()

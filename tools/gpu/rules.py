@@ -43,12 +43,12 @@ def _build(rig: Rig, nvcc_version: str, images: str) -> Path:
     """`images` is such as "sm_90a" or "sm_75+compute_75"."""
     flags = [f"-gencode=arch=compute_{one.split('_')[1]},code={one}" for one in images.split("+")]
 
-    def make(folder: Path) -> None:
-        folder.mkdir()
-        build_kernel(rig, folder / f"{images}.so", flags)
+    def make(directory: Path) -> None:
+        directory.mkdir()
+        build_kernel(rig, directory / f"{images}.so", flags)
 
     recipe = f"{flags} {_KERNEL.read_text()} {nvcc_version}"
-    return cached(rig.folder / "rules" / images, recipe, make) / f"{images}.so"
+    return cached(rig.directory / "rules" / images, recipe, make) / f"{images}.so"
 
 
 def _compare(
@@ -99,7 +99,7 @@ def _rehearse(part: Part, rig: Rig, nvcc: Path, files: list[Path]) -> None:
     if not linkers:
         part.not_run("nvJitLink's opinion", "this torch did not bring it")
         return
-    oracle = Oracle(nvcc, linkers[0], rig.folder / "rules")
+    oracle = Oracle(nvcc, linkers[0], rig.directory / "rules")
     for gpu in rig.gpus:
         number = gpu["capability"].replace(".", "")
 
@@ -115,7 +115,7 @@ def _rehearse(part: Part, rig: Rig, nvcc: Path, files: list[Path]) -> None:
 
 def check_rules(part: Part, rig: Rig) -> None:
     nvcc = Path(shutil.which("nvcc") or "nvcc")
-    (rig.folder / "rules").mkdir(exist_ok=True)
+    (rig.directory / "rules").mkdir(exist_ok=True)
     targets = nvcc_targets(nvcc)
     gpus = {gpu["capability"].replace(".", ""): gpu for gpu in rig.gpus}
     names = [f"{kind}_{target}" for kind in ("sm", "compute") for target in targets]

@@ -13,9 +13,9 @@ _OLDEST_FOR_STABLE_ABI = {"torch": (2, 10), "Python": (3, 10)}
 
 
 def _check_template(part: Part, rig: Rig, name: str, *options: str) -> None:
-    project, site = rig.folder / name, rig.folder / f"{name}_site"
-    for folder in (project, site):
-        shutil.rmtree(folder, ignore_errors=True)
+    project, site = rig.directory / name, rig.directory / f"{name}_site"
+    for directory in (project, site):
+        shutil.rmtree(directory, ignore_errors=True)
     rig.run("torch-arch-guard", "init", name, *options)
     title = " ".join(("init", *options))
     gpu = rig.only(rig.gpus[0])

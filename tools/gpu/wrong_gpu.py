@@ -15,7 +15,7 @@ _IMPORT = "import torch, box_area._C"
 def check_fix(part: Part, rig: Rig) -> None:
     gpu = rig.gpus[0]
     env = rig.only(gpu)
-    project = rig.folder / "old_style"
+    project = rig.directory / "old_style"
     shutil.rmtree(project, ignore_errors=True)
     shutil.copytree(ROOT / "examples/old_style", project)
     other = "8.0" if gpu["capability"].startswith("7.") else "7.5"

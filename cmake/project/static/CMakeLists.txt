@@ -24,12 +24,12 @@ if("cli11" IN_LIST tag_missing)
   target_include_directories(CLI11::CLI11 INTERFACE "${cli11_source}/include")
 endif()
 
-# Defines tag::<name> from files of one folder, which also holds the headers.
-function(tag_add_c_library name folder)
-  list(TRANSFORM ARGN PREPEND "${folder}/")
+# Defines tag::<name> from files of one directory, which also holds the headers.
+function(tag_add_c_library name sources)
+  list(TRANSFORM ARGN PREPEND "${sources}/")
   file(GLOB sources ${ARGN})
   add_library(tag_${name} STATIC EXCLUDE_FROM_ALL ${sources})
-  target_include_directories(tag_${name} SYSTEM PUBLIC "${folder}")
+  target_include_directories(tag_${name} SYSTEM PUBLIC "${sources}")
   add_library(tag::${name} ALIAS tag_${name})
   # The system's libarchive must go on calling the system's copy of this library, and not ours.
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT "libarchive" IN_LIST tag_missing)

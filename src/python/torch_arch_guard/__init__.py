@@ -5,6 +5,7 @@ the program in a child.
 """
 
 from ._devices import pick_device, source_group_runs
+from ._intercept.session import enable
 from ._loading import load, load_library
 from ._program import ArchGuardError
 from ._queries import (
@@ -17,7 +18,6 @@ from ._queries import (
     doctor,
     inspect,
 )
-from ._run.session import enable
 
 __all__ = [
     "ArchGuardError",

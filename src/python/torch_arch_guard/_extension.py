@@ -33,14 +33,14 @@ def is_fallback(command: Any, extension: Any) -> bool:
     return not has_gpu_code and "cudart" not in extension.libraries
 
 
-def work_folder(command: Any, extension: Any) -> Path:
+def work_directory(command: Any, extension: Any) -> Path:
     return Path(command.build_temp, "torch_arch_guard", extension.name).absolute()
 
 
 def building_fast(command: Any, extension: Any, options: Options) -> ContextManager[None]:
-    folder = work_folder(command, extension)
+    directory = work_directory(command, extension)
     name = extension.name.rpartition(".")[2]
-    launcher = Launcher(name, folder, os.getcwd(), extension.sources, options.legacy)
+    launcher = Launcher(name, directory, os.getcwd(), extension.sources, options.legacy)
     return launcher.installed(verbose=True, compiler=command.compiler)
 
 
@@ -84,7 +84,7 @@ class _Build:
         self.options = options
         self.found = found
         self.module = original.name.rpartition(".")[2]
-        self.work = work_folder(command, original)
+        self.work = work_directory(command, original)
 
         given = original.extra_compile_args
         given = given if isinstance(given, dict) else {"cxx": given, "nvcc": given}
@@ -126,7 +126,7 @@ class _Build:
             self.options,
             original.sources,
             title=original.name,
-            folder=self.work,
+            directory=self.work,
             is_module=True,
             nvcc_flags=self.flags["nvcc"],
             dlink_flags=self.dlink_flags,
@@ -145,9 +145,9 @@ class _Build:
         vars(extension).pop(OPTIONS, None)
         extension.define_macros = [*original.define_macros]
         extension.define_macros += [tuple(definition.split("=")) for definition in definitions]
-        extension.include_dirs = [*original.include_dirs, _guard_code.include_folder()]
+        extension.include_dirs = [*original.include_dirs, _guard_code.include_directory()]
         extension.library_dirs = [*original.library_dirs]
-        extension.library_dirs += _toolkit.library_folders(self.found, work)
+        extension.library_dirs += _toolkit.library_directories(self.found, work)
         extension.extra_link_args = [*original.extra_link_args, *self.found.runtime_link_flags]
 
         # torch has one set of flags per extension, so sources that need another compile apart.

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Iterable
 
 from . import _launcher
-from ._helper import Survey, host_compiler, prefix, sources_folder
+from ._helper import Survey, host_compiler, prefix, sources_directory
 from ._plan import Recipe, digest
 from ._program import ArchGuardError
 
@@ -28,20 +28,22 @@ def is_guarded(flags: Iterable[object]) -> bool:
     return any("TORCH_ARCH_GUARD_TOOLCHAIN" in str(flag) for flag in flags)
 
 
-def include_folder() -> str:
+def include_directory() -> str:
     return str(prefix() / "include")
 
 
 def _command(source: Path, output: Path, flags: list[str]) -> list[str]:
-    folders = [str(sources_folder()), include_folder()]
-    folders += [sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
+    directories = [str(sources_directory()), include_directory()]
+    directories += [sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
     if os.name != "nt":
         start = [*host_compiler(), *shlex.split(os.environ.get("CXXFLAGS", ""))]
-        includes = [f"-I{folder}" for folder in folders]
+        includes = [f"-I{directory}" for directory in directories]
         return [*start, *flags, *includes, "-c", str(source), "-o", str(output)]
     msvc = importlib.import_module("distutils.ccompiler").new_compiler()
     msvc.initialize()  # finds cl and its headers outside a developer prompt too
-    includes = [f"/I{folder}" for folder in folders + msvc.include_dirs + type(msvc).include_dirs]
+    includes = [
+        f"/I{directory}" for directory in directories + msvc.include_dirs + type(msvc).include_dirs
+    ]
     return [msvc.cc, *flags, *includes, "/c", str(source), f"/Fo{output}"]
 
 
@@ -69,10 +71,10 @@ def _compile(work: Path, stem: str, text: str, version: str, flags: list[str]) -
     return str(output)
 
 
-def compile_guard(found: Survey, recipe: Recipe, folder: Path, shared: Path) -> list[str]:
-    """The objects to link. `folder` has the generated sources, and `shared` gets the runtime."""
-    headers = Path(include_folder()).glob("torch_arch_guard/**/*.*")
-    inputs = sorted([*sources_folder().glob("**/*.*"), *headers])
+def compile_guard(found: Survey, recipe: Recipe, directory: Path, shared: Path) -> list[str]:
+    """The objects to link. `directory` has the generated sources, and `shared` gets the runtime."""
+    headers = Path(include_directory()).glob("torch_arch_guard/**/*.*")
+    inputs = sorted([*sources_directory().glob("**/*.*"), *headers])
     version = digest(*(path.read_bytes() for path in inputs))
 
     # Python.h wants to come first. Where the hook would go without it, this must fail.
@@ -85,5 +87,5 @@ def compile_guard(found: Survey, recipe: Recipe, folder: Path, shared: Path) -> 
     with _ONE_AT_A_TIME:
         return [
             _compile(shared, "runtime", "#include <runtime.cpp>\n", version, found.runtime_flags),
-            _compile(folder, "guard", text, own_version, found.runtime_flags),
+            _compile(directory, "guard", text, own_version, found.runtime_flags),
         ]

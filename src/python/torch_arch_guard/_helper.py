@@ -29,12 +29,12 @@ def helper() -> Path:
 
 
 def prefix() -> Path:
-    """The folder that holds the runtime's sources and headers."""
+    """The directory that holds the runtime's sources and headers."""
     return helper().parents[2]
 
 
-def sources_folder() -> Path:
-    """Holds runtime.cpp, and the folder `runtime` that it includes."""
+def sources_directory() -> Path:
+    """Holds runtime.cpp, and the directory `runtime` that it includes."""
     return prefix() / "share/torch-arch-guard/src"
 
 
@@ -58,8 +58,8 @@ def _ask(command: str, request: Iterable[tuple[str, object]], subject: str) -> A
     lines += [("python", sys.executable)]
     lines += [("site", site) for site in sys.path]
     text = "\n".join(f"{key}={value or ''}".replace("\n", "\n ") for key, value in lines)
-    with tempfile.TemporaryDirectory() as folder:
-        asked, reply = Path(folder, "request.txt"), Path(folder, "reply.json")
+    with tempfile.TemporaryDirectory() as directory:
+        asked, reply = Path(directory, "request.txt"), Path(directory, "reply.json")
         asked.write_bytes(os.fsencode(text))
         _run(command, str(asked), str(reply), subject=subject)
         return json.loads(reply.read_bytes())
@@ -76,7 +76,7 @@ def host_compiler() -> list[str]:
 class Survey:
     """The machine, torch and the compilers."""
 
-    torch: str  #: its folder; empty if there is none
+    torch: str  #: its directory; empty if there is none
     machine: str
     nvcc: str  #: empty if none can be used, and `no_compiler` may say why
     home: str  #: its toolkit; empty if that is unknown
@@ -91,7 +91,7 @@ class Survey:
     runtime_link_flags: list[str]
     toolkit_includes: list[str]
     foreign: bool  #: `run` asks, for a project that never adopted us
-    # Only then are these known. src/configure/outlook.hpp describes them.
+    # Only then are these known. src/helper/configure/preliminary_plan.hpp describes them.
     planned_gpus: list[str]
     list_to_export: str
     simulates_gpus: bool
@@ -115,16 +115,16 @@ def from_reply(kind: Any, reply: dict[str, Any]) -> Any:
     return kind(*(reply[field.name] for field in dataclasses.fields(kind)))
 
 
-def torch_folder() -> str:
+def torch_directory() -> str:
     spec = importlib.util.find_spec("torch")
     return os.path.dirname(spec.origin) if spec and spec.origin else ""
 
 
 def survey(nvcc: str = "", *, foreign: bool = False, project: str = "") -> Survey:
     """Chooses the toolkit, unless `nvcc` names it. torch is read, not imported."""
-    torch = torch_folder()
+    torch = torch_directory()
     request = {"torch": torch, "choose": 1, "nvcc": nvcc}
-    request.update(named_host=len(host_compiler()) > 1, foreign=foreign, project_folder=project)
+    request.update(named_host=len(host_compiler()) > 1, foreign=foreign, project_directory=project)
     reply = _ask("survey", request.items(), "TorchArchGuard: ")
     found: Survey = from_reply(Survey, {**reply, "torch": torch, "foreign": foreign})
     return found
@@ -137,19 +137,19 @@ def target_sites() -> list[str]:
 
 def require_torch_to_stay() -> None:
     """Under `run`, raises if the project's requirements would make uv replace this torch."""
-    _ask("pins", [("torch", torch_folder())], "")
+    _ask("pins", [("torch", torch_directory())], "")
 
 
 def note(kind: str, module: str, text: str) -> None:
-    """For the summary of `run`. src/host/session.hpp describes the arguments."""
+    """For the summary of `run`. src/common/run_session/session.hpp describes the arguments."""
     _run("note", kind, module, text.replace("\0", "")[:10_000])
 
 
-def verify(path: str, folder: Path) -> None:
+def verify(path: str, directory: Path) -> None:
     """Raises, and deletes the file, if it differs from its manifest."""
-    _run("verify", path, str(folder))
+    _run("verify", path, str(directory))
 
 
-def tally(folder: Path, name: str) -> str:
+def tally(directory: Path, name: str) -> str:
     """A line that says which way the sources went, if any were compiled."""
-    return _run("tally", str(folder), name)
+    return _run("tally", str(directory), name)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
 from . import _hooks
-from ._helper import helper, prefix, tally, torch_folder
+from ._helper import helper, prefix, tally, torch_directory
 from ._plan import Legacy, Source, is_cuda
 from ._toolkit import import_builder
 
@@ -23,40 +23,47 @@ def fast() -> str:
     return os.environ.get("TORCH_ARCH_GUARD_FAST", "")
 
 
-def _words(folder: Path, *options: str) -> list[str]:
-    """src/compile/launcher.hpp describes the options."""
-    return [str(helper()), "compile", f"--folder={folder}", f"--fast={fast()}", *options, "--"]
+def _words(directory: Path, *options: str) -> list[str]:
+    """src/helper/launcher/launcher.hpp describes the options."""
+    return [
+        str(helper()),
+        "compile",
+        f"--directory={directory}",
+        f"--fast={fast()}",
+        *options,
+        "--",
+    ]
 
 
-def for_runtime(folder: Path) -> list[str]:
-    return _words(folder, "--runtime") if AVAILABLE else []
+def for_runtime(directory: Path) -> list[str]:
+    return _words(directory, "--runtime") if AVAILABLE else []
 
 
 @dataclasses.dataclass
 class Launcher:
     name: str
-    folder: Path
+    directory: Path
     project: str
     sources: Iterable[Source]
     legacy: Legacy
 
     def _prefix(self, cuda_sources: int) -> list[str]:
-        places = [f"--torch={torch_folder()}", f"--project={self.project}"]
+        places = [f"--torch={torch_directory()}", f"--project={self.project}"]
         if self.legacy is not Legacy.NONE:
             places.append(f"--legacy={prefix() / 'include/torch_arch_guard/legacy'}")
         if self.legacy is Legacy.IF_NEEDED:
             places.append("--if-needed")
-        return _words(self.folder, *places, f"--cuda-sources={cuda_sources}")
+        return _words(self.directory, *places, f"--cuda-sources={cuda_sources}")
 
     def _run_ninja_build(
-        self, step: Callable[..., None], folder: str, *args: Any, **kwargs: Any
+        self, step: Callable[..., None], directory: str, *args: Any, **kwargs: Any
     ) -> None:
         words = self._prefix(sum(map(is_cuda, self.sources)))
         start = " ".join(map(shlex.quote, words)).replace("$", "$$")
-        script = Path(folder, "build.ninja")
+        script = Path(directory, "build.ninja")
         rule = r"(?m)^rule (?:cuda_)?compile\w*\n(?:  .*\n)*?  command = (?=\$cxx|\$nvcc)"
         script.write_text(re.sub(rule, lambda found: f"{found[0]}{start} ", script.read_text()))
-        step(folder, *args, **kwargs)
+        step(directory, *args, **kwargs)
 
     @contextlib.contextmanager
     def installed(self, *, verbose: bool, compiler: Any = None) -> Iterator[None]:
@@ -72,7 +79,7 @@ class Launcher:
         steps = [step for step in ["_run_ninja_build"] if hasattr(import_builder(), step)]
         with _hooks.standing_in(self, *steps):
             yield
-        summary = tally(self.folder, self.name)
+        summary = tally(self.directory, self.name)
         if verbose:
             print(summary, end="", flush=True)
 

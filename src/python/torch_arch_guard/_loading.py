@@ -30,8 +30,8 @@ def _is_there(module: str, is_import: bool) -> bool:
     top, *inner = module.split(".")
     spec = importlib.util.find_spec(top) if top else None
     for name in inner:
-        folders = spec.submodule_search_locations if spec else None
-        spec = importlib.machinery.PathFinder.find_spec(name, list(folders or ()))
+        directories = spec.submodule_search_locations if spec else None
+        spec = importlib.machinery.PathFinder.find_spec(name, list(directories or ()))
     return spec is not None
 
 

@@ -12,7 +12,7 @@ import sysconfig
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
 
-from ._helper import Survey, from_reply, note, sources_folder
+from ._helper import Survey, from_reply, note, sources_directory
 from ._program import ArchGuardError, several
 
 Source = Union[str, "os.PathLike[str]"]
@@ -71,7 +71,7 @@ class Options:
     groups: Sequence[Group] = ()
     legacy: Legacy = Legacy.NONE
     stable_abi: str = ""  #: "default", or the oldest torch
-    # What has been seen of the rest of the project. src/configure/request.hpp describes them.
+    # What has been seen of the rest of the project. src/helper/configure/request.hpp describes them.
     is_fallback: bool = False
     steers_nvcc: bool = False
     has_siblings: bool = False
@@ -115,7 +115,7 @@ def read_options(
 
 @dataclasses.dataclass(frozen=True)
 class Recipe:
-    """src/configure/recipe.hpp describes the fields."""
+    """src/helper/configure/build_settings.hpp describes the fields."""
 
     manifest: str  #: JSON; empty with a ROCm torch, for which nothing is planned
     sources: dict[str, list[str]]  #: those that are built, each with its own flags
@@ -151,7 +151,7 @@ def make_recipe(
     sources: Iterable[Source],
     *,
     title: str = "",
-    folder: Path | None = None,
+    directory: Path | None = None,
     is_module: bool = False,
     nvcc_flags: Sequence[str] = (),
     dlink_flags: Sequence[str] = (),
@@ -160,16 +160,16 @@ def make_recipe(
     own_settings: Iterable[object] = (),
     wheels_python: str = "",
 ) -> Recipe:
-    """Generated sources go to `folder`, if there is one. `links` holds the linker's arguments.
+    """Generated sources go to `directory`, if there is one. `links` holds the linker's arguments.
 
-    src/configure/request.hpp describes the rest.
+    src/helper/configure/request.hpp describes the rest.
     """
     every = options.with_groups(sources)
     request: list[tuple[str, object]] = [
         ("kind", "module" if is_module else "binary"),
         ("title", title),
-        ("folder", folder),
-        ("templates", sources_folder() / "runtime/hook"),
+        ("directory", directory),
+        ("templates", sources_directory() / "runtime/hook"),
         ("archs", options.archs),
         ("min_arch", options.min_arch),
         ("policy", options.policy),

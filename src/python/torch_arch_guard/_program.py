@@ -28,8 +28,8 @@ def unfinished(step: str, seconds: int, *, asks_driver: bool) -> str:
 
 def prefixes() -> list[Path]:
     """Where bin, include and share may be: in a wheel's package, or above it in CMake's prefix."""
-    # An editable install has two folders.
-    packages = [Path(folder).resolve() for folder in sys.modules[__package__].__path__]
+    # An editable install has two directories.
+    packages = [Path(directory).resolve() for directory in sys.modules[__package__].__path__]
     return [
         package.parents[3] if package.parts[-4:-1] == ("share", _NAME, "python") else package
         for package in packages
@@ -82,7 +82,7 @@ def ask(
         words += ["--", *(os.fspath(operand) for operand in operands)]
     env = {**os.environ, **(variables or {})}
     if own_path:
-        env["PYTHONPATH"] = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
+        env["PYTHONPATH"] = os.pathsep.join(os.path.abspath(directory) for directory in sys.path)
     try:
         done = subprocess.run(
             words, input=log.encode("utf-8", "replace"), capture_output=True, env=env, check=False

@@ -77,7 +77,7 @@ def devices() -> list[Device]:
 
 
 def inspect(*paths: str | os.PathLike[str], packages: str | Iterable[str] = ()) -> list[FileInfo]:
-    """The GPU code in files, wheels, folders and installed packages. Nothing is loaded."""
+    """The GPU code in files, wheels, directories and installed packages. Nothing is loaded."""
     arguments = ["--python", sys.executable, *options("--package", several(packages))]
     return records(FileInfo, ask("inspect", arguments, paths, own_path=True)["files"])
 

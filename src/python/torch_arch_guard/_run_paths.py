@@ -1,4 +1,4 @@
-"""Keeps the builder's folders out of the run paths of a wheel's modules."""
+"""Keeps the builder's directories out of the run paths of a wheel's modules."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _RUN_PATH = re.compile(r"-Wl,(?:-rpath[,=]|-R)(/[^,]*)")
 
 @dataclasses.dataclass
 class _PortableLink:
-    """Python's own link command may name its folders, as conda's and pyenv's do."""
+    """Python's own link command may name its directories, as conda's and pyenv's do."""
 
     command: Any
     name: str
@@ -28,11 +28,11 @@ class _PortableLink:
         found = _RUN_PATH.fullmatch(word)
         if not found or word not in shlex.split(sysconfig.get_config_var("LDSHARED") or ""):
             return [word]
-        folder = Path(found[1])
-        if Path(sys.prefix) not in folder.parents:
+        directory = Path(found[1])
+        if Path(sys.prefix) not in directory.parents:
             return []
         installed = Path(sysconfig.get_path("platlib"), *self.name.split(".")[:-1])
-        return [f"-Wl,-rpath,$ORIGIN/{os.path.relpath(folder, installed)}"]
+        return [f"-Wl,-rpath,$ORIGIN/{os.path.relpath(directory, installed)}"]
 
     def spawn(
         self, step: Callable[..., None], words: Sequence[str], *args: Any, **kwargs: Any

@@ -57,8 +57,8 @@ def include_flags(found: Survey) -> list[str]:
     ]
 
 
-def library_folders(found: Survey, work: Path) -> list[str]:
-    # conda keeps this one apart, and names that folder only to Python's own compiler.
+def library_directories(found: Survey, work: Path) -> list[str]:
+    # conda keeps this one apart, and names that directory only to Python's own compiler.
     bindings = os.path.dirname(found.torch_python)
     is_apart = bindings and not bindings.startswith(found.torch)
     return _links_to_wheels(found, work) + ([bindings] if is_apart else [])

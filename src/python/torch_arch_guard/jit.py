@@ -126,13 +126,13 @@ def build_guarded(
     if "sources" in given:
         given["sources"] = list(recipe.sources)
 
-    # Machines with different GPUs may share a home folder, and each keeps its own build.
+    # Machines with different GPUs may share a home directory, and each keeps its own build.
     identity = digest(recipe.manifest, recipe.definitions)
     if not given.get("build_directory"):
-        folder = Path(inspect.unwrap(_builder._get_build_directory)(name, False), identity)
-        folder.mkdir(exist_ok=True)
-        given["build_directory"] = str(folder)
-    work = _work_folder(given["build_directory"])
+        directory = Path(inspect.unwrap(_builder._get_build_directory)(name, False), identity)
+        directory.mkdir(exist_ok=True)
+        given["build_directory"] = str(directory)
+    work = _work_directory(given["build_directory"])
 
     definitions = [f"-D{definition}" for definition in recipe.definitions]
     # torch builds again within a process only if these arguments change.
@@ -142,7 +142,7 @@ def build_guarded(
     given["extra_cuda_cflags"] = recipe.cuda_flags + ours
     given["extra_include_paths"] = [
         *(given.get("extra_include_paths") or ()),
-        _guard_code.include_folder(),
+        _guard_code.include_directory(),
     ]
     is_module = given.get("is_python_module", True) and not given.get("is_standalone")
     build = _Build(found, recipe, planner, is_module, work)
@@ -151,21 +151,21 @@ def build_guarded(
         return _build_fast(function, given, sources, options)
 
 
-def _work_folder(build_folder: str) -> Path:
-    return Path(os.path.abspath(build_folder), "torch_arch_guard", "module")
+def _work_directory(build_directory: str) -> Path:
+    return Path(os.path.abspath(build_directory), "torch_arch_guard", "module")
 
 
 def _build_fast(
     function: Callable[..., Any], given: dict[str, Any], sources: list[str], options: Options
 ) -> Any:
     name = given["name"]
-    folder = os.path.abspath(
+    directory = os.path.abspath(
         given.get("build_directory") or _builder._get_build_directory(name, False)
     )
-    project = folder
+    project = directory
     if given.get("sources"):
         project = os.path.commonpath([os.path.dirname(os.path.abspath(one)) for one in sources])
-    launcher = Launcher(name, _work_folder(folder), project, sources, options.legacy)
+    launcher = Launcher(name, _work_directory(directory), project, sources, options.legacy)
     with launcher.installed(verbose=bool(given.get("verbose"))):
         return function(**given)
 
@@ -182,12 +182,14 @@ class _Build:
 
     def _write_ninja_file_and_build_library(self, step: Callable[..., None], **given: Any) -> None:
         name = given["name"]  # torch adds _v1 to the second build of a process
-        recipe = self.planner(name, folder=self.work, is_module=self.is_module)
+        recipe = self.planner(name, directory=self.work, is_module=self.is_module)
         for key in ("extra_cflags", "extra_cuda_cflags"):
             given[key] = [*given[key], *(f"-D{one}" for one in recipe.hook_definitions)]
         ours = _guard_code.compile_guard(self.found, recipe, self.work, self.work)
         ours += self.found.runtime_link_flags
-        ours += [f"-L{folder}" for folder in _toolkit.library_folders(self.found, self.work)]
+        ours += [
+            f"-L{directory}" for directory in _toolkit.library_directories(self.found, self.work)
+        ]
         given["extra_ldflags"] = [*map(_ninja_word, ours), *given["extra_ldflags"]]
         with recipe.explaining_failure():
             step(**given)
@@ -200,7 +202,7 @@ class _Build:
         return []  # the recipe has them
 
     def _run_ninja_build(
-        self, step: Callable[..., None], folder: str, *args: Any, **kwargs: Any
+        self, step: Callable[..., None], directory: str, *args: Any, **kwargs: Any
     ) -> None:
         own = {os.path.abspath(one): flags for one, flags in self.recipe.sources.items()}
 
@@ -209,19 +211,19 @@ class _Build:
             variable = f"{edge[1]}post_cflags"
             return f"{edge[0]}\n  {variable} = ${variable} {flags}" if flags else edge[0]
 
-        script = Path(folder, "build.ninja")
+        script = Path(directory, "build.ninja")
         script.write_text(
             re.sub(r"(?m)^build .*?: (cuda_|)compile (.*)$", with_flags, script.read_text())
         )
-        step(folder, *args, **kwargs)
+        step(directory, *args, **kwargs)
 
     def _import_module_from_library(
-        self, step: Callable[..., Any], name: str, folder: str, *args: Any
+        self, step: Callable[..., Any], name: str, directory: str, *args: Any
     ) -> Any:
         # It has no entry point that could refuse. `run` checks all that is loaded.
         if not self.is_module and not self.found.foreign:
-            check_before_loading(os.path.join(folder, name + _builder.LIB_EXT), is_import=False)
-        return step(name, folder, *args)
+            check_before_loading(os.path.join(directory, name + _builder.LIB_EXT), is_import=False)
+        return step(name, directory, *args)
 
 
 HOOKED = (

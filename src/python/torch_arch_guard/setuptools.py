@@ -41,7 +41,7 @@ def _chosen_toolkit() -> Survey:
 
 @functools.lru_cache(maxsize=None)
 def _torchs_toolkit() -> Survey:
-    """For an extension that torch made: it has that toolkit's folders in it already."""
+    """For an extension that torch made: it has that toolkit's directories in it already."""
     return _toolkit.choose_toolkit(keep_torchs=True)
 
 

@@ -32,7 +32,7 @@ constexpr std::string_view kKernelLibraries[] = {"torch_cuda_cu", "torch_cuda", 
 
 /// What the text files of the torch in `root` say. Damage leaves fields empty.
 Libtorch read_torch_versions(const std::string& root);
-/// The CUDA libtorch among these files. Without a `root`, it is the folder above the library's.
+/// The CUDA libtorch among these files. Without a `root`, it is the directory above the library's.
 std::optional<Libtorch> find_libtorch(const Strings& libraries, const LibraryFormat& format,
                                       const std::string& root);
 

@@ -20,12 +20,12 @@ bool is_guarded() { return torch_arch_guard_manifest[0] != '\0'; }
 
 // "mmcv._ext" tells a user what to rebuild, where "_ext" does not.
 std::string with_packages(std::string name) {
-  std::string folder = os::own_module_path();
+  std::string directory = os::own_module_path();
   for (;;) {
-    folder.resize(std::min(folder.size(), folder.rfind('/')));
-    const std::size_t slash = folder.rfind('/');
-    if (slash == std::string::npos || !os::exists(folder + "/__init__.py")) return name;
-    name = concat({folder.substr(slash + 1), ".", name});
+    directory.resize(std::min(directory.size(), directory.rfind('/')));
+    const std::size_t slash = directory.rfind('/');
+    if (slash == std::string::npos || !os::exists(directory + "/__init__.py")) return name;
+    name = concat({directory.substr(slash + 1), ".", name});
   }
 }
 

@@ -1,6 +1,6 @@
 #include "runtime/package/rebuilder.hpp"
 
-#include "runtime/package/install_words.hpp"
+#include "runtime/package/install_options.hpp"
 #include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
@@ -8,7 +8,7 @@ namespace {
 
 std::string rebuild_command(const Rebuilder& how, const std::string& arch_list, Shell shell) {
   std::string command = shell_program(how.python, shell) + kBuildInPlace;
-  if (how.setup_folder.empty()) {
+  if (how.setup_directory.empty()) {
     command = concat({install_words(how.python, how.by_uv, shell), kNoDependencies,
                       reinstall_flag(how.by_uv), kNoCachedWheel, isolation_flag(how.under_run),
                       source_words(how.record, shell)});
@@ -21,9 +21,9 @@ std::string rebuild_command(const Rebuilder& how, const std::string& arch_list, 
   } else if (!arch_list.empty()) {
     command = with_variable("TORCH_CUDA_ARCH_LIST", arch_list, command, shell);
   }
-  if (how.setup_folder.empty()) return command;
+  if (how.setup_directory.empty()) return command;
   return in_sequence(concat({shell == Shell::kCmd ? "cd /d " : "cd ",
-                             shell_word(shell_path(how.setup_folder, shell), shell)}),
+                             shell_word(shell_path(how.setup_directory, shell), shell)}),
                      command, shell);
 }
 
@@ -41,14 +41,14 @@ std::string Rebuilder::lines(const std::string& arch_list, Platform platform) co
                        rebuild_command(*this, arch_list, Shell::kPowerShell));
 }
 
-FolderKind kind_of_folder(const std::string& folder) {
-  const auto has = [&](const char* file) { return os::exists(concat({folder, file})); };
-  if (has("/CMakeCache.txt") || has("/build.ninja") || is_site_folder(folder) ||
-      ends_with(folder, "/build")) {
-    return FolderKind::kOutput;
+DirectoryKind kind_of_directory(const std::string& directory) {
+  const auto has = [&](const char* file) { return os::exists(concat({directory, file})); };
+  if (has("/CMakeCache.txt") || has("/build.ninja") || is_site_directory(directory) ||
+      ends_with(directory, "/build")) {
+    return DirectoryKind::kOutput;
   }
-  if (has("/setup.py")) return FolderKind::kSetupPy;
-  return has("/pyproject.toml") ? FolderKind::kPyproject : FolderKind::kPlain;
+  if (has("/setup.py")) return DirectoryKind::kSetupPy;
+  return has("/pyproject.toml") ? DirectoryKind::kPyproject : DirectoryKind::kPlain;
 }
 
 std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::string& python,
@@ -57,19 +57,19 @@ std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::st
   Rebuilder found = {with_slashes(python), under_run};
   for (std::size_t end = module.rfind('/'); end != std::string::npos && end > 0;
        end = module.rfind('/', end - 1)) {
-    const std::string folder = module.substr(0, end);
-    const std::string record = record_listing(folder, module.substr(end + 1) + ",");
+    const std::string directory = module.substr(0, end);
+    const std::string record = record_listing(directory, module.substr(end + 1) + ",");
     if (!record.empty()) {
       found.record = read_record(record);
-      if (found.record.is_wheel_file || is_lost_folder(found.record.url)) break;
+      if (found.record.is_wheel_file || is_lost_directory(found.record.url)) break;
       // Which installers are still there is not for an import to look up, as `doctor` does.
       found.by_uv = installer_in(record) == "uv";
       return found;
     }
-    const FolderKind kind = kind_of_folder(folder);
-    if (kind == FolderKind::kPlain) continue;
-    if (kind != FolderKind::kSetupPy) break;
-    found.setup_folder = folder;
+    const DirectoryKind kind = kind_of_directory(directory);
+    if (kind == DirectoryKind::kPlain) continue;
+    if (kind != DirectoryKind::kSetupPy) break;
+    found.setup_directory = directory;
     return found;
   }
   return std::nullopt;

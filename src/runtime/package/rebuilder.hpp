@@ -14,7 +14,7 @@ struct Rebuilder {
   bool under_run = false;  ///< `torch-arch-guard run` built it, and its project may need that
   Record record = {};
   bool by_uv = false;
-  std::string setup_folder = {};  ///< for one that was built in place, and so has no record
+  std::string setup_directory = {};  ///< for one that was built in place, and so has no record
 
   /// "mmcv-full 1.4.0", or else `module`.
   std::string title(const std::string& module) const;
@@ -22,15 +22,15 @@ struct Rebuilder {
   std::string lines(const std::string& arch_list, Platform platform) const;
 };
 
-/// What the search for a module's project, upwards from the module, finds in a folder. It ends at
-/// the first that is not plain.
-enum class FolderKind : std::uint8_t {
+/// What the search for a module's project, upwards from the module, finds in a directory. It ends
+/// at the first that is not plain.
+enum class DirectoryKind : std::uint8_t {
   kPlain,
   kOutput,  ///< of an installer, CMake or a just-in-time build: no project further up made the file
   kSetupPy,
   kPyproject,
 };
-FolderKind kind_of_folder(const std::string& folder);
+DirectoryKind kind_of_directory(const std::string& directory);
 
 /// Empty unless the module is installed, or lies beside its setup.py.
 std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::string& python,

@@ -9,10 +9,10 @@
 namespace torch_arch_guard {
 namespace {
 
-void read_direct_url(const std::string& folder, Record& record) {
+void read_direct_url(const std::string& directory, Record& record) {
   Json json;
   try {
-    json = Json::parse(read_text(folder + "/direct_url.json"));
+    json = Json::parse(read_text(directory + "/direct_url.json"));
   } catch (const Error&) {
     return;
   }
@@ -29,8 +29,8 @@ void read_direct_url(const std::string& folder, Record& record) {
 
 }  // namespace
 
-bool is_site_folder(std::string_view folder) {
-  return ends_with(folder, "site-packages") || ends_with(folder, "dist-packages");
+bool is_site_directory(std::string_view directory) {
+  return ends_with(directory, "site-packages") || ends_with(directory, "dist-packages");
 }
 
 std::string record_listing(const std::string& site, std::string_view start) {
@@ -41,29 +41,30 @@ std::string record_listing(const std::string& site, std::string_view start) {
     for (const std::string& name : names) {
       if (!ends_with(name, ".dist-info") || starts_with(lowercase(name), top) != is_namesake)
         continue;
-      std::string folder = concat({site, "/", name});
-      if (contains("\n" + read_text(folder + "/RECORD"), concat({"\n", start}))) return folder;
+      std::string directory = concat({site, "/", name});
+      if (contains("\n" + read_text(directory + "/RECORD"), concat({"\n", start})))
+        return directory;
     }
   }
   return "";
 }
 
-Record read_record(const std::string& folder) {
-  std::string_view stem = std::string_view(folder).substr(folder.rfind('/') + 1);
+Record read_record(const std::string& directory) {
+  std::string_view stem = std::string_view(directory).substr(directory.rfind('/') + 1);
   take_suffix(stem, ".dist-info");
   const std::string_view version = after(stem, "-");
   Record record = {std::string(stem.substr(0, stem.find('-'))),
                    std::string(version.substr(0, version.find('+')))};
-  // That of a conda package is a folder of its builder's.
-  if (installer_in(folder) != "conda") read_direct_url(folder, record);
+  // That of a conda package is a directory of its builder's.
+  if (installer_in(directory) != "conda") read_direct_url(directory, record);
   return record;
 }
 
-std::string installer_in(const std::string& folder) {
-  return std::string(trim(read_text(folder + "/INSTALLER")));
+std::string installer_in(const std::string& directory) {
+  return std::string(trim(read_text(directory + "/INSTALLER")));
 }
 
-bool is_lost_folder(std::string_view url) {
+bool is_lost_directory(std::string_view url) {
   if (!take_prefix(url, kOnWindows ? "file:///" : "file://")) return false;
   std::string path;
   for (std::size_t i = 0; i < url.size() && url[i] != '#'; ++i) {

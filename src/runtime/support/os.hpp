@@ -15,8 +15,8 @@ namespace torch_arch_guard::os {
 
 std::optional<std::string> environment(const char* name);
 bool exists(const std::string& path);
-/// The names in a folder, in no order; none if it cannot be read.
-Strings names_in(const std::string& folder);
+/// The names in a directory, in no order; none if it cannot be read.
+Strings names_in(const std::string& directory);
 /// Where /proc and /sys are: "/", unless TORCH_ARCH_GUARD_SYSROOT names a copy.
 inline std::string system_root() { return environment("TORCH_ARCH_GUARD_SYSROOT").value_or("/"); }
 

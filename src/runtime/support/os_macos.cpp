@@ -6,7 +6,7 @@
 
 namespace torch_arch_guard::os {
 
-// NVIDIA has no driver for macOS, where dlopen would also look for one in the current folder.
+// NVIDIA has no driver for macOS, where dlopen would also look for one in the current directory.
 void* driver_function(DriverLibrary /*library*/, const char* /*name*/) { return nullptr; }
 
 Strings loaded_libraries() {

@@ -25,9 +25,9 @@ std::optional<std::string> environment(const char* name) {
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
-Strings names_in(const std::string& folder) {
+Strings names_in(const std::string& directory) {
   Strings names;
-  DIR* listing = opendir(folder.c_str());
+  DIR* listing = opendir(directory.c_str());
   if (listing == nullptr) return names;
   while (const dirent* entry = readdir(listing)) {
     const std::string_view name = entry->d_name;

@@ -30,11 +30,11 @@ std::wstring text_from(Fill fill) {
   return text;
 }
 
-// Only where the driver puts it: a DLL in the current folder or on PATH could be anybody's.
+// Only where the driver puts it: a DLL in the current directory or on PATH could be anybody's.
 HMODULE load_driver_library(DriverLibrary library) {
-  const auto load = [](const std::wstring& folder, const wchar_t* file) -> HMODULE {
-    if (folder.empty()) return nullptr;
-    return LoadLibraryExW((folder + file).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
+  const auto load = [](const std::wstring& directory, const wchar_t* file) -> HMODULE {
+    if (directory.empty()) return nullptr;
+    return LoadLibraryExW((directory + file).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
   };
   const std::wstring system = text_from(GetSystemDirectoryW);
   if (library == DriverLibrary::kCuda) return load(system, L"\\nvcuda.dll");
@@ -102,7 +102,7 @@ bool exists(const std::string& path) {
 }
 
 File::File(const std::string& path) {
-  // Backup semantics let a folder open, so that it gets the same words as a pipe or a device.
+  // Backup semantics let a directory open, so that it gets the same words as a pipe or a device.
   HANDLE file = CreateFileW(system_path(path).c_str(), GENERIC_READ,
                             FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
                             OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
@@ -136,10 +136,10 @@ void File::read(std::uint64_t offset, char* out, std::size_t length) const {
   }
 }
 
-Strings names_in(const std::string& folder) {
+Strings names_in(const std::string& directory) {
   Strings names;
   WIN32_FIND_DATAW entry = {};
-  HANDLE listing = FindFirstFileW((system_path(folder) + L"\\*").c_str(), &entry);
+  HANDLE listing = FindFirstFileW((system_path(directory) + L"\\*").c_str(), &entry);
   if (listing == INVALID_HANDLE_VALUE) return names;
   for (bool more = true; more; more = FindNextFileW(listing, &entry) != 0) {
     const std::string name = to_utf8(entry.cFileName);

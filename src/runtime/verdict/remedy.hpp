@@ -7,8 +7,8 @@
 #include "runtime/arch/releases.hpp"
 #include "runtime/verdict/verdict.hpp"
 
-/// The one place where a fix is chosen. remedy_text.hpp words it, and advise/remedy_commands.hpp
-/// turns it into an installer's commands. No I/O.
+/// The one place where a fix is chosen. remedy_text.hpp words it, and
+/// cli/advice/remedy_commands.hpp turns it into an installer's commands. No I/O.
 namespace torch_arch_guard {
 
 /// No torch from 1.0 on runs on an older GPU.

@@ -26,7 +26,7 @@ std::string fix_text(const Remedy& remedy, const Verdict& verdict) {
                        toolkit_text(remedy), ":",
                        rebuilder->lines(torch_arch_list(remedy.archs), platform)});
       }
-      append(fix, {"rebuild ", name, " from a clean build folder with"});
+      append(fix, {"rebuild ", name, " from a clean build directory with"});
       if (remedy.toolkit) append(fix, {" ", toolkit_text(remedy), " and"});
       return fix +=
              variable_lines("TORCH_CUDA_ARCH_LIST", torch_arch_list(remedy.archs), platform, "\"");
@@ -56,7 +56,7 @@ std::string fix_text(const Remedy& remedy, const Verdict& verdict) {
 
 std::string rebuild_text(const Package& package, Platform platform) {
   const std::string name = printable(package.name);
-  if (!package.rebuilder) return concat({"rebuild ", name, " from a clean build folder."});
+  if (!package.rebuilder) return concat({"rebuild ", name, " from a clean build directory."});
   return concat(
       {"rebuild ", package.rebuilder->title(name), ":", package.rebuilder->lines("", platform)});
 }

@@ -6,14 +6,14 @@
 #include <random>
 
 #include "binaries.hpp"
-#include "host/paths.hpp"
+#include "common/util/paths.hpp"
 
 namespace torch_arch_guard::make {
 namespace {
 
 namespace fs = std::filesystem;
 
-// What is found among these files of a torch folder.
+// What is found among these files of a torch directory.
 std::string torch_of(const std::vector<Member>& files, Platform platform = Platform::kLinux) {
   const fs::path root = fs::temp_directory_path() / ("libtorch" + decimal(std::random_device()()));
   Strings paths;

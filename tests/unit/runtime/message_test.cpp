@@ -26,7 +26,7 @@ TEST(Message, Gt730AndAModuleForAnotherGpu) {
   GPU 0    GeForce GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
   nms_ext  built for 8.6+PTX with nvcc 11.8: cannot run
   libtorch 2.1.0 has 3.5 5.0 8.6: fine
-Fix: rebuild nms_ext from a clean build folder with
+Fix: rebuild nms_ext from a clean build directory with
   TORCH_CUDA_ARCH_LIST="3.5;8.6+PTX")");
 }
 
@@ -50,7 +50,7 @@ TEST(Message, Gt730BesideAGpuThatLibtorchServes) {
   GPU 1    RTX 3090, compute capability 8.6
   nms_ext  built for 7.5 with nvcc 11.8: cannot run
   libtorch 2.1.0 has 5.0 8.6: cannot run on GPU 0
-Fix: rebuild nms_ext from a clean build folder with
+Fix: rebuild nms_ext from a clean build directory with
   TORCH_CUDA_ARCH_LIST="7.5;8.6")");
 }
 
@@ -59,7 +59,7 @@ TEST(Message, Gb10AndPtxNewerThanItsDriver) {
             R"(The driver of this machine is too old for nms_ext.
   GPU 0    GB10, compute capability 12.1 (driver 580.95, CUDA 13.0)
   nms_ext  built for 8.0+PTX with nvcc 13.3: cannot run, as its PTX is newer than the driver; it needs driver 610 (CUDA 13.3) or newer
-Fix: update to driver 610 (CUDA 13.3) or newer, or rebuild nms_ext from a clean build folder with
+Fix: update to driver 610 (CUDA 13.3) or newer, or rebuild nms_ext from a clean build directory with
   TORCH_CUDA_ARCH_LIST="8.0+PTX;12.1")");
 }
 
@@ -80,7 +80,7 @@ TEST(Message, OnWindowsEachFixIsForCmdAndPowerShell) {
             R"(nms_ext has no GPU code for this machine.
   GPU 0    GeForce GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
   nms_ext  built for 8.6+PTX with nvcc 11.8: cannot run
-Fix: rebuild nms_ext from a clean build folder with
+Fix: rebuild nms_ext from a clean build directory with
   cmd:         set "TORCH_CUDA_ARCH_LIST=3.5;8.6+PTX"
   PowerShell:  $env:TORCH_CUDA_ARCH_LIST = '3.5;8.6+PTX'
 To import anyway, for CPU use:
@@ -97,7 +97,7 @@ TEST(Message, NamesTheToolkitWhenTheOldOneCannotHelp) {
   EXPECT_THAT(on_import(built("8.6", "11.8"), std::nullopt, machine("RTX 5090")).message,
               HasSubstr("with CUDA 12.8 or newer and\n  TORCH_CUDA_ARCH_LIST=\"12.0\""));
   EXPECT_THAT(on_import(built("8.6", "12.8"), std::nullopt, machine("B300")).message,
-              HasSubstr("folder with\n  TORCH_CUDA_ARCH_LIST=\"8.6;10.0\""));
+              HasSubstr("directory with\n  TORCH_CUDA_ARCH_LIST=\"8.6;10.0\""));
   EXPECT_THAT(on_import(built("8.6", "12.6"), std::nullopt, machine("B300")).message,
               HasSubstr("with CUDA 12.9 or newer and\n  TORCH_CUDA_ARCH_LIST=\"10.3\""));
   EXPECT_THAT(on_import(built("8.6", "13.5"), std::nullopt, machine("GTX 1080")).message,

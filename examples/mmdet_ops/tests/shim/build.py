@@ -1,4 +1,4 @@
-"""Compiles the unchanged .cu files, with this folder's headers in place of CUDA's."""
+"""Compiles the unchanged .cu files, with this directory's headers in place of CUDA's."""
 
 import os
 import subprocess
@@ -16,9 +16,9 @@ _COMPILER = (
 )
 
 
-def compile_file(source, folder, csrc=CSRC, arch=350, optimize="-O1"):
+def compile_file(source, directory, csrc=CSRC, arch=350, optimize="-O1"):
     """Returns the object file. `arch` picks the GPU whose code paths and intrinsics exist."""
-    output = folder / f"{source.name}.o"
+    output = directory / f"{source.name}.o"
     flags = ["-std=c++17", optimize, "-g1", "-ffp-contract=off", "-fno-strict-aliasing"]
     # nvcc, too, includes cuda_runtime.h before anything else.
     flags += [f"-D__CUDA_ARCH__={arch}", f"-I{SHIM}", f"-I{csrc}", "-include", "cuda_runtime.h"]
@@ -28,12 +28,12 @@ def compile_file(source, folder, csrc=CSRC, arch=350, optimize="-O1"):
     return output
 
 
-def compile_all(folder):
+def compile_all(directory):
     """Returns the object file of each source's name."""
     sources = [SHIM / "scheduler.cpp", SHIM / "server.cpp", *(CSRC / "cuda" / k for k in KERNELS)]
-    return {source.name: compile_file(source, folder) for source in sources}
+    return {source.name: compile_file(source, directory) for source in sources}
 
 
-def link(objects, folder):
-    subprocess.run([*_COMPILER, *objects.values(), "-o", folder / "server"], check=True)
-    return folder / "server"
+def link(objects, directory):
+    subprocess.run([*_COMPILER, *objects.values(), "-o", directory / "server"], check=True)
+    return directory / "server"

@@ -1,7 +1,7 @@
 """Every Python beneath `torch-arch-guard run` starts here, so even Python 2 must be able to.
 
-`run` puts this folder on PYTHONPATH. Where a script replaces that variable, torch_arch_guard.pth
-puts the folder back.
+`run` puts this directory on PYTHONPATH. Where a script replaces that variable, torch_arch_guard.pth
+puts the directory back.
 """
 
 import os
@@ -9,7 +9,7 @@ import sys
 
 _here = os.path.dirname(os.path.abspath(__file__))
 _this = sys.modules.pop(__name__)
-sys.path[:] = [_folder for _folder in sys.path if os.path.abspath(_folder) != _here]
+sys.path[:] = [_directory for _directory in sys.path if os.path.abspath(_directory) != _here]
 try:
     __import__(__name__)  # the one that this hides, such as pip's or Debian's
 except ImportError as _error:
@@ -23,6 +23,6 @@ finally:
         # Under a name of its own: this Python may have no torch_arch_guard, or another release.
         _package = sys.modules["_torch_arch_guard"] = type(sys)("_torch_arch_guard")
         _package.__path__ = [os.path.dirname(_here)]
-        __import__("_torch_arch_guard._run.startup", fromlist=["install"]).install()
-    elif any(os.path.isdir(os.path.join(_folder, "torch")) for _folder in sys.path):
+        __import__("_torch_arch_guard._intercept.startup", fromlist=["install"]).install()
+    elif any(os.path.isdir(os.path.join(_directory, "torch")) for _directory in sys.path):
         sys.stderr.write("torch-arch-guard: run needs Python 3.7, so this one goes on unchecked.\n")

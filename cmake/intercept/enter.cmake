@@ -1,0 +1,70 @@
+# Defines the point at which `run` enters the configure of a project that builds against torch.
+include_guard(GLOBAL)
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.24...4.1)
+
+# CMake runs a configure again by itself when a file changes, and finds torch then without a search.
+# It loads this file of the build directory each time, in the first project(). Outside `run`, the
+# added lines do nothing, and they go when CMakeFiles does.
+function(_tag_enter_later_configures)
+  set(file "${CMAKE_BINARY_DIR}/CMakeFiles/${CMAKE_VERSION}/CMakeSystem.cmake")
+  file(STRINGS "${file}" found REGEX "_tag_enter_build")
+  if(NOT found)
+    file(
+      APPEND "${file}"
+      [[
+
+if(EXISTS "$ENV{TORCH_ARCH_GUARD_RUN_CMAKE}/before_project.cmake")
+  include("$ENV{TORCH_ARCH_GUARD_RUN_CMAKE}/enter.cmake")
+  _tag_enter_build()
+endif()
+]]
+    )
+  endif()
+  # src/cli/run/unreached_builds.cpp looks for this file.
+  file(WRITE "${CMAKE_BINARY_DIR}/CMakeFiles/TorchArchGuard/entered" "")
+endfunction()
+
+# Acts once in a configure. The argument is PARENT_SCOPE if a function calls it for a directory.
+macro(_tag_enter_build)
+  get_property(_tag_is_entered GLOBAL PROPERTY _TAG_ENTERED)
+  get_property(_tag_is_trial GLOBAL PROPERTY IN_TRY_COMPILE)
+  get_property(_tag_is_guarded GLOBAL PROPERTY _TAG_HELPER SET)
+  if(NOT (_tag_is_entered OR _tag_is_trial OR _tag_is_guarded))
+    set_property(GLOBAL PROPERTY _TAG_ENTERED ON)
+    _tag_load_and_prepare()
+    foreach(_tag_name Torch_DIR CMAKE_SYSTEM_APPBUNDLE_PATH)
+      get_property(_tag_value GLOBAL PROPERTY _TAG_FOR_${_tag_name})
+      if(_tag_value)
+        set(${_tag_name} "${_tag_value}" ${ARGN})
+      endif()
+    endforeach()
+    unset(_tag_value)
+  endif()
+  unset(_tag_is_entered)
+  unset(_tag_is_trial)
+  unset(_tag_is_guarded)
+endmacro()
+
+function(_tag_load_and_prepare)
+  set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  # With a policy of before CMake 3.12, a Torch_ROOT draws a warning.
+  if("$ENV{Torch_ROOT}" STREQUAL "$ENV{TORCH_ARCH_GUARD_RUN_CMAKE}/Torch")
+    unset(ENV{Torch_ROOT})
+  endif()
+  include("${here}/../detail/locations.cmake")
+  include("${here}/../detail/modules.cmake")
+  _tag_project_has(is_guarded uses_arch_guard)
+  if(is_guarded)
+    return()
+  endif()
+  _tag_enter_later_configures()
+  if(CMAKE_CROSSCOMPILING)
+    _tag_note(notice "${CMAKE_SOURCE_DIR} is built as it would be without run, as it sets CMAKE_SYSTEM_NAME to cross-compile")
+  else()
+    include("${here}/prepare.cmake")
+    _tag_prepare_foreign_project()
+  endif()
+endfunction()
+
+cmake_policy(POP)

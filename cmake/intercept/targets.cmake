@@ -1,0 +1,99 @@
+# Finds the torch extensions of a foreign project as its top directory ends, and guards them.
+
+function(_tag_is_torch_extension out target)
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  set(${out} OFF PARENT_SCOPE)
+  if(NOT type MATCHES "^(MODULE|SHARED)_LIBRARY$")
+    return()
+  endif()
+  _tag_link_closure(closure ${target})
+  _tag_link_arguments(arguments ${target} "${closure}")
+  set(request "")
+  _tag_say_each(link "${arguments}")
+  _tag_say_each(link "${closure}")
+  _tag_ask(reply "${target}: " links)
+  include("${reply}")
+  set(${out} "${reply_has_torch}" PARENT_SCOPE)
+endfunction()
+
+# Only a target's own directory may give it a command after linking, but any may give it a launcher.
+function(_tag_verify_by_launcher target)
+  get_property(helper GLOBAL PROPERTY _TAG_HELPER)
+  get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
+  set(theirs "")
+  foreach(scope "GLOBAL" "DIRECTORY;${directory}" "TARGET;${target}")
+    get_property(launcher ${scope} PROPERTY RULE_LAUNCH_LINK)
+    if(launcher)
+      set(theirs "${launcher}")
+    endif()
+  endforeach()
+  _tag_work_directory(work)
+  set(line "")
+  foreach(
+    word
+    "${helper}"
+    link
+    "${work}/${target}"
+    ${target}
+    --
+  )
+    string(REPLACE "'" "'\\''" word "${word}")
+    string(REPLACE "$" "$$" word "${word}")
+    string(APPEND line "'${word}' ")
+  endforeach()
+  set_property(TARGET ${target} PROPERTY RULE_LAUNCH_LINK "${line}${theirs}")
+endfunction()
+
+function(_tag_torch_extensions out)
+  _tag_targets_below(targets "${CMAKE_SOURCE_DIR}")
+  set(extensions "")
+  foreach(target IN LISTS targets)
+    _tag_is_torch_extension(is_extension ${target})
+    if(is_extension)
+      list(APPEND extensions ${target})
+    endif()
+  endforeach()
+  set(${out} "${extensions}" PARENT_SCOPE)
+endfunction()
+
+# The project may have found a libtorch of its own.
+function(_tag_survey_its_torch)
+  get_property(expected GLOBAL PROPERTY _TAG_TORCH)
+  _tag_find_torch(found)
+  if(NOT found STREQUAL expected)
+    set_property(GLOBAL PROPERTY _TAG_TORCH)
+    _tag_survey()
+  endif()
+endfunction()
+
+function(_tag_guard_foreign_targets)
+  _tag_torch_extensions(extensions)
+  if(extensions STREQUAL "")
+    return()
+  endif()
+  _tag_survey_its_torch()
+  get_property(obstacle GLOBAL PROPERTY _TAG_OBSTACLE)
+  get_property(refusal GLOBAL PROPERTY _TAG_REFUSAL)
+  if(NOT "${refusal}" STREQUAL "")
+    _tag_fail("${refusal}")
+  elseif(NOT "${obstacle}" STREQUAL "")
+    _tag_require_gpu_code()
+    _tag_note(notice "${CMAKE_SOURCE_DIR} is built as it would be without run: ${obstacle}")
+    return()
+  elseif(NOT CMAKE_CXX_COMPILER_LOADED OR NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
+    _tag_note(notice "${CMAKE_SOURCE_DIR} is built as it would be without run, which needs Ninja or Make, and C++ in the top directory")
+    return()
+  endif()
+
+  _tag_add_runtime()
+  foreach(target IN LISTS extensions)
+    set_target_properties(
+      ${target}
+      PROPERTIES _TAG_GUARDED ON _TAG_FAST ON _TAG_LEGACY if-needed
+    )
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES TorchArchGuard::runtime)
+    set_property(GLOBAL APPEND PROPERTY _TAG_TARGETS ${target})
+    _tag_verify_by_launcher(${target})
+  endforeach()
+  _tag_plan_all()
+endfunction()

@@ -1,0 +1,151 @@
+#include "cli/advice/published_wheels.hpp"
+#include "cli/advice/remedy_commands.hpp"
+#include "cli/advice/torch_builds.hpp"
+#include "common/pyenv/installers.hpp"
+#include "common/util/strings.hpp"
+#include "runtime/package/install_options.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+std::string install_pair(const Setup& setup) {
+  return "Install a matching pair. " + install_torch(setup);
+}
+
+std::string reinstall_condas_companion(const Setup& setup, const std::string& name,
+                                       const TorchBuild& build, const std::string& version) {
+  const std::string spec = concat({name, "=", version, forges_variant(build.cuda)});
+  const auto spell = [&](Shell shell) {
+    std::string install = conda_command(setup.python, "install",
+                                        from_forge({kCondaReinstall, spec}), build.cuda, shell);
+    if (setup.python.installed.installer_of(name) == Installer::kConda) return install;
+    const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
+    return in_sequence(concat({pip.uninstall(), " ", name}), install, shell);
+  };
+  return command_lines(spell, setup.machine.platform);
+}
+
+std::string reinstall_companion(const Setup& setup, const std::string& name) {
+  const Libtorch torch = setup.torch.value_or(Libtorch());
+  const std::string release = torch.release.text.substr(0, torch.release.text.find('+'));
+  const std::string_view variant = after(torch.release.text, "+");
+  const bool is_forges = setup.python.has_forges_torch();
+  // PyTorch's wheels do not load into a torch that somebody built with the other C++ ABI.
+  if (!is_forges && setup.python.cpu == "x86_64" &&
+      setup.torch_cxx11_abi == !official_cxx11_abi(torch)) {
+    return install_pair(setup);
+  }
+  const std::string start = "Install the build that was released with this torch:";
+  for (const TorchBuild& build : torch_builds()) {
+    const std::string match = companion_for(build, name, release);
+    const std::string& own = build.torch.release.text;
+    const bool is_release = release.find_first_not_of("0123456789.") == std::string::npos;
+    const bool fits = is_forges ? release == own || starts_with(release, own + ".post")
+                                : is_release && torch.release.version() == build.release();
+    if (match.empty() || !fits ||
+        build.publisher != (is_forges ? Publisher::kCondaForge : Publisher::kPypi)) {
+      continue;
+    }
+    if (is_forges) {
+      if (build.cuda != torch.cuda) continue;
+      return start + reinstall_condas_companion(setup, name, build, match);
+    }
+    const bool on_pypi = setup.machine.platform == Platform::kLinux && build.cuda == torch.cuda;
+    if (!on_pypi && variant.empty()) break;
+    Strings words = {concat({name, "==", match})};
+    if (!on_pypi) words = followed_by(words, index_words(build.release(), variant));
+    return start + wheel_lines(setup, name, Reinstall::kAlone, words);
+  }
+  return install_pair(setup);
+}
+
+std::string offer_wheel(const Setup& setup, const InstalledPackage& package) {
+  const Origin& origin = package.origin;
+  const std::optional<PublishedWheel> wheel = published_wheel(setup, origin);
+  if (!wheel) return "";
+  Strings words = {"--only-binary", ":all:", concat({origin.name, "==", wheel->version})};
+  if (!wheel->page.empty()) words = followed_by(words, {"--no-index", "--find-links", wheel->page});
+  return concat({"Install the wheel that its makers publish for this torch:",
+                 wheel_lines(setup, origin.name, Reinstall::kAlone, words),
+                 "\nOr, failing that: "});
+}
+
+// There is no `run` there.
+std::string rebuild_on_windows(const Setup& setup, const InstalledPackage& package,
+                               const Images& archs) {
+  const bool is_directory = source_words(package.origin, Shell::kCmd).empty();
+  const auto spell = [&](Shell shell) {
+    const WheelInstaller pip = wheel_installer(&setup.python, package.origin.name, shell);
+    const std::string source = !is_directory                   ? source_words(package.origin, shell)
+                               : package.is_in_site_packages() ? "."
+                                                               : "-e .";
+    const std::string command =
+        building(setup, pip.reinstall(), concat({trim(kNoCachedWheel), " ", source}), archs, shell);
+    return pip.prepared(is_directory ? after_deleting("build", command, shell) : command);
+  };
+  return concat({"Build ", printable(package.name),
+                 is_directory ? " again, in its source directory:" : " again:",
+                 command_lines(spell, Platform::kWindows)});
+}
+
+}  // namespace
+
+std::string under_run(const Setup& setup, std::string_view command, const Images& archs,
+                      Shell shell) {
+  const std::string list = torch_arch_list(archs);
+  if (setup.has_run()) {
+    return concat({run_prefix(archs.empty() ? "" : shell_word(list, shell)), command});
+  }
+  return archs.empty() ? std::string(command)
+                       : with_variable("TORCH_CUDA_ARCH_LIST", list, command, shell);
+}
+
+std::string building(const Setup& setup, std::string_view install, std::string_view source,
+                     const Images& archs, Shell shell) {
+  return under_run(setup, concat({install, " ", isolation_flag(setup.has_run()), source}), archs,
+                   shell);
+}
+
+std::string rebuild(const Setup& setup, const InstalledPackage& package, const Images& archs) {
+  if (is_companion(setup, package)) {
+    return archs.empty() ? reinstall_companion(setup, package.name) : install_pair(setup);
+  }
+  if (!setup.has_run()) return rebuild_on_windows(setup, package, archs);
+  const Origin& origin = package.origin;
+  const auto word = [](std::string_view text) { return shell_word(text, Shell::kPosix); };
+  const std::string name = printable(package.name);
+  if (!origin.jit_files.empty()) {
+    std::string remove = "rm";  // not their directory, which may be that of the sources
+    for (const std::string& file : origin.jit_files) append(remove, {" ", word(file)});
+    return concat({"Delete the build of ", name,
+                   ", and start your program again under run:", command_line({remove})});
+  }
+  const WheelInstaller pip = wheel_installer(&setup.python, origin.name, Shell::kPosix);
+  const std::string anew = pip.reinstall() + kNoCachedWheel;
+  const std::string note = new_environment_note(setup.python);
+  const auto fix = [&](std::string_view where, std::string_view before,
+                       const std::string& command) {
+    const std::string whole = concat({before, under_run(setup, command, archs, Shell::kPosix)});
+    return concat({"Build ", name, " again", where, ":", command_line({pip.prepared(whole)}),
+                   note.empty() ? "" : "\n", note});
+  };
+  if (const std::string source = source_words(origin, Shell::kPosix); !source.empty()) {
+    return offer_wheel(setup, package) +
+           fix(origin.url.empty() ? ", from a clone of that version if the index has no source"
+                                  : "",
+               "", anew + source);
+  }
+  const std::string editable = pip.install + kNoDependencies + "-e .";
+  if (origin.project.empty()) {
+    return (origin.is_wheel_file ? offer_wheel(setup, package) : "") +
+           fix(", in its source directory", "",
+               package.is_in_site_packages() ? anew + "." : editable);
+  }
+  const std::string enter = concat({"cd ", word(origin.project), " && "});
+  if (!origin.has_setup_py) return fix("", enter, editable);
+  const std::string build = word(setup.python.executable) + kBuildInPlace;
+  return concat({"Build ", name,
+                 " again:", command_line({enter, under_run(setup, build, archs, Shell::kPosix)})});
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,18 @@
+#include "cli/commands/commands.hpp"
+#include "cli/commands/output.hpp"
+#include "common/util/install_layout.hpp"
+#include "common/util/process.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard::cli {
+
+int run_cmake_dir() {
+  const std::string directory = layout::own_prefix() + layout::kCMakePackage;
+  if (!os::exists(directory + "/TorchArchGuardConfig.cmake")) {
+    fail({quote(os::own_path()), " has no CMake package beside it.\n", layout::kIfMissing});
+  }
+  print_line(directory);
+  return kFine;
+}
+
+}  // namespace torch_arch_guard::cli

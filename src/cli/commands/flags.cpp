@@ -1,0 +1,75 @@
+#include "cli/commands/arch_option.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/commands/machines.hpp"
+#include "cli/commands/output.hpp"
+#include "common/arch_plan/install_toolkit.hpp"
+#include "common/arch_plan/requested_archs.hpp"
+#include "common/arch_plan/spec.hpp"
+#include "common/machine_files/machine_file.hpp"
+#include "common/pyenv/python.hpp"
+#include "common/toolchain/torch_settings.hpp"
+#include "runtime/machine/probe.hpp"
+
+namespace torch_arch_guard::cli {
+namespace {
+
+// torch is only looked for when the list that wins names it.
+std::optional<Libtorch> torch_for(const FlagsOptions& options, const Request& request) {
+  // A blank one is a mistake, not silence.
+  if (options.arch && parse_spec(*options.arch, "--arch").has(Keyword::kKeep)) {
+    fail({"--arch is keep, but here is no project whose flags could be kept.\n",
+          "Fix: give archs, or use torch-arch-guard run --arch keep."});
+  }
+  const Wish* wish = winning_wish(request);
+  if (wish == nullptr) return std::nullopt;
+  if (!parse_spec(wish->spec, wish->origin).has(Keyword::kTorch)) return std::nullopt;
+  return read_libtorch(locate_package(options.python, "torch").front());
+}
+
+Machine machine_for(const FlagsOptions& options, const BuildEnvironment& environment) {
+  if (!options.machine_files.empty()) return read_machine_files(options.machine_files, "--machine");
+  if (environment.machine_files.empty()) return probe(Probe::kTool);
+  return read_machine_files(environment.machine_files, kMachinesVariable);
+}
+
+Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
+  if (!options.nvcc.empty()) return query_toolkit(options.nvcc);
+  // Not the best one: the caller will pass the flags to the nvcc that its environment names.
+  const std::vector<Toolkit> installed = find_toolkits();
+  if (installed.empty()) {
+    fail({"no nvcc was found.\nFix: ", toolkit_to_install(machine, nullptr), ", or pass --nvcc."});
+  }
+  return installed.front();
+}
+
+}  // namespace
+
+int run_flags(const FlagsOptions& given, Style style) {
+  FlagsOptions options = given;
+  if (options.arch) options.arch = arch_list_from(*options.arch, "--arch");
+  BuildEnvironment environment = read_build_environment();
+  if (options.arch) environment.run_arch = *options.arch;  // the nearer --arch counts
+  const Request request = rank_wishes({}, environment);
+  const std::optional<Libtorch> torch = torch_for(options, request);
+  const Machine machine = machine_for(options, environment);
+  const Toolkit toolkit = toolkit_for(options, machine);
+  const Plan plan = make_plan(request, machine, toolkit, torch ? &*torch : nullptr);
+  Strings flags = gencode_flags(plan);
+  for (const std::string& flag : compression_flags(toolkit, machine)) flags.push_back(flag);
+
+  if (style == Style::kJson) {
+    Json json = Json::object();
+    json.set("sass", names(plan.images, ImageKind::kSass));
+    json.set("ptx", names(plan.images, ImageKind::kPtx));
+    json.set("flags", flags).set("nvcc", toolkit.nvcc).set("rule", name_in(kRuleNames, plan.rule));
+    json.set("notices", plan.notices).set("simulated", Json::boolean(machine.simulated));
+    print_line(json.dump(true));
+    return kFine;
+  }
+  if (machine.simulated) print_error("the machine is simulated");
+  for (const std::string& notice : plan.notices) print_error(notice);
+  print_line(join(flags, " "));
+  return kFine;
+}
+
+}  // namespace torch_arch_guard::cli

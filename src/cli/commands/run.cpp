@@ -1,0 +1,60 @@
+#include <utility>
+
+#include "cli/commands/arch_option.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/commands/machines.hpp"
+#include "cli/commands/output.hpp"
+#include "cli/run/protocol.hpp"
+#include "cli/run/sessions.hpp"
+#include "cli/run/uv_preview.hpp"
+#include "common/arch_plan/spec.hpp"
+#include "common/machine_files/machine_file.hpp"
+#include "common/util/paths.hpp"
+#include "common/util/process.hpp"
+
+namespace torch_arch_guard::cli {
+int run_command(const RunOptions& options) {
+  run::Wishes wishes;
+  if (options.arch) {
+    wishes.arch = arch_list_from(*options.arch, "--arch");
+    parse_spec(wishes.arch, "--arch");
+  }
+  Strings piped;
+  for (const std::string& file : options.machine_files) {
+    std::string text = machine_file_text(file, "--machine");
+    machines_in_file(text, file, "--machine");
+    if (file == "-" || starts_with(file, "/dev/") ||
+        !std::filesystem::is_regular_file(os::to_path(file))) {
+      piped.push_back(std::move(text));
+    } else {
+      wishes.machine_files.push_back(file);
+    }
+  }
+  if (options.command.empty()) {
+    fail({"run needs a command.\n",
+          "Fix: give one after --, as in torch-arch-guard run -- pip install ."});
+  }
+  if (const std::string refusal = run::refusal_of_uv_command(options.command); !refusal.empty()) {
+    print_error(refusal);
+    return 1;
+  }
+  run::Variables variables;
+  try {
+    variables = run::begin_session(wishes, piped, options.command);
+  } catch (const Error& error) {
+    print_error(concat({"the command goes on without run's help: ", error.what()}));
+    os::exec(options.command);
+  }
+#ifdef __linux__
+  run::run_session(options.command, variables, wishes);
+#else
+  return kBadInput;
+#endif
+}
+
+int run_session(const Strings& words) {
+  print_line(run::answer(words).dump());
+  return kFine;
+}
+
+}  // namespace torch_arch_guard::cli

@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "cli/doctor/checks/checks.hpp"
+#include "cli/doctor/checks/symbol_versions.hpp"
+#include "cli/doctor/checks/wording.hpp"
+#include "cli/inspect/kernel_names.hpp"
+#include "common/pyenv/module_names.hpp"
+#include "common/toolchain/nvidia_libraries.hpp"
+#include "common/toolchain/torch_libraries.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/strings.hpp"
+#include "runtime/arch/releases.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+std::string abi_name(bool cxx11) { return concat({"_GLIBCXX_USE_CXX11_ABI=", cxx11 ? "1" : "0"}); }
+
+Strings symbol_evidence(const ExtensionFile& file) {
+  constexpr std::size_t kMostShown = 3;
+  std::set<std::string> shown;  // a constructor's variants have one name
+  for (std::size_t i = 0; i < std::min(file.missing_symbols.size(), kMostShown); ++i) {
+    shown.insert(demangled(file.missing_symbols[i]));
+  }
+  Strings evidence = {file.path};
+  for (const std::string& name : shown) evidence.push_back("needs " + name);
+  if (file.missing_symbols.size() > kMostShown) {
+    evidence.push_back(and_more(file.missing_symbols.size() - kMostShown));
+  }
+  return evidence;
+}
+
+class LinkChecker {
+ public:
+  LinkChecker(const Environment& env, const Extension& extension, const InstalledPackage& whole)
+      : env_(env), extension_(extension), whole_(whole), name_(printable(extension.name)) {}
+
+  std::optional<Finding> check(const ExtensionFile& file) const {
+    if (!file.damage.empty()) {
+      return finding(Id::kExtensionDamaged, Severity::kWarning, {name_, " has a damaged file."},
+                     {concat({file.path, " ", file.damage})});
+    }
+    if (file.is_variant) return std::nullopt;
+    const std::vector<Missing> missing = own_missing(file);
+    if (std::optional<Finding> other = other_cuda(file, missing)) return other;
+    if (!missing.empty()) return missing_library(file, missing);
+    if (!file.unmet_versions.empty()) return unmet_version(file);
+    if (!file.missing_symbols.empty()) return missing_symbol(file);
+    const std::string clause = other_torch(file);
+    if (clause.empty() || !file.minds_other_torch) return std::nullopt;
+    return for_other_torch(
+        file, finding(Id::kExtensionOtherTorch, Severity::kWarning,
+                      {name_, " ", clause, ", so it may crash or compute wrongly."}, {file.path}));
+  }
+
+ private:
+  Finding finding(Id id, Severity severity, Pieces message, Strings evidence) const {
+    return {id, severity, concat(message), std::move(evidence), rebuild(env_, whole_)};
+  }
+
+  // No rebuild helps sources that were written for a newer stable ABI.
+  Finding for_other_torch(const ExtensionFile& file, Finding result) const {
+    const std::optional<Manifest>& manifest = file.code.manifest;
+    const std::string torch = manifest ? torch_to_install(*manifest) : "";
+    if (!torch.empty()) result.fix = "Upgrade torch:" + requirement_lines(env_, torch);
+    return result;
+  }
+
+  std::string other_torch(const ExtensionFile& file) const {
+    const std::optional<Manifest>& manifest = file.code.manifest;
+    return manifest && env_.torch ? other_torch_clause(*manifest, env_.torch->release) : "";
+  }
+
+  std::string torch_name() const {
+    return "torch " + printable(env_.torch ? env_.torch->release.text : "");
+  }
+
+  // What the driver or torch lacks is their finding, not the extension's.
+  std::vector<Missing> own_missing(const ExtensionFile& file) const {
+    std::vector<Missing> missing;
+    if (file.links_torch && (!env_.torch || !env_.torch_import.missing.empty())) return missing;
+    for (const Missing& library : file.missing_libraries) {
+      if (library.name != "libcuda.so.1" && library.name != "libnvidia-ml.so.1") {
+        missing.push_back(library);
+      }
+    }
+    return missing;
+  }
+
+  std::optional<Finding> other_cuda(const ExtensionFile& file,
+                                    const std::vector<Missing>& missing) const {
+    const Libtorch* torch = env_.cuda_torch();
+    if (!file.links_torch || !file.cudart || torch == nullptr || !torch->cuda) return std::nullopt;
+    const auto is_cudart = [](const Missing& one) { return starts_with(one.name, "libcudart"); };
+    const auto absent = std::find_if(missing.begin(), missing.end(), is_cudart);
+    if (same_runtime(*file.cudart, *torch->cuda)) return std::nullopt;
+    Strings evidence = {file.path};
+    if (absent != missing.end())
+      evidence.push_back(concat({"needs ", absent->name, ", which is not there"}));
+    const bool fails = absent != missing.end() || !file.missing_symbols.empty();
+    return finding(Id::kExtensionOtherCuda, fails ? Severity::kError : Severity::kWarning,
+                   {name_, " was built for CUDA ", cudart_series(*file.cudart), ", but ",
+                    torch_name(), " for CUDA ", to_string(*torch->cuda), "."},
+                   evidence);
+  }
+
+  Finding missing_library(const ExtensionFile& file, const std::vector<Missing>& missing) const {
+    Strings names;
+    Strings evidence;
+    // A library beside the main one is often a back end, tried only if SoX or the like is there.
+    bool essential = is_python_module(file.path) || extension_.files.size() == 1;
+    for (const Missing& library : missing) {
+      names.push_back(printable(name_of(library.name)));
+      evidence.push_back(concat({library.name, " is needed by ", library.needed_by}));
+      essential = essential || is_cuda_library(library.name) || is_torch_library(library.name);
+    }
+    Finding result =
+        finding(Id::kExtensionMissingLibrary, essential ? Severity::kError : Severity::kOk,
+                {essential ? "" : "A part of ", name_, " cannot be loaded without ",
+                 join(names, ", "), "."},
+                evidence);
+    const auto is_torch_cuda = [](const Missing& one) {
+      return is_torch_library(one.name) && contains(one.name, "_cuda");
+    };
+    if (env_.torch && env_.torch->cpu_only() &&
+        std::any_of(missing.begin(), missing.end(), is_torch_cuda)) {
+      append(result.message,
+             {" It was built for a CUDA torch, and ", torch_name(), " is CPU-only."});
+      if (!env_.machine.devices.empty()) result.fix = install_torch(env_);
+    } else if (!essential) {
+      result.fix.clear();
+    }
+    return result;
+  }
+
+  Finding unmet_version(const ExtensionFile& file) const {
+    const Unmet& unmet = file.unmet_versions.front();
+    Finding result = finding(Id::kSymbolVersion, Severity::kError,
+                             {name_, " needs ", printable(unmet.name), ", which the ",
+                              printable(name_of(unmet.provider)), " here lacks."},
+                             {"loaded: " + unmet.provider, "needed by: " + unmet.needed_by});
+    result.fix = get_symbol_version(env_, unmet, result.fix);
+    result.is_latent =
+        !is_python_module(file.path) && extension_.files.size() > 1;  // a back end, perhaps
+    return result;
+  }
+
+  Finding missing_symbol(const ExtensionFile& file) const {
+    if (const std::string clause = other_torch(file); !clause.empty()) {
+      return for_other_torch(file,
+                             finding(Id::kExtensionMissingSymbol, Severity::kError,
+                                     {name_, " ", clause, ", which lacks symbols that it needs."},
+                                     symbol_evidence(file)));
+    }
+    if (file.cxx11_abi && env_.torch_cxx11_abi && file.cxx11_abi != env_.torch_cxx11_abi) {
+      return finding(Id::kExtensionOtherAbi, Severity::kError,
+                     {name_, " was built with ", abi_name(*file.cxx11_abi), ", but ", torch_name(),
+                      " with ", abi_name(*env_.torch_cxx11_abi), "."},
+                     symbol_evidence(file));
+    }
+    return finding(
+        Id::kExtensionMissingSymbol, Severity::kError,
+        {name_, " was built for another torch: it needs symbols that ", torch_name(), " lacks."},
+        symbol_evidence(file));
+  }
+
+  const Environment& env_;
+  const Extension& extension_;
+  const InstalledPackage& whole_;
+  std::string name_;
+};
+
+}  // namespace
+
+std::optional<Finding> check_links(const Environment& env, const Extension& extension,
+                                   const InstalledPackage& whole) {
+  // A package's files were built together, so its worst one speaks for the rest.
+  std::optional<Finding> worst;
+  for (const ExtensionFile& file : extension.files) {
+    const std::optional<Finding> found = LinkChecker(env, extension, whole).check(file);
+    if (found && (!worst || found->severity > worst->severity)) worst = found;
+  }
+  return worst;
+}
+
+void check_extension_links(const Environment& env, Findings& findings) {
+  for (const Extension& extension : env.extensions) {
+    const std::optional<Finding> found = check_links(env, extension, extension);
+    if (found) findings.push_back(about(extension, *found));
+  }
+}
+
+}  // namespace torch_arch_guard::doctor

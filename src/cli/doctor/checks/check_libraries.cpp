@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <map>
+
+#include "cli/doctor/checks/checks.hpp"
+#include "cli/doctor/checks/restore_library.hpp"
+#include "cli/doctor/checks/symbol_versions.hpp"
+#include "common/toolchain/nvidia_libraries.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/strings.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+void check_missing(const Environment& env, Findings& findings) {
+  Strings names;
+  Strings evidence;
+  for (const Missing& missing : env.torch_import.missing) {
+    names.push_back(printable(name_of(missing.name)));
+    evidence.push_back(contains(missing.name, "/")
+                           ? missing.name + " is damaged, or for another CPU"
+                           : concat({missing.name, " is needed by ", missing.needed_by}));
+  }
+  if (names.empty()) return;
+  findings.push_back({Id::kTorchMissingLibrary, Severity::kError,
+                      concat({"torch cannot be imported without ", join(names, ", "), "."}),
+                      evidence,
+                      names.size() == 1 && is_cuda_library(names[0])
+                          ? restore_library(env, names[0])
+                          : "Install it again, with its dependencies. " + reinstall_torch(env)});
+}
+
+void check_binding(const Environment& env, Findings& findings) {
+  const TorchImport& import = env.torch_import;
+  const std::vector<Unmet>& unmet =
+      import.unmet_symbols.empty() ? import.unmet_versions : import.unmet_symbols;
+  if (unmet.empty()) return;
+  const Unmet& first = unmet.front();
+  const std::string provider = name_of(first.provider);
+  const bool is_vendors = !import.unmet_symbols.empty() || is_cuda_library(provider);
+  findings.push_back({is_vendors ? Id::kTorchMixedLibraries : Id::kSymbolVersion,
+                      Severity::kError,
+                      concat({"torch cannot be imported: ", printable(provider),
+                              is_vendors ? " is of another release, and" : "", " lacks ",
+                              printable(first.name), "."}),
+                      {"loaded: " + first.provider, "needed by: " + first.needed_by},
+                      is_vendors ? restore_library(env, first.provider)
+                                 : get_symbol_version(env, first, install_torch(env))});
+  if (first.is_of_glibc()) findings.back().changes = Changes::kTorch;
+  if (!undo_variable(env, first.provider).empty()) findings.back().changes = Changes::kVariable;
+}
+
+// cuDNN's parts, and cuBLAS with cuBLASLt, are made to work with their own release of each other.
+bool splits_family(const CudaLibrary& library, const std::vector<CudaLibrary>& all) {
+  for (const char* family : {"libcudnn", "libcublas"}) {
+    if (!starts_with(library.name, family)) continue;
+    return std::any_of(all.begin(), all.end(), [&](const CudaLibrary& other) {
+      return starts_with(other.name, family) && other.is_own;
+    });
+  }
+  return false;
+}
+
+// How sure it is that a library which a variable put forward does harm.
+Severity harm(const CudaLibrary& library, const Environment& env, Version torch_cuda) {
+  const bool displaces = !library.own_copy.empty();
+  const bool is_cudnn = starts_with(library.name, "libcudnn");
+  const bool is_mixed = displaces && splits_family(library, env.torch_import.cuda_libraries);
+  if (is_mixed && !is_cudnn) return Severity::kError;
+  if (library.cuda && *library.cuda < torch_cuda) {
+    // From cuDNN 9 on, one build supports every minor release of its CUDA.
+    const Version release = parse_version(after(library.name, ".so.")).value_or(Version{});
+    const bool may_suit = is_cudnn && release.major >= 9 && library.cuda->major == torch_cuda.major;
+    return displaces && !may_suit ? Severity::kError : Severity::kWarning;
+  }
+  // A mixed cuDNN often fails, but not always: on an H100, a convolution ran with the system's
+  // cuDNN 9.14 in front of the one that came with torch 2.11.
+  if (is_mixed) return Severity::kWarning;
+  // A CUDA's libraries serve the programs of its earlier minors. cuDNN is versioned apart.
+  if (!displaces || !is_cudnn) return Severity::kOk;
+  return library.cuda == torch_cuda ? Severity::kOk : Severity::kWarning;
+}
+
+void check_shadowing(const Environment& env, Version torch_cuda, Findings& findings) {
+  constexpr std::size_t kMostShown = 3;
+  std::map<std::string, std::vector<const CudaLibrary*>> by_directory;
+  for (const CudaLibrary& library : env.torch_import.cuda_libraries) {
+    const bool by_variable =
+        library.route == Route::kLibraryPath || library.route == Route::kPreload;
+    if (by_variable && !library.is_own && harm(library, env, torch_cuda) != Severity::kOk) {
+      by_directory[directory_of(library.path)].push_back(&library);
+    }
+  }
+  for (const auto& [directory, libraries] : by_directory) {
+    const CudaLibrary& first = *libraries.front();
+    const bool preloaded = first.route == Route::kPreload;
+    Finding finding = {Id::kLibraryShadowed, Severity::kWarning, ""};
+    bool mixed = false;
+    for (std::size_t i = 0; i < libraries.size(); ++i) {
+      const CudaLibrary& library = *libraries[i];
+      finding.severity = std::max(finding.severity, harm(library, env, torch_cuda));
+      mixed = mixed || splits_family(library, env.torch_import.cuda_libraries);
+      if (i >= kMostShown) continue;
+      finding.evidence.push_back(concat({"loaded: ", library.path}));
+      if (!library.own_copy.empty()) finding.evidence.push_back("in place of: " + library.own_copy);
+    }
+    if (libraries.size() > kMostShown) {
+      finding.evidence.push_back(and_more(libraries.size() - kMostShown) + " from that directory");
+    }
+    finding.message =
+        concat({preloaded ? "LD_PRELOAD" : "LD_LIBRARY_PATH", " makes torch, built for CUDA ",
+                to_string(torch_cuda), ", load ", printable(first.name), " from ",
+                first.cuda ? "CUDA " + to_string(*first.cuda) : "another installation",
+                mixed ? ", mixed with parts of its own release." : "."});
+    finding.fix = undo_variable(env, first.path);
+    findings.push_back(finding);
+  }
+}
+
+}  // namespace
+
+void check_libraries(const Environment& env, Findings& findings) {
+  check_missing(env, findings);
+  check_binding(env, findings);
+  const Libtorch* torch = env.cuda_torch();
+  if (torch != nullptr && torch->cuda) check_shadowing(env, *torch->cuda, findings);
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,98 @@
+#include "cli/doctor/checks/checks.hpp"
+
+#include <algorithm>
+
+#include "cli/advice/torch_builds.hpp"
+
+namespace torch_arch_guard::doctor {
+
+void put_torch_first(const Environment& env, Finding& finding) {
+  // A fix of any kind may hold those very commands already, which are not to be put before
+  // themselves.
+  if (finding.fix.empty() || finding.severity == Severity::kOk ||
+      contains(finding.fix, install_torch(env)))
+    return;
+  const bool comes_with_it = names_companion(finding.subject) ||
+                             finding.id == Id::kTorchMixedLibraries ||
+                             finding.id == Id::kTorchMissingLibrary;
+  finding.fix =
+      comes_with_it ? "Replacing torch replaces it too." : "Replace torch first. " + finding.fix;
+}
+
+bool replaces_torch(const Findings& findings) {
+  return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) {
+    const Id id = finding.id;
+    const bool would = id == Id::kTorchNoCode || id == Id::kDriverTooOld ||
+                       id == Id::kTorchCpuOnly || id == Id::kTorchDamaged ||
+                       id == Id::kTorchOldCuda || finding.changes == Changes::kTorch;
+    return id == Id::kTorchJit ||
+           (would && (finding.severity == Severity::kError || finding.explains_error));
+  });
+}
+
+const Libtorch* torch_after(const Environment& env, const Findings& findings) {
+  if (!replaces_torch(findings)) return env.cuda_torch();
+  const Advice advice = advice_for(env);
+  return advice.choices.empty() ? nullptr : &advice.choices.front().build->torch;
+}
+
+void drop_latent(Findings& findings) {
+  const auto is_idle = [](const Finding& one) { return one.is_latent && !one.explains_error; };
+  findings.erase(std::remove_if(findings.begin(), findings.end(), is_idle), findings.end());
+}
+
+void sort_findings(Findings& findings) {
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+}
+
+Findings diagnose(const Environment& env) {
+  Findings findings;
+  if (env.machine.jit != Jit::kAsNeeded) {
+    // Its fix is to unset it, so the rest is advised for that.
+    Environment without = env;
+    without.machine.jit = Jit::kAsNeeded;
+    findings = diagnose(without);
+    check_jit_variable(env, findings);
+    sort_findings(findings);
+    return findings;
+  }
+  // Causes come before their effects.
+  check_driver(env, findings);
+  check_torch(env, findings);
+  check_libraries(env, findings);
+  if (!replaces_torch(findings)) {  // another brings its own
+    check_library_code(env, findings);
+    check_numpy(env, findings);
+    check_triton(env, findings);
+  }
+  check_jit_locks(env, findings);
+  const std::size_t first_extension = findings.size();
+  check_extension_links(env, findings);
+  if (!env.torch || !env.torch->rocm) {
+    check_extension_code(env, findings);
+    for (std::size_t i = 0; i < findings.size() && replaces_torch(findings); ++i) {
+      const bool is_restored =
+          findings[i].id == Id::kTorchMixedLibraries && findings[i].changes != Changes::kVariable;
+      if (i >= first_extension || is_restored) put_torch_first(env, findings[i]);
+    }
+    check_build_tools(env, findings);
+    check_arch_list(env, findings);
+  }
+  if (env.machine.platform == Platform::kWindows) {
+    findings.push_back({Id::kChecksSkipped,
+                        Severity::kOk,
+                        "These are checked only on Linux.",
+                        {"which libraries and symbols torch and the extensions would load",
+                         "the driver's kernel module, and GPUs that the driver does not list",
+                         "whether nvcc accepts the host compiler"}});
+  }
+  for (Finding& finding : findings) {
+    if (env.health.in_wsl && finding.remedy.driver)
+      finding.fix += "\nUnder WSL, the driver is updated on Windows.";
+  }
+  sort_findings(findings);
+  return findings;
+}
+
+}  // namespace torch_arch_guard::doctor

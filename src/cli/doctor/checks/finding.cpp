@@ -1,0 +1,22 @@
+#include "cli/doctor/checks/finding.hpp"
+
+#include "runtime/verdict/remedy_text.hpp"
+
+namespace torch_arch_guard::doctor {
+
+Json to_json(const Finding& finding) {
+  static constexpr std::string_view kIds[] = {
+#define FINDING(name, id) id,
+#include "cli/doctor/checks/finding_ids.inc"
+#undef FINDING
+  };
+  Json json = Json::object();
+  json.set("id", name_in(kIds, finding.id))
+      .set("severity", name_in(kSeverityNames, finding.severity));
+  json.set("message", finding.message).set("evidence", finding.evidence).set("fix", finding.fix);
+  json.set("remedy", to_json(finding.remedy));
+  json.set("explains_error", Json::boolean(finding.explains_error));
+  return json;
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,56 @@
+#include "cli/doctor/checks/toolkit_fixes.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "common/arch_plan/install_toolkit.hpp"
+#include "common/pyenv/installers.hpp"
+#include "common/util/shell_commands.hpp"
+
+namespace torch_arch_guard::doctor {
+
+std::string use_toolkit(const Environment& env, const std::string& home) {
+  const Platform platform = env.machine.platform;
+  std::string lines =
+      set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
+      command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); }, platform);
+  for (const std::string& name : env.tools.variables_over_home) lines += unset_lines(name);
+  return lines;
+}
+
+std::string get_toolkit(const Environment& env, Version cuda) {
+  return get_toolkit(env, install_release(cuda, env.machine.platform), cuda);
+}
+
+std::string get_toolkit(const Environment& env, const std::string& advice, Version cuda) {
+  if (env.machine.platform != kThisPlatform) return get_toolkit_anywhere(advice);
+  return concat({"To build extensions, ", advice,
+                 ", and point the shell at it:", use_toolkit(env, usual_toolkit_directory(cuda))});
+}
+
+std::string get_toolkit_anywhere(const std::string& advice) {
+  return concat({"To build extensions, ", advice, ", and set CUDA_HOME to its directory."});
+}
+
+bool tells_of_glibc_clash(std::string_view line) {
+  return std::any_of(
+      std::begin(kGlibcClashMarks), std::end(kGlibcClashMarks), [&](std::string_view mark) {
+        return contains(line, mark.substr(0, mark.find('*'))) && contains(line, after(mark, "*"));
+      });
+}
+
+Finding glibc_clash(const Environment& env, const Libtorch* torch, Strings evidence) {
+  const std::string major =
+      torch != nullptr && torch->cuda ? " " + decimal(torch->cuda->major) : "";
+  return {
+      Id::kNvccCannotCompile, Severity::kWarning,
+      "nvcc compiles nothing here: glibc declares a function otherwise than CUDA's headers do.",
+      std::move(evidence),
+      concat({"Install the newest release of CUDA", major,
+              ". If that fails too, add noexcept(true) to the declarations that the errors name ",
+              "in the toolkit's crt/math_functions.h, or build against an older glibc:",
+              conda_lines(env, from_forge({"gxx_linux-64", "sysroot_linux-64=2.28"}))})};
+}
+
+}  // namespace torch_arch_guard::doctor

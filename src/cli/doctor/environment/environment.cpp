@@ -1,0 +1,83 @@
+#include "cli/doctor/environment/environment.hpp"
+
+#include <future>
+#include <utility>
+
+#include "cli/doctor/environment/loose_packages.hpp"
+#include "common/toolchain/torch_settings.hpp"
+#include "common/util/directories.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard::doctor {
+
+namespace {
+
+std::vector<InstalledPackage> packages_to_read(const Scope& scope,
+                                               const PythonEnvironment& python) {
+  std::vector<InstalledPackage> packages;
+  for (const std::string& name : scope.modules.value_or(Strings())) {
+    InstalledPackage package = named_package(python, name);
+    if (package.directory != python.torch) packages.push_back(std::move(package));
+  }
+  if (scope.modules) return packages;
+  packages = installed_packages(python);
+  const std::vector<InstalledPackage> more =
+      packages_built_in_place(scope.files, python.version, packages);
+  packages.insert(packages.end(), more.begin(), more.end());
+  return packages;
+}
+
+void read_packages(const Scope& scope, const Loader& process, Linker& linker, Environment& env) {
+  Interest interest = {scope.modules.has_value(), scope.has_log};
+  for (const std::string& file : scope.files) interest.file_names.push_back(name_of(file));
+  env.extensions = read_extensions(packages_to_read(scope, env.python), process, linker, interest);
+  if (scope.modules) return;
+  for (const std::string& name : scope.packages) {
+    for (PackageDirectory& one : directories_of_package(name, scope.files, env.python))
+      env.named_packages.push_back(std::move(one));
+  }
+  if (!env.torch) return;
+  JitBuilds jit = find_jit_builds(env.python, *env.torch);
+  env.jit_locks = std::move(jit.locks);
+  for (Extension& build : read_extensions(jit.packages, process, linker, interest)) {
+    build.may_be_unused = true;  // torch builds it again if its flags have changed
+    build.origin.jit_files = build.libraries;
+    env.extensions.push_back(std::move(build));
+  }
+}
+
+}  // namespace
+
+Environment read_environment(const Scope& scope) {
+  // The driver and the compilers are mostly waited for, so the files are read meanwhile.
+  std::future<ExaminedMachine> examined = std::async(std::launch::async, examine_machine);
+  Environment env;
+  env.is_mac = kOnMac;
+  env.python = query_python(scope.python);
+  std::future<BuildTools> tools;
+  if (!scope.modules)
+    tools = std::async(std::launch::async, find_build_tools, env.python.path, env.python.torch);
+
+  const SearchPaths paths = SearchPaths::from_environment();
+  env.library_path = paths.library_path;
+  env.visible_devices = os::environment("CUDA_VISIBLE_DEVICES");
+  Loader process(env.python.executable, paths);
+  process.set_fallbacks(nvidia_wheel_libraries(env.python));
+  Linker linker;
+  if (!env.python.torch.empty()) {
+    env.torch_pins = pinned_versions(env.python.torch);
+    env.torch = read_libtorch(env.python.torch);
+    env.torch_cxx11_abi = torch_cxx11_abi(env.python.torch);
+    if (!kOnWindows && !kOnMac)
+      env.torch_import = import_torch(process, linker, env.python, *env.torch);
+  }
+  read_packages(scope, process, linker, env);
+
+  ExaminedMachine found = examined.get();
+  env.machine = std::move(found.machine);
+  env.health = std::move(found.health);
+  if (tools.valid()) env.tools = tools.get();
+  return env;
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,207 @@
+#include "cli/doctor/environment/extensions.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "cli/inspect/inventory.hpp"
+#include "common/abi/entry_points.hpp"
+#include "common/pyenv/module_names.hpp"
+#include "common/pyenv/variants.hpp"
+#include "common/toolchain/nvidia_libraries.hpp"
+#include "common/toolchain/torch_libraries.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/process.hpp"
+#include "runtime/binary/library.hpp"
+
+namespace torch_arch_guard::doctor {
+namespace {
+
+// The old std::string is mangled as "Ss".
+std::optional<bool> string_abi(const Strings& symbols) {
+  std::optional<bool> abi;
+  for (const std::string& symbol : symbols) {
+    if (contains(symbol, "cxx11")) return true;
+    if (contains(symbol, "Ss")) abi = false;
+  }
+  return abi;
+}
+
+// Whether the library has the entry point that Python looks for in a file of its name.
+bool is_importable(const std::string& path) {
+  try {
+    FileSource file(path);
+    const Strings modules = python_entry_points(file, kNativeLibraries.sections(file));
+    const std::string name = name_of(path);
+    return std::count(modules.begin(), modules.end(), name.substr(0, name.find('.'))) > 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool holds_cpu_builds_complaint(const std::string& path) {
+  constexpr std::uint64_t kMostRead = 16U << 20U;
+  // A registry of devices completes its message only when it raises it.
+  std::vector<std::string_view> marks = {"implementation for device "};
+  // The first letter may be a capital.
+  for (const std::string_view text : kCpuBuildsComplaints) marks.push_back(text.substr(1));
+  try {
+    FileSource file(path);
+    for (const Section& section : kNativeLibraries.sections(file)) {
+      if (section.role != SectionRole::kData) continue;
+      const std::string_view data = file.peek(section.offset, std::min(section.size, kMostRead));
+      const auto is_there = [&](std::string_view mark) {
+        return os::find_bytes(data, mark, 0) != std::string_view::npos;
+      };
+      if (std::any_of(marks.begin(), marks.end(), is_there)) return true;
+    }
+  } catch (const Error&) {
+    return false;
+  }
+  return false;
+}
+
+Package code_in(const Extension& extension) {
+  std::vector<const Contents*> files;
+  std::string name = extension.name;
+  for (const ExtensionFile& file : extension.files) {
+    files.push_back(&file.code);
+    // A lone library is known by its own name for itself: "ops", not "libops".
+    const bool alone = file.path == extension.directory && !contains(name, ".");
+    if (alone && file.code.manifest) name = file.code.manifest->name;
+  }
+  return package_of(name, files);
+}
+
+class ExtensionReader {
+ public:
+  ExtensionReader(const std::vector<InstalledPackage>& packages, const Loader& process,
+                  Linker& linker, const Interest& interest)
+      : process_(process), linker_(linker), interest_(interest) {
+    for (const InstalledPackage& package : packages) {
+      for (const std::string& path : package.libraries) {
+        if (!is_cuda_library(name_of(path))) installed_.insert(name_of(path));
+      }
+    }
+  }
+
+  Extension read(const InstalledPackage& package) {
+    Extension extension = {package};
+    std::optional<Origin> origin;
+    const auto ask_origin = [&]() -> const Origin& {
+      if (!origin) origin = origin_of(package);
+      return *origin;
+    };
+    bool is_surely_used = interest_.in_all;
+    for (const std::string& path : package.libraries) {
+      const std::optional<SharedObject> object = read_shared_object(path);
+      const Strings& names = interest_.file_names;
+      const bool was_loaded = std::count(names.begin(), names.end(), name_of(path)) > 0;
+      const bool has_code = object && object->has_device_code && !is_cuda_library(name_of(path));
+      const bool counts = interest_.in_all || (object && names_torch(*object)) || was_loaded ||
+                          (has_code && (is_python_module(path) || ask_origin().requires_torch));
+      if (!counts && !(has_code && interest_.in_any_gpu_code)) continue;
+      is_surely_used = is_surely_used || counts;
+      ExtensionFile& file = extension.files.emplace_back();
+      file.path = path;
+      file.code.path = path;
+      if (!object || object->has_device_code) read_code(file);
+      if (!object) continue;
+      file.links_torch = links_torch(*object);
+      file.cudart = object->cudart;
+      const auto is_sibling = [&](const std::string& other) { return are_variants(path, other); };
+      file.is_variant = !was_loaded &&
+                        std::any_of(package.libraries.begin(), package.libraries.end(), is_sibling);
+      file.minds_other_torch = file.code.manifest && minds_other_torch(*file.code.manifest, path);
+      file.checks_itself = checks_itself(file.code);
+      if (!kOnWindows) link(file, package);
+    }
+    if (extension.files.empty() && !interest_.in_all) return extension;
+    extension.origin = ask_origin();
+    extension.code = code_in(extension);
+    extension.may_be_unused = !is_surely_used;
+    for (ExtensionFile& file : extension.files) {
+      file.says_it_lacks_cuda =
+          extension.code.files.empty() && file.links_torch && holds_cpu_builds_complaint(file.path);
+    }
+    return extension;
+  }
+
+ private:
+  static void read_code(ExtensionFile& file) {
+    Inventory inventory;
+    take_inventory(file.path, {}, inventory);
+    if (!inventory.errors.empty()) file.damage = inventory.errors.front().cause;
+    if (!inventory.files.empty()) file.code = std::move(inventory.files.front());
+  }
+
+  void link(ExtensionFile& file, const InstalledPackage& package) {
+    Loader process = process_;
+    for (const Missing& missing : process.open(file.path)) {
+      // A package may load libraries by their paths first: its own, or another package's.
+      const auto is_it = [&](const std::string& path) { return name_of(path) == missing.name; };
+      if (installed_.count(missing.name) == 0 &&
+          std::none_of(package.libraries.begin(), package.libraries.end(), is_it)) {
+        file.missing_libraries.push_back(missing);
+      }
+    }
+    file.unmet_versions = linker_.unmet_versions(process, process_.loaded().size());
+    const ElfSymbols* own = linker_.symbols_of(file.path);
+    if (own == nullptr) return;
+    Strings wanted;
+    std::copy_if(own->required().begin(), own->required().end(), std::back_inserter(wanted),
+                 is_torch_symbol);
+    file.cxx11_abi = string_abi(wanted);
+    if (!file.missing_libraries.empty() || process.find("libc10.so") == nullptr) return;
+
+    // torch's own come first, as they nearly always settle it.
+    Strings providers;
+    for (const bool of_torch : {true, false}) {
+      for (const Loaded& library : process.loaded()) {
+        if (is_torch_library(library.name) == of_torch && !library.object.path.empty()) {
+          providers.push_back(library.object.path);
+        }
+      }
+    }
+    providers.insert(providers.end(), package.libraries.begin(), package.libraries.end());
+    for (const std::string& provider : providers) {
+      if (wanted.empty()) break;
+      const ElfSymbols* offered = linker_.symbols_of(provider);
+      if (offered == nullptr) return;  // it may have had them
+      const auto defined = [&](const std::string& symbol) { return offered->defines(symbol); };
+      wanted.erase(std::remove_if(wanted.begin(), wanted.end(), defined), wanted.end());
+    }
+    file.missing_symbols = wanted;
+  }
+
+  const Loader& process_;
+  Linker& linker_;
+  const Interest& interest_;
+  std::set<std::string> installed_;  // the names of all packages' libraries, but for CUDA's
+};
+
+}  // namespace
+
+bool checks_itself(const Contents& file) {
+  // Older manifests do not say that they lack the hook.
+  return file.manifest && !file.manifest->no_import_hook && is_importable(file.path);
+}
+
+bool Extension::links_torch() const {
+  return std::any_of(files.begin(), files.end(), [](const auto& file) { return file.links_torch; });
+}
+
+std::vector<Extension> read_extensions(const std::vector<InstalledPackage>& packages,
+                                       const Loader& process, Linker& linker,
+                                       const Interest& interest) {
+  ExtensionReader reader(packages, process, linker, interest);
+  std::vector<Extension> extensions;
+  for (const InstalledPackage& package : packages) {
+    Extension extension = reader.read(package);
+    if (interest.in_all || !extension.files.empty()) extensions.push_back(std::move(extension));
+  }
+  return extensions;
+}
+
+}  // namespace torch_arch_guard::doctor

@@ -1,0 +1,212 @@
+#include "cli/doctor/logs/log.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "cli/doctor/logs/installer_clues.hpp"
+#include "cli/doctor/logs/known_errors.hpp"
+#include "common/pyenv/packages.hpp"
+#include "common/toolchain/compiler_output.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/strings.hpp"
+
+namespace torch_arch_guard::logs {
+namespace {
+
+constexpr std::size_t kWidest = 400;
+constexpr std::size_t npos = std::string_view::npos;
+
+// Phrases that are no messages, and come before those.
+enum Clue : std::uint8_t { kFrame, kGencode, kArch, kJit, kClues };
+constexpr const char* kCluePhrases[kClues] = {"file*, line", "arch=compute_", "-arch=sm_",
+                                              "error building extension"};
+constexpr const char* kErrorWords[] = {"error", "fatal", "exception"};
+
+// The installers' clues follow those, and then the words and the marks of errors.
+constexpr std::size_t kFirstError = kClues + std::size(kInstallerPhrases);
+constexpr std::size_t kFirstMessage = kFirstError + std::size(kErrorWords) + std::size(kErrorMarks);
+
+Strings all_phrases(std::vector<std::size_t>& errors) {
+  Strings phrases(std::begin(kCluePhrases), std::end(kCluePhrases));
+  phrases.insert(phrases.end(), std::begin(kInstallerPhrases), std::end(kInstallerPhrases));
+  phrases.insert(phrases.end(), std::begin(kErrorWords), std::end(kErrorWords));
+  phrases.insert(phrases.end(), std::begin(kErrorMarks), std::end(kErrorMarks));
+  for (std::size_t i = 0; i < known_errors().size(); ++i) {
+    for (const std::string_view phrase : split(known_errors()[i].phrases, "|")) {
+      phrases.emplace_back(phrase);
+      errors.push_back(i);
+    }
+  }
+  return phrases;
+}
+
+bool has_any(std::string_view text, Pieces parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](std::string_view part) { return contains(text, part); });
+}
+
+// Where the end of a text starts, if only that much is kept. A path is never cut at its start: the
+// rest would name another file, and a home directory in it could no longer be told.
+std::size_t start_of_tail(std::string_view text) {
+  if (text.size() <= kWidest) return 0;
+  const std::size_t start = text.size() - kWidest;
+  const std::size_t space = text.find(' ', start - 1);
+  const std::size_t word = text.rfind(' ', start) + 1;
+  const bool cuts_path = space != npos && text.substr(0, space).find_first_of("/\\", word) != npos;
+  return cuts_path ? space + 1 : start;
+}
+
+// A test's or a probe's result, or a status of SUCCESS, with no word of failure beside it.
+bool reports_success(std::string_view line, std::size_t end) {
+  if (starts_with(line.substr(end), "SUCCESS")) return true;
+  const bool says_so = has_any(line, {"PASSED", "[OKAY]", "[OK]", "[ OK ]", "SKIPPED", "XFAIL"}) ||
+                       ends_with(line, "... ok") || ends_with(line, "- Success") ||
+                       starts_with(line, "Successfully ");
+  return says_so && !has_any(line, {"Error:", "error:"});
+}
+
+// How surely a line is what went wrong, rather than a report of that by a tool further out.
+int rank_as_error(std::string_view line) {
+  if (has_any(line, {"subprocess-exited-with-error", "subprocess.CalledProcessError",
+                     "Error compiling objects", "Error building extension", "failed with exit",
+                     "Failed building", "Failed to build", "Could not build wheels",
+                     "ninja: build stopped", "ChildFailedError", "metadata-generation-failed",
+                     "legacy-install-failure", "Command errored out", "ld returned",
+                     "detected in the compilation", "Configuring incomplete",
+                     "warning:", "Warning:", "-Werror "}) ||
+      starts_with(line, "raise ") || starts_with(line, "except ") || reports_success(line, 0)) {
+    return 0;
+  }
+  if (is_compilers_error(line) || starts_with(line, "CMake Error")) return 3;
+  const std::string_view first = line.substr(0, line.find(' '));
+  if (ends_with(first, "Error:") || ends_with(first, "Exception:") ||
+      (first == line && ends_with(line, "Error")))
+    return 2;
+  return has_any(line, {"error:", "Error:", "ERROR:", "fatal:"}) ? 1 : 0;
+}
+
+}  // namespace
+
+std::string package_of_path(std::string_view path) {
+  const std::string plain = replaced(replaced(std::string(path), "\\", "/"), "//", "/");
+  return top_in_site(plain).value_or(SiteEntry()).name;
+}
+
+bool is_library_path(std::string_view path) {
+  return ends_with(path, ".so") || contains(path, ".so.") || ends_with(path, ".pyd");
+}
+
+Strings libraries_in(std::string_view line) {
+  const std::string plain = replaced(std::string(line), "\\", "/");
+  Strings paths;
+  for (const std::string_view word : split(plain, " :'\"`(),")) {
+    if (is_library_path(word) && contains(word, "/")) paths.emplace_back(word);
+  }
+  return paths;
+}
+
+std::string word_after(std::string_view text, std::string_view marker) {
+  const std::size_t at = lowercase(text).find(lowercase(marker));
+  if (at == npos) return "";
+  const std::vector<std::string_view> words = split(text.substr(at + marker.size()), " \t\"'`(),:");
+  return words.empty() ? "" : std::string(words[0]);
+}
+
+bool Log::names(std::string_view package) const {
+  const std::string name = lowercase(package.substr(0, package.find('.')));
+  const auto has_it = [&](std::string_view text) {
+    const std::string lower = lowercase(text);
+    const std::vector<std::string_view> words = split(lower, " /\\.:'\"`(),[]");
+    return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+      return word == name || starts_with(word, name + "_status");
+    });
+  };
+  return std::any_of(files.begin(), files.end(), has_it) ||
+         std::any_of(hits.begin(), hits.end(), [&](const Hit& hit) { return has_it(hit.line); });
+}
+
+LogReader::LogReader() : finder_(all_phrases(errors_)), counts_(known_errors().size()) {}
+
+void LogReader::read(const std::string& line) {
+  ++number_;
+  log_.is_empty = false;
+  for (auto hit = log_.hits.rbegin(); hit != log_.hits.rend() && hit->number + 1 == number_;
+       ++hit) {
+    hit->next = line.substr(0, kWidest);
+  }
+  bool may_be_error = false;
+  for (const PhraseFinder::Match& match : finder_.next_line(line)) {
+    if (match.phrase >= kFirstMessage) {
+      add_hit(errors_[match.phrase - kFirstMessage], line, match);
+    } else if (match.phrase >= kFirstError) {
+      may_be_error = true;
+    } else {
+      take_clue(match.phrase, line, match.end);
+    }
+  }
+  if (may_be_error) consider_as_first_error(line);
+  previous_.assign(line, start_of_tail(line));
+}
+
+void LogReader::add_hit(std::size_t error, const std::string& line,
+                        const PhraseFinder::Match& match) {
+  constexpr int kMostOfEach = 8;
+  if (counts_[error] == kMostOfEach || reports_success(line, match.end)) return;
+  // A compiler's warnings, a traceback's source lines and probes for optional libraries stop
+  // nothing.
+  if (has_any(line, {": warning:", ": warning #", ": warning C", ": note:", "dlerror:"}) ||
+      starts_with(line, "raise ") || starts_with(line, "except "))
+    return;
+  const std::size_t from = start_of_tail(std::string_view(line).substr(0, match.end));
+  std::string text = line.substr(from, 2 * kWidest);
+  if (match.is_wrapped) text = concat({previous_, " ", text});
+  const auto is_same = [&](const Hit& hit) { return hit.error == error && hit.line == text; };
+  if (std::any_of(log_.hits.begin(), log_.hits.end(), is_same)) return;
+  const bool is_warning =
+      has_any(text, {"Warning:", "WARNING", "warning:"}) || starts_with(text, "warn");
+  Hit hit = {error, number_, std::move(text), is_warning};
+  if (const auto fits = known_errors()[error].fits; fits != nullptr && !fits(hit)) return;
+  ++counts_[error];
+  for (const std::string& library : libraries_in(hit.line)) add_file(library);
+  log_.hits.push_back(std::move(hit));
+}
+
+void LogReader::add_file(std::string_view path) {
+  constexpr std::size_t kMost = 200;
+  Strings& files = log_.files;
+  if (path.empty() || path[0] == '<' || path.size() > 2 * kWidest) return;
+  files.erase(std::remove(files.begin(), files.end(), path), files.end());
+  if (files.size() == kMost)
+    files.erase(files.begin() + kMost / 2);  // the first and the last matter
+  files.emplace_back(path);
+}
+
+void LogReader::take_clue(std::size_t clue, std::string_view line, std::size_t end) {
+  constexpr std::size_t kMostKept = 64;
+  const std::size_t from = end - std::min(end, 2 * kWidest);
+  const std::string_view before = line.substr(from, end - from);
+  const std::string_view rest = line.substr(end, kWidest);
+  if (clue == kFrame) {
+    const std::string_view path = after(before, "File \"");
+    add_file(path.substr(0, path.find('"')));
+  } else if (clue == kGencode || clue == kArch) {
+    const std::optional<Arch> arch =
+        parse_arch(rest.substr(0, rest.find_first_not_of("0123456789af")));
+    if (arch && log_.gencodes.size() < kMostKept) log_.gencodes.insert(*arch);
+  } else if (clue == kJit) {
+    log_.is_jit = true;
+  } else {
+    take_installer_clue(static_cast<InstallerClue>(clue - kClues), before, rest, log_);
+  }
+}
+
+void LogReader::consider_as_first_error(const std::string& line) {
+  constexpr int kSurest = 3;
+  const int rank = first_errors_rank_ == kSurest ? 0 : rank_as_error(line);
+  if (rank <= first_errors_rank_) return;
+  first_errors_rank_ = rank;
+  log_.first_error = line.substr(0, kWidest);
+}
+
+}  // namespace torch_arch_guard::logs

@@ -1,0 +1,119 @@
+// The formats: collect_env of torch, mmcv, detectron2 and vLLM; nvidia-smi; nvcc --version; pip
+// list.
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/doctor/logs/log.hpp"
+#include "cli/doctor/logs/report.hpp"
+#include "common/machine_files/smi.hpp"
+#include "common/util/strings.hpp"
+
+namespace torch_arch_guard::logs {
+namespace {
+
+constexpr std::size_t kWidestField = 1000;
+constexpr std::size_t kMostGpus = 64;
+constexpr std::size_t kMostPackages = 2000;
+
+// How a line starts, in lower case, and the field that the rest of it gives. Longer labels come
+// first.
+constexpr std::pair<std::string_view, const char*> kLabels[] = {
+    {"pytorch version", "torch"},
+    {"torch version", "torch"},
+    {"pytorch", "torch"},
+    {"torch.__version__", "torch"},
+    {"cuda used to build pytorch", "cuda"},
+    {"- cuda runtime", "cuda"},
+    {"torch.version.cuda", "cuda"},
+    {"rocm used to build pytorch", "rocm"},
+    {"- nvcc architecture flags", "archs"},
+    {"the current pytorch install supports cuda capabilities", "archs"},
+    {"is cuda available", "available"},
+    {"cuda available", "available"},
+    {"gpu available", "available"},
+    {"cuda runtime version", "nvcc"},
+    {"nvidia driver version", "driver"},
+    {"driver version", "driver"},
+    {"python version", "python"},
+    {"python platform", "platform"},
+    {"python", "python"},
+    {"sys.platform", "platform"},
+    {"os", "platform"},
+    {"libc version", "libc"},
+    {"gcc version", "gcc"},
+    {"gcc", "gcc"},
+    {"architecture", "cpu"},
+    {"torch_cuda_arch_list", "list"},
+    {"cuda_visible_devices", "visible"},
+    {"mmcv cuda compiler", "mmcv cuda"},
+    {"detectron2 arch flags", "detectron2 archs"},
+    {"cuda compiler", "detectron2 cuda"}};
+
+// "GPU 0: Tesla T4 (UUID: ...)", "GPU 0,1   Tesla T4 (arch=7.5)", or a row of nvidia-smi's table.
+std::string_view gpu_in(std::string_view line) {
+  if (starts_with(line, "|")) return smi::gpu_in_table(line);
+  if (const std::size_t at = line.find("configuration"); at != std::string_view::npos)
+    line = trim(after(line.substr(at), ":"));
+  if (!take_prefix(line, "GPU ") || !take_number(line) || line.find_first_of(":, ") != 0) return "";
+  const bool has_colon = starts_with(trim(line, "0123456789,"), ":");
+  if (!has_colon && !contains(line, "   ")) return "";
+  line.remove_prefix(std::min(line.size(), line.find_first_not_of("0123456789,: ")));
+  return line;
+}
+
+// "[pip3] numpy==2.0.1", "[conda] numpy  2.0.1  py_0", "TorchVision: 0.15.2" or "numpy   2.0.1".
+void read_package(std::string_view line, Versions& packages) {
+  if (starts_with(line, "[")) line = after(line, "] ");
+  const std::vector<std::string_view> words = split(line, " \t=:");
+  if (words.size() < 2 || words.size() > 5 || !is_digit(words[1][0]) || !contains(words[1], ".") ||
+      packages.size() == kMostPackages)
+    return;
+  packages.emplace(normal_name(words[0]), words[1]);
+}
+
+}  // namespace
+
+void read_statements(const std::string& whole, Statements& statements) {
+  const std::string line = replaced(replaced(whole.substr(0, kWidestField), "**", ""), "`", "");
+  const std::string lower = lowercase(line);
+  const auto say = [&](const char* field, std::string_view value) {
+    if (!value.empty()) statements.fields.emplace(field, value);
+  };
+  if (const std::string_view gpu = gpu_in(line); !gpu.empty()) {
+    Strings& gpus = statements.gpus;
+    if (gpus.size() < kMostGpus && std::count(gpus.begin(), gpus.end(), gpu) == 0)
+      gpus.emplace_back(gpu);
+    return;
+  }
+  if (!smi::driver_in_banner(line).empty()) say("banner", line);
+  if (contains(line, "WDDM")) say("platform", "windows");
+  if (contains(lower, "microsoft-standard")) say("wsl", "yes");
+  if (contains(line, "Cuda compilation tools")) say("nvcc", word_after(line, "release"));
+  if (contains(line, " with CUDA capability sm_"))
+    say("gpu", word_after(line, "with CUDA capability"));
+  if (contains(line, "\\site-packages\\")) say("platform", "windows");
+  if (contains(line, "/lib/python3."))
+    say("python in a path", "3." + word_after(line, "/lib/python3."));
+
+  // Issue forms make a list of their fields.
+  const std::size_t bullet = starts_with(lower, "- ") || starts_with(lower, "* ") ? 2 : 0;
+  for (const auto& [label, field] : kLabels) {
+    const std::size_t start = starts_with(lower, label) ? 0 : bullet;
+    if (!starts_with(std::string_view(lower).substr(start), label)) continue;
+    std::string_view rest = std::string_view(line).substr(start + label.size());
+    if (starts_with(rest, " (e.g")) rest = after(rest, ")");
+    if (rest.find_first_of(" :=") != 0) continue;
+    rest = trim(rest, " :=\t");
+    const bool wants_number = is_one_of(field, {"torch", "python", "driver"});
+    if (wants_number && (rest.empty() || !is_digit(rest[0]))) continue;
+    const std::string_view more = trim(after(rest, " "));
+    if (std::string_view(field) == "torch" && !more.empty() && is_alphanumeric(more[0]))
+      continue;  // a sentence
+    say(field, rest);
+    return;
+  }
+  read_package(line, statements.packages);
+}
+
+}  // namespace torch_arch_guard::logs

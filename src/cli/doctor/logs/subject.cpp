@@ -1,0 +1,64 @@
+// What a message is about.
+
+#include <algorithm>
+#include <vector>
+
+#include "cli/doctor/logs/readers.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/strings.hpp"
+
+namespace torch_arch_guard::logs {
+
+std::string message_of(const Hit& hit) { return concat({hit.line, " ", hit.next}); }
+
+std::string innermost_package(const Log& log) {
+  for (auto file = log.files.rbegin(); file != log.files.rend(); ++file) {
+    std::string name = package_of_path(*file);
+    const bool is_standard =
+        contains(*file, "/lib/python") || contains(lowercase(*file), "\\lib\\");
+    if (name.empty() && !is_standard && !is_library_path(*file)) return "";
+    const bool installs =
+        is_one_of(name, {"setuptools", "pip", "pkg_resources", "_distutils_hack", "wheel"});
+    if (!name.empty() && !installs && !comes_with_torch(name)) return name;
+  }
+  return "";
+}
+
+std::string culprit(const Case& at_hand) {
+  const Strings libraries = libraries_in(at_hand.hit.line);
+  if (libraries.empty()) return "";
+  // In "libc.so.6: version X not found (required by Y)", it is the last.
+  const std::string& path = libraries.back();
+  std::string name = package_of_path(path);
+  if (!name.empty()) return name;
+  name = name_of(path);
+  return starts_with(name, "_") ? name_of(directory_of(path)) : name.substr(0, name.find('.'));
+}
+
+std::string subject_of(const Case& at_hand) {
+  if (std::string name = culprit(at_hand); !name.empty()) return name;
+  const std::vector<doctor::Extension>& extensions = at_hand.env.extensions;
+  for (const std::string_view word : split(at_hand.hit.line, " :'\".")) {
+    const auto is_it = [&](const doctor::Extension& one) { return one.name == word; };
+    if (word == "torchvision" || std::any_of(extensions.begin(), extensions.end(), is_it))
+      return std::string(word);
+  }
+  return innermost_package(at_hand.log);
+}
+
+InstalledPackage package_named(const doctor::Environment& env, const std::string& name) {
+  for (const doctor::Extension& extension : env.extensions) {
+    if (extension.name == name) return extension;
+  }
+  InstalledPackage package = {name, "site-packages/" + name, {}};
+  // A lone module is often named after its distribution, as flash_attn_2_cuda is.
+  for (const auto& [distribution, version] : env.python.installed.versions) {
+    const bool is_its_module = contains(name, "_cuda") && distribution != "torch" &&
+                               starts_with(normal_name(name), distribution + "-");
+    if (distribution == normal_name(name) || is_its_module)
+      package.origin = {{distribution, version.substr(0, version.find('+'))}};
+  }
+  return package;
+}
+
+}  // namespace torch_arch_guard::logs

@@ -1,0 +1,219 @@
+#include "cli/inspect/file_code.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "common/arch_plan/device_link.hpp"
+#include "common/pyenv/packages.hpp"
+#include "common/pyenv/variants.hpp"
+#include "common/toolchain/nvidia_libraries.hpp"
+#include "common/util/directories.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+bool is_libtorch_name(std::string_view path) {
+  std::string_view name = path.substr(path.find_last_of("/\\") + 1);
+  take_prefix(name, "lib");
+  name = name.substr(0, name.find('.'));
+  return std::count(std::begin(kKernelLibraries), std::end(kKernelLibraries), name) > 0;
+}
+
+// The code of ATen's elementwise kernels, without which torch can do nothing at all.
+Images aten_images(const Contents& file) {
+  if (!is_libtorch_name(file.path)) return {};
+  std::vector<Images> by_name;
+  std::vector<Images> by_position;
+  for (const CodeUnit& unit : file.units) {
+    if (unit.placement != Placement::kMain || !unit.has_kernels) continue;
+    if (unit.has_aten_elementwise && by_name.size() < 16 * kAtenSample) {
+      by_name.push_back(unit.fatbin.images());
+    }
+    if (by_position.size() < kAtenSample) by_position.push_back(unit.fatbin.images());
+  }
+  return commonest(by_name.empty() ? by_position : by_name);
+}
+
+// What the import guard would judge.
+std::vector<Part> manifest_parts(const Contents& file) {
+  if (!file.manifest) return {};
+  Manifest manifest = *file.manifest;
+  if (manifest.static_libraries && file.units.empty()) forget_unlinked_code(manifest);
+  return code_of(manifest).parts;
+}
+
+bool is_lto_output(const CodeUnit& unit) {
+  return !unit.fatbin.entries.empty() && unit.fatbin.entries[0].is_lto_output;
+}
+
+// LinkInputs holds the relocatable fatbins of a file, from which the driver can redo a device link.
+class LinkInputs {
+ public:
+  explicit LinkInputs(const Contents& file) {
+    for (const CodeUnit& unit : file.units) {
+      (unit.is_relocatable ? inputs_ : others_).insert(unit.fatbin.images());
+      has_lto_output_ = has_lto_output_ || is_lto_output(unit);
+    }
+  }
+
+  // Leaves out those that clearly went into another of the file's fatbins.
+  std::set<Images> of(const CodeUnit& unit) const {
+    const Images images = unit.fatbin.images();
+    std::set<Images> own;
+    for (const Images& input : inputs_) {
+      const Images sass = only(input, ImageKind::kSass);
+      const bool is_anothers = has_lto_output_ && has_lto_ir(input)
+                                   ? !is_lto_output(unit)
+                                   : !sass.empty() && sass != images && others_.count(sass) > 0;
+      if (!is_anothers) own.insert(input);
+    }
+    return own;
+  }
+
+ private:
+  std::set<Images> inputs_;
+  std::set<Images> others_;
+  bool has_lto_output_ = false;
+};
+
+Images loadable_images(const CodeUnit& unit, const LinkInputs& inputs) {
+  Images images = unit.fatbin.images();
+  if (unit.placement == Placement::kMain && !unit.is_relocatable) {
+    images = with_ptx_of_inputs(images, inputs.of(unit));
+  }
+  // An object with nothing but LTO IR is compiled later, for any arch that PTX could serve.
+  if (images == only(images, ImageKind::kIntermediate)) {
+    for (Image& image : images) image = {ImageKind::kPtx, image.arch};
+  }
+  return images;
+}
+
+// Without a manifest, code for one GPU alone is taken for that of some sources, not of the list.
+Images arch_list_of(const Contents& file) {
+  if (file.manifest && !file.manifest->images.empty()) return file.manifest->images;
+  Images archs;
+  const LinkInputs link_inputs(file);
+  for (const CodeUnit* unit : judged_units(file)) {
+    for (const Image& image : loadable_images(*unit, link_inputs)) {
+      const bool plain =
+          image.arch.suffix == Suffix::kNone && image.kind != ImageKind::kIntermediate;
+      if (plain && unit->placement == Placement::kMain) insert(archs, image);
+    }
+  }
+  return archs;
+}
+
+std::vector<const Contents*> deciding_files(const std::vector<const Contents*>& files) {
+  std::vector<const Contents*> own;
+  std::vector<const Contents*> general;
+  std::vector<const Contents*> all;
+  for (const Contents* file : files) {
+    if (!file->manifest && file->units.empty()) continue;
+    all.push_back(file);
+    if (!is_carried(*file)) own.push_back(file);
+    if (holds_general_kernels(name_of(file->path))) general.push_back(file);
+  }
+  if (!own.empty()) return own;
+  return general.empty() ? all : general;
+}
+
+}  // namespace
+
+bool is_carried(const Contents& file) {
+  // auditwheel and delvewheel put other projects' libraries in .libs.
+  return is_cuda_library(name_of(file.path)) || ends_with(directory_of(file.path), ".libs");
+}
+
+// The commonest one: NVIDIA's libraries mix in a few cubins from other releases.
+std::optional<Version> toolkit_of(const Contents& file) {
+  if (file.manifest && file.manifest->nvcc) return file.manifest->nvcc.version();
+  std::map<Version, std::size_t> counts;
+  std::optional<Version> commonest;
+  for (const CodeUnit& unit : file.units) {
+    if (!unit.toolkit) continue;
+    const std::size_t count = ++counts[*unit.toolkit];
+    if (!commonest || count > counts[*commonest]) commonest = unit.toolkit;
+  }
+  return commonest;
+}
+
+std::vector<const CodeUnit*> judged_units(const Contents& file) {
+  std::vector<const CodeUnit*> units;
+  for (const CodeUnit& unit : file.units) {
+    if (unit.has_kernels && unit.placement != Placement::kLinkInput) units.push_back(&unit);
+  }
+  return units;
+}
+
+Code code_of(const Contents& file) {
+  const LinkInputs link_inputs(file);
+  const std::vector<Part> declared = manifest_parts(file);
+  Code code = {{}, toolkit_of(file), name_of(file.path)};
+  for (const CodeUnit* unit : judged_units(file)) {
+    Images images = loadable_images(*unit, link_inputs);
+    const auto is_declared = [&](Need need) {
+      return std::any_of(declared.begin(), declared.end(), [&](const Part& part) {
+        return part.need == need && part.images == images;
+      });
+    };
+    const bool optional = is_declared(Need::kOptional) && !is_declared(Need::kEssential);
+    code.parts.push_back({std::move(images), optional ? Need::kOptional : Need::kOrdinary});
+  }
+  code.parts.push_back({aten_images(file), Need::kEssential});
+  if (file.manifest_problems.empty()) {
+    code.parts.insert(code.parts.end(), declared.begin(), declared.end());
+  }
+  return code;
+}
+
+Package package_of(std::string name, const std::vector<const Contents*>& files) {
+  Package package = {std::move(name)};
+  std::vector<std::optional<Arch>> minimums;
+  std::optional<Policy> of_cpu_builds;
+  std::map<std::string, int> variants;
+  const std::vector<const Contents*> judged = deciding_files(files);
+  for (const Contents* file : judged) ++variants[variant_key(file->path)];
+  for (const Contents* file : judged) {
+    Code& code = package.files.emplace_back(code_of(*file));
+    code.is_variant = variants[variant_key(file->path)] > 1;
+    for (const Image& image : arch_list_of(*file)) insert(package.archs, image);
+    const Manifest manifest = file->manifest.value_or(Manifest());
+    if (manifest.cpu_only || manifest.was_passed_over()) {
+      of_cpu_builds = std::min(of_cpu_builds.value_or(Policy::kOff), manifest.policy);
+    } else {
+      package.policy = std::max(package.policy, manifest.policy);
+      minimums.push_back(manifest.min_arch);
+    }
+  }
+  if (!minimums.empty()) {
+    package.min_arch = *std::min_element(minimums.begin(), minimums.end());
+  } else if (of_cpu_builds) {
+    // With POLICY off, a module without kernels is one that only calls ATen.
+    package.policy = *of_cpu_builds;
+    package.cpu_only = package.policy != Policy::kOff;
+  }
+  return package;
+}
+
+std::optional<Libtorch> libtorch_in(const Contents& file) {
+  Images images = aten_images(file);
+  if (images.empty()) return std::nullopt;
+  return Libtorch{{}, toolkit_of(file), false, true, std::move(images)};
+}
+
+std::optional<Version> oldest_driver(const Contents& file) {
+  const std::optional<Version> toolkit = toolkit_of(file);
+  Version oldest;
+  for (const CodeUnit& unit : file.units) {
+    if (unit.placement != Placement::kMain || !unit.has_kernels) continue;
+    const Images images = unit.fatbin.images();
+    const Arch lowest = images.front().arch.plain();
+    oldest = std::max(oldest, outcome(images, lowest, std::nullopt, toolkit).needs);
+  }
+  if (oldest.major == 0) return std::nullopt;
+  return oldest;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,138 @@
+#include "cli/inspect/read_binary.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/inspect/scanner.hpp"
+#include "common/arch_plan/verify.hpp"
+#include "runtime/binary/elf.hpp"
+#include "runtime/binary/pe.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+Contents read_bare_image(Source& file, Format format, Depth depth) {
+  const std::string_view bytes = file.read(0, file.size(), "the image");
+  DeviceImage image = format == Format::kPtx ? read_ptx(bytes) : read_cubin(bytes);
+  FatbinEntry entry;
+  entry.image = image.image;
+  entry.stored_size = file.size();
+  Contents contents;
+  CodeUnit& unit = contents.units.emplace_back();
+  unit.fatbin.entries = {entry};
+  unit.has_kernels = false;
+  absorb(unit, std::move(image), depth);
+  return contents;
+}
+
+// The sections that can hold device code or a manifest, in file order.
+Sections sections_of(Source& file, Format format) {
+  if (format == Format::kFatbin) return {{SectionRole::kFatbins, 0, file.size()}};
+  Sections sections = format == Format::kPe ? pe_sections(file) : elf_sections(file);
+  if (sections.empty()) return {{SectionRole::kData, 0, file.size()}};
+  const auto is_other = [](const Section& section) {
+    return section.role == SectionRole::kOther || section.size == 0;
+  };
+  sections.erase(std::remove_if(sections.begin(), sections.end(), is_other), sections.end());
+  std::sort(sections.begin(), sections.end(),
+            [](const Section& a, const Section& b) { return a.offset < b.offset; });
+  for (std::size_t i = 1; i < sections.size(); ++i) {
+    if (sections[i].offset < sections[i - 1].end()) fail({"is corrupt: its sections overlap"});
+  }
+  return sections;
+}
+
+// Between the fatbins of their own section lies only padding. Whatever else is there is a fatbin
+// that the scanner had to pass over, and reading it strictly gives the cause.
+void require_padding(Source& file, std::uint64_t from, std::uint64_t to, const Section& section) {
+  constexpr std::uint64_t kSmallestFatbin = 16;
+  const bool too_small_to_hide_one = to - from < kSmallestFatbin && from != section.offset;
+  if (from == to || too_small_to_hide_one) return;
+  const Section gap = {section.role, from, section.end() - from};
+  const std::vector<Fatbin> next = read_fatbins(file, gap, 1);
+  // More zeros than any alignment asks for are a fatbin that was wiped.
+  constexpr std::uint64_t kLargestPadding = 512;
+  if ((next.empty() && from == section.offset) || to - from >= kLargestPadding) {
+    fail({"has a damaged fatbin at byte ", decimal(static_cast<long long>(from)), ": only zeros"});
+  }
+}
+
+std::vector<CodeUnit> place_in_sections(Source& file, const Sections& sections,
+                                        std::vector<Scanner::Found> found) {
+  std::vector<CodeUnit> units;
+  auto next = found.begin();
+  for (const Section& section : sections) {
+    if (section.role == SectionRole::kManifest) continue;
+    const bool strict = section.role != SectionRole::kData;
+    std::uint64_t covered = section.offset;
+    for (; next != found.end() && next->unit.fatbin.offset < section.end(); ++next) {
+      CodeUnit& unit = next->unit;
+      if (unit.fatbin.offset < section.offset || unit.fatbin.end > section.end()) continue;
+      if (strict) require_padding(file, covered, unit.fatbin.offset, section);
+      if (strict && !next->damage.empty()) fail({next->damage});
+      covered = unit.fatbin.end;
+      unit.placement = section.role == SectionRole::kFatbins ? Placement::kMain
+                       : strict                              ? Placement::kLinkInput
+                                                             : Placement::kEmbedded;
+      unit.is_relocatable = unit.placement == Placement::kLinkInput;
+      if (!unit.fatbin.entries.empty()) units.push_back(std::move(unit));
+    }
+    if (strict) require_padding(file, covered, section.end(), section);
+  }
+  return units;
+}
+
+// Where a file registers nothing, the next best kind is its main code.
+void promote_best_placement(std::vector<CodeUnit>& units) {
+  Placement best = Placement::kEmbedded;
+  for (const CodeUnit& unit : units) best = std::min(best, unit.placement);
+  for (CodeUnit& unit : units) {
+    if (unit.placement == best) unit.placement = Placement::kMain;
+  }
+}
+
+void attach_manifest(Contents& contents, Source& file, const Sections& sections) {
+  std::optional<Json> json = read_manifest(file, sections);
+  if (!json) return;
+  contents.manifest = manifest_from_json(*json);
+  contents.manifest_json = std::move(*json);
+  std::vector<Images> registered;
+  for (const CodeUnit& unit : contents.units) {
+    if (unit.placement != Placement::kEmbedded) registered.push_back(unit.fatbin.images());
+  }
+  contents.manifest_problems = differences(*contents.manifest, registered);
+}
+
+}  // namespace
+
+Contents read_binary(Source& file, Format format, const ReadOptions& options, Budget& budget) {
+  if (format == Format::kCubin || format == Format::kPtx) {
+    return read_bare_image(file, format, options.depth);
+  }
+  Scanner scanner(file, options, budget);
+  // A stream is scanned whole and sorted out afterwards. Its section table is read in passing: ELF
+  // has it at the end or, after patchelf, in the middle.
+  const std::uint64_t table_at = format == Format::kElf ? elf_section_table_offset(file) : 0;
+  if (file.is_stream()) scanner.scan(0, table_at);
+  const Sections sections = sections_of(file, format);
+  if (file.is_stream()) {
+    scanner.scan(table_at, file.size());
+  } else {
+    for (const Section& section : sections) scanner.scan(section.offset, section.end());
+  }
+  Contents contents;
+  contents.units = place_in_sections(file, sections, scanner.finish());
+  attach_manifest(contents, file, sections);
+  promote_best_placement(contents.units);
+  return contents;
+}
+
+std::optional<Ties> read_ties(Source& file, Format format, std::string_view name) try {
+  if (format != Format::kElf && format != Format::kPe) return std::nullopt;
+  const Sections sections = format == Format::kPe ? pe_sections(file) : elf_sections(file);
+  return ties_of(name, read_imports(file, sections));
+} catch (const Error&) {
+  return std::nullopt;  // its device code may be whole
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,42 @@
+#include "cli/inspect/unpack.hpp"
+
+#include <lz4.h>
+#include <zstd.h>
+
+#include <memory>
+
+#include "cli/inspect/limits.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// The number of bytes written, which is 0 on failure.
+std::size_t decompress(Compression method, std::string_view packed, char* out, std::size_t room) {
+  if (method == Compression::kZstd) {
+    const std::size_t size = ZSTD_decompress(out, room, packed.data(), packed.size());
+    return ZSTD_isError(size) != 0 ? 0 : size;
+  }
+  const int size = LZ4_decompress_safe(packed.data(), out, static_cast<int>(packed.size()),
+                                       static_cast<int>(room));
+  return size < 0 ? 0 : static_cast<std::size_t>(size);
+}
+
+}  // namespace
+
+DeviceImage unpack_image(const FatbinEntry& entry, std::string_view payload) {
+  std::unique_ptr<char[]> unpacked;  // not zeroed, so that a false size touches no memory
+  if (entry.image.compression != Compression::kNone) {
+    if (entry.unpacked_size > kLargestImage) {
+      fail({"is refused: an image unpacks to more than the limit of 1 GiB"});
+    }
+    unpacked.reset(new char[entry.unpacked_size]);
+    const std::size_t size =
+        decompress(entry.image.compression, payload, unpacked.get(), entry.unpacked_size);
+    if (size == 0 || size != entry.unpacked_size)
+      fail({"is corrupt: an image does not decompress"});
+    payload = {unpacked.get(), size};
+  }
+  return entry.image.kind == ImageKind::kPtx ? read_ptx(payload) : read_cubin(payload);
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,132 @@
+#include "cli/run/cached_wheels.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string_view>
+
+#include "cli/doctor/checks/checks.hpp"
+#include "cli/run/summary.hpp"
+#include "cli/run/target_machine.hpp"
+#include "common/arch_plan/spec.hpp"
+#include "common/pyenv/packages.hpp"
+#include "common/pyenv/uv_command.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/strings.hpp"
+#include "runtime/binary/source.hpp"
+#include "runtime/support/os.hpp"
+#include "runtime/verdict/message.hpp"
+
+namespace torch_arch_guard::run {
+namespace {
+
+// uv has marked what it built since 0.8. Before that, only the lack of a manylinux tag tells.
+bool was_built_by_uv(const std::string& record) {
+  if (installer_in(record) != "uv" || read_record(record).is_wheel_file) return false;
+  return os::exists(record + "/uv_build.json") ||
+         (contains(read_text(record + "/WHEEL"), "-linux_") && !contains(name_of(record), "+"));
+}
+
+bool was_built_now(const Distribution& distribution, const std::string& session) {
+  const Strings wheels = entries_of(session, "wheel-");
+  return std::any_of(wheels.begin(), wheels.end(), [&](const std::string& path) {
+    return starts_with(lowercase(name_of(path)), concat({"wheel-", distribution.name(), "-"}));
+  });
+}
+
+// With any other backend, `run` neither sees a build nor takes part in it.
+bool has_hooked_backend(const std::string& record) {
+  const std::string text = read_text(record + "/WHEEL");
+  const std::string_view generator = after(text, "Generator: ");
+  const Pieces hooked = {"setuptools", "bdist_wheel", "skbuild", "scikit-build"};
+  return std::any_of(hooked.begin(), hooked.end(),
+                     [&](std::string_view name) { return starts_with(generator, name); });
+}
+
+bool has_listed_archs(const Package& package, const std::string& list) {
+  if (trim(list, kArchSeparators).empty()) return true;
+  try {
+    const Spec spec = parse_spec(list, "");
+    return spec.keywords.empty() &&
+           std::all_of(spec.images.begin(), spec.images.end(), [&](const Image& image) {
+             return std::count(package.archs.begin(), package.archs.end(), image) > 0;
+           });
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const Wishes& wishes) {
+  std::set<std::string> packages;
+  for (const std::string& path : distribution.libraries) {
+    const std::optional<doctor::SharedObject> object = doctor::read_shared_object(path);
+    if (object && doctor::links_torch(*object)) {
+      packages.insert(package_around(path, distribution.python.version).directory);
+    }
+  }
+  if (packages.empty()) return std::nullopt;
+  doctor::Environment env = doctor::read_environment(
+      {distribution.python.executable, Strings(packages.begin(), packages.end())});
+  env.machine = target_machine(wishes);
+  const std::string name = read_record(distribution.record).name;
+  const bool is_cached = has_hooked_backend(distribution.record);
+  const std::string start =
+      is_cached ? concat({"uv installed ", printable(name), " from a wheel that it built earlier"})
+                : concat({printable(name), " has a build backend that run does not reach"});
+  std::optional<CachedWheel> doubtful;
+  for (const doctor::Extension& extension : env.extensions) {
+    const Verdict verdict = judge_extension(env, extension);
+    const std::optional<doctor::Finding> link = check_links(env, extension, extension);
+    const bool cannot_load = link && link->severity == Severity::kError && !link->is_latent &&
+                             env.torch && link->id != doctor::Id::kExtensionMissingLibrary;
+    const std::string fix = is_cached ? "\nFix: " + rebuild(env, extension) : "";
+    if (cannot_load || verdict.severity == Severity::kError) {
+      const std::string text = cannot_load ? link->message : message(verdict);
+      return CachedWheel{is_cached ? name : "", true,
+                         concat({start, ". ", without_fix(text), fix})};
+    }
+    const std::string& list = wishes.arch.empty() ? wishes.users_list : wishes.arch;
+    const bool fits =
+        !link && verdict.problem == Problem::kNone && !extension.code.files.empty() &&
+        (list.empty() ? !env.machine.devices.empty() : has_listed_archs(extension.code, list));
+    if (fits && is_cached) continue;
+    doubtful = {is_cached ? name : "", false,
+                concat({start, ", so it is as it would be without run.", fix})};
+  }
+  return doubtful;
+}
+
+}  // namespace
+
+std::vector<CachedWheel> doubtful_cached_wheels(const std::vector<Distribution>& installed,
+                                                const std::string& session, const Wishes& wishes) {
+  std::vector<CachedWheel> wheels;
+  for (const Distribution& one : installed) {
+    if (one.libraries.empty() || comes_with_torch(one.name()) || !was_built_by_uv(one.record) ||
+        was_built_now(one, session)) {
+      continue;
+    }
+    if (const std::optional<CachedWheel> wheel = judge_wheel(one, wishes)) wheels.push_back(*wheel);
+  }
+  return wheels;
+}
+
+std::optional<Strings> command_to_rebuild(const Strings& command,
+                                          const std::vector<CachedWheel>& wheels) {
+  const std::optional<UvCommand> uv = uv_command_in(command);
+  // Without its cache, uv can neither work offline nor link to it.
+  if (!uv || !is_one_of(uv->action, {"pip install", "pip sync", "sync", "add"}) ||
+      uv->reads_pipe() || uv->has({"--offline"}) || uv->value_of({"--link-mode"}) == "symlink" ||
+      parse_switch(os::environment("UV_OFFLINE").value_or("")).value_or(false)) {
+    return std::nullopt;
+  }
+  Strings more;
+  for (const CachedWheel& wheel : wheels) {
+    if (!wheel.name.empty()) more.push_back("--reinstall-package=" + wheel.name);
+  }
+  if (more.empty()) return std::nullopt;
+  if (!uv->has({"--no-cache", "--no-cache-dir", "-n"})) more.emplace_back("--no-cache");
+  if (!uv->has({"--link-mode"})) more.emplace_back("--link-mode=copy");
+  return uv->with_options(command, more);
+}
+
+}  // namespace torch_arch_guard::run

@@ -1,0 +1,90 @@
+#include "common/abi/requirements.hpp"
+
+#include <algorithm>
+
+#include "common/abi/stable_symbols.hpp"
+#include "common/pyenv/module_names.hpp"
+#include "common/util/process.hpp"
+#include "common/util/strings.hpp"
+#include "runtime/binary/elf.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+using Kind = Tie::Kind;
+
+// `since` is empty for a symbol that no stable ABI has.
+void add_symbol(Tie& tie, const std::string& symbol, std::optional<Version> since) {
+  const Kind kind = since ? Kind::kStable : Kind::kOneRelease;
+  if (since == Version{}) since.reset();
+  if (kind > tie.kind || (kind == tie.kind && tie.release < since)) tie = {kind, since};
+  if (kind == tie.kind && tie.release == since) tie.causes.push_back(symbol);
+}
+
+// From libpython3.11.so.1.0 and python311.dll. libpython3.so and python3.dll are the stable ABI's.
+std::optional<Version> python_of_library(std::string_view name) {
+  if (!take_prefix(name, "libpython3.") && !take_prefix(name, "python3")) return std::nullopt;
+  const std::optional<int> minor = take_number(name);
+  return minor ? std::optional(Version{3, *minor}) : std::nullopt;
+}
+
+// cudart64_12.dll, but cudart64_110.dll and cudart64_92.dll.
+std::optional<Version> cudart_in_name(std::string_view library) {
+  constexpr int kFirstWithMinor = 55;
+  if (!take_prefix(library, "cudart64_")) return elf_cudart_in_name(library);
+  const int digits = take_number(library).value_or(0);
+  return digits < kFirstWithMinor ? Version{digits, 0} : Version{digits / 10, digits % 10};
+}
+
+std::string breach(const Tie& tie, std::string_view what, Version oldest) {
+  constexpr std::size_t kMostShown = 3;
+  Strings shown = tie.causes;
+  shown.resize(std::min(shown.size(), kMostShown));
+  for (std::string& cause : shown) {
+    if (starts_with(cause, "_Z")) cause = os::demangle(cause.c_str()).value_or(cause);
+  }
+  if (tie.causes.size() > kMostShown) shown.push_back(and_more(tie.causes.size() - kMostShown));
+  const std::string causes = printable(join(shown, ", "));
+  const std::string release = tie.release ? concat({what, " ", to_string(*tie.release)}) : "";
+  if (tie.kind == Kind::kOneRelease) {
+    return concat({"is tied to ", tie.release ? release : concat({"one ", what}), " by ", causes});
+  }
+  if (!(oldest < tie.release)) return "";
+  return concat({"needs ", release, ", not ", to_string(oldest), ", for ", causes});
+}
+
+}  // namespace
+
+Ties ties_of(std::string_view file_name, const Imports& imports) {
+  Ties ties;
+  for (const std::string& symbol : imports.symbols) {
+    if (is_python_symbol(symbol)) add_symbol(ties.python, symbol, stable_in_python_since(symbol));
+    if (is_torch_symbol(symbol)) add_symbol(ties.torch, symbol, stable_in_torch_since(symbol));
+  }
+  for (const std::string& library : imports.libraries) {
+    if (const std::optional<Version> cuda = cudart_in_name(library)) {
+      ties.cuda = cuda;
+      ties.links_cudart = true;
+    }
+    const std::optional<Version> python = python_of_library(library);
+    if (python) ties.python = {Kind::kOneRelease, python, {library}};
+  }
+  if (const std::optional<Version> python = python_of_module_name(file_name)) {
+    ties.python = {Kind::kOneRelease, python, {"its name"}};
+  }
+  for (std::string_view version : imports.versions) {
+    if (take_prefix(version, "GLIBC_")) ties.glibc = std::max(ties.glibc, parse_version(version));
+  }
+  return ties;
+}
+
+std::string python_breach(const Ties& ties, Version oldest) {
+  if (!ties.python.release && newest_known_python() < oldest) return "";
+  return breach(ties.python, "Python", oldest);
+}
+
+std::string torch_breach(const Ties& ties, Version oldest) {
+  return breach(ties.torch, "torch", oldest);
+}
+
+}  // namespace torch_arch_guard

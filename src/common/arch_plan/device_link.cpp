@@ -1,0 +1,60 @@
+#include "common/arch_plan/device_link.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/arch/rules.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// LTO IR can be compiled for the same GPUs as PTX of its arch.
+bool input_supports(const Images& input, Arch gpu) {
+  return std::any_of(input.begin(), input.end(), [&](Image image) {
+    if (image.kind == ImageKind::kIntermediate) image.kind = ImageKind::kPtx;
+    return arch_matches(image, gpu);
+  });
+}
+
+}  // namespace
+
+bool has_lto_ir(const Images& fatbin) { return !only(fatbin, ImageKind::kIntermediate).empty(); }
+
+bool could_be_linked_from(const Images& linked, const Images& input) {
+  const auto can_be_made = [&](const Image& image) {
+    return image.kind == ImageKind::kSass && input_supports(input, image.arch.plain());
+  };
+  // An input with SASS for further GPUs, as libcudadevrt has, says nothing about this fatbin.
+  const auto is_used = [&](const Image& sass) {
+    return std::any_of(linked.begin(), linked.end(),
+                       [&](const Image& image) { return arch_matches(sass, image.arch.plain()); });
+  };
+  const Images sass = only(input, ImageKind::kSass);
+  return !linked.empty() && std::all_of(linked.begin(), linked.end(), can_be_made) &&
+         std::all_of(sass.begin(), sass.end(), is_used);
+}
+
+Images with_ptx_of_inputs(Images linked, const std::set<Images>& inputs) {
+  std::vector<const Images*> used;
+  for (const Images& input : inputs) {
+    if (could_be_linked_from(linked, input)) used.push_back(&input);
+  }
+  const auto all_support = [&](Arch gpu) {
+    return std::all_of(used.begin(), used.end(),
+                       [&](const Images* input) { return input_supports(*input, gpu); });
+  };
+  // The link needs every input, so the PTX of one is not enough. But a file may hold several links,
+  // so an input with exactly the linked SASS is always believed.
+  const Images sass = linked;
+  for (const Images* input : used) {
+    const bool is_exact = only(*input, ImageKind::kSass) == sass;
+    for (const Image& ptx : only(*input, ImageKind::kPtx)) {
+      if (is_exact || all_support(std::max(ptx.arch.plain(), sass.back().arch.plain()))) {
+        insert(linked, ptx);
+      }
+    }
+  }
+  return linked;
+}
+
+}  // namespace torch_arch_guard

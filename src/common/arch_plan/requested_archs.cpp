@@ -1,0 +1,121 @@
+#include "common/arch_plan/requested_archs.hpp"
+
+#include <utility>
+
+#include "common/arch_plan/spec.hpp"
+#include "common/arch_plan/switches.hpp"
+#include "common/pyenv/packaging_tools.hpp"
+#include "common/run_session/session.hpp"
+#include "common/util/ancestors.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/strings.hpp"
+#include "runtime/support/os.hpp"
+#include "runtime/support/platform.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+constexpr const char* kListOrigin = "the environment's TORCH_CUDA_ARCH_LIST";
+
+std::string text_of_variable(const char* name) { return os::environment(name).value_or(""); }
+
+// Reads what the command lines above this process say, and the variables that the script reads.
+void read_under_run(BuildEnvironment& environment) {
+  std::vector<Setting> settings = {{"FORCE_CUDA", text_of_variable("FORCE_CUDA")}};
+  const std::string announced = text_of_variable(session::kSwitchesVariable);
+  for (const std::string_view word : split(announced, " ")) {
+    const std::string name(word.substr(0, word.find('=')));
+    if (name == word) environment.scripts_variables.push_back(name);
+    settings.push_back(
+        {name, name == word ? text_of_variable(name.c_str()) : std::string(after(word, "="))});
+  }
+  std::vector<Strings> commands;
+  for (const Ancestor& process : ancestors()) {
+    if (name_of(process.command[0]) == "torch-arch-guard") break;
+    commands.push_back(process.command);
+  }
+  // The nearest is the build script, or CMake.
+  for (const Setting& one : settings_in(commands.empty() ? Strings() : commands[0])) {
+    settings.push_back(one);
+  }
+  environment.switch_for_cpu = switch_for_cpu(settings);
+  environment.is_for_elsewhere = makes_wheel_for_elsewhere(commands);
+}
+
+void inherit_projects_list(Request& request) {
+  for (Wish& wish : request.wishes) {
+    if (wish.rule != Rule::kProject) continue;
+    try {
+      const std::string list = std::exchange(wish.spec, "");
+      const Spec spec = parse_spec(list, "");
+      for (const Image& image : spec.images) insert(request.inherited, image);
+      for (const Keyword keyword : {Keyword::kAll, Keyword::kAllMajor}) {
+        if (spec.has(keyword)) request.inherited_keywords.push_back(keyword);
+      }
+    } catch (const Error&) {
+      continue;  // a blank or malformed list hints at nothing
+    }
+  }
+}
+
+}  // namespace
+
+Strings split_machine_files(std::string_view list) {
+  const std::vector<std::string_view> files = split(list, kOnWindows ? ";" : ";:");
+  return {files.begin(), files.end()};
+}
+
+BuildEnvironment read_build_environment() {
+  BuildEnvironment environment;
+  std::string list = text_of_variable("TORCH_CUDA_ARCH_LIST");
+  environment.has_list = !list.empty();
+  if (!session::directory().empty()) {
+    environment.run_arch = text_of_variable(session::kArchVariable);
+    const std::string users = os::environment(session::kListVariable).value_or(list);
+    if (list != users && list != text_of_variable(session::kAnswerVariable))
+      environment.projects_list = list;
+    list = users;
+    read_under_run(environment);
+  }
+  environment.wishes = {
+      {Rule::kEnvironment, kListOrigin, list},
+      {Rule::kEnvironment, "the environment's CUDAARCHS", text_of_variable("CUDAARCHS")}};
+  environment.machine_files = split_machine_files(text_of_variable(kMachinesVariable));
+  environment.nvcc_flags =
+      concat({text_of_variable("NVCC_PREPEND_FLAGS"), "\n", text_of_variable("NVCC_APPEND_FLAGS")});
+  environment.torchs_nvcc = nvcc_named_for_torch();
+  environment.hosts = read_host_variables();
+  return environment;
+}
+
+Request rank_wishes(const GivenLists& given, const BuildEnvironment& environment) {
+  Request request;
+  std::vector<Wish>& wishes = request.wishes;
+  const auto add = [&](const std::vector<Wish>& more) {
+    wishes.insert(wishes.end(), more.begin(), more.end());
+  };
+  wishes.push_back({Rule::kUser, "--arch", environment.run_arch});
+  add(given.options);
+  const std::string& beneath_run = environment.projects_list;
+  // For those who adopted us, it counts as it would without `run`.
+  if (!given.is_foreign && !beneath_run.empty()) {
+    wishes.push_back({Rule::kEnvironment, kListOrigin, beneath_run});
+  }
+  add(environment.wishes);
+  add(given.project);
+  // As in torch, flags win over the list.
+  const bool takes_list = given.is_foreign && given.own_flags.empty();
+  wishes.push_back({Rule::kProject, kOwnFlagsOrigin, takes_list ? beneath_run : given.own_flags});
+  if (given.is_foreign) inherit_projects_list(request);
+  request.is_for_elsewhere = environment.is_for_elsewhere;
+  return request;
+}
+
+const Wish* winning_wish(const Request& request) {
+  for (const Wish& wish : request.wishes) {
+    if (!trim(wish.spec, kArchSeparators).empty()) return &wish;
+  }
+  return nullptr;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <utility>
+
+#include "common/arch_plan/plan.hpp"
+#include "common/arch_plan/spec.hpp"
+#include "runtime/arch/rules.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// What to compile a source as, if `supported` covers the planned arch. This is about source code,
+// so unlike SASS, 8.0 covers the Tegra 8.7.
+std::optional<Arch> source_arch(const Image& supported, Arch planned) {
+  if (supported.arch.suffix != Suffix::kNone) {
+    if (arch_matches(supported, planned.plain())) return supported.arch;
+    return std::nullopt;
+  }
+  const bool in_reach =
+      supported.kind == ImageKind::kPtx || supported.arch.generation() == planned.generation();
+  if (in_reach && planned.number >= supported.arch.number) return planned;
+  return std::nullopt;
+}
+
+// The most specialised choice wins: 10.3a over 10.0f over plain code.
+bool less_specialised(Arch a, Arch b) {
+  const auto rank = [](Arch arch) {
+    const int level = arch.suffix == Suffix::kSpecific ? 2 : arch.suffix == Suffix::kFamily ? 1 : 0;
+    return std::make_pair(level, arch.number);
+  };
+  return rank(a) < rank(b);
+}
+
+}  // namespace
+
+Plan plan_for_sources(const Plan& plan, const std::string& spec, const Toolkit& toolkit) {
+  const Spec supported = parse_spec(spec, "ARCHS");
+  if (!supported.keywords.empty()) {
+    fail({"ARCHS is ", quote(spec), ", but it must say what the sources support.\n",
+          "Fix: list archs, such as 8.0+PTX or 9.0a."});
+  }
+  Plan result;
+  result.compiled_via = plan.compiled_via;
+  for (const Image& planned : plan.images) {
+    const bool ptx = planned.kind == ImageKind::kPtx;
+    std::vector<Arch> choices;
+    for (const Image& image : supported.images) {
+      const std::optional<Arch> arch = source_arch(image, planned.arch);
+      if (!arch || (ptx && image.kind != ImageKind::kPtx)) continue;
+      if (toolkit.builds(*arch)) choices.push_back(*arch);
+    }
+    if (choices.empty()) continue;
+    insert(result.images,
+           {planned.kind, *std::max_element(choices.begin(), choices.end(), less_specialised)});
+  }
+  return result;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,89 @@
+#include "common/arch_plan/switches.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+
+#include "common/util/strings.hpp"
+
+namespace torch_arch_guard {
+
+namespace {
+
+// "BUILD_CUDA_EXT" becomes "_build_cuda", as what follows the device only names the code.
+std::string normal_form(std::string_view name) {
+  const std::string whole = "_" + replaced(lowercase(name), "-", "_");
+  std::string_view rest = whole;
+  for (const char* code : {"_ext", "_exts", "_extension", "_extensions", "_ops", "_kernels"}) {
+    take_suffix(rest, code);
+  }
+  return std::string(rest);
+}
+
+bool ends_with_any(std::string_view text, Pieces endings) {
+  return std::any_of(endings.begin(), endings.end(),
+                     [&](std::string_view ending) { return ends_with(text, ending); });
+}
+
+}  // namespace
+
+SwitchKind kind_of_switch(std::string_view name) {
+  const std::string whole = normal_form(name);
+  const std::vector<std::string_view> words = split(whole, "_");
+  const auto has = [&](Pieces wanted) {
+    return std::any_of(words.begin(), words.end(),
+                       [&](std::string_view word) { return is_one_of(word, wanted); });
+  };
+  const bool is_negated = has({"no", "not", "non", "dont", "never", "skip", "disable", "without",
+                               "avoid", "exclude", "ignore"});
+  if (ends_with_any(
+          whole, {"_only_cpu", "_cpu_only", "_force_cpu", "_cpu_only_build", "_force_cpu_build"})) {
+    return is_negated ? SwitchKind::kNone : SwitchKind::kCpuOnly;
+  }
+  if (is_negated) {
+    return ends_with_any(whole, {"_cuda", "_cuda_build", "_gpu"}) ? SwitchKind::kCpuOnly
+                                                                  : SwitchKind::kNone;
+  }
+  // These are about another kind of device, or about something other than the extension.
+  if (has({"rocm", "hip", "amd", "xpu", "sycl", "mps", "metal", "npu", "mlu", "musa", "tpu", "cpu",
+           "test", "tests", "docs", "fake", "debug"})) {
+    return SwitchKind::kNone;
+  }
+  if (ends_with_any(lowercase(concat({"_", name})),
+                    {"_force_cuda", "_with_cuda", "_use_cuda", "_build_cuda", "_enable_cuda"})) {
+    return SwitchKind::kGpuCode;
+  }
+  if (ends_with_any(whole, {"_cuda", "_gpu"}) &&
+      (words.size() == 1 || has({"force", "with", "use", "build", "enable", "compile"}))) {
+    return SwitchKind::kLikeGpuCode;
+  }
+  return ends_with(whole, "_force_build") ? SwitchKind::kBuild : SwitchKind::kNone;
+}
+
+std::vector<Setting> settings_in(const Strings& argv) {
+  std::vector<Setting> settings;
+  for (std::size_t i = 1; i < argv.size(); ++i) {
+    std::string_view word = argv[i];
+    if (take_prefix(word, "-D") || argv[i - 1] == "-D") {
+      settings.push_back(
+          {std::string(word.substr(0, word.find_first_of(":="))), std::string(after(word, "="))});
+    } else if (take_prefix(word, "--") && !contains(word, "=")) {
+      settings.push_back({std::string(word), "on"});
+    }
+  }
+  return settings;
+}
+
+std::string switch_for_cpu(const std::vector<Setting>& settings) {
+  for (const auto& [name, value] : settings) {
+    const std::optional<bool> is_on = parse_switch(value);
+    // CMake takes a false compiler for a request to do without CUDA.
+    const SwitchKind kind =
+        name == "CMAKE_CUDA_COMPILER" ? SwitchKind::kGpuCode : kind_of_switch(name);
+    const bool is_for_gpu = kind == SwitchKind::kGpuCode || kind == SwitchKind::kLikeGpuCode;
+    if (is_on && (*is_on ? kind == SwitchKind::kCpuOnly : is_for_gpu)) return name;
+  }
+  return "";
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,138 @@
+#include <cstddef>
+
+#include "common/machine_files/forms.hpp"
+#include "common/machine_files/json_text.hpp"
+#include "common/machine_files/machine_file.hpp"
+#include "runtime/machine/driver_version.hpp"
+#include "runtime/machine/probe.hpp"
+
+namespace torch_arch_guard {
+
+Machine machine_from_json(const Json& json) {
+  if (json["devices"].kind() != Json::Kind::kArray) fail({"it has no \"devices\" list"});
+  Machine machine;
+  machine.simulated = json["simulated"].is_true();
+  if (const Json& driver = json["driver"]; !driver.is_null()) {
+    machine.driver = Driver{{driver["version"].text()}, parse_version(driver["cuda"].text())};
+  }
+  for (const Json& entry : json["devices"].items()) {
+    const Json& capability = entry["capability"];
+    const Device device = {static_cast<int>(machine.devices.size()), entry["name"].text(),
+                           parse_capability(capability.text()), entry["id"].text()};
+    if (!device.capability && !capability.is_null()) {
+      fail({quote(capability.text()), " is not a compute capability"});
+    }
+    machine.devices.push_back(device);
+  }
+  return machine;
+}
+
+namespace machine_files {
+namespace {
+
+// The most text that is parsed at once. kubectl prints some 15 kB for each node.
+constexpr std::size_t kLargestValue = 512U << 10U;
+
+std::optional<Driver> checked_driver(const Json& json, const Machine& machine) {
+  if (!json.is_null() && json.kind() != Json::Kind::kObject) {
+    return parse_driver(json.text(), "\"driver\"");
+  }
+  if (const std::string& cuda = json["cuda"].text(); !cuda.empty()) {
+    parse_driver(cuda, "the driver's \"cuda\"");
+  }
+  const std::optional<Driver>& driver = machine.driver;
+  if (!driver || driver->cuda || !driver->release) return driver;
+  return parse_driver(driver->release.text, "the driver's \"version\"");
+}
+
+void read_devices(const Json& json, const std::string& where, Census& census) {
+  const Machine machine = machine_from_json(json);
+  const std::optional<Driver> driver = checked_driver(json["driver"], machine);
+  if (machine.simulated) census.mark_simulated();
+  for (const Device& device : machine.devices) {
+    if (json["devices"].items()[device.index].kind() != Json::Kind::kObject) {
+      fail({"device ", decimal(device.index), " is no object with a name or a capability"});
+    }
+    census.add_or_keep(
+        {where, device.name, device.capability ? to_string(*device.capability) : "", driver});
+  }
+}
+
+bool offers_gpus(const Json& node) {
+  const Json& capacity = node["status"]["capacity"];
+  for (std::size_t i = 0; i < capacity.keys().size(); ++i) {
+    const bool is_nvidias = starts_with(capacity.keys()[i], "nvidia.com/");
+    if (is_nvidias && capacity.items()[i].text() != "0") return true;
+  }
+  return node["metadata"]["labels"]["nvidia.com/gpu.present"].text() == "true";
+}
+
+// The labels of NVIDIA's GPU Feature Discovery, old and new, and GKE's.
+void read_node(const Json& node, Census& census) {
+  const Json& labels = node["metadata"]["labels"];
+  const auto dotted = [&](std::string_view stem, Pieces parts) {
+    Strings values;
+    for (const std::string_view part : parts) {
+      const std::string& value = labels[concat({"nvidia.com/", stem, ".", part})].text();
+      if (!value.empty()) values.push_back(value);
+    }
+    return join(values, ".");
+  };
+  Sighting gpu = {"the node " + quote(node["metadata"]["name"].text()), dotted("gpu", {"product"}),
+                  dotted("gpu.compute", {"major", "minor"})};
+  if (gpu.name.empty()) gpu.name = labels["cloud.google.com/gke-accelerator"].text();
+  if (std::string_view name = gpu.name; take_suffix(name, "-SHARED")) gpu.name.resize(name.size());
+  if (gpu.name.empty() && gpu.capability.empty()) {
+    if (!offers_gpus(node)) return;
+    fail({gpu.where, " has GPUs, but no label nvidia.com/gpu.product that says which"});
+  }
+  for (const std::string& version : {dotted("cuda.driver-version", {"full"}),
+                                     dotted("cuda.driver-version", {"major", "minor", "revision"}),
+                                     dotted("cuda.driver", {"major", "minor", "rev"})}) {
+    if (!gpu.driver && !version.empty()) gpu.driver = parse_driver(version, gpu.where);
+  }
+  census.add(gpu);
+}
+
+void read_parsed(const Json& json, const std::string& where, Census& census) {
+  const Json& list = json.kind() == Json::Kind::kArray ? json : json["items"];
+  if (list.kind() == Json::Kind::kArray) {
+    for (const Json& item : list.items()) read_parsed(item, where, census);
+  } else if (!json["metadata"].is_null()) {
+    read_node(json, census);
+  } else {
+    read_devices(json, where, census);
+  }
+}
+
+[[noreturn]] void refuse_as_too_large() {
+  fail({"one node or machine is larger than the limit of ", decimal(kLargestValue >> 10U), " KiB"});
+}
+
+// Only a list may be large, and it is parsed one entry at a time.
+void read_in_parts(std::string_view text, int depth, const std::string& where, Census& census) {
+  constexpr int kDeepestList = 4;
+  if (text.size() <= kLargestValue) return read_parsed(Json::parse(text), where, census);
+  if (depth == kDeepestList || (text[0] != '[' && text[0] != '{')) refuse_as_too_large();
+  bool has_list = text[0] == '[';
+  for_each_json_part(text, [&](std::string_view part) {
+    if (text[0] == '[') return read_in_parts(part, depth + 1, where, census);
+    const std::string_view value = trim(after(part, ":"));
+    if (starts_with(part, "\"items\"") && starts_with(value, "[")) {
+      has_list = true;
+      return read_in_parts(value, depth + 1, where, census);
+    }
+    if (part.size() > kLargestValue) refuse_as_too_large();
+    Json::parse(concat({"{", part, "}"}));  // only for its syntax
+  });
+  if (!has_list) refuse_as_too_large();
+}
+
+}  // namespace
+
+void read_json(std::string_view text, const std::string& where, Census& census) {
+  read_in_parts(trim(text), 0, where, census);
+}
+
+}  // namespace machine_files
+}  // namespace torch_arch_guard

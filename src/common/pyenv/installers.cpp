@@ -1,0 +1,77 @@
+#include "common/pyenv/installers.hpp"
+
+#include "common/util/strings.hpp"
+#include "runtime/package/install_options.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+constexpr std::string_view kNewEnvironment = "~/torch-env";
+
+}  // namespace
+
+std::string WheelInstaller::reinstall() const {
+  return concat({install, kNoDependencies, reinstall_flag(is_uv)});
+}
+
+std::string WheelInstaller::reinstall_with_dependencies() const {
+  return concat({install, " ", reinstall_flag(is_uv)});
+}
+
+std::string WheelInstaller::uninstall() const {
+  return replaced(install, " pip install", is_uv ? " pip uninstall" : " pip uninstall -y");
+}
+
+WheelInstaller wheel_installer(const PythonEnvironment* python, const std::string& name,
+                               Shell shell) {
+  if (python == nullptr) return {"", install_words("python", false, shell), false, shell};
+  const Installed& installed = python->installed;
+  const std::string program = shell_program(python->executable, shell);
+  if (installed.is_managed) {
+    // Unquoted, for the shell to expand.
+    return {concat({program, " -m venv --system-site-packages ", kNewEnvironment}),
+            concat({kNewEnvironment, "/bin/", install_words("python", false, shell)}), false,
+            shell};
+  }
+  const bool by_uv = installed.installer_of(name) == Installer::kUv;
+  const bool is_uvs = by_uv || installed.maker == Installer::kUv;
+  const bool takes_uv = installed.has_pip ? by_uv && installed.has_uv : is_uvs;
+  return {takes_uv || installed.has_pip ? "" : program + " -m ensurepip",
+          install_words(python->executable, takes_uv, shell), takes_uv, shell};
+}
+
+std::string new_environment_note(const PythonEnvironment& python) {
+  if (!python.installed.is_managed) return "";
+  return concat({"This Python is the system's own, so that makes a virtual environment. ",
+                 "From then on, use ", kNewEnvironment, "/bin/python."});
+}
+
+Strings from_forge(const Strings& words) { return followed_by({"-c", "conda-forge"}, words); }
+
+std::string forges_variant(Version cuda) { return concat({"=cuda", version_digits(cuda), "*"}); }
+
+std::string conda_program(const PythonEnvironment* python) {
+  return python == nullptr || python->installed.conda.empty() ? "conda" : python->installed.conda;
+}
+
+std::string assuming_cuda(std::optional<Version> cuda, const std::string& command, Shell shell) {
+  return cuda ? with_variable("CONDA_OVERRIDE_CUDA", to_string(*cuda), command, shell) : command;
+}
+
+std::string shell_words(const Strings& words, Shell shell) {
+  std::string text;
+  for (const std::string& word : words) append(text, {" ", shell_word(word, shell)});
+  return text;
+}
+
+std::string conda_command(const PythonEnvironment& python, std::string_view verb,
+                          const Strings& words, std::optional<Version> cuda, Shell shell) {
+  const bool is_condas = python.installed.maker == Installer::kConda;
+  const Strings place = is_condas ? Strings{"-p", shell_path(python.prefix, shell)} : Strings();
+  return assuming_cuda(cuda,
+                       concat({conda_program(&python), " ", verb, shell_words(place, shell),
+                               shell_words(words, shell)}),
+                       shell);
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,18 @@
+// torch's headers that mostly gather others, or that every operator's header includes without need,
+// by the end of their paths below its include directory.
+// clang-format off
+"/ATen/ATen.h",
+"/ATen/Context.h",
+"/ATen/DeviceGuard.h",
+"/ATen/Functions.h",
+"/ATen/NativeFunctions.h",
+"/ATen/Operators.h",
+"/ATen/TensorUtils.h",
+"/ATen/cuda/CUDAContext.h",
+"/ATen/cuda/CUDAContextLight.h",
+"/torch/all.h",
+"/torch/extension.h",
+"/torch/python.h",
+"/torch/script.h",
+"/torch/torch.h",
+"/torch/types.h",

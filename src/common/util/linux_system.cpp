@@ -1,0 +1,113 @@
+#include "common/util/linux_system.hpp"
+
+#ifdef __linux__
+
+#include <fcntl.h>
+#include <sched.h>
+#include <spawn.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <ios>
+#include <sstream>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "common/util/ancestors.hpp"
+#include "common/util/directories.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard::compile {
+
+os::Finished run_compiler(const Strings& command, bool keep_errors) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) fail({"cannot make a pipe: ", std::strerror(errno)});
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  if (keep_errors) {
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  }
+  std::vector<char*> words(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) words[i] = const_cast<char*>(command[i].c_str());
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  os::Finished finished;
+  std::vector<char> chunk(1U << 16U);
+  for (ssize_t got = 0; (got = read(ends[0], chunk.data(), chunk.size())) > 0;) {
+    finished.output.append(chunk.data(), static_cast<std::size_t>(got));
+  }
+  close(ends[0]);
+  if (error != 0) fail({"cannot run ", quote(command[0]), ": ", std::strerror(error)});
+  int status = 0;
+  if (waitpid(child, &status, 0) < 0) fail({"lost sight of ", quote(command[0])});
+  finished.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return finished;
+}
+
+std::string real_program(const std::string& word) {
+  const std::string path = find_program(word);
+  return real_path(path.empty() ? word : path);
+}
+
+std::string read_file(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+bool write_file(const std::string& path, std::string_view text) {
+  std::error_code ignored;
+  std::filesystem::create_directories(directory_of(path), ignored);
+  std::ofstream file(path, std::ios::binary);
+  file << text;
+  file.close();
+  return file.good();
+}
+
+void make_old(const std::string& path) {
+  std::error_code ignored;
+  const auto now = std::filesystem::file_time_type::clock::now();
+  std::filesystem::last_write_time(path, now - std::chrono::hours(1), ignored);
+}
+
+int allowed_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+Strings ninja_arguments() {
+  int depth = 0;
+  for (const Ancestor& one : ancestors()) {
+    if (starts_with(name_of(one.command[0]), "ninja")) return one.command;
+    if (++depth == 4) break;  // a shell or other launchers may stand between
+  }
+  return {};
+}
+
+FileLock::FileLock(const std::string& path, bool wait)
+    : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  if (flock(descriptor_, wait ? LOCK_EX : LOCK_EX | LOCK_NB) == 0) {
+    state_ = State::kHeld;
+  } else if (errno == EWOULDBLOCK) {
+    state_ = State::kBusy;
+  }
+}
+
+FileLock::~FileLock() { close(descriptor_); }
+
+}  // namespace torch_arch_guard::compile
+
+#endif

@@ -1,0 +1,272 @@
+#include "helper/configure/build_settings.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/arch_plan/nvcc_flags.hpp"
+#include "common/arch_plan/summary.hpp"
+#include "common/pyenv/module_names.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/strings.hpp"
+#include "helper/configure/describe_plan.hpp"
+#include "helper/configure/groups.hpp"
+#include "helper/configure/stable_abi.hpp"
+#include "runtime/arch/releases.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// The number of groups if it is in none.
+std::size_t group_index(const TargetRequest& request, const SourceFile& source) {
+  const auto holds = [&](const SourceGroup& group) {
+    return std::count(group.sources.begin(), group.sources.end(), source.path) > 0;
+  };
+  return std::find_if(request.groups.begin(), request.groups.end(), holds) - request.groups.begin();
+}
+
+bool has_ungrouped_cuda(const TargetRequest& request) {
+  return request.adopts_static ||
+         std::any_of(request.sources.begin(), request.sources.end(), [&](const SourceFile& one) {
+           return one.is_cuda && group_index(request, one) == request.groups.size();
+         });
+}
+
+// Package managers keep files' old dates, so a new nvcc or torch must show on the command line.
+std::string toolchain_digest(const TargetRequest& request, const Manifest& manifest) {
+  return digest(concat({manifest.nvcc.text, "\n", manifest.torch.text, "\n",
+                        manifest.nvcc ? request.caller.environment.nvcc_flags : ""}));
+}
+
+// What nvcc needs besides the archs, for compiling and for linking.
+Strings toolkit_flags(const TargetRequest& request, const Toolkit& toolkit, const Plan& plan) {
+  Strings flags = compression_flags(toolkit, request.machine);
+  // The owner of an old GPU need not hear, for every file, that it is old.
+  if (last_driver_branch(plan.images.front().arch)) {
+    flags.emplace_back("-Wno-deprecated-gpu-targets");
+  }
+  // CMake has a variable for the host compiler.
+  if (!request.caller.is_cmake && !request.chosen_host.empty() &&
+      !names_host_compiler(join(request.caller.nvcc_flags, " "))) {
+    flags.insert(flags.end(), {"-ccbin", request.chosen_host});
+  }
+  return flags;
+}
+
+void keep_own_flags(const TargetRequest& request, const Strings& common, Manifest& manifest,
+                    Recipe& recipe) {
+  manifest.rule = Rule::kKeep;
+  // Its package may well do without a module that is for one GPU alone.
+  const Images& own = request.caller.archs.inherited;
+  if (request.has_siblings && is_arch_specific(own)) {
+    manifest.policy = std::max(manifest.policy, Policy::kWarn);
+  }
+  if (request.caller.is_cmake) return;
+  recipe.cuda_flags = followed_by(request.caller.nvcc_flags, common);
+  if (read_nvcc_flags(request.caller.nvcc_flags).spec.empty() &&
+      !request.caller.archs.steers_nvcc) {
+    Plan listed;  // in TORCH_CUDA_ARCH_LIST, which torch ignores if any path has "arch" in it
+    listed.images = own;
+    recipe.cuda_flags = followed_by(recipe.cuda_flags, gencode_flags(listed));
+  }
+  recipe.device_link_flags = followed_by(request.device_link_flags, common);
+}
+
+// A source with arch flags of its own keeps them, and gets no others.
+void leave_to_own_flags(const SourceFile& source, const Toolkit& toolkit, Manifest& manifest,
+                        Recipe& recipe) {
+  const std::string name = printable(name_of(source.path));
+  Request own;
+  own.wishes = {
+      {Rule::kProject, "the nvcc flags of " + name, read_nvcc_flags(source.own_flags).spec}};
+  const Plan plan = make_plan(own, {}, toolkit, nullptr);
+  recipe.summary.push_back(
+      summary_line("source", concat({name, ": ", to_spec(plan.images), " (its own nvcc flags)"})));
+  manifest.groups.push_back({name, plan.images, true});
+  recipe.is_open = true;
+}
+
+void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Toolkit& toolkit,
+               Manifest& manifest, Recipe& recipe) {
+  const Libtorch* torch = facts.torch ? &*facts.torch : nullptr;
+  const Plan plan = make_plan(request.caller.archs, request.machine, toolkit, torch);
+  recipe.setting = describe_setting(request.machine, toolkit, torch);
+  const NvccFlags own = read_nvcc_flags(request.caller.nvcc_flags);
+  // Given no flags, torch's builder would look for a GPU, where CMake has a default.
+  const bool has_own = request.caller.is_cmake || request.caller.archs.steers_nvcc ||
+                       !own.spec.empty() || !request.caller.archs.inherited.empty();
+  recipe.keeps = plan.keeps && has_own && request.groups.empty();
+  describe_choices(request, plan, torch != nullptr, recipe);
+  manifest.nvcc = toolkit.release;
+  manifest.isa = facts.isa;
+  manifest.rule = plan.rule;
+  manifest.min_arch = parse_capability(request.caller.archs.min_arch);
+  if (has_ungrouped_cuda(request)) manifest.images = plan.images;
+
+  const Strings common = toolkit_flags(request, toolkit, plan);
+  if (recipe.keeps) {
+    keep_own_flags(request, common, manifest, recipe);
+    return;
+  }
+  NvccFlags own_link = read_nvcc_flags(request.device_link_flags);
+  if (own_link.lto) own_link.others.emplace_back("-dlto");
+  recipe.adopted_flags = followed_by(common, gencode_flags(plan));
+  recipe.device_link_flags = followed_by(own_link.others, recipe.adopted_flags);
+  recipe.cuda_flags = followed_by(own.others, common);
+
+  std::vector<Group> groups;
+  std::vector<Strings> arch_flags;  // by `group_index`
+  for (const SourceGroup& group : request.groups) {
+    const Plan part = plan_for_sources(plan, group.archs, toolkit);
+    groups.push_back({group.name, part.images, true});
+    arch_flags.push_back(own.for_compiling(gencode_flags(part)));
+    const std::string archs = part.images.empty() ? "left out" : to_spec(part.images);
+    recipe.summary.push_back(summary_line("group", concat({group.name, ": ", archs})));
+  }
+  arch_flags.push_back(own.for_compiling(gencode_flags(plan)));
+  recipe.public_definitions = group_definitions(groups);
+  for (const std::string& name : request.adopted_shared) {
+    manifest.groups.push_back({name, plan.images, false, true});
+  }
+  manifest.groups.insert(manifest.groups.end(), groups.begin(), groups.end());
+
+  for (const SourceFile& source : request.sources) {
+    if (!source.own_flags.empty()) leave_to_own_flags(source, toolkit, manifest, recipe);
+  }
+  const bool by_source = !groups.empty() || recipe.is_open;
+  if (!request.unread_flags.empty()) {
+    recipe.is_open = true;
+    recipe.summary.push_back(
+        summary_line("notice", concat({printable(request.unread_flags),
+                                       " also gets whichever of its own arch flags apply"})));
+  }
+  // On the whole target, the archs also reach sources that a generator expression hides.
+  if (!by_source) {
+    recipe.cuda_flags = followed_by(recipe.cuda_flags, arch_flags[0]);
+    return;
+  }
+  for (std::size_t i = 0; i < request.sources.size(); ++i) {
+    const SourceFile& source = request.sources[i];
+    const Strings& flags = arch_flags[group_index(request, source)];
+    recipe.sources[i] = {!flags.empty(),
+                         source.is_cuda && source.own_flags.empty() ? flags : Strings()};
+  }
+}
+
+// A linked library that has a plan of its own.
+void add_part(Manifest& manifest, Manifest part, bool external) {
+  if (!part.images.empty()) part.groups.insert(part.groups.begin(), {part.name, part.images});
+  for (Group& group : part.groups) {
+    group.external = group.external || external;
+    const auto same_name = [&](const Group& other) { return other.name == group.name; };
+    if (std::none_of(manifest.groups.begin(), manifest.groups.end(), same_name)) {
+      manifest.groups.push_back(std::move(group));
+    }
+  }
+  manifest.relocatable = manifest.relocatable || part.relocatable;
+  if (!manifest.nvcc) {
+    manifest.nvcc = part.nvcc;
+    manifest.isa = part.isa;
+    manifest.rule = part.rule;
+  }
+}
+
+// Many a target without CUDA sources only calls ATen, and is no CPU build of one with kernels.
+bool goes_unchecked(const TargetRequest& request) {
+  // A call in CMake asks for the check of that one target, where `run` or an import takes in all.
+  const bool is_asked_for = request.caller.is_cmake && !request.caller.is_foreign;
+  return !request.policy && !request.is_fallback && !is_asked_for;
+}
+
+// The project's PyInit_<name> is renamed wherever it is compiled, and the real one is generated.
+void hook_import(const TargetRequest& request, Recipe& recipe) {
+  const std::string& name = request.name;
+  const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
+  if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_allowed)) {
+    if (!request.caller.is_cmake) return;  // it is a library for torch.ops.load_library
+    recipe.warnings.push_back(
+        concat({"importing it is not guarded, as its output name ", quote(name),
+                " is not a plain identifier.\nFix: set its OUTPUT_NAME to the module's name."}));
+    return;
+  }
+  const auto rename = [&](std::string_view entry) {
+    recipe.hook_definitions.push_back(concat({entry, name, "=", entry, name, kUnguarded}));
+  };
+  rename(kInitEntry);
+#ifdef __GLIBC__  // see import_hook.cpp.in
+  rename(kExportEntry);
+#endif
+  recipe.generated.emplace_back("import_hook.cpp");
+}
+
+void add_guard(const TargetRequest& request, const TargetFacts& facts, Manifest& manifest,
+               Recipe& recipe) {
+  recipe.generated = {"manifest.cpp"};
+  const bool is_module = request.kind == TargetKind::kModule;
+  // The entry point is renamed as it compiles, which is too late for a prebuilt one.
+  if (is_module && !facts.linked.has_entry_point) hook_import(request, recipe);
+  manifest.no_import_hook = recipe.hook_definitions.empty();
+  if (!is_module) return;
+  const auto notice = [&](const char* text) {
+    recipe.summary.push_back(summary_line("notice", text));
+  };
+  // After linking, an open manifest is rewritten to say what the file holds.
+  const bool may_gain_kernels = recipe.is_open && !manifest.cpu_only && manifest.was_passed_over();
+  if (may_gain_kernels && !manifest.no_import_hook) {
+    notice("its import is checked only if kernels are linked into it");
+  } else if (manifest.no_import_hook || manifest.policy == Policy::kOff) {
+    notice("its import is not checked");
+  }
+}
+
+}  // namespace
+
+bool needs_toolkit(const TargetRequest& request) {
+  return has_ungrouped_cuda(request) || !request.groups.empty() || !request.adopted_shared.empty();
+}
+
+Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
+  Recipe recipe;
+  recipe.sources.resize(request.sources.size());
+  if (facts.torch && facts.torch->rocm) {
+    recipe.cuda_flags = request.caller.nvcc_flags;
+    recipe.device_link_flags = request.device_link_flags;
+    recipe.summary = {concat({"  ", kRocmNotice})};
+    return recipe;
+  }
+  Manifest& manifest = recipe.manifest.emplace();
+  manifest.name = request.name;
+  manifest.policy = request.policy.value_or(Policy::kError);
+  manifest.under_run = request.caller.is_foreign;
+  manifest.relocatable = request.relocatable;
+  manifest.cxx11_abi = facts.cxx11_abi;
+  if (facts.torch)
+    manifest.torch = facts.torch->release ? facts.torch->release : Release{"unknown"};
+  if (facts.toolkit) plan_cuda(request, facts, *facts.toolkit, manifest, recipe);
+  const std::string toolchain = toolchain_digest(request, manifest);
+  recipe.definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN=0x" + toolchain};
+  // In the name, since targets with and without torch may adopt the same library.
+  recipe.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + toolchain};
+  keep_to_stable_abi(request, manifest, recipe);
+  // A foreign project may have ways to choose archs that nothing here sees.
+  recipe.is_open = recipe.is_open || recipe.keeps || request.caller.is_foreign;
+
+  for (const Manifest& part : request.static_parts) add_part(manifest, part, false);
+  for (const Manifest& part : request.shared_parts) add_part(manifest, part, true);
+  manifest.static_libraries = request.adopts_static || !request.static_parts.empty();
+  manifest.prebuilt = facts.linked.prebuilt;
+  manifest.cpu_only = !manifest.nvcc && !facts.linked.may_have_kernels;
+  recipe.nvidia_files = facts.linked.nvidia_files;
+  if (!manifest.nvcc && goes_unchecked(request)) manifest.policy = Policy::kOff;
+  if (manifest.cpu_only) {
+    recipe.summary.push_back(summary_line("archs", "none: a CPU-only build"));
+    recipe.watched = facts.linked.without_kernels;
+  }
+
+  if (request.kind != TargetKind::kPart) add_guard(request, facts, manifest, recipe);
+  // Under CMake they follow the project's options, which may include -fno-exceptions or -Werror.
+  recipe.generated_flags =
+      request.caller.msvc ? Strings{"/EHsc", "/WX-"} : Strings{"-fexceptions", "-w"};
+  return recipe;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,21 @@
+#include "helper/configure/compiler_hints.hpp"
+
+#include "common/toolchain/host_compiler.hpp"
+#include "common/util/shell_commands.hpp"
+
+namespace torch_arch_guard {
+
+std::string toolkit_setting(const Caller& caller, const std::string& nvcc) {
+  const std::string home = home_of(nvcc);
+  if (!caller.cuda_toolset.empty()) return "-T " + shell_word("cuda=" + home);
+  if (caller.is_cmake) return "-DCMAKE_CUDA_COMPILER=" + shell_word(nvcc);
+  return concat({"CUDA_HOME=", shell_word(home),
+                 caller.is_given_nvcc() ? concat({" ", kTorchsNvcc, "=", shell_word(nvcc)}) : ""});
+}
+
+std::string host_setting(const Caller& caller, const std::string& gxx) {
+  if (caller.is_cmake) return "-DCMAKE_CUDA_HOST_COMPILER=" + shell_word(gxx);
+  return concat({"CXX=", shell_word(gxx), " CC=", shell_word(gcc_beside(gxx))});
+}
+
+}  // namespace torch_arch_guard

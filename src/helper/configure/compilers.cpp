@@ -1,0 +1,109 @@
+#include "helper/configure/compilers.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "common/arch_plan/choose_toolkit.hpp"
+#include "common/toolchain/host_compiler.hpp"
+#include "common/util/process.hpp"
+#include "helper/configure/compiler_hints.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// No target has spoken yet: it may not link torch, or may bring its own ARCHS. So a toolkit that
+// looks useless is still enabled as a last resort, and the target's plan has the last word.
+std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
+                                const Libtorch* torch) {
+  const Request& request = caller.archs;
+  // Under `run`, a CUDA_HOME that cannot serve is passed over. torch would still run PYTORCH_NVCC.
+  const bool is_binding = !caller.is_foreign || caller.is_given_nvcc();
+  if (!caller.nvcc.empty() && is_binding) return {query_toolkit(caller.nvcc)};
+  if (os::is_program(caller.nvcc)) {
+    std::vector<Toolkit> named =
+        usable_toolkits({query_toolkit(caller.nvcc)}, request, machine, torch);
+    if (!named.empty()) return named;
+  }
+  const std::vector<Toolkit> installed = find_toolkits(caller.sites);
+  std::vector<Toolkit> ranked;
+  for (const auto& tier : {usable_toolkits(installed, request, machine, torch),
+                           usable_toolkits(installed, request, machine, nullptr),
+                           usable_toolkits(installed, {}, {}, torch), installed}) {
+    ranked.insert(ranked.end(), tier.begin(), tier.end());
+  }
+  return ranked;
+}
+
+bool is_rejected(const std::string& program, const Toolkit& toolkit) {
+  const std::optional<HostCompiler> compiler = query_host_compiler(program);
+  return compiler && !accepts(toolkit, *compiler);
+}
+
+// Whether somebody has chosen nvcc's host compiler. For torch's builder, one that nvcc would reject
+// gives way, unless it is the CC of a project that adopted us.
+bool keeps_host(const SurveyRequest& request, const Toolkit& toolkit) {
+  const Caller& caller = request.caller;
+  const NamedHost named = caller.environment.hosts.for_nvcc(caller.is_cmake);
+  if (named.program.empty()) {
+    return request.host_is_named ||
+           (caller.is_cmake && settles_host_compiler(caller.environment.nvcc_flags));
+  }
+  return caller.is_cmake || (!caller.is_foreign && named.variable == "CC") ||
+         !is_rejected(named.program, toolkit);
+}
+
+bool may_change_cxx(const Caller& caller) {
+  return !caller.is_cmake && (caller.is_foreign || caller.environment.hosts.cxx.empty());
+}
+
+// Whichever compiler nvcc gets, torch's builder judges CXX.
+Compilers with_kept_host(const SurveyRequest& request, const Toolkit& toolkit) {
+  const Caller& caller = request.caller;
+  const bool is_open = may_change_cxx(caller) && !request.host_is_named;
+  const auto cxx = is_open ? query_host_compiler(caller.cxx) : std::nullopt;
+  if (!cxx || !is_too_new_as_cxx(caller.torch, toolkit, *cxx)) return {toolkit.nvcc};
+  return {toolkit.nvcc, "", find_host_compiler(toolkit).value_or(HostCompiler()).path};
+}
+
+Compilers with_host(const Caller& caller, const Toolkit& toolkit, const std::string& host) {
+  if (host != caller.cxx) return {toolkit.nvcc, host, may_change_cxx(caller) ? host : ""};
+  // torch's builder does not hand CXX to nvcc, and `run` may have changed which that is.
+  const bool needs_telling =
+      caller.is_cmake || caller.is_foreign ||
+      (!caller.environment.hosts.cxx.empty() && is_rejected(kDefaultHost, toolkit));
+  return {toolkit.nvcc, needs_telling ? host : ""};
+}
+
+}  // namespace
+
+Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
+                           const Libtorch* torch) {
+  const Caller& caller = request.caller;
+  if (caller.cuda_toolset == "none") {
+    fail({"Visual Studio's generators need a CUDA toolkit that is integrated into Visual Studio, ",
+          "and there is none.\nFix: configure with -G Ninja in a developer prompt; under pip, set ",
+          "CMAKE_GENERATOR=Ninja."});
+  }
+  const std::vector<Toolkit> ranked = candidates(caller, machine, torch);
+  if (ranked.empty()) return {};
+  const Toolkit& best = ranked.front();
+  if (keeps_host(request, best)) return with_kept_host(request, best);
+  const std::optional<HostCompiler> cxx = query_host_compiler(caller.cxx);
+  // Lacking a host compiler is no reason for a toolkit of another CUDA major.
+  for (const Toolkit& toolkit : ranked) {
+    if (toolkit.version.major != best.version.major) continue;
+    std::optional<HostCompiler> host = cxx && accepts(toolkit, *cxx) ? cxx : std::nullopt;
+    if (!host && !request.cross) host = find_host_compiler(toolkit);
+    if (host) return with_host(caller, toolkit, host->path);
+    if (!cxx) return {toolkit.nvcc};
+  }
+  if (settles_host_compiler(caller.environment.nvcc_flags)) return {best.nvcc};
+  const std::string gcc = decimal(best.newest_gcc);
+  fail({"nvcc ", to_string(best.version), " (", best.nvcc, ") rejects ", caller.cxx,
+        " as too new, and no older compiler is on PATH.\nFix: install g++ ", gcc, " (",
+        install_gxx_command(best.newest_gcc), "), or name one with ",
+        host_setting(caller, "/path/to/g++"), "."});
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,102 @@
+#include "helper/configure/describe_plan.hpp"
+
+#include <algorithm>
+
+#include "common/arch_plan/spec.hpp"
+#include "common/arch_plan/summary.hpp"
+#include "helper/configure/compiler_hints.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+void describe_tools(const TargetRequest& request, Recipe& recipe) {
+  const Caller& caller = request.caller;
+  if (!caller.cuda_toolset.empty() && !request.chosen_nvcc.empty() &&
+      lowercase(request.chosen_nvcc) != lowercase(caller.nvcc)) {
+    recipe.warnings.push_back(
+        concat({"Visual Studio's generator took ", printable(caller.nvcc), ", not ",
+                printable(request.chosen_nvcc),
+                ".\nFix: to use that, configure a clean build directory with ",
+                "-G Ninja, or with ", toolkit_setting(caller, request.chosen_nvcc)}));
+  } else if (!request.chosen_host.empty() && caller.cuda_toolset.empty()) {
+    recipe.setting.push_back(
+        summary_line("chose", "that nvcc, with host compiler " + request.chosen_host));
+  }
+  if (!request.no_answer.empty()) {
+    recipe.warnings.push_back("it is built as for a machine without a GPU. " + request.no_answer);
+  }
+}
+
+void describe_replaced_archs(const Images& inherited, const Plan& plan, Recipe& recipe) {
+  if (inherited.empty() || inherited == plan.images || plan.rule == Rule::kProject) return;
+  recipe.adaptations.push_back(concat({"replaced the project's archs, ", to_spec(inherited)}));
+  recipe.summary.push_back(summary_line("notice", recipe.adaptations.back()));
+  if (!(plan.images.front().arch < inherited.front().arch)) return;
+  recipe.if_compiling_fails =
+      concat({"these sources were compiled for ", to_spec(plan.images), ", but the project names ",
+              "nothing below ", to_string(inherited.front().arch),
+              ".\nFix: use a newer GPU. To build the project's own archs, give run --arch keep."});
+}
+
+bool says_the_same(const std::string& spec, const Plan& plan) {
+  try {
+    const Spec own = parse_spec(spec, "");
+    return own.keywords.empty() && own.images == plan.images;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// Of the project's lists, the first that would have won without the one that did.
+void describe_overridden_archs(const Request& archs, const Plan& plan, Recipe& recipe) {
+  const Wish* winner = winning_wish(archs);
+  if (winner == nullptr) return;
+  const auto lost = std::find_if(archs.wishes.begin(), archs.wishes.end(), [&](const Wish& wish) {
+    return wish.rule == Rule::kProject && !trim(wish.spec).empty() && wish.spec != winner->spec &&
+           (winner->rule != Rule::kProject || wish.origin == kOwnFlagsOrigin);
+  });
+  if (lost == archs.wishes.end() || says_the_same(lost->spec, plan)) return;
+  const std::string own = printable(lost->spec);
+  const std::string line = concat({plan.why, " overrides ", lost->origin, ": ", own});
+  recipe.summary.push_back(summary_line("notice", line));
+  recipe.adaptations.push_back(line);
+  if (plan.rule == Rule::kProject) return;
+  recipe.if_compiling_fails =
+      concat({"these sources were compiled for ", to_spec(plan.images), " (", plan.why,
+              "), but may only support ", own, " (", lost->origin, ").",
+              "\nFix: unset that variable, or take the other archs out of it."});
+  // Containers and shell profiles export such lists, so the person may not know of it.
+  if (plan.rule != Rule::kEnvironment) return;
+  recipe.overruled = concat({line, ". It is built for ", to_spec(plan.images),
+                             ".\nFix: unless you meant that, unset the variable and build again."});
+  recipe.warnings.push_back(recipe.overruled);
+}
+
+}  // namespace
+
+void describe_choices(const TargetRequest& request, const Plan& plan, bool links_torch,
+                      Recipe& recipe) {
+  describe_tools(request, recipe);
+  if (!plan.warning.empty()) recipe.warnings.push_back(plan.warning);
+  if (recipe.keeps) {
+    const std::string line = concat({"the project's own (", plan.why, ")"});
+    recipe.summary = {summary_line("archs", line)};
+    recipe.adaptations = {"the archs are " + line};
+    return;
+  }
+  recipe.summary = describe_plan(plan);
+  recipe.adaptations = plan.notices;
+  if (request.caller.is_foreign) {
+    describe_replaced_archs(request.caller.archs.inherited, plan, recipe);
+    return;
+  }
+  describe_overridden_archs(request.caller.archs, plan, recipe);
+  if (plan.only_for_these_gpus && request.may_become_wheel) {
+    recipe.summary.push_back(summary_line(
+        "notice", concat({"a wheel built for these GPUs alone is not fit to publish: for a "
+                          "release, set TORCH_CUDA_ARCH_LIST=",
+                          links_torch ? "torch" : "common"})));
+  }
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,27 @@
+#include "helper/configure/installer.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <ios>
+#include <system_error>
+
+#include "common/pyenv/packaging_tools.hpp"
+#include "common/util/ancestors.hpp"
+
+namespace torch_arch_guard {
+
+void tell_installers_user(const std::string& line) {
+  const std::vector<Ancestor> above = ancestors();
+  const auto installer = std::find_if(
+      above.begin(), above.end(), [](const Ancestor& one) { return is_installer(one.command); });
+  if (installer == above.end()) return;
+  // In a file, the installer's next words would overwrite these.
+  const std::string stream = installer->directory + "/fd/2";
+  std::error_code ignored;
+  const bool is_file = std::filesystem::is_regular_file(stream, ignored);
+  // Opened for writing alone, a pipe that has lost its reader would block.
+  std::fstream(is_file ? "/dev/tty" : stream, std::ios::in | std::ios::out) << "\n" + line + "\n";
+}
+
+}  // namespace torch_arch_guard

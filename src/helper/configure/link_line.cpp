@@ -1,0 +1,85 @@
+#include "helper/configure/link_line.hpp"
+
+#include <algorithm>
+
+#include "common/toolchain/torch_libraries.hpp"
+#include "common/util/strings.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// The words that the linker itself gets, apart from the operands that name no input.
+Strings linker_words(const Strings& arguments) {
+  Strings words;
+  for (std::string_view argument : arguments) {
+    const char* separators = take_prefix(argument, "SHELL:") ? " " : "";
+    for (std::string_view part : split(argument, separators)) {
+      const bool is_list = take_prefix(part, "-Wl,") || take_prefix(part, "LINKER:");
+      for (const std::string_view word : split(part, is_list ? "," : "")) {
+        if (word == "-Xlinker" || word == "-Wl") continue;
+        const std::string last = words.empty() ? "" : words.back();
+        if (is_one_of(last, {"-L", "-l", "-rpath", "-rpath-link", "-soname", "-z", "-u", "-T",
+                             "--exclude-libs", "--version-script"})) {
+          words.back() += word;
+        } else {
+          words.emplace_back(word);
+        }
+      }
+    }
+  }
+  return words;
+}
+
+LinkedLibrary library_named(std::string_view word, bool static_only) {
+  LinkedLibrary library;
+  library.is_flag = take_prefix(word, "-l");
+  const bool is_file = library.is_flag ? take_prefix(word, ":")
+                                       : is_static_file(word) || contains(word, ".so") ||
+                                             word.find_first_of("/\\") != std::string_view::npos;
+  if (!is_file) {
+    library.name = word;
+    if (!static_only) library.files = {concat({"lib", word, ".so"})};
+    library.files.insert(library.files.end(),
+                         {concat({"lib", word, ".a"}), concat({word, ".lib"})});
+    return library;
+  }
+  library.files = {std::string(word)};
+  library.is_path = !library.is_flag;
+  word.remove_prefix(word.find_last_of("/\\") + 1);
+  take_prefix(word, "lib");
+  library.name = word.substr(0, word.find('.'));
+  return library;
+}
+
+}  // namespace
+
+bool is_static_file(std::string_view file) {
+  const std::size_t dot = std::min(file.rfind('.'), file.size());
+  return is_one_of(file.substr(dot), {".a", ".o", ".lib", ".obj"});
+}
+
+LinkLine parse_link_line(const Strings& words) {
+  LinkLine line;
+  bool static_only = false;
+  for (const std::string& text : linker_words(words)) {
+    std::string_view word = text;
+    if (take_prefix(word, "-L") || take_prefix(word, "/LIBPATH:")) {
+      line.directories.emplace_back(word);
+    } else if (is_one_of(word, {"-Bstatic", "-static", "-Bdynamic"})) {
+      static_only = word != "-Bdynamic";
+    } else if (starts_with(word, "-l") || !starts_with(word, "-")) {
+      const LinkedLibrary library = library_named(word, static_only);
+      // A path that ends otherwise is a directory, a script or an option of MSVC's.
+      if (library.is_path && !is_static_file(word) && !contains(word, ".so") &&
+          !ends_with(word, ".dll")) {
+        continue;
+      }
+      const bool is_torch = names_torch_library(library.name);
+      line.has_torch = line.has_torch || is_torch;
+      if (!is_torch && library.name != "cudart") line.libraries.push_back(library);
+    }
+  }
+  return line;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,112 @@
+#include "helper/configure/linked_files.hpp"
+
+#include <algorithm>
+
+#include "common/pyenv/module_names.hpp"
+#include "common/toolchain/nvidia_libraries.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/paths.hpp"
+#include "common/util/process.hpp"
+#include "common/util/strings.hpp"
+#include "helper/verify/each_fatbin.hpp"
+#include "runtime/support/platform.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+Strings compilers_directories(const Caller& caller) {
+  Strings directories = os::search_path(caller.msvc ? "LIB" : "LIBRARY_PATH");
+  if (const auto found = caller.msvc ? std::nullopt : os::run({caller.cxx, "-print-search-dirs"})) {
+    const std::string_view list = after(found->output, "\nlibraries: =");
+    for (const auto directory : split(list, kOnWindows ? ";\r\n" : ":\n"))
+      directories.emplace_back(directory);
+  }
+  const std::string home = home_of(caller.nvcc);
+  for (const char* directory : {"/lib64", "/lib", "/lib/x64"}) {
+    if (!home.empty()) directories.push_back(home + directory);
+  }
+  directories.insert(directories.end(), {"/usr/local/lib64", "/usr/local/lib"});
+  return directories;
+}
+
+Strings places_of(const LinkedLibrary& library, const Strings& directories) {
+  Strings places = library.is_path ? library.files : Strings();
+  if (library.is_path && os::to_path(places[0]).has_parent_path()) return places;
+  for (const std::string& directory : directories) {
+    for (const std::string& file : library.files) places.push_back(concat({directory, "/", file}));
+  }
+  return places;
+}
+
+bool may_have_kernels(const std::string& path) {
+  bool found = false;
+  try {
+    each_fatbin(path, [&](Source&, const Fatbin&) { return !(found = true); });
+  } catch (const Error&) {
+    return true;
+  }
+  return found;
+}
+
+bool may_hold_entry_point(const std::string& path, const Caller& caller,
+                          const std::string& module) {
+  if (is_static_file(path)) return true;
+  // Under CMake every shared library comes by its path, and they are too many to read. One with the
+  // module's own name is another package's module, as every _C is.
+  return !caller.is_cmake && !starts_with(name_of(path), module + ".");
+}
+
+// Goes by the names in its string tables, which serves objects and archives of every platform.
+bool names_entry_point(const std::string& path, const std::string& module) try {
+  constexpr std::uint64_t kStep = 1U << 20U;
+  FileSource file(path);
+  for (std::uint64_t at = 0; at < file.size(); at += kStep) {
+    const std::string_view bytes = file.peek(at, kStep + kExportEntry.size() + module.size());
+    for (const std::string_view entry : kEntryPoints) {
+      if (contains(bytes, concat({entry, module, {"\0", 1}}))) return true;
+    }
+  }
+  return false;
+} catch (const Error&) {
+  return false;  // the linker will say what is wrong with it
+}
+
+}  // namespace
+
+LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const std::string& module) {
+  LinkedCode code;
+  if (line.libraries.empty()) return code;
+  Strings directories = line.directories;
+  for (const std::string& directory : compilers_directories(caller))
+    directories.push_back(directory);
+  for (const LinkedLibrary& library : line.libraries) {
+    Strings places = places_of(library, directories);
+    const auto found = std::find_if(places.begin(), places.end(), os::exists);
+    const bool exists = found != places.end();
+    const bool is_static = is_static_file(exists ? *found : library.files.back());
+    // The build may yet make a missing library, but only in a place that the project names.
+    const bool kernels =
+        exists ? may_have_kernels(*found) : library.is_path || !line.directories.empty();
+    if (exists) places = {*found};
+    code.may_have_kernels = code.may_have_kernels || kernels;
+    if (is_static && kernels && is_nvidias_static_library(library.name)) {
+      code.prebuilt = Prebuilt::kNvidia;
+      for (const std::string& place : places) {
+        if (is_static_file(place)) code.nvidia_files.push_back(place);
+      }
+    } else if (library.is_flag || (is_static && (kernels || library.is_path))) {
+      code.prebuilt = std::max(code.prebuilt, Prebuilt::kOther);
+    }
+    if (library.is_path && !is_nvidias_static_library(library.name) &&
+        may_hold_entry_point(places[0], caller, module) && names_entry_point(places[0], module)) {
+      code.has_entry_point = true;
+    }
+    const Strings own = places_of(library, line.directories);
+    if (exists && !kernels && std::count(own.begin(), own.end(), places[0]) > 0) {
+      code.without_kernels.push_back(places[0]);
+    }
+  }
+  return code;
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,209 @@
+#include "helper/configure/request.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/arch_plan/nvcc_flags.hpp"
+#include "common/arch_plan/spec.hpp"
+#include "common/machine_files/machine_file.hpp"
+#include "helper/configure/groups.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// Each line is taken out as it is read, so what remains has a key that nobody knows.
+class RequestLines {
+ public:
+  using Lines = std::vector<std::pair<std::string, std::string>>;
+
+  explicit RequestLines(std::string_view text) {
+    for (std::string_view line : split(text, "\r\n")) {
+      if (!lines_.empty() && take_prefix(line, " ")) {
+        append(lines_.back().second, {"\n", line});
+      } else {
+        lines_.emplace_back(line.substr(0, line.find('=')), after(line, "="));
+      }
+    }
+  }
+
+  Lines take(Pieces keys) {
+    const auto first = std::stable_partition(lines_.begin(), lines_.end(), [&](const auto& line) {
+      return std::find(keys.begin(), keys.end(), line.first) == keys.end();
+    });
+    Lines taken(first, lines_.end());
+    lines_.erase(first, lines_.end());
+    return taken;
+  }
+
+  Strings all(std::string_view key) {
+    Strings values;
+    for (const auto& line : take({key})) {
+      if (!line.second.empty()) values.push_back(line.second);
+    }
+    return values;
+  }
+
+  std::string text(std::string_view key) {
+    const Strings values = all(key);
+    return values.empty() ? "" : values.back();
+  }
+
+  bool flag(std::string_view key) { return !all(key).empty(); }
+
+  void finish() const {
+    if (!lines_.empty()) fail({"the request has the unknown key ", quote(lines_[0].first)});
+  }
+
+ private:
+  Lines lines_;
+};
+
+// A CMake list, or a Python one that was pasted, as plain words.
+std::string plain_words(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return c == '[' || c == ']' || c == ';'; }, ' ');
+  return text;
+}
+
+GivenLists read_lists(RequestLines& lines, const Caller& caller) {
+  GivenLists given;
+  for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CMAKE_CUDA_ARCHITECTURES"}) {
+    given.options.push_back({Rule::kUser, "-D" + name, plain_words(lines.text(name))});
+  }
+  const Wish own = {Rule::kProject, caller.is_cmake ? "the project's ARCHS" : "the project's archs",
+                    plain_words(lines.text("archs"))};
+  // A project's typo is reported even where a person's list would override it.
+  if (!own.spec.empty()) parse_spec(own.spec, own.origin);
+  given.project = {own};
+  for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CUDA_ARCHITECTURES"}) {
+    given.project.push_back(
+        {Rule::kProject, "the project's " + name, plain_words(lines.text("project_" + name))});
+  }
+  const Repeats repeats = caller.is_cmake ? Repeats::kAddUp : Repeats::kLastWins;
+  given.own_flags = read_nvcc_flags(caller.nvcc_flags, repeats).spec;
+  given.is_foreign = caller.is_foreign;
+  return given;
+}
+
+Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
+  Caller caller;
+  caller.is_cmake = lines.flag("cmake");
+  caller.msvc = lines.flag("msvc");
+  caller.cuda_toolset = lines.text("cuda_toolset");
+  if (lines.flag("visual_studio") && caller.cuda_toolset.empty()) caller.cuda_toolset = "none";
+  caller.cxx = lines.text("cxx");
+  caller.nvcc = lines.text("nvcc");
+  caller.torch = lines.text("torch");
+  caller.python = lines.text("python");
+  caller.sites = lines.all("site");
+  caller.nvcc_flags = lines.all("nvcc_flag");
+  caller.environment = environment;
+  caller.is_foreign = lines.flag("foreign");
+  caller.archs = rank_wishes(read_lists(lines, caller), environment);
+  caller.archs.min_arch = plain_words(lines.text("min_arch"));
+  caller.archs.steers_nvcc = lines.flag("steers_nvcc");
+  return caller;
+}
+
+std::vector<SourceFile> read_sources(RequestLines& lines) {
+  std::vector<SourceFile> sources;
+  for (const auto& [key, value] : lines.take({"source", "cuda_source", "source_flag"})) {
+    if (key != "source_flag") sources.push_back({value, key == "cuda_source"});
+    if (sources.empty()) fail({"the request has ", key, " before any source"});
+    if (key == "source_flag") sources.back().own_flags.push_back(value);
+  }
+  return sources;
+}
+
+std::vector<SourceGroup> read_groups(RequestLines& lines) {
+  std::vector<SourceGroup> groups;
+  for (const auto& [key, value] : lines.take({"group", "group_archs", "group_source"})) {
+    if (key == "group") groups.push_back({value, "", {}});
+    if (groups.empty()) fail({"the request has ", key, " before any group"});
+    if (key == "group_archs") groups.back().archs = plain_words(value);
+    if (key == "group_source") groups.back().sources.push_back(value);
+  }
+  return groups;
+}
+
+std::vector<Manifest> read_parts(const Strings& texts) {
+  std::vector<Manifest> parts;
+  parts.reserve(texts.size());
+  for (const std::string& text : texts) parts.push_back(manifest_from_json(Json::parse(text)));
+  return parts;
+}
+
+}  // namespace
+
+SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment& environment) {
+  RequestLines lines(text);
+  SurveyRequest request;
+  request.caller = read_caller(lines, environment);
+  if (request.caller.is_given_nvcc()) request.caller.nvcc = environment.torchs_nvcc;
+  request.source_directory = lines.text("source_directory");
+  request.project_directory = lines.text("project_directory");
+  request.machine_files = lines.all("machine_file");
+  request.cross = lines.flag("cross");
+  request.choose = lines.flag("choose");
+  const bool flags_settle_host = settles_host_compiler(lines.text("cuda_flags"));
+  request.host_is_named = lines.flag("named_host") || flags_settle_host;
+  lines.finish();
+  return request;
+}
+
+LinksRequest parse_links_request(std::string_view text) {
+  RequestLines lines(text);
+  LinksRequest request = {read_caller(lines, {}), lines.all("link")};
+  lines.finish();
+  return request;
+}
+
+TargetRequest parse_target_request(std::string_view text, const BuildEnvironment& environment) {
+  constexpr std::string_view kKindNames[] = {"part", "binary", "module"};
+  RequestLines lines(text);
+  TargetRequest request;
+  if (const std::string policy = lines.text("policy"); !policy.empty()) {
+    request.policy = parse_policy(policy, "POLICY");
+  }
+  request.caller = read_caller(lines, environment);
+  if (const std::string machine = lines.text("machine"); !machine.empty()) {
+    const Json json = Json::parse(machine);
+    request.machine = machine_from_json(json);
+    request.machine.from_files = json["from_files"].is_true();
+    request.no_answer = json["no_answer"].text();
+  }
+  request.chosen_nvcc = lines.text("chosen_nvcc");
+  request.chosen_host = lines.text("chosen_host");
+  request.no_compiler = lines.text("no_compiler");
+  request.name = lines.text("name");
+  request.title = lines.text("title");
+  request.has_siblings = lines.flag("has_siblings");
+  request.is_fallback = lines.flag("is_fallback");
+  const std::optional<TargetKind> kind = value_in<TargetKind>(kKindNames, lines.text("kind"));
+  if (!kind) fail({"the request names no kind of target"});
+  request.kind = *kind;
+  request.directory = lines.text("directory");
+  request.templates = lines.text("templates");
+  request.stable_abi = {lines.text("stable_abi"), join(lines.all("own_setting"), " "),
+                        lines.text("wheels_python"), lines.flag("needs_wheel_tag"),
+                        lines.flag("free_threaded")};
+  request.sources = read_sources(lines);
+  request.unread_flags = lines.text("unread_flags");
+  // Which of a foreign project's sources could do with other archs is not known.
+  bool steers = !request.unread_flags.empty();
+  for (const SourceFile& source : request.sources) steers = steers || !source.own_flags.empty();
+  if (steers && request.caller.is_foreign) request.caller.archs.steers_nvcc = true;
+  request.groups = named_groups(read_groups(lines), request.caller.is_cmake);
+  request.device_link_flags = lines.all("device_link_flag");
+  request.links = lines.all("link");
+  request.static_parts = read_parts(lines.all("static_part"));
+  request.shared_parts = read_parts(lines.all("shared_part"));
+  request.adopts_static = lines.flag("adopted_static");
+  request.adopted_shared = lines.all("adopted_shared");
+  request.relocatable = lines.flag("relocatable");
+  request.may_become_wheel = lines.flag("may_become_wheel");
+  lines.finish();
+  return request;
+}
+
+}  // namespace torch_arch_guard

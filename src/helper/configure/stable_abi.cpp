@@ -1,0 +1,111 @@
+#include "helper/configure/stable_abi.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "common/abi/stable_symbols.hpp"
+#include "common/arch_plan/summary.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+constexpr Version kFirstStableTorch = {2, 9};
+
+// Both macros hold a major and a minor in their two highest bytes.
+struct VersionMacro {
+  std::string_view name;
+  unsigned bytes;
+
+  std::string value(Version version) const {
+    return concat({"0x", hex_byte(static_cast<char>(version.major)),
+                   hex_byte(static_cast<char>(version.minor)), std::string(2 * (bytes - 2), '0')});
+  }
+
+  std::optional<Version> read(const std::string& settings) const {
+    const std::string marker = concat({name, "="});
+    const std::size_t at = settings.rfind(marker);
+    if (at == std::string::npos) return std::nullopt;
+    const unsigned long long top =
+        std::strtoull(settings.c_str() + at + marker.size(), nullptr, 0) >> (8 * (bytes - 2));
+    if (top == 0) return std::nullopt;
+    return Version{static_cast<int>(top >> 8U), static_cast<int>(top & 0xFFU)};
+  }
+};
+constexpr VersionMacro kTorchMacro = {"TORCH_TARGET_VERSION", 8};
+constexpr VersionMacro kPythonMacro = {"Py_LIMITED_API", 4};
+
+const char* option_name(const Caller& caller) {
+  return caller.is_cmake ? "STABLE_ABI" : "stable_abi";
+}
+
+std::optional<Version> named_torch(const TargetRequest& request) {
+  const std::string& text = request.stable_abi.oldest_torch;
+  if (text == "default") return std::nullopt;
+  const std::optional<Version> named = parse_version(text);
+  if (named && *named >= kFirstStableTorch &&
+      (text == to_string(*named) || text == to_string(*named) + ".0")) {
+    return named;
+  }
+  const std::string usual = to_string(kUsualOldestTorch);
+  fail({option_name(request.caller), " is ", quote(text), ", which is no torch with a stable ABI.",
+        "\nFix: give the oldest minor release to serve, from ", to_string(kFirstStableTorch),
+        " on, such as ", request.caller.is_cmake ? usual : quote(usual), "."});
+}
+
+Version confine_torch(const TargetRequest& request, const Manifest& manifest, Recipe& recipe) {
+  const std::optional<Version> named = named_torch(request);
+  const std::optional<Version> own = kTorchMacro.read(request.stable_abi.own_settings);
+  if (named && own && named != own) {
+    fail({option_name(request.caller), " says torch ", to_string(*named), ", but the project's ",
+          kTorchMacro.name, " says ", to_string(*own), ".\nFix: leave one of them out."});
+  }
+  const Version oldest = named.value_or(own.value_or(kUsualOldestTorch));
+  if (manifest.torch.version().value_or(oldest) < oldest) {
+    fail({"the stable ABI of torch ", to_string(oldest), " cannot be built with torch ",
+          printable(manifest.torch.text), ".\nFix: install torch ", to_string(oldest),
+          " or newer, or build without ", option_name(request.caller), "."});
+  }
+  if (!own)
+    recipe.definitions.push_back(concat({kTorchMacro.name, "=", kTorchMacro.value(oldest)}));
+  if (manifest.nvcc) recipe.definitions.emplace_back("USE_CUDA=1");  // declares torch's streams
+  return oldest;
+}
+
+Version confine_python(const StableAbiRequest& stable, Recipe& recipe) {
+  const std::optional<Version> wheels = parse_version(stable.wheels_python);
+  const std::optional<Version> own = kPythonMacro.read(stable.own_settings);
+  const Version oldest = own.value_or(wheels.value_or(kUsualOldestPython));
+  recipe.limited_api = kPythonMacro.value(oldest);
+  if (!contains(stable.own_settings, kPythonMacro.name)) {
+    recipe.definitions.push_back(concat({kPythonMacro.name, "=", recipe.limited_api}));
+  }
+  if (stable.needs_wheel_tag && !wheels) {
+    recipe.warnings.push_back(
+        concat({"its wheel is not tagged abi3, so only this Python will install it.\nFix: put ",
+                "wheel.py-api = \"cp3", decimal(oldest.minor), "\" under [tool.scikit-build]."}));
+  }
+  return std::min(oldest, wheels.value_or(oldest));
+}
+
+}  // namespace
+
+void keep_to_stable_abi(const TargetRequest& request, Manifest& manifest, Recipe& recipe) {
+  const StableAbiRequest& stable = request.stable_abi;
+  // A project may keep to Python's by itself, and the guard must then do so too.
+  if (const std::optional<Version> own = kPythonMacro.read(stable.own_settings)) {
+    recipe.limited_api = kPythonMacro.value(*own);
+  }
+  if (stable.oldest_torch.empty()) return;
+  named_torch(request);
+  if (manifest.torch) manifest.oldest_torch = confine_torch(request, manifest, recipe);
+  if (!stable.is_free_threaded) manifest.oldest_python = confine_python(stable, recipe);
+  recipe.summary.push_back(summary_line(
+      "stable", concat({manifest.oldest_torch
+                            ? concat({"torch ", to_string(*manifest.oldest_torch), " or newer, "})
+                            : "",
+                        manifest.oldest_python
+                            ? concat({"Python ", to_string(*manifest.oldest_python), " or newer"})
+                            : "this Python alone, as a free-threaded one has no abi3"})));
+}
+
+}  // namespace torch_arch_guard

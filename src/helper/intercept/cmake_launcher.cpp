@@ -1,0 +1,102 @@
+#include "helper/intercept/cmake_launcher.hpp"
+
+#include <cstddef>
+#include <cstdlib>
+#include <string_view>
+
+#include "common/run_session/cmake_project.hpp"
+#include "common/run_session/session.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/process.hpp"
+#include "common/util/strings.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+bool selects_other_mode(std::string_view word) {
+  return is_one_of(word,
+                   {"-E", "-N", "-h", "-H", "-help", "-version", "-usage", "--build", "--install",
+                    "--open", "--workflow", "--find-package", "--system-information"}) ||
+         starts_with(word, "-P") || starts_with(word, "--help") || starts_with(word, "--version") ||
+         starts_with(word, "--list-presets");
+}
+
+bool takes_value(std::string_view word) {
+  return is_one_of(word, {"-C", "-D", "-U", "-G", "-T", "-A", "--preset", "--toolchain",
+                          "--install-prefix", "--log-level", "--graphviz", "--project-file"});
+}
+
+#ifdef __linux__
+
+bool builds_against_torch(const CMakeProject& project, const CMakeCache& cache) {
+  // The hook goes in through this variable, so it would hide the project's own use of it.
+  if (project.uses_arch_guard() || project.mentions("CMAKE_PROJECT_INCLUDE_BEFORE")) return false;
+  const bool is_in_torch_build = os::environment(session::kUsesTorchVariable).has_value();
+  return project.requires_torch || cache.found_torch ||
+         (is_in_torch_build && project.mentions_torch());
+}
+
+// A wrapper such as pyenv's looks for cmake on PATH again, and would come back here for ever.
+void leave_search_path() {
+  const std::string path = os::environment("PATH").value_or("");
+  std::string others = concat({":", path, ":"});
+  for (const std::string& directory : os::search_path("PATH")) {
+    if (ends_with(directory, "/TorchArchGuard/run/bin"))
+      others = replaced(others, concat({directory, ":"}), "");
+  }
+  if (others.size() > 1 && others.size() != path.size() + 2) {
+    setenv("PATH", others.substr(1, others.size() - 2).c_str(), 1);
+  }
+}
+
+#endif
+
+}  // namespace
+
+CMakeDirectories directories_to_configure(const Strings& argv) {
+  CMakeDirectories directories;
+  if (argv.size() > 1) directories.source = ".";
+  for (std::size_t i = 1; i < argv.size(); ++i) {
+    const std::string& word = argv[i];
+    if (selects_other_mode(word) || ends_with(word, "/run/initial_cache.cmake")) return {};
+    if (takes_value(argv[i - 1])) continue;
+    const std::string_view option = std::string_view(word).substr(0, 2);
+    if (is_one_of(option, {"-S", "-H", "-B"})) {
+      const bool is_apart = word == option && i + 1 < argv.size();
+      (option == "-B" ? directories.build : directories.source) =
+          is_apart ? argv[++i] : word.substr(starts_with(word.substr(2), "=") ? 3 : 2);
+    } else if (!starts_with(word, "-") && !word.empty()) {
+      directories.source = word;
+    }
+  }
+  return directories;
+}
+
+#ifdef __linux__
+
+void launch_cmake(Strings argv) {
+  leave_search_path();
+  if (find_program(argv[0]).empty()) os::exec(followed_by({"/usr/bin/env"}, argv));  // it says so
+  const std::string ours = os::environment(session::kCMakeVariable).value_or("");
+  const CMakeDirectories directories = directories_to_configure(argv);
+  if (ours.empty() || directories.source.empty()) os::exec(argv);
+
+  const CMakeCache named = read_cmake_cache(directories.source);
+  const bool is_build_directory = !named.source_directory.empty();
+  const CMakeProject project =
+      read_cmake_project(is_build_directory ? named.source_directory : directories.source);
+  const std::string build = directories.build.empty() ? "." : directories.build;
+  if (builds_against_torch(project, is_build_directory ? named : read_cmake_cache(build))) {
+    argv.insert(argv.end(), {"-C", ours + "/initial_cache.cmake"});
+  }
+  const bool is_root_ours = starts_with(os::environment(session::kTorchRoot).value_or(""), ours);
+  if (is_root_ours && (project.mentions(session::kTorchRoot) || project.uses_arch_guard())) {
+    unsetenv(session::kTorchRoot);
+  }
+  os::exec(argv);
+}
+
+#endif
+
+}  // namespace torch_arch_guard

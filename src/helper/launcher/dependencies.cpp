@@ -1,0 +1,66 @@
+#include "helper/launcher/dependencies.hpp"
+
+#include <algorithm>
+
+#include "common/util/strings.hpp"
+
+namespace torch_arch_guard::compile {
+namespace {
+
+std::string escaped(const std::string& path) {
+  return replaced(replaced(replaced(path, "$", "$$"), "#", "\\#"), " ", "\\ ");
+}
+
+// With its escapes. Empty at the end of the rule.
+std::string_view take_word(std::string_view& text) {
+  while (take_prefix(text, " ") || take_prefix(text, "\t") || take_prefix(text, "\\\n")) {
+  }
+  std::size_t end = 0;
+  while (end < text.size() && text[end] != ' ' && text[end] != '\n') {
+    end += starts_with(text.substr(end), "\\ ") ? 2U : 1U;
+  }
+  const std::string_view word = text.substr(0, end);
+  text.remove_prefix(end);
+  return word;
+}
+
+// The longest alias wins, as ".." also starts "../..".
+std::string without_alias(std::string_view word, const Corrections& corrections) {
+  std::string path(word);
+  std::size_t longest = 0;
+  for (const auto& [alias, directory] : corrections.aliases) {
+    std::string_view rest = word;
+    if (alias.size() <= longest || !take_prefix(rest, escaped(alias) + "/")) continue;
+    longest = alias.size();
+    path = concat({escaped(directory), "/", rest});
+  }
+  return path;
+}
+
+}  // namespace
+
+std::string corrected(std::string_view rules, const Corrections& corrections) {
+  const std::size_t colon = rules.find(": ");
+  if (colon == std::string_view::npos) return std::string(rules);
+  std::string result(rules.substr(0, colon + 1));
+  rules.remove_prefix(colon + 1);
+  Strings paths;
+  for (std::string_view word = take_word(rules); !word.empty(); word = take_word(rules)) {
+    const std::string path = without_alias(word, corrections);
+    const auto is_below = [&](const std::string& directory) {
+      return starts_with(path, escaped(directory) + "/");
+    };
+    if (std::none_of(corrections.hidden.begin(), corrections.hidden.end(), is_below)) {
+      paths.push_back(path);
+    }
+  }
+  for (const std::string& path : corrections.added) paths.push_back(escaped(path));
+  append(result, {" ", join(paths, " \\\n "), "\n"});
+  // -MP follows the rule with an empty one for each header.
+  for (std::size_t i = 1; contains(rules, ":") && i < paths.size(); ++i) {
+    append(result, {paths[i], ":\n"});
+  }
+  return result;
+}
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,73 @@
+#include "helper/launcher/jobs.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "common/util/directories.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard::compile {
+namespace {
+
+std::string variable(const std::string& name) { return os::environment(name.c_str()).value_or(""); }
+
+Megabytes number_in_file(const std::string& path) {
+  return std::strtoll(read_file(path).c_str(), nullptr, 10);
+}
+
+}  // namespace
+
+Jobs::Jobs(std::string directory)
+    : directory_(std::move(directory)),
+      build_tool_has_number_(names_jobs(ninja_arguments(), variable("MAKEFLAGS"))),
+      resources_(available(allowed_cores(), read_file, variable)) {
+  const std::string value = variable("MAX_JOBS");
+  std::string_view digits = trim(value);
+  max_jobs_ = take_number(digits).value_or(0);
+}
+
+void Jobs::wait_for(Megabytes memory) {
+  while (!build_tool_has_number_ && !try_to_start(memory)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+// A running compile holds a lock on a file that says how much it needs. A dead one holds none.
+bool Jobs::try_to_start(Megabytes memory) {
+  std::error_code ignored;
+  std::filesystem::create_directories(directory_, ignored);
+  const FileLock deciding(directory_ + "/lock", true);
+  if (deciding.state() != FileLock::State::kHeld) return true;
+  turn_.reset();
+  Resources taken = {0, 0};
+  for (const std::string& job : entries_of(directory_, "job-")) {
+    if (FileLock(job, false).state() == FileLock::State::kBusy) {
+      taken = {taken.cores + 1, taken.memory + number_in_file(job)};
+    } else {
+      std::remove(job.c_str());
+    }
+  }
+  // What is free later already lacks a part of what the running compiles will take.
+  const std::string budget = directory_ + "/memory";
+  if (taken.cores == 0) {
+    resources_ = available(allowed_cores(), read_file, variable);
+    write_file(budget, decimal(resources_.memory));
+  } else {
+    resources_.memory = number_in_file(budget);
+    const bool fits = taken.cores < resources_.cores && taken.memory + memory <= resources_.memory;
+    if (max_jobs_ > 0 ? taken.cores >= max_jobs_ : !fits) return false;
+  }
+  const std::string mine = concat({directory_, "/job-", decimal(getpid())});
+  write_file(mine, decimal(memory));
+  turn_.emplace(mine, false);
+  return true;
+}
+
+}  // namespace torch_arch_guard::compile

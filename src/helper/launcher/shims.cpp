@@ -1,0 +1,77 @@
+#include "helper/launcher/shims.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <vector>
+
+#include "common/toolchain/first_error.hpp"
+#include "common/toolchain/legacy_names.hpp"
+#include "common/util/strings.hpp"
+#include "helper/header_pruning/tokens.hpp"
+#include "helper/header_pruning/unit.hpp"
+#include "helper/launcher/own_files.hpp"
+
+namespace torch_arch_guard::compile {
+namespace {
+
+bool is_removed_name(std::string_view token) {
+  return std::any_of(std::begin(kRemovedNames), std::end(kRemovedNames),
+                     [&](std::string_view start) { return starts_with(token, start); });
+}
+
+// torch still ships the two others of THC's that people include.
+bool is_removed_header(std::string_view name) {
+  if (is_one_of(name, {"THC/THCAtomics.cuh", "THC/THCDeviceUtils.cuh"})) return false;
+  return std::any_of(std::begin(kRemovedHeaders), std::end(kRemovedHeaders),
+                     [&](std::string_view start) { return starts_with(name, start); });
+}
+
+}  // namespace
+
+bool uses_removed_names(std::string_view text) {
+  lean::Tokens tokens(text);
+  std::string_view previous;
+  std::string recent;  // the last few tokens, run together
+  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+    if (lean::is_directive(token)) {
+      const std::string_view header = lean::included_name(token);
+      const std::string_view body = after(token, "define");
+      if (header.empty() ? uses_removed_names(body) : is_removed_header(header)) return true;
+    }
+    if (starts_with(token, "AT_DISPATCH_") || token == ";" || token == "[") recent.clear();
+    if (!recent.empty() || starts_with(token, "AT_DISPATCH_")) recent += token;
+    if (token == "lerp" && previous == "float") return true;  // C++20 has taken that name
+    previous = token;
+    if (is_removed_name(token) || ends_with(recent, ".type(),")) return true;
+  }
+  return false;
+}
+
+bool seems_legacy(const Command& command, const std::string& torch) {
+  return any_own_file(command, torch, uses_removed_names);
+}
+
+bool misses_removed_names(std::string_view output) {
+  // -fmessage-length wraps a message, and each language has quotation marks of its own.
+  std::string errors = from_first_error(output);
+  if (errors.empty()) errors = without_escapes(output);
+  errors = replaced(errors, "\\u2018", " ");  // as JSON may spell one
+  const auto ends_word = [](char c) { return !is_alphanumeric(c) && !contains("_/.", {&c, 1}); };
+  std::replace_if(errors.begin(), errors.end(), ends_word, ' ');
+  const std::vector<std::string_view> words = split(errors, " ");
+  return std::any_of(words.begin(), words.end(), [](std::string_view word) {
+    return is_removed_name(word) || is_removed_header(word) ||
+           is_one_of(word, {"DeprecatedTypeProperties", "lerp"});
+  });
+}
+
+Strings stand_in_flags(const std::string& directory) {
+  return {"-include", directory + "/prelude.hpp", "-isystem", directory + "/last"};
+}
+
+std::string explain_lost_api(std::string_view error) {
+  if (!has_lost_name(error)) return "";
+  return concat({kLostNamesCause, "\nFix: ", kLostNamesFix});
+}
+
+}  // namespace torch_arch_guard::compile

@@ -1,0 +1,146 @@
+#include "helper/verify/after_linking.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <fstream>
+#include <ios>
+#include <iterator>
+#include <map>
+#include <system_error>
+
+#include "common/abi/entry_points.hpp"
+#include "common/abi/requirements.hpp"
+#include "common/arch_plan/verify.hpp"
+#include "common/arch_plan/write_manifest.hpp"
+#include "common/pyenv/module_names.hpp"
+#include "common/run_session/session.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/paths.hpp"
+#include "helper/verify/each_fatbin.hpp"
+#include "runtime/binary/library.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+// Only PyInit_<output name> is wrapped. A file that is renamed after the build has another.
+void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
+                                    const std::string& name) {
+  for (const std::string& module : python_entry_points(file, sections)) {
+    // On Windows the project's own entry point stays exported, under its new name.
+    if (module == name || module == concat({name, kUnguarded})) continue;
+    const std::string text =
+        concat({"TorchArchGuard: warning: importing ", printable(module), " is not guarded, as ",
+                "the target's output name is ", name, ".\nFix: set its PREFIX to \"\" and its ",
+                "OUTPUT_NAME to ", printable(module), ".\n"});
+    std::fputs(text.c_str(), stderr);
+  }
+}
+
+void require_stable_abi(Source& file, const Sections& sections, const std::string& path,
+                        const Manifest& manifest) {
+  if (!manifest.oldest_python && !manifest.oldest_torch) return;
+  const Ties ties = ties_of(name_of(path), read_imports(file, sections));
+  const std::string torch = manifest.oldest_torch ? torch_breach(ties, *manifest.oldest_torch) : "";
+  const std::string python =
+      manifest.oldest_python ? python_breach(ties, *manifest.oldest_python) : "";
+  if (torch.empty() && python.empty()) return;
+  fail(
+      {"does not keep to the stable ABI:", torch.empty() ? "" : "\n  it ", torch,
+       python.empty() ? "" : "\n  it ", python,
+       "\nFix: in it and in all that it links, use only torch/csrc/stable, torch/headeronly and",
+       "\nPython's limited API, and name a module NAME.abi3.so. Or build without the stable ABI."});
+}
+
+std::vector<Images> own_fatbins(Source& file, const std::string& path,
+                                std::string_view nvidia_files) {
+  std::multimap<std::uint64_t, Fatbin> by_size;
+  each_fatbin(path, [&](Source&, const Fatbin& fatbin) {
+    by_size.emplace(fatbin.end - fatbin.offset, fatbin);
+    return true;
+  });
+  // The linker copies fatbins unchanged, so NVIDIA's are known by their bytes.
+  const auto drop_copies = [&](Source& library, const Fatbin& theirs) {
+    const std::uint64_t size = theirs.end - theirs.offset;
+    for (auto at = by_size.lower_bound(size); at != by_size.end() && at->first == size;) {
+      const bool same = file.peek(at->second.offset, size) == library.peek(theirs.offset, size);
+      at = same ? by_size.erase(at) : std::next(at);
+    }
+    return true;
+  };
+  for (const std::string_view library : split(nvidia_files, "\n")) {
+    try {
+      each_fatbin(std::string(library), drop_copies);
+    } catch (const Error&) {
+      continue;  // one of several places where it might have been
+    }
+  }
+  std::vector<Images> fatbins;
+  fatbins.reserve(by_size.size());
+  for (const auto& entry : by_size) fatbins.push_back(entry.second.images());
+  return fatbins;
+}
+
+void rewrite_manifest(const std::string& path, const Sections& sections, std::string text) {
+  const auto section = std::find_if(sections.begin(), sections.end(), [](const Section& one) {
+    return one.role == SectionRole::kManifest;
+  });
+  if (text.size() >= section->size) fail({"has too many lists of archs for its manifest"});
+  text.resize(section->size);
+  std::fstream file(os::to_path(path), std::ios::in | std::ios::out | std::ios::binary);
+  file.seekp(static_cast<std::streamoff>(section->offset));
+  if (!(file << text).flush()) fail({"cannot be written"});
+}
+
+Strings settle_manifest(const std::string& path, const std::string& directory) {
+  const auto in_directory = [&](std::string_view name) {
+    return directory.empty() ? "" : read_text(concat({directory, "/", name}));
+  };
+  FileSource file(path);
+  const Sections sections = library_format(platform_of(file)).sections(file);
+  const std::optional<Json> json = read_manifest(file, sections);
+  if (!json) fail({"has lost its manifest: the linker dropped the .torch_arch_guard section"});
+  Manifest manifest = manifest_from_json(*json);
+  warn_of_unguarded_entry_points(file, sections, manifest.name);
+  require_stable_abi(file, sections, path, manifest);
+  const std::vector<Images> fatbins = own_fatbins(file, path, in_directory(kNvidiaList));
+
+  Manifest without_nvidias = manifest;
+  if (manifest.prebuilt == Prebuilt::kNvidia) without_nvidias.prebuilt = Prebuilt::kOther;
+  Strings problems = differences(without_nvidias, fatbins);
+  const bool is_unplanned = manifest.rule == Rule::kKeep || (!manifest.nvcc && !fatbins.empty());
+  if (!in_directory(kOpenMark).empty() && (is_unplanned || !problems.empty())) {
+    if (manifest.rule != Rule::kKeep) {
+      session::add({session::Kind::kAdapted, directory, "the project chose these archs itself"});
+    }
+    manifest = as_built(manifest, fatbins);
+    const std::string text = to_json(manifest).dump();
+    if (text != json->dump()) rewrite_manifest(path, sections, text);
+    problems.clear();
+  }
+  // A just-in-time build comes here on every load.
+  if (problems.empty() && session::is_new(path, session::directory())) {
+    session::add_kept(directory);
+    session::add({session::Kind::kLinked, directory, real_path(path), to_json(manifest)});
+  }
+  return problems;
+}
+
+}  // namespace
+
+void verify_or_delete(const std::string& path, const std::string& directory) {
+  constexpr std::string_view kFix =
+      "\nFix: remove -gencode and -arch from NVCC_APPEND_FLAGS and from compiler wrappers, and"
+      "\nrebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
+      "\ntorch_arch_guard_source_archs(); in Python, with archs or source_archs.";
+  try {
+    const Strings problems = settle_manifest(path, directory);
+    if (problems.empty()) return;
+    fail({"does not hold the GPU code that was planned:\n  ", join(problems, "\n  "), kFix});
+  } catch (const Error& error) {
+    std::error_code ignored;
+    std::filesystem::remove(os::to_path(path), ignored);
+    fail({"TorchArchGuard: ", printable(path), " ", error.what()});
+  }
+}
+
+}  // namespace torch_arch_guard

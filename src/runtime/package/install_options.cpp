@@ -1,0 +1,18 @@
+#include "runtime/package/install_options.hpp"
+
+#include "runtime/support/text.hpp"
+
+namespace torch_arch_guard {
+
+std::string install_words(const std::string& python, bool by_uv, Shell shell) {
+  const std::string word =
+      by_uv ? shell_word(shell_path(python, shell), shell) : shell_program(python, shell);
+  return concat({by_uv ? kUvInstall : "", word, by_uv ? "" : " -m pip install"});
+}
+
+std::string run_prefix(std::string_view arch_word) {
+  const bool has_archs = !arch_word.empty();
+  return concat({"torch-arch-guard run", has_archs ? " --arch " : "", arch_word, " -- "});
+}
+
+}  // namespace torch_arch_guard

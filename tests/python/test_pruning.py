@@ -1,0 +1,54 @@
+"""Lean headers on the real torch. `./dev matrix` compares them with the full ones."""
+
+import json
+import sys
+
+import pytest
+from harness import Project, fake_driver, run
+from pruning_project import MEANINGS, check_meaning
+from setup_projects import PACKAGE
+
+AMPERE = fake_driver("8.6")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = Project("pruning", tmp_path_factory.mktemp("lean"))
+    project.configure(env=AMPERE)
+    project.output = project.build(TORCH_ARCH_GUARD_CACHE=str(project.directory / "cache")).stdout
+    return project
+
+
+def test_every_source_goes_lean_and_the_build_says_so(built):
+    assert "TorchArchGuard: lean: compiled 8 sources with lean headers\n" in built.output
+    assert "no work to do" in built.build().stdout
+
+
+def test_a_source_reads_only_the_operators_that_it_names(built):
+    read = run(
+        "ninja", "-t", "deps", "CMakeFiles/lean.dir/factories.cpp.o", cwd=built.directory
+    ).stdout
+    assert "ATen/ops/linspace.h" in read
+    assert "ATen/ops/conv2d.h" not in read
+    assert "torch/nn/modules/linear.h" not in read
+
+
+@pytest.mark.parametrize("name", MEANINGS)
+def test_the_meaning_is_kept(built, name):
+    check_meaning(built, name, AMPERE)
+
+
+def test_a_source_that_needs_a_class_that_it_never_names_gets_the_full_headers(tmp_path):
+    script = """
+import json, torch
+from torch_arch_guard.jit import load_inline
+source = "std::string last_step(at::Tensor t) { return t.grad_fn()->name(); }"
+m = load_inline("unnamed", source, functions="last_step", verbose=True)
+print(json.dumps(m.last_step(torch.ones(1, requires_grad=True) * 2)))
+"""
+    env = {**AMPERE, **PACKAGE, "TORCH_EXTENSIONS_DIR": str(tmp_path)}
+    env["TORCH_ARCH_GUARD_CACHE"] = str(tmp_path / "cache")
+    done = run(sys.executable, "-c", script, env=env, check=True)
+    assert json.loads(done.stdout.splitlines()[-1]) == "MulBackward0"
+    assert "1 source with the full headers, as the lean ones failed (main.cpp)" in done.stdout
+    assert "error:" not in done.stdout + done.stderr

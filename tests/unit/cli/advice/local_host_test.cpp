@@ -1,0 +1,61 @@
+#include "cli/advice/local_host.hpp"
+
+#include "builders.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+constexpr Asker kLinuxBox = {Platform::kLinux, false};
+constexpr Asker kMac = {Platform::kLinux, true};
+
+std::optional<PythonEnvironment> arm_python() {
+  return PythonEnvironment{"/opt/own/python", {3, 9}, "", "aarch64", {}, {}, {}, ""};
+}
+
+Advice advice_on(const Asker& asker, const PythonWishes& wishes) {
+  Demands demands;
+  const auto python = python_in_question(asker, wishes, arm_python, demands);
+  return advise({machine("H100", "580")}, python ? &*python : nullptr, demands);
+}
+
+TEST(Asker, LinuxIsTakenForTheMachineInQuestion) {
+  const Advice advice = advice_on(kLinuxBox, {Platform::kLinux});
+  EXPECT_EQ(advice.cpu, "aarch64");
+  EXPECT_TRUE(advice.uses_python);
+  EXPECT_EQ(advice_on(kLinuxBox, {Platform::kLinux, false, Version{3, 12}}).cpu, "aarch64");
+}
+
+TEST(Asker, NothingOfAMacGetsIntoTheAdvice) {
+  const Advice advice = advice_on(kMac, {Platform::kLinux});
+  EXPECT_EQ(advice.cpu, "x86_64");
+  EXPECT_FALSE(advice.uses_python);
+  EXPECT_EQ(advice.choices.at(0).command,
+            advise({machine("H100", "580")}, nullptr).choices.at(0).command);
+
+  const Advice versioned = advice_on(kMac, {Platform::kLinux, false, Version{3, 12}});
+  EXPECT_EQ(versioned.cpu, "x86_64");
+  EXPECT_THAT(versioned.choices.at(0).command, testing::StartsWith("python3.12 -m pip install"));
+}
+
+TEST(Asker, AProgramCannotStandForAnotherMachinesPython) {
+  const std::string start = "--python names a program on this machine, but ";
+  const std::string fix = "\nFix: give --python-version in its place.";
+  EXPECT_EQ(error_of([] { advice_on(kMac, {Platform::kLinux, true}); }),
+            start + "a Mac has no NVIDIA GPU." + fix);
+  EXPECT_EQ(error_of([] { advice_on(kLinuxBox, {Platform::kWindows, true}); }),
+            start + "--os asks about another." + fix);
+}
+
+TEST(Asker, AGraceCpuWinsOverTheAskersButNotOverADemand) {
+  Demands demands;
+  const auto x86_python = [] {
+    return std::optional(PythonEnvironment{"python", {3, 9}, "", "x86_64", {}, {}, {}, ""});
+  };
+  python_in_question(kLinuxBox, {Platform::kLinux, false, Version{3, 12}}, x86_python, demands);
+  EXPECT_EQ(advise({machine("GH200")}, nullptr, demands).cpu, "aarch64");
+  EXPECT_EQ(advise({machine("GH200")}, nullptr, {"x86_64"}).cpu, "x86_64");
+  EXPECT_EQ(advise({machine("12.1")}, nullptr, {"x86_64"}).cpu, "aarch64");
+}
+
+}  // namespace
+}  // namespace torch_arch_guard
