@@ -113,7 +113,7 @@ function(_tag_add_generated_sources target)
   endforeach()
 endfunction()
 
-function(_tag_apply_recipe target sources compiled adopted)
+function(_tag_apply_settings target sources compiled adopted)
   set_property(TARGET ${target} PROPERTY _TAG_MANIFEST "${reply_manifest}")
   if(reply_keeps)
     set(adopted "")

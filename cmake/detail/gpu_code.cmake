@@ -12,14 +12,21 @@ function(_tag_targets_below out directory)
   set(${out} "${targets}" PARENT_SCOPE)
 endfunction()
 
-# Whether the project's files show one of the traits of src/common/run_session/cmake_project.hpp.
+# Returns one field of the helper's reply to "project", which says what the project's files show.
+# The helper is asked once in a configure.
 function(_tag_project_has out trait)
-  get_property(helper GLOBAL PROPERTY _TAG_HELPER)
-  execute_process(COMMAND "${helper}" project "${CMAKE_SOURCE_DIR}" OUTPUT_VARIABLE traits)
-  set(${out} OFF PARENT_SCOPE)
-  if(trait IN_LIST traits)
-    set(${out} ON PARENT_SCOPE)
+  get_property(is_known GLOBAL PROPERTY _TAG_PROJECT_${trait} SET)
+  if(NOT is_known)
+    set(request "")
+    _tag_request(project_directory "${CMAKE_SOURCE_DIR}")
+    _tag_ask(reply "" project)
+    include("${reply}")
+    foreach(field IN LISTS reply_fields)
+      set_property(GLOBAL PROPERTY _TAG_PROJECT_${field} "${reply_${field}}")
+    endforeach()
   endif()
+  get_property(value GLOBAL PROPERTY _TAG_PROJECT_${trait})
+  set(${out} "${value}" PARENT_SCOPE)
 endfunction()
 
 # Tells the helper the options from the command line or a preset, one of which may ask for no GPU

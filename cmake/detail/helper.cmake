@@ -4,12 +4,12 @@ include("${CMAKE_CURRENT_LIST_DIR}/messages.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/path_lists.cmake")
 
 # These add to the caller's variable `request`: one line, or one for each item of a list.
-function(_tag_say key value)
+function(_tag_request key value)
   string(REPLACE "\n" "\n " value "${value}")
   set(request "${request}${key}=${value}\n" PARENT_SCOPE)
 endfunction()
 
-function(_tag_say_each key values)
+function(_tag_request_each key values)
   string(REPLACE ";" "\n${key}=" values "${values}")
   if(NOT values STREQUAL "")
     set(request "${request}${key}=${values}\n" PARENT_SCOPE)
@@ -26,25 +26,27 @@ function(_tag_ask out subject command)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   get_property(sites GLOBAL PROPERTY _TAG_SITES)
   get_property(torch GLOBAL PROPERTY _TAG_TORCH)
-  get_property(foreign GLOBAL PROPERTY _TAG_FOREIGN)
+  get_property(unmodified GLOBAL PROPERTY _TAG_UNMODIFIED)
   get_property(python GLOBAL PROPERTY _TAG_PYTHON)
-  _tag_say(python "${python}")
-  _tag_say(cmake 1)
-  _tag_say(foreign "${foreign}")
+  _tag_request(python "${python}")
+  _tag_request(cmake 1)
+  _tag_request(unmodified "${unmodified}")
   if(MSVC)
-    _tag_say(msvc 1)
+    _tag_request(msvc 1)
   endif()
   if(CMAKE_GENERATOR MATCHES "^Visual Studio")
-    _tag_say(cuda_toolset "${CMAKE_VS_PLATFORM_TOOLSET_CUDA}")
-    _tag_say(visual_studio 1)
+    _tag_request(cuda_toolset "${CMAKE_VS_PLATFORM_TOOLSET_CUDA}")
+    _tag_request(visual_studio 1)
   endif()
-  _tag_say(torch "${torch}")
-  _tag_say_each(site "${sites}")
+  _tag_request(torch "${torch}")
+  _tag_request_each(site "${sites}")
   _tag_show_brackets(request "${request}")
   _tag_work_directory(work)
   file(WRITE "${work}/request.txt" "${request}")
   execute_process(
-    COMMAND "${helper}" ${command} "${work}/request.txt" "${work}/reply.cmake"
+    COMMAND "${helper}" ${command}
+    INPUT_FILE "${work}/request.txt"
+    OUTPUT_FILE "${work}/reply.cmake"
     RESULT_VARIABLE result
     ERROR_VARIABLE error
     TIMEOUT 120

@@ -87,7 +87,7 @@ function(_tag_build_fast target)
     add_custom_command(
       TARGET ${target}
       POST_BUILD
-      COMMAND "${helper}" tally "${work}/${target}" ${target}
+      COMMAND "${helper}" statistics "${work}/${target}" ${target}
       VERBATIM
     )
   endif()

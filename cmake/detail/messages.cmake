@@ -5,7 +5,7 @@ include_guard(GLOBAL)
 function(_tag_note kind text)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   execute_process(
-    COMMAND "${helper}" note ${kind} "" "${text}"
+    COMMAND "${helper}" note ${kind} "${text}"
   )
 endfunction()
 

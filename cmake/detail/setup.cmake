@@ -8,7 +8,7 @@ if(NOT CMAKE_CXX_COMPILER_LOADED)
   enable_language(CXX)
 endif()
 
-_tag_survey()
+_tag_detect()
 _tag_prepare_cuda(_tag_enable)
 if(_tag_enable)
   # CMake would try requested archs on nvcc here, and fail less helpfully than the plan does.

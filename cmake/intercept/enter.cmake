@@ -63,7 +63,7 @@ function(_tag_load_and_prepare)
     _tag_note(notice "${CMAKE_SOURCE_DIR} is built as it would be without run, as it sets CMAKE_SYSTEM_NAME to cross-compile")
   else()
     include("${here}/prepare.cmake")
-    _tag_prepare_foreign_project()
+    _tag_prepare_unmodified_project()
   endif()
 endfunction()
 

@@ -39,8 +39,8 @@ function(_tag_mend_architectures variable access value)
   endif()
 endfunction()
 
-function(_tag_prepare_foreign_project)
-  set_property(GLOBAL PROPERTY _TAG_FOREIGN ON)
+function(_tag_prepare_unmodified_project)
+  set_property(GLOBAL PROPERTY _TAG_UNMODIFIED ON)
   set(is_for_python ON)
   if("$ENV{TORCH_ARCH_GUARD_RUN_BUILD}" STREQUAL "")
     set(is_for_python OFF)
@@ -58,12 +58,12 @@ function(_tag_prepare_foreign_project)
   if(NOT CMAKE_CXX_COMPILER)
     set(CMAKE_CXX_COMPILER c++)
   endif()
-  _tag_survey()
+  _tag_detect()
   foreach(
     name
     TORCH
     TORCH_ROCM
-    OBSTACLE
+    PLAN_ERROR
     REFUSAL
     LIST_TO_EXPORT
     KEEPS
@@ -74,8 +74,8 @@ function(_tag_prepare_foreign_project)
   if(NOT TORCH OR TORCH_ROCM)
     return()
   endif()
-  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _tag_guard_foreign_targets)
-  if(NOT OBSTACLE STREQUAL "")
+  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _tag_guard_unmodified_targets)
+  if(NOT PLAN_ERROR STREQUAL "")
     # Only its targets can tell whether that matters, but it may fail before it has any.
     if(NOT REFUSAL STREQUAL "")
       _tag_note(error "${REFUSAL}")
@@ -83,10 +83,10 @@ function(_tag_prepare_foreign_project)
     return()
   endif()
 
-  _tag_project_has(has_own_path gives_torchs_path)
+  _tag_project_has(has_own_libtorch has_own_libtorch)
   if(is_for_python AND NOT Torch_DIR)
     set_property(GLOBAL PROPERTY _TAG_FOR_Torch_DIR "${TORCH}/share/cmake/Torch")
-  elseif(NOT has_own_path AND NOT EXISTS "${CMAKE_SOURCE_DIR}/libtorch")
+  elseif(NOT has_own_libtorch)
     # The project may have a libtorch of its own, and find_package tries only PATHS after these.
     set_property(GLOBAL PROPERTY _TAG_FOR_CMAKE_SYSTEM_APPBUNDLE_PATH "${TORCH}")
   endif()

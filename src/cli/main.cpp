@@ -43,9 +43,7 @@ class CommandLine {
 
   int run(const Strings& arguments) {
     try {
-      if (!arguments.empty() && arguments[0] == "_session") {
-        return run_session({arguments.begin() + 1, arguments.end()});
-      }
+      if (arguments.size() == 2 && arguments[0] == "_request") return answer_request(arguments[1]);
       const Strings own = without_command(arguments);
       app_.parse(Strings(own.rbegin(), own.rend()));
       if (style_ == Style::kMarkdown) start_markdown();

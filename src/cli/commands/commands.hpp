@@ -81,8 +81,8 @@ struct RunOptions {
 
 /// Ends the process as the command ended.
 int run_command(const RunOptions& options);
-/// The Python package's questions, which cli/run/protocol.hpp answers.
-int run_session(const Strings& words);
+/// Reads a request of the Python package from standard input, and prints the reply.
+int answer_request(const std::string& name);
 int run_devices(Style style);
 int run_flags(const FlagsOptions& given, Style style);
 int run_inspect(const Inputs& inputs, Style style);

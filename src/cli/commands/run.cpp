@@ -4,20 +4,21 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/machines.hpp"
 #include "cli/commands/output.hpp"
-#include "cli/run/protocol.hpp"
+#include "cli/run/requests.hpp"
 #include "cli/run/sessions.hpp"
 #include "cli/run/uv_preview.hpp"
 #include "common/arch_plan/spec.hpp"
 #include "common/machine_files/machine_file.hpp"
 #include "common/util/paths.hpp"
 #include "common/util/process.hpp"
+#include "common/util/request_lines.hpp"
 
 namespace torch_arch_guard::cli {
 int run_command(const RunOptions& options) {
-  run::Wishes wishes;
+  run::Options run_options;
   if (options.arch) {
-    wishes.arch = arch_list_from(*options.arch, "--arch");
-    parse_spec(wishes.arch, "--arch");
+    run_options.arch = arch_list_from(*options.arch, "--arch");
+    parse_spec(run_options.arch, "--arch");
   }
   Strings piped;
   for (const std::string& file : options.machine_files) {
@@ -27,7 +28,7 @@ int run_command(const RunOptions& options) {
         !std::filesystem::is_regular_file(os::to_path(file))) {
       piped.push_back(std::move(text));
     } else {
-      wishes.machine_files.push_back(file);
+      run_options.machine_files.push_back(file);
     }
   }
   if (options.command.empty()) {
@@ -40,20 +41,20 @@ int run_command(const RunOptions& options) {
   }
   run::Variables variables;
   try {
-    variables = run::begin_session(wishes, piped, options.command);
+    variables = run::begin_session(run_options, piped, options.command);
   } catch (const Error& error) {
     print_error(concat({"the command goes on without run's help: ", error.what()}));
     os::exec(options.command);
   }
 #ifdef __linux__
-  run::run_session(options.command, variables, wishes);
+  run::run_session(options.command, variables, run_options);
 #else
   return kBadInput;
 #endif
 }
 
-int run_session(const Strings& words) {
-  print_line(run::answer(words).dump());
+int answer_request(const std::string& name) {
+  print_line(run::answer_request(name, read_request()).dump());
   return kFine;
 }
 

@@ -1,16 +1,20 @@
 #include "cli/run/cached_wheels.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <set>
+#include <stdexcept>
 #include <string_view>
 
 #include "cli/doctor/checks/checks.hpp"
+#include "cli/inspect/container.hpp"
 #include "cli/run/summary.hpp"
 #include "cli/run/target_machine.hpp"
 #include "common/arch_plan/spec.hpp"
 #include "common/pyenv/packages.hpp"
 #include "common/pyenv/uv_command.hpp"
 #include "common/util/directories.hpp"
+#include "common/util/process.hpp"
 #include "common/util/strings.hpp"
 #include "runtime/binary/source.hpp"
 #include "runtime/support/os.hpp"
@@ -27,9 +31,10 @@ bool was_built_by_uv(const std::string& record) {
 }
 
 bool was_built_now(const Distribution& distribution, const std::string& session) {
-  const Strings wheels = entries_of(session, "wheel-");
-  return std::any_of(wheels.begin(), wheels.end(), [&](const std::string& path) {
-    return starts_with(lowercase(name_of(path)), concat({"wheel-", distribution.name(), "-"}));
+  const std::vector<session::Note> notes = session::notes_in(session);
+  return std::any_of(notes.begin(), notes.end(), [&](const session::Note& note) {
+    return note.kind == session::Kind::kWheel &&
+           starts_with(lowercase(note.text), distribution.name() + "-");
   });
 }
 
@@ -55,7 +60,7 @@ bool has_listed_archs(const Package& package, const std::string& list) {
   }
 }
 
-std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const Wishes& wishes) {
+std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const Options& options) {
   std::set<std::string> packages;
   for (const std::string& path : distribution.libraries) {
     const std::optional<doctor::SharedObject> object = doctor::read_shared_object(path);
@@ -66,7 +71,7 @@ std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const W
   if (packages.empty()) return std::nullopt;
   doctor::Environment env = doctor::read_environment(
       {distribution.python.executable, Strings(packages.begin(), packages.end())});
-  env.machine = target_machine(wishes);
+  env.machine = target_machine(options);
   const std::string name = read_record(distribution.record).name;
   const bool is_cached = has_hooked_backend(distribution.record);
   const std::string start =
@@ -84,7 +89,7 @@ std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const W
       return CachedWheel{is_cached ? name : "", true,
                          concat({start, ". ", without_fix(text), fix})};
     }
-    const std::string& list = wishes.arch.empty() ? wishes.users_list : wishes.arch;
+    const std::string& list = options.arch.empty() ? options.users_list : options.arch;
     const bool fits =
         !link && verdict.problem == Problem::kNone && !extension.code.files.empty() &&
         (list.empty() ? !env.machine.devices.empty() : has_listed_archs(extension.code, list));
@@ -97,15 +102,46 @@ std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const W
 
 }  // namespace
 
+bool is_torch_extension_wheel(const std::string& path) {
+  // A library names what it imports near its start.
+  constexpr std::uint64_t kMostRead = 64U << 20U;
+  bool requires_torch = false;
+  bool has_cuda_source = false;
+  bool links_torch = false;
+  MemberVisitor visitor;
+  visitor.visit = [&](const std::string& name, Source& member) {
+    const auto holds = [&](Pieces marks) {
+      const std::string_view bytes = member.peek(0, kMostRead);
+      return std::any_of(marks.begin(), marks.end(), [&](std::string_view mark) {
+        return os::find_bytes(bytes, mark, 0) != std::string_view::npos;
+      });
+    };
+    has_cuda_source = has_cuda_source || ends_with(name, ".cu");
+    if (ends_with(name, "-info/METADATA")) requires_torch |= holds({"Requires-Dist: torch"});
+    if (ends_with(name, ".so") && !links_torch)
+      links_torch = holds({"libc10.so", "libtorch", "_ZN3c10"});
+  };
+  try {
+    FileSource file(path);
+    Budget budget(file.size());
+    for_each_member(file, Format::kZip, budget, visitor);
+  } catch (const std::runtime_error&) {
+    return false;  // pip reports a damaged wheel itself.
+  }
+  return links_torch || (requires_torch && has_cuda_source);
+}
+
 std::vector<CachedWheel> doubtful_cached_wheels(const std::vector<Distribution>& installed,
-                                                const std::string& session, const Wishes& wishes) {
+                                                const std::string& session,
+                                                const Options& options) {
   std::vector<CachedWheel> wheels;
   for (const Distribution& one : installed) {
     if (one.libraries.empty() || comes_with_torch(one.name()) || !was_built_by_uv(one.record) ||
         was_built_now(one, session)) {
       continue;
     }
-    if (const std::optional<CachedWheel> wheel = judge_wheel(one, wishes)) wheels.push_back(*wheel);
+    if (const std::optional<CachedWheel> wheel = judge_wheel(one, options))
+      wheels.push_back(*wheel);
   }
   return wheels;
 }

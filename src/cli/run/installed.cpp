@@ -70,8 +70,10 @@ std::vector<Distribution> new_distributions(const std::string& session,
                                             const std::vector<session::Note>& notes,
                                             const Strings& command, const Strings& directories) {
   std::set<std::string> pythons;
-  for (const std::string& file : entries_of(session, "pip-")) pythons.insert(read_text(file));
-  for (const session::Note& note : notes) pythons.insert(note.facts["python"].text());
+  for (const session::Note& note : notes) {
+    pythons.insert(note.kind == session::Kind::kInstaller ? note.text
+                                                          : note.facts["python"].text());
+  }
   for (const std::string& prefix : possible_prefixes(command, directories)) {
     const std::string python = prefix + "/bin/python3";
     if (!prefix.empty() && os::is_program(python) && has_changed(prefix, session)) {

@@ -1,5 +1,6 @@
 #include "cli/run/sessions.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <filesystem>
@@ -46,15 +47,15 @@ Summary read_and_summarise(const std::string& session, const std::vector<Note>& 
 #ifdef __linux__
 
 // What the command has left, which may be changed once more by building uv's cached wheels again.
-Summary review(const Strings& command, const Variables& variables, const Wishes& wishes,
-               Ending& ending) {
+Summary examine_results(const Strings& command, const Variables& variables, const Options& options,
+                        Ending& ending) {
   const std::string& session = variables[0].second;
   const Strings directories = nearby_directories(command);
   const auto find_installed = [&] {
     return new_distributions(session, session::notes_in(session), command, directories);
   };
   std::vector<Distribution> installed = find_installed();
-  std::vector<CachedWheel> cached = doubtful_cached_wheels(installed, session, wishes);
+  std::vector<CachedWheel> cached = doubtful_cached_wheels(installed, session, options);
   const std::optional<Strings> again = command_to_rebuild(command, cached);
   if (again && ending.succeeded()) {
     for (const CachedWheel& wheel : cached) {
@@ -62,10 +63,10 @@ Summary review(const Strings& command, const Variables& variables, const Wishes&
       std::fprintf(stderr, "torch-arch-guard: uv took %s from its cache, so it is built again.\n",
                    printable(wheel.name).c_str());
     }
-    const Ending second = supervise(reached(*again, layout::own_prefix()), variables);
+    const Ending second = supervise(with_hooks(*again, layout::own_prefix()), variables);
     if (second.signal != 0) ending = second;
     installed = find_installed();
-    cached = doubtful_cached_wheels(installed, session, wishes);
+    cached = doubtful_cached_wheels(installed, session, options);
   }
 
   std::vector<Note> notes = session::take_notes(session);
@@ -73,9 +74,11 @@ Summary review(const Strings& command, const Variables& variables, const Wishes&
     if (!text.empty()) notes.push_back({Kind::kNotice, "", text});
   };
   for (const std::string& text : unreached_cmake_builds(directories, session)) notice(text);
-  const bool has_built = !notes.empty();
+  const bool has_built = std::any_of(notes.begin(), notes.end(), [](const Note& note) {
+    return note.kind != Kind::kInstaller && note.kind != Kind::kWheel;
+  });
   for (const Distribution& one : installed) {
-    const std::string warning = warn_of_new_torch(one, wishes);
+    const std::string warning = warn_of_new_torch(one, options);
     const bool is_torch = warning.empty() && has_built && one.name() == "torch";
     notice(is_torch ? "the command installed torch " + printable(read_record(one.record).version)
                     : warning);
@@ -90,18 +93,18 @@ Summary review(const Strings& command, const Variables& variables, const Wishes&
 
 }  // namespace
 
-Variables begin_session(Wishes& wishes, const Strings& piped, const Strings& command) {
+Variables begin_session(Options& options, const Strings& piped, const Strings& command) {
 #ifndef __linux__
   fail({"it works only on Linux."});
 #endif
   const std::string session = session::begin();
   for (const std::string& text : piped) {
-    wishes.machine_files.push_back(concat({session, "/machine-", digest(text)}));
-    std::ofstream(os::to_path(wishes.machine_files.back()), std::ios::binary) << text;
+    options.machine_files.push_back(concat({session, "/machine-", digest(text)}));
+    std::ofstream(os::to_path(options.machine_files.back()), std::ios::binary) << text;
   }
   try {
-    wishes.users_list = users_arch_list(command);
-    return variables_for(session, wishes, layout::own_prefix(), command);
+    options.users_list = users_arch_list(command);
+    return variables_for(session, options, layout::own_prefix(), command);
   } catch (const Error&) {
     end_session(session);
     throw;
@@ -115,15 +118,15 @@ std::string summary_of(const std::string& session) {
 
 #ifdef __linux__
 
-void run_session(const Strings& command, const Variables& variables, const Wishes& wishes) {
-  Ending ending = supervise(reached(command, layout::own_prefix()), variables);
+void run_session(const Strings& command, const Variables& variables, const Options& options) {
+  Ending ending = supervise(with_hooks(command, layout::own_prefix()), variables);
   Summary summary;
   try {
     // Whoever sent a signal is waiting, so nothing more is examined.
     const auto unread = [](const Note&, const Note&) { return BuiltModule(); };
     summary = ending.signal != 0
                   ? summarise(session::take_notes(variables[0].second), false, unread)
-                  : review(command, variables, wishes, ending);
+                  : examine_results(command, variables, options, ending);
   } catch (const std::exception& error) {
     summary.text = concat({"torch-arch-guard: there is no summary: ", error.what(), "\n"});
   }

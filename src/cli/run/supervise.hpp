@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/run/variables.hpp"
+#include "cli/run/entry.hpp"
 
 /// Runs a command so that signals, job control and the terminal work as if nothing stood between
 /// it and its caller. Only Linux has these functions.

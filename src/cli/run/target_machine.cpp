@@ -12,10 +12,10 @@
 
 namespace torch_arch_guard::run {
 
-Machine target_machine(const Wishes& wishes) {
+Machine target_machine(const Options& options) {
   Machine machine;
-  if (!wishes.arch.empty()) {
-    for (const Image& image : parse_spec(wishes.arch, "--arch").images) {
+  if (!options.arch.empty()) {
+    for (const Image& image : parse_spec(options.arch, "--arch").images) {
       if (image.kind != ImageKind::kSass) continue;
       const int index = static_cast<int>(machine.devices.size());
       machine.devices.push_back({index, "a GPU of --arch", image.arch.plain(), ""});
@@ -24,7 +24,7 @@ Machine target_machine(const Wishes& wishes) {
     machine.from_files = true;
     if (!machine.devices.empty()) return machine;
   }
-  if (!wishes.machine_files.empty()) return read_machine_files(wishes.machine_files, "--machine");
+  if (!options.machine_files.empty()) return read_machine_files(options.machine_files, "--machine");
   try {
     return probe(Probe::kImport);
   } catch (const NoAnswer&) {
@@ -32,11 +32,11 @@ Machine target_machine(const Wishes& wishes) {
   }
 }
 
-std::string warn_of_new_torch(const Distribution& distribution, const Wishes& wishes) {
+std::string warn_of_new_torch(const Distribution& distribution, const Options& options) {
   if (distribution.name() != "torch") return "";
   const std::string root = directory_of(distribution.record) + "/torch";
   const Libtorch torch = read_libtorch(root);
-  const Setup setup = {distribution.python, target_machine(wishes), torch, torch_cxx11_abi(root)};
+  const Setup setup = {distribution.python, target_machine(options), torch, torch_cxx11_abi(root)};
   if (setup.machine.devices.empty() || !torch.release || torch.rocm) return "";
   const std::string start = "warning: the command installed torch " + printable(torch.release.text);
   if (torch.cpu_only()) {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string_view>
 
-#include "cli/run/variables.hpp"
+#include "cli/run/entry.hpp"
 #include "common/pyenv/torch_replacement.hpp"
-#include "common/run_session/cmake_project.hpp"
+#include "common/run_session/torch_project.hpp"
 #include "common/util/directories.hpp"
 #include "common/util/process.hpp"
 #include "common/util/strings.hpp"
@@ -18,17 +18,11 @@
 namespace torch_arch_guard::run {
 namespace {
 
-bool is_torch_extension(std::string_view operand) {
-  const std::string directory(operand.substr(0, operand.find('[')));
-  const std::string script = directory.empty() ? "" : read_text(directory + "/setup.py");
-  const bool is_guarded = contains(script, "torch_arch_guard") && !contains(script, "stable_abi");
-  return is_guarded || contains(script, "utils.cpp_extension") ||
-         contains(script, "import cpp_extension") || read_cmake_project(directory).requires_torch;
-}
-
 bool installs_torch_extension(const UvCommand& uv) {
   const Strings operands = starts_with(uv.action, "pip") ? uv.requirements(".") : Strings{"."};
-  return std::any_of(operands.begin(), operands.end(), is_torch_extension);
+  return std::any_of(operands.begin(), operands.end(), [](const std::string& operand) {
+    return builds_torch_extension(operand.substr(0, operand.find('[')));
+  });
 }
 
 Strings dry_run_of(const Strings& command, const UvCommand& uv) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "common/util/strings.hpp"
+#include "runtime/support/os.hpp"
 
 namespace torch_arch_guard {
 
@@ -58,6 +59,23 @@ SwitchKind kind_of_switch(std::string_view name) {
     return SwitchKind::kLikeGpuCode;
   }
   return ends_with(whole, "_force_build") ? SwitchKind::kBuild : SwitchKind::kNone;
+}
+
+Strings switches_for_extensions(const Strings& names) {
+  Strings switches;
+  for (const std::string& name : names) {
+    bool names_extensions = false;
+    bool is_negated = false;
+    for (const std::string_view word : split(name, "_")) {
+      names_extensions |= is_one_of(word, {"OPS", "EXT", "EXTS", "EXTENSION", "EXTENSIONS",
+                                           "KERNELS", "COMPILE", "NOCOMPILE", "PRECOMPILE"});
+      for (const char* negation : {"NO", "SKIP", "DISABLE", "WITHOUT"})
+        is_negated |= starts_with(word, negation);
+    }
+    if (names_extensions && (!is_negated || os::environment(name.c_str())))
+      switches.push_back(name);
+  }
+  return switches;
 }
 
 std::vector<Setting> settings_in(const Strings& argv) {

@@ -8,7 +8,7 @@
 #include "runtime/support/text.hpp"
 
 /// Recognises the variables and options by which a project lets its user choose for or against GPU
-/// code, such as FORCE_CUDA. No I/O.
+/// code, such as FORCE_CUDA.
 namespace torch_arch_guard {
 
 /// What a switch asks for when it is on.
@@ -21,6 +21,10 @@ enum class SwitchKind : std::uint8_t {
 };
 
 SwitchKind kind_of_switch(std::string_view name);
+
+/// Returns the variables among `names` that may explain why a project has built no extension at
+/// all. MMCV_WITH_OPS always may, whereas a negative switch such as SKIP_EXT may only if it is set.
+Strings switches_for_extensions(const Strings& names);
 
 struct Setting {
   std::string name;

@@ -1,3 +1,5 @@
+// Stores the notes that the processes under one `torch-arch-guard run` leave for its summary.
+// Each note is a JSON file in a temporary directory. _session.py writes the same format.
 #pragma once
 
 #include <cstdint>
@@ -5,61 +7,50 @@
 #include <string_view>
 #include <vector>
 
+#include "common/run_session/variables.hpp"
 #include "runtime/support/json.hpp"
 
-/// What the processes beneath one `torch-arch-guard run` share: some variables, and a directory in
-/// which they leave notes for its summary. None of it is a public interface.
 namespace torch_arch_guard::session {
 
-constexpr const char* kDirectoryVariable = "TORCH_ARCH_GUARD_RUN";
-constexpr const char* kArchVariable = "TORCH_ARCH_GUARD_RUN_ARCH";  ///< --arch
-/// TORCH_CUDA_ARCH_LIST as it was when `run` began. Projects overwrite that, and so do we, to
-/// answer them.
-constexpr const char* kListVariable = "TORCH_ARCH_GUARD_RUN_LIST";
-/// What we last put in that variable for a build to read.
-constexpr const char* kAnswerVariable = "TORCH_ARCH_GUARD_RUN_ANSWER";
-/// The variables that a build script reads, and the user's CMake options, as "USE_CUDA OPS=OFF".
-constexpr const char* kSwitchesVariable = "TORCH_ARCH_GUARD_RUN_SWITCHES";
-/// The Python of the installer that started a build.
-constexpr const char* kInstallerVariable = "TORCH_ARCH_GUARD_RUN_INSTALLER";
-/// Set by a build script that imports torch, for the programs that it starts.
-constexpr const char* kUsesTorchVariable = "TORCH_ARCH_GUARD_RUN_USES_TORCH";
-/// The torch that pip is about to install, as its version, a space, and what asks for it.
-constexpr const char* kReplacementVariable = "TORCH_ARCH_GUARD_RUN_REPLACEMENT";
-/// The requirements of the project whose wheel is being built, each as a line "extra|requirement".
-constexpr const char* kRequirementsVariable = "TORCH_ARCH_GUARD_RUN_REQUIREMENTS";
-/// The installed directory cmake/run.
-constexpr const char* kCMakeVariable = "TORCH_ARCH_GUARD_RUN_CMAKE";
-/// CMake's own variable, by which find_package(Torch) comes to cmake/intercept/Torch.
-constexpr const char* kTorchRoot = "Torch_ROOT";
+/// Kind says what a note reports, and so what its text is.
+enum class Kind : std::uint8_t {
+  kPlanned,    ///< A module was planned. The text is the module's name.
+  kAdapted,    ///< `run` changed something in a build. The text describes the change.
+  kLinked,     ///< A module was linked and verified. The text is the path of its file.
+  kNotice,     ///< The text is a line for the summary.
+  kError,      ///< A build step failed. The text is the error message.
+  kInstaller,  ///< pip is installing packages. The text is the Python that it installs for.
+  kWheel,      ///< A build backend has made a wheel. The text is the wheel's file name.
+};
+constexpr std::string_view kKindNames[] = {"planned", "adapted",   "linked", "notice",
+                                           "error",   "installer", "wheel"};
 
-enum class Kind : std::uint8_t { kPlanned, kAdapted, kLinked, kNotice, kError };
-constexpr std::string_view kKindNames[] = {"planned", "adapted", "linked", "notice", "error"};
-
+/// A Note is one event that a process reports to `run`.
 struct Note {
   Kind kind = Kind::kNotice;
-  std::string module;  ///< its work directory; empty for a note on a whole project
-  std::string text;    ///< the module's name for kPlanned, and its file for kLinked
-  Json facts = {};     ///< the machine, torch and Python for kPlanned; the manifest for kLinked
+  std::string module;  ///< The module's work directory, or empty for a note on a whole project.
+  std::string text;
+  Json facts = {};  ///< The machine, torch and Python for kPlanned, and the manifest for kLinked.
 };
 
-/// Empty outside `run`.
+/// Returns the directory of the current session, or an empty string outside `run`.
 std::string directory();
-
-/// Makes a new session's directory. Throws Error if that fails.
+/// Creates the directory of a new session, and returns its path. Throws Error if that fails.
 std::string begin();
-/// Whether a file was written since the session in `directory` began.
+/// Returns whether a file has been written since the session in `directory` began.
 bool is_new(const std::string& path, const std::string& directory);
 
-/// Never fails: a process may outlive its session, as a submitted job does.
+/// Adds a note to the current session. It never fails, because a process may outlive its session,
+/// as a job that was submitted to a cluster does.
 void add(const Note& note);
-/// Stores notes in a module's directory, for whichever session builds it: CMake may configure in
-/// one.
+/// Stores notes in a module's work directory. CMake may configure a module in one session and build
+/// it in another, which then calls `add_kept`.
 void keep(const std::string& module, const std::vector<Note>& notes);
+/// Adds the notes that `keep` stored for this module to the current session.
 void add_kept(const std::string& module);
-/// In the order in which they were added.
+/// Returns the notes of the session in `directory`, in the order in which they were added.
 std::vector<Note> notes_in(const std::string& directory);
-/// The same, but they are gone afterwards.
+/// Returns the notes of the session in `directory`, and deletes their files.
 std::vector<Note> take_notes(const std::string& directory);
 
 }  // namespace torch_arch_guard::session

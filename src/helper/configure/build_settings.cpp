@@ -53,7 +53,7 @@ Strings toolkit_flags(const TargetRequest& request, const Toolkit& toolkit, cons
 }
 
 void keep_own_flags(const TargetRequest& request, const Strings& common, Manifest& manifest,
-                    Recipe& recipe) {
+                    BuildSettings& settings) {
   manifest.rule = Rule::kKeep;
   // Its package may well do without a module that is for one GPU alone.
   const Images& own = request.caller.archs.inherited;
@@ -61,41 +61,41 @@ void keep_own_flags(const TargetRequest& request, const Strings& common, Manifes
     manifest.policy = std::max(manifest.policy, Policy::kWarn);
   }
   if (request.caller.is_cmake) return;
-  recipe.cuda_flags = followed_by(request.caller.nvcc_flags, common);
+  settings.cuda_flags = followed_by(request.caller.nvcc_flags, common);
   if (read_nvcc_flags(request.caller.nvcc_flags).spec.empty() &&
       !request.caller.archs.steers_nvcc) {
     Plan listed;  // in TORCH_CUDA_ARCH_LIST, which torch ignores if any path has "arch" in it
     listed.images = own;
-    recipe.cuda_flags = followed_by(recipe.cuda_flags, gencode_flags(listed));
+    settings.cuda_flags = followed_by(settings.cuda_flags, gencode_flags(listed));
   }
-  recipe.device_link_flags = followed_by(request.device_link_flags, common);
+  settings.device_link_flags = followed_by(request.device_link_flags, common);
 }
 
 // A source with arch flags of its own keeps them, and gets no others.
 void leave_to_own_flags(const SourceFile& source, const Toolkit& toolkit, Manifest& manifest,
-                        Recipe& recipe) {
+                        BuildSettings& settings) {
   const std::string name = printable(name_of(source.path));
   Request own;
   own.wishes = {
       {Rule::kProject, "the nvcc flags of " + name, read_nvcc_flags(source.own_flags).spec}};
   const Plan plan = make_plan(own, {}, toolkit, nullptr);
-  recipe.summary.push_back(
+  settings.summary.push_back(
       summary_line("source", concat({name, ": ", to_spec(plan.images), " (its own nvcc flags)"})));
   manifest.groups.push_back({name, plan.images, true});
-  recipe.is_open = true;
+  settings.is_open = true;
 }
 
 void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Toolkit& toolkit,
-               Manifest& manifest, Recipe& recipe) {
+               Manifest& manifest, BuildSettings& settings) {
   const Libtorch* torch = facts.torch ? &*facts.torch : nullptr;
   const Plan plan = make_plan(request.caller.archs, request.machine, toolkit, torch);
-  recipe.setting = describe_setting(request.machine, toolkit, torch);
+  settings.setting = describe_setting(request.machine, toolkit, torch);
   const NvccFlags own = read_nvcc_flags(request.caller.nvcc_flags);
   // Given no flags, torch's builder would look for a GPU, where CMake has a default.
   const bool has_own = request.caller.is_cmake || request.caller.archs.steers_nvcc ||
                        !own.spec.empty() || !request.caller.archs.inherited.empty();
-  recipe.keeps = plan.keeps && has_own && request.groups.empty();
-  describe_choices(request, plan, torch != nullptr, recipe);
+  settings.keeps = plan.keeps && has_own && request.groups.empty();
+  describe_choices(request, plan, torch != nullptr, settings);
   manifest.nvcc = toolkit.release;
   manifest.isa = facts.isa;
   manifest.rule = plan.rule;
@@ -103,15 +103,15 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
   if (has_ungrouped_cuda(request)) manifest.images = plan.images;
 
   const Strings common = toolkit_flags(request, toolkit, plan);
-  if (recipe.keeps) {
-    keep_own_flags(request, common, manifest, recipe);
+  if (settings.keeps) {
+    keep_own_flags(request, common, manifest, settings);
     return;
   }
   NvccFlags own_link = read_nvcc_flags(request.device_link_flags);
   if (own_link.lto) own_link.others.emplace_back("-dlto");
-  recipe.adopted_flags = followed_by(common, gencode_flags(plan));
-  recipe.device_link_flags = followed_by(own_link.others, recipe.adopted_flags);
-  recipe.cuda_flags = followed_by(own.others, common);
+  settings.adopted_flags = followed_by(common, gencode_flags(plan));
+  settings.device_link_flags = followed_by(own_link.others, settings.adopted_flags);
+  settings.cuda_flags = followed_by(own.others, common);
 
   std::vector<Group> groups;
   std::vector<Strings> arch_flags;  // by `group_index`
@@ -120,35 +120,35 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
     groups.push_back({group.name, part.images, true});
     arch_flags.push_back(own.for_compiling(gencode_flags(part)));
     const std::string archs = part.images.empty() ? "left out" : to_spec(part.images);
-    recipe.summary.push_back(summary_line("group", concat({group.name, ": ", archs})));
+    settings.summary.push_back(summary_line("group", concat({group.name, ": ", archs})));
   }
   arch_flags.push_back(own.for_compiling(gencode_flags(plan)));
-  recipe.public_definitions = group_definitions(groups);
+  settings.public_definitions = group_definitions(groups);
   for (const std::string& name : request.adopted_shared) {
     manifest.groups.push_back({name, plan.images, false, true});
   }
   manifest.groups.insert(manifest.groups.end(), groups.begin(), groups.end());
 
   for (const SourceFile& source : request.sources) {
-    if (!source.own_flags.empty()) leave_to_own_flags(source, toolkit, manifest, recipe);
+    if (!source.own_flags.empty()) leave_to_own_flags(source, toolkit, manifest, settings);
   }
-  const bool by_source = !groups.empty() || recipe.is_open;
+  const bool by_source = !groups.empty() || settings.is_open;
   if (!request.unread_flags.empty()) {
-    recipe.is_open = true;
-    recipe.summary.push_back(
+    settings.is_open = true;
+    settings.summary.push_back(
         summary_line("notice", concat({printable(request.unread_flags),
                                        " also gets whichever of its own arch flags apply"})));
   }
   // On the whole target, the archs also reach sources that a generator expression hides.
   if (!by_source) {
-    recipe.cuda_flags = followed_by(recipe.cuda_flags, arch_flags[0]);
+    settings.cuda_flags = followed_by(settings.cuda_flags, arch_flags[0]);
     return;
   }
   for (std::size_t i = 0; i < request.sources.size(); ++i) {
     const SourceFile& source = request.sources[i];
     const Strings& flags = arch_flags[group_index(request, source)];
-    recipe.sources[i] = {!flags.empty(),
-                         source.is_cuda && source.own_flags.empty() ? flags : Strings()};
+    settings.sources[i] = {!flags.empty(),
+                           source.is_cuda && source.own_flags.empty() ? flags : Strings()};
   }
 }
 
@@ -178,39 +178,40 @@ bool goes_unchecked(const TargetRequest& request) {
 }
 
 // The project's PyInit_<name> is renamed wherever it is compiled, and the real one is generated.
-void hook_import(const TargetRequest& request, Recipe& recipe) {
+void hook_import(const TargetRequest& request, BuildSettings& settings) {
   const std::string& name = request.name;
   const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
   if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_allowed)) {
     if (!request.caller.is_cmake) return;  // it is a library for torch.ops.load_library
-    recipe.warnings.push_back(
+    settings.warnings.push_back(
         concat({"importing it is not guarded, as its output name ", quote(name),
                 " is not a plain identifier.\nFix: set its OUTPUT_NAME to the module's name."}));
     return;
   }
   const auto rename = [&](std::string_view entry) {
-    recipe.hook_definitions.push_back(concat({entry, name, "=", entry, name, kUnguarded}));
+    settings.hook_definitions.push_back(concat({entry, name, "=", entry, name, kUnguarded}));
   };
   rename(kInitEntry);
 #ifdef __GLIBC__  // see import_hook.cpp.in
   rename(kExportEntry);
 #endif
-  recipe.generated.emplace_back("import_hook.cpp");
+  settings.generated.emplace_back("import_hook.cpp");
 }
 
 void add_guard(const TargetRequest& request, const TargetFacts& facts, Manifest& manifest,
-               Recipe& recipe) {
-  recipe.generated = {"manifest.cpp"};
+               BuildSettings& settings) {
+  settings.generated = {"manifest.cpp"};
   const bool is_module = request.kind == TargetKind::kModule;
   // The entry point is renamed as it compiles, which is too late for a prebuilt one.
-  if (is_module && !facts.linked.has_entry_point) hook_import(request, recipe);
-  manifest.no_import_hook = recipe.hook_definitions.empty();
+  if (is_module && !facts.linked.has_entry_point) hook_import(request, settings);
+  manifest.no_import_hook = settings.hook_definitions.empty();
   if (!is_module) return;
   const auto notice = [&](const char* text) {
-    recipe.summary.push_back(summary_line("notice", text));
+    settings.summary.push_back(summary_line("notice", text));
   };
   // After linking, an open manifest is rewritten to say what the file holds.
-  const bool may_gain_kernels = recipe.is_open && !manifest.cpu_only && manifest.was_passed_over();
+  const bool may_gain_kernels =
+      settings.is_open && !manifest.cpu_only && manifest.was_passed_over();
   if (may_gain_kernels && !manifest.no_import_hook) {
     notice("its import is checked only if kernels are linked into it");
   } else if (manifest.no_import_hook || manifest.policy == Policy::kOff) {
@@ -224,16 +225,17 @@ bool needs_toolkit(const TargetRequest& request) {
   return has_ungrouped_cuda(request) || !request.groups.empty() || !request.adopted_shared.empty();
 }
 
-Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
-  Recipe recipe;
-  recipe.sources.resize(request.sources.size());
+BuildSettings make_build_settings(const TargetRequest& request, const TargetFacts& facts) {
+  BuildSettings settings;
+  settings.links_torch = facts.torch.has_value();
+  settings.sources.resize(request.sources.size());
   if (facts.torch && facts.torch->rocm) {
-    recipe.cuda_flags = request.caller.nvcc_flags;
-    recipe.device_link_flags = request.device_link_flags;
-    recipe.summary = {concat({"  ", kRocmNotice})};
-    return recipe;
+    settings.cuda_flags = request.caller.nvcc_flags;
+    settings.device_link_flags = request.device_link_flags;
+    settings.summary = {concat({"  ", kRocmNotice})};
+    return settings;
   }
-  Manifest& manifest = recipe.manifest.emplace();
+  Manifest& manifest = settings.manifest.emplace();
   manifest.name = request.name;
   manifest.policy = request.policy.value_or(Policy::kError);
   manifest.under_run = request.caller.is_foreign;
@@ -241,32 +243,32 @@ Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts) {
   manifest.cxx11_abi = facts.cxx11_abi;
   if (facts.torch)
     manifest.torch = facts.torch->release ? facts.torch->release : Release{"unknown"};
-  if (facts.toolkit) plan_cuda(request, facts, *facts.toolkit, manifest, recipe);
+  if (facts.toolkit) plan_cuda(request, facts, *facts.toolkit, manifest, settings);
   const std::string toolchain = toolchain_digest(request, manifest);
-  recipe.definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN=0x" + toolchain};
+  settings.definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN=0x" + toolchain};
   // In the name, since targets with and without torch may adopt the same library.
-  recipe.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + toolchain};
-  keep_to_stable_abi(request, manifest, recipe);
+  settings.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + toolchain};
+  keep_to_stable_abi(request, manifest, settings);
   // A foreign project may have ways to choose archs that nothing here sees.
-  recipe.is_open = recipe.is_open || recipe.keeps || request.caller.is_foreign;
+  settings.is_open = settings.is_open || settings.keeps || request.caller.is_foreign;
 
   for (const Manifest& part : request.static_parts) add_part(manifest, part, false);
   for (const Manifest& part : request.shared_parts) add_part(manifest, part, true);
   manifest.static_libraries = request.adopts_static || !request.static_parts.empty();
   manifest.prebuilt = facts.linked.prebuilt;
   manifest.cpu_only = !manifest.nvcc && !facts.linked.may_have_kernels;
-  recipe.nvidia_files = facts.linked.nvidia_files;
+  settings.nvidia_files = facts.linked.nvidia_files;
   if (!manifest.nvcc && goes_unchecked(request)) manifest.policy = Policy::kOff;
   if (manifest.cpu_only) {
-    recipe.summary.push_back(summary_line("archs", "none: a CPU-only build"));
-    recipe.watched = facts.linked.without_kernels;
+    settings.summary.push_back(summary_line("archs", "none: a CPU-only build"));
+    settings.watched = facts.linked.without_kernels;
   }
 
-  if (request.kind != TargetKind::kPart) add_guard(request, facts, manifest, recipe);
+  if (request.kind != TargetKind::kPart) add_guard(request, facts, manifest, settings);
   // Under CMake they follow the project's options, which may include -fno-exceptions or -Werror.
-  recipe.generated_flags =
+  settings.generated_flags =
       request.caller.msvc ? Strings{"/EHsc", "/WX-"} : Strings{"-fexceptions", "-w"};
-  return recipe;
+  return settings;
 }
 
 }  // namespace torch_arch_guard

@@ -18,16 +18,16 @@ struct TargetFacts {
   LinkedCode linked;
 };
 
-struct SourceRecipe {
+struct SourceSettings {
   bool built = true;  ///< false in a group that is left out
   Strings flags;      ///< they follow those that the whole target has
 };
 
-struct Recipe {
-  std::optional<Manifest> manifest;   ///< none with a ROCm torch, for which nothing is planned
-  std::vector<SourceRecipe> sources;  ///< in the request's order
-  Strings definitions;                ///< for every source
-  Strings public_definitions;         ///< for the users of the target too
+struct BuildSettings {
+  std::optional<Manifest> manifest;     ///< none with a ROCm torch, for which nothing is planned
+  std::vector<SourceSettings> sources;  ///< in the request's order
+  Strings definitions;                  ///< for every source
+  Strings public_definitions;           ///< for the users of the target too
   std::string limited_api;   ///< the value of Py_LIMITED_API for the generated sources, if any
   Strings hook_definitions;  ///< for all that is linked in; empty unless the import is guarded
   Strings cuda_flags;        ///< for every CUDA source, in place of the project's own
@@ -43,6 +43,7 @@ struct Recipe {
   Strings warnings;
   std::string overruled;  ///< the one of those that an installer must not hide
   std::string if_compiling_fails;
+  bool links_torch = false;
   bool keeps = false;    ///< all of the project's arch flags stay
   bool is_open = false;  ///< the manifest follows the linked file
   Strings adaptations;   ///< for the summary of `run`
@@ -50,6 +51,6 @@ struct Recipe {
 
 bool needs_toolkit(const TargetRequest& request);
 /// Throws Error, with the fix, where no useful build is possible.
-Recipe make_recipe(const TargetRequest& request, const TargetFacts& facts);
+BuildSettings make_build_settings(const TargetRequest& request, const TargetFacts& facts);
 
 }  // namespace torch_arch_guard

@@ -42,7 +42,7 @@ bool is_rejected(const std::string& program, const Toolkit& toolkit) {
 
 // Whether somebody has chosen nvcc's host compiler. For torch's builder, one that nvcc would reject
 // gives way, unless it is the CC of a project that adopted us.
-bool keeps_host(const SurveyRequest& request, const Toolkit& toolkit) {
+bool keeps_host(const DetectionRequest& request, const Toolkit& toolkit) {
   const Caller& caller = request.caller;
   const NamedHost named = caller.environment.hosts.for_nvcc(caller.is_cmake);
   if (named.program.empty()) {
@@ -58,7 +58,7 @@ bool may_change_cxx(const Caller& caller) {
 }
 
 // Whichever compiler nvcc gets, torch's builder judges CXX.
-Compilers with_kept_host(const SurveyRequest& request, const Toolkit& toolkit) {
+Compilers with_kept_host(const DetectionRequest& request, const Toolkit& toolkit) {
   const Caller& caller = request.caller;
   const bool is_open = may_change_cxx(caller) && !request.host_is_named;
   const auto cxx = is_open ? query_host_compiler(caller.cxx) : std::nullopt;
@@ -77,7 +77,7 @@ Compilers with_host(const Caller& caller, const Toolkit& toolkit, const std::str
 
 }  // namespace
 
-Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
+Compilers choose_compilers(const DetectionRequest& request, const Machine& machine,
                            const Libtorch* torch) {
   const Caller& caller = request.caller;
   if (caller.cuda_toolset == "none") {

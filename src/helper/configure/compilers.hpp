@@ -14,7 +14,7 @@ struct Compilers {
 };
 
 /// Throws Error if there is an nvcc, and this build cannot use it.
-Compilers choose_compilers(const SurveyRequest& request, const Machine& machine,
+Compilers choose_compilers(const DetectionRequest& request, const Machine& machine,
                            const Libtorch* torch);
 
 }  // namespace torch_arch_guard

@@ -9,30 +9,30 @@
 namespace torch_arch_guard {
 namespace {
 
-void describe_tools(const TargetRequest& request, Recipe& recipe) {
+void describe_tools(const TargetRequest& request, BuildSettings& settings) {
   const Caller& caller = request.caller;
   if (!caller.cuda_toolset.empty() && !request.chosen_nvcc.empty() &&
       lowercase(request.chosen_nvcc) != lowercase(caller.nvcc)) {
-    recipe.warnings.push_back(
+    settings.warnings.push_back(
         concat({"Visual Studio's generator took ", printable(caller.nvcc), ", not ",
                 printable(request.chosen_nvcc),
                 ".\nFix: to use that, configure a clean build directory with ",
                 "-G Ninja, or with ", toolkit_setting(caller, request.chosen_nvcc)}));
   } else if (!request.chosen_host.empty() && caller.cuda_toolset.empty()) {
-    recipe.setting.push_back(
+    settings.setting.push_back(
         summary_line("chose", "that nvcc, with host compiler " + request.chosen_host));
   }
   if (!request.no_answer.empty()) {
-    recipe.warnings.push_back("it is built as for a machine without a GPU. " + request.no_answer);
+    settings.warnings.push_back("it is built as for a machine without a GPU. " + request.no_answer);
   }
 }
 
-void describe_replaced_archs(const Images& inherited, const Plan& plan, Recipe& recipe) {
+void describe_replaced_archs(const Images& inherited, const Plan& plan, BuildSettings& settings) {
   if (inherited.empty() || inherited == plan.images || plan.rule == Rule::kProject) return;
-  recipe.adaptations.push_back(concat({"replaced the project's archs, ", to_spec(inherited)}));
-  recipe.summary.push_back(summary_line("notice", recipe.adaptations.back()));
+  settings.adaptations.push_back(concat({"replaced the project's archs, ", to_spec(inherited)}));
+  settings.summary.push_back(summary_line("notice", settings.adaptations.back()));
   if (!(plan.images.front().arch < inherited.front().arch)) return;
-  recipe.if_compiling_fails =
+  settings.if_compiling_fails =
       concat({"these sources were compiled for ", to_spec(plan.images), ", but the project names ",
               "nothing below ", to_string(inherited.front().arch),
               ".\nFix: use a newer GPU. To build the project's own archs, give run --arch keep."});
@@ -48,7 +48,7 @@ bool says_the_same(const std::string& spec, const Plan& plan) {
 }
 
 // Of the project's lists, the first that would have won without the one that did.
-void describe_overridden_archs(const Request& archs, const Plan& plan, Recipe& recipe) {
+void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSettings& settings) {
   const Wish* winner = winning_wish(archs);
   if (winner == nullptr) return;
   const auto lost = std::find_if(archs.wishes.begin(), archs.wishes.end(), [&](const Wish& wish) {
@@ -58,41 +58,42 @@ void describe_overridden_archs(const Request& archs, const Plan& plan, Recipe& r
   if (lost == archs.wishes.end() || says_the_same(lost->spec, plan)) return;
   const std::string own = printable(lost->spec);
   const std::string line = concat({plan.why, " overrides ", lost->origin, ": ", own});
-  recipe.summary.push_back(summary_line("notice", line));
-  recipe.adaptations.push_back(line);
+  settings.summary.push_back(summary_line("notice", line));
+  settings.adaptations.push_back(line);
   if (plan.rule == Rule::kProject) return;
-  recipe.if_compiling_fails =
+  settings.if_compiling_fails =
       concat({"these sources were compiled for ", to_spec(plan.images), " (", plan.why,
               "), but may only support ", own, " (", lost->origin, ").",
               "\nFix: unset that variable, or take the other archs out of it."});
   // Containers and shell profiles export such lists, so the person may not know of it.
   if (plan.rule != Rule::kEnvironment) return;
-  recipe.overruled = concat({line, ". It is built for ", to_spec(plan.images),
-                             ".\nFix: unless you meant that, unset the variable and build again."});
-  recipe.warnings.push_back(recipe.overruled);
+  settings.overruled =
+      concat({line, ". It is built for ", to_spec(plan.images),
+              ".\nFix: unless you meant that, unset the variable and build again."});
+  settings.warnings.push_back(settings.overruled);
 }
 
 }  // namespace
 
 void describe_choices(const TargetRequest& request, const Plan& plan, bool links_torch,
-                      Recipe& recipe) {
-  describe_tools(request, recipe);
-  if (!plan.warning.empty()) recipe.warnings.push_back(plan.warning);
-  if (recipe.keeps) {
+                      BuildSettings& settings) {
+  describe_tools(request, settings);
+  if (!plan.warning.empty()) settings.warnings.push_back(plan.warning);
+  if (settings.keeps) {
     const std::string line = concat({"the project's own (", plan.why, ")"});
-    recipe.summary = {summary_line("archs", line)};
-    recipe.adaptations = {"the archs are " + line};
+    settings.summary = {summary_line("archs", line)};
+    settings.adaptations = {"the archs are " + line};
     return;
   }
-  recipe.summary = describe_plan(plan);
-  recipe.adaptations = plan.notices;
+  settings.summary = describe_plan(plan);
+  settings.adaptations = plan.notices;
   if (request.caller.is_foreign) {
-    describe_replaced_archs(request.caller.archs.inherited, plan, recipe);
+    describe_replaced_archs(request.caller.archs.inherited, plan, settings);
     return;
   }
-  describe_overridden_archs(request.caller.archs, plan, recipe);
+  describe_overridden_archs(request.caller.archs, plan, settings);
   if (plan.only_for_these_gpus && request.may_become_wheel) {
-    recipe.summary.push_back(summary_line(
+    settings.summary.push_back(summary_line(
         "notice", concat({"a wheel built for these GPUs alone is not fit to publish: for a "
                           "release, set TORCH_CUDA_ARCH_LIST=",
                           links_torch ? "torch" : "common"})));

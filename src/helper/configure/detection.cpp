@@ -16,7 +16,7 @@
 namespace torch_arch_guard {
 namespace {
 
-Strings machine_files_of(const SurveyRequest& request) {
+Strings machine_files_of(const DetectionRequest& request) {
   const auto placed = [&](const std::string& file) {
     if (request.source_directory.empty()) return file;
     return os::to_text(
@@ -39,66 +39,61 @@ std::string home_for(const Caller& caller, const std::string& nvcc) {
   return is_unknown ? os::environment("CUDA_HOME").value_or("") : home;
 }
 
-void describe_torch(const std::string& root, const Libtorch& torch, Survey& survey) {
+void describe_torch(const std::string& root, const Libtorch& torch, Detection& detection) {
   if (const std::optional<bool> abi = torch_cxx11_abi(root)) {
-    survey.torch_definitions = {concat({"_GLIBCXX_USE_CXX11_ABI=", *abi ? "1" : "0"})};
+    detection.torch_definitions = {concat({"_GLIBCXX_USE_CXX11_ABI=", *abi ? "1" : "0"})};
   }
-  survey.torch_rocm = torch.rocm;
-  survey.torch_standard = std::max(17, torch_cxx_standard(root));
-  survey.torch_python = torch_python_library(root);
-  survey.torch_python_definitions = torch_pybind11_definitions(root);
+  detection.torch_rocm = torch.rocm;
+  detection.torch_standard = std::max(17, torch_cxx_standard(root));
+  detection.torch_python = torch_python_library(root);
+  detection.torch_python_definitions = torch_pybind11_definitions(root);
 }
 
 }  // namespace
 
-Survey run_survey(const SurveyRequest& request) {
+Detection detect(const DetectionRequest& request) {
   const Caller& caller = request.caller;
-  Survey survey;
-  survey.machine_files = machine_files_of(request);
-  if (!survey.machine_files.empty()) {
-    survey.machine = read_machine_files(survey.machine_files, kMachinesVariable);
+  Detection detection;
+  detection.machine_files = machine_files_of(request);
+  if (!detection.machine_files.empty()) {
+    detection.machine = read_machine_files(detection.machine_files, kMachinesVariable);
   } else if (!request.cross || gpus_are_simulated()) {
     try {
-      survey.machine = probe(Probe::kTool);
+      detection.machine = probe(Probe::kTool);
     } catch (const NoAnswer& error) {
-      survey.no_answer = error.what();
+      detection.no_answer = error.what();
     }
   }
   // `run` has given the build the right torch, or said why not.
   if (session::directory().empty()) {
-    survey.isolation = examine_isolation(request.caller.python, caller.sites, caller.torch);
+    detection.isolation = examine_isolation(request.caller.python, caller.sites, caller.torch);
   }
-  survey.runtime_flags = runtime_flags(caller);
-  survey.runtime_link_flags = runtime_link_flags(caller);
+  detection.runtime_flags = runtime_flags(caller);
+  detection.runtime_link_flags = runtime_link_flags(caller);
 
-  std::optional<Libtorch> torch;
+  std::optional<Libtorch>& torch = detection.torch;
   if (!caller.torch.empty()) {
     torch = read_libtorch(caller.torch);
-    describe_torch(caller.torch, *torch, survey);
+    describe_torch(caller.torch, *torch, detection);
   }
-  const bool chooses = request.choose && !survey.torch_rocm;
+  const bool chooses = request.choose && !detection.torch_rocm;
   try {
     if (chooses) {
-      const Compilers chosen = choose_compilers(request, survey.machine, torch ? &*torch : nullptr);
-      survey.nvcc = chosen.nvcc;
-      survey.home = home_for(caller, chosen.nvcc);
-      survey.host = chosen.host;
-      survey.cxx = chosen.cxx;
+      const Compilers chosen =
+          choose_compilers(request, detection.machine, torch ? &*torch : nullptr);
+      detection.nvcc = chosen.nvcc;
+      detection.home = home_for(caller, chosen.nvcc);
+      detection.host = chosen.host;
+      detection.cxx = chosen.cxx;
     }
   } catch (const Error& error) {
-    survey.no_compiler = error.what();  // only a target with CUDA sources minds
+    detection.no_compiler = error.what();  // only a target with CUDA sources minds
   }
-  survey.toolkit_includes = toolkit_includes(survey.home);
-  if (!torch) return survey;
-  survey.torch_wheel_includes =
-      wheel_includes(caller.torch, *torch, survey.nvcc.empty() ? caller.nvcc : survey.nvcc);
-  // Under `run`, an author's CMake project must end up with GPU code too.
-  if (!survey.torch_rocm &&
-      (caller.is_foreign || (caller.is_cmake && !session::directory().empty()))) {
-    const std::string& nvcc = chooses ? survey.nvcc : caller.nvcc;
-    survey.outlook = look_ahead(request, survey.machine, nvcc, survey.no_compiler, *torch);
-  }
-  return survey;
+  detection.toolkit_includes = toolkit_includes(detection.home);
+  if (!torch) return detection;
+  detection.torch_wheel_includes =
+      wheel_includes(caller.torch, *torch, detection.nvcc.empty() ? caller.nvcc : detection.nvcc);
+  return detection;
 }
 
 }  // namespace torch_arch_guard

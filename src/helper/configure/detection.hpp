@@ -1,13 +1,14 @@
 #pragma once
 
+#include <optional>
+
 #include "helper/configure/isolation.hpp"
-#include "helper/configure/preliminary_plan.hpp"
 #include "helper/configure/request.hpp"
 
 namespace torch_arch_guard {
 
 /// What holds for a whole configure: the machine, the compilers and torch's build settings.
-struct Survey {
+struct Detection {
   Machine machine;
   std::string no_answer;  ///< the complaint if its driver hangs; it then has no GPU
 
@@ -21,15 +22,15 @@ struct Survey {
   Strings runtime_flags;
   Strings runtime_link_flags;
   Strings toolkit_includes;
+  std::optional<Libtorch> torch;  ///< This is empty if the build has no torch.
   bool torch_rocm = false;
   int torch_standard = 17;
   std::string torch_python;  ///< the library with its bindings
   Strings torch_wheel_includes;
   Strings torch_definitions;
   Strings torch_python_definitions;
-  Outlook outlook;  ///< only under `run`
 };
 
-Survey run_survey(const SurveyRequest& request);
+Detection detect(const DetectionRequest& request);
 
 }  // namespace torch_arch_guard

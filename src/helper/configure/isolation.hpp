@@ -17,15 +17,7 @@ struct Isolation {
 Isolation examine_isolation(const std::string& python, const Strings& sites,
                             const std::string& root);
 
-/// Under `run`: the Python of the environment that an isolated build will be installed into. Empty
-/// if the build is not isolated, or if nothing tells.
-std::string target_python(const std::string& python, const Strings& sites);
-
-/// The same, but `python` itself where the build is not isolated.
-std::string importing_python(const std::string& python, const Strings& sites);
-
-/// That Python's sys.path, less the standard library. Empty, with a note to the session, unless it
-/// has a torch that `python` can import.
-Strings target_sites(const std::string& python, const Strings& sites);
+/// Returns whether a path lies in a temporary environment that pip, uv or `build` made for a build.
+bool is_in_build_environment(const std::string& path);
 
 }  // namespace torch_arch_guard

@@ -6,8 +6,8 @@
 /// What the callers get back. Every field is always there, so they need no defaults.
 namespace torch_arch_guard {
 
-Json to_json(const Survey& survey);
-Json to_json(const Recipe& recipe);
+Json to_json(const Detection& detection);
+Json to_json(const BuildSettings& settings);
 
 /// JSON for Python, and for CMake a script that sets `reply_<field>`. There, a list of objects is
 /// the list of its indices, and each member is `reply_<field>_<index>_<member>`. `reply_fields`

@@ -1,62 +1,15 @@
 #include "helper/configure/request.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "common/arch_plan/nvcc_flags.hpp"
 #include "common/arch_plan/spec.hpp"
 #include "common/machine_files/machine_file.hpp"
+#include "common/util/request_lines.hpp"
 #include "helper/configure/groups.hpp"
 
 namespace torch_arch_guard {
 namespace {
-
-// Each line is taken out as it is read, so what remains has a key that nobody knows.
-class RequestLines {
- public:
-  using Lines = std::vector<std::pair<std::string, std::string>>;
-
-  explicit RequestLines(std::string_view text) {
-    for (std::string_view line : split(text, "\r\n")) {
-      if (!lines_.empty() && take_prefix(line, " ")) {
-        append(lines_.back().second, {"\n", line});
-      } else {
-        lines_.emplace_back(line.substr(0, line.find('=')), after(line, "="));
-      }
-    }
-  }
-
-  Lines take(Pieces keys) {
-    const auto first = std::stable_partition(lines_.begin(), lines_.end(), [&](const auto& line) {
-      return std::find(keys.begin(), keys.end(), line.first) == keys.end();
-    });
-    Lines taken(first, lines_.end());
-    lines_.erase(first, lines_.end());
-    return taken;
-  }
-
-  Strings all(std::string_view key) {
-    Strings values;
-    for (const auto& line : take({key})) {
-      if (!line.second.empty()) values.push_back(line.second);
-    }
-    return values;
-  }
-
-  std::string text(std::string_view key) {
-    const Strings values = all(key);
-    return values.empty() ? "" : values.back();
-  }
-
-  bool flag(std::string_view key) { return !all(key).empty(); }
-
-  void finish() const {
-    if (!lines_.empty()) fail({"the request has the unknown key ", quote(lines_[0].first)});
-  }
-
- private:
-  Lines lines_;
-};
 
 // A CMake list, or a Python one that was pasted, as plain words.
 std::string plain_words(std::string text) {
@@ -98,7 +51,7 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
   caller.sites = lines.all("site");
   caller.nvcc_flags = lines.all("nvcc_flag");
   caller.environment = environment;
-  caller.is_foreign = lines.flag("foreign");
+  caller.is_foreign = lines.flag("unmodified");
   caller.archs = rank_wishes(read_lists(lines, caller), environment);
   caller.archs.min_arch = plain_words(lines.text("min_arch"));
   caller.archs.steers_nvcc = lines.flag("steers_nvcc");
@@ -135,9 +88,10 @@ std::vector<Manifest> read_parts(const Strings& texts) {
 
 }  // namespace
 
-SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment& environment) {
+DetectionRequest parse_detection_request(std::string_view text,
+                                         const BuildEnvironment& environment) {
   RequestLines lines(text);
-  SurveyRequest request;
+  DetectionRequest request;
   request.caller = read_caller(lines, environment);
   if (request.caller.is_given_nvcc()) request.caller.nvcc = environment.torchs_nvcc;
   request.source_directory = lines.text("source_directory");
@@ -145,6 +99,9 @@ SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment
   request.machine_files = lines.all("machine_file");
   request.cross = lines.flag("cross");
   request.choose = lines.flag("choose");
+  request.starts_script = lines.flag("starts_script");
+  request.opens_isolation = lines.flag("opens_isolation");
+  request.project_variables = lines.all("project_variable");
   const bool flags_settle_host = settles_host_compiler(lines.text("cuda_flags"));
   request.host_is_named = lines.flag("named_host") || flags_settle_host;
   lines.finish();

@@ -32,7 +32,7 @@ struct Caller {
   bool is_given_nvcc() const { return !is_cmake && !environment.torchs_nvcc.empty(); }
 };
 
-struct SurveyRequest {
+struct DetectionRequest {
   Caller caller;
   std::string
       source_directory;  ///< where relative machine files are; empty for the current directory
@@ -41,6 +41,11 @@ struct SurveyRequest {
   bool cross = false;
   bool choose = false;         ///< the compilers that are not named yet
   bool host_is_named = false;  ///< by the build itself; `caller` has the shell's variables
+
+  // Only a Python under `run` sends the rest.
+  bool starts_script = false;  ///< A build script is starting, and will apply the reply's exports.
+  bool opens_isolation = false;  ///< The script has not yet asked where the user's torch is.
+  Strings project_variables;     ///< Variables that may explain why no extension was built.
 };
 
 struct SourceFile {
@@ -103,7 +108,8 @@ struct LinksRequest {
 };
 
 /// All throw Error on an unknown key, and on a mistake of the project's that needs no tool to see.
-SurveyRequest parse_survey_request(std::string_view text, const BuildEnvironment& environment);
+DetectionRequest parse_detection_request(std::string_view text,
+                                         const BuildEnvironment& environment);
 TargetRequest parse_target_request(std::string_view text, const BuildEnvironment& environment);
 LinksRequest parse_links_request(std::string_view text);
 

@@ -52,7 +52,8 @@ std::optional<Version> named_torch(const TargetRequest& request) {
         " on, such as ", request.caller.is_cmake ? usual : quote(usual), "."});
 }
 
-Version confine_torch(const TargetRequest& request, const Manifest& manifest, Recipe& recipe) {
+Version confine_torch(const TargetRequest& request, const Manifest& manifest,
+                      BuildSettings& settings) {
   const std::optional<Version> named = named_torch(request);
   const std::optional<Version> own = kTorchMacro.read(request.stable_abi.own_settings);
   if (named && own && named != own) {
@@ -66,21 +67,21 @@ Version confine_torch(const TargetRequest& request, const Manifest& manifest, Re
           " or newer, or build without ", option_name(request.caller), "."});
   }
   if (!own)
-    recipe.definitions.push_back(concat({kTorchMacro.name, "=", kTorchMacro.value(oldest)}));
-  if (manifest.nvcc) recipe.definitions.emplace_back("USE_CUDA=1");  // declares torch's streams
+    settings.definitions.push_back(concat({kTorchMacro.name, "=", kTorchMacro.value(oldest)}));
+  if (manifest.nvcc) settings.definitions.emplace_back("USE_CUDA=1");  // declares torch's streams
   return oldest;
 }
 
-Version confine_python(const StableAbiRequest& stable, Recipe& recipe) {
+Version confine_python(const StableAbiRequest& stable, BuildSettings& settings) {
   const std::optional<Version> wheels = parse_version(stable.wheels_python);
   const std::optional<Version> own = kPythonMacro.read(stable.own_settings);
   const Version oldest = own.value_or(wheels.value_or(kUsualOldestPython));
-  recipe.limited_api = kPythonMacro.value(oldest);
+  settings.limited_api = kPythonMacro.value(oldest);
   if (!contains(stable.own_settings, kPythonMacro.name)) {
-    recipe.definitions.push_back(concat({kPythonMacro.name, "=", recipe.limited_api}));
+    settings.definitions.push_back(concat({kPythonMacro.name, "=", settings.limited_api}));
   }
   if (stable.needs_wheel_tag && !wheels) {
-    recipe.warnings.push_back(
+    settings.warnings.push_back(
         concat({"its wheel is not tagged abi3, so only this Python will install it.\nFix: put ",
                 "wheel.py-api = \"cp3", decimal(oldest.minor), "\" under [tool.scikit-build]."}));
   }
@@ -89,17 +90,17 @@ Version confine_python(const StableAbiRequest& stable, Recipe& recipe) {
 
 }  // namespace
 
-void keep_to_stable_abi(const TargetRequest& request, Manifest& manifest, Recipe& recipe) {
+void keep_to_stable_abi(const TargetRequest& request, Manifest& manifest, BuildSettings& settings) {
   const StableAbiRequest& stable = request.stable_abi;
   // A project may keep to Python's by itself, and the guard must then do so too.
   if (const std::optional<Version> own = kPythonMacro.read(stable.own_settings)) {
-    recipe.limited_api = kPythonMacro.value(*own);
+    settings.limited_api = kPythonMacro.value(*own);
   }
   if (stable.oldest_torch.empty()) return;
   named_torch(request);
-  if (manifest.torch) manifest.oldest_torch = confine_torch(request, manifest, recipe);
-  if (!stable.is_free_threaded) manifest.oldest_python = confine_python(stable, recipe);
-  recipe.summary.push_back(summary_line(
+  if (manifest.torch) manifest.oldest_torch = confine_torch(request, manifest, settings);
+  if (!stable.is_free_threaded) manifest.oldest_python = confine_python(stable, settings);
+  settings.summary.push_back(summary_line(
       "stable", concat({manifest.oldest_torch
                             ? concat({"torch ", to_string(*manifest.oldest_torch), " or newer, "})
                             : "",

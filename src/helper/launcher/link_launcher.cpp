@@ -13,7 +13,7 @@
 
 namespace torch_arch_guard {
 
-void report_tally(const std::string& directory, const std::string& name) {
+void report_statistics(const std::string& directory, const std::string& name) {
   const std::string summary = compile::take_summary(directory);
   if (summary.empty()) return;
   std::printf("TorchArchGuard: %s: %s\n", name.c_str(), summary.c_str());
@@ -30,7 +30,7 @@ int launch_linker(const std::string& directory, const std::string& name, const S
   }
   const auto option = std::find(command.begin(), command.end() - 1, "-o");
   if (*option != "-o" || ends_with(option[1], ".o")) return 0;
-  report_tally(directory, name);
+  report_statistics(directory, name);
   verify_or_delete(option[1], directory);
   return 0;
 }

@@ -8,7 +8,7 @@
 namespace torch_arch_guard {
 
 /// Says how its sources went.
-void report_tally(const std::string& directory, const std::string& name);
+void report_statistics(const std::string& directory, const std::string& name);
 
 /// Runs the linker where no command can follow it, then tallies and verifies. Returns its exit
 /// code.

@@ -5,7 +5,7 @@ the program in a child.
 """
 
 from ._devices import pick_device, source_group_runs
-from ._intercept.session import enable
+from ._intercept.enable import enable
 from ._loading import load, load_library
 from ._program import ArchGuardError
 from ._queries import (

@@ -8,7 +8,7 @@ import warnings
 from types import ModuleType
 
 from ._program import ArchGuardError
-from ._this_process import ask_about_it, try_the_driver_again
+from ._this_process import ask_about_this_python, forget_hung_driver
 
 
 def pick_device(*modules: ModuleType | str | os.PathLike[str]) -> str:
@@ -16,8 +16,8 @@ def pick_device(*modules: ModuleType | str | os.PathLike[str]) -> str:
 
     A module is given as itself, by its name, or by its path.
     """
-    try_the_driver_again()  # this answer is worth another wait
-    answer = ask_about_it("pick", operands=tuple(map(_location, modules)))
+    forget_hung_driver()  # this answer is worth another wait
+    answer = ask_about_this_python("pick", operands=tuple(map(_location, modules)))
     device: str = answer["device"]
     if answer["reason"]:
         warnings.warn(f"Using {device}. {answer['reason']}", RuntimeWarning, stacklevel=2)

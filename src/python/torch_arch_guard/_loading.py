@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import importlib.machinery
 import importlib.util
 import os
@@ -11,16 +10,10 @@ import sys
 import warnings
 from types import ModuleType
 
+from ._load_check import check_before_loading, print_once, with_report
 from ._program import ArchGuardError, find_program
 from ._queries import Finding, records
-from ._this_process import ask_about_it
-
-
-@functools.lru_cache(maxsize=None)
-def _announce(headline: str) -> None:
-    """Many packages swallow the error, and fail much later for another reason."""
-    if sys.stderr is not None:
-        print(f"torch-arch-guard: {headline}", file=sys.stderr, flush=True)
+from ._this_process import ask_about_this_python
 
 
 def _is_there(module: str, is_import: bool) -> bool:
@@ -35,33 +28,28 @@ def _is_there(module: str, is_import: bool) -> bool:
     return spec is not None
 
 
-def check_before_loading(module: str, *, is_import: bool) -> bool:
+def require_loadable(module: str, *, is_import: bool) -> bool:
     """Raises or warns as the import guard would. Returns whether the module links torch."""
     find_program()  # without it, say so rather than load unchecked
     try:
-        decisions = ask_about_it("pick", operands=(module,))["modules"]
+        decision = check_before_loading(module, is_explicit=True)
     except ArchGuardError as error:
         if not _is_there(module, is_import):
             return False  # loading it reports that best
         if os.environ.get("TORCH_ARCH_GUARD", "").strip(" \t\r\n\"'").lower() != "off":
             warnings.warn(f"The GPU check was skipped. {error}", RuntimeWarning, stacklevel=3)
         return importlib.util.find_spec("torch") is not None  # nothing says that it does not
-    for decision in decisions:
-        if is_import and decision["checks_itself"]:
-            continue
+    if decision["message"] and not (is_import and decision["checks_itself"]):
         if decision["refuse"]:
-            _announce(decision["message"].partition("\n")[0])
-            refusal = ImportError(decision["message"], name=module)
-            refusal.arch_report = decision["report"]  # type: ignore[attr-defined]
-            raise refusal
-        if decision["message"]:
-            warnings.warn(decision["message"], RuntimeWarning, stacklevel=3)
-    return any(decision["links_torch"] for decision in decisions)
+            print_once(decision["message"].partition("\n")[0])
+            raise with_report(ImportError(decision["message"], name=module), decision)
+        warnings.warn(decision["message"], RuntimeWarning, stacklevel=3)
+    return bool(decision["links_torch"])
 
 
 def _explained(error: Exception, module: str) -> ImportError | None:
     try:
-        answer = ask_about_it("doctor", "--module", module, "--error", "-", log=str(error))
+        answer = ask_about_this_python("doctor", "--module", module, "--error", "-", log=str(error))
     except ArchGuardError:
         return None
     causes = [one for one in records(Finding, answer["findings"]) if one.explains_error]
@@ -75,7 +63,7 @@ def load(name: str) -> ModuleType:
     """
     if name in sys.modules:
         return importlib.import_module(name)
-    needs_torch = check_before_loading(name, is_import=True)
+    needs_torch = require_loadable(name, is_import=True)
     try:
         if needs_torch:
             importlib.import_module("torch")
@@ -90,7 +78,7 @@ def load(name: str) -> ModuleType:
 def load_library(path: str | os.PathLike[str]) -> ctypes.CDLL:
     """The same for a shared library, such as one that registers ops with TORCH_LIBRARY."""
     file = os.path.abspath(path)
-    needs_torch = check_before_loading(file, is_import=False)
+    needs_torch = require_loadable(file, is_import=False)
     try:
         if needs_torch:
             importlib.import_module("torch").ops.load_library(file)

@@ -11,19 +11,11 @@ from pathlib import Path
 from typing import Any, Iterable, Mapping, Sequence
 
 _NAME = "torch-arch-guard"
+_HELPER = "libexec/torch-arch-guard/torch-arch-guard-configure"
 
 
 class ArchGuardError(RuntimeError):
     """Bad input, or the program is missing. The text gives the cause and the fix."""
-
-
-def unfinished(step: str, seconds: int, *, asks_driver: bool) -> str:
-    """The message for a program of ours that ran past its time limit."""
-    text = f'the step "{step}" did not finish within {seconds} s.\n'
-    text += "Fix: try again, once the machine and its file systems answer."
-    if asks_driver:
-        text += " If nvidia-smi hangs too, set TORCH_ARCH_GUARD_GPUS=none."
-    return text
 
 
 def prefixes() -> list[Path]:
@@ -55,6 +47,16 @@ def find_program() -> str:
     return found
 
 
+def find_helper() -> Path:
+    """Returns the build helper that was installed with this package."""
+    path = own_program(_HELPER)
+    if path is None:
+        raise ArchGuardError(
+            f"{_HELPER} is missing from this installation.\nFix: reinstall torch-arch-guard."
+        )
+    return path
+
+
 def several(value: object) -> list[object]:
     """One value, or many."""
     if isinstance(value, Iterable) and not isinstance(value, str):
@@ -73,16 +75,12 @@ def ask(
     operands: Sequence[str | os.PathLike[str]] = (),
     *,
     log: str = "",
-    own_path: bool = False,
-    variables: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
 ) -> Any:
-    """Returns the JSON answer. With `own_path`, packages are looked for as this process would."""
+    """Runs a public command with --json, and returns its answer. `log` is its standard input."""
     words = [find_program(), command, "--json", *arguments]
     if operands:
         words += ["--", *(os.fspath(operand) for operand in operands)]
-    env = {**os.environ, **(variables or {})}
-    if own_path:
-        env["PYTHONPATH"] = os.pathsep.join(os.path.abspath(directory) for directory in sys.path)
     try:
         done = subprocess.run(
             words, input=log.encode("utf-8", "replace"), capture_output=True, env=env, check=False

@@ -9,6 +9,7 @@ import traceback
 from typing import Any, Iterable, TypeVar
 
 from ._program import ArchGuardError, ask, options, several
+from ._this_process import environment_with_sys_path
 
 _Record = TypeVar("_Record")
 
@@ -79,7 +80,9 @@ def devices() -> list[Device]:
 def inspect(*paths: str | os.PathLike[str], packages: str | Iterable[str] = ()) -> list[FileInfo]:
     """The GPU code in files, wheels, directories and installed packages. Nothing is loaded."""
     arguments = ["--python", sys.executable, *options("--package", several(packages))]
-    return records(FileInfo, ask("inspect", arguments, paths, own_path=True)["files"])
+    return records(
+        FileInfo, ask("inspect", arguments, paths, env=environment_with_sys_path())["files"]
+    )
 
 
 def check(
@@ -100,7 +103,7 @@ def check(
         arguments += ["--archs", " ".join(map(str, several(archs)))]
     arguments += options("--gpu", several(gpus)) + options("--driver", [driver])
     arguments += options("--machine", several(machines))
-    answer = ask("check", arguments + ["--strict"] * strict, paths, own_path=True)
+    answer = ask("check", arguments + ["--strict"] * strict, paths, env=environment_with_sys_path())
     if strict and answer["strict_failures"]:
         form = "{path} {reason}\nFix: {fix}"
         raise ArchGuardError("\n".join(form.format(**one) for one in answer["strict_failures"]))

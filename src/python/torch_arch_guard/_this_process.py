@@ -1,24 +1,51 @@
-"""Asks the command line about this Python, with its search path."""
+"""Describes this Python process to the command line, which examines it from a child process."""
 
 from __future__ import annotations
 
+import importlib.util
+import os
 import sys
 from typing import Any
 
 from ._program import ask
 
-_without_driver: dict[str, str] = {}  # once it has hung: asking again would cost the deadline again
+_variables_without_driver: dict[str, str] = {}
 
 
-def ask_about_it(
+def torch_directory() -> str:
+    """Returns the directory of this Python's torch, or an empty string, without importing it."""
+    if "torch" in sys.modules:
+        return str(next(iter(getattr(sys.modules["torch"], "__path__", ())), ""))
+    spec = importlib.util.find_spec("torch")
+    return os.path.dirname(spec.origin) if spec and spec.origin else ""
+
+
+def environment_with_sys_path() -> dict[str, str]:
+    """Returns variables under which a child finds the same packages as this process does."""
+    path = os.pathsep.join(os.path.abspath(directory) for directory in sys.path)
+    return {**os.environ, "PYTHONPATH": path}
+
+
+def child_environment() -> dict[str, str]:
+    """Returns `environment_with_sys_path()`, with no GPUs if the driver has hung before."""
+    return {**environment_with_sys_path(), **_variables_without_driver}
+
+
+def remember_hung_driver(answer: Any) -> None:
+    """Keeps later children away from a GPU driver that has hung, as each would wait again."""
+    if answer.get("driver_hangs"):
+        _variables_without_driver["TORCH_ARCH_GUARD_GPUS"] = "none"
+
+
+def forget_hung_driver() -> None:
+    _variables_without_driver.clear()
+
+
+def ask_about_this_python(
     command: str, *arguments: str, operands: tuple[str, ...] = (), log: str = ""
 ) -> Any:
-    words = ["--python", sys.executable, *arguments]
-    answer = ask(command, words, operands, log=log, own_path=True, variables=_without_driver)
-    if answer.get("driver_hangs"):
-        _without_driver["TORCH_ARCH_GUARD_GPUS"] = "none"
+    """Runs a public command, such as `doctor`, on this Python, and returns its JSON."""
+    argv = ["--python", sys.executable, *arguments]
+    answer = ask(command, argv, operands, log=log, env=child_environment())
+    remember_hung_driver(answer)
     return answer
-
-
-def try_the_driver_again() -> None:
-    _without_driver.clear()

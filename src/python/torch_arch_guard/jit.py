@@ -14,26 +14,26 @@ import shlex
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-from . import _guard_code, _hooks, _toolkit
-from ._helper import Survey, verify
-from ._launcher import Launcher
-from ._loading import check_before_loading
-from ._plan import (
+from ._build import guard_code, hooks, toolkit
+from ._build.helper import Detection
+from ._build.launcher import Launcher
+from ._build.plan import (
+    BuildSettings,
     Groups,
     Options,
-    Recipe,
     SourceArchs,
     digest,
     is_cuda,
     is_sycl,
-    make_recipe,
+    plan_module,
     read_options,
 )
+from ._loading import require_loadable
 from ._program import several
 
 __all__ = ["SourceArchs", "load", "load_inline"]
 
-_builder = _toolkit.import_builder()
+_builder = toolkit.import_builder()
 
 
 def load(
@@ -47,8 +47,8 @@ def load(
     **kwargs: Any,
 ) -> Any:
     """torch's, with the options of the CMake functions."""
-    wishes = (archs, min_arch, policy, source_archs, legacy, stable_abi)
-    return _load(_builder.load, args, kwargs, wishes)
+    choices = (archs, min_arch, policy, source_archs, legacy, stable_abi)
+    return _load(_builder.load, args, kwargs, choices)
 
 
 def load_inline(
@@ -61,8 +61,8 @@ def load_inline(
     **kwargs: Any,
 ) -> Any:
     """torch's, with the options of the CMake functions."""
-    wishes = (archs, min_arch, policy, None, legacy, stable_abi)
-    return _load(_builder.load_inline, args, kwargs, wishes)
+    choices = (archs, min_arch, policy, None, legacy, stable_abi)
+    return _load(_builder.load_inline, args, kwargs, choices)
 
 
 def _words(flags: Sequence[str] | None) -> list[str]:
@@ -85,11 +85,11 @@ def _load(
     function: Callable[..., Any],
     args: Sequence[Any],
     kwargs: dict[str, Any],
-    wishes: tuple[object, object, object, Groups | None, bool, object],
+    choices: tuple[object, object, object, Groups | None, bool, object],
 ) -> Any:
     given = dict(inspect.signature(function).bind(*args, **kwargs).arguments)
     name = given["name"]
-    options = read_options(name, *wishes)
+    options = read_options(name, *choices)
     if "sources" in given:
         sources = list(map(str, several(given["sources"])))
     else:
@@ -97,8 +97,10 @@ def _load(
     if is_for_sycl(given):
         return function(**given)
     if not (options.groups or options.stable_abi or any(map(is_cuda, sources))):
-        return _build_fast(function, given, sources, options)  # nothing to plan or to verify
-    return build_guarded(function, given, sources, options, _toolkit.choose_toolkit())
+        return _build_with(
+            _launcher_for(given, sources, options), function, given
+        )  # nothing to plan or to verify
+    return build_guarded(function, given, sources, options, toolkit.choose_toolkit())
 
 
 def build_guarded(
@@ -106,12 +108,12 @@ def build_guarded(
     given: dict[str, Any],
     sources: list[str],
     options: Options,
-    found: Survey,
+    found: Detection,
 ) -> Any:
     """Calls a function of torch's builder with the `given` arguments, amended."""
     name = given["name"]
     planner = functools.partial(
-        make_recipe,
+        plan_module,
         found,
         options=options,
         sources=sources,
@@ -119,45 +121,39 @@ def build_guarded(
         own_settings=given.get("extra_cflags") or (),
         links=[re.sub("[\"']", "", word) for word in _words(given.get("extra_ldflags"))],
     )
-    recipe = planner(name)
+    settings = planner(name)
     if given.get("verbose"):
-        print(recipe.summary, flush=True)
-    recipe.warn()
+        print(settings.summary, flush=True)
+    settings.warn()
     if "sources" in given:
-        given["sources"] = list(recipe.sources)
+        given["sources"] = list(settings.sources)
 
     # Machines with different GPUs may share a home directory, and each keeps its own build.
-    identity = digest(recipe.manifest, recipe.definitions)
+    identity = digest(settings.manifest, settings.definitions)
     if not given.get("build_directory"):
         directory = Path(inspect.unwrap(_builder._get_build_directory)(name, False), identity)
         directory.mkdir(exist_ok=True)
         given["build_directory"] = str(directory)
-    work = _work_directory(given["build_directory"])
+    launcher = _launcher_for(given, sources, options)
 
-    definitions = [f"-D{definition}" for definition in recipe.definitions]
+    definitions = [f"-D{definition}" for definition in settings.definitions]
     # torch builds again within a process only if these arguments change.
     definitions.append(f"-DTORCH_ARCH_GUARD_PLAN=0x{identity}")
-    ours = definitions + [_ninja_word(flag) for flag in _toolkit.include_flags(found)]
+    ours = definitions + [_ninja_word(flag) for flag in toolkit.include_flags(found)]
     given["extra_cflags"] = [*(given.get("extra_cflags") or ()), *ours]
-    given["extra_cuda_cflags"] = recipe.cuda_flags + ours
+    given["extra_cuda_cflags"] = settings.cuda_flags + ours
     given["extra_include_paths"] = [
         *(given.get("extra_include_paths") or ()),
-        _guard_code.include_directory(),
+        guard_code.include_directory(),
     ]
     is_module = given.get("is_python_module", True) and not given.get("is_standalone")
-    build = _Build(found, recipe, planner, is_module, work)
+    build = _Build(found, settings, planner, is_module, launcher)
 
-    with _hooks.standing_in(build, *HOOKED):
-        return _build_fast(function, given, sources, options)
-
-
-def _work_directory(build_directory: str) -> Path:
-    return Path(os.path.abspath(build_directory), "torch_arch_guard", "module")
+    with hooks.replacing_steps(build, *HOOKED):
+        return _build_with(launcher, function, given)
 
 
-def _build_fast(
-    function: Callable[..., Any], given: dict[str, Any], sources: list[str], options: Options
-) -> Any:
+def _launcher_for(given: dict[str, Any], sources: list[str], options: Options) -> Launcher:
     name = given["name"]
     directory = os.path.abspath(
         given.get("build_directory") or _builder._get_build_directory(name, False)
@@ -165,8 +161,12 @@ def _build_fast(
     project = directory
     if given.get("sources"):
         project = os.path.commonpath([os.path.dirname(os.path.abspath(one)) for one in sources])
-    launcher = Launcher(name, _work_directory(directory), project, sources, options.legacy)
-    with launcher.installed(verbose=bool(given.get("verbose"))):
+    work = Path(directory, "torch_arch_guard", "module")
+    return Launcher(name, work, project, sources, options.legacy, bool(given.get("verbose")))
+
+
+def _build_with(launcher: Launcher, function: Callable[..., Any], given: dict[str, Any]) -> Any:
+    with launcher.installed():
         return function(**given)
 
 
@@ -174,29 +174,28 @@ def _build_fast(
 class _Build:
     """Stands in for steps of torch's build. Each method takes the step that it replaces."""
 
-    found: Survey
-    recipe: Recipe
-    planner: Callable[..., Recipe]
+    found: Detection
+    settings: BuildSettings
+    planner: Callable[..., BuildSettings]
     is_module: bool
-    work: Path
+    launcher: Launcher
 
     def _write_ninja_file_and_build_library(self, step: Callable[..., None], **given: Any) -> None:
+        work = self.launcher.directory
         name = given["name"]  # torch adds _v1 to the second build of a process
-        recipe = self.planner(name, directory=self.work, is_module=self.is_module)
+        settings = self.planner(name, directory=work, is_module=self.is_module)
         for key in ("extra_cflags", "extra_cuda_cflags"):
-            given[key] = [*given[key], *(f"-D{one}" for one in recipe.hook_definitions)]
-        ours = _guard_code.compile_guard(self.found, recipe, self.work, self.work)
+            given[key] = [*given[key], *(f"-D{one}" for one in settings.hook_definitions)]
+        ours = guard_code.compile_guard(self.found, settings, work, work)
         ours += self.found.runtime_link_flags
-        ours += [
-            f"-L{directory}" for directory in _toolkit.library_directories(self.found, self.work)
-        ]
+        ours += [f"-L{directory}" for directory in toolkit.library_directories(self.found, work)]
         given["extra_ldflags"] = [*map(_ninja_word, ours), *given["extra_ldflags"]]
-        with recipe.explaining_failure():
+        with settings.explaining_failure():
             step(**given)
-        if recipe.manifest:
+        if settings.manifest:
             library, program = (".pyd", ".exe") if os.name == "nt" else (".so", "")
             file = name + (program if given.get("is_standalone") else library)
-            verify(os.path.join(given["build_directory"], file), self.work)
+            self.launcher.verify(os.path.join(given["build_directory"], file))
 
     def _get_cuda_arch_flags(self, step: Callable[..., list[str]], *args: Any) -> list[str]:
         return []  # the recipe has them
@@ -204,7 +203,7 @@ class _Build:
     def _run_ninja_build(
         self, step: Callable[..., None], directory: str, *args: Any, **kwargs: Any
     ) -> None:
-        own = {os.path.abspath(one): flags for one, flags in self.recipe.sources.items()}
+        own = {os.path.abspath(one): flags for one, flags in self.settings.sources.items()}
 
         def with_flags(edge: re.Match[str]) -> str:
             flags = " ".join(own.get(re.sub(r"\$([ :])", r"\1", edge[2]), ()))
@@ -221,8 +220,8 @@ class _Build:
         self, step: Callable[..., Any], name: str, directory: str, *args: Any
     ) -> Any:
         # It has no entry point that could refuse. `run` checks all that is loaded.
-        if not self.is_module and not self.found.foreign:
-            check_before_loading(os.path.join(directory, name + _builder.LIB_EXT), is_import=False)
+        if not self.is_module and not self.found.is_unmodified:
+            require_loadable(os.path.join(directory, name + _builder.LIB_EXT), is_import=False)
         return step(name, directory, *args)
 
 

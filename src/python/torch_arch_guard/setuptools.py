@@ -12,20 +12,28 @@ import functools
 import os
 from typing import Any, Callable, Sequence
 
-from . import _toolkit
-from ._extension import OPTIONS, build_guarded, building_fast, has_cuda, has_sycl, is_fallback
-from ._helper import Survey
-from ._plan import (
+from ._build import toolkit as _toolkit
+from ._build.extension import (
+    OPTIONS,
+    build_guarded,
+    has_cuda,
+    has_sycl,
+    is_fallback,
+    launcher_for,
+    links_torch,
+)
+from ._build.helper import Detection
+from ._build.plan import (
     IS_FREE_THREADED,
     Groups,
     Options,
     Source,
     SourceArchs,
     is_cuda,
-    make_recipe,
+    plan_module,
     read_options,
 )
-from ._run_paths import portable_link
+from ._build.run_paths import portable_link
 from .jit import load, load_inline
 
 _builder = _toolkit.import_builder()
@@ -35,12 +43,12 @@ __all__ += [name for name in getattr(_builder, "__all__", ()) if name not in __a
 
 
 @functools.lru_cache(maxsize=None)
-def _chosen_toolkit() -> Survey:
+def _chosen_toolkit() -> Detection:
     return _toolkit.choose_toolkit()
 
 
 @functools.lru_cache(maxsize=None)
-def _torchs_toolkit() -> Survey:
+def _torchs_toolkit() -> Detection:
     """For an extension that torch made: it has that toolkit's directories in it already."""
     return _toolkit.choose_toolkit(keep_torchs=True)
 
@@ -72,7 +80,7 @@ def CUDAExtension(
     found = _chosen_toolkit()
     if any(map(is_cuda, every)) and not found.torch_rocm:
         if not _builder.CUDA_HOME:
-            make_recipe(
+            plan_module(
                 found, name, Options(), every
             )  # fails as torch would, but says what to install
         if found.cxx:
@@ -108,7 +116,7 @@ def _marked(extension: Any, options: Options) -> Any:
 
 
 def _build(command: Any, extension: Any, plain: Callable[[Any], None]) -> None:
-    if has_sycl(extension) or not (has_cuda(extension) or "c10" in extension.libraries):
+    if has_sycl(extension) or not (has_cuda(extension) or links_torch(extension)):
         return plain(extension)
     is_ours = hasattr(extension, OPTIONS)
     options = getattr(extension, OPTIONS, Options())
@@ -119,7 +127,7 @@ def _build(command: Any, extension: Any, plain: Callable[[Any], None]) -> None:
             found = _chosen_toolkit() if is_ours else _torchs_toolkit()
             build_guarded(command, extension, options, found, plain)
         else:
-            with building_fast(command, extension, options):
+            with launcher_for(command, extension, options).installed(command.compiler):
                 plain(extension)
 
 

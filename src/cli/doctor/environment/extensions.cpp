@@ -62,18 +62,6 @@ bool holds_cpu_builds_complaint(const std::string& path) {
   return false;
 }
 
-Package code_in(const Extension& extension) {
-  std::vector<const Contents*> files;
-  std::string name = extension.name;
-  for (const ExtensionFile& file : extension.files) {
-    files.push_back(&file.code);
-    // A lone library is known by its own name for itself: "ops", not "libops".
-    const bool alone = file.path == extension.directory && !contains(name, ".");
-    if (alone && file.code.manifest) name = file.code.manifest->name;
-  }
-  return package_of(name, files);
-}
-
 class ExtensionReader {
  public:
   ExtensionReader(const std::vector<InstalledPackage>& packages, const Loader& process,
@@ -129,13 +117,6 @@ class ExtensionReader {
   }
 
  private:
-  static void read_code(ExtensionFile& file) {
-    Inventory inventory;
-    take_inventory(file.path, {}, inventory);
-    if (!inventory.errors.empty()) file.damage = inventory.errors.front().cause;
-    if (!inventory.files.empty()) file.code = std::move(inventory.files.front());
-  }
-
   void link(ExtensionFile& file, const InstalledPackage& package) {
     Loader process = process_;
     for (const Missing& missing : process.open(file.path)) {
@@ -182,6 +163,25 @@ class ExtensionReader {
 };
 
 }  // namespace
+
+Package code_in(const Extension& extension) {
+  std::vector<const Contents*> files;
+  std::string name = extension.name;
+  for (const ExtensionFile& file : extension.files) {
+    files.push_back(&file.code);
+    // A lone library is known by its own name for itself: "ops", not "libops".
+    const bool alone = file.path == extension.directory && !contains(name, ".");
+    if (alone && file.code.manifest) name = file.code.manifest->name;
+  }
+  return package_of(name, files);
+}
+
+void read_code(ExtensionFile& file) {
+  Inventory inventory;
+  take_inventory(file.path, {}, inventory);
+  if (!inventory.errors.empty()) file.damage = inventory.errors.front().cause;
+  if (!inventory.files.empty()) file.code = std::move(inventory.files.front());
+}
 
 bool checks_itself(const Contents& file) {
   // Older manifests do not say that they lack the hook.

@@ -47,6 +47,12 @@ struct Extension : InstalledPackage {
   bool links_torch() const;
 };
 
+/// Reads the GPU code of the file at `file.path` into `file.code`, or else sets `file.damage`.
+void read_code(ExtensionFile& file);
+
+/// Returns the GPU code of all of an extension's files, as the one package that a verdict is about.
+Package code_in(const Extension& extension);
+
 /// Which files count, beyond those that link torch and Python modules with GPU code.
 struct Interest {
   bool in_all = false;           ///< somebody asked about these packages

@@ -1,1 +1,1 @@
-"""What `torch-arch-guard run` and `enable()` do inside a Python process."""
+"""The hooks by which `run` enters a Python process. docs/how-run-works.md lists every patch."""

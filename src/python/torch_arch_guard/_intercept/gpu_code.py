@@ -5,25 +5,20 @@ from __future__ import annotations
 import atexit
 import importlib
 import os
-import re
 import sys
 from pathlib import Path
 from typing import Any
 
-from .._extension import has_sycl
-from .._helper import note
-from . import answers, loading, project, switches
-from .script import Script
-
-#: A variable such as MMCV_WITH_OPS, by which a project builds extensions only on request.
-_ASKS_FOR_EXTENSIONS = re.compile(r"(^|_)(OPS|EXTS?|EXTENSIONS?|KERNELS|(NO|PRE)?COMPILE)(_|$)")
+from .._build.extension import has_sycl, links_torch
+from .._session import note
+from . import load_hooks, preparation, project, switches
 
 _has_gpu_code: dict[Any, bool] = {}  #: for each call of `setup` so far
 
 
-def stop(module: str, message: str) -> Exception:
+def build_error(message: str, module: str = "") -> Exception:
     """setuptools prints this error without a traceback."""
-    note("error", module, message)
+    note("error", message, module)
     error: Exception = importlib.import_module("distutils.errors").CompileError(message)
     return error
 
@@ -40,39 +35,34 @@ def _built_files(distribution: Any, root: str) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
-def _options_for_extensions(scripts: list[Script]) -> list[str]:
-    """The variables that may explain why there is no extension. SKIP_EXT does only if it is set."""
-    names = [name for script in scripts for name in switches.variables_read_by(script.tree)]
-    return [
-        name
-        for name in dict.fromkeys(filter(_ASKS_FOR_EXTENSIONS.search, names))
-        if name in os.environ or not re.search(r"(^|_)(NO|SKIP|DISABLE|WITHOUT)", name)
-    ]
-
-
 def _fail_at_exit(message: str) -> None:
     if not any(_has_gpu_code.values()):
-        print(f"error: {stop('', message)}", file=sys.stderr)
+        print(f"error: {build_error(message)}", file=sys.stderr)
         sys.stdout.flush()
         os._exit(1)  # an exception would be ignored here
 
 
 def require_gpu_code(distribution: Any) -> None:
     extensions = distribution.ext_modules or ()
-    uses_torch = any("c10" in getattr(one, "libraries", ()) for one in extensions)
+    uses_torch = any(map(links_torch, extensions))
     scripts = [] if uses_torch else [project.script(), *project.imported_scripts()]
     if not (uses_torch or any(script.makes_cuda_extension for script in scripts)):
         return
     files = _built_files(distribution, project.root())
-    has_code = any(map(has_sycl, extensions)) or any(loading.has_fatbins(str(one)) for one in files)
+    has_code = any(map(has_sycl, extensions)) or any(
+        load_hooks.has_fatbins(str(one)) for one in files
+    )
     _has_gpu_code[distribution] = has_code
-    failure = "" if any(_has_gpu_code.values()) else answers.look().if_no_gpu_code
+    failure = "" if any(_has_gpu_code.values()) else preparation.current().if_no_gpu_code
     if not failure:
         return
-    name, options = distribution.get_name(), " or ".join(_options_for_extensions(scripts))
+    read = dict.fromkeys(
+        one for script in scripts for one in switches.variables_read_by(script.tree)
+    )
+    name, options = distribution.get_name(), " or ".join(preparation.extension_switches(read))
     if options:
-        note("notice", "", f"{name} built none of its CUDA sources. Its setup.py reads {options}.")
+        note("notice", f"{name} built none of its CUDA sources. Its setup.py reads {options}.")
     elif project.script().calls_setup_once:
-        raise stop("", f"{name} {failure}")
+        raise build_error(f"{name} {failure}")
     else:  # a later call may still build them
         atexit.register(_fail_at_exit, f"{name} {failure}")

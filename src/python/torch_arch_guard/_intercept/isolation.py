@@ -1,27 +1,43 @@
-"""Gives an isolated build the torch that will import its result."""
+"""Gives an isolated build the torch of the environment that its result will be installed into."""
 
 from __future__ import annotations
 
-import functools
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any
 
-from .._helper import note, target_sites
+from .._requests import ask_helper
+from .._session import variable
+from .._this_process import torch_directory
+
+#: The target environment's directories. The list is empty if this build is not isolated, and it is
+#: None until the build helper has been asked.
+_sites: list[str] | None = None
 
 
-@functools.lru_cache(maxsize=None)
-def open_isolation() -> list[str]:
-    """An isolated build keeps what it asked for, and finds the rest in the user's environment."""
-    sites = target_sites()
+def is_decided() -> bool:
+    return _sites is not None
+
+
+def use_sites(sites: list[str]) -> None:
+    """The build keeps the packages that it asked for, and finds all others in `sites`."""
+    global _sites
+    _sites = sites
     sys.path += [site for site in sites if site not in sys.path]
-    if sites:
-        note("adapted", "", "gave the isolated build this environment's torch")
-    return sites
 
 
-def _load_among_its_own(loader: Any, sites: list[str]) -> None:
+def present_torch() -> str:
+    """Returns the torch that this process would import, without asking for the target's."""
+    global _sites
+    previous, _sites = _sites, _sites or []
+    try:
+        return torch_directory()
+    finally:
+        _sites = previous
+
+
+def _import_with_sites_first(loader: Any, sites: list[str]) -> None:
     """torch takes NVIDIA's libraries from the first directory of sys.path that has any."""
     execute = loader.exec_module
 
@@ -36,13 +52,16 @@ def _load_among_its_own(loader: Any, sites: list[str]) -> None:
     loader.exec_module = exec_module
 
 
-def find(name: str) -> ModuleSpec | None:
-    # The other packages matter only to a build that uses torch.
-    uses_torch = "torch" in sys.modules or "TORCH_ARCH_GUARD_RUN_USES_TORCH" in os.environ
+def find_spec(name: str) -> ModuleSpec | None:
+    """Finds torch, or a package that must match it, in the target environment."""
+    uses_torch = "torch" in sys.modules or variable("USES_TORCH") in os.environ
     if not (uses_torch or name.startswith("torch")):
         return None
-    sites = open_isolation()
-    spec = PathFinder.find_spec(name, sites) if sites else None
+    if _sites is None:
+        use_sites(ask_helper("isolation", [], "TorchArchGuard: "))
+    if not _sites:
+        return None
+    spec = PathFinder.find_spec(name, _sites)
     if spec and name == "torch":
-        _load_among_its_own(spec.loader, sites)
+        _import_with_sites_first(spec.loader, _sites)
     return spec

@@ -1,67 +1,62 @@
-"""Keeps pip from reusing a torch extension built for another GPU, and from replacing torch."""
+"""Patches pip, so that it neither reuses an extension built for another GPU nor replaces torch.
+
+pip's builds are separate processes, which subprocess_hook.py follows it into.
+"""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
-import zipfile
-from pathlib import Path
 from typing import Any
 
-from .tracebacks import unseen
-
-_REPLACEMENT = "TORCH_ARCH_GUARD_RUN_REPLACEMENT"
-
-
-def _is_torch_extension(path: str) -> bool:
-    """It also counts if it fell back to plain Python, and only carries its CUDA sources."""
-    with zipfile.ZipFile(path) as wheel:
-        names = wheel.namelist()
-        metadata = b"".join(wheel.read(one) for one in names if one.endswith("-info/METADATA"))
-        if b"Requires-Dist: torch" in metadata and any(one.endswith(".cu") for one in names):
-            return True
-        for name in (one for one in names if one.endswith(".so")):
-            with wheel.open(name) as library:
-                start = library.read(64 << 20)  # the names that it imports are near its start
-            if any(word in start for word in (b"libc10.so", b"libtorch", b"_ZN3c10")):
-                return True
-    return False
+from .._session import note, variable
+from .tracebacks import hide_frames
 
 
-def skip_cached_extensions(cache: Any) -> None:
-    """pip keys the wheels that it has built by their source alone. All others stay in use."""
+def _ask(name: str, **request: object) -> Any:
+    """Returns None if the request fails, so that pip goes on as it would without `run`."""
+    from .._program import ArchGuardError
+    from .._requests import ask_command_line
+
+    try:
+        return ask_command_line(name, request.items())
+    except ArchGuardError as error:
+        note("notice", f"pip went on without one of run's checks: {error}")
+        return None
+
+
+def patch_wheel_cache(cache: Any) -> None:
+    """pip caches the wheels that it builds by their source alone, whatever the GPU and torch."""
     plain = cache.SimpleWheelCache.get
 
     def get(self: Any, link: Any, *args: Any, **kwargs: Any) -> Any:
         found = plain(self, link, *args, **kwargs)
-        with contextlib.suppress(OSError, zipfile.BadZipFile):  # pip reports a damaged wheel
-            if found is not link and _is_torch_extension(found.file_path):
-                return link
-        return found
+        must_rebuild = found is not link and _ask("cached_wheel", path=found.file_path)
+        return link if must_rebuild else found
 
     cache.SimpleWheelCache.get = get
 
 
-def _heed_new_torch(requirement: Any) -> None:
+def _check_new_torch(requirement: Any) -> None:
     origin = requirement.comes_from
     if origin is None:
-        return  # the user asked for it by name
-    from .._helper import torch_directory
-    from .session import ask
+        return  # The user asked for this torch by name.
+    from .._this_process import torch_directory
 
     version = str(requirement.metadata["Version"])
     source = origin if isinstance(origin, str) else f"the requirements of {origin.name}"
-    # Earlier steps of a script may have built modules. The builds that follow check for themselves.
-    refusal = torch_directory() and ask("replace", torch_directory(), version, source)["refusal"]
+    # Earlier steps of a shell script may have built modules for the present torch.
+    torch = torch_directory()
+    refusal = torch and _ask("new_torch", torch=torch, version=version, source=source)
     if refusal:
         raise sys.modules["pip._internal.exceptions"].InstallationError(
             f"torch-arch-guard: {refusal}"
         )
-    os.environ[_REPLACEMENT] = f"{version} {source}"
+    # The builds that pip starts next read this variable, and refuse if they use torch.
+    os.environ[variable("REPLACEMENT")] = f"{version} {source}"
 
 
-def watch_installation(install: Any) -> None:
+def patch_resolver(install: Any) -> None:
     """pip resolves all requirements before it builds a wheel, and uninstalls only after that."""
     make_resolver = install.InstallCommand.make_resolver
 
@@ -71,21 +66,18 @@ def watch_installation(install: Any) -> None:
         elsewhere = ("dry_run", "target_dir", "prefix_path", "root_path")
         if options is None or any(getattr(options, name, None) for name in elsewhere):
             return resolver
-        with contextlib.suppress(OSError):  # src/cli/run/installed.cpp looks in this environment
-            Path(os.environ["TORCH_ARCH_GUARD_RUN"], f"pip-{os.getpid()}").write_text(
-                sys.executable
-            )
+        note("installer", sys.executable)  # Afterwards, `run` examines what pip has installed.
         plain = resolver.resolve
 
-        @unseen
+        @hide_frames
         def resolve(*args: Any, **kwargs: Any) -> Any:
             result = plain(*args, **kwargs)
             torch = result.requirements.get("torch")
             if torch is not None and not getattr(torch, "satisfied_by", None):
-                _heed_new_torch(torch)
+                _check_new_torch(torch)
             return result
 
         resolver.resolve = resolve
         return resolver
 
-    install.InstallCommand.make_resolver = staticmethod(unseen(make_watched_resolver))
+    install.InstallCommand.make_resolver = staticmethod(hide_frames(make_watched_resolver))

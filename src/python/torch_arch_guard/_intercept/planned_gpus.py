@@ -8,9 +8,9 @@ import json
 import sys
 from typing import Any, Callable
 
-from .._helper import note
+from .._session import note
 from . import project
-from .answers import prepare
+from .preparation import prepare_script
 
 
 @dataclasses.dataclass
@@ -22,7 +22,7 @@ class _Properties:
     def __getattr__(self, field: str) -> int:
         if field not in ("total_memory", "multi_processor_count"):
             raise AttributeError(f"torch-arch-guard run does not know the {field} of a planned GPU")
-        note("notice", "", f"the build asked for the GPU's {field}, which is unknown, and got 1.")
+        note("notice", f"the build asked for the GPU's {field}, which is unknown, and got 1.")
         return 1
 
 
@@ -41,10 +41,12 @@ def _answer(cuda: Any, name: str, planned: Callable[..., Any]) -> None:
     setattr(cuda, name, answer)
 
 
-def give(torch: Any) -> None:
-    found = prepare() if project.is_build_script() else None
+def patch_torch_cuda(torch: Any) -> None:
+    found = prepare_script() if project.is_build_script() else None
+    if found is None or not found.is_for_gpu:
+        return
     # Some projects generate their sources, or keep them elsewhere.
-    if found is None or not (found.expects_kernels or project.script().makes_cuda_extension):
+    if not (found.expects_kernels or project.script().makes_cuda_extension):
         return
     # torch overlooks a real GPU whose driver is too old for it, which need not stop a build.
     if not (found.simulates_gpus or (found.gpus_are_here and not torch.cuda.is_available())):

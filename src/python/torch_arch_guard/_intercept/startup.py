@@ -1,89 +1,158 @@
-"""Watches for the few imports that matter. All else is loaded only when one of them comes."""
+"""Installs an import watcher, which patches a few modules if and when a program imports them.
+
+Every Python under `run` executes this file as it starts. So each hook imports the module that does
+its work only when it is called, and a program that has nothing to do with torch loads almost none.
+"""
 
 from __future__ import annotations
 
 import os
 import sys
 
-from . import loading
-from .tracebacks import unseen
+from .._session import is_in_build
+from . import load_hooks
+from .tracebacks import hide_frames
 
-TYPE_CHECKING = False  # importing typing would slow every start
+TYPE_CHECKING = False  # Importing typing would slow down every start.
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
-BUILD = "TORCH_ARCH_GUARD_RUN_BUILD"  #: the project's directory, for the children of its build
 
+def _patch_subprocess(module: Any) -> None:
+    from .subprocess_hook import patch_popen
+
+    patch_popen(module)
+
+
+def _patch_pip_cache(module: Any) -> None:
+    from .pip_hooks import patch_wheel_cache
+
+    patch_wheel_cache(module)
+
+
+def _patch_pip_install(module: Any) -> None:
+    from .pip_hooks import patch_resolver
+
+    patch_resolver(module)
+
+
+def _patch_setuptools(module: Any) -> None:
+    from .setuptools_hooks import patch_run_command
+
+    patch_run_command(module)
+
+
+def _start_backend_build(module: Any) -> None:
+    from .build_start import start_if_backend
+
+    start_if_backend(module)
+
+
+def _start_script_build() -> None:
+    from .build_start import start_if_setup_script
+
+    start_if_setup_script()
+
+
+def _patch_torch_cuda(module: Any) -> None:
+    if is_in_build():
+        from .planned_gpus import patch_torch_cuda
+
+        patch_torch_cuda(module)
+
+
+def _patch_extension_builder(module: Any) -> None:
+    from .builder_hooks import patch_builder
+
+    patch_builder(module)
+
+
+def _find_users_torch(name: str) -> Any:
+    from .isolation import find_spec
+
+    return find_spec(name)
+
+
+def _find_shim(name: str) -> Any:
+    from .module_shims import find_spec
+
+    return find_spec(name)
+
+
+#: Each function is called with its module, as soon as that module has been imported.
+_AFTER_IMPORT: dict[str, Callable[[Any], None]] = {
+    "ctypes": load_hooks.patch_ctypes,
+    "subprocess": _patch_subprocess,
+    "pip._internal.cache": _patch_pip_cache,
+    "pip._internal.commands.install": _patch_pip_install,
+    "setuptools": _patch_setuptools,
+    "setuptools.build_meta": _start_backend_build,
+    "scikit_build_core.build": _start_backend_build,
+    "torch": _patch_torch_cuda,
+    "torch.utils.cpp_extension": _patch_extension_builder,
+}
+
+#: In a build, each function may supply its module from outside the build's own environment.
+_FINDERS: dict[str, Callable[[str], Any]] = {
+    "torch": _find_users_torch,
+    "torchgen": _find_users_torch,
+    "functorch": _find_users_torch,
+    "torchvision": _find_users_torch,
+    "torchaudio": _find_users_torch,
+    "nvidia": _find_users_torch,
+    "triton": _find_users_torch,
+    "pkg_resources": _find_shim,
+    "imp": _find_shim,
+}
+
+#: A script is taken for a setup.py only if one of these commands is among its arguments.
 _SETUP_COMMANDS = {"build", "build_ext", "develop", "install", "egg_info", "dist_info"}
 _SETUP_COMMANDS |= {"bdist_wheel", "bdist_egg", "editable_wheel"}
 
-#: What is called with each of these modules, once it has been imported.
-_AFTER = {
-    "ctypes": "loading.watch_ctypes",
-    "subprocess": "children.keep_reaching",
-    "pip._internal.cache": "pip_hooks.skip_cached_extensions",
-    "pip._internal.commands.install": "pip_hooks.watch_installation",
-    "setuptools": "setup_commands.watch",
-    "setuptools.build_meta": "project.begin_as_backend",
-    "scikit_build_core.build": "project.begin_as_backend",
-    "torch": "planned_gpus.give",
-    "torch.utils.cpp_extension": "builder.take_over",
-}
-_ONLY_IN_BUILDS = {"torch"}
-#: What a build may get from elsewhere than its own environment, and what finds it.
-_SUPPLIED = dict.fromkeys(
-    ("torch", "torchgen", "functorch", "torchvision", "torchaudio", "nvidia", "triton"),
-    "isolation.find",
-)
-_SUPPLIED.update(dict.fromkeys(("pkg_resources", "imp"), "dropped_modules.find"))
 
-
-def _call(function: str, *args: Any) -> Any:
-    """No fault of ours may become one of the program's."""
-    module, name = function.split(".")
+def _call_safely(hook: Callable[..., Any], *args: Any) -> Any:
+    """A bug in a hook must not become a failure of the user's program."""
     try:
-        return getattr(__import__(module, globals(), fromlist=[name], level=1), name)(*args)
+        return hook(*args)
     except Exception as error:
         print(
-            f"torch-arch-guard: internal error in {module}: {error!r}; continuing without it",
+            f"torch-arch-guard: internal error in {hook.__name__}: {error!r}; "
+            "continuing without this hook",
             file=sys.stderr,
         )
         return None
 
 
-def _after(name: str, module: Any) -> None:
-    if BUILD in os.environ or name not in _ONLY_IN_BUILDS:
-        _call(_AFTER[name], module)
-
-
-def _look_at_arguments() -> None:
+def _detect_setup_script() -> None:
     if _SETUP_COMMANDS.isdisjoint(getattr(sys, "argv", ())[1:]):
         return
-    # This imports nothing, as a program may have modules of its own with the standard ones' names.
+    # This test imports nothing, as a program's own modules may have the names of standard ones.
     path = "setup.py" if sys.argv[0] == "-c" else sys.argv[0]
     if os.path.isfile(path) and os.access(path, os.R_OK):
         with open(path, "rb") as file:
             text = file.read()
         if any(word in text for word in (b"setuptools", b"distutils", b"skbuild")):
-            _call("project.begin_if_setup_script")
+            _call_safely(_start_script_build)
 
 
-class _Watcher:
-    is_arch_guards = True
+class _ImportWatcher:
+    """This finder on sys.meta_path acts on the modules in the two tables, and on no others."""
+
+    is_arch_guards = True  # Another copy of this package recognises the watcher by this attribute.
 
     def __init__(self) -> None:
         self._finding: set[str] = set()
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name in ("setuptools", "torch") and sys.hexversion < 0x03080000:
-            _look_at_arguments()  # that Python has none yet when it starts
-        may_supply = name in _SUPPLIED and BUILD in os.environ
-        if name in self._finding or not (may_supply or name in _AFTER):
+            _detect_setup_script()  # Python 3.7 has no sys.argv yet when it runs sitecustomize.
+        may_supply = name in _FINDERS and is_in_build()
+        if name in self._finding or not (may_supply or name in _AFTER_IMPORT):
             return None
-        self._finding.add(name)  # other watchers ask all finders too
+        self._finding.add(name)  # Other import watchers call every finder too, including this one.
         try:
-            spec = _call(_SUPPLIED[name], name) if may_supply else None
-            if name not in _AFTER:
+            spec = _call_safely(_FINDERS[name], name) if may_supply else None
+            if name not in _AFTER_IMPORT:
                 return spec
             for finder in sys.meta_path:
                 if spec is None and hasattr(finder, "find_spec"):
@@ -91,19 +160,19 @@ class _Watcher:
         finally:
             self._finding.discard(name)
         if spec is not None and hasattr(spec.loader, "exec_module"):
-            _follow(spec.loader, name)
+            _call_hook_after_import(spec.loader, name)
         return spec
 
 
-def _follow(loader: Any, name: str) -> None:
+def _call_hook_after_import(loader: Any, name: str) -> None:
     execute = loader.exec_module
 
-    @unseen
+    @hide_frames
     def exec_module(module: Any) -> None:
         execute(module)
-        if module.__name__ == name:  # a zip file has one loader for all of its modules
+        if module.__name__ == name:  # A zip file has one loader for all of its modules.
             loader.exec_module = execute
-            _after(name, module)
+            _call_safely(_AFTER_IMPORT[name], module)
 
     loader.exec_module = exec_module
 
@@ -113,11 +182,14 @@ def is_installed() -> bool:
 
 
 def install() -> None:
+    """Installs the watcher, and patches the modules that this process has already imported."""
     if is_installed():
         return
-    loading.watch_imports()
-    imported = [name for name in _AFTER if name in sys.modules and "build" not in name]
-    sys.meta_path.insert(0, _Watcher())
+    load_hooks.patch_extension_loader()
+    imported = [name for name in _AFTER_IMPORT if name in sys.modules]
+    sys.meta_path.insert(0, _ImportWatcher())
     for name in imported:
-        _after(name, sys.modules[name])
-    _look_at_arguments()
+        # A backend that was imported earlier has not been started by an installer.
+        if _AFTER_IMPORT[name] is not _start_backend_build:
+            _call_safely(_AFTER_IMPORT[name], sys.modules[name])
+    _detect_setup_script()

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _HERE = os.path.dirname(__file__)
 
 
-def unseen(hook: Callable[..., Any]) -> Callable[..., Any]:
+def hide_frames(hook: Callable[..., Any]) -> Callable[..., Any]:
     """Before Python 3.11, a bare `raise` restores the frames, so there they remain."""
 
     def call(*args: Any, **kwargs: Any) -> Any:

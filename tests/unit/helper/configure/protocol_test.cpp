@@ -16,10 +16,10 @@ TargetFacts with_nvcc(const std::string& release = "13.0") {
   return facts;
 }
 
-Recipe recipe_for(const std::string& lines) { return make_recipe(target(lines), with_nvcc()); }
+BuildSettings settings_for(const std::string& lines) { return make_build_settings(target(lines), with_nvcc()); }
 
 std::string refusal(const std::string& lines) {
-  return error_of([&] { recipe_for(lines); });
+  return error_of([&] { settings_for(lines); });
 }
 
 std::string group(const std::string& name, const std::string& archs, const std::string& file) {
@@ -35,7 +35,7 @@ TEST(Request, KeepsValuesWhole) {
 
 TEST(Request, RefusesWhatItDoesNotKnow) {
   EXPECT_EQ(refusal("choose=1"), "the request has the unknown key \"choose\"");
-  EXPECT_THAT(error_of([] { parse_survey_request("name=m", {}); }), HasSubstr("unknown key"));
+  EXPECT_THAT(error_of([] { parse_detection_request("name=m", {}); }), HasSubstr("unknown key"));
   EXPECT_THAT(error_of([] { parse_target_request("kind=x", {}); }), HasSubstr("no kind"));
   EXPECT_THAT(refusal("group_archs=9.0"), HasSubstr("before any group"));
   EXPECT_THAT(refusal("TORCH_CUDA_ARCH_LIST=8.6\narchs=8.6+PXT"), HasSubstr("is not an arch"));
@@ -52,79 +52,79 @@ TEST(Request, NamesGroupsAsEachFrontEndDoes) {
               HasSubstr("in two groups"));
 }
 
-TEST(Recipe, WithoutGroupsTheTargetHasTheArchs) {
-  const Recipe recipe = recipe_for("cuda_source=/k.cu\nnvcc_flag=-O3\nnvcc_flag=-code=sm_86");
-  EXPECT_THAT(recipe.cuda_flags, ElementsAre("-O3", kSm86));
-  EXPECT_THAT(recipe.sources.at(0).flags, IsEmpty());
+TEST(BuildSettings, WithoutGroupsTheTargetHasTheArchs) {
+  const BuildSettings settings = settings_for("cuda_source=/k.cu\nnvcc_flag=-O3\nnvcc_flag=-code=sm_86");
+  EXPECT_THAT(settings.cuda_flags, ElementsAre("-O3", kSm86));
+  EXPECT_THAT(settings.sources.at(0).flags, IsEmpty());
   Strings renamed = {"PyInit_m=PyInit_m_unguarded"};
 #ifdef __GLIBC__
   renamed.emplace_back("PyModExport_m=PyModExport_m_unguarded");
 #endif
-  EXPECT_EQ(recipe.hook_definitions, renamed);
-  EXPECT_THAT(recipe.generated, ElementsAre("manifest.cpp", "import_hook.cpp"));
+  EXPECT_EQ(settings.hook_definitions, renamed);
+  EXPECT_THAT(settings.generated, ElementsAre("manifest.cpp", "import_hook.cpp"));
 }
 
-TEST(Recipe, SaysWhenVisualStudioIgnoresTheChosenNvcc) {
+TEST(BuildSettings, SaysWhenVisualStudioIgnoresTheChosenNvcc) {
   const std::string lines =
       "cmake=1\ncuda_source=/k.cu\nchosen_nvcc=C:/CUDA/v13.0/bin/nvcc.exe\ncuda_toolset=13.2\n";
-  EXPECT_THAT(recipe_for(lines + "nvcc=c:/cuda/v13.0/bin/nvcc.exe").warnings, IsEmpty());
-  EXPECT_THAT(recipe_for(lines + "nvcc=C:/CUDA/v13.2/bin/nvcc.exe").warnings,
+  EXPECT_THAT(settings_for(lines + "nvcc=c:/cuda/v13.0/bin/nvcc.exe").warnings, IsEmpty());
+  EXPECT_THAT(settings_for(lines + "nvcc=C:/CUDA/v13.2/bin/nvcc.exe").warnings,
               ElementsAre("Visual Studio's generator took C:/CUDA/v13.2/bin/nvcc.exe, not "
                           "C:/CUDA/v13.0/bin/nvcc.exe.\nFix: to use that, configure a clean build "
                           "directory with -G Ninja, or with -T cuda=C:/CUDA/v13.0"));
 }
 
-TEST(Recipe, AFreeThreadedPythonKeepsToTorchsStableAbiAlone) {
+TEST(BuildSettings, AFreeThreadedPythonKeepsToTorchsStableAbiAlone) {
   TargetFacts facts;
   facts.torch.emplace().release = {"2.16.0"};
-  const Recipe recipe = make_recipe(target("stable_abi=default\nfree_threaded=1"), facts);
-  EXPECT_THAT(recipe.definitions, testing::Contains("TORCH_TARGET_VERSION=0x020a000000000000"));
-  EXPECT_EQ(recipe.limited_api, "");
-  EXPECT_EQ(recipe.manifest.value_or(Manifest()).oldest_python, std::nullopt);
+  const BuildSettings settings = make_build_settings(target("stable_abi=default\nfree_threaded=1"), facts);
+  EXPECT_THAT(settings.definitions, testing::Contains("TORCH_TARGET_VERSION=0x020a000000000000"));
+  EXPECT_EQ(settings.limited_api, "");
+  EXPECT_EQ(settings.manifest.value_or(Manifest()).oldest_python, std::nullopt);
 }
 
-TEST(Recipe, WithGroupsEachSourceHasItsOwn) {
-  const Recipe recipe = recipe_for("archs=8.6\nsource=/m.cpp\ncuda_source=/k.cu\n" +
+TEST(BuildSettings, WithGroupsEachSourceHasItsOwn) {
+  const BuildSettings settings = settings_for("archs=8.6\nsource=/m.cpp\ncuda_source=/k.cu\n" +
                                    group("n", "8.0", "/n.cu") + group("off", "9.0a", "/h.cu"));
-  EXPECT_THAT(recipe.cuda_flags, IsEmpty());
-  EXPECT_THAT(recipe.sources.at(0).flags, IsEmpty());
-  EXPECT_THAT(recipe.sources.at(1).flags, ElementsAre(kSm86));
-  EXPECT_THAT(recipe.sources.at(2).flags, ElementsAre(kSm86));
-  EXPECT_FALSE(recipe.sources.at(3).built);
-  EXPECT_THAT(recipe.public_definitions, ElementsAre("TORCH_ARCH_GUARD_HAS_N=1"));
+  EXPECT_THAT(settings.cuda_flags, IsEmpty());
+  EXPECT_THAT(settings.sources.at(0).flags, IsEmpty());
+  EXPECT_THAT(settings.sources.at(1).flags, ElementsAre(kSm86));
+  EXPECT_THAT(settings.sources.at(2).flags, ElementsAre(kSm86));
+  EXPECT_FALSE(settings.sources.at(3).built);
+  EXPECT_THAT(settings.public_definitions, ElementsAre("TORCH_ARCH_GUARD_HAS_N=1"));
 }
 
-TEST(Recipe, GroupsMayShareAMacroOnlyWhileItIsTrueOfBoth) {
+TEST(BuildSettings, GroupsMayShareAMacroOnlyWhileItIsTrueOfBoth) {
   const std::string twins = group("fast", "8.0", "/a.cu") + group("Fast", "9.0", "/b.cu");
-  EXPECT_THAT(recipe_for(twins + "archs=8.6 9.0").public_definitions,
+  EXPECT_THAT(settings_for(twins + "archs=8.6 9.0").public_definitions,
               ElementsAre("TORCH_ARCH_GUARD_HAS_FAST=1"));
   EXPECT_THAT(refusal(twins + "archs=8.6"), HasSubstr("share TORCH_ARCH_GUARD_HAS_FAST"));
 }
 
-TEST(Recipe, NamesTheHostCompilerUnlessSomebodyElseDoes) {
+TEST(BuildSettings, NamesTheHostCompilerUnlessSomebodyElseDoes) {
   const std::string start = "archs=8.6\ncuda_source=/k.cu\nchosen_host=g++-11\n";
-  EXPECT_THAT(recipe_for(start).cuda_flags, ElementsAre("-ccbin", "g++-11", kSm86));
-  EXPECT_THAT(recipe_for(start + "cmake=1").cuda_flags, ElementsAre(kSm86));
-  EXPECT_THAT(recipe_for(start + "nvcc_flag=-ccbin=x").cuda_flags, ElementsAre("-ccbin=x", kSm86));
+  EXPECT_THAT(settings_for(start).cuda_flags, ElementsAre("-ccbin", "g++-11", kSm86));
+  EXPECT_THAT(settings_for(start + "cmake=1").cuda_flags, ElementsAre(kSm86));
+  EXPECT_THAT(settings_for(start + "nvcc_flag=-ccbin=x").cuda_flags, ElementsAre("-ccbin=x", kSm86));
 }
 
-TEST(Recipe, AdoptedLibrariesSeeEveryChangeOfTools) {
+TEST(BuildSettings, AdoptedLibrariesSeeEveryChangeOfTools) {
   const std::string lines = "archs=8.6\nadopted_static=k";
-  const Strings before = recipe_for(lines).adopted_definitions;
+  const Strings before = settings_for(lines).adopted_definitions;
   BuildEnvironment environment;
   environment.nvcc_flags = "-lineinfo";
   TargetFacts with_torch = with_nvcc();
   with_torch.torch = libtorch("2.9.0", "13.0", "8.6");
-  EXPECT_NE(make_recipe(target(lines, environment), with_nvcc()).adopted_definitions, before);
-  EXPECT_NE(make_recipe(target(lines), with_nvcc("13.1")).adopted_definitions, before);
-  EXPECT_NE(make_recipe(target(lines), with_torch).adopted_definitions, before);
+  EXPECT_NE(make_build_settings(target(lines, environment), with_nvcc()).adopted_definitions, before);
+  EXPECT_NE(make_build_settings(target(lines), with_nvcc("13.1")).adopted_definitions, before);
+  EXPECT_NE(make_build_settings(target(lines), with_torch).adopted_definitions, before);
 }
 
-TEST(Recipe, ATargetWithoutCudaSourcesIsCheckedOnlyWhereThatTellsSomething) {
+TEST(BuildSettings, ATargetWithoutCudaSourcesIsCheckedOnlyWhereThatTellsSomething) {
   const auto policy = [](const std::string& lines, bool links_kernels) {
     TargetFacts facts;
     facts.linked.may_have_kernels = links_kernels;
-    return make_recipe(target(lines), facts).manifest.value_or(Manifest()).policy;
+    return make_build_settings(target(lines), facts).manifest.value_or(Manifest()).policy;
   };
   for (const bool links_kernels : {false, true}) {
     EXPECT_EQ(policy("", links_kernels), Policy::kOff);
@@ -136,35 +136,35 @@ TEST(Recipe, ATargetWithoutCudaSourcesIsCheckedOnlyWhereThatTellsSomething) {
   }
 }
 
-TEST(Recipe, OnlyAKeptModuleThatIsAllArchSpecificMayFailBesideItsSiblings) {
+TEST(BuildSettings, OnlyAKeptModuleThatIsAllArchSpecificMayFailBesideItsSiblings) {
   const auto policy = [](const std::string& list) {
     BuildEnvironment environment;
     environment.run_arch = "keep";
     environment.projects_list = list;
     const std::string lines = "foreign=1\nhas_siblings=1\ncuda_source=/k.cu";
-    const Recipe recipe = make_recipe(target(lines, environment), with_nvcc());
-    return recipe.manifest.value_or(Manifest()).policy;
+    const BuildSettings settings = make_build_settings(target(lines, environment), with_nvcc());
+    return settings.manifest.value_or(Manifest()).policy;
   };
   EXPECT_EQ(policy("9.0a"), Policy::kWarn);
   EXPECT_EQ(policy("9.0a 12.0"), Policy::kError);
 }
 
-TEST(Recipe, APrebuiltEntryPointGetsNoHook) {
+TEST(BuildSettings, APrebuiltEntryPointGetsNoHook) {
   TargetFacts facts;
   facts.linked.has_entry_point = true;
-  const Recipe recipe = make_recipe(target("cmake=1"), facts);
-  EXPECT_THAT(recipe.hook_definitions, IsEmpty());
-  EXPECT_THAT(recipe.summary, testing::Contains("  notice  its import is not checked"));
-  EXPECT_TRUE(recipe.manifest.value_or(Manifest()).no_import_hook);
-  EXPECT_FALSE(make_recipe(target("cmake=1"), {}).manifest.value_or(Manifest()).no_import_hook);
+  const BuildSettings settings = make_build_settings(target("cmake=1"), facts);
+  EXPECT_THAT(settings.hook_definitions, IsEmpty());
+  EXPECT_THAT(settings.summary, testing::Contains("  notice  its import is not checked"));
+  EXPECT_TRUE(settings.manifest.value_or(Manifest()).no_import_hook);
+  EXPECT_FALSE(make_build_settings(target("cmake=1"), {}).manifest.value_or(Manifest()).no_import_hook);
 }
 
-TEST(Recipe, NoNoticeDeniesACheckThatLinkingMayBring) {
+TEST(BuildSettings, NoNoticeDeniesACheckThatLinkingMayBring) {
   TargetFacts facts;
   facts.linked.may_have_kernels = true;
-  EXPECT_THAT(make_recipe(target("foreign=1"), facts).summary,
+  EXPECT_THAT(make_build_settings(target("foreign=1"), facts).summary,
               ElementsAre(HasSubstr("checked only if kernels are linked into it")));
-  EXPECT_THAT(make_recipe(target(""), facts).summary, ElementsAre(HasSubstr("is not checked")));
+  EXPECT_THAT(make_build_settings(target(""), facts).summary, ElementsAre(HasSubstr("is not checked")));
 }
 
 TEST(Request, APastedEmptyListIsBlankWhereverItStands) {
@@ -173,13 +173,13 @@ TEST(Request, APastedEmptyListIsBlankWhereverItStands) {
   EXPECT_EQ(winning_wish(target("TORCH_CUDA_ARCH_LIST=[]", environment).caller.archs), nullptr);
 }
 
-TEST(Recipe, RocmGetsItsOwnFlagsBack) {
+TEST(BuildSettings, RocmGetsItsOwnFlagsBack) {
   TargetFacts facts;
   facts.torch.emplace().rocm = true;
-  const Recipe recipe = make_recipe(target(group("", "9.0a", "/k.cu") + "nvcc_flag=-O3"), facts);
-  EXPECT_FALSE(recipe.manifest);
-  EXPECT_TRUE(recipe.sources.at(0).built);
-  EXPECT_THAT(recipe.cuda_flags, ElementsAre("-O3"));
+  const BuildSettings settings = make_build_settings(target(group("", "9.0a", "/k.cu") + "nvcc_flag=-O3"), facts);
+  EXPECT_FALSE(settings.manifest);
+  EXPECT_TRUE(settings.sources.at(0).built);
+  EXPECT_THAT(settings.cuda_flags, ElementsAre("-O3"));
 }
 
 TEST(LinkLine, IsReadAsTheLinkerReadsIt) {
@@ -194,8 +194,8 @@ TEST(LinkLine, IsReadAsTheLinkerReadsIt) {
 }
 
 TEST(Reply, AlwaysHasEveryField) {
-  EXPECT_EQ(to_json(Recipe()).keys(), to_json(recipe_for("cuda_source=/k.cu")).keys());
-  EXPECT_EQ(Json::parse(reply_text(to_json(Survey()), {}))["host"].kind(), Json::Kind::kString);
+  EXPECT_EQ(to_json(BuildSettings()).keys(), to_json(settings_for("cuda_source=/k.cu")).keys());
+  EXPECT_EQ(Json::parse(reply_text(to_json(Detection()), {}))["host"].kind(), Json::Kind::kString);
 }
 
 TEST(Reply, CMakeExpandsNothing) {

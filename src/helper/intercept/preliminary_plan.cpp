@@ -1,0 +1,151 @@
+#include "helper/intercept/preliminary_plan.hpp"
+
+#include "common/arch_plan/check_torch.hpp"
+#include "common/arch_plan/install_toolkit.hpp"
+#include "common/arch_plan/spec.hpp"
+#include "common/arch_plan/switches.hpp"
+#include "common/pyenv/python_environment.hpp"
+#include "common/util/shell_commands.hpp"
+#include "common/util/strings.hpp"
+#include "helper/configure/working_toolkit.hpp"
+#include "helper/intercept/cuda_sources.hpp"
+#include "helper/intercept/target_environment.hpp"
+#include "runtime/verdict/remedy.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+constexpr const char* kWayToCpuBuild = "\nTo build for the CPU alone: FORCE_CUDA=0";
+
+// Empty unless the toolkit for this torch is what is missing, and a command installs it.
+std::string how_to_install(const DetectionRequest& request, const Machine& machine,
+                           const std::string& nvcc, const Libtorch& torch) {
+  try {
+    check_libtorch(request.caller.archs, machine, torch);
+  } catch (const Error&) {
+    return "";
+  }
+  if (!torch.cuda) return "";
+  const Version wanted = toolkit_release_for(machine, *torch.cuda);
+  const Version offered = installable_release_for(machine, *torch.cuda);
+  const Version present = nvcc.empty() ? Version{} : query_toolkit(nvcc).version;
+  if (present == wanted || present == offered) return "";
+  const std::string target = target_python(request.caller.python, request.caller.sites);
+  const PythonEnvironment python =
+      query_python(target.empty() ? request.caller.python : target, Variables::kIgnored);
+  const std::string command = toolkit_command(offered, &python);
+  if (command.empty()) return "";
+  return concat({"\nThis installs CUDA ", to_string(offered),
+                 offered == wanted ? "" : ", which serves too,",
+                 " where run finds it:", command_line({command})});
+}
+
+std::string list_to_export(const Caller& caller, const Plan& plan, bool is_for_elsewhere) {
+  const BuildEnvironment& environment = caller.environment;
+  const bool has_own = !environment.projects_list.empty();
+  // Where the variable itself says "keep", it holds no list that torch could read.
+  const bool is_kept = plan.keeps && (plan.rule != Rule::kEnvironment || has_own);
+  // A setup.py's list is weighed again with its flags. torch's CMake package uses the list at once:
+  // it fails on a retired arch, and without a list it guesses.
+  const bool stays = caller.is_cmake ? is_kept && environment.has_list : is_kept || has_own;
+  // An exported list would hide a default that the project sets for itself.
+  if (is_for_elsewhere && !environment.has_list) return "";
+  return stays ? "" : torch_arch_list(plan.images);
+}
+
+// Once each, spelled by `name`.
+template <typename Name>
+Strings capabilities_of(const Images& images, Name name) {
+  Strings names;
+  for (const Image& image : images) {
+    const std::string one = name(image.arch.plain());
+    if (names.empty() || names.back() != one) names.push_back(one);
+  }
+  return names;
+}
+
+bool user_named_gpus(const BuildEnvironment& environment, const Machine& machine) {
+  return !environment.run_arch.empty() ||
+         !trim(environment.wishes[0].spec, kArchSeparators).empty() ||
+         ((machine.simulated || machine.from_files) && !machine.devices.empty());
+}
+
+std::string why_no_gpu_code(const Caller& caller, const Machine& machine,
+                            const PreliminaryPlan& preliminary) {
+  const char* start = "has CUDA sources, but was built with no GPU code";
+  if (!preliminary.error.empty()) return concat({start, ": ", preliminary.error, kWayToCpuBuild});
+  if (machine.devices.empty() && !preliminary.simulates_gpus) {
+    return concat({start,
+                   ", most likely as there is no GPU here.\nFix: name the GPUs to build for,",
+                   " as in torch-arch-guard run --arch \"8.0 9.0\" -- ...", kWayToCpuBuild});
+  }
+  Strings names;
+  for (const std::string& name : caller.environment.scripts_variables) {
+    if (contains(name, "CUDA") && !is_one_of(name, {"CUDA_HOME", "TORCH_CUDA_ARCH_LIST"})) {
+      names.push_back(name);
+    }
+  }
+  return concat({start, ".\nFix: see what its ", caller.is_cmake ? "CMakeLists.txt" : "setup.py",
+                 names.empty() ? " needs before it compiles them" : " wants in ",
+                 join(names, " or "), ".", kWayToCpuBuild});
+}
+
+void describe_outcome(const Caller& caller, const Machine& machine, const Toolkit& toolkit,
+                      const Plan& plan, PreliminaryPlan& preliminary) {
+  const auto dotted = [](Arch arch) { return to_string(arch); };
+  const auto digits = [](Arch arch) { return decimal(arch.number); };
+  if (plan.only_for_these_gpus && (plan.rule == Rule::kDetected || plan.keeps)) {
+    for (const Arch gpu : machine.capabilities()) preliminary.gpus.push_back(dotted(gpu));
+    preliminary.simulates_gpus = machine.simulated || machine.from_files;
+    preliminary.gpus_are_here = !preliminary.simulates_gpus;
+  } else {
+    preliminary.gpus = capabilities_of(plan.images, dotted);
+    preliminary.simulates_gpus = user_named_gpus(caller.environment, machine);
+  }
+  preliminary.is_for_elsewhere =
+      caller.archs.is_for_elsewhere && !machine.from_files && winning_wish(caller.archs) == nullptr;
+  preliminary.list_to_export = list_to_export(caller, plan, preliminary.is_for_elsewhere);
+  for (const Arch arch : toolkit.known_archs())
+    preliminary.known_architectures.push_back(digits(arch));
+  preliminary.planned_architectures = capabilities_of(plan.images, digits);
+  preliminary.keeps = plan.keeps;
+}
+
+}  // namespace
+
+PreliminaryPlan make_preliminary_plan(const DetectionRequest& request, const Detection& detection) {
+  const Machine& machine = detection.machine;
+  const std::string& no_compiler = detection.no_compiler;
+  const std::string& nvcc = request.choose ? detection.nvcc : request.caller.nvcc;
+  const Libtorch& torch = *detection.torch;
+  Caller caller = request.caller;
+  caller.nvcc = nvcc;
+  PreliminaryPlan preliminary;
+  preliminary.switch_for_cpu = caller.environment.switch_for_cpu;
+  preliminary.expects_kernels =
+      preliminary.switch_for_cpu.empty() && has_cuda_sources(request.project_directory);
+  for (const std::string& name : caller.environment.scripts_variables) {
+    const SwitchKind kind = kind_of_switch(name);
+    if (preliminary.expects_kernels &&
+        (kind == SwitchKind::kGpuCode || kind == SwitchKind::kBuild)) {
+      preliminary.switches_to_turn_on.push_back(name);
+    }
+  }
+  try {
+    const Toolkit toolkit = working_toolkit(caller, machine, no_compiler, &torch);
+    const Plan plan = make_plan(caller.archs, machine, toolkit, &torch);
+    describe_outcome(caller, machine, toolkit, plan, preliminary);
+  } catch (const Error& error) {
+    preliminary.error = error.what();
+    if (no_compiler.empty()) preliminary.error += how_to_install(request, machine, nvcc, torch);
+    const bool has_gpu = !machine.devices.empty() || !caller.environment.run_arch.empty();
+    if (preliminary.expects_kernels && has_gpu && !torch.cpu_only()) {
+      preliminary.refusal = preliminary.error + kWayToCpuBuild;
+    }
+  }
+  if (preliminary.expects_kernels)
+    preliminary.if_no_gpu_code = why_no_gpu_code(caller, machine, preliminary);
+  return preliminary;
+}
+
+}  // namespace torch_arch_guard

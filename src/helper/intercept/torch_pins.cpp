@@ -1,0 +1,189 @@
+// pip is a Python program, so a hook in it announces what it will install. uv offers no such hook,
+// so it is asked for a dry run of the same installation.
+
+#include "helper/intercept/torch_pins.hpp"
+
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+#include <ios>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include "common/pyenv/python_environment.hpp"
+#include "common/pyenv/torch_replacement.hpp"
+#include "common/run_session/session.hpp"
+#include "common/util/directories.hpp"
+#include "common/util/paths.hpp"
+#include "common/util/strings.hpp"
+#include "helper/intercept/target_environment.hpp"
+#include "helper/intercept/uv.hpp"
+#include "runtime/binary/source.hpp"
+#include "runtime/support/os.hpp"
+
+namespace torch_arch_guard {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The real environment is locked until the build ends, so the dry run gets one that shows the same
+// packages.
+void make_twin(const PythonEnvironment& python, const std::string& directory) {
+  std::error_code ignored;
+  fs::create_directories(os::to_path(directory + "/bin"), ignored);
+  for (const char* name : {"/lib", "/pyvenv.cfg"}) {
+    if (!os::exists(python.prefix + name)) continue;
+    fs::create_symlink(os::to_path(python.prefix + name), os::to_path(directory + name), ignored);
+  }
+  fs::create_symlink(os::to_path(real_path(python.executable)),
+                     os::to_path(directory + "/bin/python"), ignored);
+}
+
+// Copies those of the command's options that are named here.
+Strings copied(const UvCommand& command, Pieces flags, Pieces options) {
+  Strings words;
+  for (const std::string_view flag : flags) {
+    if (command.has({flag})) words.emplace_back(flag);
+  }
+  for (const std::string_view option : options) {
+    for (const std::string& value : command.values_of({option})) {
+      // uv has emptied a pipe by now, as that of `-c <(...)`.
+      if (!names_pipe(value)) words.insert(words.end(), {std::string(option), value});
+    }
+  }
+  return words;
+}
+
+// The project's own, those of the extras that the command names, and the command's other
+// requirements that are no paths.
+Strings requirements_of(const RunningUv& uv, std::string_view announced) {
+  const std::string arguments = join(uv.command.arguments, "\n");
+  const Strings named_extras = uv.command.values_of({"--extra"});
+  Strings requirements;
+  for (const std::string_view line : split(announced, "\n")) {
+    const std::string extra(line.substr(0, line.find('|')));
+    bool is_wanted = extra.empty() || uv.command.has({"--all-extras"});
+    for (const char* before : {"[", ","}) {
+      for (const char* end : {"]", ","}) is_wanted |= contains(arguments, before + extra + end);
+    }
+    for (const std::string& named : named_extras) is_wanted |= named == extra;
+    if (is_wanted) requirements.emplace_back(after(line, "|"));
+  }
+  for (const std::string& line : uv.command.requirements(uv.directory())) {
+    if (is_alphanumeric(line[0]) && !contains(line, "/")) requirements.push_back(line);
+  }
+  return requirements;
+}
+
+// Empty if the dry run fails.
+std::optional<std::string> dry_run(const RunningUv& uv, const Strings& words,
+                                   const Strings& variables = {}) {
+  const std::optional<os::Finished> done =
+      uv.run(followed_by(words, {"--dry-run", "--color", "never"}), variables);
+  if (!done || done->exit_code != 0) return std::nullopt;
+  return done->output;
+}
+
+std::string dry_run_pip(const RunningUv& uv, const PythonEnvironment& python,
+                        const std::string& twin, const Strings& requirements) {
+  const bool has_no_deps = uv.command.has({"--no-deps"}) || uv.command.action == "pip sync";
+  Strings words = {"pip", "install", "--no-build", "--python", python.executable, "--prefix", twin};
+  words = followed_by(
+      words, copied(uv.command,
+                    {"--no-index", "--offline", "--no-cache", "--no-config", "--upgrade", "-U",
+                     "--reinstall", "--force-reinstall", "--pre", "--native-tls", "--system-certs"},
+                    {"--index",
+                     "--index-url",
+                     "-i",
+                     "--extra-index-url",
+                     "--default-index",
+                     "--find-links",
+                     "-f",
+                     "--constraint",
+                     "--constraints",
+                     "-c",
+                     "--override",
+                     "--overrides",
+                     "--excludes",
+                     "--cache-dir",
+                     "--config-file",
+                     "--resolution",
+                     "--index-strategy",
+                     "--prerelease",
+                     "--exclude-newer",
+                     "--torch-backend",
+                     "--keyring-provider",
+                     "--allow-insecure-host"}));
+  if (has_no_deps) words.emplace_back("--no-deps");
+  if (requirements.empty()) return "";
+  if (const auto all = dry_run(uv, followed_by(words, requirements))) return *all;
+  // Some requirement has no wheel, and cannot be resolved without a build. The rest still can.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  std::string plans;
+  for (const std::string& requirement : requirements) {
+    if (!is_for_torch(requirement) && std::chrono::steady_clock::now() > deadline) continue;
+    plans += dry_run(uv, followed_by(words, {requirement})).value_or("");
+  }
+  return plans;
+}
+
+// uv has written the lock file by now.
+std::string dry_run_sync(const RunningUv& uv, const std::string& twin) {
+  Strings words = followed_by(
+      {"sync", "--frozen"},
+      copied(uv.command,
+             {"--inexact", "--all-extras", "--all-groups", "--all-packages", "--no-dev",
+              "--no-default-groups", "--no-config"},
+             {"--project", "--package", "--extra", "--no-extra", "--group", "--no-group",
+              "--only-group", "--no-install-package", "--cache-dir", "--config-file"}));
+  if (uv.command.action != "sync" && !uv.command.has({"--exact"})) words.emplace_back("--inexact");
+  return dry_run(uv, words, {"UV_PROJECT_ENVIRONMENT=" + twin}).value_or("");
+}
+
+std::string uvs_plan(const RunningUv& uv, const Caller& caller, std::string_view announced) {
+  const std::string& action = uv.command.action;
+  const bool is_pip = is_one_of(action, {"pip install", "pip sync"});
+  if (!is_pip && !is_one_of(action, {"sync", "add", "run"})) return "";
+  if (uv.command.names_torch() || uv.command.has({"--target", "-t", "--prefix"})) return "";
+  // A project's modules are planned one at a time, and all get the same answer.
+  const std::string twin =
+      concat({session::directory(), "/uv-", digest(concat({uv.process.directory, announced}))});
+  if (os::exists(twin + "/plan")) return read_text(twin + "/plan");
+  const std::string target = importing_python(caller.python, caller.sites);
+  if (target.empty()) return "";
+  const PythonEnvironment python = query_python(target, Variables::kIgnored);
+  if (real_path(python.torch) != real_path(caller.torch)) return "";
+  make_twin(python, twin);
+  const bool ignores_project = uv.command.has({"--no-deps"}) || action == "pip sync";
+  const std::string plan =
+      is_pip ? dry_run_pip(uv, python, twin, requirements_of(uv, ignores_project ? "" : announced))
+             : dry_run_sync(uv, twin);
+  std::ofstream(os::to_path(twin + "/plan"), std::ios::binary) << plan;
+  return plan;
+}
+
+std::optional<TorchReplacement> replacement_by_uv(const Caller& caller, bool is_for_metadata) {
+  const std::optional<std::string> announced = os::environment(session::kRequirementsVariable);
+  const std::optional<RunningUv> uv = announced ? running_uv() : std::nullopt;
+  if (!announced || !uv) return std::nullopt;
+  // uv has not written its lock file yet.
+  if (is_for_metadata && !starts_with(uv->command.action, "pip")) return std::nullopt;
+  return replacement_in(uvs_plan(*uv, caller, *announced), uv->command);
+}
+
+}  // namespace
+
+void require_torch_to_stay(const Caller& caller, bool is_for_metadata) {
+  if (session::directory().empty()) return;
+  std::optional<TorchReplacement> replacement = replacement_by_uv(caller, is_for_metadata);
+  if (const auto by_pip = os::environment(session::kReplacementVariable)) {
+    replacement = {by_pip->substr(0, by_pip->find(' ')), std::string(after(*by_pip, " "))};
+  }
+  if (!replacement) return;
+  const std::string refusal = refuse_replacement(caller.torch, *replacement);
+  if (!refusal.empty()) fail({refusal});
+}
+
+}  // namespace torch_arch_guard

@@ -1,0 +1,147 @@
+"""Patches the import of extension modules, and ctypes, to check GPU libraries before they load."""
+
+from __future__ import annotations
+
+import os
+from importlib.machinery import ExtensionFileLoader
+
+from .tracebacks import hide_frames
+
+TYPE_CHECKING = False  # Importing typing would slow down every start.
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+#: The decision on each library that has been checked, by its path, its date and the variables.
+_decisions: dict[tuple[object, ...], Any] = {}
+
+
+def has_fatbins(path: str) -> bool:
+    """Returns whether an ELF file has a fatbin section. Other files need no child process."""
+
+    def number(data: bytes, at: int, size: int) -> int:
+        return int.from_bytes(data[at : at + size], "little")
+
+    with open(path, "rb") as file:
+        header = file.read(64)
+        if header[:5] != b"\x7fELF\x02":
+            return False
+        file.seek(number(header, 40, 8) + number(header, 58, 2) * number(header, 62, 2))
+        names = file.read(64)  # This is the header of the section that holds the section names.
+        file.seek(number(names, 24, 8))
+        return b"fatbin" in file.read(min(number(names, 32, 8), 1 << 20))
+
+
+def _comes_with_torch(path: str) -> bool:
+    from .._this_process import torch_directory
+
+    torch = torch_directory()
+    return bool(torch) and path.startswith((torch + os.sep, os.path.dirname(torch) + "/nvidia/"))
+
+
+def _decide_before(path: str) -> Any:
+    """Returns None if the library may load without a word."""
+    if not has_fatbins(path) or _comes_with_torch(path):
+        return None
+    from .._load_check import check_before_loading
+
+    variables = frozenset(os.environ.items())
+
+    def key(file: str) -> tuple[object, ...]:
+        return file, os.stat(file).st_mtime_ns, variables
+
+    if key(path) not in _decisions:
+        _decisions[key(path)] = None
+        decision = check_before_loading(path, is_explicit=False)
+        for file in decision["libraries"]:
+            _decisions[key(file)] = decision if file in decision["affected"] else None
+    return _decisions[key(path)]
+
+
+def _decide_after(path: str, error: Exception) -> Any:
+    is_link_error = "undefined symbol" in str(error) or "cannot open shared object" in str(error)
+    if not is_link_error or _comes_with_torch(path):
+        return None
+    from .._load_check import explain_load_failure
+
+    return explain_load_failure(path)
+
+
+def _print_once(*message: str) -> None:
+    from .._load_check import print_once
+
+    print_once(*message)
+
+
+def _decide_safely(decide: Callable[..., Any], path: str, *args: Any) -> Any:
+    try:
+        return decide(path, *args)
+    except (OSError, OverflowError):
+        return None  # The loader has the best message for a file that cannot be read.
+    except Exception as error:
+        _print_once(f"the GPU check was skipped. {error}")
+        return None
+
+
+def _refusal(decision: Any, error_type: type[Exception]) -> Exception:
+    from .._load_check import with_report
+
+    _print_once(decision["message"])
+    return with_report(error_type(decision["message"]), decision)
+
+
+def _load_checked(path: str, error_type: type[Exception], load: Callable[[], Any]) -> Any:
+    """`error_type` is the exception that the caller expects if a library cannot be loaded."""
+    path = os.path.abspath(path)
+    if not os.path.isfile(path):
+        return load()
+    decision = _decide_safely(_decide_before, path)
+    if decision and decision["refuse"]:
+        raise _refusal(decision, error_type)
+    # A guarded module gives the warning itself when it is imported, but not when ctypes loads it.
+    if decision and not (path in decision["checking_themselves"] and error_type is ImportError):
+        _print_once(decision["message"])
+    try:
+        return load()
+    except error_type as error:
+        if hasattr(error, "_announced"):  # The module's guard has printed the first line already.
+            _print_once(str(error).partition("\n")[2], "")
+            raise
+        if hasattr(error, "arch_report"):  # The guard of an earlier release prints nothing.
+            _print_once(str(error))
+            raise
+        decision = _decide_safely(_decide_after, path, error)
+        if decision and decision["refuse"]:
+            raise _refusal(decision, error_type) from error
+        raise
+
+
+def patch_extension_loader() -> None:
+    """Checks each extension module that Python imports, apart from the standard library's."""
+    create = ExtensionFileLoader.create_module
+
+    @hide_frames
+    def create_module(self: Any, spec: Any) -> Any:
+        return _load_checked(spec.origin or self.path, ImportError, lambda: create(self, spec))
+
+    class Method:
+        """Standard modules keep the plain method, because their warnings count stack frames."""
+
+        def __get__(self, loader: Any, owner: Any = None) -> Any:
+            is_standard = "/lib-dynload/" in str(getattr(loader, "path", ""))
+            return (create if is_standard else create_module).__get__(loader, owner)
+
+    ExtensionFileLoader.create_module = Method()  # type: ignore[method-assign, assignment]
+
+
+def patch_ctypes(ctypes: Any) -> None:
+    """Checks each library that ctypes loads by its path, as torch.ops.load_library does."""
+    open_library = ctypes._dlopen
+
+    @hide_frames
+    def _dlopen(name: Any, *args: Any) -> Any:
+        path = os.fsdecode(name) if isinstance(name, (str, bytes, os.PathLike)) else ""
+        if os.sep not in path:  # Only the dynamic loader knows which file a bare name means.
+            return open_library(name, *args)
+        return _load_checked(path, OSError, lambda: open_library(name, *args))
+
+    ctypes._dlopen = _dlopen

@@ -1,0 +1,35 @@
+"""Stands in for modules that an old build imports, and that Python or setuptools has dropped."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+
+from .._session import note
+from . import project
+
+_SHIMS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "_shims")
+
+
+def _is_asked_for_by_the_project() -> bool:
+    """Others may only try the import, and expect all of the real module if it succeeds."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    name, file = frame.f_globals.get("__name__", ""), frame.f_globals.get("__file__", "")
+    is_installed = "/site-packages/" in file or "/dist-packages/" in file
+    is_its_own = os.path.abspath(file).startswith(project.root()) and not is_installed
+    return name in ("__main__", "torch.utils.cpp_extension") or is_its_own
+
+
+def find_spec(name: str) -> ModuleSpec | None:
+    if (
+        not project.script().may_import_torch
+        or PathFinder.find_spec(name)
+        or not _is_asked_for_by_the_project()
+    ):
+        return None
+    note("adapted", f"added a shim for the removed module {name}")
+    return importlib.util.spec_from_file_location(name, os.path.join(_SHIMS, name + ".py"))

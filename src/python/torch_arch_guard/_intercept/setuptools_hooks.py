@@ -1,0 +1,65 @@
+"""Watches the commands of a setup.py that has imported torch, and leaves any other alone."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import Any
+
+from .tracebacks import hide_frames
+
+
+def _keep_torch(distribution: Any) -> None:
+    """Without build isolation, uv installs the requirements between this step and the build."""
+    from .._build.extension import OPTIONS, links_torch
+    from .._build.plan import Options
+    from .._program import ArchGuardError
+    from .._requests import ask_helper
+    from .._this_process import torch_directory
+    from .gpu_code import build_error
+    from .preparation import prepare_script
+
+    needs_this_torch = any(
+        links_torch(one) and not getattr(one, OPTIONS, Options()).stable_abi
+        for one in distribution.ext_modules or ()
+    )
+    try:
+        if needs_this_torch and prepare_script().is_under_uv:
+            ask_helper("pins", [("torch", torch_directory())])
+    except ArchGuardError as error:
+        raise build_error(str(error)) from None
+
+
+def _run_in_torch_build(plain: Any, distribution: Any, command: str) -> None:
+    from . import backend_hooks, gpu_code
+
+    if command in ("dist_info", "build_ext"):
+        backend_hooks.announce_requirements(
+            distribution.install_requires or (), distribution.extras_require or {}
+        )
+    if command == "dist_info":
+        _keep_torch(distribution)
+    if distribution.ext_modules:
+        ends_build = command == "build_ext" and not distribution.have_run.get(command)
+    else:
+        ends_build = command in ("build", "build_ext", "develop", "editable_wheel")
+    plain(distribution, command)
+    if ends_build and not getattr(distribution, "dry_run", False):
+        gpu_code.require_gpu_code(distribution)
+
+
+def patch_run_command(setuptools: Any) -> None:
+    """This hook is outside the project's own commands, many of which swallow a failed build."""
+    plain = setuptools.Distribution.run_command
+
+    @functools.wraps(plain)
+    @hide_frames
+    def run_command(self: Any, command: str) -> None:
+        from . import project
+
+        if "torch" in sys.modules and project.is_build_script():
+            _run_in_torch_build(plain, self, command)
+        else:
+            plain(self, command)
+
+    setuptools.Distribution.run_command = run_command
