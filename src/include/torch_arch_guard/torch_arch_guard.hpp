@@ -1,4 +1,4 @@
+// This file includes the whole public C++ API of TorchArchGuard.
 #pragma once
 
-// The whole C++ API.
 #include "torch_arch_guard/check_device.hpp"

@@ -22,7 +22,8 @@ std::optional<Arch> parse_arch(std::string_view text) {
   if (arch.number < 100 && text.size() == 2 && text[0] == '.' && is_digit(text[1])) {
     arch.number = arch.number * 10 + (text[1] - '0');
   } else if (!text.empty() || arch.number < 20) {
-    return std::nullopt;  // a bare "12" means 12.0 to some and 1.2 to others
+    // A bare number below 20 is ambiguous: "12" could mean 12.0 or 1.2.
+    return std::nullopt;
   }
   const int lowest = arch.suffix == Suffix::kNone ? 10 : arch.suffix == Suffix::kFamily ? 100 : 90;
   if (arch.number < lowest || arch.number > 999) return std::nullopt;
@@ -36,7 +37,8 @@ std::optional<Arch> parse_capability(std::string_view text) {
     rest = trim(rest, "_- ");
   }
   const std::optional<Arch> arch = parse_arch(rest);
-  // Three digits past the real generations are a model number: "730" is a GT 730.
+  // A number of 200 or more without a dot is a GPU's model number, since no real capability is that
+  // high: "730" is a GT 730.
   if (!arch || (arch->number >= 200 && !contains(rest, "."))) return std::nullopt;
   return arch->plain();
 }
@@ -77,16 +79,16 @@ Strings names(const Images& images, ImageKind kind) {
 }
 
 std::string to_spec(const Images& images, std::string_view separator) {
-  Strings words;
+  Strings entries;
   for (const Image& image : images) {
     if (image.kind == ImageKind::kSass) {
       const bool ptx = contains(images, {ImageKind::kPtx, image.arch});
-      words.push_back(concat({to_string(image.arch), ptx ? "+PTX" : ""}));
+      entries.push_back(concat({to_string(image.arch), ptx ? "+PTX" : ""}));
     } else if (image.kind != ImageKind::kPtx || !contains(images, {ImageKind::kSass, image.arch})) {
-      words.push_back(to_string(image));
+      entries.push_back(to_string(image));
     }
   }
-  return join(words, separator);
+  return join(entries, separator);
 }
 
 }  // namespace torch_arch_guard

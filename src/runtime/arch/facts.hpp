@@ -1,3 +1,5 @@
+// This file looks up the properties of individual archs. The data and its sources are in
+// runtime/tables/archs.inc.
 #pragma once
 
 #include <cstdint>
@@ -5,34 +7,45 @@
 
 #include "runtime/arch/arch.hpp"
 
-/// What is known of single archs. The table, with its sources, is runtime/tables/archs.inc.
 namespace torch_arch_guard {
 
 constexpr Arch kOrin = {87};
-/// One chip, which CUDA 13 renamed. Source: Spack's CUDA package.
+/// Jetson Thor is one chip with two numbers: CUDA 12 calls it 10.1, and CUDA 13 calls it 11.0.
+/// Source: Spack's CUDA package.
 constexpr Arch kThorInCuda12 = {101};
 constexpr Arch kThor = {110};
 
+/// ArchTrait lists the bit flags of `ArchFacts::traits`.
 enum ArchTrait : std::uint8_t {
-  kTegra = 1,       ///< shares SASS with no other member of its generation, in either direction
-  kIntegrated = 2,  ///< shares a chip with an Arm CPU
-  kCommon = 4,      ///< is among those that the keyword "Common" builds for
-  kColumn = 8,      ///< stands for its kind in the matrix that `inspect` prints
+  /// The arch is a Tegra: it runs no SASS of other archs in its generation, and they do not run its
+  /// SASS.
+  kTegra = 1,
+  /// The GPU is on the same chip as an Arm CPU.
+  kIntegrated = 2,
+  /// The keyword "Common" in an arch list includes this arch.
+  kCommon = 4,
+  /// The arch represents similar GPUs as a column of the matrix that `inspect` prints.
+  kColumn = 8,
 };
 
+/// ArchFacts stores one row of archs.inc: the generation name and special properties of an arch.
 struct ArchFacts {
   int number = 0;
   char generation[12] = "";
   unsigned traits = 0;
-  Version first_toolkit = {};  ///< 0.0 where the toolkits' ranges tell
-  Version last_cuda = {};      ///< of the last JetPack for it; 0.0 if that is still to come
+  /// The oldest toolkit that builds the arch; 0.0 if the arch ranges in toolkits.inc already give
+  /// it.
+  Version first_toolkit = {};
+  /// The newest CUDA of the last JetPack for this arch; 0.0 if there is no such limit yet.
+  Version last_cuda = {};
 
   bool has(ArchTrait trait) const { return (traits & trait) != 0; }
 };
 
-/// Lowest first.
+/// Returns every row of archs.inc, lowest arch first.
 std::vector<ArchFacts> notable_archs();
-/// Blank for an arch that the table does not list. A suffix makes no difference.
+/// Returns the row of archs.inc for `arch`, ignoring its suffix. For an unlisted arch, only
+/// `number` is filled in.
 ArchFacts facts_of(Arch arch);
 
 }  // namespace torch_arch_guard

@@ -9,7 +9,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// From CUDA 11 on, the ISA version is the CUDA version less 4.0, but for a few listed releases.
+// From CUDA 11 on, the PTX ISA version is the CUDA version minus 4.0. The few exceptions are listed
+// in toolkits.inc.
 constexpr int kIsaOffset = 4;
 constexpr int kHighestArchNumber = 999;
 
@@ -48,21 +49,24 @@ Version cuda_for_isa(Version isa) {
 }
 
 Version driver_floor(Version toolkit) {
-  // Minor-version compatibility began with CUDA 11.
+  // From CUDA 11 on, a driver runs programs built with any toolkit of its major version
+  // (minor-version compatibility).
   return toolkit.major >= 11 ? Version{toolkit.major, 0} : toolkit;
 }
 
 std::string cudart_series(Version cuda) {
-  const bool serves_all_minors = driver_floor({cuda.major, 1}).minor == 0;
-  return serves_all_minors ? decimal(cuda.major) : to_string(cuda);
+  const bool is_shared_by_minors = driver_floor({cuda.major, 1}).minor == 0;
+  return is_shared_by_minors ? decimal(cuda.major) : to_string(cuda);
 }
 
 std::optional<Version> cuda_of_driver_branch(int branch) {
-  constexpr int kBranchWidth = 5;  // Windows drivers of branch 470 are numbered 471 to 474
+  // A branch spans several numbers: the Windows drivers of branch 470 are numbered 471 to 474.
+  constexpr int kBranchWidth = 5;
   if (branch >= cuda_releases().back().driver_branch + kBranchWidth) return std::nullopt;
-  constexpr int kJetPack6 = 540;  // one branch for CUDA 12.2 to 12.6
+  // JetPack 6 uses this one branch for CUDA 12.2 to 12.6.
+  constexpr int kJetPack6 = 540;
   if (branch == kJetPack6) return Version{12, 6};
-  Version cuda = {7, 5};  // at most, for anything older than the table
+  Version cuda = {7, 5};  // an upper bound for any branch older than the table
   for (const CudaRelease& release : cuda_releases()) {
     if (release.driver_branch <= branch) cuda = release.cuda;
   }
@@ -79,8 +83,8 @@ std::optional<int> last_driver_branch(Arch gpu) {
   static constexpr std::pair<int, int> kLastDrivers[] = {
 #include "runtime/tables/last_drivers.inc"
   };
-  for (const auto& [first_survivor, branch] : kLastDrivers) {
-    if (gpu.number < first_survivor) return branch;
+  for (const auto& [first_still_supported, branch] : kLastDrivers) {
+    if (gpu.number < first_still_supported) return branch;
   }
   return std::nullopt;
 }
@@ -147,7 +151,8 @@ std::vector<Arch> Nvcc::known_archs() const {
 
 std::optional<Image> Nvcc::nearest_image(ImageKind kind, Arch gpu) const {
   if (builds(gpu)) return Image{kind, gpu};
-  // Counting down takes a module far less code than `known_archs` does.
+  // This loop counts down through all arch numbers, because calling `known_archs` would add far
+  // more code to every module.
   for (Arch arch = {kHighestArchNumber}; arch.number > 0; --arch.number) {
     const bool exists = !archs.empty() || facts_of(arch).generation[0] != '\0';
     if (exists && arch_matches({kind, arch}, gpu) && builds(arch)) return Image{kind, arch};

@@ -8,14 +8,16 @@
 namespace torch_arch_guard {
 namespace {
 
-Arch renamed(Arch arch) {
+// Maps Thor's CUDA 12 number to its CUDA 13 number, and leaves other archs unchanged.
+Arch with_current_thor_number(Arch arch) {
   return arch.plain() == kThorInCuda12 ? Arch{kThor.number, arch.suffix} : arch;
 }
 
 bool is_tegra(Arch arch) { return facts_of(arch).has(kTegra); }
 
-// From CUDA 13.2 on, nvJitLink treats 8.7 and 8.8 as ordinary members of their generation.
-bool matches_once_unified(const Image& image, Arch gpu) {
+// Returns whether SASS matches the GPU under the rules of CUDA 13.2 and later, where nvJitLink
+// treats the Tegra archs 8.7 and 8.8 as ordinary members of their generation.
+bool matches_under_unified_tegra(const Image& image, Arch gpu) {
   return image.kind == ImageKind::kSass && image.arch.generation() == 8 && gpu.generation() == 8 &&
          image.arch.number < gpu.number;
 }
@@ -35,7 +37,7 @@ Outcome pick_image(const Images& images, Arch gpu, std::optional<Version> driver
   const Image* sass = nullptr;
   Outcome otherwise;
   for (const Image& image : images) {
-    const bool later = matches_once_unified(image, gpu);
+    const bool later = matches_under_unified_tegra(image, gpu);
     if (!arch_matches(image, gpu) && !(later && unified)) {
       const bool orin = later && gpu.number == kOrin.number;
       const bool disputed = orin && (!driver || *driver >= kOrinDisputedFrom);
@@ -58,8 +60,8 @@ Outcome pick_image(const Images& images, Arch gpu, std::optional<Version> driver
 
 bool arch_matches(const Image& image, Arch gpu) {
   if (image.kind == ImageKind::kIntermediate) return false;
-  const Arch code = renamed(image.arch);
-  const Arch chip = renamed(gpu);
+  const Arch code = with_current_thor_number(image.arch);
+  const Arch chip = with_current_thor_number(gpu);
   if (code.number == chip.number) return true;
   if (code.suffix == Suffix::kSpecific) return false;
   if (image.kind == ImageKind::kPtx && code.suffix == Suffix::kNone) {

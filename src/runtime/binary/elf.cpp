@@ -17,7 +17,8 @@ SectionRole elf_role(std::string_view name, std::uint32_t type, std::uint64_t fl
   return data ? SectionRole::kData : SectionRole::kOther;
 }
 
-// A file cut short can lose its section table and still say that it has none.
+// Throws unless every segment lies inside the file. This detects a truncated file that has no
+// section table to check.
 void require_segments(Source& file, std::string_view header) {
   const std::string_view table =
       file.read(field(header, elf::kSegmentTable),
@@ -50,10 +51,10 @@ Sections elf_sections(Source& file) {
   if (field(header, elf::kSectionRowSize) != elf::kSectionBytes)
     fail({"is corrupt: bad section header size"});
 
-  // Counts too large for the ELF header are kept in section 0.
+  // ELF stores counts that are too large for the file header in section 0.
   const std::string_view first = file.read(table_at, elf::kSectionBytes, "the section table");
   std::uint64_t count = field(header, elf::kSectionCount);
-  // Damage to the upper half must not make the table's size overflow.
+  // Only the low 32 bits are used, so that a corrupt count cannot make the table's size overflow.
   if (count == 0) count = static_cast<std::uint32_t>(field(first, elf::kSectionSize));
   std::uint64_t names_index = field(header, elf::kNamesSection);
   if (names_index == elf::kLargeIndex) names_index = field(first, elf::kSectionLink);
@@ -73,10 +74,12 @@ Sections elf_sections(Source& file) {
     section.link = static_cast<std::uint32_t>(field(row, elf::kSectionLink));
     const std::uint64_t offset = field(row, elf::kSectionOffset);
     const std::uint64_t size = field(row, elf::kSectionSize);
-    // Past the standard types lie those of cubins, some of whose sizes count device memory.
+    // Some sections occupy no bytes in the file: SHT_NOBITS, and the processor-specific types of
+    // cubins, whose sizes may count device memory.
     const bool may_be_absent = section.type == elf::kNoBits || section.type >= elf::kProcessorTypes;
     if (may_be_absent && !file.holds(offset, size)) continue;
-    // Only the start of a name matters, and a corrupt table may hold one endless name.
+    // The name is read only up to 32 bytes, which is enough to recognise it. A corrupt table could
+    // otherwise make every name as long as the table.
     const std::uint64_t name_at = field(row, elf::kSectionName);
     const std::string_view name = string_at(names.substr(0, name_at + 32), name_at);
     section.role = elf_role(name, section.type, field(row, elf::kSectionFlags));
@@ -127,7 +130,7 @@ Strings elf_required_symbols(Source& file, const Sections& sections) {
 }
 
 std::optional<Version> elf_cudart_in_name(std::string_view library) {
-  // Wheels rename their copy to libcudart-<hash>.so.<version>.
+  // Wheels rename their bundled copy to libcudart-<hash>.so.<version>.
   return starts_with(library, "libcudart") ? parse_version(after(library, ".so.")) : std::nullopt;
 }
 

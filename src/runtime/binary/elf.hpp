@@ -1,3 +1,5 @@
+// This file reads the sections, dynamic entries and imported symbols of an ELF file. It handles
+// only 64-bit little-endian ELF, the only kind that current CUDA targets.
 #pragma once
 
 #include <cstdint>
@@ -9,27 +11,29 @@
 #include "runtime/binary/source.hpp"
 #include "runtime/support/version.hpp"
 
-/// 64-bit little-endian ELF, the only kind that current CUDA targets.
 namespace torch_arch_guard {
 
 constexpr std::string_view kElfMagic = "\177ELF";
 
-/// DT_NEEDED and the other entries of the dynamic section that hold strings.
+/// DynamicTag names the entries of the dynamic section whose values are strings, such as DT_NEEDED.
 enum class DynamicTag : std::uint8_t { kNeeded = 1, kSoname = 14, kRpath = 15, kRunpath = 29 };
 
-/// Whether the start of an ELF file is that of the kind read here.
+/// Returns whether a file that starts with `header` is 64-bit little-endian ELF.
 bool is_elf64(std::string_view header);
-/// 0 if the table was stripped.
+/// Returns the file offset of the section table, or 0 if the table was stripped.
 std::uint64_t elf_section_table_offset(Source& file);
-/// In table order, so that `Section::link` indexes the result. Empty if the table was stripped.
+/// Returns the sections in table order, so that `Section::link` is an index into the result.
+/// Returns none if the section table was stripped.
 Sections elf_sections(Source& file);
-/// The strings of the dynamic section's entries with one tag.
+/// Returns the string of each entry in the dynamic section that has this tag.
 Strings elf_dynamic_strings(Source& file, const Sections& sections, DynamicTag tag);
-/// The dynamic symbols that another file must define, without weak ones. Long names are cut.
+/// Returns the dynamic symbols that another file must define, leaving out weak references. Very
+/// long names are truncated.
 Strings elf_required_symbols(Source& file, const Sections& sections);
-/// The version in the name of a CUDA runtime; empty for any other library.
+/// Returns the version in the file name of a CUDA runtime, such as libcudart.so.12, or nullopt for
+/// any other library.
 std::optional<Version> elf_cudart_in_name(std::string_view library);
-/// The version in the name of the CUDA runtime that the file links, if it links one.
+/// Returns the version in the name of the CUDA runtime that the file links dynamically, if any.
 std::optional<Version> elf_cudart_version(Source& file, const Sections& sections);
 
 }  // namespace torch_arch_guard

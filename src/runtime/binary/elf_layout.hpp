@@ -1,10 +1,11 @@
+// This file gives the offsets and constants of the ELF64 format that the readers use. Each trailing
+// comment is the name in elf(5); the names differ here because <elf.h> defines macros.
 #pragma once
 
 #include <cstdint>
 
 #include "runtime/binary/source.hpp"
 
-/// What is read of ELF64. The comments give the names in elf(5), which <elf.h> makes macros of.
 namespace torch_arch_guard::elf {
 
 constexpr std::uint64_t kHeaderBytes = 64;     // Elf64_Ehdr
@@ -48,13 +49,14 @@ constexpr Field kSymbolInfo = {4, 1};       // st_info
 constexpr Field kSymbolOther = {5, 1};      // st_other
 constexpr Field kSymbolSection = {6, 2};    // st_shndx: 0 if it is undefined
 constexpr bool is_function(std::uint64_t info) { return (info & 15U) == 2; }  // STT_FUNC
-/// Whether another file must define the symbol at `at`: it is undefined, and STB_GLOBAL, not weak.
+/// Returns whether another file must define the symbol at offset `at` of a symbol table, which is
+/// so if the symbol is undefined and its binding is STB_GLOBAL rather than weak.
 inline bool is_required(std::string_view table, std::size_t at) {
   return field(table, kSymbolSection, at) == 0 && field(table, kSymbolInfo, at) >> 4U == 1;
 }
 
 constexpr std::uint64_t kDynamicBytes = 16;  // Elf64_Dyn
 constexpr Field kDynamicTag = {0, 8};        // d_tag
-constexpr Field kDynamicString = {8, 4};     // as much of d_val as a string's offset takes
+constexpr Field kDynamicString = {8, 4};  // the low 32 bits of d_val, which hold a string's offset
 
 }  // namespace torch_arch_guard::elf

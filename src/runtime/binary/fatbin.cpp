@@ -12,7 +12,7 @@ constexpr Field kFatbinVersion = {4, 2};
 constexpr Field kFatbinHeaderSize = {6, 2};
 constexpr Field kFatbinEntriesSize = {8, 8};
 
-constexpr std::uint64_t kShortEntryHeaderBytes = 48;  // before compression was added
+constexpr std::uint64_t kShortEntryHeaderBytes = 48;  // the size before fatbins had compression
 constexpr std::uint64_t kEntryHeaderBytes = 64;
 constexpr Field kEntryKind = {0, 2};
 constexpr Field kEntryHeaderSize = {4, 4};
@@ -57,7 +57,8 @@ Image entry_image(std::string_view header) {
   return image;
 }
 
-// Costs no further read, and catches most damage that the headers alone would hide.
+// Throws unless the payload starts with the magic number that its header implies. This needs no
+// extra system call, and catches most of the damage that the headers alone would not show.
 void check_payload_magic(Source& file, std::uint64_t offset, const FatbinEntry& entry) {
   const Image& image = entry.image;
   const bool zstd = image.compression == Compression::kZstd;
@@ -95,7 +96,7 @@ FatbinEntry read_entry(Source& file, std::uint64_t offset, std::uint64_t limit) 
     }
     entry.unpacked_size = field(header, kEntryUnpackedSize);
   }
-  // nvcc gives the result of link-time optimisation this name.
+  // nvcc names the image "lto" if it is the result of link-time optimisation.
   const std::uint64_t name_at = field(header, kEntryNameOffset);
   entry.is_lto_output = field(header, kEntryNameLength) == 3 && name_at + 3 <= header_size &&
                         file.peek(offset + name_at, 3) == "lto";

@@ -1,3 +1,5 @@
+// This file hides the differences between Linux and Windows shared libraries: their file names and
+// their section tables.
 #pragma once
 
 #include <string>
@@ -7,10 +9,10 @@
 #include "runtime/binary/pe.hpp"
 #include "runtime/support/platform.hpp"
 
-/// Shared libraries, whichever platform they are for.
 namespace torch_arch_guard {
 
-/// How a platform names and lays out its libraries. A module refers only to its own platform's.
+/// LibraryFormat stores how a platform names its shared libraries, and the function that reads
+/// their sections. A guarded module refers only to the format of the platform that it is built for.
 struct LibraryFormat {
   std::string_view prefix;
   std::string_view suffix;
@@ -25,11 +27,12 @@ constexpr LibraryFormat library_format(Platform platform) {
 }
 constexpr LibraryFormat kNativeLibraries = library_format(kThisPlatform);
 
+/// Returns the platform that a binary is for: Windows if it is a PE file, and otherwise Linux.
 inline Platform platform_of(Source& file) {
   return file.peek(0, kPeMagic.size()) == kPeMagic ? Platform::kWindows : Platform::kLinux;
 }
 
-/// False only for a readable file of this platform without a fatbin section.
+/// Returns false only if the file is a readable binary for this platform and has no fatbin section.
 bool may_hold_fatbins(const std::string& path);
 
 }  // namespace torch_arch_guard

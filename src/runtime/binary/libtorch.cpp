@@ -21,7 +21,7 @@ Images read_aten_images(Source& file, const Sections& sections) {
   return commonest(lists);
 }
 
-// The quoted value on the line `name = '...'` or `name: Type = '...'`.
+// Returns the string that Python source assigns on a line `name = '...'` or `name: Type = '...'`.
 std::string_view python_string(std::string_view source, std::string_view name) {
   for (std::string_view line : split(source, "\n")) {
     if (!take_prefix(line, name) || line.find_first_of(" :=") != 0) continue;
@@ -42,7 +42,8 @@ std::string header_version(const std::string& root) {
   return join(numbers, ".");
 }
 
-// Returns whether this is the library with the kernels, readable or not.
+// Reads a library's images into `torch`. Returns true if the search for ATen's kernels should stop
+// here, because the library has kernels or cannot be read.
 bool read_kernels(const std::string& path, const LibraryFormat& format, Libtorch& torch) {
   try {
     FileSource file(path);
@@ -58,7 +59,8 @@ bool read_kernels(const std::string& path, const LibraryFormat& format, Libtorch
 }  // namespace
 
 Images commonest(const std::vector<Images>& lists) {
-  // nvcc's link step adds a fatbin without PTX, so of two equally common lists the longer wins.
+  // Of two equally common lists the longer wins, because the shorter may be the fatbin without PTX
+  // that nvcc's link step adds.
   const Images* best = nullptr;
   std::pair<std::ptrdiff_t, std::size_t> best_rank;
   for (const Images& list : lists) {
@@ -93,7 +95,7 @@ std::optional<Libtorch> find_libtorch(const Strings& libraries, const LibraryFor
           root.empty() ? concat({path.substr(0, path.rfind('/')), "/.."}) : root);
       torch.has_cuda_library = true;
       const bool has_kernels = read_kernels(path, format, torch);
-      // A CPU build has a libtorch.so too.
+      // A CPU-only build also has a libtorch.so, so that file counts only if it holds kernels.
       if (torch.rocm || (name == "torch" && torch.images.empty())) continue;
       found = torch;
       if (has_kernels) return found;

@@ -1,3 +1,5 @@
+// This file reads a torch installation's version, CUDA version and device code from its files,
+// without importing it.
 #pragma once
 
 #include <optional>
@@ -8,40 +10,46 @@
 #include "runtime/arch/arch.hpp"
 #include "runtime/binary/library.hpp"
 
-/// What a torch installation holds, read from its files.
 namespace torch_arch_guard {
 
+/// Libtorch stores the version of a torch installation, its GPU backend and the archs of its
+/// kernels.
 struct Libtorch {
   Release release;
   std::optional<Version> cuda;
   bool rocm = false;
   bool has_cuda_library = false;
-  Images images;  ///< of ATen's own kernels; empty if they are absent or unreadable
+  Images images;  ///< the images of ATen's kernels; empty if absent or unreadable
 
   bool cpu_only() const { return !has_cuda_library && !rocm; }
 };
 
-/// torch's own objects come first on its link line, ahead of any static NVIDIA library, and nearly
-/// all of them have one arch list. The commonest list among this many fatbins is therefore ATen's.
+/// This is how many fatbins to read from the start of libtorch to find ATen's arch list, which is
+/// the most common list among them. That works because torch's objects come first on its link line,
+/// ahead of any static NVIDIA library, and nearly all of them have the same list.
 constexpr std::size_t kAtenSample = 16;
+/// Returns the list that occurs most often in `lists`, preferring the longer list in a tie.
 Images commonest(const std::vector<Images>& lists);
 
-/// Where ATen's kernels are, most specific first: a split build has the second as well.
+/// These are the libraries that may hold ATen's CUDA kernels, in the order to try them. A split
+/// build of torch has both of the first two, with the kernels in the first.
 constexpr std::string_view kKernelLibraries[] = {"torch_cuda_cu", "torch_cuda", "caffe2_gpu",
                                                  "torch"};
 
-/// What the text files of the torch in `root` say. Damage leaves fields empty.
+/// Reads the versions of the torch in `root` from its text files. A missing or damaged file leaves
+/// fields empty.
 Libtorch read_torch_versions(const std::string& root);
-/// The CUDA libtorch among these files. Without a `root`, it is the directory above the library's.
+/// Finds the CUDA build of libtorch among the paths in `libraries`, and reads it. `root` is torch's
+/// directory; if empty, the parent of the library's directory is used.
 std::optional<Libtorch> find_libtorch(const Strings& libraries, const LibraryFormat& format,
                                       const std::string& root);
 
-/// The CUDA libtorch in this process, if any.
+/// Reads the CUDA build of libtorch that is loaded in this process, if any.
 ///
 /// torch._C._cuda_getArchFlags() would be shorter, but calling it makes torch refuse CUDA in every
 /// process forked afterwards.
 std::optional<Libtorch> loaded_libtorch();
-/// The version of the torch in this process, with or without CUDA.
+/// Returns the version of the torch that is loaded in this process, whether or not it has CUDA.
 Release loaded_torch_release();
 
 }  // namespace torch_arch_guard

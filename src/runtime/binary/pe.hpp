@@ -1,3 +1,6 @@
+// This file reads the sections of Windows programs and libraries (PE) and of object files (COFF).
+// Every function is inline, so that all platforms can compile the same list of runtime sources and
+// a Linux module contains none of this code.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +11,6 @@
 #include "runtime/binary/section.hpp"
 #include "runtime/binary/source.hpp"
 
-/// Windows programs and libraries (PE), and the objects that they are linked from (COFF). All is
-/// inline, so that one list of runtime sources serves every platform and a Linux module has none.
 namespace torch_arch_guard {
 
 constexpr std::string_view kPeMagic = "MZ";
@@ -19,7 +20,8 @@ inline bool is_coff_object(std::string_view header) {
          (field(header, pe::kMachine) == pe::kAmd64 || field(header, pe::kMachine) == pe::kArm64);
 }
 
-/// As /bigobj and -mbig-obj write them.
+/// Returns whether `header` starts an object file in the extended COFF format that /bigobj and
+/// -mbig-obj write.
 inline bool is_big_object(std::string_view header) {
   return header.size() >= pe::kBigHeaderBytes && field(header, pe::kMachine) == 0 &&
          starts_with(header.substr(pe::kBigClassAt), pe::kBigClass);
@@ -36,7 +38,7 @@ inline std::uint64_t coff_header_offset(Source& file) {
   return signature_at + pe::kSignature.width;
 }
 
-/// The linker cuts names to eight characters.
+/// Classifies a section by its name and flags. The linker truncates names to eight characters.
 inline SectionRole pe_role(std::string_view name, std::uint64_t flags) {
   if (name == ".nv_fatb") return SectionRole::kFatbins;
   if (name == "__nv_rel") return SectionRole::kRelocatableFatbins;
@@ -68,9 +70,11 @@ inline Sections pe_sections(Source& file) {
     section.address = static_cast<std::uint32_t>(field(row, pe::kSectionAddress));
     section.offset = field(row, pe::kSectionOffset);
     section.size = field(row, pe::kSectionSize);
-    if (section.offset == 0) continue;  // uninitialised data
+    // The section is uninitialised data, which has no bytes in the file.
+    if (section.offset == 0) continue;
     file.require(section.offset, section.size, "a section");
-    // On disk a section is padded. Objects leave the unpadded size at zero.
+    // A section is padded on disk, so the unpadded size is used if there is one. Object files leave
+    // that field at zero.
     const std::uint64_t unpadded = field(row, pe::kSectionUnpaddedSize);
     if (unpadded != 0) section.size = std::min(section.size, unpadded);
     sections.push_back(section);

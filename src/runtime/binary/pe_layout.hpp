@@ -1,10 +1,11 @@
+// This file gives the offsets and constants of the PE and COFF formats that the readers use. Each
+// trailing comment is the name in <winnt.h>.
 #pragma once
 
 #include <cstdint>
 
 #include "runtime/binary/source.hpp"
 
-/// What is read of PE and COFF. The comments give the names in <winnt.h>.
 namespace torch_arch_guard::pe {
 
 constexpr std::uint64_t kDosHeaderBytes = 64;  // IMAGE_DOS_HEADER

@@ -1,3 +1,4 @@
+// This file defines the description of a section that the ELF and PE readers share.
 #pragma once
 
 #include <cstdint>
@@ -6,15 +7,17 @@
 
 namespace torch_arch_guard {
 
+/// SectionRole says what a section holds, as far as the search for device code and manifests cares.
 enum class SectionRole : std::uint8_t {
   kOther,
-  kData,  ///< may hold fatbins among other bytes
+  kData,  ///< ordinary data, which may hold fatbins among other bytes
   kFatbins,
   kRelocatableFatbins,
   kManifest,
 };
 
-/// A part of an ELF or PE file. It lies inside the file.
+/// Section stores the role and byte range of one section of an ELF or PE file. The readers have
+/// checked that the range lies inside the file.
 struct Section {
   SectionRole role = SectionRole::kOther;
   std::uint64_t offset = 0;

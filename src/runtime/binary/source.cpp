@@ -22,7 +22,8 @@ std::string_view Source::peek(std::uint64_t offset, std::uint64_t length) {
 }
 
 std::string_view FileSource::fetch(std::uint64_t offset, std::size_t length) {
-  // Enough that a fatbin's header, an entry's header and its magic number cost one system call.
+  // Reading this far ahead fetches a fatbin's header, its first entry's header and the payload's
+  // magic number in one system call.
   constexpr std::uint64_t kReadAhead = 256;
   if (offset < buffered_from_ || offset + length > buffered_from_ + buffered_) {
     const auto wanted = std::max<std::size_t>(length, std::min(kReadAhead, size() - offset));

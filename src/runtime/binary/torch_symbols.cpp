@@ -20,11 +20,12 @@ bool is_unstable_torch_symbol(std::string_view symbol) {
       if (contains(symbol, scope)) return true;
     }
   }
-  return starts_with(symbol, "THP");  // of its Python bindings
+  return starts_with(symbol, "THP");  // the prefix of torch's Python bindings
 }
 
-bool is_tied_to_one_torch(const std::string& path) {
-  if (kOnWindows) return false;  // its imports take more code to read than a module should carry
+bool uses_unstable_torch_abi(const std::string& path) {
+  // Reading the imports of a Windows file would add too much code to every module.
+  if (kOnWindows) return false;
   FileSource file(path);
   const Strings symbols = elf_required_symbols(file, elf_sections(file));
   return std::any_of(symbols.begin(), symbols.end(), is_unstable_torch_symbol);

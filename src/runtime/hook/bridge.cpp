@@ -1,3 +1,5 @@
+// This file implements torch_arch_guard/detail/bridge.hpp, the functions through which a module's
+// import hook calls the runtime.
 #include "torch_arch_guard/detail/bridge.hpp"
 
 #include <exception>
@@ -23,10 +25,12 @@ void flatten(const Json& value, const char* key, std::vector<Node>& nodes) {
   }
 }
 
-const Node* publish(const Json& value) {
+// Converts JSON to an array of Nodes, which stays valid until this thread's next call.
+const Node* to_nodes(const Json& value) {
   static thread_local Json kept;
   static thread_local std::vector<Node> nodes;
-  kept = Json::parse(value.dump());  // leaves only valid UTF-8
+  // The round trip replaces invalid UTF-8, which Python would reject.
+  kept = Json::parse(value.dump());
   nodes.clear();
   flatten(kept, nullptr, nodes);
   return nodes.data();
@@ -34,47 +38,48 @@ const Node* publish(const Json& value) {
 
 }  // namespace
 
-void* own_process_state() { return &process_state(); }
+void* current_process_state() { return &process_state(); }
 
 void use_process_state(void* state) { share_process_state(*static_cast<ProcessState*>(state)); }
 
 void begin_probe() {
   try {
-    if (effective_policy(stated_manifest().policy) != Policy::kOff) start_import_probe();
+    if (effective_policy(embedded_manifest().policy) != Policy::kOff) start_import_probe();
   } catch (const std::exception&) {
-    return;  // the decision meets it again, and reports it
+    return;  // `decide_import` runs into the same error later, and reports it
   }
 }
 
 bool await_probe(int milliseconds) {
   SharedProbe* probe = process_state().probe.load();
-  return probe == nullptr || wait_for(probe->call, milliseconds);
+  return probe == nullptr || wait_for_call(probe->call, milliseconds);
 }
 
 ImportDecision decide_import(const char* python) {
   static thread_local std::string text;
   static thread_local std::string headline;
   Json report;
-  Decision decision = own_decision(python, &report);
+  Decision decision = decide_module_load(python, &report);
   text = std::move(decision.message);
   headline.clear();
   if (!decision.refuse) {
-    if (!text.empty() && !is_first_saying(decision.cause)) text.clear();
+    if (!text.empty() && !is_first_report(decision.cause)) text.clear();
     return {false, text.c_str(), "", nullptr};
   }
   const std::string& name = report["name"].text();
-  if (is_first_saying(concat({"refused ", name.substr(0, name.find('.'))}))) {
+  if (is_first_report(concat({"refused ", name.substr(0, name.find('.'))}))) {
     headline = concat({"torch-arch-guard: ", text.substr(0, text.find('\n')), " Importing ",
                        printable(name), " says more.\n"});
   }
-  return {true, text.c_str(), headline.c_str(), publish(report)};
+  return {true, text.c_str(), headline.c_str(), to_nodes(report)};
 }
 
 const Node* manifest_nodes() {
   try {
-    return publish(Json::parse(torch_arch_guard_manifest));
+    return to_nodes(Json::parse(torch_arch_guard_manifest));
   } catch (const Error&) {
-    return publish({});  // damaged on disk, which the import has reported
+    // The manifest is damaged on disk, which the import has already reported.
+    return to_nodes({});
   }
 }
 
@@ -83,9 +88,11 @@ const Node* report_nodes(const char* python) {
   try {
     machine = probe(Probe::kImport);
   } catch (const NoAnswer&) {
-    machine = {};  // as for any driver that fails; the import has warned
+    // A hung driver counts as no GPUs, like any failing driver. The import has already warned about
+    // it.
+    machine = {};
   }
-  return publish(to_json(Situation(own_manifest(), machine, python).verdict));
+  return to_nodes(to_json(ModuleCheck(effective_manifest(), machine, python).verdict));
 }
 
 }  // namespace torch_arch_guard::detail

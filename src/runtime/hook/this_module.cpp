@@ -18,8 +18,9 @@ namespace {
 
 bool is_guarded() { return torch_arch_guard_manifest[0] != '\0'; }
 
-// "mmcv._ext" tells a user what to rebuild, where "_ext" does not.
-std::string with_packages(std::string name) {
+// Prefixes a module's name with the packages that contain it. "mmcv._ext" shows the user what to
+// rebuild, and "_ext" does not.
+std::string qualified_module_name(std::string name) {
   std::string directory = os::own_module_path();
   for (;;) {
     directory.resize(std::min(directory.size(), directory.rfind('/')));
@@ -29,8 +30,9 @@ std::string with_packages(std::string name) {
   }
 }
 
-// Only the linked file knows: nvcc chooses image by image, under flags from anywhere.
-void note_compression(Code& code) try {
+// Copies the compression of each image from this module's file into `code`. The manifest cannot
+// record it, because nvcc decides for each image, under flags that may come from anywhere.
+void read_compression(Code& code) try {
   FileSource file(os::own_module_path());
   for (const Section& section : kNativeLibraries.sections(file)) {
     if (section.role != SectionRole::kFatbins) continue;
@@ -44,19 +46,20 @@ void note_compression(Code& code) try {
     }
   }
 } catch (const Error&) {
-  return;  // it was deleted or replaced after loading
+  return;  // the module's file was deleted or replaced after it was loaded
 }
 
 Package package_on(const Machine& machine, const Manifest& manifest) {
   Package package = package_of(manifest);
   if (machine.driver_cuda().value_or(kFirstZstdDriver) < kFirstZstdDriver &&
       manifest.nvcc.version() >= kFirstZstdToolkit && manifest.prebuilt == Prebuilt::kNone) {
-    note_compression(package.files[0]);
+    read_compression(package.files[0]);
   }
   return package;
 }
 
-// Its symbols were all found, but the layout of torch's classes changes with each minor too.
+// Returns a warning if the module was built for another torch release than the loaded one. Even
+// though all its symbols were found, the layout of torch's classes changes with each minor release.
 Decision warn_of_other_torch(const Manifest& manifest, const char* python) {
   const std::string clause =
       manifest.torch.version() ? other_torch_clause(manifest, loaded_torch_release()) : "";
@@ -74,7 +77,8 @@ Decision warn_of_other_torch(const Manifest& manifest, const char* python) {
       clause};
 }
 
-Decision both(Decision first, const Decision& second) {
+// Returns `first` with the message and cause of `second` appended.
+Decision merge_decisions(Decision first, const Decision& second) {
   if (second.message.empty()) return first;
   append(first.message, {first.message.empty() ? "" : "\n", second.message});
   first.cause += second.cause;
@@ -83,7 +87,7 @@ Decision both(Decision first, const Decision& second) {
 
 }  // namespace
 
-Manifest stated_manifest() {
+Manifest embedded_manifest() {
   if (is_guarded()) return manifest_from_json(Json::parse(torch_arch_guard_manifest));
   Manifest unguarded;
   unguarded.name = "this program";
@@ -91,16 +95,16 @@ Manifest stated_manifest() {
   return unguarded;
 }
 
-Manifest own_manifest() {
-  Manifest manifest = stated_manifest();
-  if (is_guarded()) manifest.name = with_packages(manifest.name);
+Manifest effective_manifest() {
+  Manifest manifest = embedded_manifest();
+  if (is_guarded()) manifest.name = qualified_module_name(manifest.name);
   if (manifest.static_libraries && !may_hold_fatbins(os::own_module_path())) {
     forget_unlinked_code(manifest);
   }
   return manifest;
 }
 
-Situation::Situation(const Manifest& manifest, Machine where, const char* python)
+ModuleCheck::ModuleCheck(const Manifest& manifest, Machine where, const char* python)
     : package(package_on(where, manifest)),
       torch(manifest.torch && !where.devices.empty() ? loaded_libtorch() : std::nullopt),
       machine(std::move(where)),
@@ -110,27 +114,29 @@ Situation::Situation(const Manifest& manifest, Machine where, const char* python
   }
 }
 
-Decision own_decision(const char* python, Json* report) {
+Decision decide_module_load(const char* python, Json* report) {
   Decision decision;
   try {
-    Manifest manifest = own_manifest();
-    if (effective_policy(manifest.policy) == Policy::kOff) return {};  // without probing
+    Manifest manifest = effective_manifest();
+    // With the policy "off", the driver is never queried.
+    if (effective_policy(manifest.policy) == Policy::kOff) return {};
     decision = warn_of_other_torch(manifest, python);
-    // A program without kernels of its own is the usual libtorch application.
+    // A C++ program without kernels is a normal libtorch application, so only an import warns about
+    // a CPU-only build.
     manifest.cpu_only = manifest.cpu_only && python != nullptr;
-    const Situation situation(manifest, probe(Probe::kImport), python);
-    const Verdict& verdict = situation.verdict;
+    const ModuleCheck check(manifest, probe(Probe::kImport), python);
+    const Verdict& verdict = check.verdict;
     const Decision on_gpus = decide(verdict, python != nullptr ? "import" : "run");
     if (on_gpus.refuse && report != nullptr) *report = to_json(verdict);
-    return both(on_gpus, decision);
+    return merge_decisions(on_gpus, decision);
   } catch (const std::exception& error) {
-    return both(skipped_check(error.what()), decision);
+    return merge_decisions(skipped_check(error.what()), decision);
   }
 }
 
 const char* check_program() {
   static thread_local std::string warning;
-  const Decision decision = own_decision(nullptr);
+  const Decision decision = decide_module_load(nullptr);
   if (decision.refuse) throw ArchError(decision.message);
   warning = decision.message;
   return warning.c_str();

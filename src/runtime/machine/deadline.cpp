@@ -13,42 +13,43 @@ long long now_us() {
   return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
 }
 
-bool is_done(const Call& call) { return call.done.load(std::memory_order_acquire) != 0; }
+bool is_done(const TimedCall& call) { return call.done.load(std::memory_order_acquire) != 0; }
 
 }  // namespace
 
-long long probe_patience_ms() {
+long long probe_timeout_ms() {
   const std::string text = os::environment(kTimeoutVariable).value_or("");
   std::string_view rest = trim(text, " \t\r\n\"'");
   if (rest.empty()) return 10000;
-  long long patience = take_number(rest).value_or(0) * 1000LL;
+  long long timeout = take_number(rest).value_or(0) * 1000LL;
   if (take_prefix(rest, ".")) {
-    for (int worth = 100; !rest.empty() && is_digit(rest[0]); worth /= 10, rest.remove_prefix(1)) {
-      patience += static_cast<long long>(rest[0] - '0') * worth;
+    for (int digit_ms = 100; !rest.empty() && is_digit(rest[0]);
+         digit_ms /= 10, rest.remove_prefix(1)) {
+      timeout += static_cast<long long>(rest[0] - '0') * digit_ms;
     }
   }
-  if (patience > 0 && (rest.empty() || trim(rest) == "s")) return patience;
+  if (timeout > 0 && (rest.empty() || trim(rest) == "s")) return timeout;
   fail({kTimeoutVariable, " is ", quote(text), ", which is not a number of seconds above 0.\n",
         "Fix: give one such as 10 or 0.5."});
 }
 
-void prepare(Call& call, os::Job job, long long patience_ms) {
+void prepare_call(TimedCall& call, os::Job job, long long timeout_ms) {
   call.process = os::process_id();
   call.started_us = now_us();
-  call.patience_ms = patience_ms;
+  call.timeout_ms = timeout_ms;
   call.job = job;
 }
 
-void start(Call& call) {
+void start_call(TimedCall& call) {
   const std::uintptr_t thread = os::start_thread(call.job);
   call.thread.store(thread);
   if (thread == 0) call.job.run(call.job.argument);
 }
 
-bool wait_for(Call& call, long long most_ms) {
-  // A forked child has no such thread.
+bool wait_for_call(TimedCall& call, long long most_ms) {
+  // A child that was forked after the call started has no copy of its thread, so it must not wait.
   if (call.process != os::process_id()) return true;
-  const long long deadline = call.started_us + call.patience_ms * 1000;
+  const long long deadline = call.started_us + call.timeout_ms * 1000;
   const long long until = now_us() + most_ms * 1000;
   while (!is_done(call)) {
     const long long now = now_us();
@@ -56,25 +57,27 @@ bool wait_for(Call& call, long long most_ms) {
     if (now >= until) return false;
     os::sleep_microseconds(std::clamp((now - call.started_us) / 16, 20LL, 10000LL));
   }
-  // Python warns of a fork while another thread lives.
+  // The finished thread is joined because Python warns about a fork while another thread is alive.
   if (const std::uintptr_t thread = call.thread.exchange(0)) os::join_thread(thread);
   return true;
 }
 
-void require_answer(Call& call) {
-  wait_for(call, call.patience_ms);
+void require_finished(TimedCall& call) {
+  wait_for_call(call, call.timeout_ms);
   if (is_done(call)) {
-    wait_for(call, 0);  // it may have ended just past the deadline, and is not joined then
+    // This joins the thread if the call finished just after the deadline, when the first wait had
+    // already given up.
+    wait_for_call(call, 0);
     return;
   }
-  if (call.process != os::process_id() && call.patience_ms * 1000 > now_us() - call.started_us) {
+  if (call.process != os::process_id() && call.timeout_ms * 1000 > now_us() - call.started_us) {
     throw NoAnswer("This process was forked while the NVIDIA driver was being asked.");
   }
-  const std::string fraction = decimal(1000 + call.patience_ms % 1000).substr(1);
+  const std::string fraction = decimal(1000 + call.timeout_ms % 1000).substr(1);
   const std::string_view tail =
       std::string_view(fraction).substr(0, fraction.find_last_not_of('0') + 1);
   throw NoAnswer(concat({"The NVIDIA driver did not answer within ",
-                         decimal(call.patience_ms / 1000), tail.empty() ? "" : ".", tail, " s.\n",
+                         decimal(call.timeout_ms / 1000), tail.empty() ? "" : ".", tail, " s.\n",
                          "Fix: see whether nvidia-smi hangs too. If the node is only slow, raise ",
                          kTimeoutVariable, "."}));
 }

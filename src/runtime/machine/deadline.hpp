@@ -1,3 +1,6 @@
+// This file calls the NVIDIA driver with a timeout. A driver call may never return and cannot be
+// cancelled, so it runs in a separate thread, which is abandoned at the deadline. Nothing here
+// takes a lock, so the process may fork at any time.
 #pragma once
 
 #include <atomic>
@@ -6,54 +9,59 @@
 
 #include "runtime/support/os.hpp"
 
-/// A call into the driver may never return, and cannot be cancelled. So it gets a thread, which is
-/// left behind at the deadline. Nothing here takes a lock, so a fork can come at any time.
 namespace torch_arch_guard {
 
-/// The text has the fix.
+/// DriverTimeout is thrown when a call into the driver does not return in time. Its message
+/// includes the fix.
 struct NoAnswer : Error {
   using Error::Error;
 };
 
-/// One such call. Modules of different releases share these: see process_state.hpp.
-struct Call {
+/// TimedCall stores the state of one driver call that runs in a separate thread. Modules built with
+/// different releases share this struct, so see process_state.hpp before changing it.
+struct TimedCall {
   std::atomic<int> done;
-  std::atomic<std::uintptr_t> thread;  ///< until somebody joins it
+  std::atomic<std::uintptr_t> thread;  ///< the thread's handle; 0 once it has been joined
   long long process;
   long long started_us;
-  long long patience_ms;
+  long long timeout_ms;
   os::Job job;
 };
 
-/// TORCH_ARCH_GUARD_PROBE_TIMEOUT, or 10 s. Throws Error for a bad value.
-long long probe_patience_ms();
-/// The time counts from here.
-void prepare(Call& call, os::Job job, long long patience_ms);
-/// The job must set `done` last. If there can be no thread, it runs in this one.
-void start(Call& call);
-/// Waits until it is done or hopeless, which is true, but for `most_ms` at most.
-bool wait_for(Call& call, long long most_ms);
-/// Waits, and throws NoAnswer unless it is done.
-void require_answer(Call& call);
+/// Returns the timeout that TORCH_ARCH_GUARD_PROBE_TIMEOUT sets, or 10 s by default, in
+/// milliseconds. Throws Error if the variable's value is invalid.
+long long probe_timeout_ms();
+/// Fills in `call`, and starts the clock for its timeout.
+void prepare_call(TimedCall& call, os::Job job, long long timeout_ms);
+/// Runs the call's job in a new thread, or in the current thread if none can be created. The job
+/// must set `done` as its last action.
+void start_call(TimedCall& call);
+/// Waits for the call for at most `most_ms`. Returns true if there is no point in waiting longer:
+/// the call has finished or timed out, or it was started before this process forked.
+bool wait_for_call(TimedCall& call, long long most_ms);
+/// Waits until the call finishes. Throws DriverTimeout if it does not finish by its deadline.
+void require_finished(TimedCall& call);
 
-/// The result of `work()`, which must not refer to anything of its caller's, and must not throw.
+/// Runs `work()` in another thread and returns its result, or throws DriverTimeout. `work` must not
+/// throw, and must not refer to the caller's variables, because its thread may outlive the caller.
 template <typename Work>
 auto within_deadline(Work work) {
   struct Task {
-    Call call;
+    TimedCall call;
     Work work;
     decltype(work()) result;
   };
-  const auto run = [](void* own) {
-    Task& task = *static_cast<Task*>(own);
+  const auto run = [](void* argument) {
+    Task& task = *static_cast<Task*>(argument);
     task.result = task.work();
     task.call.done.store(1, std::memory_order_release);
   };
-  const long long patience = probe_patience_ms();
-  auto* task = new Task{{}, std::move(work), {}};  // a thread that is left behind keeps it
-  prepare(task->call, {run, task}, patience);
-  start(task->call);
-  require_answer(task->call);  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+  const long long timeout = probe_timeout_ms();
+  // The task is leaked after a timeout, because the abandoned thread still uses it.
+  auto* task = new Task{{}, std::move(work), {}};
+  prepare_call(task->call, {run, task}, timeout);
+  start_call(task->call);
+  require_finished(task->call);  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
   auto result = std::move(task->result);
   delete task;
   return result;

@@ -39,7 +39,7 @@ std::optional<Device> mig_instance(const DriverApi& api, const std::string& id,
       api.succeeds("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", handle, &parent)) {
     instance = nvml_device(api, parent);
   }
-  // Drivers before 470 spell it MIG-<the GPU's UUID>/<instance>/<instance>.
+  // Drivers before 470 name an instance MIG-<GPU UUID>/<GPU instance>/<compute instance>.
   for (const Device& device : physical) {
     if (starts_with(id, concat({"MIG-", device.id, "/"}))) instance = device;
   }
@@ -47,7 +47,7 @@ std::optional<Device> mig_instance(const DriverApi& api, const std::string& id,
   return instance;
 }
 
-// With a dash before it.
+// Returns the UUID that `function` reports, with a leading dash, or an empty string on failure.
 std::string cuda_uuid(const DriverApi& api, std::string_view function, int handle) {
   char bytes[16] = {};
   std::string text;
@@ -69,11 +69,12 @@ Device cuda_device(const DriverApi& api, int ordinal) {
   char text[kTextSize + 1] = {};
   if (api.succeeds("cuDeviceGetName", text, static_cast<int>(kTextSize), handle))
     device.name = text;
-  // On a MIG instance the first version names its GPU, which would select all of that.
+  // For a MIG instance, cuDeviceGetUuid returns the UUID of the parent GPU, which would select the
+  // whole GPU. Only the _v2 function returns the instance's UUID.
   const std::string gpu = cuda_uuid(api, "cuDeviceGetUuid", handle);
-  const std::string own = cuda_uuid(api, "cuDeviceGetUuid_v2", handle);
-  const bool is_instance = !gpu.empty() && !own.empty() && own != gpu;
-  const std::string& uuid = own.empty() ? gpu : own;
+  const std::string instance_uuid = cuda_uuid(api, "cuDeviceGetUuid_v2", handle);
+  const bool is_instance = !gpu.empty() && !instance_uuid.empty() && instance_uuid != gpu;
+  const std::string& uuid = instance_uuid.empty() ? gpu : instance_uuid;
   if (!uuid.empty()) device.id = concat({is_instance ? "MIG" : "GPU", uuid});
   int high = 0;
   int low = 0;
@@ -89,21 +90,23 @@ Device cuda_device(const DriverApi& api, int ordinal) {
 DriverApi::DriverApi(bool wants_nvml) {
   bool wants_cuda = true;
   for (const std::string_view name : split(kFunctions, " ")) {
-    const bool is_nvmls = starts_with(name, "nvml");
-    bool& wanted = is_nvmls ? wants_nvml : wants_cuda;
+    const bool is_nvml_function = starts_with(name, "nvml");
+    bool& wanted = is_nvml_function ? wants_nvml : wants_cuda;
     if (!wanted) continue;
-    void* function = os::driver_function(
-        is_nvmls ? os::DriverLibrary::kNvml : os::DriverLibrary::kCuda, std::string(name).c_str());
+    void* function =
+        os::driver_function(is_nvml_function ? os::DriverLibrary::kNvml : os::DriverLibrary::kCuda,
+                            std::string(name).c_str());
     functions_.emplace_back(name, function);
-    // Every release has its first function. A search for a missing library is slow.
+    // Every release of each library has these two functions, so without one the library is missing.
+    // Its other functions are then skipped, because each search for a missing library is slow.
     if (function == nullptr && (name == "cuDriverGetVersion" || name == "nvmlInit_v2"))
       wanted = false;
   }
 }
 
 void* DriverApi::find(std::string_view name) const {
-  for (const auto& [own, function] : functions_) {
-    if (own == name) return function;
+  for (const auto& [function_name, function] : functions_) {
+    if (function_name == name) return function;
   }
   return nullptr;
 }
@@ -126,7 +129,7 @@ std::optional<NvmlView> query_nvml(const DriverApi& api, const Strings& mig_ids)
         view->instances.push_back(*instance);
     }
   }
-  api.succeeds("nvmlShutdown");  // its state would not survive a fork
+  api.succeeds("nvmlShutdown");  // NVML's state would not survive a fork
   return view;
 }
 

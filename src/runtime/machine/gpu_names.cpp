@@ -6,16 +6,20 @@
 namespace torch_arch_guard {
 namespace {
 
-// One text: an array of pointers would cost every module 4 KB of relocations.
+// The table is compiled into a single string, because an array of pointers would add 4 KB of
+// relocations to every module.
 #define GPUS(capability, brand, models) #capability brand ":" models "\n"
 constexpr std::string_view kGpuRows =
 #include "runtime/tables/gpus.inc"
     ;
 #undef GPUS
 
-// A name without case, spaces and punctuation, in two parts.
+// GpuKey stores a GPU name in lower case and without spaces or punctuation, split into series and
+// model.
 struct GpuKey {
-  std::string series;  // "quadrortx", "gtx": may be left out, but must not contradict
+  // The series is text such as "quadrortx" or "gtx". The user may omit it, but may not give a wrong
+  // one.
+  std::string series;
   std::string model;
 };
 
@@ -23,7 +27,7 @@ GpuKey gpu_key(std::string_view name) {
   const std::string lower = lowercase(name);
   std::string compact;
   for (std::size_t i = 0; i < lower.size(); ++i) {
-    // A decimal point stays, as 7.50 is not the 750 of a GTX 750.
+    // A decimal point is kept, so that "7.50" does not match the 750 of a GTX 750.
     const bool is_decimal_point = (lower[i] == '.' || lower[i] == ',') && i > 0 &&
                                   is_digit(lower[i - 1]) && is_digit(lower[i + 1]);
     if (is_decimal_point) compact += '.';
@@ -42,7 +46,8 @@ GpuKey gpu_key(std::string_view name) {
   return key;
 }
 
-// What may follow a model without changing its chip.
+// Returns whether `rest`, the text after a model number, names only a variant with the same chip,
+// such as "ti" or a memory size.
 bool is_variant(std::string_view rest) {
   if (rest.empty()) return true;
   take_prefix(rest, ".");
@@ -59,17 +64,19 @@ bool is_variant(std::string_view rest) {
                      [&](std::string_view word) { return starts_with(rest, word); });
 }
 
-// How well a table entry fits what was typed; 0 if it does not.
+// Scores how well a table entry matches the name that the user typed. Higher is better, and 0 means
+// no match.
 std::size_t match_score(const GpuKey& typed, const GpuKey& entry) {
   std::string_view rest = typed.model;
   if (!take_prefix(rest, entry.model) || !is_variant(rest)) return 0;
-  // A bare number has no series to prefer: "6000" may be any card of that number.
+  // A bare number is never an exact match, so that no series is preferred: "6000" may be any card
+  // with that number.
   const bool exact =
       typed.series == entry.series && !(typed.series.empty() && is_digit(entry.model[0]));
   const bool abbreviated =
       typed.series.empty() || (typed.series == "rtx" && entry.series == "quadrortx");
   const bool renamed = starts_with(typed.series, "quadro") && entry.series == "rtx";
-  // GRID names the vGPU of any data-centre card.
+  // The vGPU of any data-centre card is named GRID followed by the card's model.
   const bool virtual_gpu = typed.series == "grid" && entry.series.empty();
   if (!exact && !abbreviated && !renamed && !virtual_gpu) return 0;
   return 2 * entry.model.size() + (exact ? 1 : 0);
@@ -87,8 +94,9 @@ std::vector<Device> known_gpus() {
   return gpus;
 }
 
-// Whether a text without letters is anything but a model's number: a mistyped capability such as
-// 7-50, or a value of __CUDA_ARCH__ such as 750, which may mean 7.5 as well as a GTX 750.
+// Returns whether `text` has no letters and yet is not clearly a model number. It may be a mistyped
+// capability such as 7-50, or a value of __CUDA_ARCH__ such as 750, which could mean either 7.5 or
+// a GTX 750.
 bool is_unclear_number(std::string_view text) {
   text = trim(text, " \t\r\n\"'");
   const auto is_letter = [](char c) { return is_alphanumeric(c) && !is_digit(c); };
@@ -100,7 +108,7 @@ bool is_unclear_number(std::string_view text) {
   });
 }
 
-Strings near_names(const GpuKey& typed) {
+Strings similar_gpu_names(const GpuKey& typed) {
   constexpr std::size_t kMost = 4;
   std::size_t best = 7;
   Strings names;
@@ -113,7 +121,7 @@ Strings near_names(const GpuKey& typed) {
     best = distance;
     if (std::count(names.begin(), names.end(), gpu.name) == 0) names.push_back(gpu.name);
   }
-  std::reverse(names.begin(), names.end());  // newest first
+  std::reverse(names.begin(), names.end());  // to suggest the newest GPUs first
   names.resize(std::min(names.size(), kMost));
   return names;
 }
@@ -121,7 +129,8 @@ Strings near_names(const GpuKey& typed) {
 }  // namespace
 
 std::string_view name_in_listing(std::string_view line) {
-  if (contains(line, "]: ")) line = after(line, "]: ");  // the class that -nn adds
+  // This skips the device class code that `lspci -nn` adds.
+  if (contains(line, "]: ")) line = after(line, "]: ");
   if (contains(line, "[")) return after(line, "[").substr(0, after(line, "[").find(']'));
   if (starts_with(trim(line), "GPU ") && contains(line, ": ")) line = after(line, ": ");
   return line.substr(0, line.find(" (UUID"));
@@ -137,7 +146,8 @@ std::vector<Device> known_chips(std::string_view text) {
   std::vector<Device> chips;
   std::size_t best = 1;
   for (Device& gpu : known_gpus()) {
-    // Quadro's numbers came back with later generations: an "RTX 6000 Blackwell" is no Turing.
+    // Later generations reuse Quadro model numbers: an "RTX 6000 Blackwell" must not match the
+    // Turing card.
     if (contains(typed.model, "blackwell") && gpu.capability < Arch{100}) continue;
     const std::size_t score = match_score(typed, gpu_key(gpu.name));
     if (score < best) continue;
@@ -154,7 +164,8 @@ std::optional<Arch> capability_of_cut_name(std::string_view name) {
   std::vector<Device> chips;
   for (std::string_view start = trim(name, ". "); chips.empty() && !start.empty();) {
     chips = known_chips(start);
-    // What was cut may be a variant, but never a model's number.
+    // Trailing characters are dropped one by one, since they may be part of a variant's name. The
+    // search stops at a digit, because a shorter model number is a different GPU.
     start.remove_suffix(is_digit(start.back()) ? start.size() : 1);
   }
   for (const Device& gpu : known_gpus()) {
@@ -177,7 +188,7 @@ std::vector<Device> find_gpu(std::string_view text, std::string_view origin) {
           "Fix: write a capability with one decimal, as in 7.5, or a name with its series, ",
           "as in \"GTX 750\"."});
   }
-  const Strings similar = near_names(gpu_key(name));
+  const Strings similar = similar_gpu_names(gpu_key(name));
   fail({origin, ": ", quote(text), " is not a compute capability or a known GPU.",
         similar.empty() ? "" : concat({" Did you mean ", join(similar, " or "), "?"}),
         "\nFix: give a capability such as 8.6 (nvidia-smi --query-gpu=compute_cap --format=csv)."});
@@ -185,7 +196,7 @@ std::vector<Device> find_gpu(std::string_view text, std::string_view origin) {
 
 std::vector<std::vector<Device>> find_gpus(std::string_view text, std::string_view origin) {
   const std::string plain = plain_typography(text);
-  // torch.cuda.get_device_capability() prints (8, 6).
+  // A pair such as (8, 6), which torch.cuda.get_device_capability() prints, is one GPU.
   const std::vector<std::string_view> pair = split(plain, "(), ");
   if (starts_with(trim(plain), "(") && pair.size() == 2) {
     return {find_gpu(concat({pair[0], ".", pair[1]}), origin)};

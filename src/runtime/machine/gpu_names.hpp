@@ -1,3 +1,5 @@
+// This file finds the compute capability of a GPU that is given by name, such as "RTX 3090", using
+// runtime/tables/gpus.inc.
 #pragma once
 
 #include <string_view>
@@ -7,17 +9,22 @@
 
 namespace torch_arch_guard {
 
-/// From "GPU 0: Tesla T4 (UUID: ...)" of nvidia-smi -L, or lspci's "... GK208B [GeForce GT 730]".
+/// Extracts the GPU's name from a line of `nvidia-smi -L` ("GPU 0: Tesla T4 (UUID: ...)") or of
+/// lspci ("... GK208B [GeForce GT 730]").
 std::string_view name_in_listing(std::string_view line);
 
-/// The chips that a capability or a name may mean, lowest first: "GT 730" is 2.1 or 3.5.
+/// Returns the chips that a compute capability or a GPU name may mean, lowest first. A name can
+/// mean several: "GT 730" was sold as both 2.1 and 3.5.
 std::vector<Device> known_chips(std::string_view text);
-/// Throws Error, with near names, if there are none. `origin` names the input in that message.
+/// Returns `known_chips(text)`, but throws an Error that suggests similar names if there are none.
+/// `origin` names the input in that message.
 std::vector<Device> find_gpu(std::string_view text, std::string_view origin);
-/// For a name that nvidia-smi cut short. Empty unless all GPUs that start so have one capability.
+/// Returns the compute capability for a name that nvidia-smi has truncated, provided that all GPUs
+/// whose names start that way have the same one.
 std::optional<Arch> capability_of_cut_name(std::string_view name);
 
-/// One entry per GPU of a list such as "3.5, RTX 3090" or "7.5 8.6".
+/// Parses a list of GPUs such as "3.5, RTX 3090" or "7.5 8.6", and returns the result of `find_gpu`
+/// for each item.
 std::vector<std::vector<Device>> find_gpus(std::string_view text, std::string_view origin);
 
 }  // namespace torch_arch_guard

@@ -1,3 +1,5 @@
+// This file defines the description of a machine's GPUs and driver, and formats it as text and
+// JSON.
 #pragma once
 
 #include <optional>
@@ -10,44 +12,60 @@
 
 namespace torch_arch_guard {
 
+/// Device stores the name, compute capability and identifiers of one GPU.
 struct Device {
-  int index = 0;  ///< CUDA's ordinal
+  int index = 0;  ///< the CUDA device ordinal
   std::string name;
   std::optional<Arch> capability;  ///< empty if the device could not be read
-  std::string id;                  ///< what selects it in CUDA_VISIBLE_DEVICES: a UUID if possible
+  /// The value that selects the GPU in CUDA_VISIBLE_DEVICES, which is a UUID where possible.
+  std::string id;
 
-  /// Its `id`, or failing that its ordinal.
+  /// Returns the value for CUDA_VISIBLE_DEVICES that selects this GPU: `id`, or the ordinal if `id`
+  /// is empty.
   std::string selector() const { return id.empty() ? decimal(index) : id; }
 };
 
+/// Driver stores the NVIDIA driver's version and the CUDA version that it supports.
 struct Driver {
   Release release;
-  std::optional<Version> cuda;  ///< of the libcuda that this process resolves
+  std::optional<Version> cuda;  ///< as reported by the libcuda that this process loads
 };
 
-/// Plain values only, so that a machine survives `fork` and can be saved and replayed.
+/// Machine stores the driver and the visible GPUs of a real or simulated machine. It holds only
+/// plain values, so that it survives `fork` and can be saved and loaded again.
 struct Machine {
   std::optional<Driver> driver;
-  std::vector<Device> devices;       ///< the visible ones, in CUDA's order as far as it is known
-  std::vector<Device> alternatives;  ///< GPUs that may be the visible ones in their place
-  bool doubtful = false;             ///< CUDA may see devices that are listed nowhere here
+  /// The visible GPUs, in CUDA's order as far as that is known.
+  std::vector<Device> devices;
+  /// Other GPUs that might be the visible ones, when `devices` involved a guess.
+  std::vector<Device> alternatives;
+  /// Whether CUDA may see GPUs that neither list has, in which case no failure is certain.
+  bool doubtful = false;
   bool simulated = false;
-  bool from_files = false;  ///< machine files list its GPUs, so no variable hides or replaces them
-  Platform platform = kThisPlatform;  ///< whose shells and wheels its fixes are for; never saved
-  Jit jit = Jit::kAsNeeded;           ///< in this process; never saved
-  std::string jit_variable;           ///< that says so
+  /// Whether the GPUs come from machine files, in which case no environment variable hides or
+  /// replaces them.
+  bool from_files = false;
+  /// The platform whose shells and wheels a fix should be written for. It is never saved.
+  Platform platform = kThisPlatform;
+  /// The JIT setting of this process's environment. It is never saved.
+  Jit jit = Jit::kAsNeeded;
+  /// The name of the environment variable that set `jit`.
+  std::string jit_variable;
 
   DriverMode driver_mode() const { return {driver_cuda(), jit}; }
   std::optional<Version> driver_cuda() const { return driver ? driver->cuda : std::nullopt; }
-  /// Distinct, lowest first.
+  /// Returns the distinct compute capabilities of the visible GPUs, lowest first.
   std::vector<Arch> capabilities() const;
 };
 
-std::string describe(const Device& device);  ///< "GeForce GT 730, compute capability 3.5"
-std::string describe(const Driver& driver);  ///< "driver 472.12, CUDA 11.4"
-std::string details(const Driver& driver);   ///< the same, without "driver"
+/// Describes a GPU, as in "GeForce GT 730, compute capability 3.5".
+std::string describe(const Device& device);
+/// Describes a driver, as in "driver 472.12, CUDA 11.4".
+std::string describe(const Driver& driver);
+/// Describes a driver without the word "driver", as in "472.12, CUDA 11.4".
+std::string details(const Driver& driver);
 
-/// What `devices --json` prints.
+/// Returns the machine as the JSON object that `devices --json` prints.
 Json to_json(const Machine& machine);
 
 }  // namespace torch_arch_guard

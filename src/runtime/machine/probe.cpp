@@ -29,14 +29,15 @@ Machine simulated_machine(std::string_view list, Visibility visibility) {
       for (std::size_t i = 0; i + 1 < chips.size(); ++i) other_chips.push_back(chips[i]);
     }
   }
-  visibility.pci_order = true;  // the order given is the order meant
+  visibility.pci_order = true;  // so that the GPUs stay in the order that the user gave
   Machine machine = visible_devices(devices, visibility);
   if (!machine.devices.empty()) machine.alternatives = std::move(other_chips);
   machine.simulated = true;
   return machine;
 }
 
-// Under MPS the server's CUDA_VISIBLE_DEVICES decides, and a client cannot see it.
+// Returns whether NVIDIA's Multi-Process Service (MPS) may be in use. If it is, the MPS server's
+// CUDA_VISIBLE_DEVICES decides which GPUs are visible, and a client cannot read that value.
 bool mps_may_be_running() {
   return os::environment("CUDA_MPS_PIPE_DIRECTORY") || os::exists("/tmp/nvidia-mps/control");
 }
@@ -46,7 +47,8 @@ bool order_is_known(const Machine& machine, const Visibility& visibility) {
          (visibility.pci_order || machine.capabilities().size() < 2);
 }
 
-// JetPack has had NVML only since 6.
+// Identifies a Jetson's GPU from the device tree, because JetPack has included NVML only since
+// version 6.
 std::vector<Device> gpu_in_device_tree() {
   static constexpr std::pair<int, int> kChips[] = {
 #include "runtime/tables/tegra_chips.inc"
@@ -61,8 +63,8 @@ std::vector<Device> gpu_in_device_tree() {
   return {};
 }
 
-Machine machine_in_view(Probe how, const Visibility& visibility, const DriverView& view,
-                        const DriverApi& api) {
+Machine machine_from_view(Probe how, const Visibility& visibility, const DriverView& view,
+                          const DriverApi& api) {
   Machine machine;
   if (view.nvml) {
     machine = visible_devices(view.nvml->devices, visibility, view.nvml->instances);
@@ -70,7 +72,8 @@ Machine machine_in_view(Probe how, const Visibility& visibility, const DriverVie
   } else if (view.cuda && how != Probe::kLaunch) {
     machine = visible_devices(gpu_in_device_tree(), visibility);
   }
-  // This is slow, and breaks CUDA in processes that are forked afterwards.
+  // cuInit is called only when necessary, because it is slow and breaks CUDA in processes that are
+  // forked afterwards.
   if (view.cuda && how != Probe::kImport && !(view.nvml && order_is_known(machine, visibility))) {
     api.call("cuInit", 0U);
   }
@@ -86,30 +89,33 @@ Machine machine_in_view(Probe how, const Visibility& visibility, const DriverVie
 
 Machine real_machine(Probe how, const Visibility& visibility) {
   if (how == Probe::kTool) {
-    // A build can target a GPU that only NVML lists.
+    // NVML is queried even if libcuda is missing, because a build can target a GPU that only NVML
+    // lists.
     return within_deadline([visibility, api = DriverApi()] {
       const DriverView view = {libcuda_version(api), query_nvml(api, visibility.mig_ids())};
-      return machine_in_view(Probe::kTool, visibility, view, api);
+      return machine_from_view(Probe::kTool, visibility, view, api);
     });
   }
   if (how == Probe::kLaunch) {
     const DriverApi api(false);
-    return machine_in_view(how, visibility, {libcuda_version(api), {}}, api);
+    return machine_from_view(how, visibility, {libcuda_version(api), {}}, api);
   }
   if (visibility.hides_all()) return {};
-  const DriverView shared = view_of(shared_probe(visibility.mig_ids()));
-  return shared.cuda ? machine_in_view(how, visibility, shared, DriverApi(false)) : Machine();
+  const DriverView shared = await_driver_view(shared_probe(visibility.mig_ids()));
+  return shared.cuda ? machine_from_view(how, visibility, shared, DriverApi(false)) : Machine();
 }
 
-// The variables that name PTX win over those that cover NVVM IR too. Source: the CUDA Programming
-// Guide's "CUDA Environment Variables".
+// Reads the variables that force or disable JIT compilation. Each CUDA_*_PTX_JIT variable overrides
+// its CUDA_*_JIT counterpart, which covers NVVM IR too. Source: "CUDA Environment Variables" in the
+// CUDA Programming Guide.
 void read_jit_variables(Machine& machine) {
   for (const Jit jit : {Jit::kForced, Jit::kDisabled}) {
     const char* start = jit == Jit::kForced ? "CUDA_FORCE" : "CUDA_DISABLE";
     std::string name = concat({start, "_PTX_JIT"});
     if (!os::environment(name.c_str())) name = concat({start, "_JIT"});
     if (os::environment(name.c_str()) != "1") continue;
-    machine.doubtful = machine.doubtful || machine.jit != Jit::kAsNeeded;  // both: undocumented
+    // NVIDIA does not document what happens if JIT is both forced and disabled.
+    machine.doubtful = machine.doubtful || machine.jit != Jit::kAsNeeded;
     machine.jit = jit;
     machine.jit_variable = name;
   }

@@ -6,10 +6,10 @@
 namespace torch_arch_guard {
 namespace {
 
-ProcessState own_state;
-std::atomic<ProcessState*> current_state{&own_state};
+ProcessState local_state;
+std::atomic<ProcessState*> current_state{&local_state};
 
-const char* lasting_copy(std::string_view text) {
+const char* leaked_copy(std::string_view text) {
   char* copy = new char[text.size() + 1]();
   text.copy(copy, text.size());
   return copy;
@@ -37,16 +37,18 @@ void store_view(const NvmlView& view, SharedProbe& probe) {
   probe.has_nvml = 1;
 }
 
-void run_probe(void* own) {
-  ProbeTask& task = *static_cast<ProbeTask*>(own);
+void run_probe(void* argument) {
+  ProbeTask& task = *static_cast<ProbeTask*>(argument);
   SharedProbe& probe = task.shared;
   try {
-    // Without libcuda nothing can be launched, whatever NVML lists.
+    // NVML is skipped if libcuda is missing, because no kernel can be launched then.
     if (const std::optional<Version> cuda = libcuda_version(task.api)) {
       probe.cuda_major = cuda->major;
       probe.cuda_minor = cuda->minor;
       if (const auto view = query_nvml(task.api, task.mig_ids)) store_view(*view, probe);
-      libcuda_devices(task.api);  // every import asks this again, with no deadline
+      // Every import repeats this call with no timeout, so a driver that hangs in it must be caught
+      // here.
+      libcuda_devices(task.api);
     }
   } catch (const std::exception&) {
     probe.cuda_major = 0;
@@ -60,16 +62,16 @@ ProcessState& process_state() { return *current_state.load(); }
 
 void share_process_state(ProcessState& state) { current_state.store(&state); }
 
-bool is_first_saying(std::string_view cause) {
-  std::atomic<const Saying*>& said = process_state().said;
-  Saying* fresh = nullptr;
-  for (const Saying* latest = said.load();;) {
-    for (const Saying* one = latest; one != nullptr; one = one->earlier) {
-      if (cause == one->cause) return false;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+bool is_first_report(std::string_view cause) {
+  std::atomic<const ReportedCause*>& reported = process_state().reported;
+  ReportedCause* fresh = nullptr;
+  for (const ReportedCause* latest = reported.load();;) {
+    for (const ReportedCause* entry = latest; entry != nullptr; entry = entry->earlier) {
+      if (cause == entry->cause) return false;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
     }
-    if (fresh == nullptr) fresh = new Saying{nullptr, lasting_copy(cause)};
+    if (fresh == nullptr) fresh = new ReportedCause{nullptr, leaked_copy(cause)};
     fresh->earlier = latest;
-    if (said.compare_exchange_strong(latest, fresh)) return true;
+    if (reported.compare_exchange_strong(latest, fresh)) return true;
   }
 }
 
@@ -80,18 +82,18 @@ SharedProbe& shared_probe(const Strings& mig_ids) {
   if (present != nullptr && (ids.empty() || ids == present->mig_ids || present->call.done == 0)) {
     return *present;
   }
-  const long long patience = probe_patience_ms();
+  const long long timeout = probe_timeout_ms();
   std::unique_ptr<ProbeTask> task(new ProbeTask{{}, DriverApi(), mig_ids});
-  task->shared.mig_ids = lasting_copy(ids);
-  prepare(task->shared.call, {run_probe, task.get()}, patience);
+  task->shared.mig_ids = leaked_copy(ids);
+  prepare_call(task->shared.call, {run_probe, task.get()}, timeout);
   if (!place.compare_exchange_strong(present, &task->shared)) return *present;
   SharedProbe& probe = task.release()->shared;
-  start(probe.call);
+  start_call(probe.call);
   return probe;
 }
 
-DriverView view_of(SharedProbe& probe) {
-  require_answer(probe.call);
+DriverView await_driver_view(SharedProbe& probe) {
+  require_finished(probe.call);
   DriverView view;
   if (probe.cuda_major != 0) view.cuda = Version{probe.cuda_major, probe.cuda_minor};
   if (probe.has_nvml == 0) return view;

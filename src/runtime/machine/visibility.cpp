@@ -7,7 +7,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// Up to the first entry that is invalid on every machine.
+// Splits the value of CUDA_VISIBLE_DEVICES, stopping at the first entry that is invalid on every
+// machine.
 std::vector<std::string_view> visible_entries(std::string_view list) {
   std::vector<std::string_view> entries;
   while (!list.empty()) {
@@ -21,7 +22,8 @@ std::vector<std::string_view> visible_entries(std::string_view list) {
   return entries;
 }
 
-// A UUID may be cut short while it stays unique.
+// Returns the device whose UUID starts with `id`, or null unless exactly one does. CUDA accepts any
+// unique prefix of a UUID.
 const Device* find_by_id(const std::vector<Device>& devices, std::string_view id) {
   const Device* found = nullptr;
   for (const Device& device : devices) {
@@ -32,8 +34,9 @@ const Device* find_by_id(const std::vector<Device>& devices, std::string_view id
   return found;
 }
 
-// CUDA's measure of "fastest" is private. The newest chip is the best guess, and a GPU that cannot
-// be read keeps its place. Returns whether they differ.
+// Approximates CUDA's default "fastest first" order, which NVIDIA does not document, by putting the
+// newest chip first. A GPU whose capability is unknown keeps its position. Returns whether the GPUs
+// differ in capability, in which case the order is a guess.
 bool sort_fastest_first(std::vector<Device>& devices) {
   bool differ = false;
   for (std::size_t pass = 0; pass < devices.size() && (pass == 0 || differ); ++pass) {
@@ -69,7 +72,8 @@ Strings Visibility::mig_ids() const {
 Machine visible_devices(std::vector<Device> physical, const Visibility& visibility,
                         const std::vector<Device>& instances) {
   const bool guessed = !visibility.pci_order && sort_fastest_first(physical);
-  // CUDA may leave such a GPU out, and then an index from there on means a later one.
+  // CUDA may omit a GPU that NVML cannot read. An index at or after that GPU's position would then
+  // select a later GPU.
   const auto unreadable = std::find_if(physical.begin(), physical.end(),
                                        [](const Device& device) { return !device.capability; });
   Machine machine;
@@ -78,7 +82,8 @@ Machine visible_devices(std::vector<Device> physical, const Visibility& visibili
   std::vector<const Device*> chosen;
   const std::vector<std::string_view> entries = visible_entries(list);
   for (std::string_view entry : entries) {
-    // torch ends a list where it changes between indices and ids. NVIDIA does not say.
+    // torch stops reading the list where it switches between indices and UUIDs. NVIDIA does not
+    // document that case.
     if (is_digit(entry[0]) != is_digit(entries[0][0])) {
       machine.doubtful = true;
       break;
@@ -95,7 +100,8 @@ Machine visible_devices(std::vector<Device> physical, const Visibility& visibili
         machine.alternatives = physical;
     }
     if (device == nullptr) break;
-    if (std::count(chosen.begin(), chosen.end(), device) > 0) return {};  // CUDA rejects the list
+    // CUDA rejects the whole list if it names a GPU twice.
+    if (std::count(chosen.begin(), chosen.end(), device) > 0) return {};
     chosen.push_back(device);
     machine.devices.push_back(*device);
   }

@@ -1,3 +1,5 @@
+// This file reproduces CUDA's rules for which GPUs a process sees, and in what order. NVML ignores
+// those rules, so they are applied to its list.
 #pragma once
 
 #include <optional>
@@ -7,21 +9,23 @@
 
 #include "runtime/machine/machine.hpp"
 
-/// CUDA's own rules for which GPUs a process sees, and in what order. NVML knows nothing of them.
 namespace torch_arch_guard {
 
+/// Visibility stores the environment variables that control which GPUs CUDA sees, and their order.
 struct Visibility {
-  std::optional<std::string> devices;  ///< CUDA_VISIBLE_DEVICES
-  bool pci_order = false;              ///< CUDA_DEVICE_ORDER is PCI_BUS_ID
+  std::optional<std::string> devices;  ///< the value of CUDA_VISIBLE_DEVICES
+  bool pci_order = false;              ///< whether CUDA_DEVICE_ORDER is PCI_BUS_ID
 
   static Visibility from_environment();
-  /// Whether no machine could have a visible GPU, so that probing is pointless.
+  /// Returns whether CUDA_VISIBLE_DEVICES hides every GPU on any machine, so that probing is
+  /// pointless.
   bool hides_all() const;
-  /// The ids of MIG instances in `devices`.
+  /// Returns the ids of the MIG instances that CUDA_VISIBLE_DEVICES names.
   Strings mig_ids() const;
 };
 
-/// `physical` is in PCI order. `instances` holds the MIG ids that could be resolved.
+/// Returns a Machine with the GPUs that CUDA would see. `physical` lists all GPUs in PCI order, and
+/// `instances` lists the MIG instances that NVML could resolve.
 Machine visible_devices(std::vector<Device> physical, const Visibility& visibility,
                         const std::vector<Device>& instances = {});
 

@@ -10,9 +10,9 @@ std::string install_words(const std::string& python, bool by_uv, Shell shell) {
   return concat({by_uv ? kUvInstall : "", word, by_uv ? "" : " -m pip install"});
 }
 
-std::string run_prefix(std::string_view arch_word) {
-  const bool has_archs = !arch_word.empty();
-  return concat({"torch-arch-guard run", has_archs ? " --arch " : "", arch_word, " -- "});
+std::string run_prefix(std::string_view quoted_archs) {
+  const bool has_archs = !quoted_archs.empty();
+  return concat({"torch-arch-guard run", has_archs ? " --arch " : "", quoted_archs, " -- "});
 }
 
 }  // namespace torch_arch_guard

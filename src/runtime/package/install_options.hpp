@@ -1,3 +1,5 @@
+// This file holds the parts of pip, uv and `torch-arch-guard run` commands that the import guard
+// prints in a fix. common/pyenv/installers.hpp has the parts that only the programs need.
 #pragma once
 
 #include <string>
@@ -5,11 +7,10 @@
 
 #include "runtime/support/shell.hpp"
 
-/// The words of pip, uv and `run` that an import prints too. common/pyenv/installers.hpp has the
-/// rest.
 namespace torch_arch_guard {
 
-/// "/env/bin/python -m pip install", or the same for uv.
+/// Returns the start of a command that installs into the environment of `python`, such as
+/// "/env/bin/python -m pip install", or uv's equivalent if `by_uv`.
 std::string install_words(const std::string& python, bool by_uv, Shell shell);
 
 constexpr const char* kUvInstall = "uv pip install --python ";
@@ -17,7 +18,8 @@ constexpr const char* kNoDependencies = " --no-deps ";
 constexpr const char* kNoCachedWheel = " --no-cache-dir ";
 constexpr const char* kBuildInPlace = " setup.py build_ext --inplace";
 
-/// Isolation would build against another torch, which `run` sees to by itself.
+/// Returns the option that turns off build isolation, which would compile against a different torch
+/// than the installed one. Under `run` the option is not needed, as `run` handles isolation.
 constexpr std::string_view isolation_flag(bool under_run) {
   return under_run ? "" : "--no-build-isolation ";
 }
@@ -26,7 +28,8 @@ constexpr std::string_view reinstall_flag(bool by_uv) {
   return by_uv ? "--reinstall" : "--force-reinstall";
 }
 
-/// What goes before a command. `arch_word` is a list as one word of the shell's, or empty.
-std::string run_prefix(std::string_view arch_word);
+/// Returns "torch-arch-guard run -- ", to be put before a command. If `quoted_archs` is not empty,
+/// it is passed with --arch, and must already be quoted for the shell.
+std::string run_prefix(std::string_view quoted_archs);
 
 }  // namespace torch_arch_guard

@@ -58,11 +58,12 @@ std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::st
   for (std::size_t end = module.rfind('/'); end != std::string::npos && end > 0;
        end = module.rfind('/', end - 1)) {
     const std::string directory = module.substr(0, end);
-    const std::string record = record_listing(directory, module.substr(end + 1) + ",");
+    const std::string record = find_dist_info(directory, module.substr(end + 1) + ",");
     if (!record.empty()) {
       found.record = read_record(record);
-      if (found.record.is_wheel_file || is_lost_directory(found.record.url)) break;
-      // Which installers are still there is not for an import to look up, as `doctor` does.
+      if (found.record.is_wheel_file || is_missing_local_path(found.record.url)) break;
+      // The recorded installer is assumed to be still available. `doctor` checks that, but an
+      // import should not search for programs.
       found.by_uv = installer_in(record) == "uv";
       return found;
     }

@@ -1,3 +1,5 @@
+// This file works out the command that rebuilds a module, using only what the module can find on
+// disk while it is being imported.
 #pragma once
 
 #include <cstdint>
@@ -6,33 +8,41 @@
 
 #include "runtime/package/record.hpp"
 
-/// How a module would be built again, as far as its own import can tell.
 namespace torch_arch_guard {
 
+/// Rebuilder stores what is needed to print the command that rebuilds a module: the Python, the
+/// installer, and where the source is.
 struct Rebuilder {
   std::string python;
-  bool under_run = false;  ///< `torch-arch-guard run` built it, and its project may need that
+  /// Whether `torch-arch-guard run` built the module, in which case the rebuild may need `run` too.
+  bool under_run = false;
   Record record = {};
   bool by_uv = false;
-  std::string setup_directory = {};  ///< for one that was built in place, and so has no record
+  /// The directory with setup.py, for a module that was built in place and so has no record.
+  std::string setup_directory = {};
 
-  /// "mmcv-full 1.4.0", or else `module`.
+  /// Returns the distribution's name and version, such as "mmcv-full 1.4.0", or `module` if there
+  /// is no record.
   std::string title(const std::string& module) const;
-  /// An indented line for each shell. `arch_list` may be empty.
+  /// Returns the rebuild command as an indented line for each of the platform's shells. `arch_list`
+  /// may be empty.
   std::string lines(const std::string& arch_list, Platform platform) const;
 };
 
-/// What the search for a module's project, upwards from the module, finds in a directory. It ends
-/// at the first that is not plain.
+/// DirectoryKind classifies a directory during the search for a module's project. The search goes
+/// upwards from the module, and stops at the first directory that is not kPlain.
 enum class DirectoryKind : std::uint8_t {
   kPlain,
-  kOutput,  ///< of an installer, CMake or a just-in-time build: no project further up made the file
+  /// The directory is the output of an installer, CMake or a just-in-time build, so no project
+  /// further up built the module.
+  kOutput,
   kSetupPy,
   kPyproject,
 };
 DirectoryKind kind_of_directory(const std::string& directory);
 
-/// Empty unless the module is installed, or lies beside its setup.py.
+/// Works out how to rebuild the module at the path `module`. Returns nullopt unless it was built in
+/// place below a setup.py, or installed from a source that can be built again.
 std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::string& python,
                                         bool under_run);
 

@@ -18,7 +18,7 @@ void read_direct_url(const std::string& directory, Record& record) {
   }
   std::string url = json["url"].text();
   record.is_wheel_file = ends_with(url, ".whl") && starts_with(url, "file:");
-  if (ends_with(url, ".whl")) return;  // which cannot be built again
+  if (ends_with(url, ".whl")) return;  // a wheel is no source to rebuild from
   if (const Json& vcs = json["vcs_info"]; !vcs.is_null()) {
     url = concat({vcs["vcs"].text(), "+", url, "@", vcs["commit_id"].text()});
   }
@@ -33,13 +33,15 @@ bool is_site_directory(std::string_view directory) {
   return ends_with(directory, "site-packages") || ends_with(directory, "dist-packages");
 }
 
-std::string record_listing(const std::string& site, std::string_view start) {
+std::string find_dist_info(const std::string& site, std::string_view start) {
   const Strings names = os::names_in(site);
   const std::string top = lowercase(start.substr(0, start.find_first_of("/.,")));
-  // Most are named for their package, and reading them all takes long on a network's disk.
-  for (const bool is_namesake : {true, false}) {
+  // Directories named after the package are tried first. They usually match, and reading every
+  // RECORD file is slow on a network file system.
+  for (const bool is_named_after_package : {true, false}) {
     for (const std::string& name : names) {
-      if (!ends_with(name, ".dist-info") || starts_with(lowercase(name), top) != is_namesake)
+      if (!ends_with(name, ".dist-info") ||
+          starts_with(lowercase(name), top) != is_named_after_package)
         continue;
       std::string directory = concat({site, "/", name});
       if (contains("\n" + read_text(directory + "/RECORD"), concat({"\n", start})))
@@ -55,7 +57,8 @@ Record read_record(const std::string& directory) {
   const std::string_view version = after(stem, "-");
   Record record = {std::string(stem.substr(0, stem.find('-'))),
                    std::string(version.substr(0, version.find('+')))};
-  // That of a conda package is a directory of its builder's.
+  // A conda package's direct_url.json names a directory on the machine that built the package, so
+  // it is ignored.
   if (installer_in(directory) != "conda") read_direct_url(directory, record);
   return record;
 }
@@ -64,7 +67,7 @@ std::string installer_in(const std::string& directory) {
   return std::string(trim(read_text(directory + "/INSTALLER")));
 }
 
-bool is_lost_directory(std::string_view url) {
+bool is_missing_local_path(std::string_view url) {
   if (!take_prefix(url, kOnWindows ? "file:///" : "file://")) return false;
   std::string path;
   for (std::size_t i = 0; i < url.size() && url[i] != '#'; ++i) {

@@ -1,3 +1,4 @@
+// This file reads what an installer has recorded about a distribution in its .dist-info directory.
 #pragma once
 
 #include <string>
@@ -5,30 +6,37 @@
 
 #include "runtime/support/shell.hpp"
 
-/// What an installer has recorded of a distribution in its .dist-info directory.
 namespace torch_arch_guard {
 
+/// Record stores the name, version and source of an installed distribution.
 struct Record {
-  std::string name;  ///< empty if there is no record
+  std::string name;  ///< the distribution's name; empty if there is no record
   std::string version = {};
-  std::string url = {};  ///< as pip takes it, unless it came from an index or a wheel
+  /// The source in the form that pip accepts; empty if it was a package index or a wheel.
+  std::string url = {};
   bool is_editable = false;
-  bool is_wheel_file = false;  ///< so on an index, its name may be another project's
+  /// Whether it was installed from a local wheel file. If so, its name on a package index may
+  /// belong to another project.
+  bool is_wheel_file = false;
 };
 
-/// Whether installers put packages right into this directory.
+/// Returns whether the directory is a site-packages or dist-packages directory.
 bool is_site_directory(std::string_view directory);
 
-/// The .dist-info directory in `site` that lists a path which starts so; empty if none does.
-std::string record_listing(const std::string& site, std::string_view start);
+/// Returns the .dist-info directory in `site` whose RECORD file has a line that begins with
+/// `start`, or an empty string if there is none.
+std::string find_dist_info(const std::string& site, std::string_view start);
+/// Reads the Record of a .dist-info directory.
 Record read_record(const std::string& directory);
-/// "pip", "uv" or "conda", as a rule.
+/// Returns the installer that a .dist-info directory names, which is usually "pip", "uv" or
+/// "conda".
 std::string installer_in(const std::string& directory);
 
-/// Whether a record's `url` names a place on this machine that is gone.
-bool is_lost_directory(std::string_view url);
+/// Returns whether `url` is a file:// URL whose path no longer exists.
+bool is_missing_local_path(std::string_view url);
 
-/// What tells an installer to build that very version from its source; empty if that is unknown.
+/// Returns the arguments that make pip or uv build this exact version from source, or an empty
+/// string if the source is unknown.
 std::string source_words(const Record& record, Shell shell);
 
 }  // namespace torch_arch_guard

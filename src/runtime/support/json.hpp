@@ -1,3 +1,5 @@
+// This file declares a small JSON parser and writer. The runtime may not use a third-party library,
+// and the rest of the project shares this implementation.
 #pragma once
 
 #include <cstddef>
@@ -11,8 +13,8 @@
 
 namespace torch_arch_guard {
 
-/// A JSON value. The runtime may not use a library, and the rest of the project shares this one.
-/// Objects keep their order. Reading a member that is absent gives null.
+/// Json stores one JSON value of any kind. An object keeps its members in insertion order, and
+/// reading a member that is absent gives null.
 class Json {
  public:
   enum class Kind : std::uint8_t { kNull, kBoolean, kNumber, kString, kArray, kObject };
@@ -26,28 +28,33 @@ class Json {
   static Json number(long long value);
   static Json array();
   static Json object();
-  /// Null for empty text.
+  /// Returns `text` as a JSON string, or null if `text` is empty.
   static Json optional(std::string_view text);
 
-  /// Throws Error, with the byte offset, unless `text` is exactly one JSON value.
+  /// Parses `text`. Throws Error, with the byte offset, unless `text` is exactly one JSON value.
   static Json parse(std::string_view text);
-  /// One line, or indented if `pretty`. Bytes that are not UTF-8 become U+FFFD.
+  /// Returns the value as JSON text: on one line, or indented if `pretty`. Bytes that are not valid
+  /// UTF-8 become U+FFFD.
   std::string dump(bool pretty = false) const;
 
   Kind kind() const { return kind_; }
   bool is_null() const { return kind_ == Kind::kNull; }
   bool is_true() const { return kind_ == Kind::kBoolean && text_ == "true"; }
-  /// A string's contents, or a number or boolean as written. Otherwise empty.
+  /// Returns a string's contents, or the JSON text of a number or boolean. Returns an empty string
+  /// for other kinds.
   const std::string& text() const { return text_; }
-  /// An array's elements, or an object's values.
+  /// Returns an array's elements, or an object's values.
   const std::vector<Json>& items() const { return items_; }
   const Strings& keys() const { return keys_; }
   const Json& operator[](std::string_view key) const;
 
+  /// Appends an element to an array.
   Json& add(Json element);
-  /// Appends a member; each key is set once.
+  /// Appends a member to an object. It does not replace an existing member, so set each key only
+  /// once.
   Json& set(std::string_view key, Json value);
-  /// Null for empty text. Far less code in a module than a temporary Json at each call.
+  /// Appends a string member, which is null if `text` is empty. This compiles to far less code in a
+  /// module than building a temporary Json at each call.
   Json& set_text(std::string_view key, std::string_view text);
 
  private:

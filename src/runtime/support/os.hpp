@@ -1,3 +1,6 @@
+// This file declares the operating-system calls that the runtime makes. Each os_*.cpp defines them
+// for one platform and is empty on the others; os_posix.cpp has what Linux and macOS share. All
+// text is UTF-8, and returned paths use forward slashes.
 #pragma once
 
 #include <cstddef>
@@ -8,29 +11,31 @@
 
 #include "runtime/support/text.hpp"
 
-/// The operating-system calls that the runtime makes. One source file per platform defines them,
-/// and is empty on the others; os_posix.cpp has what Linux and macOS share. Text is UTF-8, and
-/// paths come back with forward slashes.
 namespace torch_arch_guard::os {
 
+/// Returns the value of an environment variable, or nullopt if it is not set.
 std::optional<std::string> environment(const char* name);
 bool exists(const std::string& path);
-/// The names in a directory, in no order; none if it cannot be read.
+/// Returns the names of a directory's entries, unsorted. Returns none if it cannot be read.
 Strings names_in(const std::string& directory);
-/// Where /proc and /sys are: "/", unless TORCH_ARCH_GUARD_SYSROOT names a copy.
+/// Returns the directory that holds /proc and /sys. That is "/", unless TORCH_ARCH_GUARD_SYSROOT
+/// names a copy.
 inline std::string system_root() { return environment("TORCH_ARCH_GUARD_SYSROOT").value_or("/"); }
 
 long long process_id();
 void sleep_microseconds(long long count);
+/// Job stores a function for a new thread to run, and the argument to call it with.
 struct Job {
   void (*run)(void* argument);
   void* argument;
 };
-/// Runs `job`, which must outlive it, in a thread that takes no signals. 0 if there can be none.
+/// Starts a thread that runs `job` with all signals blocked, and returns the thread's handle, or 0
+/// if no thread can be created. `job` must outlive the thread.
 std::uintptr_t start_thread(const Job& job);
 void join_thread(std::uintptr_t thread);
 
-/// A regular file, open for reading. Anything else, such as a FIFO, throws without blocking.
+/// File holds a regular file open for reading. Opening anything else, such as a FIFO, throws Error
+/// without blocking.
 class File {
  public:
   explicit File(const std::string& path);
@@ -39,7 +44,7 @@ class File {
   ~File();
 
   std::uint64_t size() const { return size_; }
-  /// Reads exactly `length` bytes, or throws.
+  /// Reads exactly `length` bytes at `offset` into `out`, or throws Error.
   void read(std::uint64_t offset, char* out, std::size_t length) const;
 
  private:
@@ -49,14 +54,16 @@ class File {
 
 enum class DriverLibrary : std::uint8_t { kCuda, kNvml };
 
-/// Null if the library or the function is missing. The library stays loaded, as NVIDIA's do not
-/// unload safely.
+/// Loads one of the NVIDIA driver's libraries and returns the address of the function `name`, or
+/// null if the library or the function is missing. The library stays loaded, because NVIDIA's
+/// libraries do not unload safely.
 void* driver_function(DriverLibrary library, const char* name);
 
-/// The file of the module or program that this code is linked into; empty if unknown.
+/// Returns the path of the module or program that this code is linked into, or an empty string if
+/// it is unknown.
 std::string own_module_path();
 
-/// The paths of the shared libraries in this process.
+/// Returns the paths of the shared libraries that are loaded in this process.
 Strings loaded_libraries();
 
 }  // namespace torch_arch_guard::os

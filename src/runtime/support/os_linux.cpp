@@ -1,3 +1,4 @@
+// This file implements the calls of os.hpp that are specific to Linux.
 #ifdef __linux__
 
 #include <dlfcn.h>

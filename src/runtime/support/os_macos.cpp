@@ -1,3 +1,4 @@
+// This file implements the calls of os.hpp that are specific to macOS.
 #ifdef __APPLE__
 
 #include <mach-o/dyld.h>
@@ -6,13 +7,14 @@
 
 namespace torch_arch_guard::os {
 
-// NVIDIA has no driver for macOS, where dlopen would also look for one in the current directory.
+// NVIDIA has no driver for macOS, so no library is loaded. Trying would be unsafe, because dlopen
+// on macOS also searches the current directory.
 void* driver_function(DriverLibrary /*library*/, const char* /*name*/) { return nullptr; }
 
 Strings loaded_libraries() {
   Strings paths;
   for (std::uint32_t i = 0; i < _dyld_image_count(); ++i) {
-    // Null if another thread has just unloaded one.
+    // The path is null if another thread has just unloaded a library.
     if (const char* path = _dyld_get_image_name(i)) paths.emplace_back(path);
   }
   return paths;

@@ -1,3 +1,4 @@
+// This file implements the calls of os.hpp that Linux and macOS share.
 #ifndef _WIN32
 
 #include "runtime/support/os.hpp"
@@ -51,7 +52,8 @@ std::uintptr_t start_thread(const Job& job) {
     own.run(own.argument);
     return nullptr;
   };
-  // It inherits the mask. A Ctrl-C that went to a thread stuck in the driver would be lost.
+  // The new thread inherits this signal mask. Blocking every signal keeps Ctrl-C from being
+  // delivered to a thread that is stuck in the driver, where it would be lost.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);

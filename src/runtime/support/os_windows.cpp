@@ -1,9 +1,10 @@
+// This file implements the calls of os.hpp and win32.hpp for Windows.
 #ifdef _WIN32
 
 #include "runtime/support/os.hpp"
 #include "runtime/support/win32.hpp"
 
-// After windows.h, which it needs.
+// The next header depends on windows.h, so it must be included after win32.hpp.
 #include <psapi.h>
 
 #include <algorithm>
@@ -14,14 +15,15 @@
 namespace torch_arch_guard::os {
 namespace {
 
-// The longest path or environment variable, with its terminator.
+// This is the length of the longest possible path or environment variable, with its terminator.
 constexpr DWORD kLongestText = 32768;
 
 HANDLE as_handle(std::intptr_t value) {
   return reinterpret_cast<HANDLE>(value);  // NOLINT(performance-no-int-to-ptr)
 }
 
-// For the calls that fill a buffer and return the length, or 0 if they fail.
+// Returns the text that `fill` writes. `fill` wraps a Win32 call that fills a buffer and returns
+// the length, or 0 on failure.
 template <typename Fill>
 std::wstring text_from(Fill fill) {
   std::wstring text(kLongestText, L'\0');
@@ -30,7 +32,8 @@ std::wstring text_from(Fill fill) {
   return text;
 }
 
-// Only where the driver puts it: a DLL in the current directory or on PATH could be anybody's.
+// Loads the library only from the directories that the driver installs it in. A DLL in the current
+// directory or on PATH cannot be trusted.
 HMODULE load_driver_library(DriverLibrary library) {
   const auto load = [](const std::wstring& directory, const wchar_t* file) -> HMODULE {
     if (directory.empty()) return nullptr;
@@ -39,7 +42,7 @@ HMODULE load_driver_library(DriverLibrary library) {
   const std::wstring system = text_from(GetSystemDirectoryW);
   if (library == DriverLibrary::kCuda) return load(system, L"\\nvcuda.dll");
   if (HMODULE module = load(system, L"\\nvml.dll")) return module;
-  // Where drivers from before the DCH packaging have it.
+  // Drivers older than NVIDIA's DCH packaging install NVML under Program Files.
   return load(to_utf16(environment("ProgramW6432").value_or("")),
               L"\\NVIDIA Corporation\\NVSMI\\nvml.dll");
 }
@@ -84,7 +87,8 @@ std::string error_text(DWORD code) {
 }
 
 std::optional<std::string> environment(const char* name) {
-  // Not getenv: each C runtime in a process has its own copy, and Python changes only its own.
+  // getenv could return a stale value: each C runtime in a process keeps a separate copy of the
+  // environment, and Python updates only the copy of the runtime that it uses.
   const std::wstring wide_name = to_utf16(name);
   bool is_set = true;
   const std::wstring value = text_from([&](wchar_t* out, DWORD size) {
@@ -102,7 +106,8 @@ bool exists(const std::string& path) {
 }
 
 File::File(const std::string& path) {
-  // Backup semantics let a directory open, so that it gets the same words as a pipe or a device.
+  // FILE_FLAG_BACKUP_SEMANTICS lets a directory be opened, so that a directory gets the same error
+  // message as a pipe or a device.
   HANDLE file = CreateFileW(system_path(path).c_str(), GENERIC_READ,
                             FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
                             OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
@@ -175,7 +180,8 @@ void join_thread(std::uintptr_t thread) {
 }
 
 void* driver_function(DriverLibrary library, const char* name) {
-  // A damaged DLL would otherwise open a dialog box, and the import would wait for a click.
+  // Without this error mode, a damaged DLL would open a dialog box, and the import would wait for a
+  // click.
   DWORD mode = 0;
   SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
   HMODULE module = load_driver_library(library);
@@ -192,7 +198,8 @@ std::string own_module_path() {
 }
 
 Strings loaded_libraries() {
-  // Another thread may load more between two calls.
+  // The loop repeats until the buffer is large enough, because another thread may load more
+  // libraries between two calls.
   std::vector<HMODULE> modules;
   DWORD bytes = 256 * sizeof(HMODULE);
   while (bytes > modules.size() * sizeof(HMODULE)) {

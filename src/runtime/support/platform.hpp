@@ -1,3 +1,5 @@
+// This file names the platforms that torch has CUDA builds for, and says which one the code is
+// being compiled for.
 #pragma once
 
 #include <cstdint>
@@ -5,8 +7,9 @@
 
 namespace torch_arch_guard {
 
-/// The systems that torch has CUDA builds for. A Mac is none of them. Its shell is Linux's, and so
-/// are the machines that it asks about unless it says otherwise, so `kThisPlatform` is Linux there.
+/// Platform names an operating system that torch has CUDA builds for. macOS has none, so
+/// `kThisPlatform` is kLinux on a Mac: a Mac has a POSIX shell, and the target machines that its
+/// user asks about are assumed to run Linux.
 enum class Platform : std::uint8_t { kLinux, kWindows };
 
 #ifdef _WIN32
@@ -22,7 +25,8 @@ constexpr bool kOnMac = true;
 constexpr bool kOnMac = false;
 #endif
 
-/// Paths are UTF-8 with forward slashes on every platform. Those from outside pass through here.
+/// Returns `path` with backslashes turned into forward slashes on Windows. The project uses UTF-8
+/// paths with forward slashes everywhere, so every path from outside goes through this function.
 inline std::string with_slashes(std::string path) {
   if constexpr (kOnWindows) {
     for (char& c : path) c = c == '\\' ? '/' : c;
@@ -30,7 +34,7 @@ inline std::string with_slashes(std::string path) {
   return path;
 }
 
-/// The file of a program, from its path without an extension.
+/// Returns the path of an executable, given its path without an extension: adds ".exe" on Windows.
 inline std::string program_file(const std::string& path) {
   return kOnWindows ? path + ".exe" : path;
 }

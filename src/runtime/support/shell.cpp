@@ -13,21 +13,23 @@ std::string enclosed(std::string_view text, char mark, std::string_view escaped)
 }
 
 std::string shell_word(std::string_view text, Shell shell) {
-  // To PowerShell a comma makes an array, and an at sign spreads one.
+  // PowerShell gives meaning to a comma (it makes an array) and to an at sign (splatting), so on
+  // Windows both need quotes.
   const std::string_view harmless = shell == Shell::kPosix ? "/._+-=:,@" : "/._+-=:\\";
   const auto is_plain = [&](char c) {
     return is_alphanumeric(c) || contains(harmless, std::string_view(&c, 1));
   };
   if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
   if (shell == Shell::kPosix) return enclosed(text, '\'', "'\\''");
-  // Double quotes suit both shells, unless PowerShell would expand something between them.
+  // Double quotes work in both cmd and PowerShell, unless PowerShell would expand something inside
+  // them.
   const bool expands = text.find_first_of("$`") != std::string_view::npos;
   if (shell == Shell::kPowerShell && expands) return enclosed(text, '\'', "''");
   return enclosed(text, '"', "\"\"");
 }
 
 std::string shell_path(std::string path, Shell shell) {
-  // cmd takes a forward slash for the start of an option.
+  // cmd reads a forward slash as the start of an option.
   if (shell != Shell::kPosix) std::replace(path.begin(), path.end(), '/', '\\');
   return path;
 }
@@ -35,7 +37,7 @@ std::string shell_path(std::string path, Shell shell) {
 std::string shell_program(const std::string& path, Shell shell) {
   const std::string native = shell_path(path, shell);
   const std::string word = shell_word(native, shell);
-  // To PowerShell a quoted first word is only a string.
+  // PowerShell treats a quoted path as a mere string, unless the call operator & precedes it.
   return shell == Shell::kPowerShell && word != native ? "& " + word : word;
 }
 
@@ -46,12 +48,13 @@ std::string with_variable(std::string_view name, std::string_view value, std::st
 }
 
 std::string in_sequence(std::string_view first, std::string_view second, Shell shell) {
-  // The PowerShell that comes with Windows has no &&.
+  // Windows PowerShell, the version that ships with Windows, has no && operator.
   return concat({first, shell == Shell::kPowerShell ? "; " : " && ", second});
 }
 
 std::string windows_assignment(std::string_view name, std::string_view value, Shell shell) {
-  // cmd would keep quotes around the value alone as a part of it.
+  // The quotes enclose the whole assignment, because cmd would keep quotes around the value alone
+  // as part of the value.
   if (shell == Shell::kCmd) return concat({"set \"", name, "=", value, "\""});
   return concat({"$env:", name, " = ", enclosed(value, '\'', "''")});
 }

@@ -1,3 +1,6 @@
+// This file formats suggested commands in the syntax of the user's shell. On Windows there is no
+// way to know whether that is cmd or PowerShell, so both forms are printed. Only what a guarded
+// module needs is here; common/util/shell_commands.hpp has the rest.
 #pragma once
 
 #include <cstdint>
@@ -6,40 +9,40 @@
 
 #include "runtime/support/platform.hpp"
 
-/// How a fix is spelled for the reader's shell. On Windows that may be either of two, and nothing
-/// tells which, so both are given. This is the part that a module needs; commands.hpp has the rest.
 namespace torch_arch_guard {
 
 enum class Shell : std::uint8_t { kPosix, kCmd, kPowerShell };
 
-/// The shell whose syntax stands for the platform where there is room for only one.
+/// Returns the shell whose syntax to use for a platform when a message has room for only one.
 constexpr Shell main_shell(Platform platform) {
   return platform == Platform::kWindows ? Shell::kCmd : Shell::kPosix;
 }
 
-/// `text` as one word of a command.
+/// Returns `text` as one shell argument, quoted if it needs to be.
 std::string shell_word(std::string_view text, Shell shell = main_shell(kThisPlatform));
-/// A path with the shell's own separators, unquoted.
+/// Returns `path` with the directory separators that the shell expects, without quoting it.
 std::string shell_path(std::string path, Shell shell);
-/// A program's path as the first word of a command.
+/// Returns a program's path, quoted so that the shell runs it when it starts a command.
 std::string shell_program(const std::string& path, Shell shell);
 
-/// `command`, with a variable set for it.
+/// Returns a command line that sets an environment variable and runs `command`.
 std::string with_variable(std::string_view name, std::string_view value, std::string_view command,
                           Shell shell);
-/// Two commands on one line.
+/// Returns one command line that runs `first` and then `second`.
 std::string in_sequence(std::string_view first, std::string_view second, Shell shell);
 
-/// `text` between `mark`s, with each one inside it replaced by `escaped`.
+/// Returns `text` between two `mark` characters, with each `mark` inside it replaced by `escaped`.
 std::string enclosed(std::string_view text, char mark, std::string_view escaped);
 
-/// The command of cmd or PowerShell that sets a variable.
+/// Returns the cmd or PowerShell command that sets an environment variable.
 std::string windows_assignment(std::string_view name, std::string_view value, Shell shell);
 
-/// An indented line for each of the two shells, or a single one if they agree.
+/// Formats a command as two indented lines, labelled for cmd and PowerShell, or as one unlabelled
+/// line if the two forms are equal.
 std::string windows_lines(std::string_view cmd, std::string_view powershell);
 
-/// The lines that follow "run it with". On Linux, `mark` goes around the value.
+/// Returns the indented lines of a message that show how to set an environment variable on
+/// `platform`. On Linux, the value is enclosed in `mark`.
 std::string variable_lines(std::string_view name, std::string_view value, Platform platform,
                            std::string_view mark = "");
 

@@ -103,7 +103,8 @@ std::optional<int> take_number(std::string_view& text) {
 }
 
 std::string decimal(long long number) {
-  // std::to_string would export its digit table from every module that links the runtime.
+  // std::to_string is avoided because its digit table would become an exported symbol of every
+  // module that links the runtime.
   std::string digits;
   for (long long rest = number; rest != 0 || digits.empty(); rest /= 10) {
     digits += static_cast<char>('0' + (number < 0 ? -(rest % 10) : rest % 10));

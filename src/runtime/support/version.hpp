@@ -1,3 +1,4 @@
+// This file defines the types for version numbers, and parses and formats them.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,7 @@
 
 namespace torch_arch_guard {
 
-/// The first two numbers of a CUDA, PTX ISA, driver or torch version.
+/// Version stores the first two numbers of a CUDA, PTX ISA, driver or torch version.
 struct Version {
   int major = 0;
   int minor = 0;
@@ -21,7 +22,8 @@ inline bool operator<(Version a, Version b) {
 }
 inline bool operator>=(Version a, Version b) { return !(a < b); }
 
-/// Reads the start of `text`: "12.4.131" and "12.4," are both 12.4, and "12" is 12.0.
+/// Parses the version at the start of `text`: "12.4.131" and "12.4," are both 12.4, and "12" is
+/// 12.0.
 inline std::optional<Version> parse_version(std::string_view text) {
   const std::optional<int> first = take_number(text);
   if (!first) return std::nullopt;
@@ -32,9 +34,10 @@ inline std::string to_string(Version version) {
   return concat({decimal(version.major), ".", decimal(version.minor)});
 }
 
-/// A version as its maker spells it: "13.0.88", "2.5.1+cu118" or "472.12".
+/// Release stores a full version string as its publisher writes it: "13.0.88", "2.5.1+cu118" or
+/// "472.12".
 struct Release {
-  std::string text;  ///< empty if there is none, or if it is unknown
+  std::string text;  ///< empty if the software is absent or its version is unknown
 
   explicit operator bool() const { return !text.empty(); }
   std::optional<Version> version() const { return parse_version(text); }

@@ -1,6 +1,9 @@
+// This file includes windows.h, and declares the Win32 helpers that os_windows.cpp and
+// process_windows.cpp share.
 #pragma once
 
-// The runtime is one translation unit, so as few of these headers' macros as possible may leak.
+// The runtime is compiled as one translation unit, so macros from windows.h leak into its other
+// files. These settings keep the number of such macros as small as possible.
 #ifndef WIN32_LEAN_AND_MEAN
 #define WIN32_LEAN_AND_MEAN
 #endif
@@ -14,16 +17,16 @@
 
 #include <string>
 
-/// What os_windows.cpp and process_windows.cpp share.
 namespace torch_arch_guard::os {
 
 std::wstring to_utf16(const std::string& text);
 std::string to_utf8(const std::wstring& text);
-/// A path that the system accepts however long it is.
+/// Converts `path` to an absolute UTF-16 path that Windows accepts even if it exceeds MAX_PATH.
 std::wstring system_path(const std::string& path);
-/// The file of a loaded module, or of the program for null. Empty if unknown.
+/// Returns the path of a loaded module, or of the running program if `module` is null. Returns an
+/// empty string if the path is unknown.
 std::string module_path(HMODULE module);
-/// The system's words for an error code.
+/// Returns Windows' message for an error code.
 std::string error_text(DWORD code);
 
 }  // namespace torch_arch_guard::os

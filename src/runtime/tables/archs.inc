@@ -1,13 +1,19 @@
-// What sets archs apart: {arch, generation, traits, first toolkit, last CUDA}. Each arch that a
-// toolkit from 9.0 on builds has a row, as the rows stand in for an nvcc that cannot be asked.
-// Generations: as in arch_names.inc, by major where that lacks the arch.
-// First toolkit: only for an arch inside a range of toolkits.inc that is older than it is. From
-//   CUDA.jl's compatibility tables.
-// Last CUDA: model-labelled, after the JetPack archive. JetPack 5 has 11.4, and upgrades to 12.2.
-// kTegra: 5.3, 6.2, 7.2 and 8.7 from the exclusions in torch/cuda/__init__.py; 8.8 because
-//   nvJitLink 13.0 treats it as it does 8.7; 3.2 model-labelled, as the first Tegra with CUDA.
-// kIntegrated: model-labelled, as the Jetsons and the GB10 of gpus.inc. That has no 8.8 product.
-// kCommon, kColumn: model-labelled choices among the desktop and data-centre archs.
+// This table lists the properties of each arch: {arch, generation, traits, first toolkit, last
+// CUDA}. Every arch that a toolkit from 9.0 on can build has a row, because the rows serve as
+// nvcc's arch list when no nvcc can be queried.
+//
+// Generations are named as in arch_names.inc, or by the major version where that table lacks the
+// arch.
+// The first toolkit is given only where the ranges of toolkits.inc would wrongly include the arch
+// in an older toolkit. The source is CUDA.jl's compatibility tables.
+// The last CUDA is model-labelled, after the JetPack archive. JetPack 5 ships CUDA 11.4, and can be
+// upgraded to 12.2.
+// kTegra is set for 5.3, 6.2, 7.2 and 8.7 because of the exclusions in torch/cuda/__init__.py, and
+// for 8.8 because nvJitLink 13.0 treats it like 8.7. For 3.2, the first Tegra with CUDA, it is
+// model-labelled.
+// kIntegrated is model-labelled: it marks the Jetsons and the GB10 of gpus.inc, which lists no
+// product with 8.8.
+// kCommon and kColumn are model-labelled choices among the desktop and data-centre archs.
 // clang-format off
 {30, "Kepler"},
 {32, "Kepler", kTegra | kIntegrated, {}, {6, 5}},

@@ -1,7 +1,8 @@
-// GPU names: (compute capability, brand, models). A model in two rows was sold with two chips.
-// Variants that keep the chip's capability (Ti, Super, Laptop, memory size, bus) are not listed.
-// Model-labelled after NVIDIA's "CUDA GPUs" and "Legacy CUDA GPUs" lists. A probed GPU never goes
-// through this table.
+// This table maps GPU names to compute capabilities: (compute capability, brand, models). A model
+// that appears in two rows was sold with two different chips. Variants that have the same
+// capability (Ti, Super, Laptop, memory size, bus) are not listed.
+// The rows are model-labelled, after NVIDIA's "CUDA GPUs" and "Legacy CUDA GPUs" lists. The table
+// is only for GPUs that are given by name: a detected GPU's capability comes from the driver.
 // clang-format off
 GPUS(20, "GTX", "465,470,480,480M,570,580,590")
 GPUS(20, "Quadro", "4000,5000,5000M,5010M,6000,7000,Plex 7000")

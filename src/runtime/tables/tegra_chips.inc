@@ -1,5 +1,6 @@
-// A Jetson's chip, as the "compatible" of its device tree names it after "nvidia,tegra", and its
-// compute capability. Model-labelled, after the Linux kernel's device trees and NVIDIA's GPU list.
+// This table maps Jetson chips to compute capabilities: {chip, compute capability}. The chip is the
+// number after "nvidia,tegra" in the device tree's "compatible" property.
+// The rows are model-labelled, after the Linux kernel's device trees and NVIDIA's GPU list.
 // clang-format off
 {124, 32},   // TK1
 {210, 53},   // Nano, TX1

@@ -1,6 +1,7 @@
-// CUDA releases: {version, PTX ISA, lowest arch, highest arch, first driver branch, newest gcc}.
+// This table lists the CUDA releases: {version, PTX ISA, lowest arch, highest arch, first driver
+// branch, newest gcc}. CUDA 12.7 was a driver with no toolkit, so its newest gcc is 0.
 // Sources: archs and ISA from CUDA.jl's compatibility tables; driver branches from the toolkit
-// release notes; gcc from Spack's CUDA package. 12.7 was a driver with no toolkit (gcc 0).
+// release notes; gcc from Spack's CUDA package.
 // clang-format off
 {{8, 0}, {5, 0}, 20, 62, 367, 5},
 {{9, 0}, {6, 0}, 30, 70, 384, 6},

@@ -22,8 +22,10 @@ std::optional<Outcome> judge_part(const Code& code, const Part& part, Arch gpu, 
 
 CodeVerdict judge_code(const Code& code, Arch gpu, DriverMode driver) {
   CodeVerdict verdict;
-  CodeVerdict essential = {Status::kIncompatible};  // the hardest failure: each must be mended
-  CodeVerdict ordinary = {Status::kIncompatible};   // the easiest: one is enough
+  // Every essential part must run, so this keeps the failure that is hardest to fix.
+  CodeVerdict essential = {Status::kIncompatible};
+  // One ordinary part that runs is enough, so this keeps the failure that is easiest to fix.
+  CodeVerdict ordinary = {Status::kIncompatible};
   bool ordinary_runs = false;
   bool left_behind = true;
   for (const Part& part : code.parts) {

@@ -1,3 +1,5 @@
+// This file decides whether the device code of one file runs on a GPU. The code may be known from
+// the file's manifest or from its fatbins.
 #pragma once
 
 #include <cstdint>
@@ -8,52 +10,66 @@
 #include "runtime/arch/rules.hpp"
 #include "runtime/verdict/manifest.hpp"
 
-/// Whether one file's device code runs on a GPU. A manifest and fatbins both become a Code.
 namespace torch_arch_guard {
 
+/// Need says how much a file depends on one part of its device code.
 enum class Need : std::uint8_t {
-  kEssential,  ///< the file is useless without it: a manifest requires it, or it is ATen's
-  kOrdinary,   ///< nothing says: the file is of use while any such part runs
-  kOptional,   ///< a source group, which the module asks about before it launches
+  /// The file is useless without this part: a manifest requires it, or it holds ATen's kernels.
+  kEssential,
+  /// Nothing is known about this part. The file counts as usable if any of its ordinary parts runs.
+  kOrdinary,
+  /// This part is an optional source group, which the module checks for before it launches the
+  /// group's kernels.
+  kOptional,
 };
 
-/// A set of alternatives, of which the driver picks one.
+/// Part stores one set of alternative images in a file, from which the driver picks one.
 struct Part {
-  Images images;  ///< empty for a group that was left out
+  Images images;  ///< empty for a source group that was left out of the build
   Need need = Need::kOrdinary;
   std::string group = {};
 };
 
+/// Code stores the device code of one file, as a list of parts.
 struct Code {
   std::vector<Part> parts;
-  std::optional<Version> toolkit = {};  ///< the CUDA version that built it
+  std::optional<Version> toolkit = {};  ///< the CUDA version that built the file
   std::string name = {};
-  /// One of several builds, such as for CUDA 11 and 12, of which its package picks one.
+  /// Whether the file is one of several alternative builds, such as for CUDA 11 and 12, from which
+  /// its package picks one.
   bool is_variant = false;
 };
 
+/// Returns the device code that a manifest describes: one part for the ungrouped sources, and one
+/// for each source group.
 Code code_of(const Manifest& manifest);
 
-/// How a report sums up some code.
+/// Status summarises, for a report, how some code runs on a GPU.
 enum class Status : std::uint8_t { kNative, kJit, kPartial, kIncompatible, kNoDeviceCode };
 constexpr std::string_view kStatusNames[] = {"native", "jit", "partial", "incompatible",
                                              "no_device_code"};
 
+/// CodeVerdict stores how one file's device code runs on one GPU.
 struct CodeVerdict {
   Status status = Status::kNoDeviceCode;
-  Outcome outcome = {Fit::kNative};  ///< why it is incompatible, or JIT; otherwise native
-  const Part* decisive = nullptr;    ///< the part that makes it incompatible
-  /// All that fails is plain code for older GPUs, as an earlier build leaves it. Code for a newer
-  /// GPU, or for exactly one, is a speciality.
+  /// The reason why the file is incompatible or needs JIT compilation; otherwise Fit::kNative.
+  Outcome outcome = {Fit::kNative};
+  const Part* decisive = nullptr;  ///< the part that makes the file incompatible
+  /// Whether every failing part has only code for older GPUs, with no arch suffix, which suggests a
+  /// stale build. Code for a newer GPU, or for exactly one, is more likely a deliberate
+  /// specialisation.
   bool left_behind = true;
 };
 
+/// Decides how a file's device code runs on a GPU, by combining the outcomes of its parts.
 CodeVerdict judge_code(const Code& code, Arch gpu, DriverMode driver);
 
-/// Empty for a part that does not count: an optional one, unless it runs natively.
+/// Returns how one part runs on a GPU. Returns nullopt for a part that should not affect the
+/// verdict: an empty part, or an optional part that does not run natively.
 std::optional<Outcome> judge_part(const Code& code, const Part& part, Arch gpu, DriverMode driver);
 
-/// Of two failures, either of which would be enough to mend: whether `a` is the easier.
+/// Returns whether the failure `a` is easier to fix than `b`, for use when fixing either one is
+/// enough. Also returns true if `b` is not a failure.
 inline bool is_easier(const Outcome& a, const Outcome& b) { return b.runs() || a.fit < b.fit; }
 
 }  // namespace torch_arch_guard

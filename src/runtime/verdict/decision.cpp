@@ -5,20 +5,20 @@
 
 namespace torch_arch_guard {
 
-Policy effective_policy(Policy own, std::string* complaint) {
+Policy effective_policy(Policy fallback, std::string* policy_error) {
   constexpr const char* kVariable = "TORCH_ARCH_GUARD";
   const std::string text = os::environment(kVariable).value_or("");
   try {
     if (!trim(text).empty()) return parse_policy(text, kVariable);
   } catch (const Error& error) {
-    if (complaint != nullptr) *complaint = error.what();
+    if (policy_error != nullptr) *policy_error = error.what();
   }
-  return own;
+  return fallback;
 }
 
 Decision decide(const Verdict& verdict, std::string_view action) {
-  std::string complaint;
-  const Policy policy = effective_policy(verdict.package.policy, &complaint);
+  std::string policy_error;
+  const Policy policy = effective_policy(verdict.package.policy, &policy_error);
   if (policy == Policy::kOff) return {};
   Decision decision = {verdict.severity == Severity::kError && policy == Policy::kError,
                        message(verdict)};
@@ -28,10 +28,10 @@ Decision decide(const Verdict& verdict, std::string_view action) {
       append(decision.cause, {" ", to_string(judged.gpu), judged.runs() ? "+" : "-"});
     }
   }
-  decision.cause += complaint;
+  decision.cause += policy_error;
   std::string& text = decision.message;
   if (decision.refuse) text += way_around(verdict, action);
-  if (!complaint.empty()) append(text, {text.empty() ? "" : "\n", complaint});
+  if (!policy_error.empty()) append(text, {text.empty() ? "" : "\n", policy_error});
   return decision;
 }
 

@@ -35,9 +35,10 @@ void forget_unlinked_code(Manifest& manifest) {
 }
 
 std::string other_torch_clause(const Manifest& manifest, const Release& torch) {
-  const std::optional<Version> own = manifest.torch.version();
+  const std::optional<Version> built_for = manifest.torch.version();
   const std::optional<Version>& oldest = manifest.oldest_torch;
-  if (!own || !torch.version() || (oldest ? torch.version() >= oldest : own == torch.version())) {
+  if (!built_for || !torch.version() ||
+      (oldest ? torch.version() >= oldest : built_for == torch.version())) {
     return "";
   }
   return concat({"was built for torch ",
@@ -50,7 +51,7 @@ std::string torch_to_install(const Manifest& manifest) {
 }
 
 bool minds_other_torch(const Manifest& manifest, const std::string& path) {
-  return manifest.oldest_torch || is_tied_to_one_torch(path);
+  return manifest.oldest_torch || uses_unstable_torch_abi(path);
 }
 
 Manifest manifest_from_json(const Json& json) {

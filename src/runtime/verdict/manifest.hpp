@@ -1,3 +1,5 @@
+// This file defines and parses the manifest, the JSON record in a guarded module that describes its
+// device code. docs/manifest.md documents the fields.
 #pragma once
 
 #include <cstdint>
@@ -9,16 +11,19 @@
 #include "runtime/arch/arch.hpp"
 #include "runtime/support/json.hpp"
 
-/// What a module says about its own device code. See docs/manifest.md.
 namespace torch_arch_guard {
 
+/// Policy says what the guard does when a module cannot run: raise an error, warn, or skip the
+/// check.
 enum class Policy : std::uint8_t { kError, kWarn, kOff };
 constexpr std::string_view kPolicyNames[] = {"error", "warn", "off"};
 
-/// `origin` names the input in an error.
+/// Parses a policy's name. Throws Error for an unknown name, with `origin` as the name of the
+/// input.
 Policy parse_policy(std::string_view text, std::string_view origin);
 
-/// Which rule chose the archs, in order of precedence. With kKeep they were read from the file.
+/// Rule names the rule that chose a build's archs, in order of precedence. kKeep means that the
+/// project's flags were kept, and the archs were read from the linked file.
 enum class Rule : std::uint8_t {
   kUser,
   kEnvironment,
@@ -31,59 +36,69 @@ enum class Rule : std::uint8_t {
 constexpr std::string_view kRuleNames[] = {"user",     "environment", "project", "detected",
                                            "libtorch", "nvcc",        "keep"};
 
-/// Whose static libraries or objects, built outside the plan, a module links.
+/// Prebuilt says whether a module links static libraries or objects that were built outside the
+/// plan, and whether they are NVIDIA's.
 enum class Prebuilt : std::uint8_t { kNone, kOther, kNvidia };
 constexpr std::string_view kPrebuiltNames[] = {"", "other", "nvidia"};
 
-/// Sources whose archs may differ from the module's.
+/// Group describes a source group: a set of sources whose archs may differ from the module's.
 struct Group {
   std::string name;
-  Images images;          ///< empty if the group was left out
-  bool optional = false;  ///< the module is usable on a GPU that only this group lacks
-  bool external = false;  ///< its code is in a shared library that the module links
+  Images images;          ///< empty if the group was left out of the build
+  bool optional = false;  ///< whether the module is usable on a GPU that this group lacks
+  bool external = false;  ///< whether the code is in a shared library that the module links
 };
 
+/// Manifest stores how a module was built: its device code, the versions of its tools and its
+/// policy.
 struct Manifest {
   std::string name;
-  Images images;  ///< of the sources that belong to no group
+  Images images;  ///< the images of the sources that belong to no group
   std::vector<Group> groups;
+  /// The ISA version of the module's PTX.
   Version isa;
-  Release nvcc;                          ///< empty if nothing was compiled by one
+  Release nvcc;                          ///< empty if nvcc compiled nothing
   Release torch;                         ///< empty if torch is not linked
-  std::optional<Version> oldest_torch;   ///< if it keeps to torch's stable ABI
-  std::optional<Version> oldest_python;  ///< the same for Python's
+  std::optional<Version> oldest_torch;   ///< set if the module uses only torch's stable ABI
+  std::optional<Version> oldest_python;  ///< set if the module uses only Python's stable ABI
   std::optional<bool> cxx11_abi;
-  std::optional<Rule> rule;  ///< empty if nothing was planned
+  std::optional<Rule> rule;  ///< empty if the build made no plan
   Policy policy = Policy::kError;
   bool cpu_only = false;
-  bool relocatable = false;  ///< built with separable compilation
+  bool relocatable = false;  ///< whether it was built with separable compilation
   Prebuilt prebuilt = Prebuilt::kNone;
-  bool static_libraries = false;  ///< some code is in libraries, which the linker may leave out
+  /// Whether some device code is in static libraries, which the linker may leave out.
+  bool static_libraries = false;
   std::optional<Arch> min_arch;
-  bool under_run = false;  ///< `run` built it, for a project that has not adopted us
+  /// Whether `torch-arch-guard run` built the module, from an unmodified third-party project.
+  bool under_run = false;
   bool no_import_hook = false;
 
-  /// Its check is off as it was built without kernels, which says nothing of its neighbours.
+  /// Returns whether the guard is off in a module that has no kernels. Such a module says nothing
+  /// about whether the rest of its package runs.
   bool was_passed_over() const { return !nvcc && policy == Policy::kOff; }
 };
 
-/// For a module with `static_libraries` whose file holds no fatbin: the linker left their code out,
-/// so only that of shared libraries still counts.
+/// Removes from the manifest the requirements of code that the linker left out, so that only code
+/// in shared libraries still counts. Call it for a module with `static_libraries` whose file holds
+/// no fatbin.
 void forget_unlinked_code(Manifest& manifest);
 
-/// "was built for torch 2.5.1, but this is torch 2.6.0"; empty unless their minors are known to
-/// differ, and for a stable ABI unless this one is too old.
+/// Returns a clause such as "was built for torch 2.5.1, but this is torch 2.6.0" if the two minor
+/// versions are known to differ, and otherwise an empty string. A module that uses the stable ABI
+/// gets a clause only if `torch` is too old for it.
 std::string other_torch_clause(const Manifest& manifest, const Release& torch);
 
-/// What then helps in place of a rebuild: "torch>=2.10" for a stable ABI; else empty.
+/// Returns the requirement that fixes a torch mismatch without a rebuild, such as "torch>=2.10",
+/// for a module that uses the stable ABI. Returns an empty string for other modules.
 std::string torch_to_install(const Manifest& manifest);
-/// Whether that matters to the module in this file. One that calls nothing of torch's C++
-/// interface, and promises nothing, serves any.
+/// Returns whether a torch mismatch matters to the module at `path`. It does not if the module
+/// declares no oldest torch and calls nothing in torch's C++ interface.
 bool minds_other_torch(const Manifest& manifest, const std::string& path);
 
 Prebuilt parse_prebuilt(std::string_view text);
 
-/// Ignores fields that it does not know. Throws Error if known ones are malformed.
+/// Parses a manifest, ignoring unknown fields. Throws Error if a known field is malformed.
 Manifest manifest_from_json(const Json& json);
 
 }  // namespace torch_arch_guard

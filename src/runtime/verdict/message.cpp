@@ -52,7 +52,8 @@ std::string headline(const Verdict& verdict, const std::string& name) {
   return concat({who, both ? " have" : " has", " no GPU code for ", here, "."});
 }
 
-// How a file, or without one libtorch, fails and, unless that is everywhere, on which GPUs.
+// Says how `file` runs, or how libtorch runs if `file` is null: "fine", "JIT", "cannot run" and so
+// on. If only some GPUs are affected, the text lists them.
 std::string assessment(const Verdict& verdict, const Code* file) {
   const auto outcome_on = [&](const DeviceVerdict& judged) {
     if (file == nullptr) return judged.torch;
@@ -80,7 +81,8 @@ std::string assessment(const Verdict& verdict, const Code* file) {
   return text;
 }
 
-// Each essential part's archs; where none is known, all that the file has.
+// Returns the arch list of each essential part of a file, or all of the file's archs if no part is
+// known to be essential.
 std::string built_for(const Code& file) {
   Strings lists;
   Images all;
@@ -102,7 +104,7 @@ std::string evidence(const Verdict& verdict, const std::string& name) {
   const Machine& machine = verdict.machine;
   for (std::size_t i = 0; i < machine.devices.size(); ++i) {
     const Device& device = machine.devices[i];
-    std::size_t last = i;  // eight like GPUs are one line
+    std::size_t last = i;  // consecutive identical GPUs share one line
     while (last + 1 < machine.devices.size() && machine.devices[last + 1].name == device.name &&
            machine.devices[last + 1].capability == device.capability) {
       ++last;
@@ -145,7 +147,7 @@ std::string message(const Verdict& verdict) {
 std::string way_around(const Verdict& verdict, std::string_view action) {
   const Platform platform = verdict.machine.platform;
   const std::string lines = variable_lines("TORCH_ARCH_GUARD", "warn", platform);
-  // Linux needs one line, which fits beside the words.
+  // On Linux the command is a single line, which fits on the same line as the sentence.
   const bool beside = platform == Platform::kLinux;
   return concat({"\nTo ", action, " anyway, for CPU use:", beside ? " " : "",
                  beside ? trim(lines) : std::string_view(lines)});

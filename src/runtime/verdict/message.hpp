@@ -1,3 +1,4 @@
+// This file turns a verdict into the message that the import guard shows.
 #pragma once
 
 #include <string>
@@ -5,16 +6,17 @@
 
 #include "runtime/verdict/verdict.hpp"
 
-/// A verdict in the words of an import.
 namespace torch_arch_guard {
 
-/// What is wrong, the evidence and the fix. Empty if there is nothing to say.
+/// Returns the message for a verdict: what is wrong, the evidence and the fix. Returns an empty
+/// string if the verdict has no problem.
 std::string message(const Verdict& verdict);
 
-/// What follows the message of a refusal: how to `action` ("import") all the same.
+/// Returns the text appended to a refusal, which says how to override the guard. `action` is the
+/// verb for what was refused, such as "import".
 std::string way_around(const Verdict& verdict, std::string_view action);
 
-/// "libtorch 2.1.0 has 3.5 5.0 8.6+PTX".
+/// Describes a libtorch's device code, as in "libtorch 2.1.0 has 3.5 5.0 8.6+PTX".
 std::string describe(const Libtorch& torch);
 
 }  // namespace torch_arch_guard

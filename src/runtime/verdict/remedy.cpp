@@ -12,23 +12,26 @@ bool is_supported(const Verdict& verdict, Arch gpu) {
   return !(gpu < verdict.package.min_arch.value_or(Arch{}));
 }
 
-// A rebuild is for the GPUs that libtorch runs on: the others gain nothing from it.
+// Returns whether a rebuild should target this GPU. It should not if libtorch cannot run on the
+// GPU, or if the GPU is below the package's minimum arch.
 bool gains_from_rebuild(const Verdict& verdict, const DeviceVerdict& judged) {
   return package_matters(judged) && is_supported(verdict, judged.gpu);
 }
 
-// Whether the driver and libtorch can use what this toolkit builds.
-bool suits(const Verdict& verdict, Version toolkit) {
-  const Version torchs = verdict.torch != nullptr ? verdict.torch->cuda.value_or(toolkit) : toolkit;
-  return same_runtime(torchs, toolkit) &&
+// Returns whether the driver and libtorch can use code that this toolkit builds.
+bool is_usable_toolkit(const Verdict& verdict, Version toolkit) {
+  const Version torch_cuda =
+      verdict.torch != nullptr ? verdict.torch->cuda.value_or(toolkit) : toolkit;
+  return same_runtime(torch_cuda, toolkit) &&
          verdict.machine.driver_cuda().value_or(toolkit) >= driver_floor(toolkit);
 }
 
-// The SASS that an nvcc builds for the GPUs here; nothing if `gpu` is not among it. This is
-// for a toolkit that has yet to be installed, which may as well know their very archs.
+// Returns the SASS that `nvcc` can build for the machine's GPUs, or nothing if it cannot support
+// `gpu`. Only exact archs count, because this function chooses a toolkit that the user has yet to
+// install.
 Images native_code(const Verdict& verdict, const Nvcc& nvcc, Arch gpu) {
   Images images;
-  if (!suits(verdict, nvcc.version) || !nvcc.builds(gpu)) return images;
+  if (!is_usable_toolkit(verdict, nvcc.version) || !nvcc.builds(gpu)) return images;
   if (facts_of(gpu).has(kTegra) && !driver_can_reach(gpu, nvcc.version)) return images;
   for (const DeviceVerdict& judged : verdict.devices) {
     if (!gains_from_rebuild(verdict, judged) || !nvcc.builds(judged.gpu)) continue;
@@ -37,8 +40,9 @@ Images native_code(const Verdict& verdict, const Nvcc& nvcc, Arch gpu) {
   return images;
 }
 
-// The package's own list, as far as this nvcc builds it, and the GPUs that it left without SASS.
-// Empty if the nvcc cannot serve one of those.
+// Returns the arch list for a rebuild with `nvcc`: the package's present archs that `nvcc` can
+// build, plus SASS for each GPU that lacks it. Returns an empty list if `nvcc` cannot support one
+// of those GPUs.
 Images extended_list(const Verdict& verdict, const Nvcc& nvcc) {
   Images archs;
   bool lost_ptx = false;
@@ -48,10 +52,10 @@ Images extended_list(const Verdict& verdict, const Nvcc& nvcc) {
   }
   const Images kept = archs;
   for (const DeviceVerdict& judged : verdict.devices) {
-    const bool served =
+    const bool has_native_code =
         judged.standing < Standing::kJit &&
         outcome(kept, judged.gpu, verdict.machine.driver_cuda()).fit == Fit::kNative;
-    if (served || !gains_from_rebuild(verdict, judged)) continue;
+    if (has_native_code || !gains_from_rebuild(verdict, judged)) continue;
     const std::optional<Image> sass = nvcc.nearest_image(ImageKind::kSass, judged.gpu);
     if (!sass) return {};
     insert(archs, *sass);
@@ -68,10 +72,11 @@ void plan_rebuild(const Verdict& verdict, const std::optional<Nvcc>& installed, 
   }
   if (newest.major > 0) last.version = newest;
   const Nvcc& nvcc = installed ? *installed : last;
-  if (suits(verdict, nvcc.version)) remedy.archs = extended_list(verdict, nvcc);
+  if (is_usable_toolkit(verdict, nvcc.version)) remedy.archs = extended_list(verdict, nvcc);
   if (!remedy.archs.empty()) return;
 
-  // Another toolkit may not know the old list. Those that serve the most GPUs are named.
+  // The rebuild needs another toolkit, which may not know the package's present archs. So the list
+  // is only the machine's GPUs, and the remedy names the toolkits that support the most of them.
   CudaRange& range = remedy.toolkit.emplace();
   for (const CudaRelease& release : cuda_releases()) {
     const Images images = native_code(verdict, {release.cuda, {}}, remedy.gpu);
@@ -84,7 +89,8 @@ void plan_rebuild(const Verdict& verdict, const std::optional<Nvcc>& installed, 
   insert(remedy.archs, {ImageKind::kSass, remedy.gpu});
 }
 
-// The GPU on which the package does worst, of those that libtorch runs on.
+// Returns the GPU on which the package does worst, among the GPUs that libtorch runs on. Returns
+// null if the package has no problem on any of them.
 const DeviceVerdict* worst_for_package(const Verdict& verdict) {
   const auto rank = [&](const DeviceVerdict& judged) {
     return static_cast<int>(judged.standing) * 100 + (is_supported(verdict, judged.gpu) ? 10 : 0) +
@@ -98,7 +104,9 @@ const DeviceVerdict* worst_for_package(const Verdict& verdict) {
   return worst;
 }
 
-// The driver that mends every failure of one side, if there is one, and no GPU here is lost by it.
+// Returns the CUDA version of the driver that fixes every driver-related failure of `side`, which
+// is the module or libtorch. Returns nullopt if such a driver would not support one of the
+// machine's GPUs.
 std::optional<Version> newer_driver(const Verdict& verdict, Outcome DeviceVerdict::* side) {
   Version needs;
   for (const DeviceVerdict& judged : verdict.devices) {

@@ -1,3 +1,6 @@
+// This file chooses the remedy (the fix) for a verdict, and is the only place that does. It does no
+// I/O. remedy_text.hpp turns a remedy into a sentence, and cli/advice/remedy_commands.hpp turns it
+// into installer commands.
 #pragma once
 
 #include <cstdint>
@@ -7,13 +10,12 @@
 #include "runtime/arch/releases.hpp"
 #include "runtime/verdict/verdict.hpp"
 
-/// The one place where a fix is chosen. remedy_text.hpp words it, and
-/// cli/advice/remedy_commands.hpp turns it into an installer's commands. No I/O.
 namespace torch_arch_guard {
 
-/// No torch from 1.0 on runs on an older GPU.
+/// This is the oldest GPU that any torch from 1.0 on runs on.
 constexpr Arch kOldestForTorch = {30};
 
+/// Action names the kind of fix that a remedy asks the user to make.
 enum class Action : std::uint8_t {
   kNone,
   kRebuild,
@@ -28,31 +30,42 @@ constexpr std::string_view kActionNames[] = {"none",          "rebuild",       "
                                              "use-newer-gpu", "torch-for-gpu", "torch-for-driver",
                                              "use-cpu",       "unset-variable"};
 
-/// Toolkits that would serve. Both ends are 0.0 if none in the table does.
+/// CudaRange stores a range of suitable toolkit versions. Both ends are 0.0 if no toolkit in the
+/// table is suitable.
 struct CudaRange {
   Version oldest;
   Version newest;
 };
 
+/// Remedy stores the action that fixes a verdict's problem, with its details and alternatives.
 struct Remedy {
   Action action = Action::kNone;
-  Arch gpu = {};      ///< the one that it is for; with kUseNewerGpu, the oldest that would do
-  Images archs = {};  ///< to rebuild for
-  std::optional<CudaRange> toolkit = {};  ///< to rebuild with, where the present one cannot
-  std::optional<Version> driver = {};     ///< a driver for this CUDA would do instead
-  Strings gpus_to_keep = {};              ///< and so would hiding all other GPUs
+  /// The GPU that the remedy is for. With kUseNewerGpu, this is the oldest GPU that would work.
+  Arch gpu = {};
+  /// The archs to rebuild for.
+  Images archs = {};
+  /// The toolkits to rebuild with, if the present toolkit cannot do the rebuild.
+  std::optional<CudaRange> toolkit = {};
+  /// If set, updating to a driver for this CUDA version is an alternative fix.
+  std::optional<Version> driver = {};
+  /// If not empty, hiding all other GPUs with CUDA_VISIBLE_DEVICES is an alternative fix.
+  Strings gpus_to_keep = {};
 };
 
-/// Without an `installed` nvcc, a rebuild is taken to use the one that built the package.
+/// Chooses the remedy for a verdict. If `installed` is not given, a rebuild is assumed to use the
+/// nvcc that built the package.
 Remedy choose_remedy(const Verdict& verdict, const std::optional<Nvcc>& installed = {});
 
-/// Whether one of CUDA's JIT variables keeps code from running that otherwise would.
+/// Returns whether a variable such as CUDA_FORCE_PTX_JIT stops code from running that otherwise
+/// would.
 bool is_due_to_jit_variable(const Verdict& verdict);
 
-/// As torch's own builder takes it in TORCH_CUDA_ARCH_LIST, which has no word for PTX alone.
+/// Formats archs for TORCH_CUDA_ARCH_LIST as torch.utils.cpp_extension reads it. That syntax cannot
+/// express PTX alone, so SASS is added for each PTX arch.
 std::string torch_arch_list(Images archs);
 
-/// Where libtorch cannot run, no extension of it can, and the remedy is libtorch's.
+/// Returns whether fixing the package could help on this GPU. Where libtorch cannot run, no
+/// extension can, so the remedy must fix libtorch instead.
 inline bool package_matters(const DeviceVerdict& judged) {
   const bool fails = judged.standing == Standing::kFails && judged.module.surely_fails();
   return fails ? !judged.torch.surely_fails() : judged.torch.runs();

@@ -1,3 +1,5 @@
+// This file turns a remedy into text for the user, and into JSON. Commands are formatted for the
+// shells of the target machine's platform.
 #pragma once
 
 #include <string>
@@ -5,25 +7,27 @@
 #include "runtime/support/json.hpp"
 #include "runtime/verdict/remedy.hpp"
 
-/// A remedy in words, with any variable to set spelled for the shells of the machine's platform.
 namespace torch_arch_guard {
 
-/// What follows "Fix: ". Where some GPUs work, it is only how to keep to those.
+/// Returns the text that follows "Fix: " in a message. If some GPUs work, the text says only how to
+/// restrict the program to those GPUs.
 std::string fix_text(const Remedy& remedy, const Verdict& verdict);
 
-/// "rebuild NAME", for whichever archs its project chooses.
+/// Returns the instruction to rebuild a package, leaving the choice of archs to its project.
 std::string rebuild_text(const Package& package, Platform platform);
 
-/// "CUDA 12.8 or newer": what a rebuild needs. Empty if the present toolkit will do.
+/// Describes the toolkits that a rebuild needs, as in "CUDA 12.8 or newer". Returns an empty string
+/// if the present toolkit is suitable.
 std::string toolkit_text(const Remedy& remedy);
 
-/// Why a GPU is too old for the package `name`.
+/// Returns a sentence that gives the minimum compute capability of the package `name`, for a GPU
+/// that is too old.
 std::string minimum_text(const Remedy& remedy, std::string_view name);
 
-/// The command that names the torch builds for this machine.
+/// Returns the `torch-arch-guard advise` command that recommends torch builds for this machine.
 std::string advise_command(const Machine& machine);
 
-/// Null if there is nothing to do.
+/// Returns the remedy as a JSON object, or null if there is nothing to do.
 Json to_json(const Remedy& remedy);
 
 }  // namespace torch_arch_guard

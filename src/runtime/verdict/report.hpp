@@ -1,3 +1,4 @@
+// This file turns a verdict into the JSON report that a guarded module offers to Python.
 #pragma once
 
 #include "runtime/support/json.hpp"
@@ -5,11 +6,12 @@
 
 namespace torch_arch_guard {
 
-/// What `__arch_report__()` returns.
+/// Returns the verdict as the JSON object that a module's `__arch_report__()` returns.
 Json to_json(const Verdict& verdict);
 
-/// These two in the words that files get.
+/// Converts an outcome to the Status that reports use for files.
 Status status_of(const Outcome& outcome);
+/// Converts a package's fit to the Status that reports use for files.
 Status status_of(Standing standing);
 
 }  // namespace torch_arch_guard

@@ -7,7 +7,9 @@
 namespace torch_arch_guard {
 namespace {
 
-Standing standing_beside_others(const Code& file, const CodeVerdict& judged) {
+// Returns what one file's verdict means for its package, assuming that some other file of the
+// package runs.
+Standing package_fit_for_file(const Code& file, const CodeVerdict& judged) {
   if (judged.status == Status::kNative) return Standing::kNative;
   if (file.is_variant) return Standing::kPartial;
   if (judged.status == Status::kJit) return Standing::kJit;
@@ -26,7 +28,7 @@ DeviceVerdict judge_device(const Verdict& verdict, const Device& device, Arch gp
     if (judged.status == Status::kNoDeviceCode) continue;
     any_runs = any_runs || judged.outcome.runs();
     if (!judged.outcome.runs() && is_easier(judged.outcome, easiest)) easiest = judged.outcome;
-    const Standing standing = standing_beside_others(file, judged);
+    const Standing standing = package_fit_for_file(file, judged);
     if (standing <= result.standing) continue;
     result.standing = standing;
     if (standing >= Standing::kJit) result.module = judged.outcome;
@@ -35,8 +37,9 @@ DeviceVerdict judge_device(const Verdict& verdict, const Device& device, Arch gp
   return {&device, gpu, Standing::kFails, easiest, result.torch};
 }
 
-// Whether every GPU that might be visible is known, and fails.
-bool every_reading_fails(const Verdict& verdict) {
+// Returns whether failure is certain: every GPU that might be visible is known, and the package or
+// libtorch fails on each.
+bool fails_on_every_possible_gpu(const Verdict& verdict) {
   for (const auto* devices : {&verdict.machine.devices, &verdict.machine.alternatives}) {
     for (const Device& device : *devices) {
       if (!device.capability) return false;
@@ -63,7 +66,7 @@ Problem main_problem(const Verdict& verdict) {
   bool any_runs = false;
   for (const DeviceVerdict& device : verdict.devices) {
     any_runs = any_runs || device.runs();
-    // Whoever forces it knows of the delay.
+    // A user who forces JIT compilation expects the delay, and so gets no warning about it.
     const bool jit = verdict.machine.jit != Jit::kForced &&
                      (device.standing == Standing::kJit || device.torch.fit == Fit::kJit);
     worst = std::max(worst, !device.runs()                            ? Problem::kSomeGpusUnserved
@@ -71,7 +74,7 @@ Problem main_problem(const Verdict& verdict) {
                             : jit                                     ? Problem::kJit
                                                                       : Problem::kNone);
   }
-  return any_runs ? worst : Problem::kNoGpuServed;
+  return any_runs ? worst : Problem::kNoGpuSupported;
 }
 
 }  // namespace
@@ -91,7 +94,8 @@ Verdict judge(const Package& package, const Libtorch* torch, const Machine& mach
   }
   verdict.problem = main_problem(verdict);
   if (verdict.problem == Problem::kNone) return verdict;
-  const bool sure = verdict.problem == Problem::kNoGpuServed && every_reading_fails(verdict);
+  const bool sure =
+      verdict.problem == Problem::kNoGpuSupported && fails_on_every_possible_gpu(verdict);
   verdict.severity = sure ? Severity::kError : Severity::kWarning;
   return verdict;
 }

@@ -1,3 +1,5 @@
+// This file computes the verdict: whether a package, together with its libtorch, runs on a machine.
+// The import guard, `check`, `doctor`, `pick` and `load` all use it. It does no I/O.
 #pragma once
 
 #include <cstdint>
@@ -10,49 +12,53 @@
 #include "runtime/package/rebuilder.hpp"
 #include "runtime/verdict/code.hpp"
 
-/// Whether a package runs on a machine, beside a libtorch. The import guard, `check`, `doctor`,
-/// `pick` and `load` all ask here. No I/O.
 namespace torch_arch_guard {
 
-/// Files that are built and installed together. A guarded module is a package of one.
+/// Package stores the device code of files that are built and installed together. The import guard
+/// treats its module as a package of one file.
 struct Package {
   std::string name;
   std::vector<Code> files = {};
-  Images archs = {};  ///< the list that it was built with
+  Images archs = {};  ///< the arch list that the package was built with
   std::optional<Arch> min_arch = {};
-  bool cpu_only = false;  ///< its manifest says that it was built without its CUDA sources
+  bool cpu_only = false;  ///< whether its manifest says that it was built without its CUDA sources
   Policy policy = Policy::kError;
   std::optional<Rebuilder> rebuilder = {};
 };
 
+/// Returns the one-file package that a module's manifest describes.
 Package package_of(const Manifest& manifest);
 
-/// How a package does on one GPU, best first.
+/// PackageFit says how well a package runs on one GPU. The values are ordered from best to worst.
 enum class Standing : std::uint8_t {
   kNoKernels,
   kNative,
-  kPartial,  ///< what cannot run is meant for other GPUs, or may never be called
+  kPartial,  ///< some code cannot run, but it is meant for other GPUs or may never be called
   kJit,
-  kStalePart,  ///< beside files that run, one was built only for older GPUs
+  kStalePart,  ///< some files run, but another was built only for older GPUs
   kFails,
 };
 
+/// DeviceVerdict stores how a package and its libtorch run on one GPU.
 struct DeviceVerdict {
-  const Device* device = nullptr;  ///< in the verdict's machine
+  const Device* device = nullptr;  ///< points into the verdict's machine
   Arch gpu;
   Standing standing = Standing::kNoKernels;
-  Outcome module = {Fit::kNative};  ///< what a standing of kJit or worse is due to
-  Outcome torch = {Fit::kNative};   ///< native where there is nothing to judge
+  /// The outcome that explains a `package_fit` of kJit or worse.
+  Outcome module = {Fit::kNative};
+  /// The outcome for libtorch; Fit::kNative if there is no libtorch code to check.
+  Outcome torch = {Fit::kNative};
 
   bool runs() const { return standing != Standing::kFails && torch.runs(); }
 };
 
+/// Problem names the main thing that is wrong in a verdict.
 enum class Problem : std::uint8_t {
   kNone,
   kJit,
   kStalePart,
   kSomeGpusUnserved,
-  kNoGpuServed,
+  kNoGpuSupported,
   kDriverTooOldForTorch,
   kCpuOnlyBuild,
 };
@@ -60,35 +66,42 @@ enum class Problem : std::uint8_t {
 enum class Severity : std::uint8_t { kOk, kWarning, kError };
 constexpr std::string_view kSeverityNames[] = {"ok", "warning", "error"};
 
-/// It refers to what was judged, and must not outlive that.
+/// Verdict stores how a package runs on each GPU of a machine, and the main problem. It refers to
+/// the package, libtorch and machine that were judged, and must not outlive them.
 struct Verdict {
   const Package& package;
   const Libtorch* torch;
   const Machine& machine;
-  std::vector<DeviceVerdict> devices = {};  ///< the visible ones that could be read
+  /// One entry for each visible GPU whose compute capability is known.
+  std::vector<DeviceVerdict> devices = {};
   Problem problem = Problem::kNone;
-  Severity severity = Severity::kOk;  ///< before the policy is applied; an error only when sure
+  /// The severity before the policy is applied. It is kError only if failure is certain.
+  Severity severity = Severity::kOk;
 
-  /// Also where an import goes on, for the CPU's sake, under a driver that is too old for torch.
+  /// Returns whether GPU code is certain to fail. This includes a driver that is too old for torch,
+  /// which is only a warning so that the module can still be imported for CPU use.
   bool surely_fails() const {
     return severity == Severity::kError || problem == Problem::kDriverTooOldForTorch;
   }
 };
 
-/// `torch` is null if the package does not use it.
+/// Computes the verdict for a package on a machine. `torch` is null if the package does not use
+/// torch.
 Verdict judge(const Package& package, const Libtorch* torch, const Machine& machine);
 Verdict judge(Package&&, const Libtorch*, const Machine&) = delete;
 Verdict judge(const Package&, const Libtorch*, Machine&&) = delete;
 
-/// A libtorch alone is a package with no code of its own.
+/// Computes the verdict for a libtorch alone, by treating it as a package with no device code.
 inline Verdict judge(const Libtorch& torch, const Machine& machine) {
   static const Package nothing = {"torch"};
   return judge(nothing, &torch, machine);
 }
 
+/// Predicts how libtorch's kernels run on a GPU. If their archs are unknown, only the driver's
+/// version is checked.
 Outcome outcome(const Libtorch& torch, Arch gpu, DriverMode driver);
 
-/// Whether one of a module's source groups is known to run on a GPU.
+/// Returns whether one of a module's source groups is known to run on a GPU.
 bool group_runs(const Code& code, const Part& group, Arch gpu, const Machine& machine);
 
 }  // namespace torch_arch_guard

@@ -1,6 +1,8 @@
+// This file implements the guarded entry point of a Python module. It uses only the stable ABI of
+// Python 3.7, and only the generated import_hook.cpp includes it.
 #pragma once
 
-#include "torch_arch_guard/detail/python_api.hpp"  // Python.h wants to come first
+#include "torch_arch_guard/detail/python_api.hpp"  // Python.h must be included first
 //
 #include <cstring>
 #include <exception>
@@ -9,12 +11,11 @@
 #include "torch_arch_guard/detail/bridge.hpp"
 #include "torch_arch_guard/detail/python_probe.hpp"
 
-/// The guarded entry point of a Python module. It keeps to the stable ABI of Python 3.7, and is
-/// included only by the generated source file.
 namespace torch_arch_guard {
 namespace detail {
 
-// Advances `node` past the value and its descendants.
+// Converts the value at `node` to a Python object, and advances `node` past the value and its
+// descendants.
 static PyObject* to_python(const Node*& node) {
   const Node& value = *node++;
   switch (value.kind) {
@@ -45,18 +46,18 @@ static PyObject* to_python(const Node*& node) {
   return parent;
 }
 
-// sys.executable, or nothing.
 namespace {
-class OwnPython {
+// PythonExecutable holds sys.executable as a C string, which is empty if the path is unavailable.
+class PythonExecutable {
  public:
-  OwnPython() {
+  PythonExecutable() {
     PyObject* path = PySys_GetObject("executable");
     if (path != nullptr) bytes_ = PyUnicode_EncodeFSDefault(path);
     PyErr_Clear();
   }
-  OwnPython(const OwnPython&) = delete;
-  OwnPython& operator=(const OwnPython&) = delete;
-  ~OwnPython() { Py_DecRef(bytes_); }
+  PythonExecutable(const PythonExecutable&) = delete;
+  PythonExecutable& operator=(const PythonExecutable&) = delete;
+  ~PythonExecutable() { Py_DecRef(bytes_); }
 
   const char* path() const { return bytes_ == nullptr ? "" : PyBytes_AsString(bytes_); }
 
@@ -68,7 +69,7 @@ class OwnPython {
 static PyObject* arch_report(PyObject* /*module*/, PyObject* /*unused*/) {
   try {
     if (!probe_gpus(true)) return nullptr;
-    const Node* report = report_nodes(OwnPython().path());
+    const Node* report = report_nodes(PythonExecutable().path());
     return to_python(report);
   } catch (const std::exception& error) {
     PyErr_SetString(PyExc_ValueError, error.what());
@@ -76,7 +77,8 @@ static PyObject* arch_report(PyObject* /*module*/, PyObject* /*unused*/) {
   }
 }
 
-// Takes over the reference to `value`.
+// Sets an attribute, stealing the reference to `value`. Returns -1 on failure, or if `value` is
+// null.
 static int set_attribute(PyObject* object, const char* name, PyObject* value) {
   const int status = value == nullptr ? -1 : PyObject_SetAttrString(object, name, value);
   Py_DecRef(value);
@@ -92,7 +94,8 @@ static int add_attributes(PyObject* module) {
 }
 
 static void raise_import_error(ImportDecision decision) {
-  // Many packages swallow the error, and fail much later for another reason.
+  // The headline also goes to stderr, because many packages catch the ImportError and then fail
+  // much later with an unrelated message.
   if (PyObject* stream = *decision.headline == '\0' ? nullptr : PySys_GetObject("stderr")) {
     Py_DecRef(PyObject_CallMethod(stream, "write", "s", decision.headline));
     PyErr_Clear();
@@ -105,7 +108,8 @@ static void raise_import_error(ImportDecision decision) {
   Py_DecRef(error);
 }
 
-// The stack level past importlib's own frames, so that a warning points at the user's line.
+// Returns the stack level of the first frame outside importlib, so that a warning points at the
+// user's import statement.
 static int import_statement_level() {
   PyObject* get_frame = PySys_GetObject("_getframe");
   for (int depth = 0; get_frame != nullptr; ++depth) {
@@ -122,19 +126,21 @@ static int import_statement_level() {
   return 1;
 }
 
-// False, with an exception set, if the import must not go on.
-static bool pass_guard() {
+// Runs the import guard, and issues its warning if it has one. Returns false, with a Python
+// exception set, if the import must fail.
+static bool run_import_guard() {
   const KeptModuleName name;
   if (!probe_gpus(name.is_safe_without_gil())) return false;
-  const ImportDecision decision = decide_import(OwnPython().path());
+  const ImportDecision decision = decide_import(PythonExecutable().path());
   if (decision.refuse) raise_import_error(decision);
   return !decision.refuse &&
          (*decision.message == '\0' ||
           PyErr_WarnEx(PyExc_RuntimeWarning, decision.message, import_statement_level()) == 0);
 }
 
-#ifndef Py_TARGET_ABI3T  // which has no PyModuleDef
-// Multi-phase initialisation returns a definition. Its module exists only in an exec slot.
+#ifndef Py_TARGET_ABI3T  // that ABI has no PyModuleDef
+// Adds an exec slot that sets the guard's attributes. With multi-phase initialisation the entry
+// point returns only a definition, and the module does not exist until its exec slots run.
 static void add_exec_slot(PyModuleDef* definition) {
   static std::vector<PyModuleDef_Slot> slots;
   if (!slots.empty() && definition->m_slots == slots.data()) return;
@@ -158,10 +164,10 @@ static PyObject* empty_module(const char* name) {
   return PyModuleDef_Init(&empty);
 }
 
-/// `unguarded` is the project's own entry point. A library that only registers ops has none, and
-/// imports as an empty module.
+/// Runs the import guard, and then calls `unguarded`, the project's entry point. A library that
+/// only registers ops has no entry point, and is imported as an empty module.
 static PyObject* guarded_init(const char* name, PyObject* (*unguarded)()) {
-  if (!pass_guard()) return nullptr;
+  if (!run_import_guard()) return nullptr;
   PyObject* result = unguarded != nullptr ? unguarded() : empty_module(name);
   if (result == nullptr) return nullptr;
   if (PyType_IsSubtype(result->ob_type, &PyModuleDef_Type) != 0) {

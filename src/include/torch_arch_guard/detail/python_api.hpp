@@ -1,7 +1,9 @@
+// This file includes Python.h for the import hook, in a way that adds no link-time requirement to
+// the user's module.
 #pragma once
 
-// In a debug build, Python.h would make MSVC link a debug Python, which few people have. The C
-// runtime's own headers must see the macro first.
+// In a debug build, Python.h would make MSVC link the debug build of Python, which few users have.
+// So _DEBUG is hidden from Python.h, after the C runtime's headers have seen it.
 #if defined(_MSC_VER) && defined(_DEBUG) && !defined(Py_DEBUG)
 #include <corecrt.h>
 #include <yvals.h>
@@ -13,8 +15,8 @@
 #include <Python.h>
 #endif
 
-// A library that only registers ops may be loaded by a program without Python, so the hook's own
-// references must not stop that. A project's references stay as they are.
+// The hook's references to Python are weak, because a program without Python may load a library
+// that only registers ops. References from the project's other sources are not affected.
 #if defined(__ELF__)
 #pragma weak PyBool_FromLong
 #pragma weak PyBytes_AsString

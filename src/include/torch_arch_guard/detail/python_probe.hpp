@@ -1,3 +1,5 @@
+// This file lets an import share one GPU probe with the other modules in the process, and wait for
+// it without holding the GIL.
 #pragma once
 
 #include <cstdlib>
@@ -8,19 +10,20 @@
 #include "torch_arch_guard/detail/python_api.hpp"
 
 #if defined(__ELF__) && !defined(Py_LIMITED_API)
-// Only Pythons up to 3.11 have it, and the stable ABI does not.
+// The reference is weak because only Python 3.11 and older have this variable. The stable ABI does
+// not include it.
 extern "C" __attribute__((weak, visibility("default")))
 const char* torch_arch_guard_package_context __asm__("_Py_PackageContext");
 #endif
 
-/// How an import shares the process's probe, and waits for it without the GIL.
 namespace torch_arch_guard {
 namespace detail {
 
-// Up to 3.11, Python keeps the full name of the module that is being imported in one variable for
-// all threads. Whoever lets go of the GIL before making the module must take that name along.
-// The limited API cannot reach it, so such a module keeps the GIL.
 namespace {
+// KeptModuleName saves the full name of the module being imported, and restores it on destruction.
+// Up to 3.11, Python keeps that name in one variable for all threads, so another import can
+// overwrite it while the GIL is released. The limited API has no access to the variable, so on
+// those Pythons a limited-API module keeps the GIL.
 class KeptModuleName {
  public:
   KeptModuleName() {
@@ -50,7 +53,8 @@ class KeptModuleName {
 };
 }  // namespace
 
-// False, with an exception set, after Ctrl-C.
+// Waits for the GPU probe, checking for signals. Returns false, with a Python exception set, after
+// Ctrl-C.
 static bool wait_for_probe(bool without_gil = true) {
   constexpr int kStepMs = 50;
   for (bool over = await_probe(0); !over;) {
@@ -62,9 +66,9 @@ static bool wait_for_probe(bool without_gil = true) {
   return true;
 }
 
-// A child of a process that is starting NVML could never use it, and a child that imports a module
-// while its parent's other thread has that module's lock waits for good. So a fork waits for the
-// probe, and then lets those imports end.
+// Delays a fork until the probe has finished, and then briefly sleeps to let the waiting imports
+// finish. A child forked while NVML is starting could never use NVML. A child forked while another
+// thread holds a module's import lock would hang if it imported that module.
 static PyObject* before_fork(PyObject* /*self*/, PyObject* /*unused*/) {
   if (await_probe(0)) return Py_BuildValue("");
   if (!wait_for_probe()) return nullptr;
@@ -74,36 +78,39 @@ static PyObject* before_fork(PyObject* /*self*/, PyObject* /*unused*/) {
   return result;
 }
 
-static void hold_back_forks() {
+/// Registers `before_fork` with os.register_at_fork, where the platform has it.
+static void register_fork_hook() {
   static PyMethodDef method = {"before_fork", before_fork, METH_NOARGS, nullptr};
   PyObject* posix = PyImport_ImportModule("posix");
-  PyObject* enlist = posix == nullptr ? nullptr : PyObject_GetAttrString(posix, "register_at_fork");
-  PyObject* nothing = enlist == nullptr ? nullptr : PyTuple_New(0);
+  PyObject* register_at_fork =
+      posix == nullptr ? nullptr : PyObject_GetAttrString(posix, "register_at_fork");
+  PyObject* no_arguments = register_at_fork == nullptr ? nullptr : PyTuple_New(0);
   PyObject* options =
-      nothing == nullptr
+      no_arguments == nullptr
           ? nullptr
           : Py_BuildValue("{sN}", "before", PyCFunction_NewEx(&method, nullptr, nullptr));
-  if (options != nullptr) Py_DecRef(PyObject_Call(enlist, nothing, options));
-  for (PyObject* object : {posix, enlist, nothing, options}) Py_DecRef(object);
+  if (options != nullptr) Py_DecRef(PyObject_Call(register_at_fork, no_arguments, options));
+  for (PyObject* object : {posix, register_at_fork, no_arguments, options}) Py_DecRef(object);
 }
 
-// The first module's state serves all. If Python fails at this, a module keeps to its own.
-static void join_other_modules() {
+// Makes this module use the state that the first guarded module stored in `sys`. If a Python call
+// fails, the module keeps its private state.
+static void share_state_with_other_modules() {
   PyObject* sys = PyImport_ImportModule("sys");
   PyObject* own =
-      sys == nullptr ? nullptr : PyCapsule_New(own_process_state(), kProcessStateName, nullptr);
+      sys == nullptr ? nullptr : PyCapsule_New(current_process_state(), kProcessStateName, nullptr);
   PyObject* first = own == nullptr ? nullptr
                                    : PyObject_CallMethod(PyModule_GetDict(sys), "setdefault", "sO",
                                                          kProcessStateName, own);
   void* state = first == nullptr ? nullptr : PyCapsule_GetPointer(first, kProcessStateName);
   if (state != nullptr) use_process_state(state);
-  if (first != nullptr && first == own) hold_back_forks();
+  if (first != nullptr && first == own) register_fork_hook();
   for (PyObject* object : {sys, own, first}) Py_DecRef(object);
   PyErr_Clear();
 }
 
 static bool probe_gpus(bool without_gil) {
-  join_other_modules();
+  share_state_with_other_modules();
   begin_probe();
   return wait_for_probe(without_gil);
 }

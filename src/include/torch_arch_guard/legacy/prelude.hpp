@@ -1,18 +1,20 @@
-// Comes before a source that was written for torch 1.x. It has what such a source could use without
-// including a header that is gone. Stand-ins for those headers are in last/.
+// This shim is force-included before a source that was written for torch 1.x. It defines the
+// removed names that such a source could use without including a removed header. The shims for the
+// removed headers themselves are in last/.
 #pragma once
 #ifdef __cplusplus
 #pragma GCC system_header
 
-// Since torch 1.5.
+// This header identifies torch 1.5 and later, which lack the following macros.
 #if __has_include(<c10/core/DispatchKey.h>)
 #define AT_CHECK TORCH_CHECK
 #define AT_WARN TORCH_WARN
 #define AT_INDEX_ERROR(...) TORCH_CHECK_INDEX(false, __VA_ARGS__)
 #endif
 
-// The dispatch macros pass their first argument through this name. Where torch still has its own
-// overload for `tensor.type()`, that is no template, and wins.
+// Lets the AT_DISPATCH_* macros accept `tensor.type()` again: they pass their first argument to
+// detail::scalar_type. If torch still has its overload for that type, the compiler prefers it to
+// this template.
 namespace detail {
 template <typename Type>
 auto scalar_type(const Type& type) -> decltype(type.scalarType()) {
@@ -20,7 +22,8 @@ auto scalar_type(const Type& type) -> decltype(type.scalarType()) {
 }
 }  // namespace detail
 
-// THCAtomics.cuh and THCDeviceUtils.cuh brought these, and torch now ships both without them.
+// THCAtomics.cuh and THCDeviceUtils.cuh used to provide the following names. torch still ships both
+// headers, but without these names.
 #if !__has_include(<THC/THCAllocator.h>)
 #ifdef __CUDACC__
 #include <c10/cuda/CUDAException.h>
@@ -29,7 +32,7 @@ auto scalar_type(const Type& type) -> decltype(type.scalarType()) {
 #define TORCH_ARCH_GUARD_ANYWHERE
 #endif
 
-// C10_CUDA_CHECK would start CUDA even on success.
+// This does not use C10_CUDA_CHECK, which would initialise CUDA even when `status` is success.
 #define THCudaCheck(status)                                                                      \
   do {                                                                                           \
     const cudaError_t thc_status = (status);                                                     \
@@ -38,7 +41,8 @@ auto scalar_type(const Type& type) -> decltype(type.scalarType()) {
   } while (false)
 #define THCudaCheckWarn(status) C10_CUDA_CHECK_WARN(status)
 
-// With two types, these lose against a copy of the originals that a source may carry.
+// These templates take two type parameters, so that if a source has a copy of the one-type
+// originals, overload resolution prefers that copy.
 template <typename Number, typename Divisor>
 TORCH_ARCH_GUARD_ANYWHERE constexpr Number THCCeilDiv(Number number, Divisor divisor) {
   return (number + static_cast<Number>(divisor) - 1) / static_cast<Number>(divisor);

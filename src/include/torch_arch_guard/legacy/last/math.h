@@ -1,5 +1,6 @@
-// Under C++20, libstdc++'s <math.h> brings std::lerp into the global namespace, where NVIDIA's
-// helper_math.h and its many copies define a lerp of their own. This leaves that name to them.
+// This shim wraps <math.h> to keep std::lerp out of the global namespace. Under C++20, libstdc++'s
+// <math.h> puts it there, where it conflicts with the lerp that NVIDIA's helper_math.h and its many
+// copies define.
 #pragma GCC system_header
 
 #if defined(__cplusplus) && __cplusplus > 201703L && !defined(lerp)

@@ -1,3 +1,4 @@
+// This shim replaces the main header of TH, torch's removed CPU tensor library.
 #pragma once
 
 #include <TH/THBlas.h>

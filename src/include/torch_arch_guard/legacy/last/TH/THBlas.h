@@ -1,5 +1,6 @@
-// BLAS as TH offered it: on bare pointers, with column-major matrices. ATen does the arithmetic, so
-// the CPU and the GPU share this code, and no library needs linking.
+// This shim replaces TH's removed BLAS functions, which take raw pointers to column-major matrices.
+// ATen does the arithmetic, so the CPU and the GPU share this code, and no BLAS library needs to be
+// linked.
 #pragma once
 
 #include <ATen/ATen.h>
@@ -19,7 +20,8 @@ struct Blas {
     return at::from_blob(const_cast<Real*>(data), sizes, strides, options);
   }
 
-  /// The matrix as the operation sees it: `rows` and `columns` are those after any transposition.
+  /// Wraps `data` as a tensor, transposed if `operation` asks for that. `rows` and `columns` are
+  /// the sizes after any transposition.
   static at::Tensor matrix(char operation, const Real* data, Size rows, Size columns, Size lead) {
     THArgCheck(operation != 0 && std::strchr("nNtTcC", operation), 1, "trans must be n, t or c");
     const bool as_stored = operation == 'n' || operation == 'N';
@@ -32,7 +34,8 @@ struct Blas {
         .addmm_(matrix(on_a, a, m, k, lead_a), matrix(on_b, b, k, n, lead_b), beta, alpha);
   }
 
-  /// Unlike gemm's, `m` and `n` are the sizes of the matrix as it is stored.
+  /// Computes a matrix-vector product. Unlike in gemm, `m` and `n` are the sizes of the matrix as
+  /// stored, before any transposition.
   static void gemv(char on_a, Size m, Size n, Real alpha, const Real* a, Size lead, const Real* x,
                    Size step_x, Real beta, Real* y, Size step_y) {
     const bool as_stored = on_a == 'n' || on_a == 'N';
@@ -42,7 +45,8 @@ struct Blas {
         .addmv_(matrix(on_a, a, rows, columns, lead), view(x, {columns}, {step_x}), beta, alpha);
   }
 
-  /// The three lists of pointers lie on the device too.
+  /// Runs gemm on each of `count` sets of matrices. The pointer arrays `a`, `b` and `c` are
+  /// themselves in device memory.
   static void gemm_batched(char on_a, char on_b, Size m, Size n, Size k, Real alpha,
                            const Real* const* a, Size lead_a, const Real* const* b, Size lead_b,
                            Real beta, Real* const* c, Size lead_c, Size count) {

@@ -1,5 +1,5 @@
-// TH's checks. Their messages are printf's formats, and they throw what Python sees as
-// RuntimeError.
+// This shim replaces TH's removed error and assertion macros. They take printf-style formats, and
+// throw an exception that Python sees as RuntimeError.
 #pragma once
 
 #include <c10/util/Exception.h>

@@ -1,3 +1,4 @@
+// This shim replaces THC's removed cuBLAS wrappers with the ATen-based functions of TH/THBlas.h.
 #pragma once
 
 #include <TH/THBlas.h>

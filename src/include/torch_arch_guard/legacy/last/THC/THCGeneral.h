@@ -1,4 +1,5 @@
-// THC's state and what was asked of it. torch keeps all of that itself now, so the state is empty.
+// This shim replaces the removed THCState and the functions that took it. torch now manages streams
+// and memory internally, so the struct is empty.
 #pragma once
 
 #include <ATen/ATen.h>
@@ -12,28 +13,32 @@ struct THCState {};
 namespace torch_arch_guard {
 namespace legacy {
 
-inline THCState* const* state_twice() {
+/// Returns an array with two pointers to the one THCState, so that `getTHCState` can index it with
+/// either boolean value.
+inline THCState* const* state_pointer_pair() {
   static THCState state;
   static THCState* const twice[] = {&state, &state};
   return twice;
 }
 
 inline void* allocate_on_gpu(std::size_t bytes) {
-  at::empty({0},
-            at::TensorOptions(at::kCUDA));  // starts the allocator, as asking for the state did
+  // An empty tensor initialises the CUDA allocator, which getTHCState() used to do.
+  at::empty({0}, at::TensorOptions(at::kCUDA));
   return c10::cuda::CUDACachingAllocator::raw_alloc(bytes);
 }
 
 }  // namespace legacy
 }  // namespace torch_arch_guard
 
-// These two follow `at::globalContext().`, so they start with a member that only reads a flag, and
-// use that as an index, which binds as tightly as the call did. Sources call them at namespace
-// scope, where starting CUDA would break fork.
-#define getTHCState() userEnabledCuDNN()[::torch_arch_guard::legacy::state_twice()]
+// Sources call these two as methods, after `at::globalContext().`, so the expansion must start with
+// a real member. It uses one that only reads a flag, and then uses the flag as an array index
+// (`flag[array]`), which binds as tightly as the original call. CUDA is not initialised, because
+// sources make the call at namespace scope, where that would break fork.
+#define getTHCState() userEnabledCuDNN()[::torch_arch_guard::legacy::state_pointer_pair()]
 #define lazyInitCUDA() getTHCState()
 
-// The state is never evaluated: many sources declare `extern THCState* state`, which torch defined.
+// The `state` argument is never evaluated, because many sources declare `extern THCState* state`,
+// which torch no longer defines.
 #define TORCH_ARCH_GUARD_WITHOUT(state, call) (static_cast<void>(sizeof(state)), call)
 #define THCState_getCurrentStream(state) \
   TORCH_ARCH_GUARD_WITHOUT(state, at::cuda::getCurrentCUDAStream().stream())

@@ -1,4 +1,5 @@
-// Arithmetic under one spelling for every type. at::Half has had the operators themselves for long.
+// This shim replaces the removed THCNumerics, which gave every scalar type the same arithmetic
+// functions. One template is enough, because at::Half has long had the ordinary operators.
 #pragma once
 
 #include <THC/THCGeneral.h>
