@@ -18,7 +18,7 @@ from typing import Dict, List, Tuple
 
 from tools import toolchains
 from tools.shell import CACHE, ROOT, StepError, run
-from tools.torch_builds import PYPI, fetched, numbers, platforms, remembered
+from tools.torch_builds import PYPI, cached_json, fetched, numbers, platforms
 
 Table = Dict[Tuple[int, int], List[str]]
 DATA = ROOT / "src/common/tables"
@@ -37,7 +37,7 @@ def python_symbols() -> Table:
 
 
 def torch_symbols_in(torch: Path) -> set[str]:
-    """The C functions that the torch package in this directory offers to extensions."""
+    """Returns the C functions that the torch package in this directory offers to extensions."""
     headers = [
         path
         for directory in _C_HEADERS
@@ -48,7 +48,8 @@ def torch_symbols_in(torch: Path) -> set[str]:
     exported = set(listing.split())
     names = {name for name in exported if name.startswith("aoti_torch_")}
     for path, functions in declared.items():
-        # A CUDA wheel has the headers of the other backends, but not their code.
+        # A CUDA wheel has the MPS and XPU headers but not their code, so the functions of those
+        # backends count even though no library exports them.
         names |= functions if path.stem.endswith(("_mps", "_xpu")) else functions & exported
     return names
 
@@ -64,11 +65,14 @@ def _read_release(minor: int) -> list[str]:
 
 
 def torch_symbols() -> Table:
-    """Dates each function by the first wheel that has it. The headers leave some undated."""
+    """Groups torch's C functions by the first release whose wheel has them.
+
+    The wheels are compared because torch's headers do not give a version for every function.
+    """
     table: Table = {}
     earlier: set[str] = set()
     for minor in range(_FIRST_STABLE_MINOR, numbers(PYPI[0][0])[1] + 1):
-        names = set(remembered(f"torch-2.{minor}.0-symbols", partial(_read_release, minor)))
+        names = set(cached_json(f"torch-2.{minor}.0-symbols", partial(_read_release, minor)))
         if lost := earlier - names:
             raise StepError(f"torch 2.{minor} has lost {' '.join(sorted(lost))}")
         table[2, minor] = list(names - earlier)
@@ -76,8 +80,13 @@ def torch_symbols() -> Table:
     return table
 
 
-def _rows(source: str, table: Table) -> str:
-    lines = [f"// {source}", "// Written by tools/stable_symbols.py.", "// clang-format off"]
+def _format_table(symbols: str, source: str, table: Table) -> str:
+    lines = [
+        f"// This table lists the {symbols}, under the release that added each.",
+        f"// Source: {source}.",
+        "// Written by tools/stable_symbols.py.",
+        "// clang-format off",
+    ]
     for (major, minor), names in sorted(table.items()):
         lines.append(f"{{{{{major}, {minor}}},")
         lines += [f' "{line} "' for line in textwrap.wrap(" ".join(sorted(names)), 94)]
@@ -86,13 +95,13 @@ def _rows(source: str, table: Table) -> str:
 
 
 def python_table() -> str:
-    source = "Python's stable ABI by release, from CPython's Misc/stable_abi.toml through abi3info."
-    return _rows(source, python_symbols())
+    source = "CPython's Misc/stable_abi.toml, through abi3info"
+    return _format_table("symbols of Python's stable ABI", source, python_symbols())
 
 
 def torch_table() -> str:
-    source = "torch's C functions, each under the first release whose wheel on PyPI has it."
-    return _rows(source, torch_symbols())
+    source = "the first wheel of each minor release on PyPI"
+    return _format_table("C functions of torch's stable ABI", source, torch_symbols())
 
 
 if __name__ == "__main__":

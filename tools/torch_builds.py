@@ -2,8 +2,8 @@
 
     TORCH_ARCH_GUARD_CLI=build/torch-arch-guard python -m tools.torch_builds
 
-Each build is downloaded, read and deleted before the next. What was read stays in the cache, so
-a run after adding a release below fetches only that release.
+Each build is downloaded, inspected and deleted before the next. The results are cached, so after a
+release is added to the lists below, only that release is downloaded.
 """
 
 from __future__ import annotations
@@ -25,8 +25,8 @@ from typing import Any
 from tools.shell import CACHE, ROOT, StepError, cached, run
 from tools.toolchains import TOOLCHAINS, conda, wheel
 
-# torch, torchvision, torchaudio: the last patch of each minor release. The pairing is checked
-# against the companions' own requirements.
+# Each row has the last patch of a minor torch release, and the matching torchvision and torchaudio.
+# The script checks the match against the requirements of those two wheels.
 PYPI = (
     ("2.16.0", "0.29.2", "2.11.1"),
     ("2.15.0", "0.29.2", "2.11.1"),
@@ -61,7 +61,8 @@ PYPI = (
     ("1.0.1", "", ""),
 )
 PYPI_ARM = PYPI[:1]
-# pytorch, its CUDA, torchvision, and the cuDNN with the most GPUs of those that it accepts.
+# Each row has the versions of pytorch, CUDA, torchvision and cuDNN. Of the cuDNN versions that the
+# pytorch build accepts, the row names the one that supports the most GPUs.
 CONDA_FORGE = (
     ("2.10.0", "12.9", "", "9.10.2"),
     ("2.5.1", "11.8", "0.20.1", "9.10.1"),
@@ -70,25 +71,28 @@ CONDA_FORGE = (
     ("1.11.0", "11.2", "0.12.0", "8.4.1"),
     ("1.10.2", "11.2", "0.11.3", "8.4.1"),
 )
-# Each requires exactly one torch.
+# Each of these xformers releases requires exactly one torch version.
 XFORMERS = (
     *("0.0.34", "0.0.33.post2", "0.0.32.post2", "0.0.31.post1", "0.0.29.post3", "0.0.28.post3"),
     *("0.0.28.post1", "0.0.27", "0.0.25.post1", "0.0.23.post1", "0.0.22"),
 )
 
 HEADER = """\
-// {} whose binaries were read. Written by tools/torch_builds.py; do not edit.
+// This table lists the {} whose binaries were downloaded and inspected.
+// Written by tools/torch_builds.py; do not edit.
 // The columns are those of {}.
 // clang-format off
 """
 CUDNN_LIBRARY = re.compile(r"libcudnn_ops(_infer)?\.so\.[\d.]+$")
-# Every cuDNN has it, for exactly the GPUs that the release supports.
+# Every cuDNN release has this kernel, built for exactly the GPUs that the release supports.
 CUDNN_KERNEL = "pooling_fw_4d_kernel"
 KERNEL_LIBRARY = re.compile(r"lib(torch_cuda_cu|torch_cuda|caffe2_gpu|torch)\.so$")
 Facts = dict[str, Any]
 
 
-def remembered(name: str, find: Callable[[], Any]) -> Any:
+def cached_json(name: str, find: Callable[[], Any]) -> Any:
+    """Returns the result of `find()`, which is computed once and cached on disk under `name`."""
+
     def make(directory: Path) -> None:
         facts = find()
         directory.mkdir()
@@ -101,7 +105,7 @@ def remembered(name: str, find: Callable[[], Any]) -> Any:
 
 @contextmanager
 def fetched(fetch: Callable[[], Path]) -> Iterator[Path]:
-    """Deletes the download afterwards, unless the cache had it before."""
+    """Yields the path that `fetch` downloads, then deletes it unless it was already cached."""
     before = set(TOOLCHAINS.glob("*"))
     path = fetch()
     directory = path if path.is_dir() else path.parent
@@ -112,15 +116,18 @@ def fetched(fetch: Callable[[], Path]) -> Iterator[Path]:
             shutil.rmtree(directory)
 
 
-def ask(*arguments: str | Path) -> Any:
+def run_cli(*arguments: str | Path) -> Any:
     cli = os.environ.get("TORCH_ARCH_GUARD_CLI", "torch-arch-guard")
     done = subprocess.run([cli, *map(str, arguments), "--json"], capture_output=True, check=False)
     return json.loads(done.stdout)
 
 
 def read_archs(library: Path, *options: str) -> str:
-    """`check` names them for a GPU that nothing serves; of a libtorch, those of ATen's kernels."""
-    reason = ask("check", library, "--gpu", "2.0", *options)["results"][0]["reason"]
+    """Returns a library's arch list. For a libtorch, that is the list of ATen's kernels.
+
+    `check` prints the list when a GPU is unsupported, so it is given one that nothing supports.
+    """
+    reason = run_cli("check", library, "--gpu", "2.0", *options)["results"][0]["reason"]
     archs = re.search(r"it has (.*)|kernels have (.*?): ", reason)
     if archs is None:
         raise StepError(f"{library.name}: {reason}")
@@ -128,7 +135,7 @@ def read_archs(library: Path, *options: str) -> str:
 
 
 def read_kernels(library: Path) -> Facts:
-    driver = ask("inspect", library)["files"][0]["oldest_driver_cuda"]
+    driver = run_cli("inspect", library)["files"][0]["oldest_driver_cuda"]
     return {"archs": read_archs(library), "driver": driver}
 
 
@@ -139,8 +146,8 @@ def largest_member(archive: zipfile.ZipFile, pattern: re.Pattern[str]) -> Iterat
         yield Path(archive.extract(max(members, key=lambda member: member.file_size), work))
 
 
-def required(archive: zipfile.ZipFile, pattern: str) -> list[str] | None:
-    """The name, operator and version of the wheel's first requirement whose name matches."""
+def find_requirement(archive: zipfile.ZipFile, pattern: str) -> list[str] | None:
+    """Returns name, operator and version of the wheel's first requirement to match `pattern`."""
     name = next(one for one in archive.namelist() if one.endswith(".dist-info/METADATA"))
     line = rf"^Requires-Dist: ({pattern}) ?\(?([=>]=)([\d.]+)"
     found = re.search(line, archive.read(name).decode(), re.M)
@@ -152,7 +159,7 @@ def platforms(cpu: str) -> list[str]:
 
 
 def pythons_of(package: str, version: str, cpu: str) -> list[int]:
-    """The minor versions of Python 3 that PyPI has this wheel for."""
+    """Returns the minor versions of Python 3 that PyPI has this wheel for."""
 
     def listing(minor: int) -> list[str]:
         options = ["--only-binary=:all:", f"--python-version=3.{minor}"]
@@ -165,7 +172,7 @@ def pythons_of(package: str, version: str, cpu: str) -> list[int]:
     return [
         minor
         for minor in range(6, 16)
-        if version in remembered(f"{package}-3.{minor}-{cpu}-{newest}", partial(listing, minor))
+        if version in cached_json(f"{package}-3.{minor}-{cpu}-{newest}", partial(listing, minor))
     ]
 
 
@@ -187,11 +194,11 @@ def read_wheel(version: str, cpu: str) -> Facts:
         with zipfile.ZipFile(path) as archive, largest_member(archive, KERNEL_LIBRARY) as library:
             facts = read_kernels(library)
             source = archive.read("torch/version.py").decode()
-            if cudnn := required(archive, r"nvidia-cudnn-cu\d+"):
+            if cudnn := find_requirement(archive, r"nvidia-cudnn-cu\d+"):
                 name, _, release = cudnn
                 read = partial(read_cudnn_wheel, name, release, cpu)
-                facts["cudnn"] = [release, remembered(f"{name}-{release}-{cpu}", read)]
-            else:  # it is linked in
+                facts["cudnn"] = [release, cached_json(f"{name}-{release}-{cpu}", read)]
+            else:  # cuDNN is linked statically into libtorch
                 facts["cudnn"] = ["", read_archs(library, "--kernel", CUDNN_KERNEL)]
         cuda = re.search(r"^cuda\b.*?(\d+\.\d+)", source, re.M)
         if cuda is None:
@@ -204,14 +211,14 @@ def read_companion(package: str, version: str, cpu: str) -> Facts:
     with fetched(fetch) as path, zipfile.ZipFile(path) as archive:
         name = f"{package}/version.py"
         source = archive.read(name).decode() if name in archive.namelist() else ""
-        return {"requires": required(archive, "torch"), "version.py": source}
+        return {"requires": find_requirement(archive, "torch"), "version.py": source}
 
 
 def read_cxx11_abis(library: Path) -> str:
-    """The values of torch's _GLIBCXX_USE_CXX11_ABI under which an extension loads."""
+    """Returns the values of torch's _GLIBCXX_USE_CXX11_ABI under which an extension loads."""
     imports = run("nm", "--dynamic", "--undefined-only", library, capture=True)
     if not (cpp_calls := re.findall(r"_ZNK?(?:3c10|2at|5torch)\w+", imports)):
-        return "0 1"  # it keeps to torch's C functions
+        return "0 1"  # the extension calls only torch's C functions, so either ABI works
     return "1" if any("cxx11" in name for name in cpp_calls) else "0"
 
 
@@ -219,7 +226,7 @@ def read_xformers(version: str) -> Facts:
     fetch = partial(wheel, f"xformers=={version}", "3.11", *platforms("x86_64"))
     with fetched(fetch) as path, zipfile.ZipFile(path) as archive:
         cuda = json.loads(archive.read("xformers/cpp_lib.json"))["version"]["cuda"]
-        _, _, torch = required(archive, "torch") or ("", "", "")
+        _, _, torch = find_requirement(archive, "torch") or ("", "", "")
         with largest_member(archive, re.compile(r"^xformers/_C\.so$")) as library:
             archs, abis = read_archs(library), read_cxx11_abis(library)
     return {"torch": torch, "cuda": str(cuda // 100), "cxx11_abis": abis, "archs": archs}
@@ -230,10 +237,12 @@ def numbers(version: str) -> list[int]:
 
 
 def companion(package: str, version: str, torch: str, cuda: str, cpu: str) -> str:
-    """`version`, or nothing if that wheel is for another torch or another CUDA major."""
+    """Returns `version`, or an empty string if that wheel is for another torch or CUDA major."""
     if not version:
         return ""
-    facts = remembered(f"{package}-{version}-{cpu}", partial(read_companion, package, version, cpu))
+    facts = cached_json(
+        f"{package}-{version}-{cpu}", partial(read_companion, package, version, cpu)
+    )
     _, operator, wanted = facts["requires"] or ("", ">=", "0")
     fits = torch == wanted if operator == "==" else numbers(torch) >= numbers(wanted)
     variant = re.search(r"\+cu(\d+)\d\b", facts["version.py"])
@@ -248,7 +257,7 @@ def row(*cells: object) -> str:
 
 
 def pypi_row(torch: str, vision: str, audio: str, cpu: str) -> str:
-    facts = remembered(f"torch-{torch}-{cpu}", partial(read_wheel, torch, cpu))
+    facts = cached_json(f"torch-{torch}-{cpu}", partial(read_wheel, torch, cpu))
     cuda = facts["cuda"]
     companions = {
         package: companion(package, version, torch, cuda, cpu)
@@ -295,7 +304,7 @@ def read_conda(torch: str, cuda: str, vision: str) -> Facts:
 
 
 def read_conda_cudnn(version: str, major: str) -> str:
-    """Of the builds of that version, the one for this CUDA major."""
+    """Returns the archs of conda-forge's build of this cuDNN version for this CUDA major."""
     package = "libcudnn" if numbers(version) >= [9, 10] else "cudnn"
     needs = re.compile(rf"(cuda-version >=|cudatoolkit ){major}\b")
     builds = conda_search(f"{package}={version}")
@@ -306,16 +315,16 @@ def read_conda_cudnn(version: str, major: str) -> str:
 
 
 def conda_row(torch: str, cuda: str, vision: str, cudnn: str) -> str:
-    facts = remembered(f"conda-{torch}-{cuda}-{vision}", partial(read_conda, torch, cuda, vision))
+    facts = cached_json(f"conda-{torch}-{cuda}-{vision}", partial(read_conda, torch, cuda, vision))
     major = cuda.partition(".")[0]
-    archs = remembered(f"conda-cudnn-{cudnn}-{major}", partial(read_conda_cudnn, cudnn, major))
-    python = facts["pythons"][-1]  # a conda command brings its own Python, so one is enough
+    archs = cached_json(f"conda-cudnn-{cudnn}-{major}", partial(read_conda_cudnn, cudnn, major))
+    python = facts["pythons"][-1]  # conda installs Python too, so one version is enough
     cells = (facts["archs"], facts["driver"] or "", python, python, 17, vision, "", cudnn, archs)
     return row("conda-forge", "x86_64", torch, cuda, *cells)
 
 
 def xformers_row(version: str) -> str:
-    facts = remembered(f"xformers-{version}-x86_64", partial(read_xformers, version))
+    facts = cached_json(f"xformers-{version}-x86_64", partial(read_xformers, version))
     columns = ("torch", "torch", "cuda", "cxx11_abis", "archs")
     return row("xformers", version, *(facts[column] for column in columns))
 
@@ -326,7 +335,7 @@ def main() -> None:
     rows += [conda_row(*release) for release in CONDA_FORGE]
     header = HEADER.format("torch builds", "ReadRow in src/cli/advice/torch_builds.cpp")
     (ROOT / "src/common/tables/torch_builds_read.inc").write_text(header + "".join(rows))
-    header = HEADER.format("Extensions on PyPI", "WheelRow in src/cli/advice/published_wheels.cpp")
+    header = HEADER.format("extensions on PyPI", "WheelRow in src/cli/advice/published_wheels.cpp")
     rows = [xformers_row(version) for version in XFORMERS]
     (ROOT / "src/common/tables/wheels_read.inc").write_text(header + "".join(rows))
 

@@ -5,7 +5,8 @@
 namespace torch_arch_guard {
 
 ElfSymbols::ElfSymbols(Source& file, const Sections& sections) {
-  // Names may share their tails, so a corrupt table can name far more bytes than it holds.
+  // Symbol names may overlap in the string table, so the names of a corrupt file could add up to
+  // far more bytes than the table holds. This factor limits the total.
   constexpr std::size_t kMostSharing = 16;
   for (const Section& section : sections) {
     if (section.type != elf::kDynamicSymbols) continue;

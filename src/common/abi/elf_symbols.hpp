@@ -1,3 +1,4 @@
+// This file reads the symbols that an ELF file defines and requires.
 #pragma once
 
 #include <string>
@@ -9,7 +10,8 @@
 
 namespace torch_arch_guard {
 
-/// The dynamic symbol table of an ELF file. Throws Error if it is damaged.
+/// ElfSymbols stores the dynamic symbol table of an ELF file. The constructor throws Error if the
+/// table is damaged.
 class ElfSymbols {
  public:
   ElfSymbols(Source& file, const Sections& sections);
@@ -18,7 +20,7 @@ class ElfSymbols {
 
   bool defines(std::string_view name) const { return defined_.count(name) > 0; }
   const std::unordered_set<std::string_view>& defined() const { return defined_; }
-  /// What another file must define. Weak references are left out.
+  /// Returns the symbols that another file must define, leaving out weak references.
   const Strings& required() const { return required_; }
 
  private:

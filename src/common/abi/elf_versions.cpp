@@ -3,7 +3,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// The names in the comments are those of the Linux Standard Base, on symbol versioning.
+// Each trailing comment gives the name used in the Linux Standard Base's section on symbol
+// versioning.
 constexpr std::uint32_t kVersionsDefined = 0x6FFFFFFD;  // SHT_GNU_verdef
 constexpr std::uint32_t kVersionsNeeded = 0x6FFFFFFE;   // SHT_GNU_verneed
 constexpr Field kDefinitionNames = {12, 4};             // vd_aux
@@ -28,7 +29,8 @@ class VersionTable {
     }
   }
 
-  /// Where the rows of a chain start.
+  /// Returns the offsets of the rows in a linked list that starts at `first`. The field `next`
+  /// holds each row's distance to the following row.
   std::vector<std::size_t> chain(std::size_t first, Field next) {
     std::vector<std::size_t> rows;
     for (std::size_t at = first, step = 1; !rows_.empty() && step != 0; at += step) {

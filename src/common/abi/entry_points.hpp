@@ -1,3 +1,4 @@
+// This file finds out which Python modules a shared library can be imported as.
 #pragma once
 
 #include "runtime/binary/section.hpp"
@@ -5,8 +6,8 @@
 
 namespace torch_arch_guard {
 
-/// The Python modules that an ELF or PE library exports an entry point for, sorted. Throws
-/// Error if its symbols are damaged.
+/// Returns the sorted names of the Python modules for which an ELF or PE library exports an entry
+/// point. Throws Error if its symbols are damaged.
 Strings python_entry_points(Source& file, const Sections& sections);
 
 }  // namespace torch_arch_guard

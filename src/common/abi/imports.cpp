@@ -11,11 +11,12 @@
 namespace torch_arch_guard {
 namespace {
 
-// A stream, with a copy of its dynamic symbols' names. patchelf moves those to the end, far from
-// the tables that refer to them, and each step back would unpack the whole file again.
-class WithNames final : public Source {
+// CachedNamesSource wraps a compressed stream, and keeps the names of its dynamic symbols in
+// memory. patchelf moves those names to the end of the file, far from the tables that refer to
+// them, and each backward seek would decompress the whole file again.
+class CachedNamesSource final : public Source {
  public:
-  WithNames(Source& file, const Sections& sections) : file_(file) {
+  CachedNamesSource(Source& file, const Sections& sections) : file_(file) {
     for (const Section& section : sections) {
       if (section.type != elf::kDynamicSymbols || section.link >= sections.size()) continue;
       place_ = sections[section.link];
@@ -45,7 +46,9 @@ Imports elf_imports(Source& file, const Sections& sections) {
     imports.libraries.push_back(needed.library);
     imports.versions.push_back(needed.version);
   }
-  // The whole list lies behind the code, and only a libpython matters of what it adds.
+  // The full list of needed libraries is read only for files that use Python. It is stored after
+  // the code, which is slow to reach in a stream, and libpython is the only entry that it adds
+  // which matters.
   if (std::any_of(imports.symbols.begin(), imports.symbols.end(), is_python_symbol)) {
     imports.libraries = elf_dynamic_strings(file, sections, DynamicTag::kNeeded);
   }
@@ -59,7 +62,7 @@ Imports read_imports(Source& file, const Sections& sections) {
     return {pe_imported_names(file, sections), pe_imported_libraries(file, sections), {}};
   }
   if (!file.is_stream()) return elf_imports(file, sections);
-  WithNames stream(file, sections);
+  CachedNamesSource stream(file, sections);
   return elf_imports(stream, sections);
 }
 

@@ -1,3 +1,4 @@
+// This file reads what an ELF or PE library needs from other libraries.
 #pragma once
 
 #include "runtime/binary/section.hpp"
@@ -5,14 +6,16 @@
 
 namespace torch_arch_guard {
 
-/// What a library asks the loader for.
+/// Imports stores the symbols, libraries and symbol versions that a library needs in order to load.
 struct Imports {
-  Strings symbols;    ///< without weak ones
-  Strings libraries;  ///< of an ELF file without Python's symbols, those that it needs versions of
-  Strings versions;   ///< such as GLIBC_2.34
+  Strings symbols;  ///< the imported symbols, without weak references
+  /// The needed libraries. For an ELF file that imports no Python symbol, only those from which it
+  /// needs a symbol version are listed.
+  Strings libraries;
+  Strings versions;  ///< the needed symbol versions, such as GLIBC_2.34
 };
 
-/// For an ELF or PE file. Throws Error if it is damaged.
+/// Reads the imports of an ELF or PE file. Throws Error if the file is damaged.
 Imports read_imports(Source& file, const Sections& sections);
 
 }  // namespace torch_arch_guard

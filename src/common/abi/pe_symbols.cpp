@@ -7,7 +7,7 @@ namespace {
 
 enum class PeDirectory : std::uint8_t { kExports, kImports };
 
-// Tables refer to each other by their addresses in memory.
+// Converts a relative virtual address, by which PE tables refer to each other, to a file offset.
 std::uint64_t offset_of_address(const Sections& sections, std::uint64_t address) {
   for (const Section& section : sections) {
     if (address >= section.address && address - section.address < section.size) {
@@ -17,7 +17,7 @@ std::uint64_t offset_of_address(const Sections& sections, std::uint64_t address)
   fail({"is corrupt: a table of imports or exports lies in no section"});
 }
 
-// 0 if the file has no such table.
+// Returns the address of the export or import table, or 0 if the file has no such table.
 std::uint64_t directory_address(Source& file, PeDirectory which) {
   const std::uint64_t header_at = coff_header_offset(file);
   const std::uint64_t size =
@@ -31,13 +31,14 @@ std::uint64_t directory_address(Source& file, PeDirectory which) {
   return field(header, pe::kAddress, count.offset + count.width + index * pe::kDirectoryBytes);
 }
 
-// Longer names are cut: nothing that is looked for has one, and a corrupt table may repeat it.
+// Reads the name at `address`, truncated to 256 bytes. No name of interest is longer, and a corrupt
+// table could repeat one very long name many times.
 std::string name_at_address(Source& file, const Sections& sections, std::uint64_t address) {
   constexpr std::uint64_t kLongestName = 256;
   return std::string(string_at(file.peek(offset_of_address(sections, address), kLongestName), 0));
 }
 
-// The values of one field in the rows of the import table.
+// Returns the value of the field `which` in each row of the import table.
 std::vector<std::uint64_t> import_column(Source& file, const Sections& sections, Field which) {
   constexpr std::size_t kMostLibraries = 4096;
   std::vector<std::uint64_t> values;

@@ -13,22 +13,28 @@ namespace {
 
 using Kind = Tie::Kind;
 
-// `since` is empty for a symbol that no stable ABI has.
-void add_symbol(Tie& tie, const std::string& symbol, std::optional<Version> since) {
+// Tightens `requirement` to cover one imported symbol. `since` is the release that added the symbol
+// to the stable ABI, or empty if the symbol is not stable.
+void add_symbol(Tie& requirement, const std::string& symbol, std::optional<Version> since) {
   const Kind kind = since ? Kind::kStable : Kind::kOneRelease;
   if (since == Version{}) since.reset();
-  if (kind > tie.kind || (kind == tie.kind && tie.release < since)) tie = {kind, since};
-  if (kind == tie.kind && tie.release == since) tie.causes.push_back(symbol);
+  if (kind > requirement.kind || (kind == requirement.kind && requirement.release < since))
+    requirement = {kind, since};
+  if (kind == requirement.kind && requirement.release == since)
+    requirement.causes.push_back(symbol);
 }
 
-// From libpython3.11.so.1.0 and python311.dll. libpython3.so and python3.dll are the stable ABI's.
+// Returns the version in a name such as libpython3.11.so.1.0 or python311.dll. libpython3.so and
+// python3.dll belong to the stable ABI, and have no version.
 std::optional<Version> python_of_library(std::string_view name) {
   if (!take_prefix(name, "libpython3.") && !take_prefix(name, "python3")) return std::nullopt;
   const std::optional<int> minor = take_number(name);
   return minor ? std::optional(Version{3, *minor}) : std::nullopt;
 }
 
-// cudart64_12.dll, but cudart64_110.dll and cudart64_92.dll.
+// Returns the version in the file name of a CUDA runtime. On Windows, newer names have only the
+// major version (cudart64_12.dll), and older names have the minor too (cudart64_110.dll,
+// cudart64_92.dll).
 std::optional<Version> cudart_in_name(std::string_view library) {
   constexpr int kFirstWithMinor = 55;
   if (!take_prefix(library, "cudart64_")) return elf_cudart_in_name(library);
@@ -36,20 +42,23 @@ std::optional<Version> cudart_in_name(std::string_view library) {
   return digits < kFirstWithMinor ? Version{digits, 0} : Version{digits / 10, digits % 10};
 }
 
-std::string breach(const Tie& tie, std::string_view what, Version oldest) {
+std::string describe_violation(const Tie& requirement, std::string_view what, Version oldest) {
   constexpr std::size_t kMostShown = 3;
-  Strings shown = tie.causes;
+  Strings shown = requirement.causes;
   shown.resize(std::min(shown.size(), kMostShown));
   for (std::string& cause : shown) {
     if (starts_with(cause, "_Z")) cause = os::demangle(cause.c_str()).value_or(cause);
   }
-  if (tie.causes.size() > kMostShown) shown.push_back(and_more(tie.causes.size() - kMostShown));
+  if (requirement.causes.size() > kMostShown)
+    shown.push_back(and_more(requirement.causes.size() - kMostShown));
   const std::string causes = printable(join(shown, ", "));
-  const std::string release = tie.release ? concat({what, " ", to_string(*tie.release)}) : "";
-  if (tie.kind == Kind::kOneRelease) {
-    return concat({"is tied to ", tie.release ? release : concat({"one ", what}), " by ", causes});
+  const std::string release =
+      requirement.release ? concat({what, " ", to_string(*requirement.release)}) : "";
+  if (requirement.kind == Kind::kOneRelease) {
+    return concat(
+        {"is tied to ", requirement.release ? release : concat({"one ", what}), " by ", causes});
   }
-  if (!(oldest < tie.release)) return "";
+  if (!(oldest < requirement.release)) return "";
   return concat({"needs ", release, ", not ", to_string(oldest), ", for ", causes});
 }
 
@@ -80,11 +89,11 @@ Ties ties_of(std::string_view file_name, const Imports& imports) {
 
 std::string python_breach(const Ties& ties, Version oldest) {
   if (!ties.python.release && newest_known_python() < oldest) return "";
-  return breach(ties.python, "Python", oldest);
+  return describe_violation(ties.python, "Python", oldest);
 }
 
 std::string torch_breach(const Ties& ties, Version oldest) {
-  return breach(ties.torch, "torch", oldest);
+  return describe_violation(ties.torch, "torch", oldest);
 }
 
 }  // namespace torch_arch_guard

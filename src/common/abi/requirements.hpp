@@ -1,3 +1,5 @@
+// This file derives a library's ABI requirements from its imports: which versions of Python, torch,
+// the CUDA runtime and glibc can load it. It does no I/O.
 #pragma once
 
 #include <cstdint>
@@ -8,29 +10,38 @@
 #include "common/abi/imports.hpp"
 #include "runtime/support/version.hpp"
 
-/// Which Pythons, torches, CUDA runtimes and glibcs can load a library. No I/O.
 namespace torch_arch_guard {
 
+/// AbiRequirement stores which releases of Python, or of torch, can load a library.
 struct Tie {
+  /// Kind says whether the library needs nothing, only the stable ABI, or one exact release.
   enum class Kind : std::uint8_t { kNone, kStable, kOneRelease };
   Kind kind = Kind::kNone;
-  std::optional<Version> release = {};  ///< the oldest that serves, or the only one; if it shows
-  Strings causes = {};                  ///< the symbols, library or file name that say so
+  /// The oldest usable release for kStable, or the only one for kOneRelease; empty if the imports
+  /// do not reveal it.
+  std::optional<Version> release = {};
+  /// The symbols, library or file name that cause the requirement.
+  Strings causes = {};
 };
 
+/// AbiRequirements stores what a library requires of Python, torch, CUDA and glibc.
 struct Ties {
   Tie python;
   Tie torch;
   std::optional<Version> cuda;
-  bool links_cudart = false;     ///< `cuda` is then the version in that library's name
-  std::optional<Version> glibc;  ///< the oldest
+  /// Whether the library links the CUDA runtime dynamically. If so, `cuda` is the version in the
+  /// runtime's file name.
+  bool links_cudart = false;
+  std::optional<Version> glibc;  ///< the oldest glibc that can load the library
 };
 
 Ties ties_of(std::string_view file_name, const Imports& imports);
 
-/// Why the library does not load in every Python from `oldest` on; empty if it does. This and the
-/// next continue a sentence that starts with the file's name.
+/// Explains why the library does not load in every Python from `oldest` on, or returns an empty
+/// string if it does. The caller should put the file's name before the text.
 std::string python_breach(const Ties& ties, Version oldest);
+/// Explains why the library does not load with every torch from `oldest` on, or returns an empty
+/// string if it does. The caller should put the file's name before the text.
 std::string torch_breach(const Ties& ties, Version oldest);
 
 }  // namespace torch_arch_guard

@@ -52,7 +52,7 @@ std::optional<Version> stable_in_torch_since(std::string_view symbol) {
   const std::optional<Version> release = added_in<kStableInTorch>(symbol);
   if (release) return *release == kStableInTorch[0].release ? Version{} : *release;
   if (!starts_with(symbol, "aoti_torch_")) return std::nullopt;
-  // No release in the table has it, so it came later.
+  // No release in the table has this symbol, so a later release must have added it.
   const Version newest = std::rbegin(kStableInTorch)->release;
   return Version{newest.major, newest.minor + 1};
 }

@@ -33,7 +33,7 @@ struct MemberHeader {
   std::uint64_t size;
 };
 
-// The layout is struct ar_hdr of <ar.h>.
+// Reads a member's header, whose layout is struct ar_hdr of <ar.h>.
 MemberHeader read_member_header(Source& archive, std::uint64_t at) {
   const std::string_view header = archive.read(at, kMemberHeaderBytes, "a member's header");
   const std::string digits(trim(header.substr(48, 10)));
@@ -44,7 +44,8 @@ MemberHeader read_member_header(Source& archive, std::uint64_t at) {
   return {std::string(trim(header.substr(0, 16))), std::strtoull(digits.c_str(), nullptr, 10)};
 }
 
-// GNU ends a name with a slash and a line feed; Microsoft and BSD end it with a NUL.
+// Returns the first name in `names`. GNU ends a name with a slash and a line feed; Microsoft and
+// BSD end it with a NUL.
 std::string first_member_name(std::string_view names) {
   std::string_view name = names.substr(0, names.find_first_of(std::string_view("\n\0", 2)));
   take_suffix(name, "/");
@@ -64,7 +65,7 @@ void each_archive_member(
     std::uint64_t skipped = 0;
     std::string_view rest = name;
     if (name == "//") long_names = archive.peek(at, std::min(size, kMostLongNames));
-    if (take_prefix(rest, "#1/")) {  // BSD's long name comes first in the member
+    if (take_prefix(rest, "#1/")) {  // BSD stores a long name at the start of the member's data
       skipped = std::min<std::uint64_t>(take_number(rest).value_or(0), size);
       name =
           first_member_name(archive.peek(at, std::min<std::uint64_t>(skipped, kLongestMemberName)));
@@ -74,7 +75,7 @@ void each_archive_member(
       const std::size_t start = std::min(static_cast<std::size_t>(*offset), long_names.size());
       name = first_member_name(std::string_view(long_names).substr(start, kLongestMemberName));
     } else {
-      name.clear();  // a table of symbols or of names
+      name.clear();  // the member is the symbol table or the table of long names
     }
     ArchiveMember member(archive, at + skipped, size - skipped);
     if (!name.empty() && !visit(name, member)) return;

@@ -1,3 +1,5 @@
+// This file reads static libraries in the `ar` format, as GNU's, BSD's and Microsoft's tools write
+// it.
 #pragma once
 
 #include <functional>
@@ -6,13 +8,12 @@
 
 #include "runtime/binary/source.hpp"
 
-/// The format of `ar`, as GNU's, BSD's and Microsoft's tools write it.
 namespace torch_arch_guard {
 
 constexpr std::string_view kArchiveMagic = "!<arch>\n";
 
-/// Visits each member but the archive's own tables, moving only forwards, until `visit` returns
-/// false. Throws Error if the archive is damaged.
+/// Calls `visit` for each member of the archive, except its symbol and name tables, until `visit`
+/// returns false. The archive is read only forwards. Throws Error if it is damaged.
 void each_archive_member(Source& archive,
                          const std::function<bool(const std::string& name, Source& member)>& visit);
 

@@ -1,11 +1,14 @@
+// This file holds the directory names by which an installer's isolated build environment can be
+// recognised.
 #pragma once
 
 #include <string_view>
 
-/// How installers name the directories of isolated builds.
 namespace torch_arch_guard {
 
-constexpr std::string_view kBuildEnvironment = "build-env-";  ///< `build`'s, and after "pip-" pip's
-constexpr std::string_view kUvsBuilds = "builds-v0";          ///< the parent of uv's
+/// The `build` tool's environments start with this name, and pip's start with "pip-" and this name.
+constexpr std::string_view kBuildEnvironment = "build-env-";
+/// uv creates its build environments in a directory with this name.
+constexpr std::string_view kUvsBuilds = "builds-v0";
 
 }  // namespace torch_arch_guard

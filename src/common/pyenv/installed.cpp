@@ -12,7 +12,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// Each is a shell function once the shell is set up for it, and then need not be on PATH.
+// Returns the name of the available conda program. The variables are checked too, because in an
+// initialised shell these programs are shell functions, and need not be on PATH.
 std::string find_conda() {
   if (!os::environment("CONDA_EXE").value_or("").empty()) return "conda";
   for (const char* name : {"conda", "mamba", "micromamba"}) {
@@ -23,14 +24,15 @@ std::string find_conda() {
   return starts_with(name_of(mamba), "micro") ? "micromamba" : "mamba";
 }
 
-// Its records are named NAME-VERSION-BUILD.json.
+// Lists the conda packages of an environment, from its files conda-meta/NAME-VERSION-BUILD.json.
 Versions conda_packages_in(const std::string& prefix) {
   Versions packages;
   for (const std::string& path : entries_of(prefix + "/conda-meta")) {
     const std::string record = name_of(path);
-    const std::string both = record.substr(0, record.rfind('-'));
-    const std::size_t dash = both.rfind('-');
-    if (dash != std::string::npos) packages.emplace(both.substr(0, dash), both.substr(dash + 1));
+    const std::string name_and_version = record.substr(0, record.rfind('-'));
+    const std::size_t dash = name_and_version.rfind('-');
+    if (dash != std::string::npos)
+      packages.emplace(name_and_version.substr(0, dash), name_and_version.substr(dash + 1));
   }
   return packages;
 }

@@ -1,3 +1,4 @@
+// This file reads which distributions a Python environment holds, and which installer manages each.
 #pragma once
 
 #include <cstdint>
@@ -6,33 +7,37 @@
 
 #include "runtime/support/text.hpp"
 
-/// What an environment holds, and which program installs into it.
 namespace torch_arch_guard {
 
 enum class Installer : std::uint8_t { kPip, kUv, kConda };
 
-/// A distribution's name in lower case and with hyphens.
+/// Returns a distribution's name in lower case, with hyphens in place of underscores.
 std::string normal_name(std::string_view name);
 
-/// From such a name to a version.
+/// Versions maps a distribution's normalized name to its version.
 using Versions = std::map<std::string, std::string>;
 
+/// Installed stores the distributions in a Python environment, and the installers that are
+/// available for it.
 struct Installed {
   Versions versions;
   std::map<std::string, Installer> installers;
   Versions conda_packages;
-  Installer maker = Installer::kPip;  ///< of the environment
+  Installer maker = Installer::kPip;  ///< the tool that created the environment
   bool has_pip = true;
   bool has_uv = true;
-  bool is_managed = false;      ///< the system's own, into which pip and uv refuse to install
-  std::string conda = "conda";  ///< or mamba or micromamba; empty if none is there
+  /// Whether this is an externally managed system Python, into which pip and uv refuse to install.
+  bool is_managed = false;
+  /// The conda program to suggest: "conda", "mamba" or "micromamba"; empty if none was found.
+  std::string conda = "conda";
 
-  /// What installed the distribution; if it is not there, what would.
+  /// Returns the installer that installed a distribution. If that is unknown or the distribution is
+  /// absent, returns the tool that created the environment.
   Installer installer_of(const std::string& name) const;
   std::string version_of(const std::string& name) const;
 };
 
-/// `sites` is sys.path. Whether the Python is managed is not for this to say.
+/// Reads the environment at `prefix`, whose sys.path is `sites`. The caller must set `is_managed`.
 Installed read_installed(const std::string& prefix, const Strings& sites);
 
 }  // namespace torch_arch_guard

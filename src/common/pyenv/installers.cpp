@@ -28,25 +28,27 @@ WheelInstaller wheel_installer(const PythonEnvironment* python, const std::strin
   const Installed& installed = python->installed;
   const std::string program = shell_program(python->executable, shell);
   if (installed.is_managed) {
-    // Unquoted, for the shell to expand.
+    // The new environment's path is not quoted, so that the shell expands the ~.
     return {concat({program, " -m venv --system-site-packages ", kNewEnvironment}),
             concat({kNewEnvironment, "/bin/", install_words("python", false, shell)}), false,
             shell};
   }
   const bool by_uv = installed.installer_of(name) == Installer::kUv;
-  const bool is_uvs = by_uv || installed.maker == Installer::kUv;
-  const bool takes_uv = installed.has_pip ? by_uv && installed.has_uv : is_uvs;
+  const bool prefers_uv = by_uv || installed.maker == Installer::kUv;
+  const bool takes_uv = installed.has_pip ? by_uv && installed.has_uv : prefers_uv;
   return {takes_uv || installed.has_pip ? "" : program + " -m ensurepip",
           install_words(python->executable, takes_uv, shell), takes_uv, shell};
 }
 
 std::string new_environment_note(const PythonEnvironment& python) {
   if (!python.installed.is_managed) return "";
-  return concat({"This Python is the system's own, so that makes a virtual environment. ",
-                 "From then on, use ", kNewEnvironment, "/bin/python."});
+  return concat({"This Python is managed by the system, so these commands create a virtual ",
+                 "environment. From then on, use ", kNewEnvironment, "/bin/python."});
 }
 
-Strings from_forge(const Strings& words) { return followed_by({"-c", "conda-forge"}, words); }
+Strings from_forge(const Strings& arguments) {
+  return followed_by({"-c", "conda-forge"}, arguments);
+}
 
 std::string forges_variant(Version cuda) { return concat({"=cuda", version_digits(cuda), "*"}); }
 
@@ -58,19 +60,20 @@ std::string assuming_cuda(std::optional<Version> cuda, const std::string& comman
   return cuda ? with_variable("CONDA_OVERRIDE_CUDA", to_string(*cuda), command, shell) : command;
 }
 
-std::string shell_words(const Strings& words, Shell shell) {
+std::string shell_words(const Strings& arguments, Shell shell) {
   std::string text;
-  for (const std::string& word : words) append(text, {" ", shell_word(word, shell)});
+  for (const std::string& argument : arguments) append(text, {" ", shell_word(argument, shell)});
   return text;
 }
 
 std::string conda_command(const PythonEnvironment& python, std::string_view verb,
-                          const Strings& words, std::optional<Version> cuda, Shell shell) {
-  const bool is_condas = python.installed.maker == Installer::kConda;
-  const Strings place = is_condas ? Strings{"-p", shell_path(python.prefix, shell)} : Strings();
+                          const Strings& arguments, std::optional<Version> cuda, Shell shell) {
+  const bool is_conda_environment = python.installed.maker == Installer::kConda;
+  const Strings place =
+      is_conda_environment ? Strings{"-p", shell_path(python.prefix, shell)} : Strings();
   return assuming_cuda(cuda,
                        concat({conda_program(&python), " ", verb, shell_words(place, shell),
-                               shell_words(words, shell)}),
+                               shell_words(arguments, shell)}),
                        shell);
 }
 

@@ -1,3 +1,5 @@
+// This file formats the commands that install packages into a Python environment, for whichever of
+// pip, uv and conda it uses. It does no I/O.
 #pragma once
 
 #include <optional>
@@ -6,45 +8,50 @@
 #include "common/pyenv/python_environment.hpp"
 #include "common/util/shell_commands.hpp"
 
-/// Commands that install into one environment, in the words of its own installer. No I/O.
 namespace torch_arch_guard {
 
-/// What installs wheels in place of, or beside, some distribution.
+/// WheelInstaller stores the pip or uv command that installs wheels into one environment.
 struct WheelInstaller {
-  std::string preparation;  ///< a command that must come first; mostly empty
+  std::string preparation;  ///< a command that must run first, such as ensurepip; usually empty
   std::string install;      ///< such as "/env/bin/python -m pip install"
   bool is_uv = false;
   Shell shell = Shell::kPosix;
 
-  /// Only the packages that follow, though they are there already.
+  /// Returns the start of a command that reinstalls packages that are already installed, without
+  /// their dependencies.
   std::string reinstall() const;
   std::string reinstall_with_dependencies() const;
   std::string uninstall() const;
-  /// `command`, after the preparation.
+  /// Returns `command`, preceded by the preparation command if there is one.
   std::string prepared(const std::string& command) const {
     return preparation.empty() ? command : in_sequence(preparation, command, shell);
   }
 };
 
-/// `python` may be null.
+/// Chooses pip or uv for installing wheels that replace or accompany the distribution `name`. If
+/// `python` is null, the result is a plain "python -m pip install".
 WheelInstaller wheel_installer(const PythonEnvironment* python, const std::string& name,
                                Shell shell);
-/// A line to put after such commands where they make a new environment; else empty.
+/// Returns a sentence to print after `wheel_installer`'s commands if they create a new virtual
+/// environment, and otherwise an empty string.
 std::string new_environment_note(const PythonEnvironment& python);
 
-/// `verb` and `words` on the environment. `cuda` is what the solver is to assume of the driver:
-/// where it sees none, it would replace a CUDA torch with a CPU one.
+/// Returns the command "conda `verb` `arguments`" for the environment. `cuda` is the driver's CUDA
+/// version for the solver to assume: if the solver detects no driver, it replaces a CUDA build of
+/// torch with a CPU build.
 std::string conda_command(const PythonEnvironment& python, std::string_view verb,
-                          const Strings& words, std::optional<Version> cuda, Shell shell);
+                          const Strings& arguments, std::optional<Version> cuda, Shell shell);
 constexpr const char* kCondaReinstall = "--force-reinstall";
-/// `words`, with what makes conda look for them on conda-forge.
-Strings from_forge(const Strings& words);
-/// What follows a version in a spec, to get conda-forge's build for this CUDA.
+/// Returns `arguments`, preceded by the option that selects the conda-forge channel.
+Strings from_forge(const Strings& arguments);
+/// Returns the suffix of a conda spec, such as "=cuda118*", that selects conda-forge's build for
+/// this CUDA version.
 std::string forges_variant(Version cuda);
-/// `python` may be null.
+/// Returns the conda program to suggest, which is "conda" if none was found or `python` is null.
 std::string conda_program(const PythonEnvironment* python);
+/// Returns `command` with CONDA_OVERRIDE_CUDA set to `cuda`, or unchanged if `cuda` is empty.
 std::string assuming_cuda(std::optional<Version> cuda, const std::string& command, Shell shell);
-/// Each word quoted, with a space before it.
-std::string shell_words(const Strings& words, Shell shell);
+/// Quotes each argument for the shell, and joins them with a space before each.
+std::string shell_words(const Strings& arguments, Shell shell);
 
 }  // namespace torch_arch_guard

@@ -1,3 +1,5 @@
+// This file holds Python's naming conventions for extension modules: their entry points and their
+// file names.
 #pragma once
 
 #include <optional>
@@ -7,14 +9,17 @@
 
 namespace torch_arch_guard {
 
-/// A module's entry point is one of these, followed by its name. The second is Python 3.15's.
+/// A module's entry point is one of these prefixes followed by the module's name. PyModExport_ is
+/// new in Python 3.15.
 constexpr std::string_view kInitEntry = "PyInit_";
 constexpr std::string_view kExportEntry = "PyModExport_";
 constexpr std::string_view kEntryPoints[] = {kInitEntry, kExportEntry};
-/// What the project's own entry point gets behind its name, when the guard's takes its place.
+/// This suffix is added to the name of the project's entry point when the guard's entry point
+/// replaces it.
 constexpr std::string_view kUnguarded = "_unguarded";
 
-/// The module that a symbol is the entry point of; empty for any other symbol.
+/// Returns the name of the module whose entry point is `symbol`, or an empty view for any other
+/// symbol.
 inline std::string_view module_of_entry_point(std::string_view symbol) {
   for (const std::string_view entry : kEntryPoints) {
     if (take_prefix(symbol, entry)) return symbol;
@@ -22,7 +27,8 @@ inline std::string_view module_of_entry_point(std::string_view symbol) {
   return {};
 }
 
-/// The one Python that imports ops.cpython-311-x86_64-linux-gnu.so or ops.cp311-win_amd64.pyd.
+/// Returns the Python version in a module's file name, such as ops.cpython-311-x86_64-linux-gnu.so
+/// or ops.cp311-win_amd64.pyd. Only that version imports the file.
 inline std::optional<Version> python_of_module_name(std::string_view name) {
   for (const std::string_view marker : {".cpython-3", ".cp3"}) {
     std::string_view rest = after(name, marker);
@@ -31,7 +37,8 @@ inline std::optional<Version> python_of_module_name(std::string_view name) {
   return std::nullopt;
 }
 
-/// Whether the file's name is that of a module for `import`, rather than of a library.
+/// Returns whether the file name is that of an importable extension module, and not of a plain
+/// library.
 inline bool is_python_module(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   return python_of_module_name(name) || contains(name, ".abi3.") || ends_with(name, ".pyd");

@@ -25,8 +25,10 @@ Origin origin_of(const InstalledPackage& package) {
   Origin origin;
   if (const std::string record = record_of(package); !record.empty()) {
     origin = {read_record(record)};
-    if (is_lost_directory(origin.url))
-      origin = {};  // its name may be another project's on an index
+    if (is_missing_local_path(origin.url))
+      // The source directory is gone, and the name on a package index may belong to another
+      // project, so the record is dropped.
+      origin = {};
     origin.requires_torch = always_requires_torch(read_text(record + "/METADATA"));
     return origin;
   }
@@ -36,7 +38,8 @@ Origin origin_of(const InstalledPackage& package) {
     origin.jit_files = package.libraries;
     return origin;
   }
-  // The nearest setup.py to a module may lie deep inside a package, as those of single ops do.
+  // The search starts at the library and not at the top package, because some projects keep a
+  // separate setup.py for each op deep inside the package.
   std::string directory =
       directory_of(package.libraries.empty() ? package.directory : package.libraries[0]);
   for (; directory.size() > 1; directory = directory_of(directory)) {

@@ -1,3 +1,5 @@
+// This file finds out where a package came from and what it requires, from the records of
+// installers and builds.
 #pragma once
 
 #include <string>
@@ -5,22 +7,22 @@
 #include "common/pyenv/installed.hpp"
 #include "runtime/package/record.hpp"
 
-/// What installers have recorded of packages.
 namespace torch_arch_guard {
 
 struct InstalledPackage;
 
-/// Where an installed package, or one that was built in place, came from.
+/// Origin stores where a package came from, whether it was installed or built in place.
 struct Origin : Record {
   bool requires_torch = false;
-  std::string project = {};  ///< the source directory that holds it
+  std::string project = {};  ///< the source directory, for a package built in place
   bool has_setup_py = false;
-  Strings jit_files = {};  ///< its libraries, if a just-in-time build made them
+  Strings jit_files = {};  ///< the package's libraries, if a just-in-time build made them
 };
 
 Origin origin_of(const InstalledPackage& package);
 
-/// The exact versions that the distribution of a package in site-packages requires.
+/// Returns the requirements that are pinned with == by the distribution that owns `directory`, a
+/// package in site-packages.
 Versions pinned_versions(const std::string& directory);
 
 }  // namespace torch_arch_guard

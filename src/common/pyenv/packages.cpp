@@ -31,8 +31,9 @@ bool is_library(const std::string& name, Version python) {
   return python_of_module_name(name).value_or(python).minor == python.minor;
 }
 
-// Only directories that can be imported hold a package's code, and links are not followed: a source
-// tree may hold or point to a data set of millions of files.
+// Collects the libraries below `directory`. It enters only directories that could be imported, and
+// follows no symbolic links, because a source tree may hold or link to a data set of millions of
+// files.
 void find_libraries(const fs::path& directory, Version python, int& entries_left, Strings& found) {
   std::error_code error;
   for (fs::directory_iterator at(directory, error);
@@ -79,7 +80,8 @@ std::vector<InstalledPackage> installed_packages(const PythonEnvironment& python
   roots.insert(roots.end(), python.editables.begin(), python.editables.end());
 
   std::vector<InstalledPackage> packages;
-  std::set<std::string> seen;  // the first of a name hides the rest
+  // As in Python, the first package with a given name shadows any later ones.
+  std::set<std::string> seen;
   for (const std::string& root : roots) {
     InstalledPackage package = {import_name(root), root, {}};
     if (comes_with_torch(package.name) || seen.count(package.name) > 0) continue;
@@ -124,7 +126,7 @@ std::optional<SiteEntry> top_in_site(const std::string& path) {
   }
   if (inside == 0 || inside == path.size()) return std::nullopt;
   std::string top = path.substr(0, path.find('/', inside));
-  // An egg is named for its distribution, and holds the packages.
+  // An egg's directory is named after the distribution, and the packages are one level inside it.
   if (ends_with(top, ".egg")) top = path.substr(0, path.find('/', top.size() + 1));
   const std::string name = name_of(top);
   return SiteEntry{path.substr(0, inside), top, name.substr(0, name.find_first_of(".-"))};
@@ -167,7 +169,7 @@ InstalledPackage package_around(const std::string& library, Version python) {
 std::string record_of(const InstalledPackage& package) {
   const std::optional<SiteEntry> entry = top_in_site(package.directory);
   const std::string& top = entry ? entry->path : package.directory;
-  return record_listing(directory_of(top),
+  return find_dist_info(directory_of(top),
                         name_of(top) + (ends_with(top, kModuleSuffix) ? "," : "/"));
 }
 

@@ -1,3 +1,4 @@
+// This file finds installed Python packages and the shared libraries in them.
 #pragma once
 
 #include <optional>
@@ -9,52 +10,60 @@
 #include "common/pyenv/python_environment.hpp"
 #include "common/util/strings.hpp"
 
-/// Finds the shared libraries of installed packages.
 namespace torch_arch_guard {
 
+/// InstalledPackage stores the location of a Python package and the paths of its shared libraries.
 struct InstalledPackage {
-  std::string name;       ///< as it is imported
-  std::string directory;  ///< where it is installed; the file itself for a lone module
+  std::string name;       ///< the import name
+  std::string directory;  ///< the package's directory, or the file of a single-file module
   Strings libraries;
-  Origin origin = {};  ///< once `origin_of` has been asked
+  Origin origin = {};  ///< empty until the caller stores the result of `origin_of` here
 
   bool is_in_site_packages() const;
 };
 
-/// Whether a top package comes with torch, and so is nobody's extension.
+/// Returns whether a top-level package is installed as part of torch, and so is not an extension.
 inline bool comes_with_torch(std::string_view name) {
   return is_one_of(name, {"torch", "functorch", "nvidia"});
 }
 
-/// Those with libraries, but for torch and NVIDIA's own. Modules for another Python are left out.
+/// Returns the environment's packages that contain shared libraries, except torch and NVIDIA's
+/// packages. Modules built for another Python version are left out.
 std::vector<InstalledPackage> installed_packages(const PythonEnvironment& python);
 
-/// Those in one directory, such as the current one, that is no site-packages.
+/// Returns the packages with shared libraries in one directory outside site-packages, such as the
+/// current directory.
 std::vector<InstalledPackage> packages_in(const std::string& directory, Version python);
 
-/// A package, a dotted module name, or a path. Throws Error if there is no such thing.
+/// Finds a package by its name, a dotted module name or a path. Throws Error if it does not exist.
 InstalledPackage named_package(const PythonEnvironment& python, const std::string& name);
 
+/// SiteEntry describes a top-level package or single-file module in site-packages.
 struct SiteEntry {
-  std::string site;  ///< with its last slash
+  std::string site;  ///< the site-packages directory, with a trailing slash
   std::string path;
-  std::string name;  ///< as it is imported
+  std::string name;  ///< the import name
 };
-/// The top package or lone module of site-packages that a path lies in. No I/O.
+/// Returns the top-level package or module in site-packages that contains `path`, if any. Does no
+/// I/O.
 std::optional<SiteEntry> top_in_site(const std::string& path);
-/// Whether a path is among the libraries of the Linux distribution. No I/O.
+/// Returns whether a path is in the Linux distribution's library directories. Does no I/O.
 bool is_in_system_directory(const std::string& path);
-/// Whether it lies where things are installed, and so in no project's own directory. No I/O.
+/// Returns whether a path is in site-packages or a system or CUDA installation, and so cannot be in
+/// a project's source tree. Does no I/O.
 bool is_in_installation(const std::string& path);
 
-/// The outermost directory with an __init__.py around a file; the file itself if there is none.
+/// Returns the outermost Python package (a directory with __init__.py) that contains a file, or the
+/// file itself if it is in no package.
 std::string top_package_of(std::string path);
 
-/// The top package that a library lies in, with that library first. One that lies in none comes
-/// with its variants beside it, such as ops_sm80 and ops_sm90.
+/// Returns the top-level package that contains `library`, with that library listed first. A library
+/// outside any package is grouped with its variants in the same directory, such as ops_sm80 and
+/// ops_sm90.
 InstalledPackage package_around(const std::string& library, Version python);
 
-/// The .dist-info directory that lists it; empty if there is none.
+/// Returns the .dist-info directory whose RECORD lists the package, or an empty string if there is
+/// none.
 std::string record_of(const InstalledPackage& package);
 
 }  // namespace torch_arch_guard

@@ -28,14 +28,15 @@ Invocation invocation_of(const Strings& argv) {
   }
   if (word == argv.end()) return {};
   const std::string name(trim(name_of(*word), "0123456789."));
-  // pip starts itself through this script, to install a build's requirements or for --python.
+  // pip starts itself through this script when it installs a build's requirements, or is given
+  // --python.
   return {name == "__pip-runner__.py" ? "pip" : name, {word + 1, argv.end()}};
 }
 
-std::string first_of(const Strings& words, Pieces wanted) {
-  const auto found = std::find_if(words.begin(), words.end(),
+std::string first_of(const Strings& arguments, Pieces wanted) {
+  const auto found = std::find_if(arguments.begin(), arguments.end(),
                                   [&](const std::string& word) { return is_one_of(word, wanted); });
-  return found == words.end() ? "" : *found;
+  return found == arguments.end() ? "" : *found;
 }
 
 }  // namespace
@@ -45,7 +46,8 @@ bool is_installer(const Strings& argv) {
 }
 
 bool makes_wheel_for_elsewhere(const std::vector<Strings>& ancestors) {
-  // Installers run `setup.py bdist_wheel` too, so the nearest tool has the last word.
+  // Installers also run `setup.py bdist_wheel`, so that command decides the answer only if no
+  // packaging tool started it. Otherwise the nearest such tool decides.
   bool is_bdist = false;
   for (const Strings& argv : ancestors) {
     const auto [tool, arguments] = invocation_of(argv);

@@ -8,13 +8,15 @@
 namespace torch_arch_guard {
 namespace {
 
-// Under -c the current directory comes first, where a source tree would hide the installed package.
+// This prelude removes the current directory, which `python -c` puts first on sys.path. A source
+// tree there would shadow the installed package.
 constexpr const char* kPrelude = R"(
 import sys
 if sys.path and not sys.path[0]:
     del sys.path[0])";
 
-// find_spec would import a dotted name's parents, so only the first part goes to it.
+// This script passes only the first part of a dotted name to find_spec, which would otherwise
+// import the parent packages.
 constexpr const char* kLocateScript = R"(
 import glob, importlib.util, os
 name = sys.argv[1]

@@ -1,3 +1,4 @@
+// This file finds a Python interpreter and runs small scripts in it.
 #pragma once
 
 #include <cstdint>
@@ -8,27 +9,30 @@
 
 namespace torch_arch_guard {
 
-/// Whether a Python heeds PYTHONPATH and its kin, through which pip isolates a build.
-enum class Variables : std::uint8_t { kHeeded, kIgnored };
+/// Variables says whether a Python process uses or ignores (-E) PYTHONPATH and the other PYTHON*
+/// variables, which pip sets to isolate a build.
+enum class Variables : std::uint8_t { kUsed, kIgnored };
 
-/// `python` if it is given, else the first of python3 and python on PATH.
+/// Returns `python` if it is not empty, and otherwise the first python3 or python on PATH. Throws
+/// Error if there is none.
 std::string find_python(const std::string& python);
 
-/// The command that runs `script` with `sys` imported, and without the current directory on its
-/// path. The script starts with a line break.
+/// Returns the command that runs `script` with `sys` imported, and without the current directory on
+/// sys.path. `script` must start with a line break.
 Strings python_command(const std::string& program, std::string_view script,
                        const Strings& arguments = {});
 
-/// Runs that command, and splits what it prints at NULs. Start-up hooks may print too, so a script
-/// marks each answer and puts it between two. Throws Error if the script fails.
+/// Runs `script` as `python_command` does, and returns its output split at NUL bytes. Python's
+/// start-up hooks may print too, so the script should label each answer and put a NUL before and
+/// after it. Throws Error if the script fails.
 Strings ask_python(const std::string& program, std::string_view script,
-                   const Strings& arguments = {}, Variables variables = Variables::kHeeded);
+                   const Strings& arguments = {}, Variables variables = Variables::kUsed);
 
-/// Throws the Error for a program that is not a working Python 3.
+/// Throws an Error that says that `program` is not a working Python 3.
 [[noreturn]] void reject_python(const std::string& program);
 
-/// The directories or files of an installed package, by its import name or its name on PyPI. The
-/// package is not imported. Throws Error if it is not installed.
+/// Returns the directories or files of an installed package, given its import name or its name on
+/// PyPI. The package is not imported. Throws Error if it is not installed.
 Strings locate_package(const std::string& python, const std::string& name);
 
 }  // namespace torch_arch_guard

@@ -1,3 +1,5 @@
+// This file queries a Python interpreter for its version, its paths and the packages installed for
+// it.
 #pragma once
 
 #include <optional>
@@ -9,28 +11,31 @@
 
 namespace torch_arch_guard {
 
-/// What a Python says about itself. No package is imported to find out.
+/// PythonEnvironment stores what a Python interpreter reports about itself. No third-party package
+/// is imported to find this out.
 struct PythonEnvironment {
   std::string executable;
   Version version;
   std::string prefix;
-  std::string cpu;  ///< "x86_64" or "aarch64"
+  std::string cpu;  ///< the CPU architecture, such as "x86_64" or "aarch64"
   std::optional<Version> glibc;
-  Strings path;       ///< sys.path, less the standard library
-  Strings editables;  ///< packages that an editable install maps from elsewhere
-  std::string torch;  ///< the package's directory; empty if it is not installed
+  Strings path;       ///< sys.path without the standard library
+  Strings editables;  ///< the paths of packages that editable installs map from elsewhere
+  std::string torch;  ///< the torch package's directory; empty if it is not installed
   Installed installed = {};
 
   bool has_condas_torch() const {
     return !torch.empty() && installed.installer_of("torch") == Installer::kConda;
   }
-  /// As opposed to that of the pytorch channel, which brings this marker.
+  /// Returns whether torch came from conda-forge. A torch from conda's pytorch channel is
+  /// recognised by the package pytorch-mutex, which it depends on.
   bool has_forges_torch() const {
     return has_condas_torch() && installed.conda_packages.count("pytorch-mutex") == 0;
   }
 };
 
-/// `python` may be empty, for the one on PATH. Throws Error unless it is a working Python 3.
-PythonEnvironment query_python(const std::string& python, Variables variables = Variables::kHeeded);
+/// Queries the interpreter `python`, or the first one on PATH if `python` is empty. Throws Error
+/// unless it is a working Python 3.
+PythonEnvironment query_python(const std::string& python, Variables variables = Variables::kUsed);
 
 }  // namespace torch_arch_guard

@@ -39,7 +39,8 @@ std::string describe_refusal(const std::string& present, const TorchReplacement&
 std::string refuse_replacement(const std::string& torch, const TorchReplacement& replacement) {
   const std::string present = read_torch_versions(torch).release.text;
   const std::string& version = replacement.version;
-  // To an installer, PyPI's torch 2.8.0+cu128 is 2.8.0.
+  // The .dist-info name is checked too, because it can differ from torch's version string: PyPI's
+  // torch reports 2.8.0+cu128, but installers know it as 2.8.0.
   const std::string record =
       concat({directory_of(real_path(torch)), "/torch-", version, ".dist-info"});
   return version == present || os::exists(record) ? "" : describe_refusal(present, replacement);

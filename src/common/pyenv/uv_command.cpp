@@ -13,24 +13,25 @@
 namespace torch_arch_guard {
 namespace {
 
-bool is_global_option_with_value(std::string_view word) {
-  return is_one_of(word, {"--directory", "--project", "--cache-dir", "--config-file", "--color",
-                          "--allow-insecure-host"});
+bool is_global_option_with_value(std::string_view argument) {
+  return is_one_of(argument, {"--directory", "--project", "--cache-dir", "--config-file", "--color",
+                              "--allow-insecure-host"});
 }
 
-// In doubt, an option counts as one that takes a value.
-bool takes_value(const std::string& word) {
-  const bool is_negation = starts_with(word, "--no-") && !ends_with(word, "-package") &&
-                           !is_one_of(word, {"--no-binary", "--no-extra", "--no-group"});
-  return starts_with(word, "-") && !contains(word, "=") && !is_negation &&
-         !is_one_of(word, {"-e", "--editable", "-q", "-v", "-n", "-U", "--quiet", "--upgrade",
-                           "--reinstall", "--force-reinstall", "--offline", "--system", "--frozen",
-                           "--locked", "--active", "--"});
+// Returns whether an option takes the next argument as its value. An unknown option is assumed to.
+bool takes_value(const std::string& argument) {
+  const bool is_negation = starts_with(argument, "--no-") && !ends_with(argument, "-package") &&
+                           !is_one_of(argument, {"--no-binary", "--no-extra", "--no-group"});
+  return starts_with(argument, "-") && !contains(argument, "=") && !is_negation &&
+         !is_one_of(argument, {"-e", "--editable", "-q", "-v", "-n", "-U", "--quiet", "--upgrade",
+                               "--reinstall", "--force-reinstall", "--offline", "--system",
+                               "--frozen", "--locked", "--active", "--"});
 }
 
-// `uv run` takes a command that has options of its own.
-bool starts_users_command(const std::string& previous, const std::string& word) {
-  return ends_with(word, ".py") || (!starts_with(word, "-") && !takes_value(previous));
+// Returns whether `argument` starts the command that `uv run` runs. The options after that point
+// belong to that command, and not to uv.
+bool starts_users_command(const std::string& previous, const std::string& argument) {
+  return ends_with(argument, ".py") || (!starts_with(argument, "-") && !takes_value(previous));
 }
 
 void add_lines_of(const std::string& file, const std::string& directory, int depth,
@@ -56,17 +57,17 @@ bool is_for_torch(std::string_view requirement) {
 }
 
 bool UvCommand::names_torch() const {
-  return std::any_of(arguments.begin(), arguments.end(), [](const std::string& word) {
-    const bool is_wheel = starts_with(name_of(word), "torch-") && ends_with(word, ".whl");
-    return is_for_torch(word) || is_wheel || ends_with(word, "-package=torch");
+  return std::any_of(arguments.begin(), arguments.end(), [](const std::string& argument) {
+    const bool is_wheel = starts_with(name_of(argument), "torch-") && ends_with(argument, ".whl");
+    return is_for_torch(argument) || is_wheel || ends_with(argument, "-package=torch");
   });
 }
 
-bool names_pipe(const std::string& word) {
+bool names_pipe(const std::string& argument) {
   std::error_code ignored;
-  const std::string path = word.substr(word.find('=') + 1);
-  return path == "-" || contains(word, "/dev/fd/") || contains(word, "/dev/stdin") ||
-         contains(word, "/proc/self/") || std::filesystem::is_fifo(os::to_path(path), ignored);
+  const std::string path = argument.substr(argument.find('=') + 1);
+  return path == "-" || contains(argument, "/dev/fd/") || contains(argument, "/dev/stdin") ||
+         contains(argument, "/proc/self/") || std::filesystem::is_fifo(os::to_path(path), ignored);
 }
 
 bool UvCommand::reads_pipe() const {
@@ -91,8 +92,8 @@ Strings UvCommand::with_options(Strings argv, const Strings& options) const {
 }
 
 bool UvCommand::has(Pieces options) const {
-  return std::any_of(arguments.begin(), arguments.end(), [&](const std::string& word) {
-    return is_one_of(word.substr(0, word.find('=')), options);
+  return std::any_of(arguments.begin(), arguments.end(), [&](const std::string& argument) {
+    return is_one_of(argument.substr(0, argument.find('=')), options);
   });
 }
 
@@ -121,16 +122,17 @@ std::optional<UvCommand> parse_uv_command(const Strings& argv, std::size_t start
   if (start >= argv.size() || name_of(argv[start]) != "uv") return std::nullopt;
   UvCommand command;
   for (std::size_t i = start + 1; i < argv.size(); ++i) {
-    const std::string& word = argv[i];
-    const bool is_operand = !starts_with(word, "-") && !is_global_option_with_value(argv[i - 1]);
+    const std::string& argument = argv[i];
+    const bool is_operand =
+        !starts_with(argument, "-") && !is_global_option_with_value(argv[i - 1]);
     if (is_operand && is_one_of(command.action, {"", "pip", "tool"})) {
-      append(command.action, {command.action.empty() ? "" : " ", word});
+      append(command.action, {command.action.empty() ? "" : " ", argument});
       command.after_action = i + 1;
     } else if (command.action == "run" &&
-               (word == "--" || starts_users_command(argv[i - 1], word))) {
+               (argument == "--" || starts_users_command(argv[i - 1], argument))) {
       break;
     } else {
-      command.arguments.push_back(word);
+      command.arguments.push_back(argument);
     }
   }
   return command;

@@ -1,3 +1,4 @@
+// This file parses the command line of uv, the Python package manager.
 #pragma once
 
 #include <cstddef>
@@ -7,37 +8,42 @@
 
 #include "runtime/support/text.hpp"
 
-/// Reads a command line of uv's.
 namespace torch_arch_guard {
 
+/// UvCommand stores the subcommand and the arguments of one uv command line.
 struct UvCommand {
-  std::string action;          ///< such as "pip install", "sync" or "build"
+  std::string action;          ///< the subcommand, such as "pip install", "sync" or "build"
   std::size_t after_action{};  ///< the index in argv at which more options can be inserted
-  Strings arguments;           ///< all but the program, the action, and what `uv run` is to run
+  /// The other arguments, without the program, the subcommand and the command that `uv run` runs.
+  Strings arguments;
 
-  /// Whether it asks for torch by name, or as a wheel.
+  /// Returns whether the command explicitly asks for torch, by name or as a wheel file.
   bool names_torch() const;
-  /// Whether it reads a pipe, as with `-r <(...)`, which a second run would find empty.
+  /// Returns whether the command reads a pipe, as with `-r <(...)`. Such a command cannot be run
+  /// twice, because the second run would find the pipe empty.
   bool reads_pipe() const;
-  /// Its operands, and the lines of its requirements files, where relative paths start at
-  /// `directory`.
+  /// Returns the requirements given as operands and in requirements files. Relative file paths are
+  /// resolved against `directory`.
   Strings requirements(const std::string& directory) const;
-  /// `argv`, which this was read from, with more options.
+  /// Returns `argv`, the command line that this object was parsed from, with `options` inserted
+  /// after the subcommand.
   Strings with_options(Strings argv, const Strings& options) const;
+  /// Returns whether any of these options was given.
   bool has(Pieces options) const;
-  /// Each value that was given to one of these options, as in `-p x`, `-px` or `--python=x`.
+  /// Returns every value given to any of these options, in the forms `-p x`, `-px` and
+  /// `--python=x`.
   Strings values_of(Pieces options) const;
-  /// The last of those; empty if there is none.
+  /// Returns the last value given to any of these options, or an empty string if there is none.
   std::string value_of(Pieces options) const;
 };
 
-/// Empty unless the program, which is `argv[start]`, is uv.
+/// Parses a command line whose program is `argv[start]`. Returns nullopt unless that program is uv.
 std::optional<UvCommand> parse_uv_command(const Strings& argv, std::size_t start = 0);
 
-/// Whether an argument, or the value in `--option=value`, names a pipe or standard input.
+/// Returns whether an argument, or the value in `--option=value`, names a pipe or standard input.
 bool names_pipe(const std::string& word);
 
-/// Whether a requirement, such as "torch>=2", is for torch.
+/// Returns whether a requirement, such as "torch>=2", is for torch.
 bool is_for_torch(std::string_view requirement);
 
 }  // namespace torch_arch_guard

@@ -1,13 +1,16 @@
+// This file recognises variants: alternative builds of one library, from which a package loads one.
 #pragma once
 
 #include <string>
 
 namespace torch_arch_guard {
 
-/// Files for which this is the same are variants: libraries whose names differ only in digits, and
-/// any whose paths differ only in an arch or a CUDA, such as sm90/ops.so and sm100/ops.so.
+/// Returns a key that is equal for files that are variants of each other. Plain libraries are
+/// variants if their names differ only in digits. Any files are variants if their paths differ only
+/// in an arch or a CUDA version, as sm90/ops.so and sm100/ops.so do.
 std::string variant_key(const std::string& path);
-/// Whether two libraries are builds of one, such as for FFmpeg 5 and 6, of which the package picks.
+/// Returns whether two different files are alternative builds of one library, such as for FFmpeg 5
+/// and 6.
 bool are_variants(const std::string& first, const std::string& second);
 
 }  // namespace torch_arch_guard

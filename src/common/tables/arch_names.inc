@@ -1,5 +1,5 @@
-// Generation names, expanded as by torch.utils.cpp_extension in torch 2.16. Fermi is from the
-// CMake files of torch 1.x.
+// This table maps each GPU generation's name to the archs that it stands for in an arch list, as
+// torch.utils.cpp_extension expands it in torch 2.16. Fermi is from the CMake files of torch 1.x.
 // clang-format off
 {"Fermi", "2.0 2.1(2.0)"},
 {"Kepler+Tegra", "3.2"},

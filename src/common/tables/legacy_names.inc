@@ -1,4 +1,5 @@
-// How the names start that torch has removed, and that the headers in torch_arch_guard/legacy supply.
+// This table lists the prefixes of the names that torch has removed, and that the shims in
+// torch_arch_guard/legacy define.
 // clang-format off
 "AT_CHECK",
 "AT_INDEX_ERROR",

@@ -1,6 +1,7 @@
-// What a PCI device id says of a GPU: {first id, last id, oldest arch, newest arch}. The first row
-// that fits counts. Later GPUs are left out, as every current driver lists them.
-// Model-labelled, after the PCI id list (GM108 starts at 1340, TU102 at 1e00).
+// This table maps ranges of PCI device ids to GPU archs: {first id, last id, oldest arch, newest
+// arch}. The first matching row is used. Newer GPUs are left out, because every current driver
+// lists them.
+// The rows are model-labelled, after the PCI id list (GM108 starts at 1340, TU102 at 1e00).
 // clang-format off
 {0x0fc0, 0x0fff, 30, 30},  // Kepler: GK107
 {0x1000, 0x102c, 35, 35},  // GK110

@@ -1,4 +1,5 @@
-// The torch releases whose lean headers are proved, by tests/matrix/test_lean_torches.py.
+// This table lists the torch versions for which header pruning is validated, by
+// tests/matrix/test_pruning_versions.py.
 // clang-format off
 {2, 5},
 {2, 6},

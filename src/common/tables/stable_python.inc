@@ -1,4 +1,5 @@
-// Python's stable ABI by release, from CPython's Misc/stable_abi.toml through abi3info.
+// This table lists the symbols of Python's stable ABI, under the release that added each.
+// Source: CPython's Misc/stable_abi.toml, through abi3info.
 // Written by tools/stable_symbols.py.
 // clang-format off
 {{3, 2},

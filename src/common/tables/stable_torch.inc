@@ -1,4 +1,5 @@
-// torch's C functions, each under the first release whose wheel on PyPI has it.
+// This table lists the C functions of torch's stable ABI, under the release that added each.
+// Source: the first wheel of each minor release on PyPI.
 // Written by tools/stable_symbols.py.
 // clang-format off
 {{2, 9},

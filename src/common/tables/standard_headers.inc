@@ -1,4 +1,5 @@
-// How names start that sources use without their header, and that header.
+// This table lists standard names that sources often use without including their header: {prefix of
+// the name, header}.
 // Sources: GCC's notes on porting to 11, 12, 13 and 15; the C++ standard.
 // clang-format off
 {"uint", "cstdint"}, {"int8_t", "cstdint"}, {"int16_t", "cstdint"}, {"int32_t", "cstdint"},

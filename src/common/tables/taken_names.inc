@@ -1,9 +1,9 @@
-// Names that a new package cannot have, each followed by a space.
+// This table lists the names that a new package may not have, each followed by a space.
+// The first group is Python 3.11's keyword.kwlist.
 // clang-format off
-// Python 3.11's keyword.kwlist
 "False None True and as assert async await break class continue def del elif else except finally "
 "for from global if import in is lambda nonlocal not or pass raise return try while with yield "
-// Python 3.11's sys.stdlib_module_names, then `test` and what later versions added
+// These are Python 3.11's sys.stdlib_module_names, then `test` and the modules of later versions.
 "abc aifc antigravity argparse array ast asynchat asyncio asyncore atexit audioop base64 bdb "
 "binascii bisect builtins bz2 cProfile calendar cgi cgitb chunk cmath cmd code codecs codeop "
 "collections colorsys compileall concurrent configparser contextlib contextvars copy copyreg "
@@ -23,6 +23,6 @@
 "typing unicodedata unittest urllib uu uuid venv warnings wave weakref webbrowser winreg winsound "
 "wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo test annotationlib compression "
 "profiling "
-// What the project needs installed, and namespaces of torch.ops
+// These are packages that a new project needs installed, and namespaces of torch.ops.
 "cmake ninja numpy pip pytest scikit_build_core setuptools torch torch_arch_guard aten c10d prim "
 "prims quantized "

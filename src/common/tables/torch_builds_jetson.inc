@@ -1,5 +1,7 @@
-// NVIDIA's last wheel for each JetPack up to 6. From JetPack 7 on, the builds for Arm servers run.
-// Model-labelled, after the wheels' public addresses and the JetPack archive; none was read.
+// This table lists NVIDIA's last torch wheel for each JetPack up to 6. From JetPack 7 on, a Jetson
+// runs the ordinary builds for Arm servers.
+// The rows are model-labelled, after the wheels' public URLs and the JetPack archive; no wheel was
+// inspected.
 // The columns are those of JetsonRow in src/cli/advice/torch_builds.cpp.
 // clang-format off
 {"6.1 or 6.2", {12, 6}, "8.7", 10, "2.5.0a0", "0.20.0", "v61/pytorch/torch-2.5.0a0+872d972e41.nv24.08.17622132-cp310-cp310-linux_aarch64.whl", "OpenBLAS and cuSPARSELt"},

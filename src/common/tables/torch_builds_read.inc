@@ -1,4 +1,5 @@
-// torch builds whose binaries were read. Written by tools/torch_builds.py; do not edit.
+// This table lists the torch builds whose binaries were downloaded and inspected.
+// Written by tools/torch_builds.py; do not edit.
 // The columns are those of ReadRow in src/cli/advice/torch_builds.cpp.
 // clang-format off
 {"pypi", "x86_64", "2.16.0", "13.2", "7.5 8.0 8.6 9.0 10.0 12.0", "13.0", 11, 15, 28, "0.29.2", "2.11.1", "9.28.1.4", "7.5 8.0 9.0a 10.0f 12.0f+PTX"},

@@ -1,7 +1,9 @@
-// torch builds whose binaries were not read. A row stands for a run of releases, whose patch
-// versions, Pythons and companions are those of PyPI's builds. The archs are the SASS lists in the
-// publisher's build scripts; where revisions differ, only the archs that all of them have. Which
-// releases were published for which CUDA, and the oldest GPU of their cuDNN, are model-labelled.
+// This table lists torch builds that are known from their publishers' build scripts; their binaries
+// were not inspected. A row covers a range of releases, whose patch versions, Python versions,
+// torchvision and torchaudio are taken from PyPI's builds. The archs are the SASS lists in the
+// scripts; where revisions of a script differ, only the archs common to all are listed. Which
+// releases were published for which CUDA, and the oldest GPU that their cuDNN supports, are
+// model-labelled.
 // The columns are those of ScriptedRow in src/cli/advice/torch_builds.cpp.
 // clang-format off
 // Sources: pytorch/pytorch, .ci/manywheel; pytorch/builder, manywheel/build_cuda.sh
@@ -41,8 +43,8 @@
 {"pytorch.org", kWindows, "x86_64", {1, 10}, {1, 12}, {11, 3}, "3.7 5.0 6.0 6.1 7.0 7.5 8.0 8.6", 35},
 {"pytorch.org", kWindows, "x86_64", {1, 8}, {1, 9}, {11, 1}, "3.7 5.0 6.0 6.1 7.0 7.5 8.0 8.6", 35},
 {"pytorch.org", kWindows, "x86_64", {1, 7}, {1, 7}, {11, 0}, "3.7 5.0 6.0 6.1 7.0 7.5 8.0", 35},
-// Source: pytorch/builder, conda/pytorch-nightly/bld.bat. It still lists 3.5 when 1.3 was built, but
-// people with a GT 730 report that 1.2 is the last that runs.
+// Source: pytorch/builder, conda/pytorch-nightly/bld.bat. That script still listed 3.5 when torch
+// 1.3 was built, but users with a GT 730 report that 1.2 is the last release that runs on it.
 {"pytorch channel", kWindows, "x86_64", {1, 2}, {1, 2}, {10, 0}, "3.5 5.0 6.0 6.1 7.0 7.5", 35},
 // Source: conda-forge/pytorch-cpu-feedstock, recipe/bld.bat. Its first Windows builds were for
 // CUDA 12, so none has Kepler code.

@@ -1,4 +1,5 @@
-// The libraries that an extension may link, of any torch from 1.0 on, in the order of linking.
+// This table lists the torch libraries that an extension may link, for any torch from 1.0 on, in
+// link order.
 // clang-format off
 "torch",
 "torch_cpu",

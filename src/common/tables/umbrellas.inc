@@ -1,5 +1,6 @@
-// torch's headers that mostly gather others, or that every operator's header includes without need,
-// by the end of their paths below its include directory.
+// This table lists torch's umbrella headers: those that mostly just include other headers, or that
+// every operator's header includes without needing to. Each entry is the end of a path below
+// torch's include directory.
 // clang-format off
 "/ATen/ATen.h",
 "/ATen/Context.h",

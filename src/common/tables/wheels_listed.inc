@@ -1,5 +1,7 @@
-// Extensions that their makers publish on an index of their own, for each torch and CUDA.
-// Model-labelled, after their installation guides; none was read, so only common archs are claimed.
+// This table lists extensions whose authors publish wheels for each torch and CUDA version on a
+// separate package index.
+// The rows are model-labelled, after the installation guides. No wheel was inspected, so only
+// common archs are claimed.
 // The columns are those of WheelRow in src/cli/advice/published_wheels.cpp.
 // clang-format off
 #define MMCV "", "7.0 7.5 8.0 8.6", "https://download.openmmlab.com/mmcv/dist/cu{cuda}/torch{torch}/index.html"

@@ -1,4 +1,5 @@
-// Extensions on PyPI whose binaries were read. Written by tools/torch_builds.py; do not edit.
+// This table lists the extensions on PyPI whose binaries were downloaded and inspected.
+// Written by tools/torch_builds.py; do not edit.
 // The columns are those of WheelRow in src/cli/advice/published_wheels.cpp.
 // clang-format off
 {"xformers", "0.0.34", "2.10.0", "2.10.0", "12", "0 1", "7.5 8.0+PTX 9.0a"},

@@ -1,3 +1,5 @@
+// This file recognises errors in the output of compilers and linkers. `run` uses it during a build,
+// and `doctor` uses it on logs.
 #pragma once
 
 #include <algorithm>
@@ -6,14 +8,15 @@
 
 #include "runtime/support/text.hpp"
 
-/// What compilers and linkers print, for `run` as it happens and for `doctor` in a log.
 namespace torch_arch_guard {
 
+/// A line that contains one of these phrases is an error from a compiler or a linker.
 constexpr std::string_view kErrorMarks[] = {
     "): error",  ": error:",   " : error",           ": fatal error",       "error   :",
     "fatal   :", "ld: cannot", "catastrophic error", "undefined reference", "multiple definition"};
 
-/// From the drivers of GCC, nvcc and MSVC, and from their allocators.
+/// These phrases mean that a compiler ran out of memory. They come from the compiler drivers of
+/// GCC, nvcc and MSVC, and from their allocators.
 constexpr std::string_view kOutOfMemoryMarks[] = {"Killed signal terminated program",
                                                   "internal compiler error: Killed",
                                                   "died due to signal 9",

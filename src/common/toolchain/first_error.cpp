@@ -14,7 +14,8 @@ bool reports_error(std::string_view line) {
 
 }  // namespace
 
-// ECMA-48: "ESC [" runs up to a letter, and "ESC ]" up to BEL or "ESC \\".
+// Under ECMA-48, a sequence that starts with "ESC [" ends at a letter, and one that starts with
+// "ESC ]" ends at BEL or at ESC and a backslash.
 std::string without_escapes(std::string_view output) {
   std::string plain;
   for (std::size_t at = 0; (at = output.find('\033')) != std::string_view::npos;) {

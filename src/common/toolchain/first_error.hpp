@@ -1,3 +1,4 @@
+// This file extracts the first error from the output of a compiler or linker.
 #pragma once
 
 #include <string>
@@ -5,15 +6,15 @@
 
 namespace torch_arch_guard {
 
-/// A compiler's output without the terminal's escape sequences for colours and hyperlinks.
+/// Returns a compiler's output without the terminal escape sequences for colours and hyperlinks.
 std::string without_escapes(std::string_view output);
 
-/// That text from the first line that reports an error. Empty if no line is known to, as in
-/// another language or in JSON.
+/// Returns the output from the first line that reports an error, without escape sequences. Returns
+/// an empty string if no error is recognised, as when the output is translated or is JSON.
 std::string from_first_error(std::string_view output);
 
-/// The first line of a compiler's or linker's output that reports an error, with the source that it
-/// quotes. Where none does, the last line.
+/// Returns the first line of the output that reports an error, with the source lines that it
+/// quotes. If no error is recognised, returns the last line.
 std::string first_error(std::string_view output);
 
 }  // namespace torch_arch_guard

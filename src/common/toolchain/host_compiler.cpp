@@ -51,13 +51,15 @@ bool is_too_new_as_cxx(const std::string& root, const Toolkit& toolkit, const Ho
   const std::string source = read_text(root + "/utils/cpp_extension.py");
   const std::string_view table =
       after(source, cxx.clang ? "\nCUDA_CLANG_VERSIONS" : "\nCUDA_GCC_VERSIONS");
-  // A row ends with the first version that is too new: '12.4': ((6, 0, 0), (14, 0)),
+  // A row of torch's table ends with the first version that is too new, as in:
+  // '12.4': ((6, 0, 0), (14, 0)),
   std::string_view row =
       after(table.substr(0, table.find('}')), concat({"'", to_string(toolkit.version), "':"}));
   row = row.substr(0, row.find('\n'));
   row.remove_prefix(row.rfind('(') + 1);
   const std::optional<int> limit = take_number(row);
-  // In older torches it ends with the last that is not, as (11, 5, 0).
+  // In older torch releases the row ends with the last accepted version instead, such as (11, 5,
+  // 0).
   return limit && (cxx.major > *limit || (cxx.major == *limit && starts_with(row, ", 0)")));
 }
 

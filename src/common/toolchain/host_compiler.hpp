@@ -1,3 +1,5 @@
+// This file finds the C++ compilers that nvcc could use as its host compiler, and checks whether a
+// toolkit accepts them.
 #pragma once
 
 #include <optional>
@@ -6,54 +8,61 @@
 
 #include "common/toolchain/toolkit.hpp"
 
-/// The C++ compilers on this machine that nvcc might use.
 namespace torch_arch_guard {
 
+/// HostCompiler stores the path and major version of a GCC or Clang compiler.
 struct HostCompiler {
   std::string path;
   bool clang = false;
   int major = 0;
 };
 
+/// NamedHost stores the host compiler that the environment selects, and the variable that selects
+/// it.
 struct NamedHost {
   std::string variable;
-  std::string program;  ///< empty for nvcc's default
+  std::string program;  ///< empty if nvcc uses its default
 };
 
 constexpr const char* kDefaultHost = "gcc";
 
-/// The compilers that a shell names.
+/// HostVariables stores the values of the environment variables that name host compilers:
+/// CUDAHOSTCXX, CC, CXX and NVCC_CCBIN.
 struct HostVariables {
   std::string cudahostcxx;
   std::string cc;
   std::string cxx;
   std::string ccbin;
 
-  /// CMake hands nvcc CUDAHOSTCXX, and torch's builder CC. Failing that, nvcc reads NVCC_CCBIN.
+  /// Returns the host compiler that nvcc will use. CMake passes CUDAHOSTCXX to nvcc, and
+  /// torch.utils.cpp_extension passes CC. If that variable is unset, nvcc reads NVCC_CCBIN.
   NamedHost for_nvcc(bool is_cmake) const;
 };
 
 HostVariables read_host_variables();
 
-/// Whether nvcc's flags name its host compiler.
+/// Returns whether nvcc flags select a host compiler, with -ccbin or --compiler-bindir.
 bool names_host_compiler(std::string_view flags);
-/// Whether they name it, or have nvcc take whichever it finds.
+/// Returns whether nvcc flags select a host compiler, or make nvcc accept any with
+/// -allow-unsupported-compiler.
 bool settles_host_compiler(std::string_view flags);
 
-/// Empty unless it is GCC or Clang on Linux. On Windows nvcc takes only MSVC, and finds it itself.
+/// Runs a compiler to find out its version. Returns nullopt unless it is GCC or Clang, and always
+/// on Windows, where nvcc supports only MSVC and finds it without help.
 std::optional<HostCompiler> query_host_compiler(const std::string& path);
+/// Returns whether the toolkit's nvcc accepts this version of the compiler, or has no known limit.
 bool accepts(const Toolkit& toolkit, const HostCompiler& compiler);
-/// "g++-11": the program, and on Debian and Ubuntu its package too.
+/// Returns a name such as "g++-11", which is both the program and its package on Debian and Ubuntu.
 inline std::string versioned_gxx(int major) { return "g++-" + decimal(major); }
 inline std::string install_gxx_command(int major) {
   return "sudo apt install " + versioned_gxx(major);
 }
-/// Whether nvcc rejects it, and so does the setup.py builder of the torch in `root`, which holds
-/// CXX to limits for some CUDA releases.
+/// Returns whether `cxx` is too new both for nvcc and for the torch in `root`. For some CUDA
+/// releases, torch.utils.cpp_extension refuses to build if CXX is newer than a limit.
 bool is_too_new_as_cxx(const std::string& root, const Toolkit& toolkit, const HostCompiler& cxx);
-/// The CC for a g++.
+/// Returns the path of the gcc that belongs to a g++, for use as CC.
 std::string gcc_beside(const std::string& gxx);
-/// The newest compiler on PATH, or beside nvcc, that the toolkit accepts.
+/// Returns the newest GCC on PATH, or in nvcc's directory, that the toolkit accepts.
 std::optional<HostCompiler> find_host_compiler(const Toolkit& toolkit);
 
 }  // namespace torch_arch_guard

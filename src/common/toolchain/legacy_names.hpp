@@ -1,3 +1,5 @@
+// This file lists the C++ names that torch has removed: those for which `run` supplies shims, and
+// those for which no shim is possible.
 #pragma once
 
 #include <algorithm>
@@ -6,24 +8,28 @@
 
 #include "runtime/support/text.hpp"
 
-/// What torch has removed: the names that `run` stands in for, and those that it cannot.
 namespace torch_arch_guard {
 
+/// These are the prefixes of the removed names that the shims define.
 constexpr std::string_view kRemovedNames[] = {
 #include "common/tables/legacy_names.inc"
 };
 
-/// How the paths of removed headers start.
+/// These are the path prefixes of the headers that torch has removed.
 constexpr std::string_view kRemovedHeaders[] = {"THC/THC", "TH/TH", "ATen/CUDAGeneratorImpl.h"};
 
+/// These are parts of the removed names that have no shim: the tensor types of TH and THC, and
+/// their headers.
 constexpr std::string_view kLostNames[] = {
-#include "common/tables/lost_names.inc"
+#include "common/tables/unshimmed_names.inc"
 };
 
 constexpr const char* kLostNamesCause =
     "A source works on TH's or THC's own tensors, which torch 1.11 and later do not have.";
-constexpr const char* kLostNamesFix = "port it to at::Tensor, or use a torch of its time.";
+constexpr const char* kLostNamesFix =
+    "port it to at::Tensor, or use the torch version that it was written for.";
 
+/// Returns whether `text` mentions a removed name that has no shim.
 inline bool has_lost_name(std::string_view text) {
   return std::any_of(std::begin(kLostNames), std::end(kLostNames),
                      [&](std::string_view name) { return contains(text, name); });

@@ -43,7 +43,7 @@ std::string_view library_for_symbol(std::string_view symbol) {
       {"cuFile", "libcufile"},     {"cupti", "libcupti"},           {"curand", "libcurand"},
       {"cusolver", "libcusolver"}, {"cusparseLt", "libcusparseLt"}, {"cusparse", "libcusparse"},
       {"cuda", "libcudart"},       {"__cuda", "libcudart"},         {"iJIT_", "libmkl"}};
-  // NVIDIA writes cudaMalloc, where a project has its cuda_nms.
+  // NVIDIA's symbols look like cudaMalloc. A name such as cuda_nms belongs to a project.
   if (starts_with(symbol, "cuda_")) return "";
   for (const auto& [start, library] : kLibraries) {
     if (starts_with(symbol, start)) return library;
@@ -52,7 +52,8 @@ std::string_view library_for_symbol(std::string_view symbol) {
 }
 
 std::optional<Version> cuda_of_directory(const std::string& directory) {
-  // Only the full name, such as libcudart.so.11.1.74, has the minor: all of CUDA 11 is .so.11.0.
+  // Only the full file name, such as libcudart.so.11.1.74, shows the minor version. Every CUDA 11
+  // release has the soname libcudart.so.11.0.
   std::optional<Version> newest;
   for (const std::string& path : entries_of(directory, "libcudart.so.")) {
     const std::string name = name_of(path);

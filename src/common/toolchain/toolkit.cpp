@@ -33,7 +33,8 @@ std::vector<Arch> listed_archs(std::string_view text) {
   return {archs.begin(), archs.end()};
 }
 
-// The limits that nvcc enforces are in this header; the table only stands in for it.
+// Reads the newest GCC and Clang that nvcc accepts from crt/host_config.h, the header that enforces
+// the limits. The table of releases is the fallback if that header is missing.
 void read_compiler_limits(Toolkit& toolkit) {
   if (const CudaRelease* release = find_release(toolkit.version)) {
     toolkit.newest_gcc = release->newest_gcc;
@@ -49,7 +50,7 @@ void read_compiler_limits(Toolkit& toolkit) {
   }
 }
 
-// The entries of `directory` that start with `prefix`, highest version first.
+// Returns the entries of `directory` whose names start with `prefix`, highest version first.
 std::vector<fs::path> versioned_entries(const fs::path& directory, std::string_view prefix) {
   std::vector<fs::path> found;
   std::error_code error;
@@ -86,7 +87,7 @@ std::vector<fs::path> nvcc_places(const Strings& site_packages) {
     for (const fs::path& root : directories_in("TORCH_ARCH_GUARD_TOOLKITS")) add_root(root);
     return places;
   }
-  places.push_back(os::to_path(os::environment(kCMakesNvcc).value_or("")));
+  places.push_back(os::to_path(os::environment(kCMakeNvccVariable).value_or("")));
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     for (const fs::path& root : directories_in(variable)) add_root(root);
   }
@@ -99,7 +100,7 @@ std::vector<fs::path> nvcc_places(const Strings& site_packages) {
   for (const std::string& directory : site_packages) {
     const fs::path site = os::to_path(directory);
     for (const fs::path& root : versioned_entries(site / "nvidia", "cu")) add_root(root);
-    // A conda environment that is not active.
+    // The site-packages directory may belong to a conda environment that is not activated.
     add_root((site / (kOnWindows ? "../../Library" : "../../..")).lexically_normal());
   }
   if (kOnWindows) {
@@ -174,7 +175,7 @@ std::string nvcc_named_for_torch() {
 
 Strings variables_over_cuda_home() {
   Strings names;
-  for (const char* name : {kCMakesNvcc, kTorchsNvcc}) {
+  for (const char* name : {kCMakeNvccVariable, kTorchsNvcc}) {
     if (!os::environment(name).value_or("").empty()) names.emplace_back(name);
   }
   return names;
@@ -192,12 +193,13 @@ std::string home_of(const std::string& nvcc) {
   const std::string real = real_path(nvcc);
   std::string linked = directory_of(directory_of(real));
   if (name_of(real) == program_file("nvcc") && has_cudas_headers(linked)) return linked;
-  // It may be a wrapper. nvcc says where it lies, if it finds a host compiler.
+  // The program may be a wrapper script. Under --dryrun the real nvcc prints its directory as
+  // _HERE_, provided that it finds a host compiler.
   const std::optional<os::Finished> done = os::run({nvcc, "--dryrun", "-E", "none.cu"});
   const std::string_view here = done ? after(done->output, "#$ _HERE_=") : "";
-  std::string said =
+  std::string reported =
       directory_of(with_slashes(std::string(here.substr(0, here.find_first_of("\r\n")))));
-  return !said.empty() && has_cudas_headers(said) ? said : around;
+  return !reported.empty() && has_cudas_headers(reported) ? reported : around;
 }
 
 Strings header_directories(const std::string& home) {
@@ -218,7 +220,9 @@ std::vector<Toolkit> find_toolkits(const Strings& site_packages) {
     try {
       toolkits.push_back(query_toolkit(nvcc));
     } catch (const Error&) {
-      continue;  // a dead wrapper or half an installation; nobody asked for it by name
+      // A broken wrapper or a partial installation is skipped, since the user did not ask for it by
+      // name.
+      continue;
     }
   }
   return toolkits;

@@ -1,3 +1,5 @@
+// This file finds the CUDA toolkits on this machine, and queries each for its version, archs and
+// host compiler limits.
 #pragma once
 
 #include <string>
@@ -5,44 +7,48 @@
 
 #include "runtime/arch/releases.hpp"
 
-/// The CUDA toolkits on this machine, as they describe themselves.
 namespace torch_arch_guard {
 
+/// Toolkit stores what is known about one installed CUDA toolkit.
 struct Toolkit : Nvcc {
-  std::string nvcc;  ///< its path
+  std::string nvcc;  ///< the path of the toolkit's nvcc
   Release release;
-  int newest_gcc = 0;  ///< 0 if unknown
+  int newest_gcc = 0;  ///< the newest major version that nvcc accepts; 0 if unknown
   int newest_clang = 0;
-  std::string home = {};  ///< as `home_of` finds it
+  std::string home = {};  ///< the toolkit's root directory, from `home_of`
 };
 
-/// Throws Error unless `nvcc` runs and is one.
+/// Runs `nvcc` to find out about its toolkit. Throws Error if it does not run or is not nvcc.
 Toolkit query_toolkit(const std::string& nvcc);
-/// The PTX version that this toolkit writes.
+/// Returns the PTX ISA version that this toolkit emits.
 Version query_isa(const Toolkit& toolkit);
 
-/// The variables that name an nvcc itself, and so win over CUDA_HOME.
-constexpr const char* kCMakesNvcc = "CUDACXX";
+/// These environment variables name an nvcc directly, for CMake and for torch.utils.cpp_extension,
+/// and so override CUDA_HOME.
+constexpr const char* kCMakeNvccVariable = "CUDACXX";
 constexpr const char* kTorchsNvcc = "PYTORCH_NVCC";
 
-/// Where an nvcc exists, in order of preference: CUDACXX, CUDA_HOME, CUDA_PATH, PATH, conda,
-/// NVIDIA's wheels in `site_packages`, where NVIDIA's installer puts toolkits, then ~/cuda-*.
-/// TORCH_ARCH_GUARD_TOOLKITS, a list of toolkit directories, replaces the search.
+/// Returns the path of every nvcc found, in order of preference: CUDACXX, CUDA_HOME, CUDA_PATH,
+/// PATH, conda, NVIDIA's wheels in `site_packages`, the directories of NVIDIA's installer, then
+/// ~/cuda-*. If TORCH_ARCH_GUARD_TOOLKITS lists toolkit directories, only those are searched.
 Strings find_nvccs(const Strings& site_packages = {});
-/// Those of them that work.
+/// Returns the toolkit of each nvcc from `find_nvccs` that works.
 std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
-/// The nvcc that torch's builder runs in place of its toolkit's: the last program in PYTORCH_NVCC,
-/// which may start with a launcher. Empty if there is none.
+/// Returns the nvcc that PYTORCH_NVCC makes torch.utils.cpp_extension run, or an empty string if
+/// there is none. It is the last program in the variable, whose value may start with a launcher.
 std::string nvcc_named_for_torch();
-/// Those of kCMakesNvcc and kTorchsNvcc that are set.
+/// Returns the names of whichever of CUDACXX and PYTORCH_NVCC are set.
 Strings variables_over_cuda_home();
-/// The directory of the toolkit that this nvcc belongs to, even if it is a link or a wrapper.
+/// Returns the root directory of the toolkit that this nvcc belongs to, even if `nvcc` is a
+/// symbolic link or a wrapper script. If no toolkit is found, returns the parent of nvcc's
+/// directory.
 std::string home_of(const std::string& nvcc);
-/// False for the directory that `home_of` falls back on, where a wrapper leads nowhere.
+/// Returns whether `home` holds CUDA's headers. It does not if `home_of` could not trace a wrapper
+/// script to its toolkit.
 bool has_cudas_headers(const std::string& home);
-/// Where a toolkit may keep its headers; `include` is first.
+/// Returns the directories where a toolkit may keep its headers, starting with `home`/include.
 Strings header_directories(const std::string& home);
-/// Where NVIDIA's installer puts a release.
+/// Returns the directory where NVIDIA's installer puts a CUDA release by default.
 std::string usual_toolkit_directory(Version cuda);
 
 }  // namespace torch_arch_guard

@@ -1,3 +1,4 @@
+// This file recognises the libraries that are part of torch by their names.
 #pragma once
 
 #include <algorithm>
@@ -6,25 +7,26 @@
 
 #include "runtime/binary/library.hpp"
 
-/// The names of torch's own libraries.
 namespace torch_arch_guard {
 
 constexpr std::string_view kTorchLibraries[] = {
 #include "common/tables/torch_libraries.inc"
 };
 
-/// By a bare name, such as "c10".
+/// Returns whether `name`, without prefix or extension as in "c10", is one of torch's libraries.
 inline bool names_torch_library(std::string_view name) {
   return std::count(std::begin(kTorchLibraries), std::end(kTorchLibraries), name) > 0;
 }
 
-/// By the name of a file of this platform, such as "libc10.so".
+/// Returns whether `file`, a file name on this platform such as "libc10.so", is one of torch's
+/// libraries.
 inline bool is_torch_library(std::string_view file) {
   return take_prefix(file, kNativeLibraries.prefix) && take_suffix(file, kNativeLibraries.suffix) &&
          names_torch_library(file);
 }
 
-/// By a file's name on any platform, however it goes on: libtorch_nvshmem.so, torch_cuda.dll.
+/// Returns whether a file name from any platform starts like a torch library's, as
+/// libtorch_nvshmem.so and torch_cuda.dll do. If `kind` is given, it must follow "torch".
 inline bool starts_as_torch_library(std::string_view file, std::string_view kind = "") {
   take_prefix(file, "lib");
   return starts_with(file, concat({"torch", kind})) || (kind.empty() && starts_with(file, "c10"));

@@ -9,7 +9,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// The string that follows the first `marker` in a binary. Throws if the file cannot be read.
+// Returns the string that follows the first `marker` in a binary. Throws Error if the file cannot
+// be read.
 std::optional<std::string> string_after(const std::string& path, std::string_view marker) {
   constexpr std::uint64_t kChunk = 1U << 18U;
   constexpr std::uint64_t kLongest = 256;
@@ -35,7 +36,7 @@ Libtorch read_from(const std::string& root, const std::string& directory, Platfo
 }  // namespace
 
 Libtorch read_libtorch(const std::string& root) {
-  // conda for Windows keeps the DLLs with those of the whole environment.
+  // On Windows, conda puts torch's DLLs in the environment's shared Library/bin.
   for (const char* directory : {"/lib", "/../../../Library/bin"}) {
     if (os::exists(root + directory + "/c10.dll") && !os::exists(root + "/lib/libc10.so")) {
       return read_from(root, root + directory, Platform::kWindows);
@@ -46,7 +47,8 @@ Libtorch read_libtorch(const std::string& root) {
 
 std::optional<bool> torch_cxx11_abi(const std::string& root) {
   try {
-    // c10::Device(const std::string&) under the old ABI. Any libc10 may name the new string type.
+    // The marker is c10::Device(const std::string&), mangled under the old ABI. Searching for the
+    // new string type would prove nothing, because libc10 may mention it under either ABI.
     return !string_after(root + "/lib/libc10.so", "_ZN3c106DeviceC1ERKSs");
   } catch (const Error&) {
     return std::nullopt;
@@ -66,7 +68,8 @@ std::string torch_python_library(const std::string& root) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   if (std::string library = root + "/lib/torch_python.lib"; os::exists(library)) return library;
-  // conda fills torch/lib with links to the real directory, but leaves this library out.
+  // conda fills torch/lib with symbolic links into the real library directory, but has no link for
+  // libtorch_python.so.
   const fs::path real = fs::canonical(os::to_path(root + "/lib/libc10.so"), ignored).parent_path();
   for (const fs::path& directory : {os::to_path(root) / "lib", real}) {
     const fs::path library = directory / "libtorch_python.so";
@@ -78,8 +81,9 @@ std::string torch_python_library(const std::string& root) {
 Strings torch_pybind11_definitions(const std::string& root) {
   const std::string library = torch_python_library(root);
   if (!ends_with(library, ".so")) return {};
-  // The registry's name, such as __pybind11_internals_v4_gcc_libstdcpp_cxxabi1011__, held the
-  // compiler's identity until pybind11 3.
+  // Before pybind11 3, the registry's name identified the compiler, as in
+  // __pybind11_internals_v4_gcc_libstdcpp_cxxabi1011__. A module must use the same parts to find
+  // it.
   const std::string name = string_after(library, "__pybind11_internals_v").value_or("");
   const std::vector<std::string_view> parts = split(name, "_");
   if (parts.size() != 4 || !starts_with(parts[3], "cxxabi")) return {};

@@ -1,3 +1,4 @@
+// This file lists the ancestors of the current process, by reading /proc.
 #pragma once
 
 #include <string>
@@ -7,14 +8,16 @@
 
 namespace torch_arch_guard {
 
+/// Ancestor stores the command line of one ancestor process.
 struct Ancestor {
-  std::string directory;  ///< in /proc
+  std::string directory;  ///< the process's directory in /proc
   Strings command;
 
+  /// Returns the environment that the process started with, as NAME=value strings.
   Strings variables() const;
 };
 
-/// The processes above this one, nearest first. None outside Linux.
+/// Returns the ancestors of this process, parent first. Returns none outside Linux.
 std::vector<Ancestor> ancestors();
 
 }  // namespace torch_arch_guard

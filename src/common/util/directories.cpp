@@ -40,10 +40,10 @@ std::string real_path(const std::string& path) {
   return error ? path : os::to_text(real);
 }
 
-std::string find_program(const std::string& word) {
-  if (contains(word, "/")) return os::is_program(word) ? word : "";
+std::string find_program(const std::string& name) {
+  if (contains(name, "/")) return os::is_program(name) ? name : "";
   for (const std::string& directory : os::search_path("PATH")) {
-    std::string path = program_file(concat({directory, "/", word}));
+    std::string path = program_file(concat({directory, "/", name}));
     if (os::is_program(path)) return path;
   }
   return "";
@@ -57,7 +57,7 @@ std::string first_line(const std::string& path) {
 }
 
 bool same_library(const std::string& first, const std::string& second) {
-  constexpr std::uint64_t kEnd = 1U << 16U;  // the build id is at the start
+  constexpr std::uint64_t kEnd = 1U << 16U;  // enough to cover the build id, near the start
   try {
     FileSource a(first);
     FileSource b(second);

@@ -12,8 +12,8 @@ namespace torch_arch_guard {
 namespace {
 
 struct Converted {
-  std::string text;     ///< UTF-8
-  bool broken = false;  ///< whether some of the input was no character, and is left out
+  std::string text;     ///< the result, in UTF-8
+  bool broken = false;  ///< whether some of the input was invalid, and was dropped
 };
 
 Converted from_utf16(std::string_view bytes, bool big_endian) {

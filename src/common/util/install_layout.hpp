@@ -1,3 +1,5 @@
+// This file says where the programs find the other installed files. The paths are relative to the
+// install prefix, and must match cmake/project/install.cmake.
 #pragma once
 
 #include <string>
@@ -5,17 +7,18 @@
 #include "common/util/directories.hpp"
 #include "common/util/process.hpp"
 
-/// Where cmake/project/install.cmake puts the parts that programs look for, below the prefix.
 namespace torch_arch_guard::layout {
 
-/// That of the running command line.
+/// Returns the install prefix of the running torch-arch-guard program.
 inline std::string own_prefix() { return directory_of(directory_of(os::own_path())); }
 
 constexpr const char* kCMakePackage = "/lib/cmake/TorchArchGuard";
 constexpr const char* kHelper = "/libexec/torch-arch-guard/torch-arch-guard-configure";
-/// In a wheel, the Python package is the prefix itself.
+/// This is where `cmake --install` puts the Python package. In a wheel, the package's directory is
+/// the prefix itself.
 constexpr const char* kPythonPackage = "/share/torch-arch-guard/python/torch_arch_guard";
 
+/// This is the fix to print when one of these paths does not exist.
 constexpr const char* kIfMissing = "Fix: run the program that pip or `cmake --install` installed.";
 
 }  // namespace torch_arch_guard::layout

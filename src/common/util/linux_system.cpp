@@ -37,10 +37,10 @@ os::Finished run_compiler(const Strings& command, bool keep_errors) {
   } else {
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   }
-  std::vector<char*> words(command.size() + 1);
-  for (std::size_t i = 0; i < command.size(); ++i) words[i] = const_cast<char*>(command[i].c_str());
+  std::vector<char*> argv(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) argv[i] = const_cast<char*>(command[i].c_str());
   pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   os::Finished finished;
@@ -51,14 +51,14 @@ os::Finished run_compiler(const Strings& command, bool keep_errors) {
   close(ends[0]);
   if (error != 0) fail({"cannot run ", quote(command[0]), ": ", std::strerror(error)});
   int status = 0;
-  if (waitpid(child, &status, 0) < 0) fail({"lost sight of ", quote(command[0])});
+  if (waitpid(child, &status, 0) < 0) fail({"cannot wait for ", quote(command[0])});
   finished.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   return finished;
 }
 
-std::string real_program(const std::string& word) {
-  const std::string path = find_program(word);
-  return real_path(path.empty() ? word : path);
+std::string real_program(const std::string& name) {
+  const std::string path = find_program(name);
+  return real_path(path.empty() ? name : path);
 }
 
 std::string read_file(const std::string& path) {
@@ -92,7 +92,8 @@ Strings ninja_arguments() {
   int depth = 0;
   for (const Ancestor& one : ancestors()) {
     if (starts_with(name_of(one.command[0]), "ninja")) return one.command;
-    if (++depth == 4) break;  // a shell or other launchers may stand between
+    // Ninja may not be the direct parent: a shell or other launchers can run in between.
+    if (++depth == 4) break;
   }
   return {};
 }

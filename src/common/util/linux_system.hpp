@@ -1,3 +1,4 @@
+// This file declares the operating-system calls of the compiler launcher, which runs only on Linux.
 #pragma once
 
 #include <cstdint>
@@ -6,31 +7,36 @@
 
 #include "common/util/process.hpp"
 
-/// The operating-system calls of the launcher, which runs on Linux alone.
 namespace torch_arch_guard::compile {
 
-/// Runs a compiler for as long as it takes. Throws Error if it cannot be started.
+/// Runs a compiler with no timeout, and captures its stdout, together with its stderr if
+/// `keep_errors`. Throws Error if it cannot be started.
 os::Finished run_compiler(const Strings& command, bool keep_errors = true);
 
-/// The file that a command's first word runs, with links resolved.
-std::string real_program(const std::string& word);
+/// Returns the file that the command name `name` runs, with symbolic links resolved.
+std::string real_program(const std::string& name);
 
-/// Empty if it cannot be read. It need not have a size, as those in /proc do not.
+/// Returns the contents of a file, or an empty string if it cannot be read. This also works for
+/// files in /proc, which report no size.
 std::string read_file(const std::string& path);
-/// Makes its directories too.
+/// Writes a file, creating its parent directories. Returns whether that succeeded.
 bool write_file(const std::string& path, std::string_view text);
-/// Ninja builds again if a header is newer than the start of the command that read it. An
-/// hour allows for a file server's clock, and does not invite a purge by age.
+/// Sets a generated file's modification time to an hour ago, because Ninja rebuilds a source if one
+/// of its headers is newer than the start of its compilation. An hour allows for a file server's
+/// clock skew, and is too little to trigger cleanups that delete old files.
 void make_old(const std::string& path);
 
-/// The cores that this process may run on.
+/// Returns the number of CPU cores that this process may run on.
 int allowed_cores();
-/// The arguments of the nearest Ninja above this process; empty if there is none.
+/// Returns the command line of the Ninja that started this process, directly or through a few
+/// wrappers. Returns an empty list if there is none.
 Strings ninja_arguments();
 
-/// Held until it is destroyed or its process dies.
+/// FileLock takes an exclusive lock on a file, and holds it until the object is destroyed or the
+/// process dies.
 class FileLock {
  public:
+  /// State says whether the lock was taken, is held by another process, or cannot be taken at all.
   enum class State : std::uint8_t { kHeld, kBusy, kImpossible };
 
   FileLock(const std::string& path, bool wait);

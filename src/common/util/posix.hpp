@@ -1,19 +1,21 @@
+// This file declares the calls that process_posix.cpp needs and that differ between Linux and
+// macOS.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <string>
 
-/// What process_posix.cpp needs and Linux and macOS do differently.
 namespace torch_arch_guard::os::posix {
 
-/// A name for setlocale that every release of the system knows.
+/// Returns the name of a UTF-8 locale that setlocale accepts on every release of the operating
+/// system.
 const char* utf8_locale();
-/// The process's environment, as posix_spawn takes it.
+/// Returns this process's environment in the form that posix_spawn takes.
 char** variables();
-/// Both ends are closed by exec.
+/// Creates a pipe with close-on-exec set on both ends. Returns whether that succeeded.
 bool open_pipe(int (&ends)[2]);
-/// `peek_input`, for a pipe.
-std::string peek_pipe(int source, std::uint64_t skip, std::chrono::milliseconds patience);
+/// Implements `os::peek_input` for the case that the input is a pipe.
+std::string peek_pipe(int source, std::uint64_t skip, std::chrono::milliseconds timeout);
 
 }  // namespace torch_arch_guard::os::posix

@@ -1,3 +1,4 @@
+// This file implements the calls of posix.hpp and process.hpp that are specific to Linux.
 #ifdef __linux__
 
 #include <fcntl.h>
@@ -15,7 +16,8 @@ namespace torch_arch_guard::os {
 namespace posix {
 namespace {
 
-// tee(2) copies what one pipe holds into another, and takes nothing from the first.
+// Returns the bytes that are waiting in a pipe, without consuming them. tee(2) copies them into a
+// second pipe, which is then read.
 std::string copy_of_pipe(int source) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return "";
@@ -36,15 +38,16 @@ char** variables() { return environ; }
 
 bool open_pipe(int (&ends)[2]) { return pipe2(ends, O_CLOEXEC) == 0; }
 
-std::string peek_pipe(int source, std::uint64_t skip, std::chrono::milliseconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  // A writer stops when the pipe is full, so one that has begun gets all the room that Linux
-  // allows.
+std::string peek_pipe(int source, std::uint64_t skip, std::chrono::milliseconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  // The writer blocks when the pipe is full, and peeking never drains it. So once data has arrived,
+  // the pipe is enlarged to the maximum that Linux allows by default.
   constexpr int kLargestPipe = 1 << 20;
   if (skip > 0 && fcntl(source, F_GETPIPE_SZ) < kLargestPipe) {
     fcntl(source, F_SETPIPE_SZ, kLargestPipe);
   }
-  // A pipe with bytes in it is always readable, so only its end can be waited for.
+  // A pipe that holds unread bytes always polls as readable, so poll cannot wait for more. The loop
+  // polls only for the writer to hang up, and looks again every 10 ms.
   pollfd end = {source, 0, 0};
   for (bool ended = false;; ended = poll(&end, 1, 10) > 0) {
     const std::string bytes = copy_of_pipe(source);

@@ -1,3 +1,4 @@
+// This file implements the calls of posix.hpp and process.hpp that are specific to macOS.
 #ifdef __APPLE__
 
 #include <crt_externs.h>
@@ -22,9 +23,9 @@ bool open_pipe(int (&ends)[2]) {
   return true;
 }
 
-// Nothing here reads a pipe without taking the bytes from whoever shares it.
+// macOS has no way to read from a pipe without consuming the bytes, so this returns nothing.
 std::string peek_pipe(int /*source*/, std::uint64_t /*skip*/,
-                      std::chrono::milliseconds /*patience*/) {
+                      std::chrono::milliseconds /*timeout*/) {
   return "";
 }
 
@@ -33,10 +34,11 @@ std::string peek_pipe(int /*source*/, std::uint64_t /*skip*/,
 std::string own_path() {
   std::uint32_t size = 0;
   char none = 0;
-  _NSGetExecutablePath(&none, &size);  // fails, and sets the size
+  _NSGetExecutablePath(&none, &size);  // fails, but sets `size` to the length needed
   std::string path(size, '\0');
   if (_NSGetExecutablePath(path.data(), &size) != 0) return "";
-  // It is the path that the program was started by, which may be a link outside the prefix.
+  // macOS returns the path that the program was started with, which may be a symbolic link from
+  // outside the install prefix.
   return real_path(path.substr(0, path.find('\0')));
 }
 

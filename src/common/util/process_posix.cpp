@@ -1,3 +1,4 @@
+// This file implements the calls of process.hpp and paths.hpp that Linux and macOS share.
 #ifndef _WIN32
 
 #include "common/util/process.hpp"
@@ -55,7 +56,8 @@ std::string read_until(int descriptor, Clock::time_point deadline) {
   return output;
 }
 
-// Never for long: macOS does not wake poll when the last writer leaves a named pipe.
+// Waits up to 100 ms for input. The wait is short because macOS does not wake poll when the last
+// writer closes a named pipe.
 void wait_for_bytes(int descriptor) {
   pollfd input = {descriptor, POLLIN, 0};
   poll(&input, 1, 100);
@@ -65,7 +67,8 @@ int wait_until(pid_t child, Clock::time_point deadline) {
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     if (Clock::now() >= deadline) {
-      // Not waited for: a process stuck in a driver call outlives even this signal.
+      // The killed child is not waited for, because a process that is stuck in a driver call
+      // survives even SIGKILL.
       kill(child, SIGKILL);
       return 128 + SIGKILL;
     }
@@ -77,7 +80,8 @@ int wait_until(pid_t child, Clock::time_point deadline) {
 }  // namespace
 
 Strings start_program(int argc, char** argv) {
-  // libarchive spells member names in the locale's encoding.
+  // libarchive returns the names of archive members in the locale's encoding, which must therefore
+  // be UTF-8.
   std::setlocale(LC_CTYPE, posix::utf8_locale());
   return {argv + std::min(argc, 1), argv + argc};
 }
@@ -130,7 +134,9 @@ bool is_program(const std::string& path) {
 }
 
 std::FILE* create_new_file(const std::string& path) {
-  std::signal(SIGXFSZ, SIG_IGN);  // so that a write past `ulimit -f` fails, rather than kills
+  // Ignoring this signal makes a write beyond `ulimit -f` fail with an error, instead of killing
+  // the process.
+  std::signal(SIGXFSZ, SIG_IGN);
   return std::fopen(path.c_str(), "wbx");
 }
 
@@ -140,7 +146,8 @@ std::string read_input() {
   std::string chunk(kInputChunk, '\0');
   for (;; wait_for_bytes(STDIN_FILENO)) {
     const ssize_t got = read(STDIN_FILENO, chunk.data(), chunk.size());
-    if (got < 0 && (errno == EAGAIN || errno == EINTR)) continue;  // it was left non-blocking
+    // The parent process may have left standard input in non-blocking mode.
+    if (got < 0 && (errno == EAGAIN || errno == EINTR)) continue;
     chunk.resize(std::max<ssize_t>(got, 0));
     return chunk;
   }
@@ -155,10 +162,11 @@ std::string read_start(const std::string& path, std::size_t most) {
   if (fstat(descriptor, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))) {
     fail({"is not a regular file or a pipe"});
   }
-  // Until a pipe has had a writer it reads as ended, but never polls as ready.
-  constexpr int kPatienceMs = 2000;
+  // A named pipe that has not had a writer yet reads as if it had ended, but does not poll as
+  // ready. So poll is used to give a writer time to open it.
+  constexpr int kWriterTimeoutMs = 2000;
   pollfd input = {descriptor, POLLIN, 0};
-  const bool is_ready = poll(&input, 1, kPatienceMs) != 0;
+  const bool is_ready = poll(&input, 1, kWriterTimeoutMs) != 0;
   std::string bytes;
   std::string chunk(kInputChunk, '\0');
   for (bool has_writer = is_ready; bytes.size() < most; has_writer = true) {
@@ -176,10 +184,10 @@ std::string read_start(const std::string& path, std::size_t most) {
   return bytes;
 }
 
-std::string peek_input(std::uint64_t skip, std::chrono::milliseconds patience) {
+std::string peek_input(std::uint64_t skip, std::chrono::milliseconds timeout) {
   struct stat status = {};
   if (fstat(STDIN_FILENO, &status) != 0) return "";
-  if (S_ISFIFO(status.st_mode)) return posix::peek_pipe(STDIN_FILENO, skip, patience);
+  if (S_ISFIFO(status.st_mode)) return posix::peek_pipe(STDIN_FILENO, skip, timeout);
   if (!S_ISREG(status.st_mode)) return "";
   const off_t from = lseek(STDIN_FILENO, 0, SEEK_CUR) + static_cast<off_t>(skip);
   std::string chunk(kInputChunk, '\0');

@@ -1,9 +1,10 @@
+// This file implements the calls of process.hpp and paths.hpp for Windows.
 #ifdef _WIN32
 
 #include "common/util/process.hpp"
 #include "runtime/support/win32.hpp"
 
-// After windows.h, which shellapi.h needs.
+// shellapi.h depends on windows.h, so it must be included after win32.hpp.
 #include <fcntl.h>
 #include <io.h>
 #include <shellapi.h>
@@ -34,7 +35,8 @@ struct CloseWith {
 };
 using Handle = std::unique_ptr<void, CloseWith>;
 
-// The inverse of CommandLineToArgvW: backslashes are literal unless a quote follows them.
+// Quotes an argument so that CommandLineToArgvW reads it back unchanged. In that syntax,
+// backslashes are literal unless a double quote follows them.
 std::string quoted_argument(const std::string& word) {
   if (!word.empty() && word.find_first_of(" \t\n\v\"") == std::string::npos) return word;
   std::string text = "\"";
@@ -47,7 +49,8 @@ std::string quoted_argument(const std::string& word) {
   return text.append(backslashes, '\\') + '"';
 }
 
-// CreateProcess would look in the current directory before PATH.
+// Finds a program on PATH. CreateProcess is not left to do so, because it would search the current
+// directory first.
 std::string locate_program(const std::string& name) {
   const bool has_extension = ends_with(lowercase(name), ".exe");
   const std::string file = has_extension ? name : program_file(name);
@@ -58,7 +61,7 @@ std::string locate_program(const std::string& name) {
   return "";
 }
 
-// Null if it cannot be started.
+// Starts a process and returns its handle, or null if it cannot be started.
 Handle start_process(Strings command, STARTUPINFOEXW& startup) {
   std::string& program = command[0];
   program = locate_program(program);
@@ -81,7 +84,8 @@ Handle start_process(Strings command, STARTUPINFOEXW& startup) {
   return Handle(child.hProcess);
 }
 
-// The child inherits these two and no others: a pipe of another thread's child would stay open.
+// Starts a process that inherits only the handles `input` and `output`. Otherwise it could inherit
+// the pipe of another thread's child, and keep that pipe open.
 Handle start_redirected(const Strings& command, HANDLE input, HANDLE output) {
   SIZE_T size = 0;
   InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
@@ -101,8 +105,8 @@ Handle start_redirected(const Strings& command, HANDLE input, HANDLE output) {
   return child;
 }
 
-// Anonymous pipes cannot be waited on. Returns how many bytes wait, which is at most `seen` only at
-// the pipe's end and at the deadline.
+// Waits until the pipe holds more than `seen` bytes, is closed, or the deadline passes, and returns
+// the number of bytes in it. It polls, because Windows cannot wait on an anonymous pipe.
 DWORD await_bytes(HANDLE pipe, Clock::time_point deadline, std::uint64_t seen = 0) {
   DWORD waiting = 0;
   while (PeekNamedPipe(pipe, nullptr, 0, nullptr, &waiting, nullptr) != 0 && waiting <= seen &&
@@ -120,10 +124,10 @@ std::string read_chunk(HANDLE source) {
   return chunk;
 }
 
-int exit_code_of(HANDLE child, DWORD patience_ms) {
+int exit_code_of(HANDLE child, DWORD timeout_ms) {
   constexpr DWORD kKilled = 137;
   DWORD code = kKilled;
-  if (WaitForSingleObject(child, patience_ms) == WAIT_OBJECT_0) {
+  if (WaitForSingleObject(child, timeout_ms) == WAIT_OBJECT_0) {
     GetExitCodeProcess(child, &code);
   } else {
     TerminateProcess(child, kKilled);
@@ -134,15 +138,15 @@ int exit_code_of(HANDLE child, DWORD patience_ms) {
 }  // namespace
 
 Strings start_program(int /*argc*/, char** /*argv*/) {
-  // The console outlives the program, so its code page is put back.
+  // The console outlives the program, so its code page is restored at exit.
   static const UINT code_page = GetConsoleOutputCP();
   if (SetConsoleOutputCP(CP_UTF8) != 0) std::atexit([] { SetConsoleOutputCP(code_page); });
 
   int count = 0;
-  wchar_t** words = CommandLineToArgvW(GetCommandLineW(), &count);
+  wchar_t** wide_argv = CommandLineToArgvW(GetCommandLineW(), &count);
   Strings arguments;
-  for (int i = 1; i < count; ++i) arguments.push_back(to_utf8(words[i]));
-  LocalFree(static_cast<void*>(words));
+  for (int i = 1; i < count; ++i) arguments.push_back(to_utf8(wide_argv[i]));
+  LocalFree(static_cast<void*>(wide_argv));
   return arguments;
 }
 
@@ -166,12 +170,13 @@ std::optional<Finished> run(const Strings& command, std::chrono::seconds limit) 
     output += read_chunk(reading.get());
   }
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-  const auto patience = static_cast<DWORD>(std::clamp<long long>(left, 0, INFINITE - 1));
-  return Finished{exit_code_of(child.get(), patience), std::move(output)};
+  const auto timeout = static_cast<DWORD>(std::clamp<long long>(left, 0, INFINITE - 1));
+  return Finished{exit_code_of(child.get(), timeout), std::move(output)};
 }
 
 void exec(const Strings& command) {
-  // _execv returns to the caller's parent at once, which a build would take for the end of a step.
+  // _execv is not used, because on Windows it exits this process at once, and a build tool would
+  // conclude that the step had finished.
   STARTUPINFOEXW startup = {};
   startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
   startup.StartupInfo.hStdInput = GetStdHandle(STD_INPUT_HANDLE);
@@ -219,7 +224,7 @@ bool is_program(const std::string& path) {
 }
 
 std::FILE* create_new_file(const std::string& path) {
-  // The fopen of MinGW's C runtime has no "x".
+  // _wopen is used because fopen in MinGW's C runtime lacks the exclusive mode "x".
   const int file = _wopen(system_path(path).c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY,
                           _S_IREAD | _S_IWRITE);
   return file < 0 ? nullptr : _fdopen(file, "wb");
@@ -242,15 +247,16 @@ std::string read_start(const std::string& path, std::size_t most) {
   return bytes;
 }
 
-std::string peek_input(std::uint64_t skip, std::chrono::milliseconds patience) {
+std::string peek_input(std::uint64_t skip, std::chrono::milliseconds timeout) {
   HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
   if (GetFileType(input) == FILE_TYPE_PIPE) {
-    std::string bytes(await_bytes(input, Clock::now() + patience, skip), '\0');
+    std::string bytes(await_bytes(input, Clock::now() + timeout, skip), '\0');
     DWORD got = 0;
     PeekNamedPipe(input, bytes.data(), static_cast<DWORD>(bytes.size()), &got, nullptr, nullptr);
     return got > skip ? bytes.substr(skip, got - skip) : "";
   }
-  // Even a read at a given offset moves the shared position, so it is put back.
+  // On Windows even a read at an explicit offset moves the file position, which other processes
+  // share, so the position is restored afterwards.
   LARGE_INTEGER position = {};
   if (GetFileType(input) != FILE_TYPE_DISK ||
       SetFilePointerEx(input, {}, &position, FILE_CURRENT) == 0) {
@@ -272,7 +278,8 @@ std::size_t find_bytes(std::string_view text, std::string_view part, std::size_t
 
 std::optional<std::string> demangle([[maybe_unused]] const char* symbol) {
 #ifdef _MSC_VER
-  return std::nullopt;  // kernels have Itanium names on Windows too, which Microsoft's cannot read
+  // Kernels have Itanium-mangled names on Windows too, which Microsoft's demangler cannot read.
+  return std::nullopt;
 #else
   const std::unique_ptr<char, void (*)(void*)> name(
       abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);

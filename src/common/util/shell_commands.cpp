@@ -28,9 +28,10 @@ std::string after_deleting(std::string_view directory, std::string_view command,
   return in_sequence(remove + word, command, shell);
 }
 
-std::string command_lines(const std::function<std::string(Shell)>& spell, Platform platform) {
-  if (platform == Platform::kLinux) return "\n  " + printable(spell(Shell::kPosix));
-  return windows_lines(spell(Shell::kCmd), spell(Shell::kPowerShell));
+std::string command_lines(const std::function<std::string(Shell)>& format_command,
+                          Platform platform) {
+  if (platform == Platform::kLinux) return "\n  " + printable(format_command(Shell::kPosix));
+  return windows_lines(format_command(Shell::kCmd), format_command(Shell::kPowerShell));
 }
 
 std::string command_line(Pieces pieces) { return "\n  " + printable(concat(pieces)); }

@@ -1,4 +1,5 @@
-// Parts of the names of TH's and THC's own tensors and of their headers. Nothing stands in for those.
+// This table lists parts of the names of TH's and THC's tensor types and of their headers. torch
+// has removed them, and they have no shim.
 // clang-format off
 "THCApply",
 "THCReduce",
