@@ -14,16 +14,16 @@
 namespace torch_arch_guard {
 namespace {
 
-const char* how_to_build_for_elsewhere(const Machine& machine) {
+const char* how_to_build_for_other_machine(const Machine& machine) {
   return machine.from_files ? "To build for another machine, name its machine file instead."
                             : "To build for another machine, set TORCH_ARCH_GUARD_GPUS=none.";
 }
 
-// Whether the person asked for archs that leave out every GPU here.
-bool builds_for_elsewhere(const Request& request, const Machine& machine) {
-  const Wish* wish = winning_wish(request);
-  if (wish == nullptr || wish->rule == Rule::kProject) return false;
-  const Spec spec = parse_spec(wish->spec, wish->origin);
+// Returns whether the user asked for archs that support none of this machine's GPUs.
+bool builds_for_other_machine(const Request& request, const Machine& machine) {
+  const Wish* requested = winning_wish(request);
+  if (requested == nullptr || requested->rule == Rule::kProject) return false;
+  const Spec spec = parse_spec(requested->spec, requested->origin);
   const std::vector<Arch> gpus = machine.capabilities();
   return spec.keywords.empty() && std::none_of(gpus.begin(), gpus.end(), [&](Arch gpu) {
            return has_code_for(spec.images, gpu);
@@ -48,13 +48,13 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
     notices.push_back(
         concat({"libtorch will not run on ", to_string(gpu), ": ", explain(result, gpu)}));
   }
-  if (gpus.empty() || lacking.size() < gpus.size() || builds_for_elsewhere(request, machine)) {
+  if (gpus.empty() || lacking.size() < gpus.size() || builds_for_other_machine(request, machine)) {
     return notices;
   }
   const Verdict verdict = judge(torch, machine);
   fail({describe(torch), ", and so no code for the GPUs here (", join(lacking, " "),
         "). No build of an extension can help.\nFix: ", fix_text(choose_remedy(verdict), verdict),
-        "\n", how_to_build_for_elsewhere(machine)});
+        "\n", how_to_build_for_other_machine(machine)});
 }
 
 CudaMatch match_of(Version nvcc, Version torch) {

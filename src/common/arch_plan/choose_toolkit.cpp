@@ -9,7 +9,8 @@ namespace torch_arch_guard {
 
 std::vector<Toolkit> usable_toolkits(const std::vector<Toolkit>& installed, const Request& request,
                                      const Machine& machine, const Libtorch* torch) {
-  // Lower is better: GPUs not served natively, compromises, distance from torch, position.
+  // Each rank holds a penalty for GPUs without native code, the number of notices, whether the CUDA
+  // version differs from torch's, and the toolkit's index. Lower ranks are better.
   std::vector<std::tuple<int, std::size_t, bool, std::size_t>> ranks;
   for (std::size_t i = 0; i < installed.size(); ++i) {
     const Toolkit& toolkit = installed[i];

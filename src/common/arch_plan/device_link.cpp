@@ -8,7 +8,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// LTO IR can be compiled for the same GPUs as PTX of its arch.
+// Returns whether a link input can be compiled for `gpu`. LTO IR supports the same GPUs as PTX of
+// the same arch.
 bool input_supports(const Images& input, Arch gpu) {
   return std::any_of(input.begin(), input.end(), [&](Image image) {
     if (image.kind == ImageKind::kIntermediate) image.kind = ImageKind::kPtx;
@@ -24,7 +25,8 @@ bool could_be_linked_from(const Images& linked, const Images& input) {
   const auto can_be_made = [&](const Image& image) {
     return image.kind == ImageKind::kSass && input_supports(input, image.arch.plain());
   };
-  // An input with SASS for further GPUs, as libcudadevrt has, says nothing about this fatbin.
+  // An input that has SASS for GPUs which `linked` lacks, as libcudadevrt does, says nothing about
+  // how `linked` was built, so it does not count.
   const auto is_used = [&](const Image& sass) {
     return std::any_of(linked.begin(), linked.end(),
                        [&](const Image& image) { return arch_matches(sass, image.arch.plain()); });
@@ -43,8 +45,9 @@ Images with_ptx_of_inputs(Images linked, const std::set<Images>& inputs) {
     return std::all_of(used.begin(), used.end(),
                        [&](const Images* input) { return input_supports(*input, gpu); });
   };
-  // The link needs every input, so the PTX of one is not enough. But a file may hold several links,
-  // so an input with exactly the linked SASS is always believed.
+  // The driver needs every input to redo a link, so one input's PTX counts only if all inputs
+  // support that GPU. But a file may hold several links, so the PTX of an input whose SASS equals
+  // the linked SASS always counts.
   const Images sass = linked;
   for (const Images* input : used) {
     const bool is_exact = only(*input, ImageKind::kSass) == sass;

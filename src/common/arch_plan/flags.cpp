@@ -1,3 +1,5 @@
+// This file turns a plan into nvcc's -gencode and compression flags.
+
 #include "common/arch_plan/plan.hpp"
 #include "runtime/arch/rules.hpp"
 

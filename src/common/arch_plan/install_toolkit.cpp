@@ -41,12 +41,13 @@ std::string toolkit_to_install(const Machine& machine, const Libtorch* torch) {
 
 Version toolkit_release_for(const Machine& machine, Version cuda) {
   const std::vector<Arch> gpus = machine.capabilities();
-  const auto serves = [&](Version release) {
+  const auto supports_newest_gpu = [&](Version release) {
     return Nvcc{release}.nearest_image(ImageKind::kSass, gpus.back()).has_value();
   };
-  if (gpus.empty() || serves(cuda)) return cuda;
+  if (gpus.empty() || supports_newest_gpu(cuda)) return cuda;
   for (const CudaRelease& release : cuda_releases()) {
-    if (cuda < release.cuda && same_runtime(release.cuda, cuda) && serves(release.cuda)) {
+    if (cuda < release.cuda && same_runtime(release.cuda, cuda) &&
+        supports_newest_gpu(release.cuda)) {
       return release.cuda;
     }
   }

@@ -9,17 +9,18 @@ namespace torch_arch_guard {
 namespace {
 
 struct Option {
-  std::string_view brief;
-  std::string_view full;
+  std::string_view short_name;
+  std::string_view long_name;
 };
 constexpr Option kArchOptions[] = {
     {"-gencode", "--generate-code"}, {"-arch", "--gpu-architecture"}, {"-code", "--gpu-code"}};
 
-bool is_spelled(std::string_view word, Option option) {
-  return word == option.brief || word == option.full;
+bool is_option(std::string_view argument, Option option) {
+  return argument == option.short_name || argument == option.long_name;
 }
 
-// The items of a `code` value, compiled from the PTX of the virtual arch `from`.
+// Appends to `items` the arch list entries for the value of a `code` option. `from` is the virtual
+// arch whose PTX that code is compiled from.
 void add_codes(Strings& items, std::string_view from, std::string_view codes) {
   const std::string_view via = after(from, "compute_");
   for (std::string_view code : split(codes, ",[]\\\"' ")) {
@@ -39,13 +40,14 @@ void add_codes(Strings& items, std::string_view from, std::string_view codes) {
   }
 }
 
-// What -arch and -code mean together.
+// Appends to `items` the arch list entries that an -arch and a -code option mean together.
 void add_arch(Strings& items, const std::string& arch, const std::string& code) {
   if (!code.empty()) {
     add_codes(items, arch, code);
   } else if (!arch.empty()) {
     items.push_back(arch);
-    // nvcc adds the PTX of that arch, and for 9.0a or 10.0f that of the plain one too.
+    // Given -arch alone, nvcc also embeds the PTX of that arch. For an arch with a suffix, such as
+    // 9.0a or 10.0f, it embeds the PTX of the plain arch too.
     if (const std::optional<Arch> named = parse_arch(after(arch, "_"))) {
       for (const Arch one : {*named, named->plain()}) {
         const std::string ptx = to_string(Image{ImageKind::kPtx, one});
@@ -79,7 +81,7 @@ NvccFlags read_nvcc_flags(const Strings& flags, Repeats repeats) {
       if (option.size() < flag.size()) return trim(flag.substr(option.size() + 1));
       return ++i < flags.size() ? trim(flags[i]) : std::string_view();
     };
-    if (is_spelled(option, kArchOptions[0])) {
+    if (is_option(option, kArchOptions[0])) {
       const std::string_view pair = value();
       const std::string_view from = after(pair, "arch=");
       const std::string_view codes = after(pair, "code=");
@@ -89,11 +91,11 @@ NvccFlags read_nvcc_flags(const Strings& flags, Repeats repeats) {
       }
       result.lto = result.lto || contains(codes, "lto_");
       add_codes(items, from.substr(0, from.find(',')), codes.substr(0, codes.find("arch=")));
-    } else if (is_spelled(option, kArchOptions[1])) {
+    } else if (is_option(option, kArchOptions[1])) {
       if (repeats == Repeats::kAddUp && !arch.empty())
         add_arch(items, arch, std::exchange(code, ""));
       arch = value();
-    } else if (is_spelled(option, kArchOptions[2])) {
+    } else if (is_option(option, kArchOptions[2])) {
       code = value();
     } else if (flag == "-dlto" || flag == "--dlink-time-opt") {
       result.lto = true;
@@ -110,8 +112,8 @@ NvccFlags read_nvcc_flags(const Strings& flags, Repeats repeats) {
 Strings arch_options() {
   Strings names;
   for (const Option& option : kArchOptions) {
-    names.emplace_back(option.brief);
-    names.emplace_back(option.full);
+    names.emplace_back(option.short_name);
+    names.emplace_back(option.long_name);
   }
   return names;
 }

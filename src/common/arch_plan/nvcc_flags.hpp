@@ -1,3 +1,5 @@
+// This header separates the flags that choose archs from a project's other nvcc flags.
+
 #pragma once
 
 #include <cstdint>
@@ -7,21 +9,25 @@
 
 namespace torch_arch_guard {
 
-/// A project's own nvcc flags, with the ones that choose archs taken out.
+/// NvccFlags stores a project's nvcc flags, split into the archs that they ask for and the rest.
 struct NvccFlags {
-  std::string spec;  ///< what -gencode, -arch and -code asked for, as an arch list
-  bool lto = false;  ///< -dlto, which is taken out too, or a code=lto_
-  Strings others;
+  std::string spec;  ///< the archs that -gencode, -arch and -code ask for, as an arch list
+  bool lto = false;  ///< whether the flags ask for device LTO, by -dlto or by code=lto_
+  Strings others;    ///< the remaining flags, without the arch options and -dlto
 
-  /// Under device LTO the sources are compiled to LTO IR, and only the link makes SASS.
+  /// Returns `gencode_flags` as the compile step needs them. Under device LTO, code=sm_ becomes
+  /// code=lto_, because sources are compiled to LTO IR and only the link makes SASS.
   Strings for_compiling(Strings gencode_flags) const;
 };
 
-/// What a second -arch means: in one command the last wins, but CMake sends those of several.
+/// Repeats says what a repeated -arch option means. In one nvcc command the last -arch wins, but
+/// CMake sends the flags of several commands together, so there they add up.
 enum class Repeats : std::uint8_t { kLastWins, kAddUp };
 
+/// Splits `flags` into the requested archs and the other flags. Throws Error for a malformed
+/// -gencode.
 NvccFlags read_nvcc_flags(const Strings& flags, Repeats repeats = Repeats::kLastWins);
-/// The names of the options that it takes out, for a front end that must find them in a text.
+/// Returns the names of nvcc's arch options, for a build front end that must find them in a text.
 Strings arch_options();
 
 }  // namespace torch_arch_guard

@@ -1,4 +1,5 @@
-// Which archs: the winning wish, or the default, as far as nvcc can build it.
+// This file chooses the archs of a build. It takes the requested list with the highest precedence,
+// or else a default, and adjusts the result to what nvcc can build.
 
 #include "common/arch_plan/plan.hpp"
 
@@ -22,6 +23,7 @@ const char* how_to_drop_gpu(const Machine& machine) {
 
 bool is_plain(const Image& image) { return image.arch.suffix == Suffix::kNone; }
 
+// Planner holds the state of one call to `make_plan`.
 class Planner {
  public:
   Planner(const Machine& machine, const Toolkit& toolkit, const Libtorch* torch)
@@ -33,11 +35,13 @@ class Planner {
       plan_.notices = check_libtorch(request, machine_, *torch_);
       plan_.notices = followed_by(plan_.notices, check_same_cuda(machine_, toolkit_, *torch_));
     }
-    if (const Wish* wish = winning_wish(request)) {
-      add_wish(*wish);
+    if (const Wish* requested = winning_wish(request)) {
+      add_requested(*requested);
       for (const Wish& other : request.wishes) {
-        const bool lost = other.rule == Rule::kEnvironment && wish->rule == Rule::kUser;
-        if (lost && !other.spec.empty()) notice({wish->origin, " overrides ", other.origin});
+        const bool is_overridden =
+            other.rule == Rule::kEnvironment && requested->rule == Rule::kUser;
+        if (is_overridden && !other.spec.empty())
+          add_notice({requested->origin, " overrides ", other.origin});
       }
     } else if (!request.is_for_elsewhere || machine_.from_files || !add_projects_archs(request)) {
       add_default();
@@ -45,14 +49,14 @@ class Planner {
     }
     require_something_left();
     if (ptx_for_newest_) add_ptx_for_newest();
-    heed_inherited(request);
-    drop_plain_twins_of_family_code();
+    respect_projects_archs(request);
+    drop_sass_covered_by_family_sass();
     review_gpus(plan_, machine_, toolkit_, minimum_);
     return plan_;
   }
 
  private:
-  void notice(Pieces pieces) { plan_.notices.push_back(concat(pieces)); }
+  void add_notice(Pieces pieces) { plan_.notices.push_back(concat(pieces)); }
   std::string nvcc() const { return "nvcc " + to_string(toolkit_.version); }
 
   void read_minimum(const std::string& text) {
@@ -65,6 +69,7 @@ class Planner {
     minimum_ = *minimum;
   }
 
+  // Returns whether `image` is below MIN_ARCH, and if so records it for a later notice.
   bool below_minimum(const Image& image) {
     if (image.arch.number < minimum_.number) insert(too_low_, image);
     return image.arch.number < minimum_.number;
@@ -80,13 +85,14 @@ class Planner {
     }
   }
 
-  [[noreturn]] void cannot_build(Arch arch, std::string_view whose, std::string_view other) const {
+  [[noreturn]] void cannot_build(Arch arch, std::string_view source, std::string_view other) const {
     Strings known;
     for (const Arch buildable : toolkit_.archs) known.push_back(to_string(buildable));
-    fail({nvcc(), " cannot build for ", to_string(arch), " (", whose, "). It builds ",
+    fail({nvcc(), " cannot build for ", to_string(arch), " (", source, "). It builds ",
           join(known, " "), ".\nFix: ", toolkit_to_install(arch), ", or ", other, "."});
   }
 
+  // Adds the best code that the toolkit can build for `gpu`: SASS if possible, and otherwise PTX.
   void add_gpu(Arch gpu) {
     if (below_minimum({ImageKind::kSass, gpu})) return;
     std::optional<Image> image = toolkit_.nearest_image(ImageKind::kSass, gpu);
@@ -94,8 +100,8 @@ class Planner {
     if (!image) cannot_build(gpu, "a GPU here", how_to_drop_gpu(machine_));
     insert(plan_.images, *image);
     if (image->arch == gpu) return;
-    notice({nvcc(), " does not know ", to_string(gpu), ", so that GPU gets ", to_string(*image),
-            image->kind == ImageKind::kPtx ? ", which the driver compiles at first use" : ""});
+    add_notice({nvcc(), " does not know ", to_string(gpu), ", so that GPU gets ", to_string(*image),
+                image->kind == ImageKind::kPtx ? ", which the driver compiles at first use" : ""});
   }
 
   template <typename Predicate>
@@ -105,7 +111,7 @@ class Planner {
     }
   }
 
-  // As CMake's "all-major": the lowest arch, and each X.0.
+  // Adds the toolkit's lowest arch and each X.0 arch, as CMake's "all-major" does.
   void add_major_archs() {
     add_toolkit_archs([&](Arch a) { return a == toolkit_.archs.front() || a.number % 10 == 0; });
   }
@@ -116,6 +122,8 @@ class Planner {
     if (newest != toolkit_.archs.rend()) add({ImageKind::kPtx, *newest});
   }
 
+  // Adds the default archs: the machine's GPUs, or else libtorch's archs, or else nvcc's major
+  // archs.
   void add_default() {
     ptx_for_newest_ = true;
     if (!gpus_.empty()) {
@@ -134,12 +142,15 @@ class Planner {
     }
   }
 
-  void add_keyword(Keyword keyword, const Wish& wish) {
+  void add_keyword(Keyword keyword, const Wish& requested) {
     switch (keyword) {
       case Keyword::kNative:
         add_default();
-        add_ptx_for_newest();  // of the GPUs, whatever else the list has
-        if (gpus_.empty()) notice({wish.origin, " asks for this machine's GPUs: ", plan_.why});
+        // The PTX is added now so that it is for the newest GPU, even if the list goes on to name
+        // newer archs.
+        add_ptx_for_newest();
+        if (gpus_.empty())
+          add_notice({requested.origin, " asks for this machine's GPUs: ", plan_.why});
         break;
       case Keyword::kKeep:
         add_default();
@@ -159,7 +170,7 @@ class Planner {
         break;
       case Keyword::kTorch:
         if (torch_ == nullptr || torch_->images.empty()) {
-          fail({wish.origin, " asks for libtorch's archs, but no CUDA libtorch is in use.\n",
+          fail({requested.origin, " asks for libtorch's archs, but no CUDA libtorch is in use.\n",
                 "Fix: link TorchArchGuard::torch, or list the archs."});
         }
         add_buildable(torch_->images);
@@ -167,24 +178,26 @@ class Planner {
     }
   }
 
-  // Container images export long lists. What this nvcc lacks only matters if a GPU needs it.
-  void drop_inherited(const Images& unbuildable, const Wish& wish) {
+  // Drops the archs in an environment variable's list that this nvcc cannot build. Container images
+  // export long lists, so such an arch matters only if a GPU needs it or nothing else is left.
+  void drop_unbuildable(const Images& unbuildable, const Wish& requested) {
     for (const Arch gpu : gpus_) {
       if (!has_code_for(unbuildable, gpu) || has_code_for(plan_.images, gpu)) continue;
       add_gpu(gpu);
     }
     if (plan_.images.empty()) {
-      cannot_build(unbuildable.back().arch, "from " + wish.origin, "change or unset that variable");
+      cannot_build(unbuildable.back().arch, "from " + requested.origin,
+                   "change or unset that variable");
     }
-    notice({"dropped ", to_spec(unbuildable), " from ", wish.origin, ", which ", nvcc(),
-            " cannot build"});
+    add_notice({"dropped ", to_spec(unbuildable), " from ", requested.origin, ", which ", nvcc(),
+                " cannot build"});
     const Images ptx = only(unbuildable, ImageKind::kPtx);
     if (!ptx.empty() && only(plan_.images, ImageKind::kPtx).empty()) ptx_for_newest_ = true;
   }
 
-  void add_wish(const Wish& wish) {
-    const Spec spec = parse_spec(wish.spec, wish.origin);
-    for (const Keyword keyword : spec.keywords) add_keyword(keyword, wish);
+  void add_requested(const Wish& requested) {
+    const Spec spec = parse_spec(requested.spec, requested.origin);
+    for (const Keyword keyword : spec.keywords) add_keyword(keyword, requested);
     ptx_for_newest_ = ptx_for_newest_ || spec.ptx_for_newest;
     plan_.compiled_via = spec.compiled_via;
     Images unbuildable;
@@ -194,19 +207,20 @@ class Planner {
       const bool bad_via = via != spec.compiled_via.end() && !toolkit_.builds(via->second);
       if (!bad_via && toolkit_.builds(image.arch)) {
         add(image);
-      } else if (wish.rule == Rule::kEnvironment) {
+      } else if (requested.rule == Rule::kEnvironment) {
         insert(unbuildable, image);
       } else {
-        cannot_build(bad_via ? via->second : image.arch, "from " + wish.origin,
+        cannot_build(bad_via ? via->second : image.arch, "from " + requested.origin,
                      "take it out of the list");
       }
     }
-    if (!unbuildable.empty()) drop_inherited(unbuildable, wish);
-    plan_.rule = wish.rule;
-    plan_.why = wish.origin;
+    if (!unbuildable.empty()) drop_unbuildable(unbuildable, requested);
+    plan_.rule = requested.rule;
+    plan_.why = requested.origin;
   }
 
-  // Returns false if nvcc can build none of them.
+  // Adds the archs that an unmodified project would build by itself. Returns false if nvcc can
+  // build none of them.
   bool add_projects_archs(const Request& request) {
     for (const Keyword keyword : request.inherited_keywords) add_keyword(keyword, {});
     add_buildable(request.inherited);
@@ -217,10 +231,11 @@ class Planner {
     }
     plan_.rule = Rule::kProject;
     plan_.why = "the project's archs, as the wheel is for other machines";
-    notice({"kept ", plan_.why});
+    add_notice({"kept ", plan_.why});
     if (!dropped.empty())
-      notice({"dropped ", to_spec(dropped), ", which ", nvcc(), " cannot build"});
-    // PTX for a retired arch also ran on every later GPU.
+      add_notice({"dropped ", to_spec(dropped), ", which ", nvcc(), " cannot build"});
+    // The dropped PTX would also have run on every later GPU, so PTX for the lowest remaining arch
+    // replaces it.
     const Images ptx = only(dropped, ImageKind::kPtx);
     if (!ptx.empty() && only(plan_.images, ImageKind::kPtx).empty()) {
       add({ImageKind::kPtx, plan_.images.front().arch.plain()});
@@ -228,7 +243,8 @@ class Planner {
     return true;
   }
 
-  // With no GPU to serve, nothing is gained by trying archs that the project never built for.
+  // Drops the planned archs below the project's own lowest arch. With no GPU to support, nothing is
+  // gained by trying older archs than the project ever built for.
   void drop_below(const Images& inherited) {
     if (inherited.empty()) return;
     Images& images = plan_.images;
@@ -238,10 +254,14 @@ class Planner {
     if (first != images.end()) images.erase(images.begin(), first);
   }
 
-  void heed_inherited(const Request& request) {
+  // Respects what an unmodified project's sources need. The project keeps its own flags if it sets
+  // them in its own way or builds only archs such as 9.0a. Also, a planned 9.0 becomes 9.0a if the
+  // project builds 9.0a.
+  void respect_projects_archs(const Request& request) {
     if (!plan_.keeps && (request.steers_nvcc || is_arch_specific(request.inherited))) {
       plan_.keeps = true;
-      plan_.why = request.steers_nvcc ? "it steers nvcc itself" : "its sources are for those alone";
+      plan_.why = request.steers_nvcc ? "it sets nvcc's flags in its own way"
+                                      : "its sources need those exact archs";
     }
     for (const Image& own : only(request.inherited, ImageKind::kSass)) {
       if (is_plain(own) || !toolkit_.builds(own.arch)) continue;
@@ -267,7 +287,8 @@ class Planner {
       fail({nvcc(), " builds none of these: ", plan_.why,
             ".\nFix: name the archs with TORCH_CUDA_ARCH_LIST."});
     }
-    if (!too_low_.empty()) notice({"dropped ", to_spec(too_low_), ", below MIN_ARCH ", minimum});
+    if (!too_low_.empty())
+      add_notice({"dropped ", to_spec(too_low_), ", below MIN_ARCH ", minimum});
   }
 
   void add_ptx_for_newest() {
@@ -276,8 +297,9 @@ class Planner {
     insert(plan_.images, {ImageKind::kPtx, plan_.images.back().arch.plain()});
   }
 
-  // nvcc rejects sm_100 beside sm_100f, and both run on the same GPUs.
-  void drop_plain_twins_of_family_code() {
+  // Drops plain SASS such as sm_100 if the plan has the family SASS sm_100f. nvcc rejects the two
+  // together, and both run on the same GPUs.
+  void drop_sass_covered_by_family_sass() {
     for (const Image& image : only(plan_.images, ImageKind::kSass)) {
       if (image.arch.suffix != Suffix::kFamily) continue;
       const Image twin = {ImageKind::kSass, image.arch.plain()};

@@ -1,3 +1,6 @@
+// This header plans a build: it chooses the archs and nvcc flags from the request, the machine, the
+// toolkit and torch. It does no I/O.
+
 #pragma once
 
 #include <cstdint>
@@ -12,52 +15,66 @@
 #include "runtime/machine/machine.hpp"
 #include "runtime/verdict/manifest.hpp"
 
-/// From a request, a machine, a toolkit and a torch to exact compiler flags. No I/O.
 namespace torch_arch_guard {
 
-/// An arch list that somebody gave.
+/// RequestedArchs stores an arch list that the user, the environment or the project gave.
 struct Wish {
-  Rule rule = Rule::kUser;
-  std::string origin;  ///< the variable or option, for messages
-  std::string spec;
+  Rule rule = Rule::kUser;  ///< the kind of source that gave the list, which sets its precedence
+  std::string origin;       ///< the name of the variable or option, for messages
+  std::string spec;         ///< the list as it was written, in the syntax of `parse_spec`
 };
 
+/// Request stores everything that the user and the project have said about which archs to build.
 struct Request {
-  std::vector<Wish> wishes;  ///< the first that is not blank wins
-  std::string min_arch;
-  /// Under `run`, what a project that never adopted us would build. That is no wish, as it was
-  /// written for other GPUs, but it hints at what the sources need.
+  /// The arch lists by precedence; the first list that is not blank wins.
+  std::vector<Wish> wishes;
+  std::string min_arch;  ///< the project's MIN_ARCH as it was written; may be empty
+  /// The archs that an unmodified project under `run` would build by itself. They were chosen for
+  /// other GPUs, so they do not count as requested, but they hint at what the sources need.
   Images inherited = {};
-  bool steers_nvcc = false;  ///< that project gives sources their flags in a way of its own
-  std::vector<Keyword> inherited_keywords = {};  ///< its `all` or `all-major`
-  /// The result is a wheel for other machines, so what the project would build does count.
+  /// Whether an unmodified project chooses its sources' nvcc flags by a mechanism of its own.
+  bool steers_nvcc = false;
+  /// The keywords `all` and `all-major`, if they are in the unmodified project's own arch list.
+  std::vector<Keyword> inherited_keywords = {};
+  /// Whether the build makes a wheel for other machines. If so, the `inherited` archs take
+  /// precedence over the detected GPUs.
   bool is_for_elsewhere = false;
 };
 
+/// Plan stores the archs that a build compiles for, and why they were chosen.
 struct Plan {
-  Images images;
+  Images images;  ///< the SASS and PTX to generate
+  /// For SASS that is compiled from an older arch's PTX, a map to that older arch.
   std::map<Arch, Arch> compiled_via;
-  Rule rule = Rule::kToolkit;
-  std::string why;
-  Strings notices;
-  std::string warning;  ///< the first of the notices that a GPU here is left without code
-  bool only_for_these_gpus = false;
-  bool keeps = false;  ///< the project's own flags stay; `images` is for one that has none
+  Rule rule = Rule::kToolkit;  ///< the rule that chose the archs
+  std::string why;  ///< the reason for the choice of archs, as the build summary prints it
+  Strings notices;  ///< a line for each adjustment or problem, to show to the user
+  /// The first notice which says that the build will not run on one of the machine's GPUs.
+  std::string warning;
+  bool only_for_these_gpus = false;  ///< whether the archs were taken from the machine's GPUs
+  /// Whether the project's own arch flags are left unchanged; if so, `images` is used only if the
+  /// project has no such flags.
+  bool keeps = false;
 };
 
-/// Whether all of its SASS is like 9.0a, for sources that use instructions which 9.0 lacks.
+/// Returns whether all the SASS in `images` is for archs with a suffix, such as 9.0a. Sources that
+/// are built this way use instructions which the plain arch lacks.
 bool is_arch_specific(const Images& images);
 
-/// Throws Error, with the fix, where no useful build is possible. `torch` is null if not linked.
+/// Chooses the archs to build. `torch` is null if the target does not link torch. Throws Error,
+/// with the fix, if no useful build is possible.
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
                const Libtorch* torch);
 
-/// The plan for sources that only support the archs in `spec`. Empty if no planned GPU is among
-/// them. Code is never lowered: a source for 8.0 is compiled for a planned 8.7 as 8.7.
+/// Restricts `plan` to sources that support only the archs in `spec`. The result is empty if they
+/// support no planned arch. An arch is never lowered: if the plan has 8.7, a source that supports
+/// 8.0 is compiled for 8.7.
 Plan plan_for_sources(const Plan& plan, const std::string& spec, const Toolkit& toolkit);
 
+/// Returns one -gencode flag for each image of the plan.
 Strings gencode_flags(const Plan& plan);
-/// Flags that keep nvcc from compressing images in a way that this driver cannot read.
+/// Returns the flags, if any, that keep nvcc from compressing GPU code in a format that the
+/// machine's driver cannot read.
 Strings compression_flags(const Toolkit& toolkit, const Machine& machine);
 
 }  // namespace torch_arch_guard

@@ -19,7 +19,8 @@ constexpr const char* kListOrigin = "the environment's TORCH_CUDA_ARCH_LIST";
 
 std::string text_of_variable(const char* name) { return os::environment(name).value_or(""); }
 
-// Reads what the command lines above this process say, and the variables that the script reads.
+// Fills in the fields that exist only under `run`. They come from the variables that the build
+// script reads, and from the command lines of this process's ancestors.
 void read_under_run(BuildEnvironment& environment) {
   std::vector<Setting> settings = {{"FORCE_CUDA", text_of_variable("FORCE_CUDA")}};
   const std::string announced = text_of_variable(session::kSwitchesVariable);
@@ -34,7 +35,7 @@ void read_under_run(BuildEnvironment& environment) {
     if (name_of(process.command[0]) == "torch-arch-guard") break;
     commands.push_back(process.command);
   }
-  // The nearest is the build script, or CMake.
+  // The nearest ancestor process is the build script or CMake, whose options may hold switches.
   for (const Setting& one : settings_in(commands.empty() ? Strings() : commands[0])) {
     settings.push_back(one);
   }
@@ -42,18 +43,19 @@ void read_under_run(BuildEnvironment& environment) {
   environment.is_for_elsewhere = makes_wheel_for_elsewhere(commands);
 }
 
+// Moves an unmodified project's arch lists out of the requested lists and into `request.inherited`.
 void inherit_projects_list(Request& request) {
-  for (Wish& wish : request.wishes) {
-    if (wish.rule != Rule::kProject) continue;
+  for (Wish& requested : request.wishes) {
+    if (requested.rule != Rule::kProject) continue;
     try {
-      const std::string list = std::exchange(wish.spec, "");
+      const std::string list = std::exchange(requested.spec, "");
       const Spec spec = parse_spec(list, "");
       for (const Image& image : spec.images) insert(request.inherited, image);
       for (const Keyword keyword : {Keyword::kAll, Keyword::kAllMajor}) {
         if (spec.has(keyword)) request.inherited_keywords.push_back(keyword);
       }
     } catch (const Error&) {
-      continue;  // a blank or malformed list hints at nothing
+      continue;  // A blank or malformed list gives no hint, so it is ignored.
     }
   }
 }
@@ -96,24 +98,25 @@ Request rank_wishes(const GivenLists& given, const BuildEnvironment& environment
   };
   wishes.push_back({Rule::kUser, "--arch", environment.run_arch});
   add(given.options);
-  const std::string& beneath_run = environment.projects_list;
-  // For those who adopted us, it counts as it would without `run`.
-  if (!given.is_foreign && !beneath_run.empty()) {
-    wishes.push_back({Rule::kEnvironment, kListOrigin, beneath_run});
+  const std::string& scripts_list = environment.projects_list;
+  // For a project that uses TorchArchGuard, a list that its script sets counts as it would without
+  // `run`.
+  if (!given.is_foreign && !scripts_list.empty()) {
+    wishes.push_back({Rule::kEnvironment, kListOrigin, scripts_list});
   }
   add(environment.wishes);
   add(given.project);
-  // As in torch, flags win over the list.
+  // As in torch's builder, a project's nvcc flags override its TORCH_CUDA_ARCH_LIST.
   const bool takes_list = given.is_foreign && given.own_flags.empty();
-  wishes.push_back({Rule::kProject, kOwnFlagsOrigin, takes_list ? beneath_run : given.own_flags});
+  wishes.push_back({Rule::kProject, kOwnFlagsOrigin, takes_list ? scripts_list : given.own_flags});
   if (given.is_foreign) inherit_projects_list(request);
   request.is_for_elsewhere = environment.is_for_elsewhere;
   return request;
 }
 
 const Wish* winning_wish(const Request& request) {
-  for (const Wish& wish : request.wishes) {
-    if (!trim(wish.spec, kArchSeparators).empty()) return &wish;
+  for (const Wish& requested : request.wishes) {
+    if (!trim(requested.spec, kArchSeparators).empty()) return &requested;
   }
   return nullptr;
 }

@@ -1,3 +1,6 @@
+// This header collects the arch lists that the user, the environment and the project give, and
+// orders them by precedence.
+
 #pragma once
 
 #include <string>
@@ -12,38 +15,46 @@ namespace torch_arch_guard {
 constexpr const char* kMachinesVariable = "TORCH_ARCH_GUARD_MACHINES";
 constexpr const char* kOwnFlagsOrigin = "the project's nvcc flags";
 
-/// What the person building says through variables. Every front end that plans reads them here.
+/// BuildEnvironment stores the build settings that come from environment variables. Every build
+/// front end reads them through `read_build_environment`.
 struct BuildEnvironment {
-  std::vector<Wish> wishes;   ///< TORCH_CUDA_ARCH_LIST, then CUDAARCHS
-  std::string projects_list;  ///< a TORCH_CUDA_ARCH_LIST that was set beneath `run`
-  std::string run_arch;       ///< the --arch of the `run` above, which wins over all lists
-  bool has_list = false;      ///< TORCH_CUDA_ARCH_LIST is not empty now, whoever set it
-  Strings machine_files;
-  std::string torchs_nvcc;  ///< what torch's builder runs in place of its toolkit's; may be empty
-  std::string nvcc_flags;   ///< those that nvcc adds by itself, and that no command line shows
-  HostVariables hosts;
-  // The rest is read only under `run`.
-  Strings scripts_variables;      ///< the names of those that the build script reads
-  std::string switch_for_cpu;     ///< the switch by which the user asks for no GPU code, if any
-  bool is_for_elsewhere = false;  ///< the command makes a wheel, and does not install it
+  std::vector<Wish> wishes;   ///< the lists in TORCH_CUDA_ARCH_LIST and then CUDAARCHS
+  std::string projects_list;  ///< a TORCH_CUDA_ARCH_LIST that a build script set under `run`
+  /// The --arch option of the enclosing `run`, which overrides every other list.
+  std::string run_arch;
+  bool has_list = false;  ///< whether TORCH_CUDA_ARCH_LIST is non-empty now, whoever set it
+  Strings machine_files;  ///< the paths in TORCH_ARCH_GUARD_MACHINES
+  /// The nvcc that torch's builder is told to run in place of its toolkit's nvcc; may be empty.
+  std::string torchs_nvcc;
+  /// NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS, which nvcc applies although no command line shows
+  /// them.
+  std::string nvcc_flags;
+  HostVariables hosts;  ///< the variables that choose the host compiler
+  // The remaining fields are set only under `run`.
+  Strings scripts_variables;  ///< the names of the switch variables that the build script reads
+  /// The variable or option by which the user asks for a CPU-only build; empty if there is none.
+  std::string switch_for_cpu;
+  bool is_for_elsewhere = false;  ///< whether the command makes a wheel without installing it
 };
 
 BuildEnvironment read_build_environment();
-/// The files in a value of kMachinesVariable.
+/// Splits a value of TORCH_ARCH_GUARD_MACHINES into paths.
 Strings split_machine_files(std::string_view list);
 
-/// The lists that a front end has seen, besides those of the environment. Earlier ones win.
+/// GivenLists stores the arch lists that a build front end found outside the environment. Earlier
+/// lists take precedence over later ones.
 struct GivenLists {
-  std::vector<Wish> options;  ///< on the person's command line
-  std::vector<Wish> project;
-  std::string own_flags;    ///< what the project's nvcc flags ask for
-  bool is_foreign = false;  ///< the project never adopted us, so its lists are only inherited
+  std::vector<Wish> options;  ///< the lists on the user's command line
+  std::vector<Wish> project;  ///< the lists in the project's build files
+  std::string own_flags;      ///< the arch list that the project's nvcc flags ask for
+  /// Whether this is an unmodified project under `run`, whose lists are hints and not requests.
+  bool is_foreign = false;
 };
 
-/// Puts them all in the order of docs/cmake.md#which-archs.
+/// Returns a request with the given lists and the environment's lists, in order of precedence.
 Request rank_wishes(const GivenLists& given, const BuildEnvironment& environment);
 
-/// Null if all are blank.
+/// Returns the first arch list of the request that is not blank, or null if all are blank.
 const Wish* winning_wish(const Request& request);
 
 }  // namespace torch_arch_guard

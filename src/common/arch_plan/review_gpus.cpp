@@ -27,7 +27,7 @@ void review_gpus(Plan& plan, const Machine& machine, const Toolkit& toolkit, Arc
     if (planned_outcome(gpu).fit == Fit::kPtxTooNew) {
       const std::optional<Image> sass = toolkit.nearest_image(ImageKind::kSass, gpu);
       if (!sass) {
-        fail({nvcc, " can serve ", to_string(gpu), " only through PTX, and ",
+        fail({nvcc, " can support ", to_string(gpu), " only through PTX, and ",
               explain(planned_outcome(gpu), gpu), ".\nFix: update the driver, or ",
               toolkit_to_install(gpu), "."});
       }

@@ -1,3 +1,5 @@
+// This file restricts a plan to the archs that a group of sources supports.
+
 #include <algorithm>
 #include <utility>
 
@@ -8,20 +10,22 @@
 namespace torch_arch_guard {
 namespace {
 
-// What to compile a source as, if `supported` covers the planned arch. This is about source code,
-// so unlike SASS, 8.0 covers the Tegra 8.7.
+// Returns the arch to compile a source for, or nothing if `supported` does not cover the `planned`
+// arch. The rule is about source code, so 8.0 covers the Tegra arch 8.7, which SASS for 8.0 does
+// not.
 std::optional<Arch> source_arch(const Image& supported, Arch planned) {
   if (supported.arch.suffix != Suffix::kNone) {
     if (arch_matches(supported, planned.plain())) return supported.arch;
     return std::nullopt;
   }
-  const bool in_reach =
+  const bool is_compatible =
       supported.kind == ImageKind::kPtx || supported.arch.generation() == planned.generation();
-  if (in_reach && planned.number >= supported.arch.number) return planned;
+  if (is_compatible && planned.number >= supported.arch.number) return planned;
   return std::nullopt;
 }
 
-// The most specialised choice wins: 10.3a over 10.0f over plain code.
+// Orders archs from the least to the most specialised: plain archs, then family archs such as
+// 10.0f, then specific archs such as 10.3a.
 bool less_specialised(Arch a, Arch b) {
   const auto rank = [](Arch arch) {
     const int level = arch.suffix == Suffix::kSpecific ? 2 : arch.suffix == Suffix::kFamily ? 1 : 0;

@@ -15,13 +15,15 @@ constexpr std::pair<std::string_view, Keyword> kKeywords[] = {
     {"keep", Keyword::kKeep},
 };
 
+// Adds a numeric entry, such as 8.6, sm_86 or 86-real, to `spec`. Returns false if it is malformed.
 bool add_numbered(Spec& spec, std::string_view word, bool ptx) {
   bool sass = true;
   if (take_prefix(word, "compute_") || take_suffix(word, "-virtual")) {
     sass = false;
     ptx = true;
   } else if (!take_prefix(word, "sm_") && !take_prefix(word, "sm") && !take_suffix(word, "-real")) {
-    ptx = ptx || !contains(word, ".");  // CMake's "86" is both; torch's "8.6" is SASS alone
+    // CMake's "86" means SASS and PTX; torch's "8.6", SASS only..
+    ptx = ptx || !contains(word, ".");
   }
   std::optional<Arch> via;
   if (take_suffix(word, ")")) {
@@ -74,7 +76,7 @@ Spec parse_spec(std::string_view text, std::string_view origin) {
   const std::string plain = plain_typography(text);
   Strings words;
   for (const std::string_view word : split(plain, kArchSeparators)) {
-    // "8.6 +PTX" and "8.6 + PTX" are one word.
+    // "8.6 +PTX" and "8.6 + PTX" are each one entry, so their pieces are joined.
     if (!words.empty() && (word[0] == '+' || words.back().back() == '+')) {
       words.back() += word;
     } else {

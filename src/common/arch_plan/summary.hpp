@@ -1,3 +1,5 @@
+// This header formats the summary that a build prints when it is configured.
+
 #pragma once
 
 #include <string>
@@ -5,13 +7,13 @@
 
 #include "common/arch_plan/plan.hpp"
 
-/// The few lines that a configure prints.
 namespace torch_arch_guard {
 
+/// Returns one indented line of the summary, with `label` in its left column.
 std::string summary_line(std::string_view label, std::string_view text);
-/// GPUs, driver, nvcc and torch.
+/// Returns the summary lines that name the GPUs, the driver, nvcc and torch.
 Strings describe_setting(const Machine& machine, const Toolkit& toolkit, const Libtorch* torch);
-/// The archs, why, and any notices.
+/// Returns the summary lines that give the planned archs, the reason for them, and any notices.
 Strings describe_plan(const Plan& plan);
 
 }  // namespace torch_arch_guard

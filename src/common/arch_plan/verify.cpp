@@ -10,12 +10,14 @@
 namespace torch_arch_guard {
 namespace {
 
+// Returns the SASS and PTX of `images`, without the LTO IR, which the driver does not load.
 Images loadable(const Images& images) {
   Images kept = only(images, ImageKind::kSass);
   for (const Image& image : only(images, ImageKind::kPtx)) insert(kept, image);
   return kept;
 }
 
+// Returns the distinct arch lists of `fatbins`, with each device LTO input merged into its output.
 // Under device LTO, the SASS and the PTX of one piece of code lie in different fatbins.
 std::set<Images> with_lto_inputs_joined(const std::vector<Images>& fatbins) {
   const std::set<Images> all(fatbins.begin(), fatbins.end());
@@ -30,18 +32,21 @@ std::set<Images> with_lto_inputs_joined(const std::vector<Images>& fatbins) {
   return lists;
 }
 
-// nvcc's device link step keeps only SASS.
+// Returns whether `fatbin` could be the output of nvcc's device link, which keeps only SASS, for
+// the planned archs.
 bool is_device_link_of(const Images& fatbin, const Images& all_planned) {
   return only(fatbin, ImageKind::kPtx).empty() &&
          std::includes(all_planned.begin(), all_planned.end(), fatbin.begin(), fatbin.end());
 }
 
-// The build cannot see a -dlto that a project passes by itself.
+// Returns whether the module has relocatable device code. The fatbins are checked as well as the
+// manifest, because the build cannot see a -dlto that a project passes by itself.
 bool is_relocatable(const Manifest& manifest, const std::vector<Images>& fatbins) {
   return manifest.relocatable || std::any_of(fatbins.begin(), fatbins.end(), has_lto_ir);
 }
 
-// Code for more GPUs than were promised harms nobody.
+// Returns whether `fatbin` supports every GPU that `promised` does. Code for further GPUs is
+// allowed.
 bool covers(const Images& fatbin, const Images& promised) {
   return std::all_of(promised.begin(), promised.end(), [&](const Image& image) {
     const Images candidates = image.kind == ImageKind::kPtx ? only(fatbin, image.kind) : fatbin;
@@ -57,7 +62,7 @@ std::optional<Json> read_manifest(Source& file, const Sections& sections) {
     if (section.role != SectionRole::kManifest) continue;
     const std::string_view bytes = file.peek(section.offset, std::min(section.size, kLargest));
     try {
-      // MSVC's incremental linker may put zeros first.
+      // MSVC's incremental linker may put zero bytes before the manifest.
       return Json::parse(string_at(trim(bytes, {"\0", 1}), 0));
     } catch (const Error& error) {
       fail({"has a damaged manifest: ", error.what()});
@@ -119,7 +124,7 @@ Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins
         manifest.prebuilt == Prebuilt::kNvidia ||
         (manifest.prebuilt == Prebuilt::kOther && covers(images, manifest.images));
     const bool link_stub = std::any_of(planned.begin(), planned.end(), [&](const Images& part) {
-      // Under device LTO an object is left with its PTX alone.
+      // Under device LTO, an object's own fatbin has only the planned PTX.
       return images == only(part, ImageKind::kSass) ||
              (relocatable && images == only(part, ImageKind::kPtx));
     });
@@ -130,7 +135,8 @@ Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins
   for (const Images& part : planned) {
     if (found.count(part) > 0) continue;
     if (manifest.rule == Rule::kKeep && part == manifest.images && planned.size() > 1) continue;
-    // Under device LTO only the linked code has SASS. An unused static library leaves nothing.
+    // Two cases are allowed. Under device LTO, the linked fatbin has only the SASS. And the linker
+    // may have left out an unused static library with all its fatbins.
     const bool sass_alone = found.count(only(part, ImageKind::kSass)) > 0;
     if (sass_alone ? relocatable : manifest.static_libraries) continue;
     problems.insert(

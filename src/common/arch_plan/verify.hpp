@@ -1,3 +1,5 @@
+// This header reads the manifest of a built module, and compares it with the module's fatbins.
+
 #pragma once
 
 #include <optional>
@@ -9,19 +11,22 @@
 
 namespace torch_arch_guard {
 
-/// The manifest in a file, as it was written. Throws Error if it is damaged.
+/// Returns the JSON of the manifest in a file, or nothing if the file has no manifest. Throws Error
+/// if the manifest is damaged.
 std::optional<Json> read_manifest(Source& file, const Sections& sections);
 
-/// How the fatbins that a module registers differ from its manifest; empty if they agree.
+/// Returns a message for each way in which a module's fatbins differ from its manifest.
 ///
 /// A module that links prebuilt device code (`Manifest::prebuilt`) has fatbins that no plan made.
-/// Those pass if they serve the planned GPUs. NVIDIA's libraries choose among theirs at run time,
-/// so theirs always pass. Archs do not tell whose a fatbin is, so under `kNvidia` all do: a caller
-/// that has those libraries takes their fatbins out, and asks under `kOther`.
+/// With `kOther`, such a fatbin is accepted if it supports the planned GPUs. NVIDIA's libraries
+/// choose among their fatbins at run time, so their fatbins need no check. A fatbin's archs do not
+/// show who built it, so with `kNvidia` every unlisted fatbin is accepted. For a stricter check, a
+/// caller can remove the fatbins of NVIDIA's libraries and pass `kOther`.
 Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins);
 
-/// The manifest of a file whose archs the project chose. Nothing says which of its fatbins it can
-/// do without, so each list is an optional group, and the module needs only their union to serve.
+/// Returns `manifest` with its archs replaced by those in `fatbins`, for a module whose project
+/// chose the archs itself. It is unknown which fatbins are essential, so each distinct arch list
+/// becomes an optional group, and the module is accepted on a GPU that any group supports.
 Manifest as_built(Manifest manifest, const std::vector<Images>& fatbins);
 
 }  // namespace torch_arch_guard
