@@ -1,3 +1,6 @@
+// This file parses the CSV form of a machine file, as `nvidia-smi --query-gpu` or a spreadsheet
+// writes it.
+
 #include <algorithm>
 
 #include "common/machine_files/forms.hpp"
@@ -23,8 +26,9 @@ bool looks_like_driver(const std::string& cell) {
 
 }  // namespace
 
-Strings cells_of(std::string_view line) {
-  // A spreadsheet that separates by anything else may write 8,6 for 8.6.
+Strings split_cells(std::string_view line) {
+  // The separator is a comma only if the line has no other separator, because a spreadsheet that
+  // uses semicolons or tabs may write 8,6 for 8.6.
   const std::size_t other = line.find_first_of(";\t|");
   const char separator = other == std::string_view::npos ? ',' : line[other];
   Strings cells(1);
@@ -49,7 +53,8 @@ std::optional<Columns> header_columns(const Strings& cells) {
     std::string word = lowercase(cells[i]);
     word.erase(std::remove_if(word.begin(), word.end(), [](char c) { return !is_alphanumeric(c); }),
                word.end());
-    if (!word.empty() && is_digit(word[0])) return std::nullopt;  // a row that was joined to it
+    // A data row was joined to this line..
+    if (!word.empty() && is_digit(word[0])) return std::nullopt;
     if (word == "name" || word == "gpuname") columns.name = i;
     if (starts_with(word, "computecap")) columns.capability = i;
     if (word == "driverversion" || word == "driver") columns.driver = i;
@@ -61,9 +66,10 @@ std::optional<Columns> header_columns(const Strings& cells) {
   return columns;
 }
 
-Sighting read_row(const Strings& cells, Columns columns, const std::string& where) {
-  Sighting gpu = {where, cell_at(cells, columns.name), cell_at(cells, columns.capability)};
-  // Drivers before 510 have no compute_cap to query, so their users leave it out.
+GpuRow read_row(const Strings& cells, Columns columns, const std::string& where) {
+  GpuRow gpu = {where, cell_at(cells, columns.name), cell_at(cells, columns.capability)};
+  // Drivers before 510 cannot report compute_cap, so their users query only the name and the
+  // driver.
   if (columns.capability == 1 && columns.driver == 2 && cells.size() == 2 &&
       looks_like_driver(gpu.capability)) {
     columns.driver = 1;
@@ -73,11 +79,13 @@ Sighting read_row(const Strings& cells, Columns columns, const std::string& wher
     gpu.driver = parse_driver(version, where);
   }
   gpu.pci_id = pci_id_in(cell_at(cells, columns.pci_id));
-  // As where a file that lacks its last line end was joined to the next.
+  // A driver version outside the driver's column is an error. It appears when a file without a
+  // final newline was concatenated with the next, and a GPU would then be missed.
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const bool is_read = i == columns.driver || i == columns.capability;
-    const std::size_t least_parts = i < columns.named ? 3 : 2;  // 250.00 may be a power limit
-    // A spreadsheet takes a node's prefix for part of the first cell.
+    // Under a heading, 250.00 may be a power limit..
+    const std::size_t least_parts = i < columns.named ? 3 : 2;
+    // A spreadsheet treats a node prefix, such as "node01: ", as part of the first cell.
     const std::string value(trim(contains(cells[i], ": ") ? after(cells[i], ": ") : cells[i]));
     if (is_read || !looks_like_driver(value) || split(value, ".").size() < least_parts) continue;
     fail({where, ": the driver ", quote(cells[i]), " is not in the driver's column"});
@@ -85,7 +93,7 @@ Sighting read_row(const Strings& cells, Columns columns, const std::string& wher
   return gpu;
 }
 
-bool names_brand_or_driver(std::string_view text) {
+bool mentions_brand_or_driver(std::string_view text) {
   const std::string lower = lowercase(text);
   const std::vector<std::string_view> words = split(lower, " \t,;:|\"()");
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -100,7 +108,7 @@ bool names_brand_or_driver(std::string_view text) {
 
 bool mentions_gpu(const Strings& cells) {
   return std::any_of(cells.begin(), cells.end(), [](const std::string& cell) {
-    return looks_like_driver(cell) || names_brand_or_driver(cell) || !known_chips(cell).empty();
+    return looks_like_driver(cell) || mentions_brand_or_driver(cell) || !known_chips(cell).empty();
   });
 }
 

@@ -12,7 +12,7 @@ constexpr std::size_t kMostKinds = 1000;
 constexpr std::size_t kLongestDescription = 2000;
 
 Arch capability_in(std::string text, const std::string& where) {
-  // A spreadsheet shortens 12.0 to 12, and pads 8.6 to 8.60.
+  // A spreadsheet may shorten 12.0 to 12, or pad 8.6 to 8.60, so both changes are undone.
   if (text.size() <= 2 && parse_version(text).value_or(Version{99}).major < 20) text += ".0";
   while (ends_with(text, "0") && after(text, ".").size() > 1) text.pop_back();
   const std::optional<Arch> arch = parse_capability(text);
@@ -20,15 +20,19 @@ Arch capability_in(std::string text, const std::string& where) {
   return *arch;
 }
 
-std::vector<Device> chips_of(const Sighting& gpu) {
+// Returns the chips that a row may stand for. There are several if one name was used for several
+// chips.
+std::vector<Device> chips_of(const GpuRow& gpu) {
   if (!gpu.capability.empty()) return {{0, gpu.name, capability_in(gpu.capability, gpu.where), ""}};
   std::vector<Device> chips = smi::chips_named(gpu.name);
   if (chips.empty() && smi::is_cut(gpu.name)) {
     fail({gpu.where, ": nvidia-smi cut the name ", quote(gpu.name), " too short to tell the GPU"});
   }
-  if (chips.empty()) chips = find_gpu(gpu.name, gpu.where);  // for its complaint
+  // This throws the error for an unknown name..
+  if (chips.empty()) chips = find_gpu(gpu.name, gpu.where);
   if (gpu.pci_id) narrow_by_pci_id(chips, *gpu.pci_id);
-  // A name may mean several chips, lowest first. A driver does not list one that it has retired.
+  // The chips are sorted oldest first. A driver does not list a GPU that it no longer supports, so
+  // such chips are ruled out.
   const Version cuda = gpu.driver.value_or(Driver()).cuda.value_or(Version{});
   while (chips.size() > 1 && !driver_can_reach(chips.front().capability.value_or(Arch{}), cuda)) {
     chips.erase(chips.begin());
@@ -38,7 +42,7 @@ std::vector<Device> chips_of(const Sighting& gpu) {
 
 }  // namespace
 
-Machine* Census::machine_for(const Sighting& gpu) {
+Machine* GpuInventory::machine_for(const GpuRow& gpu) {
   const std::string driver = gpu.driver ? details(*gpu.driver) : "";
   if (gpu.name.size() + gpu.capability.size() + driver.size() > kLongestDescription) {
     fail({gpu.where.substr(0, 100), ": a GPU's name, capability and driver are longer than the ",
@@ -56,23 +60,23 @@ Machine* Census::machine_for(const Sighting& gpu) {
   return &machines_[place->second];
 }
 
-void Census::add(const Sighting& sighting) {
-  Machine* machine = machine_for(sighting);
+void GpuInventory::add(const GpuRow& row) {
+  Machine* machine = machine_for(row);
   if (machine == nullptr) return;
-  for (const Device& chip : chips_of(sighting)) machine->devices.push_back(chip);
+  for (const Device& chip : chips_of(row)) machine->devices.push_back(chip);
 }
 
-void Census::add_or_keep(const Sighting& sighting) {
-  Machine* machine = machine_for(sighting);
+void GpuInventory::add_allowing_unknown(const GpuRow& row) {
+  Machine* machine = machine_for(row);
   if (machine == nullptr) return;
-  if (sighting.capability.empty() && known_chips(sighting.name).empty()) {
-    machine->devices.push_back({0, sighting.name, std::nullopt, ""});
+  if (row.capability.empty() && known_chips(row.name).empty()) {
+    machine->devices.push_back({0, row.name, std::nullopt, ""});
     return;
   }
-  for (const Device& chip : chips_of(sighting)) machine->devices.push_back(chip);
+  for (const Device& chip : chips_of(row)) machine->devices.push_back(chip);
 }
 
-std::vector<Machine> Census::machines() const {
+std::vector<Machine> GpuInventory::machines() const {
   std::vector<Machine> machines = machines_;
   for (Machine& machine : machines) {
     machine.simulated = simulated_;

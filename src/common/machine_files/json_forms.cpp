@@ -1,3 +1,6 @@
+// This file parses the JSON forms of a machine file: the output of `devices --json`, and Kubernetes
+// nodes.
+
 #include <cstddef>
 
 #include "common/machine_files/forms.hpp"
@@ -30,9 +33,12 @@ Machine machine_from_json(const Json& json) {
 namespace machine_files {
 namespace {
 
-// The most text that is parsed at once. kubectl prints some 15 kB for each node.
+// This is the size in bytes of the largest JSON text that is parsed at once. kubectl prints about
+// 15 kB for each node.
 constexpr std::size_t kLargestValue = 512U << 10U;
 
+// Returns the driver that the "driver" value `json` describes. Throws Error if its versions are
+// malformed.
 std::optional<Driver> checked_driver(const Json& json, const Machine& machine) {
   if (!json.is_null() && json.kind() != Json::Kind::kObject) {
     return parse_driver(json.text(), "\"driver\"");
@@ -45,15 +51,15 @@ std::optional<Driver> checked_driver(const Json& json, const Machine& machine) {
   return parse_driver(driver->release.text, "the driver's \"version\"");
 }
 
-void read_devices(const Json& json, const std::string& where, Census& census) {
+void read_devices(const Json& json, const std::string& where, GpuInventory& inventory) {
   const Machine machine = machine_from_json(json);
   const std::optional<Driver> driver = checked_driver(json["driver"], machine);
-  if (machine.simulated) census.mark_simulated();
+  if (machine.simulated) inventory.mark_simulated();
   for (const Device& device : machine.devices) {
     if (json["devices"].items()[device.index].kind() != Json::Kind::kObject) {
-      fail({"device ", decimal(device.index), " is no object with a name or a capability"});
+      fail({"device ", decimal(device.index), " is not an object with a name or a capability"});
     }
-    census.add_or_keep(
+    inventory.add_allowing_unknown(
         {where, device.name, device.capability ? to_string(*device.capability) : "", driver});
   }
 }
@@ -67,8 +73,9 @@ bool offers_gpus(const Json& node) {
   return node["metadata"]["labels"]["nvidia.com/gpu.present"].text() == "true";
 }
 
-// The labels of NVIDIA's GPU Feature Discovery, old and new, and GKE's.
-void read_node(const Json& node, Census& census) {
+// Reads a Kubernetes node's GPU from its labels. It knows the old and new labels of NVIDIA's GPU
+// Feature Discovery, and Google Kubernetes Engine's label.
+void read_node(const Json& node, GpuInventory& inventory) {
   const Json& labels = node["metadata"]["labels"];
   const auto dotted = [&](std::string_view stem, Pieces parts) {
     Strings values;
@@ -78,8 +85,8 @@ void read_node(const Json& node, Census& census) {
     }
     return join(values, ".");
   };
-  Sighting gpu = {"the node " + quote(node["metadata"]["name"].text()), dotted("gpu", {"product"}),
-                  dotted("gpu.compute", {"major", "minor"})};
+  GpuRow gpu = {"the node " + quote(node["metadata"]["name"].text()), dotted("gpu", {"product"}),
+                dotted("gpu.compute", {"major", "minor"})};
   if (gpu.name.empty()) gpu.name = labels["cloud.google.com/gke-accelerator"].text();
   if (std::string_view name = gpu.name; take_suffix(name, "-SHARED")) gpu.name.resize(name.size());
   if (gpu.name.empty() && gpu.capability.empty()) {
@@ -91,17 +98,17 @@ void read_node(const Json& node, Census& census) {
                                      dotted("cuda.driver", {"major", "minor", "rev"})}) {
     if (!gpu.driver && !version.empty()) gpu.driver = parse_driver(version, gpu.where);
   }
-  census.add(gpu);
+  inventory.add(gpu);
 }
 
-void read_parsed(const Json& json, const std::string& where, Census& census) {
+void read_parsed(const Json& json, const std::string& where, GpuInventory& inventory) {
   const Json& list = json.kind() == Json::Kind::kArray ? json : json["items"];
   if (list.kind() == Json::Kind::kArray) {
-    for (const Json& item : list.items()) read_parsed(item, where, census);
+    for (const Json& item : list.items()) read_parsed(item, where, inventory);
   } else if (!json["metadata"].is_null()) {
-    read_node(json, census);
+    read_node(json, inventory);
   } else {
-    read_devices(json, where, census);
+    read_devices(json, where, inventory);
   }
 }
 
@@ -109,29 +116,31 @@ void read_parsed(const Json& json, const std::string& where, Census& census) {
   fail({"one node or machine is larger than the limit of ", decimal(kLargestValue >> 10U), " KiB"});
 }
 
-// Only a list may be large, and it is parsed one entry at a time.
-void read_in_parts(std::string_view text, int depth, const std::string& where, Census& census) {
+// Reads a JSON text of any size. A text over `kLargestValue` must be a list, or an object with an
+// "items" list, and that list is parsed one entry at a time.
+void read_in_parts(std::string_view text, int depth, const std::string& where,
+                   GpuInventory& inventory) {
   constexpr int kDeepestList = 4;
-  if (text.size() <= kLargestValue) return read_parsed(Json::parse(text), where, census);
+  if (text.size() <= kLargestValue) return read_parsed(Json::parse(text), where, inventory);
   if (depth == kDeepestList || (text[0] != '[' && text[0] != '{')) refuse_as_too_large();
   bool has_list = text[0] == '[';
   for_each_json_part(text, [&](std::string_view part) {
-    if (text[0] == '[') return read_in_parts(part, depth + 1, where, census);
+    if (text[0] == '[') return read_in_parts(part, depth + 1, where, inventory);
     const std::string_view value = trim(after(part, ":"));
     if (starts_with(part, "\"items\"") && starts_with(value, "[")) {
       has_list = true;
-      return read_in_parts(value, depth + 1, where, census);
+      return read_in_parts(value, depth + 1, where, inventory);
     }
     if (part.size() > kLargestValue) refuse_as_too_large();
-    Json::parse(concat({"{", part, "}"}));  // only for its syntax
+    Json::parse(concat({"{", part, "}"}));  // This only checks the syntax.
   });
   if (!has_list) refuse_as_too_large();
 }
 
 }  // namespace
 
-void read_json(std::string_view text, const std::string& where, Census& census) {
-  read_in_parts(trim(text), 0, where, census);
+void read_json(std::string_view text, const std::string& where, GpuInventory& inventory) {
+  read_in_parts(trim(text), 0, where, inventory);
 }
 
 }  // namespace machine_files

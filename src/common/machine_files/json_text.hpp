@@ -1,10 +1,11 @@
+// This header finds the parts of a JSON text without parsing it, because a parsed value can take 40
+// times the memory of its text.
+
 #pragma once
 
 #include <functional>
 #include <string_view>
 
-/// This header finds the parts of a JSON text without parsing it, as a parsed value can take 40
-/// times the memory of its text.
 namespace torch_arch_guard::machine_files {
 
 /// JsonNesting follows the strings and brackets of a JSON text, one character at a time.

@@ -1,3 +1,6 @@
+// This file classifies the lines of a machine file, and passes each line to the parser for its
+// format.
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -12,16 +15,17 @@ namespace {
 
 constexpr std::size_t kMostTitles = 10000;
 
+// Form says what kind of line a line of a machine file is. The order of the values matters.
 enum class Form : std::uint8_t {
   kJson,
-  kBanner,
-  kTableRow,
-  kListRow,
-  kHeader,
-  kRule,       // a table's border, or the dashes around dshbak's headings
-  kNothing,    // surely no GPU: a comment, a prompt, a date, a MIG instance
-  kComplaint,  // a node did not answer, so its GPUs are missing
-  kOther,      // a CSV row, or a title
+  kBanner,    // the first line of nvidia-smi's table, which names the driver
+  kTableRow,  // a GPU's row in nvidia-smi's table
+  kListRow,   // a line of `nvidia-smi -L`
+  kHeader,    // a CSV header
+  kRule,      // a table's border, or the dashes around dshbak's headings
+  kIgnored,   // a line that surely names no GPU: a comment, a prompt, a date or a MIG instance
+  kError,     // an error message from a node, whose GPUs are therefore missing
+  kOther,     // a CSV row, or a title such as a host name
 };
 
 bool is_prompt(std::string_view text) {
@@ -36,44 +40,46 @@ bool is_date(std::string_view text) {
          std::count(text.begin(), text.end(), ':') == 2;
 }
 
-bool is_complaint(const std::string& lower) {
-  const Pieces words = {"fail",      "error",    "unable to", "not found", "no devices", "exited",
-                        "timed out", "no route", "refused",   "denied",    "not a valid"};
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return contains(lower, word); });
+bool is_error_message(const std::string& lower) {
+  const Pieces phrases = {"fail",      "error",    "unable to", "not found", "no devices", "exited",
+                          "timed out", "no route", "refused",   "denied",    "not a valid"};
+  return std::any_of(phrases.begin(), phrases.end(),
+                     [&](std::string_view phrase) { return contains(lower, phrase); });
 }
 
-// What ssh, srun and nvidia-smi say when all is well.
-bool is_chatter(const NodeLine& line) {
+// Returns whether the line is a harmless message that ssh, srun or nvidia-smi prints on success.
+bool is_harmless_message(const NodeLine& line) {
   const std::string whole = concat({line.node, ": ", line.text});
   return contains(whole, "Warning: Permanently added") || starts_with(whole, "srun: job ") ||
          contains(whole, "WARNING: infoROM") ||
          (starts_with(line.text, "Connection to ") && ends_with(line.text, " closed."));
 }
 
+// Classifies a line. `in_tables` says whether the file has any of nvidia-smi's tables.
 Form form_of(const NodeLine& line, bool in_tables) {
   const std::string& text = line.text;
   if (line.is_json) return Form::kJson;
-  if (starts_with(text, "#")) return Form::kNothing;
+  if (starts_with(text, "#")) return Form::kIgnored;
   if (!smi::driver_in_banner(text).empty()) return Form::kBanner;
   if (!smi::gpu_in_table(text).empty()) return Form::kTableRow;
   if (!smi::gpu_in_list(text).empty()) return Form::kListRow;
-  if (trim(text, " \t,;|\"\x1A`").empty()) return Form::kNothing;
+  if (trim(text, " \t,;|\"\x1A`").empty()) return Form::kIgnored;
   if (trim(text, "+-=|: ").empty()) return Form::kRule;
-  // A process's row has one cell, and may name anything.
-  const bool is_furniture = in_tables && starts_with(text, "|") &&
-                            (split(text, "|").size() < 2 || !names_brand_or_driver(text));
-  if (is_furniture || is_chatter(line) || starts_with(text, "MIG ") || starts_with(text, "==> ") ||
-      is_date(text) || is_prompt(text)) {
-    return Form::kNothing;
+  // A table row for a running process has a single cell, and is ignored even if it mentions a GPU.
+  const bool is_table_filler = in_tables && starts_with(text, "|") &&
+                               (split(text, "|").size() < 2 || !mentions_brand_or_driver(text));
+  if (is_table_filler || is_harmless_message(line) || starts_with(text, "MIG ") ||
+      starts_with(text, "==> ") || is_date(text) || is_prompt(text)) {
+    return Form::kIgnored;
   }
-  if (header_columns(cells_of(text))) return Form::kHeader;
-  const bool is_launchers = line.node == "clush" || starts_with(line.node, "pdsh@");
-  return is_launchers || is_complaint(lowercase(line.node + text)) ? Form::kComplaint
-                                                                   : Form::kOther;
+  if (header_columns(split_cells(text))) return Form::kHeader;
+  const bool is_from_launcher = line.node == "clush" || starts_with(line.node, "pdsh@");
+  return is_from_launcher || is_error_message(lowercase(line.node + text)) ? Form::kError
+                                                                           : Form::kOther;
 }
 
-// The tables of one node, or of all where no prefix tells them apart.
+// Tables stores the nvidia-smi tables of one node, or of all nodes if the lines have no node
+// prefix.
 class Tables {
  public:
   void add_banner(const NodeLine& line) {
@@ -84,10 +90,11 @@ class Tables {
 
   void add_row(const NodeLine& line) { tables_.back().rows.push_back(&line); }
 
-  void report(Census& census) const {
+  void add_gpus_to(GpuInventory& inventory) const {
     const auto has_rows = [](const Table& table) { return !table.rows.empty(); };
     for (const Table& table : tables_) {
-      // Sorting puts all rows first.
+      // A table may have no rows if the file was sorted, which moves every row above the first
+      // banner.
       if (table.banner != nullptr && !has_rows(table) && !has_rows(tables_[0])) {
         fail({table.banner->where(), ": the table names a driver, but no GPU"});
       }
@@ -97,8 +104,8 @@ class Tables {
               "driver"});
       }
       for (const NodeLine* row : table.rows) {
-        census.add({row->where(), std::string(smi::gpu_in_table(row->text)), "",
-                    (drivers_.size() > 1 ? table : tables_.back()).driver});
+        inventory.add({row->where(), std::string(smi::gpu_in_table(row->text)), "",
+                       (drivers_.size() > 1 ? table : tables_.back()).driver});
       }
     }
   }
@@ -109,13 +116,16 @@ class Tables {
     std::optional<Driver> driver = {};
     std::vector<const NodeLine*> rows = {};
   };
-  std::vector<Table> tables_ = {Table()};  // the first is for rows above every banner
+  // The tables so far; the first holds the rows that come before any banner.
+  std::vector<Table> tables_ = {Table()};
   std::set<std::string> drivers_;
 };
 
+// LineReader reads all lines of one machine file into a GpuInventory.
 class LineReader {
  public:
-  LineReader(std::string_view text, Census& census) : lines_(node_lines(text)), census_(census) {
+  LineReader(std::string_view text, GpuInventory& inventory)
+      : lines_(node_lines(text)), inventory_(inventory) {
     const auto is_tabular = [](const NodeLine& line) {
       const Form form = form_of(line, true);
       return form == Form::kBanner || form == Form::kTableRow;
@@ -132,40 +142,43 @@ class LineReader {
       const bool is_heading = form != forms_.begin() && form + 1 != forms_.end() &&
                               form[-1] == Form::kRule && form[1] == Form::kRule;
       const std::string& text = lines_[form - forms_.begin()].text;
-      // A host may be called p100.
+      // A single word between two rules is a host name, even if it looks like a GPU, as p100 does.
       if (is_heading && *form == Form::kOther && text.find_first_of(" ,;\t") == text.npos) continue;
-      const bool leads_in = first_block != forms_.end() && form < first_block;
-      read_line(lines_[form - forms_.begin()], *form, leads_in || precedes_block(form));
+      const bool is_preamble = first_block != forms_.end() && form < first_block;
+      read_line(lines_[form - forms_.begin()], *form, is_preamble || precedes_block(form));
     }
-    for (const auto& [node, tables] : tables_) tables.report(census_);
-    // What a node says in place of its GPUs may be anything.
-    if (answering_.empty() || answering_ == std::set<std::string>{""}) return;
-    for (const auto& [node, line] : titled_) {
-      if (!node.empty() && answering_.count(node) == 0) complain(*line);
+    for (const auto& [node, tables] : tables_) tables.add_gpus_to(inventory_);
+    // A node that printed text but no GPU has probably failed. Its error could have any wording, so
+    // it is reported here, provided that other nodes did list GPUs.
+    if (nodes_with_gpus_.empty() || nodes_with_gpus_ == std::set<std::string>{""}) return;
+    for (const auto& [node, line] : first_other_lines_) {
+      if (!node.empty() && nodes_with_gpus_.count(node) == 0) fail_on_line(*line);
     }
   }
 
  private:
+  // Returns whether a line of this form can start a node's output, so that the line before it may
+  // be a title.
   static bool opens_block(Form form) { return form <= Form::kRule; }
 
-  [[noreturn]] static void complain(const NodeLine& line) {
+  [[noreturn]] static void fail_on_line(const NodeLine& line) {
     fail({line.where(), " says ", quote(line.text.substr(0, 100)),
           ", so GPUs may be missing; if none are, delete that line"});
   }
 
   static Columns columns_of(const NodeLine& header) {
-    return header_columns(cells_of(header.text)).value_or(Columns());
+    return header_columns(split_cells(header.text)).value_or(Columns());
   }
 
   bool precedes_block(std::vector<Form>::const_iterator form) const {
     if (*form != Form::kOther) return false;
     const auto next =
-        std::find_if(form + 1, forms_.end(), [](Form one) { return one != Form::kNothing; });
+        std::find_if(form + 1, forms_.end(), [](Form one) { return one != Form::kIgnored; });
     return next != forms_.end() && opens_block(*next);
   }
 
   void read_line(const NodeLine& line, Form form, bool may_be_title) {
-    if (form <= Form::kListRow) answering_.insert(line.node);
+    if (form <= Form::kListRow) nodes_with_gpus_.insert(line.node);
     if (form == Form::kJson) {
       read_value(line);
     } else if (form == Form::kBanner) {
@@ -173,11 +186,11 @@ class LineReader {
     } else if (form == Form::kTableRow) {
       tables_[line.node].add_row(line);
     } else if (form == Form::kListRow) {
-      census_.add({line.where(), std::string(smi::gpu_in_list(line.text))});
+      inventory_.add({line.where(), std::string(smi::gpu_in_list(line.text))});
     } else if (form == Form::kHeader) {
       headers_[line.node] = columns_of(line);
-    } else if (form == Form::kComplaint) {
-      complain(line);
+    } else if (form == Form::kError) {
+      fail_on_line(line);
     } else if (form == Form::kOther) {
       read_other(line, may_be_title);
     }
@@ -185,15 +198,16 @@ class LineReader {
 
   void read_value(const NodeLine& line) {
     try {
-      read_json(line.text, "its list of GPUs", census_);
+      read_json(line.text, "its list of GPUs", inventory_);
     } catch (const Error& error) {
       fail({"in the JSON from ", line.where(), " on, ", error.what()});
     }
   }
 
+  // Reads a line that is either a CSV row or, if `may_be_title`, perhaps a title to skip.
   void read_other(const NodeLine& line, bool may_be_title) {
-    const Strings cells = cells_of(line.text);
-    titled_.emplace(line.node, &line);
+    const Strings cells = split_cells(line.text);
+    first_other_lines_.emplace(line.node, &line);
     if (may_be_title && titles_.count(line.text) > 0) return;
     if (may_be_title && rows_.count(line.text) == 0 && !mentions_gpu(cells)) {
       titles_.insert(line.text);
@@ -201,26 +215,32 @@ class LineReader {
       fail({"it has more than the limit of ", decimal(kMostTitles), " titles"});
     }
     if (may_be_title) rows_.insert(line.text);
-    answering_.insert(line.node);
-    // Sorting moves a header below its rows.
+    nodes_with_gpus_.insert(line.node);
+    // If the file was sorted, a header comes after its rows, so the file's first header is the
+    // fallback.
     const auto own = headers_.find(line.node);
-    census_.add(read_row(cells, own != headers_.end() ? own->second : first_header_, line.where()));
+    inventory_.add(
+        read_row(cells, own != headers_.end() ? own->second : first_header_, line.where()));
   }
 
   std::vector<NodeLine> lines_;
   std::vector<Form> forms_;
-  Census& census_;
+  GpuInventory& inventory_;
   Columns first_header_;
   std::map<std::string, Columns> headers_;
   std::map<std::string, Tables> tables_;
-  std::set<std::string> answering_;                // the nodes that list GPUs
-  std::map<std::string, const NodeLine*> titled_;  // the first other line of each node
-  std::set<std::string> titles_;                   // looking a name up is slow
-  std::set<std::string> rows_;
+  std::set<std::string> nodes_with_gpus_;  // the nodes that list GPUs
+  std::map<std::string, const NodeLine*>
+      first_other_lines_;  // each node's first line of the form kOther
+  // Lines known to be titles, cached because looking up a GPU name is slow.
+  std::set<std::string> titles_;
+  std::set<std::string> rows_;  // lines known to be CSV rows, cached likewise
 };
 
 }  // namespace
 
-void read_lines(std::string_view text, Census& census) { LineReader(text, census).read(); }
+void read_lines(std::string_view text, GpuInventory& inventory) {
+  LineReader(text, inventory).read();
+}
 
 }  // namespace torch_arch_guard::machine_files

@@ -11,7 +11,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// kubectl prints some 15 kB for each node.
+// This limit on a machine file's size leaves room for a cluster: kubectl prints about 15 kB for
+// each node.
 constexpr std::size_t kLargestFileInMiB = 32;
 constexpr const char* kOutOfMemory = "needs more memory than there is";
 
@@ -31,13 +32,13 @@ void keep_oldest(std::optional<Driver>& oldest, const std::optional<Driver>& oth
 }  // namespace
 
 std::vector<Machine> parse_machines(std::string_view text) {
-  machine_files::Census census;
+  machine_files::GpuInventory inventory;
   try {
-    machine_files::read_lines(text, census);
+    machine_files::read_lines(text, inventory);
   } catch (const Error& error) {
     fail({"is not a machine file: ", split(error.what(), "\n").front()});
   }
-  std::vector<Machine> machines = census.machines();
+  std::vector<Machine> machines = inventory.machines();
   if (merge_machines(machines).capabilities().empty()) fail({"lists no GPU"});
   return machines;
 }

@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::size_t kMostLines = 200000;
 constexpr std::size_t kWidestLine = 2000;
-constexpr std::size_t kWidestNode = 255;  // each line and each JSON value keeps a copy
+constexpr std::size_t kWidestNode = 255;  // This is limited because every NodeLine copies the name.
 
-// "node01: ", " 3: ", "[1,0]<stdout>:" or grep's "node01.csv:".
+// Removes a node prefix from `line` and returns the node's name, or "" if there is no prefix. A
+// prefix looks like "node01: ", " 3: ", "[1,0]<stdout>:" or grep's "node01.csv:".
 std::string_view take_node(std::string_view& line) {
   const std::string_view rest = trim(line, " ");
   const std::string_view name = rest.substr(0, rest.find(':'));
@@ -23,7 +24,7 @@ std::string_view take_node(std::string_view& line) {
   };
   const bool is_rank = starts_with(name, "[") && ends_with(name, "]<stdout>");
   const std::string_view next = rest.substr(std::min(rest.size(), name.size() + 1), 1);
-  // A PCI address and a time of day go on with a digit.
+  // A colon followed by a digit belongs to a PCI address or a time of day, not to a node prefix.
   if (name.empty() || name.size() == rest.size() || (!next.empty() && is_digit(next[0])) ||
       !(is_rank || std::all_of(name.begin(), name.end(), is_plain))) {
     return "";
@@ -37,12 +38,13 @@ bool opens_json(std::string_view line) {
   return starts_with(trim(line), "{");
 }
 
-// A JSON value that a node has begun. Other nodes' lines may come between its own.
+// OpenValue tracks a JSON value that a node has begun but not finished. Lines from other nodes may
+// come between the value's lines.
 struct OpenValue {
-  std::size_t at = 0;  // in the list of lines
+  std::size_t at = 0;  // the value's index in the list of lines
   JsonNesting nesting = {};
 
-  // Takes as much of the line as belongs to the value.
+  // Removes and returns the part of `line` that belongs to this JSON value.
   std::string_view take(std::string_view& line) {
     std::size_t end = 0;
     for (bool closed = false; end < line.size() && !closed; ++end) {
@@ -65,7 +67,7 @@ std::vector<NodeLine> node_lines(std::string_view text) {
   const std::string_view end = contains(text, "\n") ? "\n" : "\r";
   for (int number = 1; !text.empty(); ++number, text = after(text, end)) {
     std::string_view line = text.substr(0, text.find(end));
-    take_prefix(line, "\xEF\xBB\xBF");  // of a file that was joined to this one
+    take_prefix(line, "\xEF\xBB\xBF");  // A concatenated file may bring its byte order mark.
     const std::string_view node = take_node(line);
     while (!trim(line, " \t\r\x1A").empty()) {
       if (lines.size() == kMostLines) {

@@ -21,7 +21,7 @@ std::vector<int> pci_gpus(const std::string& root) {
   std::vector<int> ids;
   for (const std::string& device : entries_of(root + "/sys/bus/pci/devices")) {
     if (first_line(device + "/vendor") != "0x10de") continue;
-    // A card handed to a virtual machine is not this system's to drive.
+    // A card that is passed through to a virtual machine cannot be used by this system.
     if (name_of(real_path(device + "/driver")) == "vfio-pci") continue;
     if (!starts_with(first_line(device + "/class"), "0x03")) continue;
     if (const auto id = four_hex_digits(after(first_line(device + "/device"), "0x"))) {

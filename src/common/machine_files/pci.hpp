@@ -1,3 +1,6 @@
+// This header identifies GPUs by their PCI device ids. The id is all that is known of a GPU that
+// the driver no longer supports, and it distinguishes chips that were sold under one name.
+
 #pragma once
 
 #include <optional>
@@ -7,25 +10,28 @@
 
 #include "runtime/machine/machine.hpp"
 
-/// A GPU's PCI device id. It is all that is known of one that the driver has dropped, and it tells
-/// apart the chips that were sold under one name.
 namespace torch_arch_guard {
 
-/// Those of NVIDIA's GPUs on the bus. `root` is "/", or a copy of /sys's parent.
+/// Returns the device ids of the NVIDIA GPUs on the PCI bus. `root` is the directory that contains
+/// sys/, normally "/".
 std::vector<int> pci_gpus(const std::string& root);
 
-/// From lspci's "[10de:1287]" or nvidia-smi's "0x128710DE".
+/// Returns the device id in a text such as lspci's "[10de:1287]" or nvidia-smi's "0x128710DE".
 std::optional<int> pci_id_in(std::string_view text);
-std::string describe_pci_id(int id);  ///< "10de:1287"
+/// Formats a device id with NVIDIA's vendor id, as in "10de:1287".
+std::string describe_pci_id(int id);
 
+/// ArchRange stores the oldest and newest arch that a PCI device id may stand for.
 struct ArchRange {
   Arch oldest;
   Arch newest;
 };
-/// Empty for Turing and later.
+/// Returns the archs that a PCI device id may stand for. The table has no entry for Turing and
+/// later GPUs.
 std::optional<ArchRange> archs_of_pci_id(int id);
 
-/// Leaves those of a name's chips that have this id; if none does, the id wins.
+/// Removes from `chips`, the candidates for one GPU name, those whose arch does not match the PCI
+/// device id. If none matches, `chips` becomes one device with the id's oldest arch.
 void narrow_by_pci_id(std::vector<Device>& chips, int id);
 
 }  // namespace torch_arch_guard

@@ -21,7 +21,8 @@ std::string_view version_after(std::string_view line, Pieces labels) {
 }  // namespace
 
 std::string_view gpu_in_table(std::string_view line) {
-  // A process's row has one cell, and a MIG instance's has only numbers in its first.
+  // Two kinds of rows are rejected: a process's row has one cell, and a MIG instance's row has only
+  // numbers in its first cell.
   const std::vector<std::string_view> cells = split(trim(line), "|");
   if (!starts_with(trim(line), "|") || cells.size() < 2) return "";
   std::string_view cell = trim(cells[0]);

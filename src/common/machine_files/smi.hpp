@@ -1,3 +1,5 @@
+// This header parses single lines of nvidia-smi's output.
+
 #pragma once
 
 #include <string>
@@ -6,21 +8,23 @@
 
 #include "runtime/machine/machine.hpp"
 
-/// Single lines of nvidia-smi's output.
 namespace torch_arch_guard::smi {
 
-/// The name in a GPU's row of the table, or in a line of `nvidia-smi -L`. Empty for any other line.
+/// Returns the GPU name in a row of nvidia-smi's table, or "" if the line is not a GPU's row.
 std::string_view gpu_in_table(std::string_view line);
+/// Returns the GPU name in a line of `nvidia-smi -L`, or "" for any other line.
 std::string_view gpu_in_list(std::string_view line);
-/// The table has little room for a name.
+/// Returns whether nvidia-smi truncated a GPU name to fit its table.
 inline bool is_cut(std::string_view name) { return ends_with(name, "..."); }
-/// As `known_chips`, for a name that may be cut.
+/// Returns the chips that a GPU name may stand for, as `known_chips` does, but also accepts a
+/// truncated name.
 std::vector<Device> chips_named(const std::string& name);
 
-/// The version in the table's first line. Empty for any other line.
+/// Returns the driver version in the first line of nvidia-smi's table, or "" for any other line.
 std::string_view driver_in_banner(std::string_view line);
-/// Its CUDA is the one that the line states, as a compat package raises it above the branch's.
-/// Throws Error, which names `origin`, for a version that is none.
+/// Parses the driver in the first line of nvidia-smi's table. The CUDA version is taken from the
+/// line, because a forward compatibility package raises it above the driver branch's usual version.
+/// Throws Error, naming `origin`, if a version is malformed.
 Driver read_banner(std::string_view line, std::string_view origin);
 
 }  // namespace torch_arch_guard::smi
