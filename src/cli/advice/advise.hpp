@@ -1,3 +1,5 @@
+// This header chooses which torch build to install for a set of machines. It does no I/O.
+
 #pragma once
 
 #include <optional>
@@ -8,58 +10,70 @@
 #include "common/pyenv/python_environment.hpp"
 #include "runtime/machine/machine.hpp"
 
-/// Which torch to install for some machines. No I/O.
 namespace torch_arch_guard {
 
-/// What the advice must suit, besides the machines.
+/// Constraints stores what the recommended torch must satisfy, besides running on the machines.
 struct Demands {
-  std::string cpu = {};    ///< empty to go by the GPUs and the Python
-  std::string torch = {};  ///< "1.9", "1.9.0" or "1.9.0+cu111", as a project pins it
-  /// It replaces an installed torch, and adds no companion that is not there.
+  /// The CPU architecture; if empty, it is inferred from the GPUs and the Python.
+  std::string cpu = {};
+  /// The torch version that a project pins, such as "1.9", "1.9.0" or "1.9.0+cu111"; may be empty.
+  std::string torch = {};
+  /// Whether the advice replaces an installed torch. If so, it adds torchvision and torchaudio only
+  /// if they are installed already.
   bool is_repair = false;
-  std::string usual_cpu = "x86_64";  ///< where neither the GPUs nor the Python tell
+  /// The CPU architecture to assume if neither the GPUs nor the Python imply one.
+  std::string default_cpu = "x86_64";
 };
 
+/// Choice stores one recommended torch build, with the commands that install it.
 struct Choice {
   const TorchBuild* build = nullptr;
-  std::string torch;                ///< the build's version, or the patch of it that was demanded
-  Version python;                   ///< that it will run under; 0.0 if that is left open
-  std::vector<Arch> gpus;           ///< those that it serves
-  std::vector<Arch> nvrtc_rejects;  ///< those of them on which its run-time compilation fails
-  std::string command;              ///< on Windows, for cmd
-  std::string command_lines;        ///< indented, for each of the platform's shells
-  std::string toolkit;              ///< what building extensions for it takes
-  std::string toolkit_command;      ///< empty if no installer has that toolkit
+  std::string torch;  ///< the build's version, or the earlier patch release that the user pinned
+  /// The Python version that the build will run under, or 0.0 if that is left open.
+  Version python;
+  std::vector<Arch> gpus;  ///< the GPUs that this choice is for
+  /// The GPUs on which the build's run-time compilation with NVRTC fails.
+  std::vector<Arch> nvrtc_rejects;
+  std::string command;  ///< the install command; on Windows, in cmd's syntax
+  /// The install command as indented lines, one for each of the platform's shells.
+  std::string command_lines;
+  std::string toolkit;  ///< advice on the toolkit that is needed to build extensions for this torch
+  /// The command that installs the toolkit; empty if neither pip nor conda has it.
+  std::string toolkit_command;
   Strings notes;
 };
 
+/// SourceBuild stores how to build torch from source, for GPUs that no prebuilt torch supports.
 struct SourceBuild {
   std::string torch;
   Version cuda;
   std::string arch_list;
   std::string toolkit;
-  Strings commands;           ///< on Windows, for cmd
-  std::string command_lines;  ///< indented, for each of the platform's shells
+  Strings commands;  ///< the build commands; on Windows, in cmd's syntax
+  /// The build commands as indented lines, for each of the platform's shells.
+  std::string command_lines;
 };
 
+/// Advice stores the result of `advise`: prebuilt torch builds, a source build, or neither.
 struct Advice {
-  std::vector<Choice> choices;  ///< best first
+  std::vector<Choice> choices;  ///< the recommended builds, best first
   std::optional<SourceBuild> source;
   Strings notes;
   std::string cpu;
-  bool uses_python = false;  ///< not if the one given is for another CPU
+  /// Whether the given Python was taken into account; false if it is for another CPU architecture.
+  bool uses_python = false;
 
   bool cpu_only() const { return choices.empty() && !source; }
 };
 
-/// The CPU that a machine's GPUs imply, or else the `stated` one, which may be empty. Only a GPU
-/// that shares its chip with the CPU overrules a statement.
+/// Returns the CPU architecture that a machine's GPUs imply, or else `stated`, which may be empty.
+/// Only a GPU that is integrated with its CPU, as on a Jetson, overrides a non-empty `stated`.
 std::string cpu_of(const Machine& machine, const std::string& stated);
 
-/// Each GPU is judged under its own machine's driver, and the first machine's platform counts.
-/// `python` is null if there is none.
-/// Throws Error for a torch that the tables do not know.
+/// Returns the torch builds to install for `machines`. Each GPU is judged with its own machine's
+/// driver, and the platform is taken from the first machine. `python` may be null. Throws Error if
+/// the pinned torch version is not in the tables.
 Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* python,
-              const Demands& demands = {});
+              const Demands& constraints = {});
 
 }  // namespace torch_arch_guard

@@ -1,3 +1,5 @@
+// This file filters and ranks the published torch builds for a set of GPUs.
+
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -12,31 +14,35 @@ namespace {
 constexpr std::size_t kMostChoices = 3;
 constexpr Arch kXavier = {72};
 
-bool cudnn_serves(const TorchBuild& build, const Targets& targets) {
+bool cudnn_supports_all(const TorchBuild& build, const Targets& targets) {
   return std::all_of(targets.begin(), targets.end(),
                      [&](const Target& target) { return build.cudnn_serves(target.gpu); });
 }
 
-bool is_whole(const Host& host, const TorchBuild& build, const Targets& targets) {
+// Returns whether the build's cuDNN and NVRTC support every target, and it has a matching
+// torchvision or is for JetPack.
+bool is_complete(const Host& host, const TorchBuild& build, const Targets& targets) {
   return libraries_support(host, build, targets) && (!build.torchvision.empty() || build.jetpack);
 }
 
-// Greater is better. A build that was read, and so needs no index but the usual, goes before a
-// newer one, unless that would cost NumPy 2.
-auto merit(const Host& host, const TorchBuild& build, const Targets& targets) {
+// Returns a sort key for a build; greater is better. A build whose archs were read from its
+// binaries needs no special package index, so it ranks above a newer build, unless it is too old
+// for NumPy 2.
+auto rank_of(const Host& host, const TorchBuild& build, const Targets& targets) {
   const bool is_recent = build.release() >= kFirstTorchForNumpy2;
-  return std::tuple(cudnn_serves(build, targets), rejected_by_nvrtc(host, build, targets).empty(),
-                    is_whole(host, build, targets), host.fits_python(build),
+  return std::tuple(cudnn_supports_all(build, targets),
+                    rejected_by_nvrtc(host, build, targets).empty(),
+                    is_complete(host, build, targets), host.fits_python(build),
                     host.python != nullptr && !makes_environment(host, build),
                     build.is_conda_package() && host.has_condas_torch(), is_recent,
                     is_recent && build.read_from_binary, build.release(), build.read_from_binary);
 }
 
-// Whether nobody would take `other` over `chosen`.
-bool outdoes(const Host& host, const TorchBuild& chosen, const TorchBuild& other,
-             const Targets& targets) {
+// Returns whether `chosen` makes `other` pointless to offer as an alternative.
+bool dominates(const Host& host, const TorchBuild& chosen, const TorchBuild& other,
+               const Targets& targets) {
   if (chosen.release() < other.release()) return false;
-  if (is_whole(host, chosen, targets) && !is_whole(host, other, targets)) return true;
+  if (is_complete(host, chosen, targets) && !is_complete(host, other, targets)) return true;
   if (host.fits_python(chosen) && !host.fits_python(other)) return true;
   return chosen.cuda.major == other.cuda.major &&
          chosen.is_conda_package() == other.is_conda_package() &&
@@ -47,13 +53,14 @@ bool suits_host(const Host& host, const TorchBuild& build) {
   const Version glibc =
       host.python != nullptr ? host.python->glibc.value_or(build.glibc) : build.glibc;
   return build.platform == host.platform && build.cpu == host.cpu && glibc >= build.glibc &&
-         meets_pin(build, host.demands.torch);
+         meets_pin(build, host.constraints.torch);
 }
 
 }  // namespace
 
 Fit worst_fit(const TorchBuild& build, const Targets& targets) {
-  // NVIDIA's wheels need a Jetson's own libraries.
+  // NVIDIA's JetPack wheels need a Jetson's own libraries, so they are never offered when no GPU is
+  // known.
   Fit worst = build.jetpack && targets.empty() ? Fit::kNoCode : Fit::kNative;
   for (const Target& target : targets) {
     if (target.driver && *target.driver < build.oldest_driver) return Fit::kDriverTooOld;
@@ -79,7 +86,7 @@ std::vector<Arch> rejected_by_nvrtc(const Host& host, const TorchBuild& build,
 }
 
 bool libraries_support(const Host& host, const TorchBuild& build, const Targets& targets) {
-  return cudnn_serves(build, targets) && rejected_by_nvrtc(host, build, targets).empty();
+  return cudnn_supports_all(build, targets) && rejected_by_nvrtc(host, build, targets).empty();
 }
 
 std::vector<Arch> gpus_of(const Targets& targets) {
@@ -88,10 +95,10 @@ std::vector<Arch> gpus_of(const Targets& targets) {
   return {gpus.begin(), gpus.end()};
 }
 
-std::string listed(const Targets& targets, std::string_view separator) {
-  Strings words;
-  for (const Arch gpu : gpus_of(targets)) words.push_back(to_string(gpu));
-  return join(words, separator);
+std::string format_gpus(const Targets& targets, std::string_view separator) {
+  Strings names;
+  for (const Arch gpu : gpus_of(targets)) names.push_back(to_string(gpu));
+  return join(names, separator);
 }
 
 std::vector<const TorchBuild*> candidates(const Host& host, const Targets& targets, Fit fit,
@@ -108,7 +115,8 @@ std::vector<Choice> choose_builds(const Host& host, const Targets& targets,
                                   std::optional<Version> driver) {
   std::vector<const TorchBuild*> builds = candidates(host, targets, Fit::kNative, driver);
   if (builds.empty()) {
-    // Old builds carry PTX too, but their cuDNN and cuBLAS do not survive a new generation.
+    // Old builds have PTX too, but their cuDNN and cuBLAS fail on a newer GPU generation, so only
+    // builds for the newest CUDA major version are kept.
     builds = candidates(host, targets, Fit::kJit, driver);
     const auto is_old = [](const TorchBuild* build) {
       return build->cuda.major < cuda_releases().back().cuda.major;
@@ -118,13 +126,16 @@ std::vector<Choice> choose_builds(const Host& host, const Targets& targets,
   if (builds.empty()) return {};
   std::vector<const TorchBuild*> chosen = {
       *std::max_element(builds.begin(), builds.end(), [&](const auto* a, const auto* b) {
-        return merit(host, *a, targets) < merit(host, *b, targets);
+        return rank_of(host, *a, targets) < rank_of(host, *b, targets);
       })};
-  // First those that need no other Python; then those that do.
+  // Alternatives that work with the current Python are added first, and then alternatives that need
+  // another Python.
   for (const bool fits : {true, false}) {
     const std::size_t most = fits ? kMostChoices : std::max(chosen.size() + 1, kMostChoices);
     for (const TorchBuild* build : builds) {
-      const auto is_better = [&](const auto* one) { return outdoes(host, *one, *build, targets); };
+      const auto is_better = [&](const auto* one) {
+        return dominates(host, *one, *build, targets);
+      };
       if (chosen.size() < most && host.fits_python(*build) == fits &&
           std::none_of(chosen.begin(), chosen.end(), is_better)) {
         chosen.push_back(build);

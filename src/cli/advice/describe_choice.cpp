@@ -1,3 +1,5 @@
+// This file fills in the commands and notes of one recommended torch build.
+
 #include "cli/advice/steps.hpp"
 #include "common/arch_plan/install_toolkit.hpp"
 #include "common/pyenv/installers.hpp"
@@ -11,20 +13,20 @@ void add_environment_notes(const Host& host, Choice& choice) {
   const TorchBuild& build = *choice.build;
   if (host.python == nullptr) {
     if (choice.python.major > 0) return;
-    choice.notes.push_back(concat({"It takes Python ", to_string(build.oldest_python), " to ",
+    choice.notes.push_back(concat({"It needs Python ", to_string(build.oldest_python), " to ",
                                    to_string(build.newest_python), "."}));
     return;
   }
   if (!host.fits_python(build)) {
     choice.notes.push_back(
-        concat({"It is not known for Python ", to_string(host.python->version),
+        concat({"No such build is known for Python ", to_string(host.python->version),
                 ", so the command makes an environment with ", to_string(choice.python), "."}));
   }
   if (!makes_environment(host, build)) {
     const std::string note = new_environment_note(*host.python);
     if (!note.empty()) choice.notes.push_back(note);
   } else if (host.python->installed.conda.empty() && !starts_with(choice.command, "uv ")) {
-    choice.notes.emplace_back("That takes conda, which is not here: install Miniforge first.");
+    choice.notes.emplace_back("That needs conda, which is not installed: install Miniforge first.");
   }
 }
 
@@ -41,15 +43,15 @@ void describe_jetpack(const JetPack& jetpack, Choice& choice) {
 }  // namespace
 
 Choice describe_choice(const Host& host, const TorchBuild& build, const Targets& targets) {
-  const auto spell = [&](Shell shell) { return install_command(host, build, shell); };
+  const auto format_command = [&](Shell shell) { return install_command(host, build, shell); };
   Choice choice;
   choice.build = &build;
   choice.torch = torch_version(host, build);
   choice.python = python_version(host, build);
   choice.gpus = gpus_of(targets);
   choice.nvrtc_rejects = rejected_by_nvrtc(host, build, targets);
-  choice.command = spell(main_shell(host.platform));
-  choice.command_lines = command_lines(spell, host.platform);
+  choice.command = format_command(main_shell(host.platform));
+  choice.command_lines = command_lines(format_command, host.platform);
   add_environment_notes(host, choice);
   if (build.jetpack) {
     describe_jetpack(*build.jetpack, choice);
@@ -65,7 +67,7 @@ Choice describe_choice(const Host& host, const TorchBuild& build, const Targets&
   choice.toolkit = toolkit_for(host.platform, to_build_for);
   if (choice.torch != build.torch.release.text) {
     choice.notes.push_back(
-        concat({"What is said of it is known of ", build.torch.release.text, "."}));
+        concat({"The details given here are those of ", build.torch.release.text, "."}));
   }
   if (build.torchvision.empty()) choice.notes.emplace_back("No torchvision is known to match it.");
   if (worst_fit(build, targets) == Fit::kJit) {

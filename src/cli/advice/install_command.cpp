@@ -1,3 +1,5 @@
+// This file formats the pip, uv or conda command that installs a torch build.
+
 #include <algorithm>
 #include <iterator>
 
@@ -10,9 +12,10 @@
 namespace torch_arch_guard::advising {
 namespace {
 
-constexpr const char* kForgeAlone = "--override-channels -c conda-forge";
+constexpr const char* kOnlyCondaForge = "--override-channels -c conda-forge";
 
-// torchvision imported a name that Pillow 7 removed until 0.5, which goes with this torch.
+// This is the first torch whose torchvision, 0.5, works with Pillow 7. Earlier torchvision releases
+// import a name that Pillow 7 removed.
 constexpr Version kFirstTorchForPillow7 = {1, 4};
 constexpr Version kOldestPythonOfUv = {3, 8};
 
@@ -20,12 +23,13 @@ std::string environment_name(const Host& host, const TorchBuild& build) {
   return "torch-" + torch_version(host, build);
 }
 
-// torchvision and torchaudio, as far as they are wanted and known to match.
+// Returns the versions of torchvision and torchaudio to install with a build. A package is left out
+// if no version is known to match, or if this is a repair and the package is not installed.
 Versions companions(const Host& host, const TorchBuild& build) {
   Versions found;
   for (const char* name : kCompanions) {
     const std::string& version = build.companion(name);
-    const bool is_unasked = host.demands.is_repair && host.python != nullptr &&
+    const bool is_unasked = host.constraints.is_repair && host.python != nullptr &&
                             !makes_environment(host, build) && !host.python->torch.empty() &&
                             host.python->installed.version_of(name).empty();
     if (version.empty() || is_unasked) continue;
@@ -34,12 +38,14 @@ Versions companions(const Host& host, const TorchBuild& build) {
   return found;
 }
 
-// What an old build breaks with, and does not rule out itself.
-Strings guarding_pins(const TorchBuild& build) {
+// Returns pins, such as "numpy<2", that keep out dependency versions which break an old build but
+// which its metadata allows.
+Strings compatibility_pins(const TorchBuild& build) {
   Strings pins;
   // conda-forge's packages state their own bounds.
   if (build.publisher == Publisher::kCondaForge) return pins;
-  // The last NumPy for JetPack 4's Python dies there of an illegal instruction (numpy/numpy#18131).
+  // On JetPack 4, the last NumPy for its Python 3.6 crashes with an illegal instruction
+  // (numpy/numpy#18131).
   if (build.jetpack && build.newest_python == Version{3, 6}) return {"numpy<1.19.5"};
   if (needs_numpy1(build.release(), build.jetpack.has_value())) pins.emplace_back(kNumpy1Pin);
   if (build.release() < kFirstTorchForPillow7) pins.emplace_back("pillow<7");
@@ -61,34 +67,36 @@ std::string conda_packages(const Host& host, const TorchBuild& build, Shell shel
   }
   if (build.cuda.major < 12) specs.push_back("cudatoolkit=" + to_string(build.cuda));
   if (!build.cudnn.empty()) specs.push_back("cudnn=" + build.cudnn);
-  specs = followed_by(specs, guarding_pins(build));
+  specs = followed_by(specs, compatibility_pins(build));
   if (!makes_environment(host, build)) {
-    const Strings words = is_forges ? from_forge(specs) : followed_by({"-c", "pytorch"}, specs);
-    return conda_command(*host.python, "install", words, build.cuda, shell);
+    const Strings arguments = is_forges ? from_forge(specs) : followed_by({"-c", "pytorch"}, specs);
+    return conda_command(*host.python, "install", arguments, build.cuda, shell);
   }
-  const char* channels = is_forges ? kForgeAlone : "-c pytorch";
+  const char* channels = is_forges ? kOnlyCondaForge : "-c pytorch";
   return assuming_cuda(build.cuda, conda_create(host, build, channels) + shell_words(specs, shell),
                        shell);
 }
 
-// The wheels themselves, and where they are.
-Strings wheel_words(const Host& host, const TorchBuild& build, const Strings& pins) {
+// Returns the installer arguments that name a build's wheels, the `pins`, and the package index
+// that has the wheels.
+Strings wheel_arguments(const Host& host, const TorchBuild& build, const Strings& pins) {
   if (build.jetpack) return followed_by({build.jetpack->wheel}, pins);
   const bool on_pypi = build.publisher == Publisher::kPypi;
   const std::string variant = on_pypi ? "" : "+cu" + version_digits(build.cuda);
-  Strings words = {concat({"torch==", torch_version(host, build), variant})};
+  Strings arguments = {concat({"torch==", torch_version(host, build), variant})};
   const Versions others = companions(host, build);
   for (auto other = others.rbegin(); other != others.rend(); ++other) {
-    // For Arm, the companions' versions name no CUDA.
-    words.push_back(
+    // On Arm, the versions of torchvision and torchaudio have no +cu suffix.
+    arguments.push_back(
         concat({other->first, "==", other->second, build.cpu == "aarch64" ? "" : variant}));
   }
-  words = followed_by(words, pins);
-  if (on_pypi) return words;
-  return followed_by(words, index_words(build.release(), "cu" + version_digits(build.cuda)));
+  arguments = followed_by(arguments, pins);
+  if (on_pypi) return arguments;
+  return followed_by(arguments, index_words(build.release(), "cu" + version_digits(build.cuda)));
 }
 
-// To an installer, 2.6.0+cpu or a damaged 2.6.0 already satisfies torch==2.6.0.
+// Returns whether the version to install seems to be installed already, so that a reinstall must be
+// forced. To an installer, 2.6.0+cpu or a damaged 2.6.0 already satisfies torch==2.6.0.
 bool has_same_version(const Host& host, const TorchBuild& build) {
   Versions wanted = companions(host, build);
   wanted["torch"] = torch_version(host, build);
@@ -99,8 +107,9 @@ bool has_same_version(const Host& host, const TorchBuild& build) {
   });
 }
 
-// The file names of NVIDIA's wheels end in a build number that their metadata lacks. pip accepts
-// that, and uv refuses it unless this variable is set.
+// Returns `command` with the variable that lets uv install a JetPack wheel, if it needs one. The
+// file names of those wheels end in a build number that their metadata lacks, which pip accepts but
+// uv refuses by default.
 std::string with_uv_settings(const TorchBuild& build, bool is_uv, const std::string& command,
                              Shell shell) {
   if (!is_uv || !build.jetpack) return command;
@@ -112,19 +121,19 @@ std::string wheels_in_place(const Host& host, const TorchBuild& build, Shell she
   const WheelInstaller pip = wheel_installer(&python, "torch", shell);
   const auto install = [&](const std::string& start, const Strings& pins) {
     return with_uv_settings(build, pip.is_uv,
-                            start + shell_words(wheel_words(host, build, pins), shell), shell);
+                            start + shell_words(wheel_arguments(host, build, pins), shell), shell);
   };
-  std::string command = install(pip.install, guarding_pins(build));
+  std::string command = install(pip.install, compatibility_pins(build));
   if (host.has_condas_torch()) {
-    Strings words = {"--force"};
+    Strings arguments = {"--force"};
     Strings names = {"pytorch", "libtorch"};
     names.insert(names.end(), std::begin(kCompanions), std::end(kCompanions));
     for (const std::string& name : names) {
-      if (python.installed.conda_packages.count(name) > 0) words.emplace_back(name);
+      if (python.installed.conda_packages.count(name) > 0) arguments.emplace_back(name);
     }
-    if (words.size() > 1) {
+    if (arguments.size() > 1) {
       return pip.prepared(
-          in_sequence(conda_command(python, "remove", words, {}, shell), command, shell));
+          in_sequence(conda_command(python, "remove", arguments, {}, shell), command, shell));
     }
   }
   if (has_same_version(host, build)) {
@@ -135,16 +144,18 @@ std::string wheels_in_place(const Host& host, const TorchBuild& build, Shell she
 
 std::string wheels_in_new_environment(const Host& host, const TorchBuild& build, Shell shell) {
   const std::string name = environment_name(host, build);
-  const std::string words = shell_words(wheel_words(host, build, guarding_pins(build)), shell);
+  const std::string arguments =
+      shell_words(wheel_arguments(host, build, compatibility_pins(build)), shell);
   const Version python = python_version(host, build);
   if (host.python->installed.maker == Installer::kUv && host.platform == Platform::kLinux &&
       python >= kOldestPythonOfUv) {
-    return concat({"uv venv --python ", to_string(python), " ~/", name, " && ",
-                   with_uv_settings(build, true, concat({kUvInstall, "~/", name, words}), shell)});
+    return concat(
+        {"uv venv --python ", to_string(python), " ~/", name, " && ",
+         with_uv_settings(build, true, concat({kUvInstall, "~/", name, arguments}), shell)});
   }
-  return in_sequence(conda_create(host, build, kForgeAlone) + " pip",
+  return in_sequence(conda_create(host, build, kOnlyCondaForge) + " pip",
                      concat({conda_program(host.python), " run -n ", name, " ",
-                             install_words("python", false, shell), words}),
+                             install_words("python", false, shell), arguments}),
                      shell);
 }
 
@@ -165,7 +176,7 @@ std::string install_command(const Host& host, const TorchBuild& build, Shell she
   if (host.python != nullptr) return wheels_in_place(host, build, shell);
   const std::string python = build.jetpack ? "python" + to_string(build.newest_python) : "python";
   return concat({install_words(python, false, shell),
-                 shell_words(wheel_words(host, build, guarding_pins(build)), shell)});
+                 shell_words(wheel_arguments(host, build, compatibility_pins(build)), shell)});
 }
 
 std::string toolkit_for(Platform platform, const Libtorch& torch) {

@@ -1,3 +1,6 @@
+// This header decides whether the local host's Python applies to the target machine that the advice
+// is for. It does no I/O.
+
 #pragma once
 
 #include <functional>
@@ -7,26 +10,27 @@
 #include "cli/advice/advise.hpp"
 #include "runtime/support/platform.hpp"
 
-/// What the computer that asks for advice has to do with the machine that it asks about. No I/O.
 namespace torch_arch_guard {
 
+/// LocalHost stores the platform of the computer on which `advise` runs.
 struct Asker {
   Platform platform = kThisPlatform;
   bool is_mac = kOnMac;
 };
 
-/// What the question says of the machine's Python.
+/// PythonOptions stores what the options of `advise` say about the target machine's Python.
 struct PythonWishes {
-  Platform platform = kThisPlatform;
-  bool names_program = false;
-  std::optional<Version> version = {};
+  Platform platform = kThisPlatform;    ///< the target machine's platform
+  bool names_program = false;           ///< whether the user gave --python
+  std::optional<Version> version = {};  ///< the value of --python-version
 };
 
-/// The Python to advise for. `own_python` is called only if the asker may be that machine. If
-/// another version takes its place, its CPU becomes the usual one of the `demands`.
-/// Throws Error if a program is named that cannot be that machine's.
+/// Returns the Python to advise for, if any. `local_python` is called only if the local host could
+/// be the target machine. If --python-version then overrides the local Python, that Python's CPU
+/// architecture becomes the default in `constraints`. Throws Error if --python was given but the
+/// local host cannot be the target machine.
 std::optional<PythonEnvironment> python_in_question(
-    const Asker& asker, const PythonWishes& wishes,
-    const std::function<std::optional<PythonEnvironment>()>& own_python, Demands& demands);
+    const Asker& local_host, const PythonWishes& options,
+    const std::function<std::optional<PythonEnvironment>()>& local_python, Demands& constraints);
 
 }  // namespace torch_arch_guard

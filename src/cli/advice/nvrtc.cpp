@@ -8,7 +8,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// With these NVRTC releases, torch asks for the PTX of `newest_arch` on any newer GPU.
+// ArchCap records a cap that torch applies from version `first_torch`.`first_patch` on: with an
+// NVRTC from `first_cuda` to `last_cuda`, torch asks for the PTX of `newest_arch` on any newer GPU.
 struct ArchCap {
   Version first_cuda;
   Version last_cuda;
@@ -18,8 +19,8 @@ struct ArchCap {
 };
 
 // Source: codegenOutputQuery in pytorch/pytorch, aten/src/ATen/native/cuda/jit_utils.cpp and
-// torch/csrc/jit/codegen/fuser/cuda/fused_kernel.cpp. The last two rows came with its pull requests
-// 48151 and 87618. It has no cap for CUDA 11.8 or later.
+// torch/csrc/jit/codegen/fuser/cuda/fused_kernel.cpp. PyTorch's pull requests 48151 and 87618 added
+// the last two rows. torch has no cap for CUDA 11.8 or later.
 constexpr ArchCap kArchCaps[] = {
     {{9, 0}, {9, 2}, {72}, {1, 0}, 0},
     {{10, 0}, {10, 2}, {75}, {1, 0}, 0},

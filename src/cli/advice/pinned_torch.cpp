@@ -1,18 +1,20 @@
+// This file matches a pinned torch version, as given to --torch, against the published builds.
+
 #include <algorithm>
 
 #include "cli/advice/steps.hpp"
 #include "common/util/strings.hpp"
 
 namespace torch_arch_guard::advising {
-void check_pin(const std::string& pin) {
+void validate_pin(const std::string& pin) {
   const std::vector<TorchBuild>& builds = torch_builds();
   const std::string_view number = std::string_view(pin).substr(0, pin.find('+'));
   const bool is_version = contains(number, ".") && split(number, ".").size() <= 3 &&
                           number.find_first_not_of("0123456789.") == std::string_view::npos &&
                           !ends_with(number, ".") && !contains(number, "..");
-  const auto is_it = [&](const TorchBuild& build) { return meets_pin(build, pin); };
-  if (pin.empty() || (is_version && std::any_of(builds.begin(), builds.end(), is_it))) return;
-  fail({"--torch: ", quote(pin), " is no CUDA build of torch that the tables know.\n",
+  const auto matches = [&](const TorchBuild& build) { return meets_pin(build, pin); };
+  if (pin.empty() || (is_version && std::any_of(builds.begin(), builds.end(), matches))) return;
+  fail({"--torch: ", quote(pin), " is not a known CUDA build of torch.\n",
         "Fix: give one release from ", to_string(builds.back().release()), " to ",
         to_string(builds.front().release()), ", such as 1.9 or 2.1.0, without a +cu suffix."});
 }
@@ -24,14 +26,15 @@ bool meets_pin(const TorchBuild& build, const std::string& pin) {
   if (parse_version(pin) != build.release()) return false;
   const std::optional<int> wanted = patch_of(pin);
   const std::optional<int> own = patch_of(build.torch.release.text);
-  // The other publishers skip patches.
+  // Only PyPI and pytorch.org publish every patch release, so only there can an earlier patch be
+  // assumed to exist.
   const bool has_all =
       build.publisher == Publisher::kPypi || build.publisher == Publisher::kPytorchOrg;
   return !wanted || wanted == own || (has_all && wanted < own);
 }
 
 std::string torch_version(const Host& host, const TorchBuild& build) {
-  const std::string& pin = host.demands.torch;
+  const std::string& pin = host.constraints.torch;
   const bool is_other = patch_of(pin) && patch_of(pin) != patch_of(build.torch.release.text);
   return is_other ? pin.substr(0, pin.find('+')) : build.torch.release.text;
 }

@@ -9,14 +9,16 @@
 namespace torch_arch_guard {
 namespace {
 
+// WheelRow stores one published wheel, and the torch builds that it works with.
 struct WheelRow {
   std::string_view name;
   std::string_view version;
-  std::string_view first_torch;  // with its patch, if it takes no other
+  // The oldest torch it works with; an exact version if it accepts only that patch release.
+  std::string_view first_torch;
   std::string_view last_torch;
-  std::string_view cudas;  // a major stands for all its minors
-  // The values of torch's _GLIBCXX_USE_CXX11_ABI that it loads under. It is empty if a wheel is
-  // built against each of PyTorch's own.
+  std::string_view cudas;  // the CUDA versions; a bare major version covers all its minor versions
+  // This lists the values of torch's _GLIBCXX_USE_CXX11_ABI that the wheel loads under. It is empty
+  // if each wheel is built with the same ABI as PyTorch's official build.
   std::string_view cxx11_abis;
   const char* archs;
   const char* page = "";
@@ -31,10 +33,10 @@ bool suits_torch(const WheelRow& row, const Libtorch& torch) {
   const std::string exact = torch.release.text.substr(0, torch.release.text.find('+'));
   const Version cuda = torch.cuda.value_or(Version{});
   const std::vector<std::string_view> cudas = split(row.cudas, " ");
-  const auto is_it = [&](std::string_view one) {
+  const auto matches = [&](std::string_view one) {
     return one == to_string(cuda) || one == decimal(cuda.major);
   };
-  if (std::none_of(cudas.begin(), cudas.end(), is_it)) return false;
+  if (std::none_of(cudas.begin(), cudas.end(), matches)) return false;
   if (*row.page == '\0') return exact == row.first_torch;
   const std::optional<Version> release = parse_version(exact);
   return exact.find_first_not_of("0123456789.") == std::string::npos &&
@@ -48,7 +50,7 @@ bool has_torchs_abi(const WheelRow& row, const Setup& setup, const Libtorch& tor
   return contains(row.cxx11_abis, installed ? "1" : "0");
 }
 
-bool serves(const WheelRow& row, const Machine& machine) {
+bool supports_all_gpus(const WheelRow& row, const Machine& machine) {
   const Images images = parse_spec(row.archs, row.name).images;
   const std::vector<Arch> gpus = machine.capabilities();
   return std::all_of(gpus.begin(), gpus.end(), [&](Arch gpu) {
@@ -60,7 +62,8 @@ bool serves(const WheelRow& row, const Machine& machine) {
 
 std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& origin) {
   const Libtorch* torch = setup.cuda_torch();
-  // conda-forge builds torch with its own compilers, and a project's clone may have been changed.
+  // No wheel is offered for conda-forge's torch, which is built with other compilers, or for a
+  // package installed from a URL or a clone, whose source may have been changed.
   if (torch == nullptr || setup.machine.platform != Platform::kLinux ||
       setup.python.cpu != "x86_64" || !origin.url.empty() || setup.python.has_forges_torch()) {
     return std::nullopt;
@@ -69,7 +72,7 @@ std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& 
     const bool on_pypi = *row.page == '\0';
     if (row.name != normal_name(origin.name) || (!on_pypi && row.version != origin.version) ||
         !suits_torch(row, *torch) || !has_torchs_abi(row, setup, *torch) ||
-        !serves(row, setup.machine)) {
+        !supports_all_gpus(row, setup.machine)) {
       continue;
     }
     const std::string cuda = version_digits(torch->cuda.value_or(Version{}));

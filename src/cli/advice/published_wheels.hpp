@@ -1,3 +1,5 @@
+// This header looks up prebuilt wheels of well-known extensions that match the installed torch.
+
 #pragma once
 
 #include <optional>
@@ -7,13 +9,15 @@
 
 namespace torch_arch_guard {
 
+/// PublishedWheel stores the version of a prebuilt wheel, and where to download it.
 struct PublishedWheel {
   std::string version;
-  std::string page;  ///< for pip's --find-links; empty for PyPI
+  std::string page;  ///< the URL for pip's --find-links; empty if the wheel is on PyPI
 };
 
-/// A wheel of that distribution for the installed torch and its C++ ABI, with SASS for every GPU.
-/// It has the installed version, unless each version is made for one torch.
+/// Returns a published wheel of the distribution `origin` that matches the installed torch and its
+/// C++ ABI, and has SASS for every GPU. The wheel has the installed version of the distribution,
+/// except on PyPI, where each version is built for one torch.
 std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& origin);
 
 }  // namespace torch_arch_guard

@@ -1,3 +1,5 @@
+// This file formats the commands that rebuild or reinstall an extension package.
+
 #include "cli/advice/published_wheels.hpp"
 #include "cli/advice/remedy_commands.hpp"
 #include "cli/advice/torch_builds.hpp"
@@ -8,6 +10,7 @@
 namespace torch_arch_guard {
 namespace {
 
+// Returns advice to install torch and its companion package together, in matching versions.
 std::string install_pair(const Setup& setup) {
   return "Install a matching pair. " + install_torch(setup);
 }
@@ -15,22 +18,24 @@ std::string install_pair(const Setup& setup) {
 std::string reinstall_condas_companion(const Setup& setup, const std::string& name,
                                        const TorchBuild& build, const std::string& version) {
   const std::string spec = concat({name, "=", version, forges_variant(build.cuda)});
-  const auto spell = [&](Shell shell) {
+  const auto format_command = [&](Shell shell) {
     std::string install = conda_command(setup.python, "install",
                                         from_forge({kCondaReinstall, spec}), build.cuda, shell);
     if (setup.python.installed.installer_of(name) == Installer::kConda) return install;
     const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
     return in_sequence(concat({pip.uninstall(), " ", name}), install, shell);
   };
-  return command_lines(spell, setup.machine.platform);
+  return command_lines(format_command, setup.machine.platform);
 }
 
+// Returns advice to install the torchvision or torchaudio that was released with the installed
+// torch.
 std::string reinstall_companion(const Setup& setup, const std::string& name) {
   const Libtorch torch = setup.torch.value_or(Libtorch());
   const std::string release = torch.release.text.substr(0, torch.release.text.find('+'));
   const std::string_view variant = after(torch.release.text, "+");
   const bool is_forges = setup.python.has_forges_torch();
-  // PyTorch's wheels do not load into a torch that somebody built with the other C++ ABI.
+  // PyTorch's official wheels do not load into a torch that was built with the other C++ ABI.
   if (!is_forges && setup.python.cpu == "x86_64" &&
       setup.torch_cxx11_abi == !official_cxx11_abi(torch)) {
     return install_pair(setup);
@@ -52,29 +57,31 @@ std::string reinstall_companion(const Setup& setup, const std::string& name) {
     }
     const bool on_pypi = setup.machine.platform == Platform::kLinux && build.cuda == torch.cuda;
     if (!on_pypi && variant.empty()) break;
-    Strings words = {concat({name, "==", match})};
-    if (!on_pypi) words = followed_by(words, index_words(build.release(), variant));
-    return start + wheel_lines(setup, name, Reinstall::kAlone, words);
+    Strings arguments = {concat({name, "==", match})};
+    if (!on_pypi) arguments = followed_by(arguments, index_words(build.release(), variant));
+    return start + wheel_lines(setup, name, Reinstall::kAlone, arguments);
   }
   return install_pair(setup);
 }
 
+// Returns advice to install a published wheel instead of rebuilding, or "" if no wheel fits.
 std::string offer_wheel(const Setup& setup, const InstalledPackage& package) {
   const Origin& origin = package.origin;
   const std::optional<PublishedWheel> wheel = published_wheel(setup, origin);
   if (!wheel) return "";
-  Strings words = {"--only-binary", ":all:", concat({origin.name, "==", wheel->version})};
-  if (!wheel->page.empty()) words = followed_by(words, {"--no-index", "--find-links", wheel->page});
-  return concat({"Install the wheel that its makers publish for this torch:",
-                 wheel_lines(setup, origin.name, Reinstall::kAlone, words),
+  Strings arguments = {"--only-binary", ":all:", concat({origin.name, "==", wheel->version})};
+  if (!wheel->page.empty())
+    arguments = followed_by(arguments, {"--no-index", "--find-links", wheel->page});
+  return concat({"Install the wheel that the project publishes for this torch:",
+                 wheel_lines(setup, origin.name, Reinstall::kAlone, arguments),
                  "\nOr, failing that: "});
 }
 
-// There is no `run` there.
+// Returns the rebuild commands for Windows, where `run` is not available.
 std::string rebuild_on_windows(const Setup& setup, const InstalledPackage& package,
                                const Images& archs) {
   const bool is_directory = source_words(package.origin, Shell::kCmd).empty();
-  const auto spell = [&](Shell shell) {
+  const auto format_command = [&](Shell shell) {
     const WheelInstaller pip = wheel_installer(&setup.python, package.origin.name, shell);
     const std::string source = !is_directory                   ? source_words(package.origin, shell)
                                : package.is_in_site_packages() ? "."
@@ -85,7 +92,7 @@ std::string rebuild_on_windows(const Setup& setup, const InstalledPackage& packa
   };
   return concat({"Build ", printable(package.name),
                  is_directory ? " again, in its source directory:" : " again:",
-                 command_lines(spell, Platform::kWindows)});
+                 command_lines(format_command, Platform::kWindows)});
 }
 
 }  // namespace
@@ -112,16 +119,17 @@ std::string rebuild(const Setup& setup, const InstalledPackage& package, const I
   }
   if (!setup.has_run()) return rebuild_on_windows(setup, package, archs);
   const Origin& origin = package.origin;
-  const auto word = [](std::string_view text) { return shell_word(text, Shell::kPosix); };
+  const auto quoted = [](std::string_view text) { return shell_word(text, Shell::kPosix); };
   const std::string name = printable(package.name);
   if (!origin.jit_files.empty()) {
-    std::string remove = "rm";  // not their directory, which may be that of the sources
-    for (const std::string& file : origin.jit_files) append(remove, {" ", word(file)});
+    // Only the files are deleted, because their directory may also hold the sources.
+    std::string remove = "rm";
+    for (const std::string& file : origin.jit_files) append(remove, {" ", quoted(file)});
     return concat({"Delete the build of ", name,
                    ", and start your program again under run:", command_line({remove})});
   }
   const WheelInstaller pip = wheel_installer(&setup.python, origin.name, Shell::kPosix);
-  const std::string anew = pip.reinstall() + kNoCachedWheel;
+  const std::string reinstall = pip.reinstall() + kNoCachedWheel;
   const std::string note = new_environment_note(setup.python);
   const auto fix = [&](std::string_view where, std::string_view before,
                        const std::string& command) {
@@ -133,17 +141,17 @@ std::string rebuild(const Setup& setup, const InstalledPackage& package, const I
     return offer_wheel(setup, package) +
            fix(origin.url.empty() ? ", from a clone of that version if the index has no source"
                                   : "",
-               "", anew + source);
+               "", reinstall + source);
   }
   const std::string editable = pip.install + kNoDependencies + "-e .";
   if (origin.project.empty()) {
     return (origin.is_wheel_file ? offer_wheel(setup, package) : "") +
            fix(", in its source directory", "",
-               package.is_in_site_packages() ? anew + "." : editable);
+               package.is_in_site_packages() ? reinstall + "." : editable);
   }
-  const std::string enter = concat({"cd ", word(origin.project), " && "});
+  const std::string enter = concat({"cd ", quoted(origin.project), " && "});
   if (!origin.has_setup_py) return fix("", enter, editable);
-  const std::string build = word(setup.python.executable) + kBuildInPlace;
+  const std::string build = quoted(setup.python.executable) + kBuildInPlace;
   return concat({"Build ", name,
                  " again:", command_line({enter, under_run(setup, build, archs, Shell::kPosix)})});
 }

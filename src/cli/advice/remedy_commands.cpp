@@ -32,7 +32,9 @@ std::string action_commands(const Remedy& remedy, const Setup& setup,
   return install_torch(setup);
 }
 
-std::string follow(const Setup& setup, const Advice& advice) {
+// Returns the text that tells the user how to follow `advice`: the best choice's command, or else
+// the notes.
+std::string format_advice(const Setup& setup, const Advice& advice) {
   if (advice.cpu_only()) return join(advice.notes, " ");
   const std::vector<Arch> gpus = setup.machine.capabilities();
   if (advice.choices.empty() || advice.choices.front().gpus != gpus) {
@@ -52,10 +54,10 @@ bool is_companion(const Setup& setup, const InstalledPackage& package) {
 }
 
 std::string wheel_lines(const Setup& setup, const std::string& name, Reinstall reinstall,
-                        const Strings& words) {
-  const auto spell = [&](Shell shell) {
+                        const Strings& arguments) {
+  const auto format_command = [&](Shell shell) {
     const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
-    const std::string rest = shell_words(words, shell);
+    const std::string rest = shell_words(arguments, shell);
     if (reinstall == Reinstall::kWithDependencies) {
       return pip.prepared(pip.reinstall_with_dependencies() + rest);
     }
@@ -65,14 +67,15 @@ std::string wheel_lines(const Setup& setup, const std::string& name, Reinstall r
                             : first);
   };
   const std::string note = new_environment_note(setup.python);
-  return concat({command_lines(spell, setup.machine.platform), note.empty() ? "" : "\n", note});
+  return concat(
+      {command_lines(format_command, setup.machine.platform), note.empty() ? "" : "\n", note});
 }
 
-std::string conda_lines(const Setup& setup, const Strings& words) {
+std::string conda_lines(const Setup& setup, const Strings& arguments) {
   const Libtorch* torch = setup.cuda_torch();
   const std::optional<Version> cuda = torch != nullptr ? torch->cuda : std::nullopt;
   return command_lines(
-      [&](Shell shell) { return conda_command(setup.python, "install", words, cuda, shell); },
+      [&](Shell shell) { return conda_command(setup.python, "install", arguments, cuda, shell); },
       setup.machine.platform);
 }
 
@@ -91,7 +94,8 @@ std::string fix_commands(const Remedy& remedy, const Setup& setup,
     fix = "Keep to the GPUs that work:" +
           set_lines("CUDA_VISIBLE_DEVICES", join(remedy.gpus_to_keep, ","), setup.machine.platform);
     if (remedy.action == Action::kUseNewerGpu || remedy.action == Action::kUseCpu) return fix;
-    fix += remedy.action == Action::kRebuild ? "\nOr serve more of them. " : "\nOr replace torch. ";
+    fix +=
+        remedy.action == Action::kRebuild ? "\nOr support more of them. " : "\nOr replace torch. ";
   }
   if (remedy.driver) {
     append(fix, {"Update to ", driver_for(*remedy.driver), " or newer, or keep the driver. "});
@@ -107,13 +111,13 @@ std::string reinstall_torch(const Setup& setup) {
   try {
     const std::string release = setup.torch.value_or(Libtorch()).release.text;
     const Advice same = advise({setup.machine}, &setup.python, {"", release, true});
-    if (!same.choices.empty()) return follow(setup, same);
+    if (!same.choices.empty()) return format_advice(setup, same);
   } catch (const Error&) {
-    return install_torch(setup);  // the tables do not know it
+    return install_torch(setup);  // The installed version is not in the tables.
   }
   return install_torch(setup);
 }
 
-std::string install_torch(const Setup& setup) { return follow(setup, advice_for(setup)); }
+std::string install_torch(const Setup& setup) { return format_advice(setup, advice_for(setup)); }
 
 }  // namespace torch_arch_guard

@@ -1,3 +1,6 @@
+// This header turns remedies into commands for one Python environment. Each result is a sentence,
+// followed by each command on an indented line for each of the platform's shells. It does no I/O.
+
 #pragma once
 
 #include <cstdint>
@@ -8,56 +11,67 @@
 #include "common/pyenv/packages.hpp"
 #include "runtime/verdict/remedy.hpp"
 
-/// Remedies as commands for one Python environment: a sentence, then each command on an indented
-/// line, for each of the platform's shells. No I/O.
 namespace torch_arch_guard {
 
-/// Where the commands will be pasted.
+/// Setup describes the environment in which the user will run the commands.
 struct Setup {
   PythonEnvironment python;
   Machine machine;
   std::optional<Libtorch> torch;
-  std::optional<bool> torch_cxx11_abi;  ///< its _GLIBCXX_USE_CXX11_ABI; empty if that was not read
+  /// torch's _GLIBCXX_USE_CXX11_ABI; empty if it was not read.
+  std::optional<bool> torch_cxx11_abi;
 
+  /// Returns whether `torch-arch-guard run` is available on the machine's platform.
   bool has_run() const { return machine.platform != Platform::kWindows; }
-  /// Null unless torch is a CUDA build.
+  /// Returns the installed torch if it is a CUDA build, and otherwise null.
   const Libtorch* cuda_torch() const {
     return torch && torch->has_cuda_library ? &*torch : nullptr;
   }
 };
 
-/// `package` is the one that was judged; it is not read for a remedy that concerns torch alone.
+/// Returns the commands that carry out `remedy`. `package` is the package that was judged, and is
+/// ignored if the remedy concerns only torch.
 std::string fix_commands(const Remedy& remedy, const Setup& setup, const InstalledPackage& package);
 
-/// PyTorch releases two packages with torch. PyPI has them for one CUDA only, and no source.
+/// Returns whether `package` is an installed torchvision or torchaudio, the companion packages that
+/// PyTorch releases with torch. PyPI has them for only one CUDA version, and has no source for
+/// them.
 bool is_companion(const Setup& setup, const InstalledPackage& package);
 
+/// Reinstall says how an install command treats packages that are already installed.
 enum class Reinstall : std::uint8_t {
-  kNo,
-  kAlone,          ///< whatever is there, and without touching what they depend on
-  kAndAddMissing,  ///< and then install those of their dependencies that are not there
-  kWithDependencies,
+  kNo,             ///< install normally
+  kAlone,          ///< force a reinstall of the named packages, and leave their dependencies alone
+  kAndAddMissing,  ///< as kAlone, and then install any missing dependencies
+  kWithDependencies,  ///< force a reinstall of the named packages and their dependencies
 };
-/// The lines that give `words` to the installer of the distribution `name`, or to conda.
+/// Returns the command lines that pass `arguments` to pip or uv, whichever manages the distribution
+/// `name`.
 std::string wheel_lines(const Setup& setup, const std::string& name, Reinstall reinstall,
-                        const Strings& words);
-std::string conda_lines(const Setup& setup, const Strings& words);
-/// Either, for a requirement such as "numpy<2".
+                        const Strings& arguments);
+/// Returns the command lines that pass `arguments` to `conda install`.
+std::string conda_lines(const Setup& setup, const Strings& arguments);
+/// Returns the command lines that install a requirement such as "numpy<2", with conda if conda
+/// installed that package, and otherwise with pip or uv.
 std::string requirement_lines(const Setup& setup, const std::string& requirement);
 
+/// Returns the advice on which torch should replace the one in this environment.
 Advice advice_for(const Setup& setup);
-/// The best torch for this machine.
+/// Returns the commands that install the best torch for this machine.
 std::string install_torch(const Setup& setup);
-/// The installed version, where that serves; else the best.
+/// Returns the commands that reinstall the installed torch version if it has a build for the GPUs,
+/// and otherwise install the best torch.
 std::string reinstall_torch(const Setup& setup);
-/// `command`, as `run` would start it. Windows has no `run`, so there a variable names any archs.
+/// Returns `command` prefixed with `torch-arch-guard run` and any `archs`. On Windows, which has no
+/// `run`, it sets TORCH_CUDA_ARCH_LIST instead.
 std::string under_run(const Setup& setup, std::string_view command, const Images& archs,
                       Shell shell);
-/// The same for an installer's command that builds `source` against the installed torch.
+/// Returns the command, wrapped by `under_run`, in which the installer command `install` builds
+/// `source` against the installed torch.
 std::string building(const Setup& setup, std::string_view install, std::string_view source,
                      const Images& archs, Shell shell);
-/// Builds the installed version of a package anew for the installed torch, and for `archs` if there
-/// are any. A published wheel that fits comes first.
+/// Returns the commands that rebuild the installed version of a package for the installed torch,
+/// and for `archs` if any are given. If a published wheel fits, it is offered first.
 std::string rebuild(const Setup& setup, const InstalledPackage& package, const Images& archs = {});
 
 }  // namespace torch_arch_guard

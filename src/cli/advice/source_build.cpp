@@ -1,3 +1,5 @@
+// This file recommends how to build torch from source, for GPUs that no prebuilt torch supports.
+
 #include <algorithm>
 
 #include "cli/advice/steps.hpp"
@@ -17,9 +19,9 @@ SourceBuild describe_source(const Host& host, const Libtorch& torch, const std::
                         toolkit_for(platform, torch),
                         {},
                         {}};
-  const auto add = [&](const auto& spell) {
-    source.commands.push_back(spell(main_shell(platform)));
-    source.command_lines += command_lines(spell, platform);
+  const auto add = [&](const auto& format_command) {
+    source.commands.push_back(format_command(main_shell(platform)));
+    source.command_lines += command_lines(format_command, platform);
   };
   add([&](Shell) {
     return concat({"git clone --recursive --depth 1 --branch v", torch.release.text,
@@ -41,30 +43,32 @@ SourceBuild describe_source(const Host& host, const Libtorch& torch, const std::
 std::optional<SourceBuild> source_build(const Host& host, const Targets& targets) {
   if (host.platform == Platform::kWindows && host.cpu != "x86_64") return std::nullopt;
   for (const TorchBuild& build : torch_builds()) {
-    // Those rows have every release.
+    // Only the ordinary Linux builds are considered, because they cover every torch release.
     if (build.platform != Platform::kLinux || build.jetpack) continue;
-    // A release does not build for GPUs that came after its CUDA.
+    // A pinned torch release cannot be built for GPUs that are newer than its CUDA version.
     const auto is_later = [&](const Target& target) {
       const CudaRelease* own = find_release(build.cuda);
       return own != nullptr && target.gpu.number > own->highest_arch;
     };
-    if (!meets_pin(build, host.demands.torch) ||
-        (!host.demands.torch.empty() && std::any_of(targets.begin(), targets.end(), is_later))) {
+    if (!meets_pin(build, host.constraints.torch) ||
+        (!host.constraints.torch.empty() &&
+         std::any_of(targets.begin(), targets.end(), is_later))) {
       continue;
     }
     for (auto release = cuda_releases().rbegin(); release != cuda_releases().rend(); ++release) {
-      const auto serves = [&](const Target& target) {
+      const auto supports_target = [&](const Target& target) {
         const CudaRelease* newest = newest_toolkit_for(target.gpu);
         return may_build(release->cuda, target.gpu) && newest != nullptr &&
                newest->cuda >= release->cuda &&
                target.driver.value_or(release->cuda) >= release->cuda;
       };
       if (!release->has_toolkit() || release->cuda.major != build.cuda.major ||
-          release->cuda < build.cuda || !std::all_of(targets.begin(), targets.end(), serves)) {
+          release->cuda < build.cuda ||
+          !std::all_of(targets.begin(), targets.end(), supports_target)) {
         continue;
       }
       return describe_source(host, {{torch_version(host, build)}, release->cuda, false, true, {}},
-                             listed(targets, ";"));
+                             format_gpus(targets, ";"));
     }
   }
   return std::nullopt;

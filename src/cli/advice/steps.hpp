@@ -1,3 +1,5 @@
+// This header declares the internal steps of `advise`. It is private to this directory.
+
 #pragma once
 
 #include <optional>
@@ -9,21 +11,21 @@
 #include "runtime/arch/facts.hpp"
 #include "runtime/verdict/remedy.hpp"
 
-/// The steps of `advise`, for this directory only.
 namespace torch_arch_guard::advising {
 
+/// Target stores a GPU to advise for, and the CUDA version of its machine's driver, if known.
 struct Target {
   Arch gpu;
   std::optional<Version> driver;
 };
 using Targets = std::vector<Target>;
 
-/// Where torch is to be installed.
+/// Host describes the machine and the Python into which torch is to be installed.
 struct Host {
-  const PythonEnvironment* python;  ///< null if there is none
+  const PythonEnvironment* python;  ///< the Python environment, or null if none is known
   Platform platform;
   std::string cpu;
-  Demands demands;
+  Demands constraints;
 
   bool has_condas_torch() const { return python != nullptr && python->has_condas_torch(); }
   bool fits_python(const TorchBuild& build) const {
@@ -33,43 +35,54 @@ struct Host {
 };
 
 // pinned_torch.cpp
-/// Throws Error unless it is a release that the tables know.
-void check_pin(const std::string& pin);
-/// Whether the build, or an earlier patch of it, is what the pin asks for. An empty pin takes any.
+/// Throws Error unless `pin` is empty or names a torch release that is in the tables.
+void validate_pin(const std::string& pin);
+/// Returns whether the build, or an earlier patch release of it, satisfies `pin`. An empty pin
+/// accepts every build.
 bool meets_pin(const TorchBuild& build, const std::string& pin);
+/// Returns the torch version that `install_command` installs: the pinned patch release, or else the
+/// build's version.
+std::string torch_version(const Host& host, const TorchBuild& build);
 
 // describe_choice.cpp
+/// Returns the Choice for a build, with its install commands and its caveats.
 Choice describe_choice(const Host& host, const TorchBuild& build, const Targets& targets);
 
 // choose_builds.cpp
+/// Returns how well the build runs on the target that it supports worst.
 Fit worst_fit(const TorchBuild& build, const Targets& targets);
-/// The GPUs that the build's NVRTC cannot compile for, sorted and distinct.
+/// Returns the GPUs that the build's NVRTC cannot compile for, sorted and distinct.
 std::vector<Arch> rejected_by_nvrtc(const Host& host, const TorchBuild& build,
                                     const Targets& targets);
-/// Whether the build's cuDNN and NVRTC also support every GPU.
+/// Returns whether the build's cuDNN and NVRTC support every target GPU.
 bool libraries_support(const Host& host, const TorchBuild& build, const Targets& targets);
-/// Sorted and distinct.
+/// Returns the GPUs of `targets`, sorted and distinct.
 std::vector<Arch> gpus_of(const Targets& targets);
-std::string listed(const Targets& targets, std::string_view separator);
-/// The builds for any Python whose worst fit among the targets is `fit`, newest first.
+/// Returns the distinct compute capabilities of `targets`, joined by `separator`.
+std::string format_gpus(const Targets& targets, std::string_view separator);
+/// Returns the builds for the host whose worst fit on the targets is `fit`, newest first. The
+/// Python version is ignored. Builds that need a newer driver than `driver` are left out.
 std::vector<const TorchBuild*> candidates(const Host& host, const Targets& targets, Fit fit,
                                           std::optional<Version> driver);
-/// The best build; then some that are newer, or for another installer, CUDA major or Python.
+/// Returns the best build, followed by a few alternatives that are newer, or are for another
+/// installer, CUDA major version or Python.
 std::vector<Choice> choose_builds(const Host& host, const Targets& targets,
                                   std::optional<Version> driver = std::nullopt);
 
 // install_command.cpp
+/// Returns the command that installs the build, in the syntax of `shell`.
 std::string install_command(const Host& host, const TorchBuild& build, Shell shell);
-/// Whether that command makes an environment, rather than installing into the host's.
+/// Returns whether `install_command` creates a new environment, rather than installing into the
+/// host's.
 bool makes_environment(const Host& host, const TorchBuild& build);
-/// The versions that it installs, the second being 0.0 if it is left open.
-std::string torch_version(const Host& host, const TorchBuild& build);
+/// Returns the Python version that the build will run under, or 0.0 if that is left open.
 Version python_version(const Host& host, const TorchBuild& build);
-/// What building with this torch takes.
+/// Returns advice on which toolkit to install in order to build with this torch.
 std::string toolkit_for(Platform platform, const Libtorch& torch);
 
 // source_build.cpp
-/// The newest torch that was released for a CUDA which builds these archs and runs here.
+/// Returns how to build the newest torch whose CUDA version supports all the targets and their
+/// drivers, or nothing if there is no such torch.
 std::optional<SourceBuild> source_build(const Host& host, const Targets& targets);
 
 }  // namespace torch_arch_guard::advising

@@ -15,22 +15,25 @@ constexpr const char* kPublishers[] = {"pypi", "pytorch.org", "conda-forge", "py
 constexpr Platform kLinux = Platform::kLinux;
 constexpr Platform kWindows = Platform::kWindows;
 
+// ReadRow stores a torch build whose details were read from its binaries.
 struct ReadRow {
   std::string_view publisher;
   const char* cpu;
   const char* torch;
   const char* cuda;
-  const char* archs;   // of ATen's own kernels
-  const char* driver;  // the oldest that loads them, as a CUDA version; may be empty
-  int oldest_python;   // 3.x
+  const char* archs;   // the archs of ATen's kernels
+  const char* driver;  // the CUDA version of the oldest driver that loads them; may be empty
+  int oldest_python;   // the minor version of Python 3
   int newest_python;
-  int glibc;  // 2.x
+  int glibc;  // the minor version of glibc 2
   const char* torchvision;
   const char* torchaudio;
-  const char* cudnn;        // empty if it is linked into torch
-  const char* cudnn_archs;  // of its pooling kernels
+  const char* cudnn;        // the cuDNN version; empty if cuDNN is linked into torch
+  const char* cudnn_archs;  // the archs of cuDNN's pooling kernels
 };
 
+// ScriptedRow stores the builds of the torch releases `first` to `last`, as their publisher's build
+// scripts describe them.
 struct ScriptedRow {
   std::string_view publisher;
   Platform platform;
@@ -42,11 +45,12 @@ struct ScriptedRow {
   int oldest_for_cudnn;
 };
 
+// JetsonRow stores one of NVIDIA's torch wheels for JetPack.
 struct JetsonRow {
   const char* jetpack;
   Version cuda;
   const char* archs;
-  int python;  // 3.x
+  int python;  // the minor version of Python 3
   const char* torch;
   const char* torchvision;
   const char* wheel;
@@ -101,7 +105,8 @@ TorchBuild from_row(const ScriptedRow& row, const TorchBuild& pypi) {
   if (row.platform == kLinux)
     build.glibc = row.cuda >= Version{12, 6} ? Version{2, 28} : pypi.glibc;
   if (build.publisher != Publisher::kCondaForge) build.torchvision = pypi.torchvision;
-  // Outside these, torchaudio is not known to have a build for each CUDA.
+  // torchaudio is known to have a build for each CUDA version only on pytorch.org, for these
+  // releases and this CPU.
   if (build.publisher == Publisher::kPytorchOrg && build.cpu == pypi.cpu &&
       pypi.release() >= Version{1, 10} && pypi.release() < Version{2, 15}) {
     build.torchaudio = pypi.torchaudio;
@@ -173,7 +178,8 @@ bool names_companion(std::string_view name) {
 }
 
 Strings index_words(Version torch, std::string_view variant) {
-  // From here on, those indexes also hold torch's dependencies.
+  // From this release on, PyTorch's indexes also hold torch's dependencies, so they can replace
+  // PyPI.
   constexpr Version kFirstTorchWithWholeIndex = {1, 13};
   return {torch < kFirstTorchWithWholeIndex ? "--extra-index-url" : "--index-url",
           concat({"https://download.pytorch.org/whl/", variant})};
@@ -186,7 +192,7 @@ bool official_cxx11_abi(const Libtorch& torch) {
 }
 
 bool is_jetpacks(const Libtorch& torch) {
-  // NVIDIA signs a version as in 2.5.0a0+872d972e41.nv24.08.
+  // NVIDIA marks its builds with "nv" in the local version, as in 2.5.0a0+872d972e41.nv24.08.
   if (!contains(after(torch.release.text, "+"), "nv")) return false;
   return std::any_of(torch_builds().begin(), torch_builds().end(), [&](const TorchBuild& build) {
     return build.jetpack && build.release() == torch.release.version() && build.cuda == torch.cuda;

@@ -1,3 +1,6 @@
+// This header gives access to the table of published torch builds. The table is used only to
+// suggest fixes.
+
 #pragma once
 
 #include <cstdint>
@@ -9,61 +12,71 @@
 #include "runtime/binary/libtorch.hpp"
 #include "runtime/support/platform.hpp"
 
-/// The published builds of torch. The table only ever suggests a fix.
 namespace torch_arch_guard {
 
-/// Earlier ones were built for NumPy 1.
+/// This is the first torch release that works with NumPy 2. Earlier ones were built for NumPy 1.
 constexpr Version kFirstTorchForNumpy2 = {2, 3};
-/// NVIDIA built its wheels for NumPy 1 for longer.
+/// Returns whether a torch needs NumPy 1. NVIDIA kept building its JetPack wheels for NumPy 1 after
+/// PyTorch had moved on.
 inline bool needs_numpy1(Version torch, bool is_jetpacks) {
   return torch < kFirstTorchForNumpy2 || is_jetpacks;
 }
 constexpr const char* kNumpy1Pin = "numpy<2";
-/// The pytorch channel's builds need a symbol that later ones lack. Source: pytorch/pytorch#123097.
+/// Builds from conda's pytorch channel need this pin, because they use a symbol that MKL 2024.1
+/// removed. Source: pytorch/pytorch#123097.
 constexpr const char* kMklPin = "mkl<2024.1";
 
-/// Whether a torch from 1.0 on was, or may yet be, released for this Python.
+/// Returns whether any torch from 1.0 on was, or may yet be, released for this Python version.
 inline bool may_run_torch(Version python) {
   return python >= Version{3, 5} && python < Version{3, 100};
 }
 
-/// The packages that PyTorch releases with torch.
+/// These are torch's companion packages, which PyTorch releases together with torch.
 constexpr const char* kCompanions[] = {"torchvision", "torchaudio"};
 bool names_companion(std::string_view name);
-/// From some release on, each keeps to torch's stable ABI. Source: their wheels' Requires-Dist.
+/// Returns whether this version of torchvision or torchaudio uses torch's stable ABI, and so works
+/// with several torch releases. Source: the Requires-Dist of their wheels.
 bool serves_many_torches(std::string_view companion, Version version);
 
 enum class Publisher : std::uint8_t { kPypi, kPytorchOrg, kCondaForge, kPytorchChannel, kNvidia };
 
 const char* to_string(Publisher publisher);
 
-/// What ties one of NVIDIA's wheels to a Jetson's system.
+/// JetPack stores the details of an NVIDIA torch wheel that works only on one JetPack release for
+/// Jetson boards.
 struct JetPack {
   std::string version;
-  std::string wheel;        ///< its address
-  std::string torchvision;  ///< the release to build beside it
-  std::string libraries;    ///< that it needs and JetPack lacks
+  std::string wheel;        ///< the wheel's URL
+  std::string torchvision;  ///< the torchvision release to build from source for this wheel
+  std::string libraries;    ///< the libraries that the wheel needs and JetPack lacks
 };
 
+/// TorchBuild stores one published build of torch: where it comes from, what it needs and which
+/// GPUs it supports.
 struct TorchBuild {
   Publisher publisher = Publisher::kPypi;
   Platform platform = Platform::kLinux;
   std::string cpu;
   Libtorch torch;
   Version cuda;
-  Version oldest_driver;  ///< as a CUDA version
+  Version oldest_driver;  ///< the CUDA version of the oldest driver that can run the build
   Version oldest_python;
   Version newest_python;
   Version glibc;
-  std::string torchvision;  ///< empty if none is known to match
+  std::string torchvision;  ///< the matching torchvision version; empty if none is known
   std::string torchaudio;
-  std::string cudnn;    ///< the one that it installs; empty if that is inside it, or unknown
-  Images cudnn_images;  ///< unless read from the binary, PTX for the oldest GPU that it serves
+  /// The cuDNN version that the build installs; empty if cuDNN is linked in, or unknown.
+  std::string cudnn;
+  /// The archs of the build's cuDNN; if they were not read from the binary, one PTX entry for the
+  /// oldest GPU that cuDNN supports.
+  Images cudnn_images;
   std::optional<JetPack> jetpack;
-  bool read_from_binary = false;  ///< else from the publisher's build scripts
+  /// Whether the archs were read from the binaries, rather than from the publisher's build scripts.
+  bool read_from_binary = false;
 
   Version release() const { return torch.release.version().value_or(Version{}); }
-  /// The version of one of `kCompanions`.
+  /// Returns the matching version of the companion package `name`, which is torchvision or
+  /// torchaudio.
   const std::string& companion(std::string_view name) const {
     return name == "torchvision" ? torchvision : torchaudio;
   }
@@ -73,19 +86,22 @@ struct TorchBuild {
   }
 };
 
-/// Empty for "1.9".
+/// Returns the patch number of a version such as "1.9.1", or nothing for a version such as "1.9".
 std::optional<int> patch_of(std::string_view version);
-/// The patch of a build's torchvision or torchaudio that was released with another patch of torch.
+/// Returns the version of the companion package `name` that was released with the torch version
+/// `torch`, which may be another patch release than `build`.
 std::string companion_for(const TorchBuild& build, std::string_view name, std::string_view torch);
 
-/// What points an installer at download.pytorch.org's index for a `variant` such as "cu118".
+/// Returns the installer arguments that select download.pytorch.org's index for a `variant` such as
+/// "cu118".
 Strings index_words(Version torch, std::string_view variant);
-/// The _GLIBCXX_USE_CXX11_ABI of PyTorch's own wheel of this release and CUDA for x86-64 Linux.
+/// Returns the _GLIBCXX_USE_CXX11_ABI setting of PyTorch's official x86-64 Linux wheel for this
+/// release and CUDA version.
 bool official_cxx11_abi(const Libtorch& torch);
-/// Whether an installed torch is one of the table's wheels for JetPack.
+/// Returns whether an installed torch is one of the JetPack wheels in the table.
 bool is_jetpacks(const Libtorch& torch);
 
-/// Newest first.
+/// Returns every known torch build, newest release first.
 const std::vector<TorchBuild>& torch_builds();
 
 }  // namespace torch_arch_guard

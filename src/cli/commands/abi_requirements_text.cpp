@@ -7,53 +7,57 @@ namespace {
 
 using Kind = Tie::Kind;
 
-std::string describe(const Tie& tie, std::string_view what) {
-  const bool is_stable = tie.kind == Kind::kStable;
-  if (!tie.release) {
+std::string describe(const Tie& requirement, std::string_view what) {
+  const bool is_stable = requirement.kind == Kind::kStable;
+  if (!requirement.release) {
     return is_stable ? concat({what, "'s stable ABI"})
                      : concat({"the ", what, " it was built for"});
   }
-  return concat({what, " ", to_string(*tie.release), is_stable ? " or newer" : " alone"});
+  return concat({what, " ", to_string(*requirement.release), is_stable ? " or newer" : " alone"});
 }
 
 Json version_json(std::optional<Version> version) {
   return Json::optional(version ? to_string(*version) : "");
 }
 
-Json tie_json(const Tie& tie) {
-  if (tie.kind == Kind::kNone) return {};
+Json requirement_json(const Tie& requirement) {
+  if (requirement.kind == Kind::kNone) return {};
   Json json = Json::object();
-  return json.set("stable", Json::boolean(tie.kind == Kind::kStable))
-      .set("version", version_json(tie.release));
+  return json.set("stable", Json::boolean(requirement.kind == Kind::kStable))
+      .set("version", version_json(requirement.release));
 }
 
 }  // namespace
 
-std::string describe_ties(const Contents& file) {
-  if (!file.ties) return "";
-  const Ties ties = all_ties(file);
+std::string describe_abi_requirements(const Contents& file) {
+  if (!file.requirements) return "";
+  const Ties requirements = abi_requirements_of(file);
   Strings parts;
-  if (ties.python.kind != Kind::kNone) parts.push_back(describe(ties.python, "Python"));
-  if (ties.torch.kind != Kind::kNone) parts.push_back(describe(ties.torch, "torch"));
-  if (const std::optional<Version> cuda = ties.cuda) {
-    parts.push_back(
-        concat({"CUDA ", cudart_series(*cuda), ties.links_cudart ? " (its libcudart)" : ""}));
+  if (requirements.python.kind != Kind::kNone)
+    parts.push_back(describe(requirements.python, "Python"));
+  if (requirements.torch.kind != Kind::kNone)
+    parts.push_back(describe(requirements.torch, "torch"));
+  if (const std::optional<Version> cuda = requirements.cuda) {
+    parts.push_back(concat(
+        {"CUDA ", cudart_series(*cuda), requirements.links_cudart ? " (its libcudart)" : ""}));
   }
-  if (ties.glibc) parts.push_back(concat({"glibc ", to_string(*ties.glibc), " or newer"}));
+  if (requirements.glibc)
+    parts.push_back(concat({"glibc ", to_string(*requirements.glibc), " or newer"}));
   return join(parts, ", ");
 }
 
-Json ties_json(const Contents& file) {
-  if (!file.ties) return {};
-  const Ties ties = all_ties(file);
+Json abi_requirements_json(const Contents& file) {
+  if (!file.requirements) return {};
+  const Ties requirements = abi_requirements_of(file);
   Json cuda;
-  if (const std::optional<Version> version = ties.cuda) {
+  if (const std::optional<Version> version = requirements.cuda) {
     cuda = Json::object().set("version", cudart_series(*version));
-    cuda.set("shared_runtime", Json::boolean(ties.links_cudart));
+    cuda.set("shared_runtime", Json::boolean(requirements.links_cudart));
   }
   Json json = Json::object();
-  json.set("python", tie_json(ties.python)).set("torch", tie_json(ties.torch));
-  return json.set("cuda", cuda).set("glibc", version_json(ties.glibc));
+  json.set("python", requirement_json(requirements.python))
+      .set("torch", requirement_json(requirements.torch));
+  return json.set("cuda", cuda).set("glibc", version_json(requirements.glibc));
 }
 
 }  // namespace torch_arch_guard::cli

@@ -1,3 +1,5 @@
+// This file implements the `advise` command, which prints the torch builds to install.
+
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -14,6 +16,7 @@ Strings gpu_names(const std::vector<Arch>& gpus) {
   return names;
 }
 
+// Returns whether the choice's NVRTC or cuDNN fails on one of its GPUs.
 bool is_partial(const Choice& choice) {
   return !choice.nvrtc_rejects.empty() ||
          !std::all_of(choice.gpus.begin(), choice.gpus.end(),
@@ -29,9 +32,9 @@ const char* evidence_of(const Choice& choice) {
 
 std::string describe_code(const TorchBuild& build) {
   const std::string start = "It has " + to_spec(build.torch.images);
-  if (build.jetpack) return start + ", by a table; the command has not been run.";
+  if (build.jetpack) return start + ", according to a table; the command has not been run.";
   if (!build.read_from_binary) {
-    return start + ", says its publisher's build script; the command has not been run.";
+    return start + ", according to its publisher's build script; the command has not been run.";
   }
   return concat({start, ", and its cuDNN ", build.cudnn, build.cudnn.empty() ? "" : " ", "has ",
                  to_spec(build.cudnn_images), ", as read from the binaries."});
@@ -93,10 +96,10 @@ void print_advice(const Advice& advice) {
   int number = 0;
   for (const Choice& choice : advice.choices) {
     const TorchBuild& build = *choice.build;
-    print_line(concat({"\n", decimal(++number), ". torch ", choice.torch, " for CUDA ",
-                       to_string(build.cuda), " (", to_string(build.publisher), ")",
-                       choice.gpus.empty() ? "" : " serves ", join(gpu_names(choice.gpus), " and "),
-                       is_partial(choice) ? " only in part" : ""}));
+    print_line(concat(
+        {"\n", decimal(++number), ". torch ", choice.torch, " for CUDA ", to_string(build.cuda),
+         " (", to_string(build.publisher), ")", choice.gpus.empty() ? "" : " supports ",
+         join(gpu_names(choice.gpus), " and "), is_partial(choice) ? " only in part" : ""}));
     for (const std::string_view line : split(choice.command_lines, "\n")) {
       print_line("     " + coloured(trim(line), Colour::kCyan));
     }
@@ -114,12 +117,12 @@ void print_advice(const Advice& advice) {
 }  // namespace
 
 int run_advise(const AdviseOptions& options, Style style) {
-  const Question question = question_of(options);
+  const Question question = parse_question(options);
   std::vector<Machine> machines;
   machines.reserve(question.machines.size());
   for (const NamedMachine& one : question.machines) machines.push_back(one.machine);
   const Advice advice =
-      advise(machines, question.python ? &*question.python : nullptr, question.demands);
+      advise(machines, question.python ? &*question.python : nullptr, question.constraints);
   if (style == Style::kJson) {
     const Json simulated = Json::boolean(any_is_simulated(question.machines));
     print_line(to_json(advice).set("simulated", simulated).dump(true));

@@ -7,28 +7,29 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-std::string plain(const std::string& text) {
+// Returns an option's value in lower case, without typographic characters or surrounding quotes.
+std::string normalise_option(const std::string& text) {
   return lowercase(trim(plain_typography(text), " \t\r\n\"'"));
 }
 
-Platform platform_named(const std::string& text) {
-  const std::string word = plain(text);
+Platform parse_platform_option(const std::string& text) {
+  const std::string word = normalise_option(text);
   if (is_one_of(word, {"linux", "ubuntu", "wsl", "wsl2"})) return Platform::kLinux;
   if (is_one_of(word, {"windows", "win", "win32", "win64"})) return Platform::kWindows;
-  fail({"--os: ", quote(text), " is no system that torch has CUDA builds for.\n",
+  fail({"--os: ", quote(text), " is not a system that torch has CUDA builds for.\n",
         "Fix: give linux or windows. WSL is linux."});
 }
 
-std::string cpu_named(const std::string& text) {
-  const std::string word = plain(text);
+std::string parse_cpu_option(const std::string& text) {
+  const std::string word = normalise_option(text);
   if (is_one_of(word, {"x86_64", "x86-64", "x64", "amd64"})) return "x86_64";
   if (is_one_of(word, {"aarch64", "arm64", "sbsa"})) return "aarch64";
-  fail({"--cpu: ", quote(text), " is no CPU that torch has CUDA builds for.\n",
+  fail({"--cpu: ", quote(text), " is not a CPU that torch has CUDA builds for.\n",
         "Fix: give x86_64 or aarch64."});
 }
 
-Version python_named(const std::string& text) {
-  const std::string word = plain(text);
+Version parse_python_option(const std::string& text) {
+  const std::string word = normalise_option(text);
   std::string_view number = word;
   take_prefix(number, "python");
   number = trim(number);
@@ -36,21 +37,23 @@ Version python_named(const std::string& text) {
   if (may_run_torch(version) && number.find_first_not_of("0123456789.") == std::string_view::npos) {
     return version;
   }
-  fail({"--python-version: ", quote(text), " is no Python that torch runs on.\n",
+  fail({"--python-version: ", quote(text), " is not a Python that torch runs on.\n",
         "Fix: give its first two numbers, such as 3.10."});
 }
 
-// As it stands in a requirements file, too.
-std::string torch_named(const std::string& text) {
-  const std::string word = replaced(plain(text), " ", "");
+// Returns the version in a --torch value. It also accepts the form used in a requirements file,
+// such as "torch==1.9.*".
+std::string parse_torch_option(const std::string& text) {
+  const std::string word = replaced(normalise_option(text), " ", "");
   std::string_view pin = word;
   for (const char* prefix : {"py", "torch", "=", "=", "v"}) take_prefix(pin, prefix);
   take_suffix(pin, ".*");
   return pin.empty() ? quote(text) : std::string(pin);
 }
 
-// Advice needs no Python, unless one was named.
-std::optional<PythonEnvironment> own_python(const std::string& python) {
+// Queries the local Python. A failure is an error only if the user named that Python, because
+// `advise` also works without one.
+std::optional<PythonEnvironment> local_python(const std::string& python) {
   try {
     return query_python(python);
   } catch (const Error&) {
@@ -61,19 +64,19 @@ std::optional<PythonEnvironment> own_python(const std::string& python) {
 
 }  // namespace
 
-Question question_of(const AdviseOptions& options) {
-  Question question = {machines_in_question(options.machines), std::nullopt, {}};
+Question parse_question(const AdviseOptions& options) {
+  Question question = {target_machines(options.machines), std::nullopt, {}};
   if (options.machines.files.empty() && options.machines.gpus.empty()) {
     add_unlisted_gpus(question.machines[0].machine);
   }
-  const Platform platform = options.os ? platform_named(*options.os) : kThisPlatform;
+  const Platform platform = options.os ? parse_platform_option(*options.os) : kThisPlatform;
   for (NamedMachine& named : question.machines) named.machine.platform = platform;
-  if (options.cpu) question.demands.cpu = cpu_named(*options.cpu);
-  if (options.torch) question.demands.torch = torch_named(*options.torch);
-  PythonWishes wishes = {platform, !options.python.empty()};
-  if (options.python_version) wishes.version = python_named(*options.python_version);
-  question.python =
-      python_in_question({}, wishes, [&] { return own_python(options.python); }, question.demands);
+  if (options.cpu) question.constraints.cpu = parse_cpu_option(*options.cpu);
+  if (options.torch) question.constraints.torch = parse_torch_option(*options.torch);
+  PythonWishes python_options = {platform, !options.python.empty()};
+  if (options.python_version) python_options.version = parse_python_option(*options.python_version);
+  question.python = python_in_question(
+      {}, python_options, [&] { return local_python(options.python); }, question.constraints);
   return question;
 }
 

@@ -1,3 +1,5 @@
+// This header turns the options of the `advise` command into the inputs of `advise()`.
+
 #pragma once
 
 #include <optional>
@@ -8,14 +10,15 @@
 
 namespace torch_arch_guard::cli {
 
-/// What `advise` is asked: its options, and this machine wherever they are silent.
+/// Question stores the machines, the Python and the constraints to advise for. Whatever the options
+/// leave out is taken from the local host.
 struct Question {
   std::vector<NamedMachine> machines;
   std::optional<PythonEnvironment> python;
-  Demands demands;
+  Demands constraints;
 };
 
-/// Throws Error for an option that cannot be understood.
-Question question_of(const AdviseOptions& options);
+/// Builds the Question from the options of `advise`. Throws Error for an invalid option.
+Question parse_question(const AdviseOptions& options);
 
 }  // namespace torch_arch_guard::cli

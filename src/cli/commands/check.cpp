@@ -1,3 +1,6 @@
+// This file implements the `check` command, which reports whether packages and files run on given
+// GPUs.
+
 #include <algorithm>
 #include <cstddef>
 #include <utility>
@@ -16,14 +19,18 @@
 namespace torch_arch_guard::cli {
 namespace {
 
+// Result stores the verdict for one file on one GPU.
 struct Result {
-  std::size_t file;
+  std::size_t file;  // the file's index in the inventory
   const NamedMachine* machine;
   const Device* device;
   FileVerdict verdict;
-  Strings kernels;  // with --kernels, those that cannot run; with --kernel, those that match
+  // With --kernels, the kernels that cannot run; with --kernel, the kernels that match.
+  Strings kernels;
 };
 
+// Returns a fake file with one fatbin for the list given to --archs, so that the list is judged
+// like any other file.
 Contents arch_list_as_file(const std::string& text) {
   const Spec spec = parse_spec(text, "--archs");
   if (!spec.keywords.empty()) {
@@ -38,7 +45,7 @@ Contents arch_list_as_file(const std::string& text) {
   return file;
 }
 
-Inventory gather(const CheckOptions& options, const Machine& machine) {
+Inventory read_files_to_check(const CheckOptions& options, const Machine& machine) {
   const bool names = options.kernels || options.kernel;
   Inventory inventory = read_inputs(
       options.inputs, {names ? Depth::kKernelNames : Depth::kKernels, machine.capabilities(), {}});
@@ -98,10 +105,10 @@ void print_json(const CheckOptions& options, const Inventory& inventory, const M
     if (options.kernels || options.kernel) json.set("kernels", result.kernels);
     list.add(std::move(json));
   }
-  Json wholes = Json::array();
-  for (const PackageResult& package : packages) wholes.add(to_json(package));
+  Json package_list = Json::array();
+  for (const PackageResult& package : packages) package_list.add(to_json(package));
   Json json = Json::object();
-  json.set("packages", std::move(wholes)).set("results", std::move(list));
+  json.set("packages", std::move(package_list)).set("results", std::move(list));
   add_problems(json, inventory);
   Json failed = Json::array();
   for (const StrictFailure& one : failures) {
@@ -173,7 +180,8 @@ std::vector<StrictFailure> strict_failures(const CheckOptions& options, const In
   return gate_of(options).strict_failures(inventory, packages, judged);
 }
 
-// Failures with the same fix follow each other, and it is printed once, after them.
+// Prints the reasons why --strict fails. Consecutive failures with the same fix are grouped, and
+// the fix is printed once after each group.
 void print_strict_failures(const std::vector<StrictFailure>& failures, Style style) {
   constexpr std::size_t kMostWithOneFix = 5;
   const char* bullet = style == Style::kMarkdown ? "- " : "  ";
@@ -192,7 +200,8 @@ void print_strict_failures(const std::vector<StrictFailure>& failures, Style sty
   }
 }
 
-// Packages first. The files follow where they are few, or the answer is about them.
+// Prints the verdicts of the packages, and then those of the files. All files are listed if they
+// are few or the options ask about them, and otherwise only the files that fail.
 void print_report(const CheckOptions& options, const Inventory& inventory,
                   const std::vector<NamedMachine>& machines, std::vector<Result> results,
                   const std::vector<PackageResult>& packages, bool as_table, Style style) {
@@ -226,7 +235,7 @@ int run_check(const CheckOptions& options, Style style) {
         {"nothing to check.\nFix: name a file, a wheel or a directory, or pass --package or "
          "--archs."});
   }
-  const std::vector<NamedMachine> machines = machines_in_question(options.machines);
+  const std::vector<NamedMachine> machines = target_machines(options.machines);
   std::vector<Machine> all;
   all.reserve(machines.size());
   for (const NamedMachine& named : machines) all.push_back(named.machine);
@@ -236,18 +245,20 @@ int run_check(const CheckOptions& options, Style style) {
     fail({"no GPU is visible here.\nFix: say which to ask about, as in --gpu 8.6 or ",
           "--gpu \"RTX 3090\"; add --driver 535 to check the driver too."});
   }
-  const Inventory inventory = gather(options, machine);
+  const Inventory inventory = read_files_to_check(options, machine);
   const std::vector<Result> results = judge_all(options, inventory, machines);
-  // With --kernel, the question is about those kernels, whatever else their packages can do.
-  const std::vector<PackageFiles> wholes =
+  // With --kernel, only the matching kernels are judged, so no verdicts for whole packages are
+  // computed.
+  const std::vector<PackageFiles> package_files =
       options.kernel ? std::vector<PackageFiles>() : packages_of(inventory);
-  const std::vector<PackageResult> packages = judge_packages(wholes, machines);
-  const std::vector<StrictFailure> failures = strict_failures(options, inventory, wholes, results);
+  const std::vector<PackageResult> packages = judge_packages(package_files, machines);
+  const std::vector<StrictFailure> failures =
+      strict_failures(options, inventory, package_files, results);
   if (style == Style::kJson) {
     print_json(options, inventory, machine, results, packages, failures);
   } else {
-    print_report(options, inventory, machines, results, packages, wants_package_table(wholes),
-                 style);
+    print_report(options, inventory, machines, results, packages,
+                 wants_package_table(package_files), style);
     print_strict_failures(failures, style);
   }
   if (!inventory.errors.empty() || any_is_incomplete(machines)) return kBadInput;

@@ -115,9 +115,11 @@ void print_package_table(const std::vector<PackageResult>& results,
 void print_fixes(const std::vector<PackageResult>& results, Style style) {
   for (const PackageResult& result : results) {
     if (result.fix.empty()) continue;
-    const std::string heading = result.package->owner.name + result.machine->whereabouts(" on ");
+    const std::string heading =
+        result.package->owner.name + result.machine->describe_source(" on ");
     print_line(concat({"\nFix for ", literal(heading, style), ":"}));
-    // In Markdown it is an indented block, which nothing inside it can end.
+    // In Markdown the fix is printed as an indented code block, because no text inside such a block
+    // can close it.
     if (style == Style::kMarkdown) print_line("");
     for (const std::string_view line : split(result.fix, "\n")) {
       print_line(concat({style == Style::kMarkdown ? "    " : "  ", line}));

@@ -1,3 +1,6 @@
+// This file implements the --cmake-dir option, which prints the directory of the installed CMake
+// package.
+
 #include "cli/commands/commands.hpp"
 #include "cli/commands/output.hpp"
 #include "common/util/install_layout.hpp"

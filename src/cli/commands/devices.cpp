@@ -1,3 +1,5 @@
+// This file implements the `devices` command, which lists the visible GPUs and the driver.
+
 #include "cli/commands/commands.hpp"
 #include "cli/commands/output.hpp"
 #include "runtime/machine/probe.hpp"

@@ -1,3 +1,6 @@
+// This file implements the `doctor` command, which diagnoses a Python environment or a pasted
+// report and prints the findings.
+
 #include <algorithm>
 
 #include "cli/commands/log_input.hpp"
@@ -12,24 +15,28 @@
 namespace torch_arch_guard::cli {
 namespace {
 
+// Report stores everything that `doctor` prints.
 struct Report {
   doctor::Findings findings;
   std::vector<logs::Recognised> recognised;
   Machine machine;
-  bool has_error = false;  ///< somebody gave a failure to explain
+  // Whether there is an error to explain, given with --error or found in a log.
+  bool has_error = false;
   std::string first_error = {};
-  bool is_hearsay = false;
+  bool is_from_pasted_report =
+      false;  // whether the findings come from pasted text, not from this machine
 
   bool is_explained() const { return !findings.empty() && findings.front().explains_error; }
 };
 
-// The causes of the error are shown as such, and are not counted.
+// Counts the findings of one severity. Findings that explain the user's error are printed as
+// causes, and are not counted.
 std::size_t count(const Report& report, Severity severity) {
-  const auto is_it = [&](const doctor::Finding& finding) {
+  const auto matches = [&](const doctor::Finding& finding) {
     return finding.severity == severity && !finding.explains_error;
   };
   return static_cast<std::size_t>(
-      std::count_if(report.findings.begin(), report.findings.end(), is_it));
+      std::count_if(report.findings.begin(), report.findings.end(), matches));
 }
 
 std::string summary(const Report& report) {
@@ -48,8 +55,8 @@ std::string summary(const Report& report) {
     return concat({"The cause was found.", counts.empty() ? "" : " Also found: ", counts});
   }
   if (!counts.empty()) return counts;
-  return report.is_hearsay ? "The report shows no problem, which does not rule one out."
-                           : "No problem was found.";
+  return report.is_from_pasted_report ? "The report shows no problem, which does not rule one out."
+                                      : "No problem was found.";
 }
 
 void print_json(const Report& report) {
@@ -68,8 +75,8 @@ void print_json(const Report& report) {
   print_line(json.set("machine", to_json(report.machine)).dump(true));
 }
 
-// Each entry is a heading and its details. In Markdown the details are an indented block, which
-// nothing inside it can end.
+// Prints one entry of the report, as a heading and its details. In Markdown the details are an
+// indented code block, because no text inside such a block can close it.
 void print_entry(Style style, std::string_view label, Colour colour, const std::string& heading,
                  const Strings& details) {
   constexpr std::size_t kLabelWidth = 9;
@@ -116,15 +123,16 @@ void print_report(const Report& report, Style style) {
   print_line(summary(report));
 }
 
-// For Markdown, a log is redacted while its lines are still whole.
+// LineFilter redacts each line of a log when the output is Markdown. It does so as the log is read,
+// before any line is cut into pieces that the redaction would not recognise.
 class LineFilter {
  public:
   explicit LineFilter(Style style) : is_on_(style == Style::kMarkdown) {}
 
-  /// The result lasts until the next call.
+  // Returns the line, redacted if necessary. The reference is valid until the next call.
   const std::string& operator()(const std::string& line) {
     if (!is_on_) return line;  // NOLINT(bugprone-return-const-ref-from-parameter)
-    notice_users_in(line);
+    record_user_names(line);
     return line_ = redactor_.next_line(line);
   }
 
@@ -134,6 +142,7 @@ class LineFilter {
   std::string line_;
 };
 
+// Diagnoses another machine, from only the text given to --report and --error.
 Report examine_text(const DoctorOptions& options, LineFilter filter) {
   logs::LogReader reader;
   logs::Statements statements;
@@ -147,14 +156,13 @@ Report examine_text(const DoctorOptions& options, LineFilter filter) {
   logs::LineSplitter more(read);
   if (options.error) read_file_or_text(*options.error, "--error", more);
   const logs::Log& log = reader.log();
-  logs::Hearsay hearsay = logs::diagnose_report(statements);
-  Report report = {std::move(hearsay.findings), {}, hearsay.env.machine};
-  report.recognised = explain_log(log, hearsay.env, report.findings);
+  logs::Hearsay pasted = logs::diagnose_report(statements);
+  Report report = {std::move(pasted.findings), {}, pasted.env.machine};
+  report.recognised = explain_log(log, pasted.env, report.findings);
   report.first_error = log.first_error;
   report.has_error = options.error || !report.recognised.empty() || !log.first_error.empty();
-  report.is_hearsay = true;
-  if (!report.has_error && !hearsay.env.torch && statements.gpus.empty() &&
-      !report.machine.driver) {
+  report.is_from_pasted_report = true;
+  if (!report.has_error && !pasted.env.torch && statements.gpus.empty() && !report.machine.driver) {
     fail({"--report: ", quote(options.report.value_or("")),
           " names no torch, no GPU and no error.\n",
           "Fix: give the output of python -m torch.utils.collect_env, or of nvidia-smi."});
@@ -162,11 +170,13 @@ Report examine_text(const DoctorOptions& options, LineFilter filter) {
   return report;
 }
 
+// Diagnoses the Python environment on this machine, and explains any error that the user gave.
 Report examine_environment(const DoctorOptions& options, LineFilter filter) {
   logs::LogReader reader;
   const auto read = [&](const std::string& line) { reader.read(filter(line)); };
   logs::LineSplitter lines(read);
-  // A program that pipes its log here holds GPU memory until it ends, so it is waited for first.
+  // The log is read to its end before the GPUs are examined, because a program that pipes its log
+  // here holds GPU memory until it exits.
   if (options.error) read_file_or_text(*options.error, "--error", lines);
   doctor::Scope scope = {options.python};
   if (!options.modules.empty()) scope.modules = options.modules;

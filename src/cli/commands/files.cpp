@@ -15,15 +15,16 @@ Json& add_problems(Json& json, const Inventory& inventory) {
     }
     return list;
   };
-  json.set("false_tags", listed(false_tags(inventory), "reason"));
+  json.set("false_tags", listed(abi3_tag_violations(inventory), "reason"));
   return json.set("errors", listed(inventory.errors, "error"))
       .set("unread", listed(inventory.unread, "reason"));
 }
 
 Strings print_common_directory(const Inventory& inventory, Style style) {
-  // Cutting a path in two could hide a home directory from the redaction.
+  // The paths are redacted before they are split, because the redaction might not recognise a home
+  // directory that was cut in two.
   Strings paths;
-  for (const Contents& file : inventory.files) paths.push_back(as_shown(file.path));
+  for (const Contents& file : inventory.files) paths.push_back(redacted(file.path));
   std::string_view directory = paths.empty() ? std::string_view() : paths[0];
   for (const std::string& path : paths) {
     while (!directory.empty() && !(ends_with(directory, "/") && starts_with(path, directory) &&
@@ -47,11 +48,11 @@ void print_problems(const Inventory& inventory, Style style) {
                 ": the manifest disagrees with the fatbins: ", join(file.manifest_problems, "; ")});
     print_line("\n" + literal(text, style));
   }
-  const std::vector<Unreadable> untrue = false_tags(inventory);
-  for (const Unreadable& one : untrue) {
+  const std::vector<Unreadable> violations = abi3_tag_violations(inventory);
+  for (const Unreadable& one : violations) {
     print_line("\n" + literal(concat({one.path, " ", one.cause}), style));
   }
-  if (!untrue.empty()) print_line(concat({"Fix: ", kFalseTagFix}));
+  if (!violations.empty()) print_line(concat({"Fix: ", kAbi3TagFix}));
   if (style != Style::kMarkdown) return;
   for (const Unreadable& error : inventory.errors) {
     print_line("\nUnreadable: " + literal(concat({error.path, " ", error.cause}), style));

@@ -1,3 +1,5 @@
+// This file implements the `flags` command, which prints nvcc's -gencode flags for the target GPUs.
+
 #include "cli/commands/arch_option.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/machines.hpp"
@@ -13,16 +15,17 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-// torch is only looked for when the list that wins names it.
+// Returns the installed libtorch if the arch list in effect has the keyword `torch`. Otherwise
+// Python is not searched for torch.
 std::optional<Libtorch> torch_for(const FlagsOptions& options, const Request& request) {
-  // A blank one is a mistake, not silence.
+  // Parsing --arch here also rejects a blank value, which would otherwise be treated as absent.
   if (options.arch && parse_spec(*options.arch, "--arch").has(Keyword::kKeep)) {
-    fail({"--arch is keep, but here is no project whose flags could be kept.\n",
+    fail({"--arch is keep, but there is no project whose flags could be kept.\n",
           "Fix: give archs, or use torch-arch-guard run --arch keep."});
   }
-  const Wish* wish = winning_wish(request);
-  if (wish == nullptr) return std::nullopt;
-  if (!parse_spec(wish->spec, wish->origin).has(Keyword::kTorch)) return std::nullopt;
+  const Wish* requested = winning_wish(request);
+  if (requested == nullptr) return std::nullopt;
+  if (!parse_spec(requested->spec, requested->origin).has(Keyword::kTorch)) return std::nullopt;
   return read_libtorch(locate_package(options.python, "torch").front());
 }
 
@@ -34,7 +37,8 @@ Machine machine_for(const FlagsOptions& options, const BuildEnvironment& environ
 
 Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
   if (!options.nvcc.empty()) return query_toolkit(options.nvcc);
-  // Not the best one: the caller will pass the flags to the nvcc that its environment names.
+  // The first toolkit is used rather than the best, because the caller will pass the flags to the
+  // nvcc that its environment selects.
   const std::vector<Toolkit> installed = find_toolkits();
   if (installed.empty()) {
     fail({"no nvcc was found.\nFix: ", toolkit_to_install(machine, nullptr), ", or pass --nvcc."});
@@ -48,7 +52,7 @@ int run_flags(const FlagsOptions& given, Style style) {
   FlagsOptions options = given;
   if (options.arch) options.arch = arch_list_from(*options.arch, "--arch");
   BuildEnvironment environment = read_build_environment();
-  if (options.arch) environment.run_arch = *options.arch;  // the nearer --arch counts
+  if (options.arch) environment.run_arch = *options.arch;  // This overrides the --arch of `run`.
   const Request request = rank_wishes({}, environment);
   const std::optional<Libtorch> torch = torch_for(options, request);
   const Machine machine = machine_for(options, environment);

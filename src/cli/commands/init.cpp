@@ -1,3 +1,6 @@
+// This file implements the `init` command, which writes a new extension project from the embedded
+// templates.
+
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -18,10 +21,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Template stores one embedded file of a project template.
 struct Template {
-  std::string_view kind;  ///< its directory in templates/
-  std::string_view path;  ///< NAME stands for the project's name
-  std::string_view text;  ///< and here @name@ does
+  std::string_view kind;  ///< the template's directory in templates/
+  std::string_view path;  ///< the file's path, in which NAME stands for the project's name
+  std::string_view text;  ///< the file's contents, in which @name@ stands for the project's name
 };
 
 constexpr Template kTemplates[] = {
@@ -30,7 +34,8 @@ constexpr Template kTemplates[] = {
 
 using Files = std::map<std::string, std::string>;
 
-// A file replaces one of the same name, and an empty one removes it.
+// Adds the files of the template `kind` to `files`. Each replaces any earlier file with the same
+// path, and an empty template file removes that path.
 void add_templates(std::string_view kind, const std::string& name, Files& files) {
   for (const Template& file : kTemplates) {
     if (file.kind != kind) continue;
@@ -50,7 +55,8 @@ Files project_files(const InitOptions& options) {
   return files;
 }
 
-// Returns why it failed, if it did. Each directory and file that is new is added to `made`.
+// Creates a new file and its parent directories, and returns the error, if any. Each directory and
+// file that it creates is appended to `made`.
 std::error_code create_file(const std::string& path, const std::string& text,
                             std::vector<fs::path>& made) {
   std::error_code error;

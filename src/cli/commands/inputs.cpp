@@ -34,10 +34,11 @@ Inventory read_inputs(const Inputs& inputs, ReadOptions options) {
       }
     }
   }
-  // A package that is named after a home directory would show the user's name.
+  // A package that is named after its directory gets the redacted name, because a home directory's
+  // name would reveal the user.
   for (Contents& file : inventory.files) {
     Owner& owner = file.owner;
-    if (owner.name == name_of(owner.path)) owner.name = name_of(as_shown(owner.path));
+    if (owner.name == name_of(owner.path)) owner.name = name_of(redacted(owner.path));
   }
   constexpr std::size_t kMostShown = 5;
   const std::vector<Unreadable>& unread = inventory.unread;

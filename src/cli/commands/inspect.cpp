@@ -1,3 +1,5 @@
+// This file implements the `inspect` command, which shows the GPU code in files.
+
 #include <map>
 #include <utility>
 
@@ -10,7 +12,9 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-struct Tally {
+// CodeStatistics stores how many fatbins and images a file has, and the count and size of its
+// images for each arch.
+struct CodeStatistics {
   struct PerArch {
     long long images = 0;
     std::uint64_t bytes = 0;
@@ -20,8 +24,8 @@ struct Tally {
   std::map<Image, PerArch> archs;
 };
 
-Tally tally(const Contents& file, Placement placement) {
-  Tally result;
+CodeStatistics count_code(const Contents& file, Placement placement) {
+  CodeStatistics result;
   for (const CodeUnit& unit : file.units) {
     if (unit.placement != placement) continue;
     ++result.fatbins;
@@ -34,7 +38,7 @@ Tally tally(const Contents& file, Placement placement) {
   return result;
 }
 
-Json& add_tally(Json& json, const Tally& counts) {
+Json& add_statistics(Json& json, const CodeStatistics& counts) {
   Json by_kind[] = {Json::object(), Json::object(), Json::object()};
   Json bytes = Json::object();
   for (const auto& [image, each] : counts.archs) {
@@ -51,20 +55,21 @@ Json& add_tally(Json& json, const Tally& counts) {
 Json file_json(const Contents& file) {
   Json json = Json::object();
   json.set("path", file.path).set("package", file.owner.name);
-  add_tally(json, tally(file, Placement::kMain));
+  add_statistics(json, count_code(file, Placement::kMain));
   for (const Placement placement : {Placement::kLinkInput, Placement::kEmbedded}) {
-    const Tally counts = tally(file, placement);
+    const CodeStatistics counts = count_code(file, placement);
     Json other = Json::object();
     json.set(placement == Placement::kEmbedded ? "embedded" : "link_inputs",
-             counts.fatbins == 0 ? Json() : add_tally(other, counts));
+             counts.fatbins == 0 ? Json() : add_statistics(other, counts));
   }
   const std::optional<Version> driver = oldest_driver(file);
   json.set("oldest_driver_cuda", Json::optional(driver ? to_string(*driver) : ""));
-  json.set("ties", ties_json(file));
+  json.set("ties", abi_requirements_json(file));
   return json.set("manifest", file.manifest_json).set("manifest_problems", file.manifest_problems);
 }
 
-// The heading of a table with a column for each kind of GPU, which it adds to `columns`.
+// Returns the heading rows of a table with one column for each common kind of GPU, and appends
+// those GPUs' archs to `columns`. `corner` is the title of the first column.
 std::vector<Row> matrix_heading(const char* corner, std::vector<Arch>& columns, Style style) {
   std::vector<Row> rows(style == Style::kMarkdown ? 1 : 2, Row{{""}});
   rows.back()[0].text = corner;
@@ -116,14 +121,14 @@ void print_matrix(const Inventory& inventory, const Strings& names, Style style)
   print_line("\nyes: native; jit: through PTX; part: some fatbins lack code; -: no kernels");
 }
 
-std::string describe_counts(const Tally& counts, const char* kind) {
+std::string describe_counts(const CodeStatistics& counts, const char* kind) {
   return concat({decimal(counts.fatbins), kind, counts.fatbins == 1 ? " fatbin" : " fatbins"});
 }
 
 void print_details(const Contents& file, const std::string& name, Style style) {
-  const Tally main = tally(file, Placement::kMain);
-  const Tally embedded = tally(file, Placement::kEmbedded);
-  const Tally inputs = tally(file, Placement::kLinkInput);
+  const CodeStatistics main = count_code(file, Placement::kMain);
+  const CodeStatistics embedded = count_code(file, Placement::kEmbedded);
+  const CodeStatistics inputs = count_code(file, Placement::kLinkInput);
   std::string title = concat({name, ": ", describe_counts(main, "")});
   if (embedded.fatbins > 0) append(title, {", and ", describe_counts(embedded, " embedded")});
   if (inputs.fatbins > 0)
@@ -136,12 +141,12 @@ void print_details(const Contents& file, const std::string& name, Style style) {
   const std::string indent = style == Style::kMarkdown ? "" : "  ";
   const char* end = style == Style::kMarkdown ? "\n" : "";
   print_line(concat({"\n", literal(title, style), end}));
-  if (const std::string ties = describe_ties(file); !ties.empty()) {
-    print_line(concat({indent, "tied to ", ties, end}));
+  if (const std::string requirements = describe_abi_requirements(file); !requirements.empty()) {
+    print_line(concat({indent, "requires ", requirements, end}));
   }
 
   std::vector<Row> rows = {{{indent + "arch"}, {"images"}, {"bytes"}}};
-  for (const Tally* counts : {&main, &embedded}) {
+  for (const CodeStatistics* counts : {&main, &embedded}) {
     for (const auto& [image, each] : counts->archs) {
       rows.push_back({{concat({indent, to_string(image), counts == &main ? "" : " (embedded)"})},
                       {decimal(each.images)},
@@ -153,12 +158,12 @@ void print_details(const Contents& file, const std::string& name, Style style) {
 
 void print_report(const Inventory& inventory, bool all_files, Style style) {
   const std::vector<PackageFiles> packages = packages_of(inventory);
-  const bool sums_up = wants_package_table(packages);
-  if (sums_up) print_packages(packages, style);
-  if (sums_up && !all_files) {
+  const bool shows_package_table = wants_package_table(packages);
+  if (shows_package_table) print_packages(packages, style);
+  if (shows_package_table && !all_files) {
     print_files_hint(inventory);
   } else if (!inventory.files.empty()) {
-    if (sums_up) print_line("");
+    if (shows_package_table) print_line("");
     const Strings names = print_common_directory(inventory, style);
     print_matrix(inventory, names, style);
     for (std::size_t i = 0; i < names.size(); ++i) {
@@ -176,7 +181,7 @@ int run_inspect(const Inputs& inputs, Style style) {
         {"nothing to inspect.\nFix: name a file, a wheel or a directory, or pass --package NAME."});
   }
   ReadOptions options;
-  options.ties = true;
+  options.requirements = true;
   const Inventory inventory = read_inputs(inputs, options);
   if (style == Style::kJson) {
     Json files = Json::array();

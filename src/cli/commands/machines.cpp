@@ -28,7 +28,7 @@ Machine named_gpus(const Strings& lists) {
 
 }  // namespace
 
-std::string NamedMachine::whereabouts(std::string_view preposition) const {
+std::string NamedMachine::describe_source(std::string_view preposition) const {
   if (file.empty()) return "";
   const bool needs_driver = shares_file && machine.driver;
   return concat({preposition, file, needs_driver ? " under " + describe(*machine.driver) : ""});
@@ -37,7 +37,7 @@ std::string NamedMachine::whereabouts(std::string_view preposition) const {
 std::string NamedMachine::label(const Device& device) const {
   const std::string capability = to_string(device.capability.value_or(Arch{}));
   return concat({device.name.empty() ? capability : concat({device.name, " (", capability, ")"}),
-                 whereabouts()});
+                 describe_source()});
 }
 
 Json NamedMachine::driver_json() const {
@@ -46,7 +46,7 @@ Json NamedMachine::driver_json() const {
   return to_json(bare)["driver"];
 }
 
-std::vector<NamedMachine> machines_in_question(const MachineOptions& options) {
+std::vector<NamedMachine> target_machines(const MachineOptions& options) {
   std::vector<NamedMachine> machines;
   machines.reserve(options.files.size() + 1);
   for (const std::string& file : options.files) {
@@ -74,7 +74,8 @@ std::vector<NamedMachine> machines_in_question(const MachineOptions& options) {
 }
 
 bool any_is_incomplete(const std::vector<NamedMachine>& machines) {
-  // A GPU that the driver could not even name is one that the job was not given.
+  // A GPU without a name is ignored: the driver could not read it because it was not allocated to
+  // the job that saved the file.
   const auto is_named = [](const Device& device) { return !device.name.empty(); };
   return std::any_of(machines.begin(), machines.end(), [&](const NamedMachine& named) {
     return !named.file.empty() && std::any_of(named.unknown.begin(), named.unknown.end(), is_named);

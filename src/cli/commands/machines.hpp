@@ -1,3 +1,6 @@
+// This header turns the options --machine, --gpu and --driver into the machines that a command
+// reports on.
+
 #pragma once
 
 #include <string>
@@ -8,26 +11,31 @@
 
 namespace torch_arch_guard::cli {
 
+/// NamedMachine stores a target machine, and the machine file that it came from.
 struct NamedMachine {
-  std::string file;  ///< empty unless it was read from one
+  std::string file;  ///< the machine file's path; empty if the machine was not read from a file
   Machine machine;
-  std::vector<Device> unknown = {};  ///< those without a capability, which `machine` leaves out
-  bool shares_file = false;          ///< with a machine that has another driver
+  /// The devices of unknown compute capability, which `machine` leaves out.
+  std::vector<Device> unknown = {};
+  bool shares_file = false;  ///< whether the same file also lists a machine with another driver
 
-  /// " in a100.csv", with the driver if that is needed to tell; empty without a file.
-  std::string whereabouts(std::string_view preposition = " in ") const;
-  /// "A100 (8.0) in a100.csv".
+  /// Returns a phrase such as " in a100.csv", which also names the driver if the file has several.
+  /// Returns "" if the machine has no file.
+  std::string describe_source(std::string_view preposition = " in ") const;
+  /// Returns a device's label for reports, such as "A100 (8.0) in a100.csv".
   std::string label(const Device& device) const;
   Json driver_json() const;
 };
 
-/// One machine per driver of each --machine, and one for --gpu; this one, where both are silent.
-/// --driver replaces each one's driver. A name that covers several chips gives a device for each,
-/// and like GPUs give one.
-std::vector<NamedMachine> machines_in_question(const MachineOptions& options);
-/// What an answer for all of them gives as `simulated`.
+/// Returns the machines that the options describe: one for each driver in each --machine file, and
+/// one for all --gpu values. With neither option, it returns the local host. --driver replaces
+/// every machine's driver. A GPU name that covers several chips gives one device for each chip, and
+/// identical GPUs are merged.
+std::vector<NamedMachine> target_machines(const MachineOptions& options);
+/// Returns whether any of the machines is simulated, which is the value of the JSON field
+/// `simulated`.
 bool any_is_simulated(const std::vector<NamedMachine>& machines);
-/// Whether a machine file has a GPU of unknown capability.
+/// Returns whether a machine file lists a named GPU whose compute capability is unknown.
 bool any_is_incomplete(const std::vector<NamedMachine>& machines);
 
 }  // namespace torch_arch_guard::cli

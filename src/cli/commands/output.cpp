@@ -12,11 +12,13 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-// These enclose literal text until it is printed. `printable` lets neither through.
+// These control characters mark literal text until it is printed. `printable` never outputs them,
+// so untrusted text cannot contain them.
 constexpr char kLiteralStart = '\x02';
 constexpr char kLiteralEnd = '\x03';
 
-// Empty unless the output is Markdown.
+// Returns the user's identity, which the redaction hides. It is empty unless the output is
+// Markdown.
 std::optional<doctor::Identity>& hidden_identity() {
   static std::optional<doctor::Identity> identity;
   return identity;
@@ -74,25 +76,25 @@ void print_markdown_table(const std::vector<Row>& rows) {
 
 void start_markdown() { hidden_identity() = doctor::Identity::from_environment(); }
 
-void notice_users_in(std::string_view line) {
+void record_user_names(std::string_view line) {
   if (std::optional<doctor::Identity>& identity = hidden_identity()) identity->learn_from(line);
 }
 
-std::string as_shown(std::string_view text) {
+std::string redacted(std::string_view text) {
   const std::optional<doctor::Identity>& identity = hidden_identity();
   return identity ? redact(text, *identity) : std::string(text);
 }
 
 void print_line(std::string_view text) {
   const std::string line =
-      hidden_identity() ? with_literals_escaped(as_shown(text)) : std::string(text);
+      hidden_identity() ? with_literals_escaped(redacted(text)) : std::string(text);
   std::fwrite(line.data(), 1, line.size(), stdout);
   std::fputc('\n', stdout);
 }
 
 void print_error(std::string_view text) {
   std::fflush(stdout);
-  std::fputs(concat({"torch-arch-guard: ", as_shown(text), "\n"}).c_str(), stderr);
+  std::fputs(concat({"torch-arch-guard: ", redacted(text), "\n"}).c_str(), stderr);
 }
 
 std::string coloured(std::string_view text, Colour colour) {

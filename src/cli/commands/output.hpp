@@ -1,3 +1,6 @@
+// This header prints the commands' output as text or Markdown, with colours, tables, redaction and
+// a progress bar.
+
 #pragma once
 
 #include <cstdint>
@@ -9,38 +12,43 @@
 
 namespace torch_arch_guard::cli {
 
-/// From here on, all output and all errors are for a report that may be posted: `print_line` and
-/// `print_error` take secrets and home directories out of them.
+/// Turns on redaction for a Markdown report that the user may post publicly. From then on,
+/// `print_line` and `print_error` remove secrets and home directories.
 void start_markdown();
-/// Tells that redaction of the users whose home directories a line of a log names.
-void notice_users_in(std::string_view line);
-/// A text after that redaction, if it is on. Use it before cutting a text in two.
-std::string as_shown(std::string_view text);
+/// Adds the users whose home directories appear in a log line to the names that are redacted.
+void record_user_names(std::string_view line);
+/// Returns `text` redacted if `start_markdown` was called, and otherwise unchanged. Call it before
+/// cutting a text in two, because the redaction might not recognise the pieces.
+std::string redacted(std::string_view text);
 
 void print_line(std::string_view text);
 void print_error(std::string_view text);
 
-/// ANSI colour codes.
+/// Colour lists the terminal colours by their ANSI codes.
 enum class Colour : std::uint8_t { kNone = 0, kRed = 31, kGreen = 32, kYellow = 33, kCyan = 36 };
 
-/// Coloured on a terminal, unless NO_COLOR is set.
+/// Returns `text` in colour if standard output is a terminal and NO_COLOR is not set, and otherwise
+/// unchanged.
 std::string coloured(std::string_view text, Colour colour);
 
-/// Foreign text as literal text in the given style. Markdown is only marked here: `print_line`
-/// escapes it after the redaction, which backslashes would mislead.
+/// Returns untrusted text, such as a file name, in a form that prints literally in `style`. For
+/// Markdown the text is only marked here. `print_line` escapes it after the redaction, because
+/// backslashes would confuse the redaction.
 std::string literal(std::string_view text, Style style);
+/// Formats a size with a decimal unit, as in "1.5 MB".
 std::string byte_size(std::uint64_t bytes);
 
 struct Cell {
-  std::string text;  ///< raw; escaped when printed
+  std::string text;  ///< the unescaped text, which is escaped when it is printed
   Colour colour = Colour::kNone;
 };
 using Row = std::vector<Cell>;
 
-/// The first row is the heading.
+/// Prints a table whose first row is the heading.
 void print_table(const std::vector<Row>& rows, Style style);
 
-/// A bar on standard error, if that is a terminal and the work takes long enough to want one.
+/// ProgressBar draws a bar on standard error, if that is a terminal and the work takes more than a
+/// moment.
 class ProgressBar {
  public:
   ProgressBar();

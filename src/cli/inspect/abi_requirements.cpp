@@ -9,23 +9,28 @@ namespace {
 
 using Kind = Tie::Kind;
 
-void add_promise(Tie& tie, std::optional<Version> oldest) {
-  if (!oldest || tie.kind == Kind::kOneRelease) return;
-  tie = {Kind::kStable, std::max(tie.release, oldest)};
+// Marks a requirement as using the stable ABI from release `oldest` on, as the manifest declares,
+// unless the file's imports require one exact release.
+void apply_declared_minimum(Tie& requirement, std::optional<Version> oldest) {
+  if (!oldest || requirement.kind == Kind::kOneRelease) return;
+  requirement = {Kind::kStable, std::max(requirement.release, oldest)};
 }
 
 }  // namespace
 
-Ties all_ties(const Contents& file) {
-  Ties ties = file.ties.value_or(Ties());
-  if (!ties.links_cudart) ties.cuda = toolkit_of(file);
-  // The first release of the stable ABI is only a bound: a file may have been built for any later.
-  if (ties.python.release == Version{3, 2}) ties.python.release.reset();
-  if (!file.manifest) return ties;
-  add_promise(ties.python, file.manifest->oldest_python);
-  add_promise(ties.torch, file.manifest->oldest_torch);
-  if (ties.torch.kind == Kind::kOneRelease) ties.torch.release = file.manifest->torch.version();
-  return ties;
+Ties abi_requirements_of(const Contents& file) {
+  Ties requirements = file.requirements.value_or(Ties());
+  if (!requirements.links_cudart) requirements.cuda = toolkit_of(file);
+  // Python 3.2, the first release with the stable ABI, is only a lower bound. The file may have
+  // been built for any later release, so no version is reported.
+  if (requirements.python.release == Version{3, 2}) requirements.python.release.reset();
+  if (!file.manifest) return requirements;
+  apply_declared_minimum(requirements.python, file.manifest->oldest_python);
+  apply_declared_minimum(requirements.torch, file.manifest->oldest_torch);
+  if (requirements.torch.kind == Kind::kOneRelease) {
+    requirements.torch.release = file.manifest->torch.version();
+  }
+  return requirements;
 }
 
 }  // namespace torch_arch_guard

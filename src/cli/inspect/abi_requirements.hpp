@@ -1,10 +1,13 @@
+// This header determines which Python, torch, CUDA and glibc versions a file requires.
+
 #pragma once
 
 #include "cli/inspect/contents.hpp"
 
 namespace torch_arch_guard {
 
-/// The ties of a file's imports, with what its manifest and its device code add. No I/O.
-Ties all_ties(const Contents& file);
+/// Returns a file's ABI requirements: those of its imported symbols, completed from its manifest
+/// and its device code. It does no I/O.
+Ties abi_requirements_of(const Contents& file);
 
 }  // namespace torch_arch_guard

@@ -25,7 +25,7 @@ namespace {
 
 constexpr std::size_t kChunk = 256U << 10U;
 
-// libarchive, reading from a Source.
+// Reader wraps a libarchive handle that reads an archive from a Source.
 class Reader {
  public:
   Reader(Source& container, Format format, Budget& budget, const MemberVisitor& visitor)
@@ -33,7 +33,7 @@ class Reader {
         budget_(budget),
         visitor_(visitor),
         handle_(archive_read_new(), archive_read_free) {
-    support(format);
+    enable_formats(format);
     archive_read_set_callback_data(handle_.get(), this);
     archive_read_set_read_callback(handle_.get(), on_read);
     archive_read_set_seek_callback(handle_.get(), on_seek);
@@ -48,19 +48,20 @@ class Reader {
   Reader& operator=(const Reader&) = delete;
   ~Reader() = default;
 
-  /// Null at the end.
+  // Advances to the next member and returns its header, or null at the end of the archive.
   archive_entry* next() {
-    if (entry_ != nullptr && is_compressed()) pass_over_member();
+    if (entry_ != nullptr && is_compressed()) skip_member();
     const int status = archive_read_next_header(handle_.get(), &entry_);
     if (status == ARCHIVE_EOF) return nullptr;
-    // A warning is a name that the locale cannot spell.
+    // libarchive warns about a name that the locale cannot represent, which is harmless.
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) abort();
-    pay_for_unpacking();
+    charge_unpacked_bytes();
     return entry_;
   }
 
-  /// Unpacks the rest of the member, which libarchive would do without limit, and returns its size.
-  std::uint64_t pass_over_member() {
+  // Skips the rest of the current member and returns the number of bytes skipped. The bytes are
+  // charged to the budget, whereas libarchive's own skipping would unpack without limit.
+  std::uint64_t skip_member() {
     const void* block = nullptr;
     std::size_t length = 0;
     la_int64_t offset = 0;
@@ -69,7 +70,7 @@ class Reader {
       status = archive_read_data_block(handle_.get(), &block, &length, &offset);
       if (status != ARCHIVE_OK && status != ARCHIVE_EOF) abort();
       size += status == ARCHIVE_OK ? length : 0;
-      pay_for_unpacking();
+      charge_unpacked_bytes();
     }
     return size;
   }
@@ -84,26 +85,28 @@ class Reader {
   }
 
  private:
-  void support(Format format) {
+  void enable_formats(Format format) {
     archive* handle = handle_.get();
     if (format == Format::kZip) {
-      // Only the central directory says what a zip holds, and whether it is whole.
+      // A zip is read through its central directory, because only that says which members it has
+      // and whether it is complete.
       archive_read_support_format_zip_seekable(handle);
       return;
     }
     archive_read_support_format_tar(handle);
     archive_read_support_format_raw(handle);
-    // For a library that it lacks, libarchive would start a program.
+    // A filter is enabled only if its library is linked in. Otherwise libarchive would start an
+    // external program.
     if (archive_zlib_version() != nullptr) archive_read_support_filter_gzip(handle);
     if (archive_bzlib_version() != nullptr) archive_read_support_filter_bzip2(handle);
     if (archive_libzstd_version() != nullptr) archive_read_support_filter_zstd(handle);
     if (can_unpack_xz()) archive_read_support_filter_xz(handle);
   }
 
-  void pay_for_unpacking() {
+  void charge_unpacked_bytes() {
     if (!is_compressed()) return;
     const auto unpacked = static_cast<std::uint64_t>(archive_filter_bytes(handle_.get(), 0));
-    budget_.spend(unpacked - std::exchange(paid_, unpacked));
+    budget_.spend(unpacked - std::exchange(charged_bytes_, unpacked));
   }
 
   void rethrow() const {
@@ -120,8 +123,8 @@ class Reader {
   static la_ssize_t on_read(archive* /*handle*/, void* data, const void** out) {
     Reader& self = *static_cast<Reader*>(data);
     try {
-      // Copied, as another Reader may share the container. Most members are passed over after
-      // their header, so reads start small.
+      // The bytes are copied because another Reader may share the container. Reads start small,
+      // because most members are skipped after their header.
       self.buffer_ = self.container_.peek(self.position_, self.read_size_);
       self.read_size_ = std::min(2 * self.read_size_, kChunk);
       self.position_ += self.buffer_.size();
@@ -130,7 +133,7 @@ class Reader {
                                static_cast<double>(self.container_.size()));
       }
     } catch (const std::exception&) {
-      self.failure_ = std::current_exception();  // it must not unwind through C
+      self.failure_ = std::current_exception();  // An exception must not unwind through C code.
       return ARCHIVE_FATAL;
     }
     *out = self.buffer_.data();
@@ -157,7 +160,7 @@ class Reader {
   Budget& budget_;
   const MemberVisitor& visitor_;
   archive_entry* entry_ = nullptr;
-  std::uint64_t paid_ = 0;
+  std::uint64_t charged_bytes_ = 0;
   std::string buffer_;
   std::uint64_t position_ = 0;
   std::size_t read_size_ = kFirstRead;
@@ -165,7 +168,8 @@ class Reader {
   std::unique_ptr<archive, int (*)(archive*)> handle_;
 };
 
-// Searching forwards is several times faster than rfind.
+// Returns the position of the last `part` in `text`, or npos. It searches forwards, which is
+// several times faster than rfind.
 std::size_t find_last(std::string_view text, std::string_view part) {
   std::size_t last = std::string_view::npos;
   for (std::size_t at = os::find_bytes(text, part, 0); at != std::string_view::npos;
@@ -175,11 +179,11 @@ std::size_t find_last(std::string_view text, std::string_view part) {
   return last;
 }
 
-// Gives a member's next bytes, and says how many.
+// A ReadNext function copies a member's next bytes to `out`, and returns how many it copied.
 using ReadNext = std::function<std::size_t(char* out, std::size_t length)>;
 
-// Random access to a member that can only be unpacked forwards. A window of recent bytes serves
-// short steps back; a longer one unpacks the member again.
+// MemberSource gives random access to an archive member that can only be unpacked forwards. A short
+// step back is answered from a window of recent bytes, and a longer step unpacks the member again.
 class MemberSource final : public Source {
  public:
   using Reopen = std::function<ReadNext()>;
@@ -194,24 +198,28 @@ class MemberSource final : public Source {
   static constexpr std::uint64_t kLookBehind = 1U << 20U;
   static constexpr std::uint64_t kLargestWindow = 8U << 20U;
 
-  // The section table comes last, and is read with the header, the section names and the manifest.
-  // Keeping the start, and the latest bytes that look like the other two, saves unpacking twice.
+  // A Bookmark keeps a copy of the bytes around the latest occurrence of a marker. An ELF file's
+  // section table comes last, and leads back to the header, the section names and the manifest.
+  // Keeping the file's start, and bookmarks for the names and the manifest, avoids unpacking the
+  // member twice.
   struct Bookmark {
     std::string_view marker;
     std::uint64_t start;
     std::string bytes;
   };
 
+  // Saves the file's start and any bookmarks from the first `end` bytes of the window, which are
+  // about to be discarded.
   void bookmark_before(std::size_t end) {
-    constexpr std::size_t kReach = 64U << 10U;
-    const std::string_view leaving = std::string_view(window_).substr(0, end + kReach);
-    if (start_ == 0) head_.assign(window_, 0, 2 * kReach);
+    constexpr std::size_t kMargin = 64U << 10U;
+    const std::string_view leaving = std::string_view(window_).substr(0, end + kMargin);
+    if (start_ == 0) head_.assign(window_, 0, 2 * kMargin);
     for (Bookmark& bookmark : bookmarks_) {
       const std::size_t at = find_last(leaving, bookmark.marker);
-      if (at == std::string_view::npos || (at < kReach && start_ > 0)) continue;
-      const std::size_t from = at - std::min(at, kReach);
+      if (at == std::string_view::npos || (at < kMargin && start_ > 0)) continue;
+      const std::size_t from = at - std::min(at, kMargin);
       bookmark.start = start_ + from;
-      bookmark.bytes.assign(window_, from, 2 * kReach);
+      bookmark.bytes.assign(window_, from, 2 * kMargin);
     }
   }
 
@@ -245,7 +253,8 @@ class MemberSource final : public Source {
   void unpack_more(std::uint64_t needed) {
     const std::size_t had = window_.size();
     const std::uint64_t left = size_ - start_ - had;
-    // The first read is all that a member of no interest gets.
+    // Most members are only read once, to detect their format, so the budget must cover the whole
+    // member only from the second read on.
     if (had > 0) budget_.require(left);
     const std::size_t wanted = std::min({left, had == 0 ? needed : left, std::uint64_t{kChunk}});
     budget_.spend(wanted);
@@ -265,12 +274,13 @@ class MemberSource final : public Source {
   Reopen reopen_;
   std::string window_;
   std::uint64_t start_ = 0;
-  std::string head_;  // a copy of the first bytes, once the window has left them
+  std::string head_;  // a copy of the member's first bytes, made when they leave the window
   Bookmark bookmarks_[2] = {{".shstrtab", 0, ""}, {R"({"schema": )", 0, ""}};
 };
 
 std::string member_name(archive_entry* entry) {
-  // On Windows even libarchive's UTF-8 has been through a legacy code page.
+  // On Windows the wide name is preferred, because even libarchive's UTF-8 name has passed through
+  // a legacy code page.
   const wchar_t* wide = kOnWindows ? archive_entry_pathname_w(entry) : nullptr;
   if (wide != nullptr && *wide != L'\0') return normal_member_name(os::to_text(wide));
   const char* text = archive_entry_pathname(entry);
@@ -278,14 +288,15 @@ std::string member_name(archive_entry* entry) {
   return normal_member_name(text == nullptr ? "" : text);
 }
 
-ReadNext reading(std::shared_ptr<Reader> reader) {
+ReadNext read_function_of(std::shared_ptr<Reader> reader) {
   return [reader = std::move(reader)](char* out, std::size_t length) {
     return reader->read(out, length);
   };
 }
 
-// libarchive does not know Microsoft's table of long names. Each member still gets a window of its
-// own, as a step back in an archive that is itself packed would unpack all before it again.
+// Visits the members of a static library without libarchive, which cannot read Microsoft's table of
+// long names. Each member is wrapped in its own MemberSource, because seeking backwards in a
+// library that lies inside a compressed archive would unpack everything before it again.
 void visit_static_archive(Source& archive, Budget& budget, const MemberVisitor& visitor) {
   each_archive_member(archive, [&](const std::string& name, Source& bytes) {
     const auto open = [&bytes]() -> ReadNext {
@@ -317,7 +328,9 @@ void for_each_member(Source& container, Format format, Budget& budget,
                      const MemberVisitor& visitor) {
   if (format == Format::kArchive) return visit_static_archive(container, budget, visitor);
   Reader reader(container, format, budget, visitor);
-  const ReadNext read_on = [&](char* out, std::size_t length) { return reader.read(out, length); };
+  const ReadNext read_next = [&](char* out, std::size_t length) {
+    return reader.read(out, length);
+  };
   std::size_t count = 0;
   const auto reader_at_member = [&] {
     constexpr std::uint64_t kCostOfAHeader = 1024;
@@ -326,12 +339,12 @@ void for_each_member(Source& container, Format format, Budget& budget,
     for (std::size_t i = 0; i < count; ++i) again->next();
     return again;
   };
-  const auto reopen = [&] { return reading(reader_at_member()); };
+  const auto reopen = [&] { return read_function_of(reader_at_member()); };
   for (archive_entry* entry = reader.next(); entry != nullptr; entry = reader.next()) {
     ++count;
     if (reader.is_one_file()) {
       if (!reader.is_compressed()) throw Abort("is truncated or corrupt: bad header");
-      MemberSource file(read_on, reader_at_member()->pass_over_member(), budget, reopen);
+      MemberSource file(read_next, reader_at_member()->skip_member(), budget, reopen);
       visitor.visit("", file);
       return;
     }
@@ -342,7 +355,7 @@ void for_each_member(Source& container, Format format, Budget& budget,
     if (reader.is_compressed() && archive_entry_sparse_count(entry) == 0) {
       budget.require(static_cast<std::uint64_t>(size));
     }
-    MemberSource member(read_on, static_cast<std::uint64_t>(size), budget, reopen);
+    MemberSource member(read_next, static_cast<std::uint64_t>(size), budget, reopen);
     visitor.visit(member_name(entry), member);
     if (const char* earlier = archive_entry_hardlink(entry); earlier != nullptr && visitor.link) {
       visitor.link(member_name(entry), normal_member_name(earlier));

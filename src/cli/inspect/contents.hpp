@@ -1,3 +1,5 @@
+// This header defines the plain values that describe the GPU code found in files.
+
 #pragma once
 
 #include <cstddef>
@@ -11,88 +13,107 @@
 #include "runtime/binary/fatbin.hpp"
 #include "runtime/verdict/manifest.hpp"
 
-/// The device code in one file, as plain values.
 namespace torch_arch_guard {
 
+/// Placement says how a file uses one of its fatbins.
 enum class Placement : std::uint8_t {
-  kMain,       ///< what the file registers with CUDA, and what cuobjdump lists
-  kLinkInput,  ///< relocatable code kept beside its linked form, for JIT
-  kEmbedded,   ///< among other data, for the library to load by itself
+  kMain,       ///< the file registers the fatbin with CUDA, and cuobjdump lists it
+  kLinkInput,  ///< relocatable code that is kept beside its linked form for JIT linking
+  kEmbedded,   ///< the fatbin lies among other data, and the library loads it explicitly
 };
 
-/// A fatbin, or a bare cubin or PTX file: one set of alternatives.
+/// CodeUnit stores one fatbin, or one bare cubin or PTX file. Its images are alternatives, of which
+/// the driver loads one.
 struct CodeUnit {
   Fatbin fatbin;
   Placement placement = Placement::kMain;
-  bool is_relocatable = false;  ///< it is the input of a device link, even if it counts as kMain
-  bool has_kernels = true;      ///< true unless it is known to have none
-  bool has_aten_elementwise = false;
-  Strings kernels;  ///< mangled; only at Depth::kKernelNames
-  std::optional<Version> toolkit;
+  /// Whether the unit is the input of a device link, even if its placement is kMain.
+  bool is_relocatable = false;
+  bool has_kernels = true;            ///< false only if the unit is known to have no kernels
+  bool has_aten_elementwise = false;  ///< whether the unit has one of ATen's elementwise kernels
+  Strings kernels;                 ///< the mangled kernel names, read only at Depth::kKernelNames
+  std::optional<Version> toolkit;  ///< the CUDA version that compiled the unit, if known
 };
 
-/// The package that a file belongs to.
+/// Owner identifies the package that a file belongs to.
 struct Owner {
   enum class Kind : std::uint8_t {
-    kLoose,      ///< nothing says who made it; it may stand with its variants, or its family
+    /// No known package; the file stands alone, or with related libraries in its directory.
+    kLoose,
     kShipped,    ///< a wheel, a conda package, or a Python package outside site-packages
-    kInstalled,  ///< one of those in site-packages
-    kAskedFor,   ///< by name
+    kInstalled,  ///< a package in site-packages
+    kAskedFor,   ///< a package that the user named with --package
   };
   Kind kind = Kind::kLoose;
   std::string name = {};
-  std::string path = {};  ///< with the name, it tells packages apart
+  std::string path = {};  ///< the package's location, which distinguishes packages of the same name
 };
 
+/// Contents stores everything that was read from one binary file.
 struct Contents {
-  std::string path;  ///< for a member, the archive's path, a slash, and the member's name
+  /// The file's path; for an archive member, the archive's path, a slash and the member's name.
+  std::string path;
   Owner owner;
   std::vector<CodeUnit> units;
   std::optional<Manifest> manifest;
-  Json manifest_json;         ///< as written, with any fields that this version does not know
-  Strings manifest_problems;  ///< how it differs from the fatbins
-  std::optional<Ties> ties;   ///< of a library or program, if they were asked for
-  std::string input;          ///< the file, directory or package that the user named
-  Strings images;  ///< in an input with several container images, the names of those that have it
+  /// The manifest as written, including fields that this version does not know.
+  Json manifest_json;
+  Strings manifest_problems;  ///< the ways in which the manifest differs from the fatbins
+  /// The ABI requirements of a library or program, if they were read.
+  std::optional<Ties> requirements;
+  std::string input;  ///< the file, directory or package that the user named
+  /// The names of the container images that have this file, if the input holds several images.
+  Strings images;
 };
 
+/// Depth says how much of each fatbin is unpacked.
 enum class Depth : std::uint8_t {
-  kHeaders,      ///< unpacks only images so small that they may have no kernels
-  kKernels,      ///< unpacks an image of every fatbin, and those that `gpus` would load
-  kKernelNames,  ///< and keeps the names
+  /// Unpack only small images, to see whether they have kernels and which toolkit built them.
+  kHeaders,
+  /// Unpack one image of every fatbin, and the images that `ReadOptions::gpus` would load.
+  kKernels,
+  kKernelNames,  ///< unpack as for kKernels, and also keep the kernel names
 };
 
+/// ReadOptions stores what `take_inventory` should read from each file.
 struct ReadOptions {
   Depth depth = Depth::kHeaders;
-  std::vector<Arch> gpus;
-  /// Called while an archive is read, with its path and the fraction done.
+  std::vector<Arch> gpus;  ///< the GPUs whose images are unpacked at Depth::kKernels and above
+  /// This callback is called while an archive is read, with the archive's path and the fraction
+  /// done.
   std::function<void(const std::string&, double)> progress;
-  bool ties = false;  ///< those in a wheel that is tagged abi3 are read in any case
+  /// Whether to read each file's ABI requirements; in a wheel tagged abi3 they are always read.
+  bool requirements = false;
 };
 
+/// Unreadable stores the path of a file that has a problem or was not read, and the reason.
 struct Unreadable {
   std::string path;
-  std::string cause;  ///< continues a sentence that starts with the path
-  bool is_foreign =
-      false;  ///< it is a binary that no Linux or Windows with CUDA would load as it is
+  std::string cause;  ///< the reason, worded to follow the path in a sentence
+  /// Whether the file is a binary that no Linux or Windows system with CUDA could load as it is.
+  bool is_unsupported_binary = false;
 };
 
-/// A wheel for one platform that lies inside an input.
+/// InnerWheel stores the path of a platform-specific wheel that was found inside an input.
 struct InnerWheel {
   std::string path;
 };
 
-/// The lengths of an inventory's lists at some moment.
+/// InventorySizes stores the lengths of an inventory's lists, so that entries added later can be
+/// told from earlier entries.
 struct InventorySizes {
   std::size_t files, without_code, errors, unread, wheels;
 };
 
+/// Inventory stores everything that was found in the inputs of a command.
 struct Inventory {
-  Strings inputs;  ///< those that were read without an error
+  Strings inputs;  ///< the inputs that were read without an error
+  /// The files with GPU code or a manifest, and one entry for each input that has neither.
   std::vector<Contents> files;
-  std::vector<Contents> without_code;  ///< libraries of which only the ties were of interest
-  std::vector<Unreadable> errors;
-  std::vector<Unreadable> unread;  ///< not looked into, though no fault of the input's
+  /// Libraries without GPU code, kept only for their ABI requirements.
+  std::vector<Contents> without_code;
+  std::vector<Unreadable> errors;  ///< damaged or inaccessible files
+  std::vector<Unreadable> unread;  ///< files that were skipped, which is not an error in the input
   std::vector<InnerWheel> wheels;
 
   InventorySizes sizes() const {

@@ -1,3 +1,5 @@
+// This file reads the arch, the kernel names and the toolkit version from a cubin.
+
 #include "cli/inspect/device_image.hpp"
 #include "runtime/binary/elf.hpp"
 #include "runtime/binary/elf_layout.hpp"
@@ -5,14 +7,16 @@
 namespace torch_arch_guard {
 namespace {
 
-// CUDA 12.8 introduced this layout for Blackwell, and CUDA 13 uses it for every arch.
+// Returns whether a cubin has the ELF header layout that CUDA 12.8 introduced for Blackwell, and
+// that CUDA 13 uses for every arch.
 bool has_new_layout(std::string_view bytes) { return field(bytes, elf::kAbiVersion) >= 8; }
 
 std::string_view contents_of(std::string_view bytes, const Section& section) {
   return bytes.substr(section.offset, section.size);
 }
 
-// .nv.compat is a list of attributes.
+// Returns whether the attributes in a cubin's .nv.compat section mark it as arch-specific, like
+// sm_100a.
 bool compat_says_specific(std::string_view bytes, const Sections& sections) {
   constexpr std::uint32_t kCompatSection = elf::kProcessorTypes + 0x86;
   constexpr std::size_t kAttributeBytes = 4;

@@ -1,3 +1,5 @@
+// This header reads the contents of a single cubin or PTX file.
+
 #pragma once
 
 #include <optional>
@@ -5,17 +7,20 @@
 
 #include "runtime/arch/arch.hpp"
 
-/// The insides of a cubin or a PTX file. Both throw Error on damage.
 namespace torch_arch_guard {
 
+/// DeviceImage stores what one cubin or PTX file contains.
 struct DeviceImage {
   Image image;
-  Strings kernels;                 ///< mangled
-  std::optional<Version> toolkit;  ///< the CUDA version that made it
+  Strings kernels;                 ///< the mangled kernel names
+  std::optional<Version> toolkit;  ///< the CUDA version that compiled the image, if known
 };
 
+/// Returns whether `header` is the start of an ELF file for a CUDA GPU.
 bool is_cubin(std::string_view header);
+/// Parses a cubin. Throws Error if it is damaged.
 DeviceImage read_cubin(std::string_view bytes);
+/// Parses PTX source. Throws Error if it is damaged.
 DeviceImage read_ptx(std::string_view text);
 
 }  // namespace torch_arch_guard

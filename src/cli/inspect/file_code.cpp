@@ -21,7 +21,8 @@ bool is_libtorch_name(std::string_view path) {
   return std::count(std::begin(kKernelLibraries), std::end(kKernelLibraries), name) > 0;
 }
 
-// The code of ATen's elementwise kernels, without which torch can do nothing at all.
+// Returns the archs of ATen's elementwise kernels, without which torch can do nothing on a GPU. The
+// result is empty unless `file` is torch's kernel library.
 Images aten_images(const Contents& file) {
   if (!is_libtorch_name(file.path)) return {};
   std::vector<Images> by_name;
@@ -36,7 +37,7 @@ Images aten_images(const Contents& file) {
   return commonest(by_name.empty() ? by_position : by_name);
 }
 
-// What the import guard would judge.
+// Returns the parts of the file's manifest that the guard would check on import.
 std::vector<Part> manifest_parts(const Contents& file) {
   if (!file.manifest) return {};
   Manifest manifest = *file.manifest;
@@ -58,7 +59,8 @@ class LinkInputs {
     }
   }
 
-  // Leaves out those that clearly went into another of the file's fatbins.
+  // Returns the link inputs that `unit` may have been made from. Inputs that clearly went into
+  // another of the file's fatbins are left out.
   std::set<Images> of(const CodeUnit& unit) const {
     const Images images = unit.fatbin.images();
     std::set<Images> own;
@@ -78,19 +80,23 @@ class LinkInputs {
   bool has_lto_output_ = false;
 };
 
+// Returns the images that the driver can use for `unit`, including the PTX of its link inputs.
 Images loadable_images(const CodeUnit& unit, const LinkInputs& inputs) {
   Images images = unit.fatbin.images();
   if (unit.placement == Placement::kMain && !unit.is_relocatable) {
     images = with_ptx_of_inputs(images, inputs.of(unit));
   }
-  // An object with nothing but LTO IR is compiled later, for any arch that PTX could serve.
+  // An object that has only LTO IR is compiled later, for any arch that PTX of the same arch
+  // supports.
   if (images == only(images, ImageKind::kIntermediate)) {
     for (Image& image : images) image = {ImageKind::kPtx, image.arch};
   }
   return images;
 }
 
-// Without a manifest, code for one GPU alone is taken for that of some sources, not of the list.
+// Returns the arch list that the file was built with. Without a manifest, the list is inferred from
+// the fatbins. Archs with a suffix, such as 9.0a, are then left out, because they usually apply to
+// only a few sources.
 Images arch_list_of(const Contents& file) {
   if (file.manifest && !file.manifest->images.empty()) return file.manifest->images;
   Images archs;
@@ -105,6 +111,7 @@ Images arch_list_of(const Contents& file) {
   return archs;
 }
 
+// Returns the files that determine the package's status, as described at `package_of`.
 std::vector<const Contents*> deciding_files(const std::vector<const Contents*>& files) {
   std::vector<const Contents*> own;
   std::vector<const Contents*> general;
@@ -112,7 +119,7 @@ std::vector<const Contents*> deciding_files(const std::vector<const Contents*>& 
   for (const Contents* file : files) {
     if (!file->manifest && file->units.empty()) continue;
     all.push_back(file);
-    if (!is_carried(*file)) own.push_back(file);
+    if (!is_bundled_library(*file)) own.push_back(file);
     if (holds_general_kernels(name_of(file->path))) general.push_back(file);
   }
   if (!own.empty()) return own;
@@ -121,12 +128,13 @@ std::vector<const Contents*> deciding_files(const std::vector<const Contents*>& 
 
 }  // namespace
 
-bool is_carried(const Contents& file) {
-  // auditwheel and delvewheel put other projects' libraries in .libs.
+bool is_bundled_library(const Contents& file) {
+  // auditwheel and delvewheel copy third-party libraries into a directory whose name ends in .libs.
   return is_cuda_library(name_of(file.path)) || ends_with(directory_of(file.path), ".libs");
 }
 
-// The commonest one: NVIDIA's libraries mix in a few cubins from other releases.
+// Without a manifest the most common version is used, because NVIDIA's libraries mix in a few
+// cubins from other releases.
 std::optional<Version> toolkit_of(const Contents& file) {
   if (file.manifest && file.manifest->nvcc) return file.manifest->nvcc.version();
   std::map<Version, std::size_t> counts;
@@ -190,7 +198,8 @@ Package package_of(std::string name, const std::vector<const Contents*>& files) 
   if (!minimums.empty()) {
     package.min_arch = *std::min_element(minimums.begin(), minimums.end());
   } else if (of_cpu_builds) {
-    // With POLICY off, a module without kernels is one that only calls ATen.
+    // A module without kernels whose POLICY is off only calls ATen, so it is not a faulty CPU-only
+    // build.
     package.policy = *of_cpu_builds;
     package.cpu_only = package.policy != Policy::kOff;
   }

@@ -1,3 +1,6 @@
+// This header computes the verdict for one file on one GPU, with a reason that counts the affected
+// fatbins. It does no I/O.
+
 #pragma once
 
 #include <optional>
@@ -6,17 +9,19 @@
 
 #include "cli/inspect/file_code.hpp"
 
-/// The verdict on one file and one GPU, with its reason counted out in fatbins. No I/O.
 namespace torch_arch_guard {
 
+/// FileVerdict stores whether one file runs on one GPU, and why.
 struct FileVerdict {
   Status status = Status::kNoDeviceCode;
   std::string reason;
-  bool certain = true;  ///< false where the evidence for Orin conflicts
-  bool blames_driver = false;
-  bool left_behind = false;              ///< as in CodeVerdict
-  std::size_t judged = 0;                ///< fatbins with kernels, less optional ones
-  std::vector<const CodeUnit*> failing;  ///< those of them that cannot run
+  /// False if the sources disagree on whether the code runs, as they do for Jetson Orin.
+  bool certain = true;
+  bool blames_driver = false;  ///< whether the driver, and not missing code, causes the failure
+  bool left_behind = false;    ///< whether the file was built only for older GPUs; see CodeVerdict
+  /// The number of fatbins with kernels, without optional fatbins that were not built for this GPU.
+  std::size_t judged = 0;
+  std::vector<const CodeUnit*> failing;  ///< the counted fatbins that cannot run
 };
 
 FileVerdict judge_file(const Contents& file, Arch gpu, DriverMode driver);

@@ -1,3 +1,5 @@
+// This header detects the format of a file from its first bytes and its name.
+
 #pragma once
 
 #include <cstdint>
@@ -8,6 +10,8 @@
 
 namespace torch_arch_guard {
 
+/// Format lists the kinds of files that are told apart. The order matters: binaries come before
+/// kArchive.
 enum class Format : std::uint8_t {
   kOther,
   kElf,
@@ -17,28 +21,34 @@ enum class Format : std::uint8_t {
   kPtx,
   kArchive,  ///< a static library, or a Debian package
   kZip,
-  kTar,      ///< plain or compressed; or one compressed file
-  kForeign,  ///< a binary for a system without CUDA, or a compiler's intermediate code
-  kPacked,   ///< an archive of a kind that is not read
+  kTar,                 ///< a plain or compressed tar archive, or a single compressed file
+  kUnsupportedBinary,   ///< a binary for a system without CUDA, or a compiler's intermediate code
+  kUnsupportedArchive,  ///< an archive of a kind that is not read
 };
 
-/// What a file that a person named is, by its first bytes. Throws Error unless it can be read.
+/// Returns the format of a file that the user named, judging by its first bytes. Throws Error if
+/// the format is not supported.
 Format format_of_named(Source& file);
 
-/// The same for a file met in a directory or an archive, where most files are of no interest.
-/// Throws only if the name promises a binary and the bytes are garbage.
+/// Returns the format of a file that was found in a directory or an archive, or kOther if the file
+/// is of no interest. Throws Error only if the file is named like a binary, but its bytes are
+/// neither text nor a known format.
 Format format_of_met(Source& file, std::string_view name);
 
-/// For kForeign and kPacked. It continues a sentence that starts with the file's path.
+/// Returns why a file of the format kUnsupportedBinary or kUnsupportedArchive is not read. The text
+/// is worded to follow the file's path.
 std::string why_unread(Source& file);
 
-/// Whether a file of this name need not even be opened.
-bool is_plainly_text(std::string_view name);
-/// Whether an archive of this name is a package or the body of one, and not just some of its data.
+/// Returns whether the name has an extension, such as .py or .h, which shows that the file has no
+/// GPU code and need not be opened.
+bool has_text_extension(std::string_view name);
+/// Returns whether an archive of this name is a package, a package's payload or a container image
+/// layer, as opposed to a data file.
 bool is_package_archive(std::string_view name);
-/// Whether a name is a SHA-256, as that of an image's layer is, with or without ".tar.gz".
+/// Returns whether a name is a SHA-256 hash, with or without an extension such as ".tar.gz".
+/// Container image layers are named this way.
 bool is_named_by_hash(std::string_view name);
-/// "ops.so" for "ops.so.gz".
+/// Returns `name` without a compression extension, so "ops.so.gz" becomes "ops.so".
 std::string_view without_compression(std::string_view name);
 
 }  // namespace torch_arch_guard

@@ -23,16 +23,17 @@ bool is_native_or_empty(Status status) {
   return status == Status::kNative || status == Status::kNoDeviceCode;
 }
 
-// A CPU-only build may still bundle NVIDIA's libraries, whose kernels are not its own. They count
-// only where they are the product, as in nvidia_cublas, libcublas or a directory of the toolkit.
-bool is_bundled(const Contents& file) {
+// Returns whether a file is a bundled dependency, whose kernels do not count as its package's own.
+// A CPU-only build may still bundle NVIDIA's libraries. They count only where they are the product
+// itself, as in nvidia_cublas, libcublas or a directory of the toolkit.
+bool is_bundled_dependency(const Contents& file) {
   if (ends_with(directory_of(file.path), ".libs")) return true;
   const std::string owner = lowercase(file.owner.name);
-  return is_carried(file) && !contains(owner, "nvidia") &&
+  return is_bundled_library(file) && !contains(owner, "nvidia") &&
          !contains(owner, lowercase(cuda_family(name_of(file.path))));
 }
 
-// Requires code for every GPU among the files that `belongs` selects.
+// Adds a failure for `path` unless the files that `belongs` selects have code for every GPU.
 template <typename Test>
 void require_code(const std::string& path, const std::vector<JudgedFile>& judged, Test belongs,
                   Failures& failures) {
@@ -41,7 +42,7 @@ void require_code(const std::string& path, const std::vector<JudgedFile>& judged
   bool bundles_kernels = false;
   for (const JudgedFile& one : judged) {
     if (!belongs(*one.file)) continue;
-    if (one.file->path != path && is_bundled(*one.file)) {
+    if (one.file->path != path && is_bundled_dependency(*one.file)) {
       bundles_kernels = true;
     } else if (one.verdict->status != Status::kNoDeviceCode) {
       supported.insert(one.gpu);
@@ -56,7 +57,8 @@ void require_code(const std::string& path, const std::vector<JudgedFile>& judged
                         kBuildWithCuda});
     return;
   }
-  // All of its kernels are in optional source groups.
+  // A GPU that is still unsupported here is one for which all of the kernels are in optional source
+  // groups.
   for (const JudgedFile& one : judged) {
     if (!supported.insert(one.gpu).second) continue;
     failures.push_back({path, "has no GPU code for " + one.gpu, kBuildForGpu});
@@ -76,10 +78,12 @@ void require_code_everywhere(const Inventory& inventory, const std::vector<Packa
   }
   for (const PackageFiles& package : packages) {
     const Contents& file = *package.files.front();
-    const auto says_so = [&](const StrictFailure& one) {
+    const auto is_already_reported = [&](const StrictFailure& one) {
       return one.path == file.input || starts_with(file.path, one.path + "/");
     };
-    if (!package.code.cpu_only || std::any_of(failures.begin(), failures.end(), says_so)) continue;
+    if (!package.code.cpu_only ||
+        std::any_of(failures.begin(), failures.end(), is_already_reported))
+      continue;
     failures.push_back({file.path, "has no GPU code: its manifest says cpu_only", kBuildWithCuda});
   }
 }
@@ -98,7 +102,7 @@ Failures Gate::strict_failures(const Inventory& inventory,
   if (!is_strict) return failures;
   if (!is_for_kernels) require_code_everywhere(inventory, packages, judged, failures);
   for (const Unreadable& part : inventory.unread) {
-    if (part.is_foreign) continue;  // CUDA could load nothing from it
+    if (part.is_unsupported_binary) continue;  // CUDA could load nothing from it.
     failures.push_back({part.path, "may hold GPU code, but " + part.cause,
                         "check its unpacked contents, or leave it out of the package."});
   }
@@ -107,8 +111,8 @@ Failures Gate::strict_failures(const Inventory& inventory,
     failures.push_back({file.path, "does not hold the GPU code that its manifest lists",
                         "build it again, and do not change its GPU code after linking."});
   }
-  for (const Unreadable& tag : false_tags(inventory)) {
-    failures.push_back({tag.path, tag.cause, kFalseTagFix});
+  for (const Unreadable& tag : abi3_tag_violations(inventory)) {
+    failures.push_back({tag.path, tag.cause, kAbi3TagFix});
   }
   for (const JudgedFile& one : judged) {
     if (is_native_or_empty(one.verdict->status)) continue;

@@ -1,3 +1,6 @@
+// This header decides what makes `check` fail, apart from a package that cannot run. It does no
+// I/O.
+
 #pragma once
 
 #include <string>
@@ -5,30 +8,34 @@
 
 #include "cli/inspect/package_verdict.hpp"
 
-/// This header says what fails a check, besides a package that cannot run. It does no I/O.
 namespace torch_arch_guard {
 
-/// One file's verdict on one GPU.
+/// JudgedFile stores one file's verdict on one GPU.
 struct JudgedFile {
   const Contents* file;
-  std::string gpu;  ///< as a report names it
+  std::string gpu;  ///< the GPU's label in the report
   const FileVerdict* verdict;
 };
 
-/// One reason why `check --strict` fails.
+/// StrictFailure stores one reason why `check --strict` fails, and its fix.
 struct StrictFailure {
   std::string path;
-  std::string reason;  ///< continues a sentence that starts with the path
+  std::string reason;  ///< the reason, worded to follow the path in a sentence
   std::string fix;
 };
 
+/// Gate stores the options of `check` that decide whether a file passes.
 struct Gate {
-  bool is_strict = false;  ///< every file must run natively, and keep its promises
-  /// The files hold only chosen kernels, and so answer for themselves.
+  /// --strict: every file must run natively, and match its manifest and its wheel's tags.
+  bool is_strict = false;
+  /// With --kernel, the files hold only the matching kernels, so each file is judged by itself and
+  /// not as part of a package.
   bool is_for_kernels = false;
 
+  /// Returns whether a file with this verdict passes the check.
   bool admits(const Contents& file, const FileVerdict& verdict) const;
-  /// Empty unless the gate is strict. `judged` has every file of `inventory` on every GPU.
+  /// Returns the reasons why --strict fails, or none if the gate is not strict. `judged` must have
+  /// the verdict of every file of `inventory` on every GPU.
   std::vector<StrictFailure> strict_failures(const Inventory& inventory,
                                              const std::vector<PackageFiles>& packages,
                                              const std::vector<JudgedFile>& judged) const;

@@ -13,7 +13,7 @@ namespace torch_arch_guard {
 namespace {
 
 constexpr std::uint64_t kLargestManifest = 1U << 20U;
-constexpr std::size_t kMostLayers = 10000;  // of all images together
+constexpr std::size_t kMostLayers = 10000;  // the limit for all images together
 
 Json json_in(Source& member) {
   if (member.size() > kLargestManifest || !is_one_of(member.peek(0, 1), {"[", "{"})) return {};
@@ -24,7 +24,8 @@ Json json_in(Source& member) {
   }
 }
 
-// A layer hides a path by holding it, or a whiteout for it or for one of its directories.
+// Returns whether a layer hides `path` in the layers below it. It does so if it has a file, or a
+// whiteout entry, for that path or for one of its parent directories.
 bool is_hidden_by(const std::set<std::string, std::less<>>& layer, std::string_view path) {
   for (std::size_t start = 0; start < path.size();) {
     const std::size_t end = std::min(path.find('/', start), path.size());
@@ -52,7 +53,7 @@ void ImageLayers::add_image(Orders& orders, const Strings& layers, const std::st
   orders.emplace(layers, name.empty() ? "image " + decimal(number) : name);
 }
 
-void ImageLayers::notice_member(const std::string& name, Source& member) {
+void ImageLayers::record_member(const std::string& name, Source& member) {
   const bool is_blob = starts_with(name, "blobs/");
   if (name != "manifest.json" && !is_blob) return;
   const Json json = json_in(member);
@@ -69,10 +70,12 @@ void ImageLayers::notice_member(const std::string& name, Source& member) {
   }
   Strings layers;
   for (const Json& layer : json["layers"].items()) {
-    // An attestation lists its statements as layers.
+    // An attestation manifest lists its statements as layers, so entries that are not tar archives
+    // are skipped.
     if (!contains(layer["mediaType"].text(), "tar")) continue;
     const std::string& digest = layer["digest"].text();
-    // skopeo's `dir:` has the manifest at the top, and names each layer by its bare hash.
+    // skopeo's `dir:` format has the manifest at the top level, and names each layer by its bare
+    // hash.
     layers.emplace_back(is_blob ? "blobs/" + replaced(digest, ":", "/")
                                 : std::string(after(digest, ":")));
   }
@@ -80,12 +83,12 @@ void ImageLayers::notice_member(const std::string& name, Source& member) {
   add_image(oci_orders_, layers, is_blob ? "image " + name_of(name).substr(0, kShortDigest) : "");
 }
 
-void ImageLayers::notice_symlink(const std::string& name, std::string_view target) {
+void ImageLayers::record_symlink(const std::string& name, std::string_view target) {
   if (!ends_with(name, "/layer.tar") || !take_prefix(target, "../")) return;
   symlinks_[name] = normal_member_name(target);
 }
 
-void ImageLayers::notice_file(const std::string& layer, const std::string& name) {
+void ImageLayers::record_layer_file(const std::string& layer, const std::string& name) {
   files_[layer].insert(name);
 }
 

@@ -1,3 +1,6 @@
+// This header works out which files of a saved container image are visible after all its layers are
+// applied.
+
 #pragma once
 
 #include <cstddef>
@@ -13,31 +16,35 @@
 
 namespace torch_arch_guard {
 
-/// ImageLayers knows which files of saved container images a later layer replaces or deletes. The
-/// images lie in an archive or in a directory. Any other archive or directory hides nothing.
+/// ImageLayers records which files of saved container images a later layer replaces or deletes. The
+/// images may lie in an archive or in a directory. If that archive or directory holds no image, no
+/// file is hidden.
 class ImageLayers {
  public:
-  /// For each member of the images' archive or directory. It keeps the order of layers from a
-  /// manifest.
-  void notice_member(const std::string& name, Source& member);
-  /// For each symbolic link among those. `docker save` writes a repeated layer as one.
-  void notice_symlink(const std::string& name, std::string_view target);
-  /// The layer that `layer` is a link to, or else itself.
+  /// Records the order of an image's layers if `member` is an image manifest. Call it for each
+  /// member of the archive or directory that holds the images.
+  void record_member(const std::string& name, Source& member);
+  /// Records a symbolic link in the archive or directory that holds the images. `docker save`
+  /// writes a repeated layer as such a link.
+  void record_symlink(const std::string& name, std::string_view target);
+  /// Returns the layer that `layer` links to, or `layer` itself if it is not a link.
   const std::string& resolved(const std::string& layer) const;
-  /// For each member of a layer.
-  void notice_file(const std::string& layer, const std::string& name);
+  /// Records that `layer` contains the file `name`.
+  void record_layer_file(const std::string& layer, const std::string& name);
 
-  /// Removes from `inventory` what no image shows, and says of the remaining files which images
-  /// show them. `root` is the path of the archive or the directory. Entries before `start` were
-  /// found elsewhere.
+  /// Removes from `inventory` the files that are visible in no image, and records in each remaining
+  /// file which images have it. `root` is the path of the archive or directory that holds the
+  /// images. Entries before `start` were found elsewhere, and are left unchanged.
   void apply(const std::string& root, const InventorySizes& start, Inventory& inventory) const;
 
  private:
-  using Orders = std::map<Strings, std::string>;  // from an image's layers to its name
+  /// A map from an image's list of layers to the image's name.
+  using Orders = std::map<Strings, std::string>;
 
   void add_image(Orders& orders, const Strings& layers, const std::string& name);
   const Orders& orders() const { return dockers_orders_.empty() ? oci_orders_ : dockers_orders_; }
-  /// The names of the images that show `path`; nothing if it lies in no layer.
+  /// Returns the names of the images in which `path` is visible, or nothing if `path` lies in no
+  /// layer.
   std::optional<Strings> images_showing(std::string_view path) const;
 
   Orders dockers_orders_;

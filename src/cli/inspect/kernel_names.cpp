@@ -60,7 +60,8 @@ Strings demangled_kernels(const std::vector<const CodeUnit*>& units) {
 }
 
 bool keep_matching_kernels(Contents& file, std::string_view pattern) {
-  // Traces print a return type that only templates have in their names.
+  // Profiler traces print "void " before every kernel, but only a template's demangled name has a
+  // return type.
   pattern = trim(pattern, " \t\r\n\"'");
   take_prefix(pattern, "void ");
   std::string wanted = without_spaces(std::string(pattern));
@@ -77,7 +78,7 @@ bool keep_matching_kernels(Contents& file, std::string_view pattern) {
     kernels.erase(std::remove_if(kernels.begin(), kernels.end(), differs), kernels.end());
     unit.has_kernels = !kernels.empty();
   });
-  file.manifest.reset();  // a kernel that somebody asks about is not optional to them
+  file.manifest.reset();  // A kernel that the user asks about must not count as optional.
   return std::any_of(file.units.begin(), file.units.end(),
                      [](const CodeUnit& unit) { return unit.has_kernels; });
 }

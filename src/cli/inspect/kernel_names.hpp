@@ -1,3 +1,5 @@
+// This header demangles kernel names and filters a file's kernels by name.
+
 #pragma once
 
 #include <string>
@@ -8,15 +10,17 @@
 
 namespace torch_arch_guard {
 
-/// A kernel's or a host symbol's C++ name; the symbol itself if it has none.
+/// Returns the demangled C++ name of a kernel or host symbol, or the symbol itself if it is not
+/// mangled.
 std::string demangled(const std::string& symbol);
 
-/// The distinct kernels of these units, demangled on all cores, and sorted.
+/// Returns the sorted, distinct, demangled names of the kernels in `units`. It demangles on all
+/// cores.
 Strings demangled_kernels(const std::vector<const CodeUnit*>& units);
 
-/// Drops every kernel that does not match, so that a verdict is about the rest. The pattern is any
-/// part of a mangled or demangled name; spaces do not count, and `*` or `...` stands for any text.
-/// Returns whether any is left.
+/// Removes from `file` every kernel that does not match `pattern`, so that a verdict covers only
+/// the matching kernels. Returns whether any kernel is left. The pattern is any part of a mangled
+/// or demangled name. Spaces are ignored, and `*` or `...` matches any text.
 bool keep_matching_kernels(Contents& file, std::string_view pattern);
 
 }  // namespace torch_arch_guard

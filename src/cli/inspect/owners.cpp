@@ -18,13 +18,14 @@ std::string up_to(std::string_view text, std::string_view marks) {
   return std::string(text.substr(0, text.find_first_of(marks)));
 }
 
-// From NAME-VERSION-BUILD.
+// Returns the NAME of a conda package called NAME-VERSION-BUILD.
 std::string conda_name(std::string name) {
   for (int field = 0; field < 2; ++field) name.resize(std::min(name.size(), name.rfind('-')));
   return name;
 }
 
-// A package's files may lie in several layers of an image.
+// Returns `path` without the name of the container image layer in it, because one package's files
+// may lie in several layers.
 std::string without_layer(std::string path) {
   if (const std::size_t blob = path.find("/blobs/sha256/"); blob != std::string::npos) {
     const std::size_t end = path.find('/', blob + std::string_view("/blobs/sha256/").size());
@@ -42,8 +43,9 @@ std::string without_layer(std::string path) {
   return path;
 }
 
-// Paths are judged whole, whichever directory they were named from.
-std::string whole_path(const std::string& path) {
+// Returns the absolute, normalised form of `path`, so that a file's owner does not depend on the
+// working directory.
+std::string normal_absolute_path(const std::string& path) {
   std::error_code ignored;
   const std::string whole =
       os::to_text(std::filesystem::absolute(os::to_path(path), ignored).lexically_normal());
@@ -54,7 +56,8 @@ std::optional<Owner> installed_owner(const std::string& path) {
   const std::optional<SiteEntry> top = top_in_site(path);
   if (!top) return std::nullopt;
   Owner owner = {Owner::Kind::kInstalled, top->name, without_layer(top->site)};
-  // That directory is shared by NVIDIA's wheels.
+  // NVIDIA's wheels all install into the directory "nvidia", so the library's family names the
+  // package instead.
   if (const std::string_view family = cuda_family(name_of(path));
       owner.name == "nvidia" && !family.empty()) {
     owner.name = family;
@@ -76,27 +79,29 @@ Owner loose_owner(const Contents& file) {
 
 }  // namespace
 
-void Owners::notice(const std::string& path) {
-  if (ends_with(path, "/__init__.py")) python_packages_.insert(whole_path(directory_of(path)));
+void Owners::record_path(const std::string& path) {
+  if (ends_with(path, "/__init__.py"))
+    python_packages_.insert(normal_absolute_path(directory_of(path)));
   if (ends_with(path, "/info/index.json"))
-    conda_packages_.insert(whole_path(directory_of(directory_of(path))));
+    conda_packages_.insert(normal_absolute_path(directory_of(directory_of(path))));
 }
 
 Owner Owners::of(const Contents& file) const {
-  const std::string path = whole_path(file.path);
+  const std::string path = normal_absolute_path(file.path);
   std::optional<Owner> python;
   for (std::size_t end = path.size(); end != std::string::npos && end > 0;
        end = path.rfind('/', end - 1)) {
-    const std::string around = path.substr(0, end);
-    const std::string name = name_of(around);
-    if (ends_with(name, ".whl")) return {Owner::Kind::kShipped, up_to(name, "-."), around};
-    // ~/.conda is a directory of environments.
-    const bool is_body = ends_with(directory_of(around), ".conda");
+    const std::string ancestor = path.substr(0, end);
+    const std::string name = name_of(ancestor);
+    if (ends_with(name, ".whl")) return {Owner::Kind::kShipped, up_to(name, "-."), ancestor};
+    // A name that ends in .conda is a conda package, except for ~/.conda, which is a directory of
+    // environments.
+    const bool is_conda_payload = ends_with(directory_of(ancestor), ".conda");
     if (ends_with(name, ".conda") ? name != ".conda"
-                                  : !is_body && conda_packages_.count(around) > 0) {
-      return {Owner::Kind::kShipped, conda_name(name), around};
+                                  : !is_conda_payload && conda_packages_.count(ancestor) > 0) {
+      return {Owner::Kind::kShipped, conda_name(name), ancestor};
     }
-    if (python_packages_.count(around) > 0) python = Owner{Owner::Kind::kShipped, name, around};
+    if (python_packages_.count(ancestor) > 0) python = Owner{Owner::Kind::kShipped, name, ancestor};
   }
   return installed_owner(path).value_or(python.value_or(loose_owner(file)));
 }

@@ -1,3 +1,5 @@
+// This header determines from a file's path which package the file belongs to.
+
 #pragma once
 
 #include <set>
@@ -6,13 +8,16 @@
 
 #include "cli/inspect/contents.hpp"
 
-/// Which package a file belongs to, by its path.
 namespace torch_arch_guard {
 
+/// Owners stores the Python and conda package directories seen in an input, in order to assign
+/// files to packages.
 class Owners {
  public:
-  /// Takes the path of every file that is met, of whatever kind.
-  void notice(const std::string& path);
+  /// Records the package that `path` marks, if it is an __init__.py or a conda info/index.json.
+  /// Call it for every file that is found.
+  void record_path(const std::string& path);
+  /// Returns the package that `file` belongs to.
   Owner of(const Contents& file) const;
 
  private:

@@ -16,9 +16,10 @@ namespace {
 
 using Files = std::vector<const Contents*>;
 
-bool is_nvidias(const Contents* file) { return is_cuda_library(name_of(file->path)); }
+bool is_nvidia_library(const Contents* file) { return is_cuda_library(name_of(file->path)); }
 
-void find_deciders(PackageFiles& package) {
+// Fills in the fields of `package` that determine its status, from its files.
+void find_deciding_code(PackageFiles& package) {
   for (const Contents* file : package.files) {
     if (!package.torch) package.torch = libtorch_in(*file);
   }
@@ -27,11 +28,13 @@ void find_deciders(PackageFiles& package) {
   for (const auto& [key, files] : alike) {
     if (files.size() > 1) package.variants.insert(files.begin(), files.end());
   }
-  package.is_nvidias = std::all_of(package.files.begin(), package.files.end(), is_nvidias);
+  package.is_nvidia_library =
+      std::all_of(package.files.begin(), package.files.end(), is_nvidia_library);
   package.code = package_of(package.owner.name, package.torch ? Files() : package.files);
 }
 
-// Two container images may hold different builds of a package, and neither can use the other's.
+// Appends a package to `packages`, split by container image if the images have different files for
+// it. Two images may hold different builds of a package, and neither can use the other's files.
 void add_for_each_image(const PackageFiles& whole, std::vector<PackageFiles>& packages) {
   std::map<std::string, Files> by_image;
   for (const Contents* file : whole.files) {
@@ -49,31 +52,35 @@ void add_for_each_image(const PackageFiles& whole, std::vector<PackageFiles>& pa
   }
 }
 
-// Its path within the package, without the tags and the extension.
+// Returns a file's name without its tags and extension. The name of its directory is added if
+// another file of the package has the same name.
 std::string short_name(const PackageFiles& package, const Contents& file) {
   const Files& all = package.files;
-  const auto is_twin = [&](const Contents* other) {
+  const auto has_same_name = [&](const Contents* other) {
     return other != &file && name_of(other->path) == name_of(file.path);
   };
   const std::string name = name_of(file.path);
-  const bool has_twin = std::any_of(all.begin(), all.end(), is_twin);
-  return concat(
-      {has_twin ? name_of(directory_of(file.path)) + "/" : "", name.substr(0, name.find('.', 1))});
+  const bool is_ambiguous = std::any_of(all.begin(), all.end(), has_same_name);
+  return concat({is_ambiguous ? name_of(directory_of(file.path)) + "/" : "",
+                 name.substr(0, name.find('.', 1))});
 }
 
-// Of the files that cannot run, the one that says most: ATen's, NVIDIA's general one, one that was
-// left behind or that the driver rejects, any other of its own.
-int blame(const PackageFiles& package, const Contents& file, const FileVerdict& verdict) {
+// Ranks a file that cannot run by how well it explains its package's failure. From the highest rank
+// down, the order is: ATen's library, an NVIDIA library with general kernels, a file that was built
+// only for older GPUs or that the driver rejects, any other file of the package's own, and any
+// other bundled library.
+int failure_rank(const PackageFiles& package, const Contents& file, const FileVerdict& verdict) {
   if (package.torch && libtorch_in(file)) return 4;
-  if (is_carried(file)) return holds_general_kernels(name_of(file.path)) ? 3 : 0;
+  if (is_bundled_library(file)) return holds_general_kernels(name_of(file.path)) ? 3 : 0;
   return verdict.left_behind || verdict.blames_driver ? 2 : 1;
 }
 
 bool is_needed(const PackageFiles& package, const Contents& file) {
-  return !is_carried(file) && package.variants.count(&file) == 0;
+  return !is_bundled_library(file) && package.variants.count(&file) == 0;
 }
 
-std::string listed(const PackageFiles& package, const PackageVerdict& verdict, Caveat caveat) {
+// Returns a comma-separated list of the parts that have this caveat, shortened if it is long.
+std::string list_parts(const PackageFiles& package, const PackageVerdict& verdict, Caveat caveat) {
   constexpr std::size_t kMostNames = 8;
   Strings names;
   std::size_t more = 0;
@@ -89,7 +96,7 @@ std::string listed(const PackageFiles& package, const PackageVerdict& verdict, C
                             : part.fatbins == 1 ? " fatbin of "
                                                 : " fatbins of ",
                             short_name(package, *part.file)}));
-    // As for a library that was named by its links too.
+    // A name can repeat, as when the user named both a library and the links to it.
     if (std::count(names.begin(), names.end(), names.back()) > 1) names.pop_back();
   }
   if (more > 0) names.push_back(and_more(more));
@@ -99,17 +106,17 @@ std::string listed(const PackageFiles& package, const PackageVerdict& verdict, C
 }  // namespace
 
 std::vector<PackageFiles> packages_of(const Inventory& inventory) {
-  std::vector<PackageFiles> wholes;
+  std::vector<PackageFiles> unsplit;
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (const Contents& file : inventory.files) {
     const auto [place, is_new] =
-        places.emplace(std::pair(file.owner.path, file.owner.name), wholes.size());
-    if (is_new) wholes.push_back({file.owner, {}});
-    wholes[place->second].files.push_back(&file);
+        places.emplace(std::pair(file.owner.path, file.owner.name), unsplit.size());
+    if (is_new) unsplit.push_back({file.owner, {}});
+    unsplit[place->second].files.push_back(&file);
   }
   std::vector<PackageFiles> packages;
-  for (const PackageFiles& whole : wholes) add_for_each_image(whole, packages);
-  for (PackageFiles& package : packages) find_deciders(package);
+  for (const PackageFiles& whole : unsplit) add_for_each_image(whole, packages);
+  for (PackageFiles& package : packages) find_deciding_code(package);
   return packages;
 }
 
@@ -123,7 +130,7 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
   PackageVerdict verdict;
   verdict.status = package.torch ? status_of(judged.torch) : status_of(judged.standing);
   bool fails = !judged.runs() || judged.standing == Standing::kStalePart;
-  int most_blame = -1;
+  int highest_rank = -1;
   for (const Contents* file : package.files) {
     const FileVerdict own = judge_file(*file, judged.gpu, driver);
     const Caveat caveat = own.blames_driver ? Caveat::kDriver : Caveat::kOtherGpus;
@@ -132,13 +139,14 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
     if (own.status != Status::kIncompatible) continue;
     verdict.parts.push_back({file, caveat});
     fails = fails || holds_vital_kernels(name_of(file->path));
-    // It has code for this GPU, so it is not meant for others.
+    // A file that fails only because of the driver has code for this GPU, so the package is meant
+    // to use it here.
     fails = fails || (own.blames_driver && is_needed(package, *file));
-    if (const int share = blame(package, *file, own); share > most_blame) {
-      most_blame = share;
-      const bool speaks_for_all = package.files.size() == 1 || share == 4;
+    if (const int rank = failure_rank(package, *file, own); rank > highest_rank) {
+      highest_rank = rank;
+      const bool determines_status = package.files.size() == 1 || rank == 4;
       verdict.failure =
-          concat({speaks_for_all ? "" : short_name(package, *file) + ": ", own.reason});
+          concat({determines_status ? "" : short_name(package, *file) + ": ", own.reason});
     }
   }
   if (fails) {
@@ -146,7 +154,8 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
     return {Status::kIncompatible, verdict.failure, {}};
   }
   verdict.failure.clear();
-  // As where one variant has SASS, and another only PTX.
+  // A package counts as native if its only caveat is PTX, as when one variant has SASS and another
+  // has only PTX.
   if (verdict.status == Status::kPartial && !verdict.leaves_parts_out())
     verdict.status = Status::kNative;
   return verdict;
@@ -157,8 +166,9 @@ std::optional<Remedy> remedy_for(const PackageFiles& package, const Verdict& ver
   const bool is_asked = package.owner.kind == Owner::Kind::kAskedFor ||
                         std::any_of(package.files.begin(), package.files.end(), is_guarded);
   const bool is_known = package.owner.kind != Owner::Kind::kLoose;
-  if (package.is_nvidias || !(is_asked || (is_known && !runs))) return std::nullopt;
-  // The GPUs in question need not share a machine, so hiding some is no answer.
+  if (package.is_nvidia_library || !(is_asked || (is_known && !runs))) return std::nullopt;
+  // The GPUs that are being checked need not be in one machine, so hiding some of them is not a
+  // fix.
   Remedy remedy = choose_remedy(verdict);
   remedy.gpus_to_keep.clear();
   return remedy;
@@ -175,7 +185,7 @@ std::string summary_of(const PackageFiles& package, const PackageVerdict& verdic
       {Caveat::kDriver, "; for a newer driver: "},
       {Caveat::kOtherGpus, "; for other GPUs: "}};
   for (const auto& [caveat, label] : kLabels) {
-    const std::string names = listed(package, verdict, caveat);
+    const std::string names = list_parts(package, verdict, caveat);
     if (!names.empty()) append(line, {label, names});
   }
   return line;

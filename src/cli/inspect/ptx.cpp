@@ -1,3 +1,5 @@
+// This file reads the arch, the ISA version and the kernel names from PTX source.
+
 #include <array>
 
 #include "cli/inspect/device_image.hpp"
@@ -13,7 +15,7 @@ constexpr std::array<bool, 256> kWordCharacters = [] {
   return table;
 }();
 
-// Yields the words and braces of PTX, passing over comments and strings.
+// PtxTokens splits PTX source into words and braces, skipping comments and strings.
 class PtxTokens {
  public:
   explicit PtxTokens(std::string_view text) : rest_(text) {}
@@ -32,7 +34,8 @@ class PtxTokens {
   }
 
  private:
-  // A table, as every byte of a gigabyte of PTX may pass through here.
+  // Returns whether `c` can be part of a word. It uses a table for speed, because it may be called
+  // for every byte of a gigabyte of PTX.
   static bool in_word(char c) { return kWordCharacters[static_cast<unsigned char>(c)]; }
 
   void skip_one() {

@@ -21,11 +21,11 @@ Contents read_bare_image(Source& file, Format format, Depth depth) {
   CodeUnit& unit = contents.units.emplace_back();
   unit.fatbin.entries = {entry};
   unit.has_kernels = false;
-  absorb(unit, std::move(image), depth);
+  add_image_to_unit(unit, std::move(image), depth);
   return contents;
 }
 
-// The sections that can hold device code or a manifest, in file order.
+// Returns the sections that can hold device code or a manifest, in file order.
 Sections sections_of(Source& file, Format format) {
   if (format == Format::kFatbin) return {{SectionRole::kFatbins, 0, file.size()}};
   Sections sections = format == Format::kPe ? pe_sections(file) : elf_sections(file);
@@ -42,21 +42,23 @@ Sections sections_of(Source& file, Format format) {
   return sections;
 }
 
-// Between the fatbins of their own section lies only padding. Whatever else is there is a fatbin
-// that the scanner had to pass over, and reading it strictly gives the cause.
+// Throws Error unless the bytes between `from` and `to` in a fatbin section are padding. Anything
+// else there is a damaged fatbin that the scanner skipped, and parsing it again gives the cause.
 void require_padding(Source& file, std::uint64_t from, std::uint64_t to, const Section& section) {
   constexpr std::uint64_t kSmallestFatbin = 16;
   const bool too_small_to_hide_one = to - from < kSmallestFatbin && from != section.offset;
   if (from == to || too_small_to_hide_one) return;
   const Section gap = {section.role, from, section.end() - from};
   const std::vector<Fatbin> next = read_fatbins(file, gap, 1);
-  // More zeros than any alignment asks for are a fatbin that was wiped.
+  // A run of zeros that is longer than any alignment needs is a fatbin that was wiped.
   constexpr std::uint64_t kLargestPadding = 512;
   if ((next.empty() && from == section.offset) || to - from >= kLargestPadding) {
     fail({"has a damaged fatbin at byte ", decimal(static_cast<long long>(from)), ": only zeros"});
   }
 }
 
+// Assigns each found fatbin the placement of the section that it lies in. Throws Error for damage
+// in a section that should hold only fatbins.
 std::vector<CodeUnit> place_in_sections(Source& file, const Sections& sections,
                                         std::vector<Scanner::Found> found) {
   std::vector<CodeUnit> units;
@@ -82,7 +84,8 @@ std::vector<CodeUnit> place_in_sections(Source& file, const Sections& sections,
   return units;
 }
 
-// Where a file registers nothing, the next best kind is its main code.
+// Makes the link inputs, or else the embedded fatbins, the main code of a file that registers no
+// fatbins.
 void promote_best_placement(std::vector<CodeUnit>& units) {
   Placement best = Placement::kEmbedded;
   for (const CodeUnit& unit : units) best = std::min(best, unit.placement);
@@ -110,8 +113,9 @@ Contents read_binary(Source& file, Format format, const ReadOptions& options, Bu
     return read_bare_image(file, format, options.depth);
   }
   Scanner scanner(file, options, budget);
-  // A stream is scanned whole and sorted out afterwards. Its section table is read in passing: ELF
-  // has it at the end or, after patchelf, in the middle.
+  // A stream is expensive to rewind, so it is scanned whole and the fatbins are assigned to
+  // sections afterwards. The section table is read when the scan reaches it: ELF has it at the end
+  // or, after patchelf, in the middle.
   const std::uint64_t table_at = format == Format::kElf ? elf_section_table_offset(file) : 0;
   if (file.is_stream()) scanner.scan(0, table_at);
   const Sections sections = sections_of(file, format);
@@ -127,12 +131,12 @@ Contents read_binary(Source& file, Format format, const ReadOptions& options, Bu
   return contents;
 }
 
-std::optional<Ties> read_ties(Source& file, Format format, std::string_view name) try {
+std::optional<Ties> read_abi_requirements(Source& file, Format format, std::string_view name) try {
   if (format != Format::kElf && format != Format::kPe) return std::nullopt;
   const Sections sections = format == Format::kPe ? pe_sections(file) : elf_sections(file);
   return ties_of(name, read_imports(file, sections));
 } catch (const Error&) {
-  return std::nullopt;  // its device code may be whole
+  return std::nullopt;  // The file's device code may still be intact.
 }
 
 }  // namespace torch_arch_guard

@@ -1,3 +1,5 @@
+// This header reads the GPU code, the manifest and the ABI requirements of a single binary file.
+
 #pragma once
 
 #include "cli/inspect/contents.hpp"
@@ -6,10 +8,11 @@
 
 namespace torch_arch_guard {
 
-/// Reads a file of any format up to kPtx. Throws Error or Abort if it is damaged.
+/// Reads an ELF, PE, fatbin, cubin or PTX file. Throws Error or Abort if it is damaged.
 Contents read_binary(Source& file, Format format, const ReadOptions& options, Budget& budget);
 
-/// Empty for other formats than ELF and PE, and if the file's symbols are damaged.
-std::optional<Ties> read_ties(Source& file, Format format, std::string_view name);
+/// Returns the ABI requirements of an ELF or PE file. Returns nothing for other formats, or if the
+/// file's symbols are damaged.
+std::optional<Ties> read_abi_requirements(Source& file, Format format, std::string_view name);
 
 }  // namespace torch_arch_guard

@@ -10,18 +10,20 @@
 namespace torch_arch_guard {
 namespace {
 
-constexpr std::uint64_t kMayBeEmpty = 8U << 10U;  // a cubin without kernels is 1 to 3 KB
+// An image up to this size may have no kernels: a cubin without kernels takes 1 to 3 KB.
+constexpr std::uint64_t kMayBeEmpty = 8U << 10U;
 constexpr std::uint64_t kCheapImage = 1U << 20U;
 constexpr std::uint64_t kMostInFlight = 48U << 20U;
 
 }  // namespace
 
-void absorb(CodeUnit& unit, DeviceImage image, Depth depth) {
+void add_image_to_unit(CodeUnit& unit, DeviceImage image, Depth depth) {
   unit.has_kernels = unit.has_kernels || !image.kernels.empty();
   if (!unit.toolkit) unit.toolkit = image.toolkit;
   for (std::string& kernel : image.kernels) {
     if (starts_with(kernel, "_ZN2at6native") && contains(kernel, "elementwise_kernel")) {
-      unit.has_aten_elementwise = depth != Depth::kHeaders;  // a few small ones are no sample
+      // KHeaders sees too few images for a sample..
+      unit.has_aten_elementwise = depth != Depth::kHeaders;
     }
     if (depth == Depth::kKernelNames) unit.kernels.push_back(std::move(kernel));
   }
@@ -29,11 +31,12 @@ void absorb(CodeUnit& unit, DeviceImage image, Depth depth) {
 
 std::uint64_t Scanner::next_magic(std::uint64_t from, std::uint64_t to) {
   constexpr std::uint64_t kChunk = 128U << 10U;
-  // Fatbins mostly follow each other closely, so the first look is a short one.
+  // Fatbins usually follow each other closely, so the first read is short.
   for (std::uint64_t length = 64; from + kFatbinMagic.size() <= to; length = kChunk) {
     const std::string_view bytes = file_.peek(from, std::min(length, to - from));
     budget_.spend(bytes.size());
-    // The magic's second byte is far rarer in code and text than its first, a "P".
+    // The search starts from the magic number's second byte, which is far rarer in code and text
+    // than its first byte, "P".
     for (std::size_t at = bytes.find(kFatbinMagic.substr(1), 1); at != std::string_view::npos;
          at = bytes.find(kFatbinMagic.substr(1), at + 1)) {
       if (bytes[at - 1] == kFatbinMagic[0]) return from + at - 1;
@@ -53,7 +56,7 @@ bool Scanner::read_candidate(std::uint64_t offset, std::uint64_t limit) {
   constexpr std::uint64_t kCostOfAnAttempt = 1024;
   budget_.spend(kCostOfAnAttempt);
   found_.emplace_back().unit.has_kernels = false;
-  kernels_answered_ = false;
+  kernels_checked_ = false;
   try {
     Fatbin fatbin = read_fatbin(file_, offset, limit, [&](const FatbinEntry& entry) {
       budget_.spend(kCostOfAnAttempt);
@@ -62,35 +65,37 @@ bool Scanner::read_candidate(std::uint64_t offset, std::uint64_t limit) {
     found_.back().unit.fatbin = std::move(fatbin);
     return true;
   } catch (const Error&) {
-    // Chance bytes, or damage. The caller knows which once it has seen the section table.
+    // The bytes matched the magic number by chance, or the fatbin is damaged. The caller decides
+    // which once it has read the section table.
     while (!jobs_.empty()) collect_oldest();
     found_.pop_back();
     return false;
   }
 }
 
-bool Scanner::wanted(const FatbinEntry& entry, std::uint64_t bytes) const {
+bool Scanner::should_unpack(const FatbinEntry& entry, std::uint64_t bytes) const {
   if (entry.obfuscated || entry.image.kind == ImageKind::kIntermediate) return false;
   if (options_.depth == Depth::kHeaders) {
-    const bool dates_the_file = !toolkit_asked_ && entry.image.kind == ImageKind::kSass;
-    return (!kernels_answered_ && bytes <= kMayBeEmpty) || (dates_the_file && bytes <= kCheapImage);
+    const bool gives_toolkit_version = !toolkit_checked_ && entry.image.kind == ImageKind::kSass;
+    return (!kernels_checked_ && bytes <= kMayBeEmpty) ||
+           (gives_toolkit_version && bytes <= kCheapImage);
   }
   const auto would_load = [&](Arch gpu) { return arch_matches(entry.image, gpu); };
-  return !kernels_answered_ || std::any_of(options_.gpus.begin(), options_.gpus.end(), would_load);
+  return !kernels_checked_ || std::any_of(options_.gpus.begin(), options_.gpus.end(), would_load);
 }
 
 void Scanner::visit(const FatbinEntry& entry) {
   const std::uint64_t bytes = std::max(entry.payload_size, entry.unpacked_size);
   CodeUnit& unit = found_.back().unit;
-  if (!wanted(entry, bytes)) {
-    // Unread IR proves nothing while a readable image may follow.
+  if (!should_unpack(entry, bytes)) {
+    // LTO IR is never unpacked, so a later image must show whether the fatbin has kernels.
     if (entry.image.kind == ImageKind::kIntermediate) return;
-    unit.has_kernels = unit.has_kernels || !kernels_answered_;
-    kernels_answered_ = true;
+    unit.has_kernels = unit.has_kernels || !kernels_checked_;
+    kernels_checked_ = true;
     return;
   }
   budget_.spend(std::min(bytes, kLargestImage));
-  toolkit_asked_ = toolkit_asked_ || entry.image.kind == ImageKind::kSass;
+  toolkit_checked_ = toolkit_checked_ || entry.image.kind == ImageKind::kSass;
 
   static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
   while (!jobs_.empty() && (jobs_.size() > 2 * cores || bytes_in_flight_ + bytes > kMostInFlight)) {
@@ -108,13 +113,13 @@ void Scanner::visit(const FatbinEntry& entry) {
     bytes_in_flight_ += bytes;
     jobs_.push_back(std::move(job));
   }
-  kernels_answered_ = kernels_answered_ || !at_once || unit.has_kernels;
+  kernels_checked_ = kernels_checked_ || !at_once || unit.has_kernels;
 }
 
 void Scanner::collect(Job job) {
   Found& found = found_[job.found];
   try {
-    absorb(found.unit, job.result.get(), options_.depth);
+    add_image_to_unit(found.unit, job.result.get(), options_.depth);
   } catch (const Error& error) {
     found.damage = error.what();
     found.unit.has_kernels = true;

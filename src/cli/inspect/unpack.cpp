@@ -10,7 +10,7 @@
 namespace torch_arch_guard {
 namespace {
 
-// The number of bytes written, which is 0 on failure.
+// Decompresses `packed` into `out`. Returns the number of bytes written, or 0 on failure.
 std::size_t decompress(Compression method, std::string_view packed, char* out, std::size_t room) {
   if (method == Compression::kZstd) {
     const std::size_t size = ZSTD_decompress(out, room, packed.data(), packed.size());
@@ -24,7 +24,8 @@ std::size_t decompress(Compression method, std::string_view packed, char* out, s
 }  // namespace
 
 DeviceImage unpack_image(const FatbinEntry& entry, std::string_view payload) {
-  std::unique_ptr<char[]> unpacked;  // not zeroed, so that a false size touches no memory
+  // The buffer is not zeroed, so that a corrupt, huge size does not commit any memory.
+  std::unique_ptr<char[]> unpacked;
   if (entry.image.compression != Compression::kNone) {
     if (entry.unpacked_size > kLargestImage) {
       fail({"is refused: an image unpacks to more than the limit of 1 GiB"});

@@ -1,3 +1,5 @@
+// This header decompresses and parses one image of a fatbin.
+
 #pragma once
 
 #include <string_view>

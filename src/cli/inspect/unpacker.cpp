@@ -14,9 +14,11 @@
 namespace torch_arch_guard {
 namespace {
 
-// Past this, the remaining members would each fail with the same line.
+// Reading an archive stops once the budget falls below this size, because every remaining member
+// would fail with the same message.
 constexpr std::uint64_t kSmallestUsefulBudget = 1U << 20U;
-// A zip is read from its end. Going back in a stream unpacks all before it again.
+// A nested zip up to this size is copied into memory. A zip is read from its end, and seeking
+// backwards in a stream would unpack everything before it again.
 constexpr std::uint64_t kLargestZipInMemory = 128U << 20U;
 
 void require_shallow(int depth) {
@@ -26,7 +28,7 @@ void require_shallow(int depth) {
 
 }  // namespace
 
-void noting_failure(const std::string& path, std::vector<Unreadable>& list,
+void record_failure(const std::string& path, std::vector<Unreadable>& list,
                     const std::function<void()>& action) {
   try {
     action();
@@ -38,18 +40,19 @@ void noting_failure(const std::string& path, std::vector<Unreadable>& list,
 }
 
 void Unpacker::read_named(const std::string& path) {
-  noting_failure(path, inventory_.errors, [&] {
+  record_failure(path, inventory_.errors, [&] {
     read(file_, format_of_named(file_), {path, name_of(path), 0, nullptr, true});
   });
 }
 
-void Unpacker::read_met(const std::string& path, const std::string& name, ImageLayers* image) {
-  read_met(file_, {path, name, 0, image});
+void Unpacker::read_discovered(const std::string& path, const std::string& name,
+                               ImageLayers* image) {
+  read_discovered(file_, {path, name, 0, image});
 }
 
-void Unpacker::read_met(Source& file, const Place& place) {
+void Unpacker::read_discovered(Source& file, const Place& place) {
   Format format = Format::kOther;
-  noting_failure(place.path, inventory_.errors, [&] {
+  record_failure(place.path, inventory_.errors, [&] {
     const bool is_blob = contains(place.name, "blobs/sha");
     format = format_of_met(file, is_blob ? place.name : name_of(place.name));
   });
@@ -64,15 +67,17 @@ void Unpacker::read_met(Source& file, const Place& place) {
       !ends_with(place.name, "-none-any.whl")) {
     inventory_.wheels.push_back({place.path});
   }
-  // Packages carry damaged archives for their tests.
-  noting_failure(place.path, may_be_data ? inventory_.unread : inventory_.errors,
+  // Packages ship deliberately damaged archives for their tests, so damage in a data archive is not
+  // an error.
+  record_failure(place.path, may_be_data ? inventory_.unread : inventory_.errors,
                  [&] { read(file, format, place); });
 }
 
 void Unpacker::read(Source& file, Format format, const Place& place) {
   if (format == Format::kOther) return;
-  if (format == Format::kForeign || format == Format::kPacked) {
-    inventory_.unread.push_back({place.path, why_unread(file), format == Format::kForeign});
+  if (format == Format::kUnsupportedBinary || format == Format::kUnsupportedArchive) {
+    inventory_.unread.push_back(
+        {place.path, why_unread(file), format == Format::kUnsupportedBinary});
   } else if (format == Format::kZip && file.is_stream() && file.size() <= kLargestZipInMemory) {
     MemorySource whole(file.read(0, file.size(), "the archive"));
     read_members(whole, format, place);
@@ -83,10 +88,11 @@ void Unpacker::read(Source& file, Format format, const Place& place) {
                                                    : read_binary(file, format, options_, budget_);
     contents.path = place.path;
     const bool counts = !contents.units.empty() || contents.manifest;
-    if (promised_python(place.path) || (options_.ties && (counts || place.is_named))) {
-      contents.ties = read_ties(file, format, name_of(place.name));
+    if (oldest_python_of_abi3_wheel(place.path) ||
+        (options_.requirements && (counts || place.is_named))) {
+      contents.requirements = read_abi_requirements(file, format, name_of(place.name));
     }
-    if (counts || contents.ties) {
+    if (counts || contents.requirements) {
       (counts ? inventory_.files : inventory_.without_code).push_back(std::move(contents));
     }
   }
@@ -104,15 +110,16 @@ void Unpacker::read_members(Source& archive, Format format, const Place& place) 
       return;
     }
     const Place inner = {concat({place.path, "/", name}), name, place.depth + 1, &image};
-    owners_.notice(inner.path);
-    image.notice_member(name, member);
-    if (is_plainly_text(name) && !contains(name, ".wh.")) return;
+    owners_.record_path(inner.path);
+    image.record_member(name, member);
+    if (has_text_extension(name) && !contains(name, ".wh.")) return;
     if (place.image != nullptr && format == Format::kTar)
-      place.image->notice_file(place.name, name);
-    if (member.size() > 0) read_met(member, inner);
+      place.image->record_layer_file(place.name, name);
+    if (member.size() > 0) read_discovered(member, inner);
     budget_.require(kSmallestUsefulBudget);
   };
-  // Installers link files from their caches, which a later layer may delete.
+  // A hard link gets its own copy of its target's entry. Installers link files from their caches,
+  // and a later image layer may delete the cache.
   std::map<std::string, std::size_t> places;
   std::size_t known = start.files;
   visitor.link = [&](const std::string& name, std::string_view target) {
@@ -125,7 +132,7 @@ void Unpacker::read_members(Source& archive, Format format, const Place& place) 
     inventory_.files.push_back(std::move(copy));
   };
   visitor.symlink = [&](const std::string& name, std::string_view target) {
-    image.notice_symlink(name, target);
+    image.record_symlink(name, target);
   };
   if (place.depth == 0 && options_.progress) {
     visitor.progress = [&](double fraction) { options_.progress(place.path, fraction); };
@@ -134,19 +141,20 @@ void Unpacker::read_members(Source& archive, Format format, const Place& place) 
   image.apply(place.path, start, inventory_);
 }
 
-// It is one library, so its objects make one entry.
+// Reads a static library, and merges the GPU code of all its objects into one entry.
 Contents Unpacker::read_static_library(Source& library, const Place& place) {
   require_shallow(place.depth);
   Contents whole;
-  bool has_foreign = false;
+  bool has_unsupported_binary = false;
   MemberVisitor visitor;
   visitor.visit = [&](const std::string& name, Source& member) {
     const Place inner = {concat({place.path, "/", name}), name, place.depth + 1};
     try {
       const Format format = member.size() == 0 ? Format::kOther : format_of_met(member, name);
       if (format == Format::kOther) return;
-      if (format == Format::kForeign && std::exchange(has_foreign, true)) return;
-      if (format > Format::kArchive) return read_met(member, inner);
+      if (format == Format::kUnsupportedBinary && std::exchange(has_unsupported_binary, true))
+        return;
+      if (format > Format::kArchive) return read_discovered(member, inner);
       Contents part = format == Format::kArchive ? read_static_library(member, inner)
                                                  : read_binary(member, format, options_, budget_);
       std::move(part.units.begin(), part.units.end(), std::back_inserter(whole.units));

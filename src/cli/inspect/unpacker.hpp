@@ -1,3 +1,5 @@
+// This header reads one file into an inventory, descending into any archives inside it.
+
 #pragma once
 
 #include <cstdint>
@@ -12,33 +14,36 @@
 
 namespace torch_arch_guard {
 
-/// Runs `action`, and adds what it throws to `list`.
-void noting_failure(const std::string& path, std::vector<Unreadable>& list,
+/// Runs `action`. If it throws, the error is added to `list` under `path`.
+void record_failure(const std::string& path, std::vector<Unreadable>& list,
                     const std::function<void()>& action);
 
-/// Reads one file, and all archives inside it, into an inventory.
+/// Unpacker reads one file, and all archives nested inside it, into an inventory. It records
+/// damaged files in the inventory, and does not throw for them.
 class Unpacker {
  public:
   Unpacker(Source& file, const ReadOptions& options, Owners& owners, Inventory& inventory)
       : file_(file), options_(options), owners_(owners), inventory_(inventory) {}
 
-  /// These add damage too, and never throw it.
+  /// Reads a file that the user named. An unsupported format is recorded as an error.
   void read_named(const std::string& path);
-  /// In a directory that may hold container images, `name` is relative to it, and `image` is its
-  /// layers. Otherwise `name` is the path, and `image` is null.
-  void read_met(const std::string& path, const std::string& name, ImageLayers* image);
+  /// Reads a file that was found in a directory. If the directory may hold container images, `name`
+  /// is the path relative to it and `image` is its layers. Otherwise `name` equals `path`, and
+  /// `image` is null.
+  void read_discovered(const std::string& path, const std::string& name, ImageLayers* image);
 
  private:
-  /// Where a file lies.
+  /// Place stores where a file lies among nested archives.
   struct Place {
     std::string path;
-    std::string name;              ///< within the archive around it
-    int depth = 0;                 ///< of archives around it
-    ImageLayers* image = nullptr;  ///< that archive's, in case it is an image
-    bool is_named = false;         ///< by the person, and not just met
+    std::string name;  ///< the file's name within the enclosing archive
+    int depth = 0;     ///< the number of enclosing archives
+    /// The enclosing archive's layers, in case that archive is a container image.
+    ImageLayers* image = nullptr;
+    bool is_named = false;  ///< whether the user named the file directly
   };
 
-  void read_met(Source& file, const Place& place);
+  void read_discovered(Source& file, const Place& place);
   void read(Source& file, Format format, const Place& place);
   void read_members(Source& archive, Format format, const Place& place);
   Contents read_static_library(Source& library, const Place& place);

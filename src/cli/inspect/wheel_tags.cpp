@@ -4,11 +4,12 @@
 
 namespace torch_arch_guard {
 
-std::optional<Version> promised_python(std::string_view path) {
+std::optional<Version> oldest_python_of_abi3_wheel(std::string_view path) {
   const std::size_t end = path.rfind(".whl/");
   if (end == std::string_view::npos) return std::nullopt;
   const std::string_view wheel = path.substr(0, end);
-  // NAME-VERSION[-BUILD]-PYTHONS-ABIS-PLATFORMS, whose tags are separated by dots.
+  // A wheel is named NAME-VERSION[-BUILD]-PYTHONS-ABIS-PLATFORMS, and dots separate the tags within
+  // a field.
   const std::vector<std::string_view> fields = split(wheel.substr(wheel.rfind('/') + 1), "-");
   if (fields.size() < 5) return std::nullopt;
   const std::vector<std::string_view> abis = split(fields.end()[-2], ".");
@@ -21,13 +22,15 @@ std::optional<Version> promised_python(std::string_view path) {
   return oldest;
 }
 
-std::vector<Unreadable> false_tags(const Inventory& inventory) {
+std::vector<Unreadable> abi3_tag_violations(const Inventory& inventory) {
   std::vector<Unreadable> found;
   for (const std::vector<Contents>* files : {&inventory.files, &inventory.without_code}) {
     for (const Contents& file : *files) {
-      const std::optional<Version> oldest = promised_python(file.path);
-      const std::string breach = oldest && file.ties ? python_breach(*file.ties, *oldest) : "";
-      if (!breach.empty()) found.push_back({file.path, breach + ", but its wheel is tagged abi3"});
+      const std::optional<Version> oldest = oldest_python_of_abi3_wheel(file.path);
+      const std::string violation =
+          oldest && file.requirements ? python_breach(*file.requirements, *oldest) : "";
+      if (!violation.empty())
+        found.push_back({file.path, violation + ", but its wheel is tagged abi3"});
     }
   }
   return found;

@@ -1,3 +1,6 @@
+// This header checks that the files in a wheel tagged abi3 really load in every Python that the tag
+// allows. It does no I/O.
+
 #pragma once
 
 #include <optional>
@@ -6,15 +9,16 @@
 
 #include "cli/inspect/contents.hpp"
 
-/// What the name of a wheel promises, and whether its files keep that. No I/O.
 namespace torch_arch_guard {
 
-/// For a file inside a wheel that is tagged abi3: the oldest Python that would install the wheel.
-std::optional<Version> promised_python(std::string_view path);
+/// Returns the oldest Python that can install the abi3 wheel which contains `path`, or nothing if
+/// `path` is not inside such a wheel.
+std::optional<Version> oldest_python_of_abi3_wheel(std::string_view path);
 
-/// The files that some of those Pythons cannot load.
-std::vector<Unreadable> false_tags(const Inventory& inventory);
-constexpr const char* kFalseTagFix =
+/// Returns the files in abi3 wheels that cannot be loaded by every Python which the wheel's tags
+/// allow.
+std::vector<Unreadable> abi3_tag_violations(const Inventory& inventory);
+constexpr const char* kAbi3TagFix =
     "build it with STABLE_ABI or stable_abi=True, or tag the wheel for one Python.";
 
 }  // namespace torch_arch_guard
