@@ -1,4 +1,5 @@
-// The command line's grammar. Only this file includes CLI11, which is slow to compile.
+// This file defines the commands and options of torch-arch-guard, and its `main`. Only this file
+// includes CLI11, which is slow to compile.
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -17,7 +18,7 @@ namespace {
 class CommandLine {
  public:
   CommandLine() {
-    app_.allow_windows_style_options(false);  // a path may start with a slash there too
+    app_.allow_windows_style_options(false);  // Even on Windows a path may start with a slash.
     app_.set_version_flag("--version", "torch-arch-guard " TORCH_ARCH_GUARD_VERSION);
     app_.add_flag_callback(
         "--cmake-dir", [this] { action_ = run_cmake_dir; }, "Print the CMake package's directory");
@@ -28,7 +29,8 @@ class CommandLine {
         "  torch-arch-guard check dist/*.whl --gpu \"RTX 5090\"\n"
         "  torch-arch-guard init my_ops\n"
         "  cmake -B build -DTorchArchGuard_DIR=\"$(torch-arch-guard --cmake-dir)\"\n\n"
-        "Exit code 0: fine. 1: a problem was found. 2: bad usage or unreadable input.");
+        "Exit codes: 0 for success, 1 if a problem was found, 2 for bad usage or unreadable "
+        "input.");
     app_.require_subcommand(0, 1);
     add_run();
     add_devices();
@@ -63,6 +65,7 @@ class CommandLine {
   }
 
  private:
+  // Adds a subcommand that has a --json flag, and that runs `action` after parsing.
   CLI::App& command(const char* name, const char* purpose, const char* examples,
                     std::function<int()> action) {
     CLI::App& sub = *app_.add_subcommand(name, purpose);
@@ -74,7 +77,8 @@ class CommandLine {
 
   void add_markdown(CLI::App& sub) {
     sub.add_flag_callback(
-           "--markdown", [this] { style_ = Style::kMarkdown; }, "Print for a bug report")
+           "--markdown", [this] { style_ = Style::kMarkdown; },
+           "Print redacted Markdown for a bug report")
         ->excludes("--json");
   }
 
@@ -85,25 +89,26 @@ class CommandLine {
     return sub.add_option_function<std::string>(name, store, help)->type_name(type);
   }
 
-  // One value per use, so that a file may follow.
+  // Adds an option that may be repeated. Each use takes exactly one value, so that a positional
+  // argument may follow it.
   static void add_repeatable(CLI::App& sub, const char* name, Strings& values, const char* type,
                              const char* help) {
     sub.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
   }
 
   static void add_python(CLI::App& sub, std::string& python) {
-    sub.add_option("--python", python, "The Python to ask; by default the one on PATH")
+    sub.add_option("--python", python, "The Python to use; by default the one on PATH")
         ->type_name("EXE");
   }
 
   static void add_machine_files(CLI::App& sub, Strings& files) {
     add_repeatable(sub, "--machine", files, "FILE",
-                   "A machine saved by devices --json or nvidia-smi");
+                   "A machine file: the saved output of devices --json or nvidia-smi");
   }
 
   static void add_machines(CLI::App& sub, MachineOptions& machines) {
     add_repeatable(sub, "--gpu", machines.gpus, "GPU",
-                   "A capability or a name; by default those here");
+                   "A compute capability or a GPU name; by default this machine's GPUs");
     add_optional(sub, "--driver", machines.driver, "VERSION",
                  "A driver's version, or its CUDA version");
     add_machine_files(sub, machines.files);
@@ -119,20 +124,24 @@ class CommandLine {
     add_markdown(sub);
   }
 
-  // CLI11 never sees the command of `run`: it would take [a,b] for a list, and find options in it.
+  // Stores the command that follows `run` in `run_`, and returns the arguments before it. CLI11
+  // must not see that command, because it would split [a,b] as a list and parse the command's
+  // options.
   Strings without_command(const Strings& arguments) {
     if (arguments.empty() || arguments[0] != "run") return arguments;
-    auto word = arguments.begin() + 1;
-    while (word != arguments.end() && *word != "--" && starts_with(*word, "-")) {
-      const bool takes_next = *word == "--arch" || *word == "--machine";
-      word += takes_next && word + 1 != arguments.end() && word[1] != "--" ? 2 : 1;
+    auto argument = arguments.begin() + 1;
+    while (argument != arguments.end() && *argument != "--" && starts_with(*argument, "-")) {
+      const bool takes_next = *argument == "--arch" || *argument == "--machine";
+      argument += takes_next && argument + 1 != arguments.end() && argument[1] != "--" ? 2 : 1;
     }
-    run_.command = {word + (word != arguments.end() && *word == "--" ? 1 : 0), arguments.end()};
-    return {arguments.begin(), word};
+    run_.command = {argument + (argument != arguments.end() && *argument == "--" ? 1 : 0),
+                    arguments.end()};
+    return {arguments.begin(), argument};
   }
 
   void add_run() {
-    CLI::App& sub = *app_.add_subcommand("run", "Build and guard somebody else's code, unedited");
+    CLI::App& sub =
+        *app_.add_subcommand("run", "Build and guard a third-party project without editing it");
     sub.footer(
         "The command follows the options, after --.\n\nExamples:\n"
         "  torch-arch-guard run -- pip install .\n"
@@ -142,7 +151,8 @@ class CommandLine {
         "imported.");
     sub.callback([this] { action_ = [this] { return run_command(run_); }; });
     add_optional(sub, "--arch", run_.arch, "SPEC",
-                 "The archs, @FILE or keep, in place of this machine's");
+                 "The archs to build instead of this machine's: a list, @FILE, or keep for the "
+                 "project's own");
     add_machine_files(sub, run_.machine_files);
   }
 
@@ -152,12 +162,13 @@ class CommandLine {
   }
 
   void add_flags() {
-    CLI::App& sub = command("flags", "Print nvcc's -gencode flags for these GPUs",
-                            "  nvcc $(torch-arch-guard flags) kernel.cu\n"
-                            "  torch-arch-guard flags --arch \"7.5 8.6+PTX\"",
-                            [this] { return run_flags(flags_, style_); });
+    CLI::App& sub =
+        command("flags", "Print nvcc's -gencode flags for this machine's GPUs, or for others",
+                "  nvcc $(torch-arch-guard flags) kernel.cu\n"
+                "  torch-arch-guard flags --arch \"7.5 8.6+PTX\"",
+                [this] { return run_flags(flags_, style_); });
     add_optional(sub, "--arch", flags_.arch, "SPEC",
-                 "The archs or @FILE, in place of this machine's");
+                 "The archs to build instead of this machine's: a list or @FILE");
     sub.add_option("--nvcc", flags_.nvcc, "The nvcc that will compile")->type_name("PATH");
     add_machine_files(sub, flags_.machine_files);
     add_python(sub, flags_.python);
@@ -179,13 +190,16 @@ class CommandLine {
                 "  torch-arch-guard check dist/*.whl --gpu 7.5 --gpu 12.0 --strict",
                 [this] { return run_check(check_, style_); });
     add_inputs(sub, check_.inputs);
-    add_optional(sub, "--archs", check_.archs, "LIST", "An arch list or @FILE, in place of files");
+    add_optional(sub, "--archs", check_.archs, "LIST",
+                 "Check an arch list or @FILE instead of files");
     add_machines(sub, check_.machines);
     sub.add_flag("--strict", check_.strict,
-                 "Also fail on no GPU code, jit, partial, unread parts, a wrong manifest or tag");
+                 "Also fail if GPU code is missing or not native, a file cannot be inspected, or a "
+                 "manifest or wheel tag is wrong");
     sub.add_flag("--kernels", check_.kernels, "List the kernels that cannot run")
         ->excludes("--archs");
-    add_optional(sub, "--kernel", check_.kernel, "PATTERN", "Answer for the kernels that match")
+    add_optional(sub, "--kernel", check_.kernel, "PATTERN",
+                 "Check only the kernels whose names match")
         ->excludes("--archs");
   }
 
@@ -199,13 +213,13 @@ class CommandLine {
     add_python(sub, doctor_.python);
     add_markdown(sub);
     add_repeatable(sub, "--module", doctor_.modules, "NAME",
-                   "Only this extension, by name or path");
+                   "Check only this extension, given by name or path");
     add_optional(sub, "--error", doctor_.error, "TEXT|FILE",
-                 "A message or a log file to explain; alone, standard input")
+                 "An error message or log file to explain; with no value, read standard input")
         ->expected(0, 1);
     sub.add_flag("--run", doctor_.run, "Also run three small ops on each GPU");
     add_optional(sub, "--report", doctor_.report, "FILE",
-                 "Another machine, from pasted collect_env or nvidia-smi output")
+                 "Diagnose another machine from its collect_env or nvidia-smi output")
         ->excludes("--python", "--module", "--run");
     sub.add_option("--timeout", doctor_.timeout, "The time limit of --run, per GPU")
         ->type_name("SECONDS")
@@ -214,26 +228,30 @@ class CommandLine {
   }
 
   void add_advise() {
-    CLI::App& sub = command("advise", "Name the torch builds that serve these GPUs",
-                            "  torch-arch-guard advise --gpu \"GTX 1080 Ti\" --driver 535\n"
-                            "  torch-arch-guard advise --gpu \"GT 730\" --os windows\n"
-                            "  torch-arch-guard advise --gpu \"RTX 3090\" --torch 1.9.0\n"
-                            "  torch-arch-guard advise --machine v100.json --machine h100.json",
-                            [this] { return run_advise(advise_, style_); });
+    CLI::App& sub =
+        command("advise", "Recommend torch builds that support this machine's GPUs, or others",
+                "  torch-arch-guard advise --gpu \"GTX 1080 Ti\" --driver 535\n"
+                "  torch-arch-guard advise --gpu \"GT 730\" --os windows\n"
+                "  torch-arch-guard advise --gpu \"RTX 3090\" --torch 1.9.0\n"
+                "  torch-arch-guard advise --machine v100.json --machine h100.json",
+                [this] { return run_advise(advise_, style_); });
     add_machines(sub, advise_.machines);
     add_python(sub, advise_.python);
-    add_optional(sub, "--os", advise_.os, "linux|windows", "The system of another machine");
-    add_optional(sub, "--cpu", advise_.cpu, "x86_64|aarch64", "Its CPU");
-    add_optional(sub, "--python-version", advise_.python_version, "X.Y", "Its Python")
+    add_optional(sub, "--os", advise_.os, "linux|windows", "The target machine's operating system");
+    add_optional(sub, "--cpu", advise_.cpu, "x86_64|aarch64",
+                 "The target machine's CPU architecture");
+    add_optional(sub, "--python-version", advise_.python_version, "X.Y",
+                 "The target machine's Python version")
         ->excludes("--python");
-    add_optional(sub, "--torch", advise_.torch, "VERSION", "The release that a project pins");
+    add_optional(sub, "--torch", advise_.torch, "VERSION", "Consider only this torch release");
   }
 
   void add_pick() {
     CLI::App& sub = command("pick", "Print the best device that torch and some modules can use",
                             "  python train.py --device $(torch-arch-guard pick mmcv)",
                             [this] { return run_pick(pick_, style_); });
-    sub.add_option("modules", pick_.modules, "Extensions, by name or path")->type_name("NAME");
+    sub.add_option("modules", pick_.modules, "The extensions that must run, by name or path")
+        ->type_name("NAME");
     add_python(sub, pick_.python);
   }
 
@@ -243,7 +261,9 @@ class CommandLine {
                             "  torch-arch-guard init my_ops --stable-abi",
                             [this] { return run_init(init_, style_); });
     sub.add_option("NAME", init_.name, "The name of its Python package")->required();
-    sub.add_flag("--stable-abi", init_.stable_abi, "One wheel for every later Python and torch");
+    sub.add_flag(
+        "--stable-abi", init_.stable_abi,
+        "Use the stable ABIs, so that one wheel works with later Python and torch releases");
   }
 
   CLI::App app_{"Will this CUDA code run on that GPU?", "torch-arch-guard"};
