@@ -8,7 +8,7 @@
 #include "helper/header_pruning/tokens.hpp"
 #include "runtime/support/text.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
 bool precedes_expression(std::string_view word) {
@@ -23,17 +23,19 @@ bool is_operator(std::string_view token) {
   return token.size() == 1 && contains("+-*/%^&|~!=<>", token);
 }
 
+// CallReader scans tokens for calls. It tracks braces and statements to tell calls from
+// declarations.
 class CallReader {
  public:
-  CallReader(bool is_fragment, const Unit& unit, Calls& calls)
+  CallReader(bool is_fragment, const TranslationUnit& unit, Calls& calls)
       : unit_(unit), calls_(calls), holds_declarations_{!is_fragment} {}
 
   void read(std::string_view text) {
-    Tokens tokens(text);
+    Tokenizer tokens(text);
     for (std::string_view token = tokens.next_code(), next; !token.empty(); token = next) {
       next = tokens.next_code();
       if (is_identifier(token)) {
-        // A call without arguments has no namespaces to search.
+        // A call without arguments gives argument-dependent lookup no namespaces to search.
         read_word(token, next, next == "(" && tokens.is_at(')'));
       } else {
         read_punctuation(token, next);
@@ -44,11 +46,13 @@ class CallReader {
   }
 
  private:
-  // A call of a name that its class declares as a member is not looked up by its arguments.
+  // Class stores the member functions and the calls seen in a class body that is being read. A call
+  // of a member does not use argument-dependent lookup, so calls are held back until the class
+  // ends.
   struct Class {
     std::size_t depth;
     std::set<std::string_view> members = {};
-    Words called = {};
+    StringViews called = {};
   };
 
   int depth() const { return static_cast<int>(holds_declarations_.size()) + parentheses_; }
@@ -78,7 +82,7 @@ class CallReader {
     if (word == "operator") statement_.is_operator = true;
     if (word == "friend") statement_.is_friend = true;
     if (word == "using") statement_.imports = true;
-    // After `using std::swap`, the lookup ends before it reaches a member.
+    // After `using std::swap`, a call of `swap` uses ADL even if the class has such a member.
     if (statement_.imports && next == ";") imported_.insert(word);
     if (probe_depth_ < 0 && is_one_of(word, {"decltype", "__decltype", "__typeof__", "requires"}) &&
         (next == "(" || next == "{")) {
@@ -103,9 +107,9 @@ class CallReader {
       calls_.probed.insert(before_);
     }
     if (probe_depth_ >= 0 && is_operator(token)) {
-      symbol_ = symbol_.empty() ? token : spanning(symbol_, token);
+      operator_text_ = operator_text_.empty() ? token : text_spanning(operator_text_, token);
       const bool goes_on = is_operator(next) && next.data() == token.data() + 1;
-      if (!goes_on) calls_.probed.insert(std::exchange(symbol_, ""));
+      if (!goes_on) calls_.probed.insert(std::exchange(operator_text_, ""));
     }
     switch (token[0]) {
       case '<':
@@ -119,7 +123,9 @@ class CallReader {
       case '(':
         statement_.is_operator = false;
         if (++parentheses_ == 1 && statement_.angles <= 0 && previous_ != "__attribute__") {
-          statement_.opens_class = statement_.opens_namespace = false;  // a function's parameters
+          // This parenthesis opens a function's parameters, so the next brace is not a class or
+          // namespace.
+          statement_.opens_class = statement_.opens_namespace = false;
         }
         return;
       case ')':
@@ -143,7 +149,7 @@ class CallReader {
       default:
         return;
     }
-    // The body of `requires (T a) { f(a); }` belongs to it.
+    // In `requires (T a) { f(a); }`, the braces are still part of the probe.
     const bool has_body = token == ")" && next == "{" && requires_body_;
     if (depth() <= probe_depth_ && !has_body) probe_depth_ = -1;
   }
@@ -152,30 +158,32 @@ class CallReader {
     bool opens_class = false;
     bool opens_namespace = false;
     bool is_friend = false;
-    bool is_operator = false;  // between `operator` and its parameters
+    bool is_operator = false;  // true between the keyword `operator` and its parameters
     bool has_initialiser = false;
     int angles = 0;
     bool imports = false;
   };
 
-  const Unit& unit_;
+  const TranslationUnit& unit_;
   Calls& calls_;
-  std::vector<bool> holds_declarations_;  // for each open brace: it is a namespace's or a class's
+  // For each open brace, whether it belongs to a namespace or a class.
+  std::vector<bool> holds_declarations_;
   std::vector<Class> classes_;
   std::set<std::string_view> imported_;
   Statement statement_;
   std::string_view previous_;
-  std::string_view before_;  // the token before `previous_`
-  std::string_view symbol_;  // the start of an operator
+  std::string_view before_;         // the token before `previous_`
+  std::string_view operator_text_;  // the characters of the current operator that were read so far
   int parentheses_ = 0;
-  int probe_depth_ = -1;  // the brackets around the `decltype` that is being read
+  // The bracket depth at which the current `decltype` or `requires` began, or -1 outside of one.
+  int probe_depth_ = -1;
   bool requires_body_ = false;
 };
 
 }  // namespace
 
-void add_calls(std::string_view text, bool is_fragment, const Unit& unit, Calls& calls) {
+void add_calls(std::string_view text, bool is_fragment, const TranslationUnit& unit, Calls& calls) {
   CallReader(is_fragment, unit, calls).read(text);
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

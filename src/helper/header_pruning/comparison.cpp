@@ -11,15 +11,16 @@
 #include "helper/header_pruning/umbrellas.hpp"
 #include "runtime/support/text.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
-// A file's code and pragmas, as words and single characters. Literals are split like the rest.
-class Code {
+// CodeReader splits a file's preprocessed code and pragmas into words and single characters. Unlike
+// Tokenizer, it also splits and returns the contents of literals.
+class CodeReader {
  public:
-  explicit Code(const File& file) : parts_(file.text) {}
+  explicit CodeReader(const File& file) : parts_(file.text) {}
 
-  // Empty at the end.
+  // Returns the next token, or an empty string at the end of the file.
   std::string_view next() {
     for (;;) {
       if (rest_.empty()) {
@@ -52,7 +53,7 @@ class Code {
     return token;
   }
 
-  const Words& parts_;
+  const StringViews& parts_;
   std::size_t part_ = 0;
   std::string_view rest_;
   bool starts_line_ = true;
@@ -60,8 +61,9 @@ class Code {
   bool is_escaped_ = false;
 };
 
-// Names that are made unique with __COUNTER__ end in a lower number once headers are left out. That
-// changes nothing as long as each is renamed alike everywhere.
+// Renaming matches identifiers that differ only in a trailing number. Names that are made unique
+// with __COUNTER__ get lower numbers once headers are pruned, which is harmless as long as the old
+// and new names correspond one to one.
 class Renaming {
  public:
   bool matches(std::string_view in_full, std::string_view in_pruned) {
@@ -69,8 +71,8 @@ class Renaming {
       return in_full == in_pruned;
     }
     return stem(in_full) == stem(in_pruned) &&
-           forth_.try_emplace(in_full, in_pruned).first->second == in_pruned &&
-           back_.try_emplace(in_pruned, in_full).first->second == in_full;
+           full_to_pruned_.try_emplace(in_full, in_pruned).first->second == in_pruned &&
+           pruned_to_full_.try_emplace(in_pruned, in_full).first->second == in_full;
   }
 
  private:
@@ -78,15 +80,17 @@ class Renaming {
     return name.substr(0, name.find_last_not_of("0123456789") + 1);
   }
 
-  std::unordered_map<std::string_view, std::string_view> forth_;
-  std::unordered_map<std::string_view, std::string_view> back_;
+  std::unordered_map<std::string_view, std::string_view> full_to_pruned_;
+  std::unordered_map<std::string_view, std::string_view> pruned_to_full_;
 };
 
-// A header without a guard, such as <assert.h>, also had turns in headers that are now left out.
+// Returns whether one file has the same code with full and with pruned headers. A header without an
+// include guard, such as <assert.h>, may now be read fewer times, so its extra code in `full_file`
+// is skipped.
 bool has_same_code(const File& full_file, const File& pruned_file, Renaming& renaming) {
   const bool may_skip = pruned_file.times_read < full_file.times_read;
-  Code in_full(full_file);
-  Code in_pruned(pruned_file);
+  CodeReader in_full(full_file);
+  CodeReader in_pruned(pruned_file);
   for (std::string_view token = in_pruned.next(); !token.empty(); token = in_pruned.next()) {
     std::string_view other = in_full.next();
     while (may_skip && !other.empty() && other != token) other = in_full.next();
@@ -97,8 +101,9 @@ bool has_same_code(const File& full_file, const File& pruned_file, Renaming& ren
 
 }  // namespace
 
-bool has_same_code(const Unit& full, const Selection& selection, const Unit& pruned) {
-  const std::vector<Role> roles = find_umbrellas(full).roles;
+bool has_same_code(const TranslationUnit& full, const Selection& selection,
+                   const TranslationUnit& pruned) {
+  const std::vector<FileRole> roles = find_umbrellas(full).roles;
   std::unordered_map<std::string_view, FileId> pruned_ids;
   for (FileId id = 0; id < pruned.files.size(); ++id) pruned_ids.emplace(pruned.files[id].path, id);
   Renaming renaming;
@@ -111,11 +116,11 @@ bool has_same_code(const Unit& full, const Selection& selection, const Unit& pru
       continue;
     }
     if (!has_same_code(full.files[id], pruned.files[found->second], renaming)) return false;
-    if (roles[id].is_torchs) continue;
+    if (roles[id].is_torch) continue;
     if (found->second < latest) return false;
     latest = found->second;
   }
   return true;
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

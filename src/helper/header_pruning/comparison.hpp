@@ -1,13 +1,16 @@
+// This file checks that pruning left a source's code unchanged, by comparing the preprocessor's
+// output with full and with pruned headers. It does no I/O.
 #pragma once
 
 #include "helper/header_pruning/selection.hpp"
 
-/// This file checks a selection against what the preprocessor makes of it. It does no I/O.
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
-/// Whether `pruned`, which is the source of `full` under the selected headers, has the same code in
-/// every file that stays, and other libraries' headers in the same order. This holds however a
-/// macro's name was put together, which no reading of the source can promise.
-bool has_same_code(const Unit& full, const Selection& selection, const Unit& pruned);
+/// Returns whether every kept file has the same code in `pruned` as in `full`, and the headers of
+/// libraries other than torch come in the same order. `pruned` is the same source, preprocessed
+/// with the generated headers. This catches what the selection's token scan cannot see, such as a
+/// macro whose name is pasted together with ##.
+bool has_same_code(const TranslationUnit& full, const Selection& selection,
+                   const TranslationUnit& pruned);
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

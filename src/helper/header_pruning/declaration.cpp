@@ -7,17 +7,18 @@
 #include "helper/header_pruning/tokens.hpp"
 #include "runtime/support/text.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
-// Words that take parentheses, but name no function.
+// Returns whether `word` is followed by parentheses without being the name of a function.
 bool is_annotation(std::string_view word) {
   return is_one_of(word, {"__attribute__", "__attribute", "__declspec", "alignas", "decltype",
                           "__decltype", "__typeof__", "__typeof", "noexcept", "throw", "explicit",
                           "requires", "sizeof", "__asm__", "__asm", "asm", "__launch_bounds__"});
 }
 
-// Words that can stand where a name could: before an attribute, or at the end of a cast.
+// Returns whether `word` is a keyword that could be mistaken for a declared name, because it can
+// stand before an attribute or at the end of a cast.
 bool is_keyword(std::string_view word) {
   return is_one_of(
       word,
@@ -26,12 +27,14 @@ bool is_keyword(std::string_view word) {
        "int",      "long",    "signed", "unsigned", "float",      "double",    "__extension__"});
 }
 
+// HeadReader scans the tokens of one declaration, without its body, and fills in a Declaration.
 class HeadReader {
  public:
-  HeadReader(const Words& head, bool has_body) : head_(head), has_body_(has_body) {}
+  HeadReader(const StringViews& head, bool has_body) : head_(head), has_body_(has_body) {}
 
   Declaration run() {
-    if (at(0) == "extern" && at(1) == "template") return {};  // the template serves without it
+    // An `extern template` is ignored, because the template also works without it.
+    if (at(0) == "extern" && at(1) == "template") return {};
     std::size_t i = at(0) == "__extension__" ? 1 : 0;
     while (at(i) == "template" && at(i + 1) == "<") i = read_parameters(i + 1);
     start_ = i;
@@ -44,7 +47,8 @@ class HeadReader {
  private:
   std::string_view at(std::size_t i) const { return i < head_.size() ? head_[i] : ""; }
 
-  // From an opening bracket of any kind. Within parentheses, < and > may be comparisons.
+  // Returns the index just past the bracket that closes the (, [ or < at index `i`. Angle brackets
+  // inside parentheses are ignored, because they may be comparisons.
   std::size_t past_group(std::size_t i) const {
     const bool angles = at(i) == "<";
     for (int depth = 0; i < head_.size(); ++i) {
@@ -72,12 +76,14 @@ class HeadReader {
       result_.type = at(i);
       mention(i + 1, head_.size());
     }
-    result_.repeats = is_alias || head_.size() < 3 ? head_.back() : head_[head_.size() - 3];
+    result_.refers_to = is_alias || head_.size() < 3 ? head_.back() : head_[head_.size() - 3];
     return result_;
   }
 
-  // `is_base_of<Node, T>` holds only where there is a Node. A trait is the type of no argument, and
-  // a negation or an alternative may hold without any of its types.
+  // Records the types that an enable_if condition requires: `is_base_of<Node, T>` can hold only
+  // where Node is defined. The names of traits are skipped, since no argument has such a type. A
+  // condition with a negation or an alternative is skipped entirely, since it may hold without any
+  // of its types.
   void mention_in_condition(std::size_t from, std::size_t to) {
     for (std::size_t i = from; i < to; ++i) {
       if (is_one_of(at(i), {"!", "|", "not", "or", "negation", "negation_v", "disjunction",
@@ -90,6 +96,7 @@ class HeadReader {
     }
   }
 
+  // Records in `mentions` the tokens from index `from` up to `to` that may name types.
   void mention(std::size_t from, std::size_t to) {
     for (std::size_t i = from; i < to; ++i) {
       if (is_one_of(at(i), {"enable_if", "enable_if_t", "void_t"}) && at(i + 1) == "<") {
@@ -105,7 +112,8 @@ class HeadReader {
     }
   }
 
-  // Each of these returns where to go on.
+  // Marks the declaration as implicit. Like read_class and read_word, it returns the index of the
+  // next token to read.
   std::size_t implicit(std::size_t from, std::size_t to) {
     result_.is_implicit = true;
     const auto end = head_.begin() + static_cast<std::ptrdiff_t>(std::min(to, head_.size()));
@@ -115,7 +123,7 @@ class HeadReader {
     return head_.size();
   }
 
-  // The start of the qualified name that ends at `i`.
+  // Returns the index at which the qualified name that ends at index `i` starts.
   std::size_t start_of_name(std::size_t i) const {
     while (i > start_ + 1 && at(i - 1) == "::") {
       i -= 2;
@@ -133,19 +141,21 @@ class HeadReader {
     std::size_t end = i + 1;
     while (is_one_of(at(end), {"::", "<"})) end = at(end) == "<" ? past_group(end) : end + 2;
     const bool is_declared = is_one_of(at(end), {"", ":", "final"});
-    if (!is_identifier(at(i)) || !is_declared) return std::max(i, end - 1);  // it only names one
+    // In a declaration such as `struct stat info`, the class is only used and is not declared.
+    if (!is_identifier(at(i)) || !is_declared) return std::max(i, end - 1);
     if (end == i + 3 && at(i + 1) == "::") result_.qualifier = at(i);
     if (end > i + 1) return implicit(i, end);
     result_.names.push_back(at(i));
     result_.is_class = true;
-    (has_body_ ? result_.type : result_.repeats) = at(i);
+    (has_body_ ? result_.type : result_.refers_to) = at(i);
     return head_.size();
   }
 
   std::size_t read_word(std::size_t i) {
     const std::string_view word = at(i);
     if (word == "=") return head_.size();
-    if (word == "(" && at(i + 1) == "*") return i + 2;  // a pointer to a function
+    // "(*" starts a pointer to a function, and the declared name follows it.
+    if (word == "(" && at(i + 1) == "*") return i + 2;
     if (is_one_of(word, {"(", "[", "<"})) return past_group(i);
     if (!is_identifier(word) || is_annotation(word) || is_keyword(word)) return i + 1;
     if (is_one_of(word, {"class", "struct", "union", "enum"})) return read_class(i + 1);
@@ -153,9 +163,10 @@ class HeadReader {
       std::size_t open = i + 2;
       while (open < head_.size() && at(open) != "(") ++open;
       const bool is_literal = is_identifier(at(i + 1)) && open == i + 2 && at(i - 1) != "::";
-      if (open < head_.size()) result_.symbol = spanning(at(i + 1), at(open - 1));
+      if (open < head_.size()) result_.operator_symbol = text_spanning(at(i + 1), at(open - 1));
       if (!is_literal) return implicit(start_of_name(i), past_group(open));
-      return head_.size();  // without it, its literals do not compile
+      // A literal operator is not recorded: if it is missing, the compile fails and falls back.
+      return head_.size();
     }
     const std::size_t next = at(i + 1) == "<" ? past_group(i + 1) : i + 1;
     const bool is_function = at(next) == "(" && at(next + 1) != "*";
@@ -170,7 +181,7 @@ class HeadReader {
     if (is_function) {
       result_.takes_arguments = at(next + 1) != ")";
       std::size_t end = next + 1;
-      // `typename T::value_type` names no class, so the next parameter counts too.
+      // A parameter such as `typename T::value_type` names no class, so the next one is read too.
       for (bool goes_on = false; !is_one_of(at(end), {"", ")", "="});) {
         if (at(end) == "," && !std::exchange(goes_on, false)) break;
         goes_on = goes_on || at(end) == "typename";
@@ -180,21 +191,21 @@ class HeadReader {
       return head_.size();
     }
     if (at(start_) == "typedef" && at(next) != "__attribute__")
-      result_.repeats = result_.type = word;
+      result_.refers_to = result_.type = word;
     return next;
   }
 
-  const Words& head_;
+  const StringViews& head_;
   bool has_body_;
   std::size_t start_ = 0;
-  Words parameters_;  // of the template
+  StringViews parameters_;  // the names of the template's parameters
   Declaration result_;
 };
 
 }  // namespace
 
-Declaration read_declaration(const Words& head, bool has_body) {
+Declaration read_declaration(const StringViews& head, bool has_body) {
   return HeadReader(head, has_body).run();
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

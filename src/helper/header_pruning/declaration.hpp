@@ -1,33 +1,37 @@
+// This file extracts the names that one namespace-scope C++ declaration introduces. It is a
+// heuristic and not a parser: in doubt it reports more names, which only keeps more headers.
 #pragma once
 
 #include <string_view>
 #include <vector>
 
-/// What one declaration at namespace scope offers. This is no parser: where it errs, it errs toward
-/// more names, which only keeps more headers.
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
-using Words = std::vector<std::string_view>;
+using StringViews = std::vector<std::string_view>;
 
+/// Declaration stores what header pruning needs to know about one declaration at namespace scope.
 struct Declaration {
-  Words names;            ///< by which it is found
+  StringViews names;      ///< the names that it declares
   std::string_view type;  ///< the class, enum or alias that it defines
-  /// It says only what other headers may say as well: it announces a class, or is an alias or a
-  /// using-declaration. This is the last word of what it stands for.
-  std::string_view repeats;
-  /// It applies without being named: an operator, a specialisation, or a member defined outside
-  /// its class.
+  /// The last token of what the declaration refers to, if it is a forward declaration, an alias or
+  /// a using-declaration; for `using c10::Device` it is the namespace, "c10". Several headers may
+  /// repeat such a declaration. The field is empty for any other declaration.
+  std::string_view refers_to;
+  /// Whether the declaration takes effect without being named: it is an operator, a specialisation,
+  /// or a member that is defined outside its class.
   bool is_implicit = false;
-  bool is_class = false;         ///< it defines or announces a class or an enum
-  bool takes_arguments = false;  ///< it may be a function with parameters
-  std::string_view symbol;       ///< "<<", if it is operator<<
-  std::string_view qualifier;    ///< A, if it defines the class A::B
-  std::string_view extends;      ///< the template that it specialises, or whose member it defines
-  Words mentions;  ///< what may be types in an implicit one, an alias, or a function's first
-                   ///< parameter
+  bool is_class = false;             ///< whether it defines or forward-declares a class or an enum
+  bool takes_arguments = false;      ///< whether it may be a function with parameters
+  std::string_view operator_symbol;  ///< the operator that it declares, such as "<<"
+  std::string_view qualifier;        ///< "A", if the declaration defines the class A::B
+  std::string_view extends;  ///< the template that it specialises, or whose member it defines
+  /// The tokens that may name types in an implicit declaration, in the target of an alias, or in a
+  /// function's first parameter.
+  StringViews mentions;
 };
 
-/// `head` runs up to the declaration's semicolon or, if it `has_body`, its opening brace.
-Declaration read_declaration(const Words& head, bool has_body);
+/// Analyses one declaration. `head` holds its tokens up to the semicolon or, if `has_body` is set,
+/// up to the opening brace.
+Declaration read_declaration(const StringViews& head, bool has_body);
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

@@ -11,18 +11,19 @@
 #include "helper/header_pruning/umbrellas.hpp"
 #include "runtime/support/text.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
 using Names = std::set<std::string_view>;
 
-// Adds the macros that depend on the arch to `macros`, and the headers that do to `headers`.
+// Scans the directives of `text`. Adds each macro whose definition depends on `__CUDA_ARCH__` to
+// `macros`, and each header whose inclusion depends on it to `headers`.
 void read_directives(std::string_view text, Names& macros, Names& headers) {
-  std::vector<bool> depends = {false};  // for each open #if
-  Tokens tokens(text);
+  std::vector<bool> depends = {false};  // for each open #if, whether it depends on the arch
+  Tokenizer tokens(text);
   for (std::string_view line = tokens.next(); !line.empty(); line = tokens.next()) {
     if (!is_directive(line)) continue;
-    Tokens words(line.substr(1));
+    Tokenizer words(line.substr(1));
     const std::string_view directive = words.next();
     const std::string_view name = words.next();
     bool mentions = false;
@@ -40,12 +41,13 @@ void read_directives(std::string_view text, Names& macros, Names& headers) {
 
 }  // namespace
 
-bool has_unseen_device_header(const Unit& unit, const ReadFile& read) {
+bool has_unseen_device_header(const TranslationUnit& unit, const ReadFile& read) {
   if (unit.macros.count("__CUDACC__") == 0) return false;
   const Umbrellas umbrellas = find_umbrellas(unit);
   Names macros;
   Names headers;
-  // A file may test a macro that a later one in the list defines.
+  // The scan repeats until it finds no new macro, because a file may test a macro that a later file
+  // in the list defines.
   for (std::size_t known = 0, pass = 0; pass == 0 || known < macros.size(); ++pass) {
     known = macros.size();
     for (FileId id = 0; id < unit.files.size(); ++id) {
@@ -57,9 +59,9 @@ bool has_unseen_device_header(const Unit& unit, const ReadFile& read) {
     for (const Include& include : file.includes) headers.erase(include.spelling);
   }
   return std::any_of(headers.begin(), headers.end(), [&](std::string_view name) {
-    return !is_torchs_own(name) && read(concat({umbrellas.toolkit, name})).empty() &&
+    return !is_torch_include(name) && read(concat({umbrellas.toolkit, name})).empty() &&
            read(concat({umbrellas.toolkit, "cccl/", name})).empty();
   });
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

@@ -1,12 +1,13 @@
+// This file detects headers that only nvcc's device passes include. It does no I/O.
 #pragma once
 
 #include "helper/header_pruning/selection.hpp"
 
-/// This file finds the headers that only nvcc's passes for the device include. It does no I/O.
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
-/// Whether a condition on `__CUDA_ARCH__` may include a header that the unit lacks, and that is
-/// neither torch's nor CUDA's. What such a header needs is unknown.
-bool has_unseen_device_header(const Unit& unit, const ReadFile& read);
+/// Returns whether an `#if` that depends on `__CUDA_ARCH__` may include a header that the host pass
+/// did not read, other than a header of torch or CUDA. Pruning is then unsafe, because it is
+/// unknown what that header needs.
+bool has_unseen_device_header(const TranslationUnit& unit, const ReadFile& read);
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

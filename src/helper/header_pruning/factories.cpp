@@ -2,17 +2,19 @@
 
 #include "common/util/strings.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
-// The function whose text begins so. In these headers only a function's last brace starts a line.
+// Returns the text of the function that begins with `start`, or an empty string if there is none.
+// In these headers, only a function's closing brace stands at the start of a line.
 std::string_view function_at(std::string_view text, std::string_view start) {
   const std::size_t from = text.find(start);
   const std::size_t end = from == std::string_view::npos ? from : text.find("\n}", from);
   return end == std::string_view::npos ? "" : text.substr(from, end + 2 - from);
 }
 
-// c10 can ask libtorch for the object that `make_variable` constructs, without knowing its class.
+// `make_variable` constructs an AutogradMeta, which needs autograd's headers. The copy calls
+// `new_meta` instead, which gets the same object from libtorch through c10's factory.
 constexpr std::string_view kNewMeta = "std::make_unique<AutogradMeta>(";
 constexpr std::string_view kPrelude = R"(namespace torch_arch_guard_lean {
 using Variable = at::Tensor;
@@ -38,20 +40,21 @@ std::string only_factories(std::string_view header, const std::set<std::string_v
 }
 
 std::string without_autograd(std::string factories, std::string_view variable_header) {
-  const std::string_view maker =
+  const std::string_view make_variable =
       function_at(variable_header, "inline Variable make_variable(\n    at::Tensor data,");
-  const std::size_t place = factories.find("\nnamespace torch {");
-  if (!contains(maker, kNewMeta) || !contains(factories, "autograd::make_variable(") ||
-      place == std::string::npos) {
+  const std::size_t position = factories.find("\nnamespace torch {");
+  if (!contains(make_variable, kNewMeta) || !contains(factories, "autograd::make_variable(") ||
+      position == std::string::npos) {
     return factories;
   }
   std::string copy =
       concat({"\n", kPrelude, function_at(variable_header, "inline bool is_tensor_stealable("),
-              "\n", maker, "\n}\n"});
+              "\n", make_variable, "\n}\n"});
   copy = replaced(replaced(copy, kNewMeta, "new_meta("), "impl::is_tensor_", "is_tensor_");
-  copy = replaced(copy, "is_tensor_stealable", "is_stealable");  // or it would seem to need torch's
-  return replaced(factories.insert(place, copy), "autograd::make_variable(",
+  // The copied function is renamed, or its name would make the selection keep torch's variable.h.
+  copy = replaced(copy, "is_tensor_stealable", "is_stealable");
+  return replaced(factories.insert(position, copy), "autograd::make_variable(",
                   "::torch_arch_guard_lean::make_variable(");
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

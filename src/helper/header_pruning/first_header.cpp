@@ -9,29 +9,30 @@
 #include "helper/header_pruning/tokens.hpp"
 #include "helper/header_pruning/umbrellas.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
-// `#ifndef NDEBUG`, `#define NDEBUG` has the shape of a guard, so the name decides.
-bool names_guard(std::string_view name, std::string_view path) {
+// Returns whether the macro `name` looks like the include guard of the file `path`. The name must
+// decide, because `#ifndef NDEBUG` followed by `#define NDEBUG` has the shape of a guard too.
+bool is_include_guard(std::string_view name, std::string_view path) {
   const std::string lower = lowercase(trim(name, "_"));
   return ends_with(lower, "_h") || ends_with(lower, "_hpp") || ends_with(lower, "_cuh") ||
          contains(lowercase(path), concat({"/", lower, "."}));
 }
 
-// What a source holds before its first umbrella.
+// Start stores the includes and include guards that a source has up to its first umbrella header.
 struct Start {
   std::string text;
   std::vector<FileId> headers;
-  Words guards;
+  StringViews guards;
 };
 
-// Adds the standard headers and the guard that a file starts with, and returns the header that
-// follows them. Null if anything else does.
-const Include* read_start(const Unit& unit, const std::vector<Role>& roles, FileId id,
-                          std::string_view text, Start& start) {
+// Adds to `start` the standard headers and the include guard that file `id` begins with, and
+// returns the next `#include`. Returns null if anything other than an `#include` comes next.
+const Include* read_start(const TranslationUnit& unit, const std::vector<FileRole>& roles,
+                          FileId id, std::string_view text, Start& start) {
   const File& file = unit.files[id];
-  Tokens tokens(text);
+  Tokenizer tokens(text);
   for (std::string_view token = tokens.next(); is_directive(token); token = tokens.next()) {
     const std::vector<std::string_view> words = split(token, "# \t\r<>\"");
     if (words.size() < 2) break;
@@ -43,7 +44,7 @@ const Include* read_start(const Unit& unit, const std::vector<Role>& roles, File
       append(start.text, {"#include <", words[1], ">\n"});
       start.headers.push_back(found->file);
     } else if (words[0] == "ifndef" || words[0] == "define") {
-      if (!names_guard(words[1], file.path)) break;
+      if (!is_include_guard(words[1], file.path)) break;
       start.guards.push_back(words[1]);
     } else if (words[0] != "pragma" || words[1] != "once") {
       break;
@@ -52,8 +53,9 @@ const Include* read_start(const Unit& unit, const std::vector<Role>& roles, File
   return nullptr;
 }
 
-std::optional<FirstHeader> finish(const Unit& unit, const Selection& selection, const Start& start,
-                                  const ReadFile& read) {
+std::optional<FirstHeader> make_first_header(const TranslationUnit& unit,
+                                             const Selection& selection, const Start& start,
+                                             const ReadFile& read) {
   std::set<FileId> below(start.headers.begin(), start.headers.end());
   for (const FileId top : start.headers) {
     const std::vector<bool> included = included_by(unit, top);
@@ -64,7 +66,8 @@ std::optional<FirstHeader> finish(const Unit& unit, const Selection& selection, 
   std::string digests;
   for (const FileId id : below) {
     const File& file = unit.files[id];
-    // HAVE_UNISTD_H is named like a guard, but is meant for the headers that follow it.
+    // A macro such as HAVE_UNISTD_H is named like an include guard but configures later headers. So
+    // nothing is precompiled if one of the headers mentions a supposed guard.
     const auto is_mentioned = [&](std::string_view name) {
       return contains(read(file.path), name);
     };
@@ -78,9 +81,9 @@ std::optional<FirstHeader> finish(const Unit& unit, const Selection& selection, 
 
 }  // namespace
 
-std::optional<FirstHeader> first_header(const Unit& unit, const Selection& selection,
+std::optional<FirstHeader> first_header(const TranslationUnit& unit, const Selection& selection,
                                         const ReadFile& read) {
-  const std::vector<Role> roles = find_umbrellas(unit).roles;
+  const std::vector<FileRole> roles = find_umbrellas(unit).roles;
   Start start;
   for (FileId id = kMainFile;;) {
     const Include* next = read_start(unit, roles, id, read(unit.files[id].path), start);
@@ -89,9 +92,9 @@ std::optional<FirstHeader> first_header(const Unit& unit, const Selection& selec
     if (selection.headers.count(std::string(next->spelling)) > 0) {
       append(start.text, {"#include <", next->spelling, ">\n"});
       start.headers.push_back(id);
-      return finish(unit, selection, start, read);
+      return make_first_header(unit, selection, start, read);
     }
   }
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

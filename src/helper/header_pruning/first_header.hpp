@@ -1,3 +1,4 @@
+// This file finds the leading includes of a source that can go into a precompiled header.
 #pragma once
 
 #include <optional>
@@ -5,16 +6,19 @@
 
 #include "helper/header_pruning/selection.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
-/// The start of a source, up to an umbrella, that may be included ahead of it without changing its
-/// meaning, since it holds nothing else but include guards and standard headers.
+/// FirstHeader stores the start of a source, up to and including its first umbrella header. That
+/// part contains nothing else but include guards and standard headers, so it can be precompiled and
+/// included ahead of the source without changing the source's meaning.
 struct FirstHeader {
-  std::string text;    ///< its `#include` lines, in their order
-  std::string digest;  ///< of all that it brings in
+  std::string text;    ///< the `#include` lines, in their original order
+  std::string digest;  ///< a digest of all the code that those lines include
 };
 
-std::optional<FirstHeader> first_header(const Unit& unit, const Selection& selection,
+/// Returns the start of the source that can be precompiled, or nullopt if anything other than
+/// include guards and standard headers comes before the first umbrella header.
+std::optional<FirstHeader> first_header(const TranslationUnit& unit, const Selection& selection,
                                         const ReadFile& read);
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

@@ -7,31 +7,35 @@
 #include "helper/header_pruning/tokens.hpp"
 #include "runtime/support/text.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
 namespace {
 
-// Whoever names an alias needs what it stands for, which its own header may only announce.
-void add_definitions(const Unit& unit, const Offer& alias, std::vector<Need>& needs) {
-  for (const std::string_view word : alias.parameters) {
+// Adds a dependency on the definition of each type that `alias` refers to. Code that names an alias
+// needs that definition, and the alias's header may have only a forward declaration.
+void add_definitions(const TranslationUnit& unit, const Symbol& alias,
+                     std::vector<Dependency>& dependencies) {
+  for (const std::string_view word : alias.mentions) {
     const auto types = unit.types.find(word);
     if (types == unit.types.end() || unit.namespaces.count(word) > 0) continue;
-    needs.push_back({word, {}});
-    for (const Offer& type : types->second) needs.back().files.push_back(type.file);
+    dependencies.push_back({word, {}});
+    for (const Symbol& type : types->second) dependencies.back().files.push_back(type.file);
   }
 }
 
-// The namespace of what the offer stands for.
-std::string_view home_of(std::string_view name, const Offer& offer) {
-  return offer.repeats.empty() || offer.repeats == name ? offer.scope : offer.repeats;
+// Returns the namespace of the entity that `symbol` refers to. For a using-declaration, that is the
+// namespace which the name is imported from.
+std::string_view target_scope(std::string_view name, const Symbol& symbol) {
+  return symbol.refers_to.empty() || symbol.refers_to == name ? symbol.scope : symbol.refers_to;
 }
 
-// The name alone does not tell: std::abs is a function, and at::_ops::abs a class.
-bool is_type(const Unit& unit, std::string_view name, const Offer& offer) {
+// Returns whether `symbol` is a type. The name alone is not enough to decide: std::abs is a
+// function, but at::_ops::abs is a class.
+bool is_type(const TranslationUnit& unit, std::string_view name, const Symbol& symbol) {
   const auto types = unit.types.find(name);
   return types != unit.types.end() &&
-         std::any_of(types->second.begin(), types->second.end(), [&](const Offer& type) {
-           return type.scope == offer.scope || type.scope == home_of(name, offer);
+         std::any_of(types->second.begin(), types->second.end(), [&](const Symbol& type) {
+           return type.scope == symbol.scope || type.scope == target_scope(name, symbol);
          });
 }
 
@@ -47,7 +51,7 @@ void Lookups::use_macro(std::string_view name, bool names) {
 }
 
 void Lookups::read(std::string_view text, bool names, bool macros) {
-  Tokens tokens(text);
+  Tokenizer tokens(text);
   std::string_view before;  // the token before `previous`
   std::string_view previous;
   std::string_view alias;
@@ -55,7 +59,7 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
   for (std::string_view token = tokens.next(), next; !token.empty(); token = next) {
     next = tokens.next();
     if (is_directive(token)) {
-      // The name of a header is no code.
+      // The header name in an #include is not code, so it is not scanned.
       const std::string_view rest = trim(token.substr(1));
       const bool names_file = starts_with(rest, "include") && rest.find_first_of("<\"") < 12;
       if (macros && !names_file) read(rest, names, true);
@@ -65,7 +69,9 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
     if (macros && is_identifier(token)) use_macro(token, names);
     in_namespace = previous == "namespace" || (in_namespace && previous != ";" && previous != "{");
     if (names && (in_namespace || next == "::")) named_.insert(token);
-    if (names && previous == "::") named_.insert(before);  // a line marker may stand between
+    // `next` may have been a line marker when the qualifier was read, so the qualifier is added
+    // here.
+    if (names && previous == "::") named_.insert(before);
     // After a parameter list, "->" starts a return type.
     const bool is_member = previous == "." || (previous == "->" && (before != ")" || next == "("));
     if (!names || !is_identifier(token) || is_member) {
@@ -75,15 +81,15 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
       if (alias.empty()) opened_.insert(token);
       if (!alias.empty() && next == ";") aliases_.emplace(alias, token);
     } else if (next == "::" && unit_.namespaces.count(token) > 0) {
-      // a namespace
+      // The token is a namespace that qualifies the next name, so it is not looked up itself.
     } else if (previous == "::" && is_identifier(before) && before != "return") {
       qualified_.emplace(before, token);
-      // In "else ::f()" or "const ::T", the word before is no qualifier.
+      // In "else ::f()" or "const ::T", the word before "::" is not a qualifier.
       if (before.data() + before.size() != previous.data()) unqualified_.insert(token);
     } else {
       unqualified_.insert(token);
     }
-    // `tensor.index({mask, 0})` makes objects of a class that it does not name.
+    // `tensor.index({mask, 0})` constructs TensorIndex objects without naming that class.
     if (names && token == "{" && previous == "(" && is_one_of(before, {"index", "index_put_"})) {
       qualified_.emplace("indexing", "TensorIndex");
     }
@@ -92,23 +98,24 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
 }
 
 void Lookups::read_conditions(std::string_view text) {
-  Tokens tokens(text);
+  Tokenizer tokens(text);
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
     const std::string_view rest = is_directive(token) ? trim(token.substr(1)) : "";
     if (starts_with(rest, "if") || starts_with(rest, "elif")) read(rest, false, true);
   }
 }
 
-Lookups::Scopes Lookups::reached_from(Scopes scopes) const {
-  for (Words queue(scopes.begin(), scopes.end()); !queue.empty();) {
+Lookups::Scopes Lookups::follow_links(Scopes scopes) const {
+  for (StringViews queue(scopes.begin(), scopes.end()); !queue.empty();) {
     const std::string_view scope = queue.back();
     queue.pop_back();
     const auto add = [&](std::string_view other) {
       if (scopes.insert(other).second) queue.push_back(other);
     };
     for (auto [at, end] = aliases_.equal_range(scope); at != end; ++at) add(at->second);
-    if (const auto leads = unit_.leads.find(scope); leads != unit_.leads.end()) {
-      for (const Offer& lead : leads->second) add(lead.scope);
+    if (const auto namespace_links = unit_.namespace_links.find(scope);
+        namespace_links != unit_.namespace_links.end()) {
+      for (const Symbol& link : namespace_links->second) add(link.scope);
     }
   }
   return scopes;
@@ -120,17 +127,18 @@ std::set<std::string_view> Lookups::names() const {
   return all;
 }
 
-// Many libraries have a namespace `detail`. Code reaches torch's only by way of the name `torch`,
-// which it spells itself or leaves to an alias or a using-directive.
-Lookups::Scopes Lookups::within_reach() const {
+// Returns the namespace names that the code writes, or that aliases and using-directives write for
+// it. Many libraries have a namespace `detail`, and code can use torch's only by way of the name
+// `torch`.
+Lookups::Scopes Lookups::nameable_namespaces() const {
   Scopes names = opened_;
   names.insert(named_.begin(), named_.end());
-  for (Words queue(names.begin(), names.end()); !queue.empty();) {
-    const auto leads = unit_.leads.find(queue.back());
+  for (StringViews queue(names.begin(), names.end()); !queue.empty();) {
+    const auto namespace_links = unit_.namespace_links.find(queue.back());
     queue.pop_back();
-    if (leads == unit_.leads.end()) continue;
-    for (const Offer& lead : leads->second) {
-      for (const std::string_view word : lead.parameters) {
+    if (namespace_links == unit_.namespace_links.end()) continue;
+    for (const Symbol& link : namespace_links->second) {
+      for (const std::string_view word : link.mentions) {
         if (names.insert(word).second) queue.push_back(word);
       }
     }
@@ -138,49 +146,52 @@ Lookups::Scopes Lookups::within_reach() const {
   return names;
 }
 
-std::vector<Need> Lookups::needs() const {
-  const Scopes outermost = within_reach();
-  std::vector<Need> found;
-  std::map<std::array<std::string_view, 3>, Need> repeated;
-  const auto add = [&](std::string_view name, const Offer& offer) {
-    const Offer* overload = offer.parameters.empty() ? nullptr : &offer;
-    if (offer.repeats.empty()) {
-      found.push_back({name, {offer.file}, overload});
-      found.back().is_function = !is_type(unit_, name, offer);
-      found.back().place = offer.place;
+std::vector<Dependency> Lookups::dependencies() const {
+  const Scopes outermost = nameable_namespaces();
+  std::vector<Dependency> found;
+  std::map<std::array<std::string_view, 3>, Dependency> repeated;
+  const auto add = [&](std::string_view name, const Symbol& symbol) {
+    const Symbol* overload = symbol.mentions.empty() ? nullptr : &symbol;
+    if (symbol.refers_to.empty()) {
+      found.push_back({name, {symbol.file}, overload});
+      found.back().is_function = !is_type(unit_, name, symbol);
+      found.back().position = symbol.position;
       return;
     }
-    Need& need = repeated[{name, offer.scope, offer.repeats}];
-    need.name = name;
-    if (need.files.empty()) need.place = offer.place;
-    need.is_macro = offer.scope == "#";
-    need.files.push_back(offer.file);
+    Dependency& dependency = repeated[{name, symbol.scope, symbol.refers_to}];
+    dependency.name = name;
+    if (dependency.files.empty()) dependency.position = symbol.position;
+    dependency.is_macro = symbol.scope == "#";
+    dependency.files.push_back(symbol.file);
   };
-  Scopes fruitful;
-  std::vector<Need> last;  // of each name, one declaration at least
+  Scopes scopes_with_matches;
+  // These dependencies, which ask for at least one declaration of each name, go last in the result.
+  std::vector<Dependency> last;
   const auto look_up = [&](std::string_view name, const Scopes& scopes) {
-    const auto offers = unit_.offers.find(name);
-    if (offers == unit_.offers.end()) return;
-    const auto defines = [&](const Offer& offer, std::string_view scope) {
-      return offer.repeats.empty() && offer.scope == scope;
+    const auto symbols = unit_.symbols.find(name);
+    if (symbols == unit_.symbols.end()) return;
+    const auto defines = [&](const Symbol& symbol, std::string_view scope) {
+      return symbol.refers_to.empty() && symbol.scope == scope;
     };
-    Need any = {offers->first, {}, nullptr, true};
-    for (const Offer& offer : offers->second) {
-      if (scopes.count(offer.scope) == 0 || outermost.count(unit_.outermost[offer.home]) == 0) {
+    Dependency any = {symbols->first, {}, nullptr, true};
+    for (const Symbol& symbol : symbols->second) {
+      if (scopes.count(symbol.scope) == 0 ||
+          outermost.count(unit_.outermost[symbol.namespace_id]) == 0) {
         continue;
       }
-      fruitful.insert(offer.scope);
-      if (any.files.empty()) any.place = offer.place;
-      any.files.push_back(offer.file);
-      if (!offer.repeats.empty()) add_definitions(unit_, offer, last);
-      // Neither an announcement of a class nor a way round to it adds to its definition. A way
-      // round to a function does: without <stdlib.h>'s `using std::abs`, abs(0.5) is C's, and 0.
-      const std::string_view home = home_of(name, offer);
+      scopes_with_matches.insert(symbol.scope);
+      if (any.files.empty()) any.position = symbol.position;
+      any.files.push_back(symbol.file);
+      if (!symbol.refers_to.empty()) add_definitions(unit_, symbol, last);
+      // A forward declaration or a using-declaration of a class adds nothing to the class's
+      // definition. A using-declaration of a function does matter: without <stdlib.h>'s `using
+      // std::abs`, abs(0.5) calls C's integer function and gives 0.
+      const std::string_view scope = target_scope(name, symbol);
       const bool adds_nothing =
-          !offer.repeats.empty() && is_type(unit_, name, offer) && scopes.count(home) > 0 &&
-          std::any_of(offers->second.begin(), offers->second.end(),
-                      [&](const Offer& other) { return defines(other, home); });
-      if (!adds_nothing) add(offers->first, offer);
+          !symbol.refers_to.empty() && is_type(unit_, name, symbol) && scopes.count(scope) > 0 &&
+          std::any_of(symbols->second.begin(), symbols->second.end(),
+                      [&](const Symbol& other) { return defines(other, scope); });
+      if (!adds_nothing) add(symbols->first, symbol);
     }
     last.push_back(std::move(any));
   };
@@ -188,44 +199,46 @@ std::vector<Need> Lookups::needs() const {
   for (const std::string_view name : unqualified_) look_up(name, searched);
 
   for (const auto& [qualifier, name] : qualified_) {
-    const Scopes scopes = reached_from({qualifier});
+    const Scopes scopes = follow_links({qualifier});
     look_up(name, scopes);
     searched.insert(scopes.begin(), scopes.end());
   }
   for (const std::string_view name : calls_.by_argument) {
-    const auto offers = unit_.offers.find(name);
-    if (offers == unit_.offers.end()) continue;
-    for (const Offer& offer : offers->second) {
-      if (!offer.takes_arguments || is_type(unit_, name, offer)) continue;
-      found.push_back({name, {offer.file}, &offer});
+    const auto symbols = unit_.symbols.find(name);
+    if (symbols == unit_.symbols.end()) continue;
+    for (const Symbol& symbol : symbols->second) {
+      if (!symbol.takes_arguments || is_type(unit_, name, symbol)) continue;
+      found.push_back({name, {symbol.file}, &symbol});
       found.back().is_by_argument = true;
     }
   }
 
   for (const std::string_view scope : searched) {
-    const auto leads = unit_.leads.find(scope);
-    if (leads == unit_.leads.end()) continue;
-    for (const Offer& lead : leads->second) {
-      const Scopes beyond = reached_from({lead.scope});
-      const auto bears = [&](std::string_view one) { return fruitful.count(one) > 0; };
-      if (lead.scope == scope || std::none_of(beyond.begin(), beyond.end(), bears)) continue;
-      add(leads->first, {"namespace", lead.file, lead.scope});
+    const auto namespace_links = unit_.namespace_links.find(scope);
+    if (namespace_links == unit_.namespace_links.end()) continue;
+    for (const Symbol& link : namespace_links->second) {
+      const Scopes beyond = follow_links({link.scope});
+      const auto has_match = [&](std::string_view one) {
+        return scopes_with_matches.count(one) > 0;
+      };
+      if (link.scope == scope || std::none_of(beyond.begin(), beyond.end(), has_match)) continue;
+      add(namespace_links->first, {"namespace", link.file, link.scope});
     }
   }
   for (const std::string_view name : macros_) {
     last.push_back({name, {}, nullptr, true});
     last.back().is_macro = true;
-    last.back().place = unit_.macros.at(name).front().definition.data();
+    last.back().position = unit_.macros.at(name).front().definition.data();
     for (const Macro& macro : unit_.macros.at(name)) {
       last.back().files.push_back(macro.file);
       const std::string_view text = macro.definition;
-      const char* const place = text.data();
-      add(name, {"#", macro.file, text.empty() ? "#" : text, {}, 0, place});
+      const char* const position = text.data();
+      add(name, {"#", macro.file, text.empty() ? "#" : text, {}, 0, position});
     }
   }
-  for (auto& [key, need] : repeated) found.push_back(std::move(need));
+  for (auto& [key, dependency] : repeated) found.push_back(std::move(dependency));
   found.insert(found.end(), last.begin(), last.end());
   return found;
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

@@ -1,3 +1,5 @@
+// This file finds the names and macros that a piece of code looks up, and the headers that could
+// provide each of them. It does no I/O.
 #pragma once
 
 #include <map>
@@ -8,47 +10,56 @@
 #include "helper/header_pruning/calls.hpp"
 #include "helper/header_pruning/unit.hpp"
 
-/// Which names some code looks up, and where. No I/O.
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
-struct Need {
+/// Dependency stores a name that some code looks up, and the files that can provide the name.
+struct Dependency {
   std::string_view name;
-  std::vector<FileId> files;        ///< any one of them will do
-  const Offer* overload = nullptr;  ///< it matters only to code that has its parameter's class
-  bool is_required = false;         ///< these are all the files that have the name
-  bool is_by_argument = false;      ///< only an argument of a class of its namespace leads to it
+  std::vector<FileId> files;  ///< the candidate files, any one of which is enough
+  /// The declaration, if it is an overload that matters only to code that has its parameter's
+  /// class.
+  const Symbol* overload = nullptr;
+  /// Whether `files` lists every file that provides the name, so that one of them is required.
+  bool is_required = false;
+  /// Whether only argument-dependent lookup (ADL) finds the name.
+  bool is_by_argument = false;
   bool is_macro = false;
-  const char* place = nullptr;  ///< of its first declaration in the unit's text, if that is known
-  bool is_function = false;     ///< or a variable; either may be defined after its use
+  /// The position of the name's first declaration in the preprocessed text, or null if unknown.
+  const char* position = nullptr;
+  /// Whether the name is a function or a variable, either of which may be defined after its use.
+  bool is_function = false;
 };
 
+/// Lookups collects the names and macros that the code of one file looks up.
 class Lookups {
  public:
-  /// `scopes` are the namespaces that the code searches without opening them.
-  explicit Lookups(const Unit& unit, const Words& scopes = {}) : unit_(unit) {
+  /// `scopes` are the namespaces that the code searches without opening them; see File::scopes.
+  explicit Lookups(const TranslationUnit& unit, const StringViews& scopes = {}) : unit_(unit) {
     opened_.insert(scopes.begin(), scopes.end());
   }
 
-  /// Text after preprocessing.
+  /// Collects the names in preprocessed `text`.
   void read_expanded(std::string_view text) { read(text, true, false); }
-  /// Text as it was written, for the macros that it uses or tests. With `every_branch` also for the
-  /// code that the preprocessor skipped, which nvcc's passes for the device may not skip.
-  void read_written(std::string_view text, bool every_branch) { read(text, every_branch, true); }
-  /// Text as it was written, for the macros that its `#if` lines test.
+  /// Collects the macros that `text`, which is not preprocessed, uses or tests. With `every_branch`
+  /// it also collects the names in all `#if` branches, because nvcc's device passes may compile a
+  /// branch that the host pass skipped.
+  void read_unexpanded(std::string_view text, bool every_branch) { read(text, every_branch, true); }
+  /// Collects the macros that are tested by the `#if` lines of `text`, which is not preprocessed.
   void read_conditions(std::string_view text);
 
-  /// Text of either kind, for the functions that it looks up by their arguments.
+  /// Collects the calls in `text`, preprocessed or not, that use argument-dependent lookup.
   void read_calls(std::string_view text, bool is_fragment) {
     add_calls(text, is_fragment, unit_, calls_);
   }
 
-  /// All that these lookups could find.
-  std::vector<Need> needs() const;
+  /// Returns every declaration and macro definition that the collected lookups could find.
+  std::vector<Dependency> dependencies() const;
 
+  /// Returns all collected names, without their qualifiers.
   std::set<std::string_view> names() const;
   const Calls& calls() const { return calls_; }
-  /// The namespaces in which it looks up an unqualified name.
-  std::set<std::string_view> searched() const { return reached_from(opened_); }
+  /// Returns the namespaces in which the code looks up an unqualified name.
+  std::set<std::string_view> searched() const { return follow_links(opened_); }
   const std::set<std::string_view>& macros() const { return macros_; }
 
  private:
@@ -56,17 +67,18 @@ class Lookups {
 
   void read(std::string_view text, bool names, bool macros);
   void use_macro(std::string_view name, bool names);
-  Scopes reached_from(Scopes scopes) const;
-  Scopes within_reach() const;
+  /// Returns `scopes` and every namespace that they lead to through aliases and using-directives.
+  Scopes follow_links(Scopes scopes) const;
+  Scopes nameable_namespaces() const;
 
-  const Unit& unit_;
-  Scopes opened_ = {""};  // by `namespace` and `using namespace`
+  const TranslationUnit& unit_;
+  Scopes opened_ = {""};  // the namespaces that `namespace` and `using namespace` opened
   std::set<std::pair<std::string_view, std::string_view>> qualified_;
-  Scopes named_;  // what may be a namespace
+  Scopes named_;  // the tokens that may be names of namespaces
   Scopes unqualified_;
   Calls calls_;
   Scopes macros_;
   std::multimap<std::string_view, std::string_view> aliases_;
 };
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

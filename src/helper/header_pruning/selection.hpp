@@ -1,3 +1,15 @@
+// This file is the core of header pruning: it selects which of torch's headers a source needs, and
+// generates replacements for the umbrella headers (see umbrellas.hpp) that leave out the rest.
+//
+// Every kept file that is not torch's own counts as part of the source, wherever it was found. A
+// header is kept if it:
+// - declares a name that the source could look up;
+// - defines a macro that the source mentions, or that a kept header tests; or
+// - adds an operator or a specialisation to types that are kept.
+//
+// Everything that a kept header includes is kept too, except umbrella headers. A kept header that
+// includes an umbrella header gets the generated replacement, and so counts as part of the source.
+// The headers of other libraries are included in the same order as before.
 #pragma once
 
 #include <functional>
@@ -6,25 +18,23 @@
 
 #include "helper/header_pruning/unit.hpp"
 
-/// Which of torch's headers a source can do without, and the headers that leave those out.
-///
-/// Every file that stays and is not torch's own counts as the source, wherever it was found. A
-/// header stays if it declares a name that the source could look up, defines a macro that the
-/// source mentions or that a header which stays tests, or adds an operator or a specialisation to
-/// types that stay. A header that stays keeps all that it includes, but for torch's umbrella
-/// headers: those are replaced by ones that include only what stays, and the header then counts as
-/// a part of the source. Other libraries' headers are included in the same order as before.
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
-/// The text of a file; it must last as long as the unit.
+/// A ReadFile returns the text of a file. The text must outlive the TranslationUnit.
 using ReadFile = std::function<std::string_view(const std::string& path)>;
 
+/// Selection stores which files of a translation unit are kept, and the generated headers that
+/// include only those files.
 struct Selection {
-  /// By the name under which each is included. Empty if none can stand in.
+  /// The text of each generated header, keyed by its name in `#include`. The map is empty if no
+  /// umbrella header can be replaced.
   std::map<std::string, std::string> headers;
-  std::vector<bool> kept;  ///< for each of the unit's files; empty if it includes no umbrella
+  /// Whether each file is kept, indexed by FileId. Empty if the source includes no umbrella header.
+  std::vector<bool> kept;
 };
 
-Selection select_headers(const Unit& unit, const ReadFile& read);
+/// Selects the headers that the translation unit's source needs, by the rules at the top of this
+/// file.
+Selection select_headers(const TranslationUnit& unit, const ReadFile& read);
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

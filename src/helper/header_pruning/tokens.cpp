@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
-// A table, as 20 MB of headers pass through here for every source.
+// kInWord says which bytes can be part of an identifier or a number. It is a table for speed,
+// because 20 MB of headers are tokenized for every source.
 constexpr std::array<bool, 256> kInWord = [] {
   std::array<bool, 256> table = {};
   for (std::size_t c = 0; c < table.size(); ++c) {
@@ -22,25 +23,25 @@ bool in_word(char c) { return kInWord[static_cast<unsigned char>(c)]; }
 
 bool is_identifier(std::string_view token) { return !token.empty() && in_word(token[0]); }
 
-std::string_view Tokens::take(std::size_t end) {
+std::string_view Tokenizer::take(std::size_t end) {
   const std::string_view token = text_.substr(at_, end - at_);
   at_ = end;
   return token;
 }
 
-std::size_t Tokens::end_of(std::string_view mark, std::size_t from) const {
+std::size_t Tokenizer::end_of(std::string_view mark, std::size_t from) const {
   return std::min(text_.find(mark, from), text_.size() - mark.size()) + mark.size();
 }
 
-// Past any lines that a backslash continues.
-std::size_t Tokens::end_of_line(std::size_t from) const {
+// Returns the position where the current line ends, following backslash line continuations.
+std::size_t Tokenizer::end_of_line(std::size_t from) const {
   for (;; ++from) {
     from = std::min(text_.find('\n', from), text_.size());
     if (from == text_.size() || text_[text_.find_last_not_of('\r', from - 1)] != '\\') return from;
   }
 }
 
-void Tokens::skip_literal(bool raw) {
+void Tokenizer::skip_literal(bool raw) {
   const char quote = text_[at_++];
   if (raw) {
     const std::string_view fence = text_.substr(at_, text_.find('(', at_) - at_);
@@ -51,7 +52,8 @@ void Tokens::skip_literal(bool raw) {
     at_ = std::min(at_ + fence.size() + 1, text_.size());
     return;
   }
-  // An apostrophe in text that the preprocessor skips opens nothing past its line.
+  // A literal ends at the end of its line at the latest, because text that the preprocessor skips
+  // may contain an unmatched apostrophe.
   for (; at_ < text_.size() && text_[at_] != '\n'; ++at_) {
     if (text_[at_] == quote) break;
     if (text_[at_] == '\\') ++at_;
@@ -59,13 +61,13 @@ void Tokens::skip_literal(bool raw) {
   if (at_ >= text_.size() || text_[at_] == quote) at_ = std::min(at_ + 1, text_.size());
 }
 
-std::string_view Tokens::next_code() {
+std::string_view Tokenizer::next_code() {
   std::string_view token = next();
   while (is_directive(token)) token = next();
   return token;
 }
 
-std::string_view Tokens::next() {
+std::string_view Tokenizer::next() {
   while (at_ < text_.size()) {
     const char c = text_[at_];
     if (static_cast<unsigned char>(c) <= ' ') {
@@ -102,4 +104,4 @@ std::string_view Tokens::next() {
   return {};
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

@@ -1,22 +1,23 @@
+// This file splits C++ text into tokens, for the scans that header pruning is based on.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
-/// Splits C++, preprocessed or not, into tokens. Comments, literals and numbers are passed over.
-class Tokens {
+/// Tokenizer splits C++, preprocessed or not, into tokens. It skips comments, literals and numbers.
+class Tokenizer {
  public:
-  explicit Tokens(std::string_view text) : text_(text) {}
+  explicit Tokenizer(std::string_view text) : text_(text) {}
 
-  /// An identifier, "::", "->", one other character, or a whole directive from its "#" on. Empty at
-  /// the end.
+  /// Returns the next token: an identifier, "::", "->", any other single character, or a whole
+  /// preprocessor directive starting at its "#". Returns an empty string at the end of the text.
   std::string_view next();
-  /// The next token that is no directive.
+  /// Returns the next token that is not a preprocessor directive.
   std::string_view next_code();
-  /// Whether this character directly follows the last token.
+  /// Returns whether the character `c` directly follows the token that was returned last.
   bool is_at(char c) const { return at_ < text_.size() && text_[at_] == c; }
 
  private:
@@ -30,8 +31,8 @@ class Tokens {
   bool line_is_blank_ = true;
 };
 
-/// The text from the start of one token to the end of a later one.
-inline std::string_view spanning(std::string_view first, std::string_view last) {
+/// Returns the text from the start of token `first` to the end of the later token `last`.
+inline std::string_view text_spanning(std::string_view first, std::string_view last) {
   const char* const start = first.data();
   return {start, static_cast<std::size_t>(last.data() - start) + last.size()};
 }
@@ -39,4 +40,4 @@ inline std::string_view spanning(std::string_view first, std::string_view last) 
 bool is_identifier(std::string_view token);
 inline bool is_directive(std::string_view token) { return token.size() > 1 && token[0] == '#'; }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

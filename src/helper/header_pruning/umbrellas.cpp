@@ -9,18 +9,19 @@
 #include "helper/header_pruning/tokens.hpp"
 #include "runtime/support/text.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
 constexpr std::string_view kUmbrellas[] = {
 #include "common/tables/umbrellas.inc"
 };
 
-void mark_dependents(const Unit& unit, std::vector<Role>& roles) {
+// Sets `needs_umbrella` for every file that includes an umbrella header, directly or not.
+void mark_dependents(const TranslationUnit& unit, std::vector<FileRole>& roles) {
   for (bool more = true; std::exchange(more, false);) {
     for (FileId id = roles.size(); id-- > 0;) {
       for (const Include& include : unit.files[id].includes) {
-        const Role& child = roles[include.file];
+        const FileRole& child = roles[include.file];
         if (roles[id].needs_umbrella || (!child.is_umbrella && !child.needs_umbrella)) continue;
         more = roles[id].needs_umbrella = true;
       }
@@ -28,21 +29,23 @@ void mark_dependents(const Unit& unit, std::vector<Role>& roles) {
   }
 }
 
-// The toolkit may share its include directory with other libraries, as it does in /usr/include.
-bool is_cudas_own(std::string_view path, std::string_view toolkit) {
+// Returns whether `path` is a CUDA header in the include directory `toolkit`. The name is checked
+// too, because the toolkit may share that directory with other libraries, as in /usr/include.
+bool is_cuda_header(std::string_view path, std::string_view toolkit) {
   if (toolkit.empty() || !take_prefix(path, toolkit)) return false;
   path = trim(path, "/");
   return starts_with(path, "cuda_") ||
          is_one_of(path.substr(0, path.find('/')), {"crt", "cub", "cuda", "nv", "thrust"});
 }
 
-struct Writer {
-  const Unit& unit;
+// IncludeWriter writes the `#include` lines of the generated headers.
+struct IncludeWriter {
+  const TranslationUnit& unit;
   const Umbrellas& umbrellas;
   const std::vector<bool>& kept;
 
   std::string name_of(const Include& include) const {
-    if (!umbrellas.roles[include.file].is_torchs) return std::string(include.spelling);
+    if (!umbrellas.roles[include.file].is_torch) return std::string(include.spelling);
     return unit.files[include.file].path.substr(umbrellas.root.size());
   }
 
@@ -50,14 +53,15 @@ struct Writer {
     return concat({"#include <", name_of(include), ">\n"});
   }
 
-  // What stays below a file, in the order in which it came.
+  // Appends an `#include` for each kept file or umbrella header that file `id` includes, in the
+  // original order. A header that is pruned is searched in turn for kept files.
   void write_includes(FileId id, std::set<FileId>& seen, std::string& text) const {
     for (const Include& include : unit.files[id].includes) {
-      const Role& role = umbrellas.roles[include.file];
+      const FileRole& role = umbrellas.roles[include.file];
       if (!seen.insert(include.file).second) continue;
       if (kept[include.file] || role.is_umbrella) {
         text += line_for(include);
-      } else if (role.is_torchs) {
+      } else if (role.is_torch) {
         write_includes(include.file, seen, text);
       } else if (unit.files[include.file].parent == id) {
         write_first_includes(include.file, seen, text);
@@ -65,7 +69,8 @@ struct Writer {
     }
   }
 
-  // The standard headers that stay, and that came with another library's header that does not.
+  // Appends an `#include` for each kept standard header that was first included by way of file
+  // `id`, which is a pruned header of a library other than torch.
   void write_first_includes(FileId id, std::set<FileId>& seen, std::string& text) const {
     for (const Include& include : unit.files[id].includes) {
       if (unit.files[include.file].parent != id || !seen.insert(include.file).second) continue;
@@ -78,19 +83,20 @@ struct Writer {
   }
 };
 
-// No search path leads to a file that is named from the root, or by way of a parent directory.
+// Returns whether the include path decides which file `#include <name>` finds, so that a generated
+// header can override it. That is not so for an absolute name, or a name that contains "..".
 bool is_searched_for(std::string_view name) {
   return !name.empty() && !starts_with(name, "/") && !contains(name, "..");
 }
 
 }  // namespace
 
-bool is_torchs_own(std::string_view relative_path) {
+bool is_torch_include(std::string_view relative_path) {
   const std::string_view path = trim(relative_path, "/");
   return is_one_of(path.substr(0, path.find('/')), {"ATen", "c10", "caffe2", "TH", "THC", "torch"});
 }
 
-std::string directory_with(const Unit& unit, std::string_view header) {
+std::string directory_with(const TranslationUnit& unit, std::string_view header) {
   for (const File& file : unit.files) {
     std::string_view path = file.path;
     if (take_suffix(path, header)) return std::string(path) + "/";
@@ -100,7 +106,7 @@ std::string directory_with(const Unit& unit, std::string_view header) {
 
 std::string without_includes(std::string_view text) {
   std::string result;
-  Tokens tokens(text);
+  Tokenizer tokens(text);
   const char* done = text.data();
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
     if (!is_directive(token) || !starts_with(trim(token.substr(1)), "include")) continue;
@@ -110,10 +116,10 @@ std::string without_includes(std::string_view text) {
   return result.append(done, text.data() + text.size());
 }
 
-Umbrellas find_umbrellas(const Unit& unit) {
+Umbrellas find_umbrellas(const TranslationUnit& unit) {
   Umbrellas found = {directory_with(unit, "/c10/macros/Macros.h"),
                      directory_with(unit, "/cuda_runtime_api.h"),
-                     std::vector<Role>(unit.files.size())};
+                     std::vector<FileRole>(unit.files.size())};
   const std::string standard = directory_with(unit, "/bits/move.h");
   for (FileId id = 0; id < unit.files.size() && !found.root.empty(); ++id) {
     const std::string& path = unit.files[id].path;
@@ -121,12 +127,12 @@ Umbrellas find_umbrellas(const Unit& unit) {
       found.roles[id].is_standard = true;
       found.roles[id].is_public = !contains(after(path, standard), "/");
     }
-    const Role& parent = found.roles[unit.files[id].parent];
-    found.roles[id].is_below_torch = parent.is_torchs || parent.is_below_torch;
-    if (!starts_with(path, found.root) || !is_torchs_own(after(path, found.root))) continue;
+    const FileRole& parent = found.roles[unit.files[id].parent];
+    found.roles[id].is_below_torch = parent.is_torch || parent.is_below_torch;
+    if (!starts_with(path, found.root) || !is_torch_include(after(path, found.root))) continue;
     if (ends_with(path, kFactoriesHeader)) found.factories = id;
     if (ends_with(path, kVariableHeader)) found.variable = id;
-    found.roles[id].is_torchs = true;
+    found.roles[id].is_torch = true;
     found.roles[id].is_umbrella =
         found.factories == id || std::any_of(std::begin(kUmbrellas), std::end(kUmbrellas),
                                              [&](auto end) { return ends_with(path, end); });
@@ -135,20 +141,20 @@ Umbrellas find_umbrellas(const Unit& unit) {
   // Since CUDA 13, Thrust, CUB and libcu++ have a directory of their own.
   const std::string cccl = directory_with(unit, "/cuda/__cccl_config");
   for (FileId id = 1; id < unit.files.size(); ++id) {
-    Role& role = found.roles[id];
+    FileRole& role = found.roles[id];
     const std::string& path = unit.files[id].path;
-    const bool is_cudas = is_cudas_own(path, found.toolkit) || is_cudas_own(path, cccl);
+    const bool is_cuda = is_cuda_header(path, found.toolkit) || is_cuda_header(path, cccl);
     const bool is_basic =
-        role.is_standard || is_cudas || found.roles[unit.files[id].parent].is_self_contained;
-    role.is_self_contained = role.is_torchs || (is_basic && !role.needs_umbrella);
+        role.is_standard || is_cuda || found.roles[unit.files[id].parent].is_self_contained;
+    role.is_self_contained = role.is_torch || (is_basic && !role.needs_umbrella);
   }
   return found;
 }
 
-std::map<std::string, std::string> write_stand_ins(
-    const Unit& unit, const Umbrellas& umbrellas, const std::vector<bool>& kept,
-    const std::function<std::string(FileId)>& own_text) {
-  const Writer writer = {unit, umbrellas, kept};
+std::map<std::string, std::string> generate_headers(
+    const TranslationUnit& unit, const Umbrellas& umbrellas, const std::vector<bool>& kept,
+    const std::function<std::string(FileId)>& umbrella_body) {
+  const IncludeWriter writer = {unit, umbrellas, kept};
   std::map<std::string, std::string> headers;
   std::set<std::string_view> others;
   for (FileId id = 0; id < unit.files.size(); ++id) {
@@ -162,16 +168,17 @@ std::map<std::string, std::string> write_stand_ins(
     }
     const std::string name = writer.name_of({id, ""});
     if (!umbrellas.roles[id].is_umbrella || !is_searched_for(name)) continue;
-    // As the original is: that decides on its warnings, and on what -MMD lists below it.
+    // The generated header is a system header if the original is, because that decides which
+    // warnings are shown and which of its includes -MMD lists.
     std::string& text = headers[name] = "#pragma once\n";
     if (unit.files[id].is_system) text += "#pragma GCC system_header\n";
     std::set<FileId> seen = {id};
     writer.write_includes(id, seen, text);
-    if (kept[id]) text += own_text(id);
+    if (kept[id]) text += umbrella_body(id);
   }
   const auto is_taken = [&](const auto& header) { return others.count(header.first) > 0; };
   if (std::any_of(headers.begin(), headers.end(), is_taken)) headers.clear();
   return headers;
 }
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

@@ -1,3 +1,7 @@
+// This file finds torch's umbrella headers in a translation unit, and generates replacements that
+// include only what the source needs. An umbrella header, such as <torch/extension.h>, is a header
+// that mostly includes other headers; common/tables/umbrellas.inc lists them. This file does no
+// I/O.
 #pragma once
 
 #include <functional>
@@ -7,40 +11,53 @@
 
 #include "helper/header_pruning/unit.hpp"
 
-/// torch's umbrella headers, and the ones that are written to stand in for them. No I/O.
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
-struct Role {
-  bool is_torchs = false;       ///< not a library that shares its directory, as pybind11 may
-  bool is_below_torch = false;  ///< it was first included by way of one of torch's headers
-  bool is_standard = false;     ///< it is a part of the C++ standard library
-  bool is_public = false;       ///< a standard header that anyone may include, as <vector> is
-  /// It belongs to torch, CUDA or the standard library, or came with one of them. It was written
-  /// without regard to the headers that follow it, and never asks whether torch's types convert.
+/// FileRole stores which library a file of the translation unit belongs to, and how the file
+/// relates to torch's umbrella headers.
+struct FileRole {
+  /// Whether the file is one of torch's own headers. A library that shares torch's include
+  /// directory, as pybind11 may, does not count.
+  bool is_torch = false;
+  /// Whether the file was first included, directly or not, by one of torch's headers.
+  bool is_below_torch = false;
+  /// Whether the file is part of the C++ standard library.
+  bool is_standard = false;
+  /// Whether the file is a standard header that programs may include directly, such as <vector>.
+  bool is_public = false;
+  /// Whether the file belongs to torch, CUDA or the standard library, or was first included by one
+  /// of them. Such a file does not rely on the headers that follow it, and never tests whether
+  /// torch's types are convertible.
   bool is_self_contained = false;
   bool is_umbrella = false;
-  bool needs_umbrella = false;  ///< it includes one, directly or not
+  bool needs_umbrella = false;  ///< whether the file includes an umbrella header, directly or not
 };
 
+/// Umbrellas stores the role of each file of a translation unit, and where torch and CUDA are.
 struct Umbrellas {
-  std::string root;         ///< torch's include directory
-  std::string toolkit;      ///< CUDA's, if it is used
-  std::vector<Role> roles;  ///< for each of the unit's files
-  std::optional<FileId> factories = {};
-  std::optional<FileId> variable = {};
+  std::string root;                      ///< torch's include directory
+  std::string toolkit;                   ///< CUDA's include directory, or empty if CUDA is not used
+  std::vector<FileRole> roles;           ///< the role of each file, indexed by FileId
+  std::optional<FileId> factories = {};  ///< the file kFactoriesHeader, if it is included
+  std::optional<FileId> variable = {};   ///< the file kVariableHeader, if it is included
 };
 
-/// Whether a path below torch's include directory is that of one of torch's own headers.
-bool is_torchs_own(std::string_view relative_path);
-/// The directory in which one of the unit's files is `header`, which starts with a slash.
-std::string directory_with(const Unit& unit, std::string_view header);
-Umbrellas find_umbrellas(const Unit& unit);
+/// Returns whether a path relative to torch's include directory names one of torch's own headers.
+bool is_torch_include(std::string_view relative_path);
+/// Returns the include directory in which the translation unit found `header`, or an empty string
+/// if the header is not included. `header` starts with a slash, as in "/bits/move.h".
+std::string directory_with(const TranslationUnit& unit, std::string_view header);
+/// Works out the role of every file of the translation unit.
+Umbrellas find_umbrellas(const TranslationUnit& unit);
+/// Returns C++ `text` with its `#include` lines removed.
 std::string without_includes(std::string_view text);
 
-/// Texts, by the name under which each is included. An umbrella that is `kept` ends with its
-/// `own_text`. Empty if the project has a header of its own under one of those names.
-std::map<std::string, std::string> write_stand_ins(
-    const Unit& unit, const Umbrellas& umbrellas, const std::vector<bool>& kept,
-    const std::function<std::string(FileId)>& own_text);
+/// Returns the text of a generated header for each umbrella header, keyed by its name in
+/// `#include`. Each includes only the files that are `kept`. If the umbrella header is itself
+/// `kept`, its `umbrella_body` follows. Returns an empty map if the project has its own header with
+/// one of those names.
+std::map<std::string, std::string> generate_headers(
+    const TranslationUnit& unit, const Umbrellas& umbrellas, const std::vector<bool>& kept,
+    const std::function<std::string(FileId)>& umbrella_body);
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

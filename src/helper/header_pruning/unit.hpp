@@ -1,3 +1,5 @@
+// This file reads the preprocessor's output for one source into an index of its files, includes,
+// declarations and macros. It does no I/O.
 #pragma once
 
 #include <cstddef>
@@ -9,54 +11,62 @@
 
 #include "helper/header_pruning/declaration.hpp"
 
-/// A source with all its headers, as the compiler's own preprocessor saw them. No I/O.
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 
+/// A FileId is an index into TranslationUnit::files.
 using FileId = std::size_t;
 constexpr FileId kMainFile = 0;
 
+/// Include stores one `#include` line and the file that it resolved to.
 struct Include {
-  FileId file;  ///< the includer, if it is unknown: `#pragma once` passes over a copy of a file
-  std::string_view spelling;  ///< without its brackets or quotes
+  /// The included file. If that is unknown, as when `#pragma once` skips a copy of an earlier file,
+  /// this is the including file.
+  FileId file;
+  std::string_view spelling;  ///< the header's name as written, without brackets or quotes
 };
 
+/// File stores one file of a translation unit: the source itself or a header.
 struct File {
   std::string path;
   bool is_system = false;
-  FileId parent = kMainFile;  ///< which included it first
+  FileId parent = kMainFile;  ///< the file that included this file first
   std::vector<Include> includes = {};
-  Words text = {};  ///< its stretches of the preprocessor's output
-  /// Namespaces that its code searches without opening them: those around its `#include`, and
-  /// those of the members that it defines.
-  Words scopes = {};
-  bool is_fragment = false;  ///< it is included in the middle of a declaration
+  StringViews text = {};  ///< the chunks of the preprocessor's output that come from this file
+  /// The namespaces that the file's code searches without opening them: the namespaces around the
+  /// file's `#include`, and those of the class members that the file defines.
+  StringViews scopes = {};
+  bool is_fragment = false;  ///< whether the file is included in the middle of a declaration
   int times_read = 0;
 };
 
-/// Tells at::detail from c10::detail. The global namespace is 0.
+/// A NamespaceId identifies a namespace by its full path, so at::detail and c10::detail differ. The
+/// global namespace is 0.
 using NamespaceId = std::size_t;
 
-/// A `scope` is the innermost name of a namespace. The global one has none.
-struct Offer {
-  std::string_view scope;
+/// Symbol stores one declaration of a name at namespace scope, and the file that contains it.
+struct Symbol {
+  std::string_view scope;  ///< the innermost name of its namespace; empty for the global namespace
   FileId file;
-  std::string_view repeats = {};  ///< see Declaration
-  Words parameters = {};          ///< see Declaration::mentions
-  NamespaceId home = 0;
-  const char* place = nullptr;  ///< in the unit's text
+  std::string_view refers_to = {};  ///< see Declaration::refers_to
+  StringViews mentions = {};        ///< see Declaration::mentions
+  NamespaceId namespace_id = 0;
+  const char* position = nullptr;  ///< where the name is in the preprocessed text
   bool takes_arguments = false;
-  bool is_convertible = false;  ///< a class with a constructor that converts from another type
+  bool is_convertible = false;  ///< whether it is a class with a converting constructor
 };
 
-struct Implicit {
+/// ImplicitDeclaration stores a declaration that takes effect without being named, such as an
+/// operator or a specialisation. Its fields mean the same as those of Declaration and Symbol.
+struct ImplicitDeclaration {
   std::string_view scope;
   FileId file;
   std::string_view extends;
-  Words mentions;
-  std::string_view symbol;
-  NamespaceId home;
+  StringViews mentions;
+  std::string_view operator_symbol;
+  NamespaceId namespace_id;
 };
 
+/// Macro stores one `#define` or `#undef` of a macro.
 struct Macro {
   FileId file;
   std::string_view definition;
@@ -65,29 +75,32 @@ struct Macro {
 template <typename Value>
 using ByName = std::unordered_map<std::string_view, std::vector<Value>>;
 
-/// It refers to the text that it was read from.
-struct Unit {
+/// TranslationUnit stores the index of a source and all of its headers. Its string views point into
+/// the preprocessed text, which must outlive it.
+struct TranslationUnit {
   std::vector<File> files;
-  ByName<Offer> offers;
-  ByName<Offer> types;   ///< where each is defined
-  ByName<Macro> macros;  ///< where each is defined or undefined
+  ByName<Symbol> symbols;  ///< every declaration of each name at namespace scope
+  ByName<Symbol> types;    ///< the definitions of each class, enum and type alias
+  ByName<Macro> macros;    ///< every `#define` and `#undef` of each macro
   std::unordered_set<std::string_view> namespaces;
-  Words outermost = {""};  ///< by NamespaceId: "at" for at::detail
-  std::vector<Implicit> implicits;
+  /// The outermost name of each namespace, indexed by NamespaceId: "at" for at::detail.
+  StringViews outermost = {""};
+  std::vector<ImplicitDeclaration> implicits;
   /// For each namespace, the files that declare a class or an enum in it.
   std::unordered_map<NamespaceId, std::vector<FileId>> classes;
-  /// By namespace or alias: the namespaces that a lookup there goes on to, and the file that says
-  /// so. The `parameters` are the words of that statement.
-  ByName<Offer> leads;
+  /// For each namespace or namespace alias, the other namespaces in which a lookup continues, as
+  /// after a using-directive. Each Symbol has the other namespace in `scope`, the file of the
+  /// statement in `file`, and the statement's tokens in `mentions`.
+  ByName<Symbol> namespace_links;
 };
 
-/// Reads the output of `-E -dD -dI`, of GCC or Clang.
-Unit read_unit(std::string_view preprocessed);
+/// Builds the index of a source from the output of GCC's or Clang's `-E -dD -dI`.
+TranslationUnit read_unit(std::string_view preprocessed);
 
-/// The header that an `#include` line names. Empty for any other directive.
+/// Returns the header name in an `#include` line, or an empty string for any other directive.
 std::string_view included_name(std::string_view directive);
 
-/// For each file, whether this one includes it, directly or not.
-std::vector<bool> included_by(const Unit& unit, FileId id);
+/// Returns a flag for each FileId that says whether file `id` includes that file, directly or not.
+std::vector<bool> included_by(const TranslationUnit& unit, FileId id);
 
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

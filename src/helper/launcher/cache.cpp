@@ -18,10 +18,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostEntries = 2000;  // each new one has them all measured
+// The number of entries is limited because storing one reads the file lists of all the others.
+constexpr std::size_t kMaxEntries = 2000;
 constexpr std::string_view kPartial = "partial-torch-arch-guard-";
 
-std::string users_cache() {
+std::string user_cache_directory() {
   const auto variable = [](const char* name) { return os::environment(name).value_or(""); };
   if (std::string named = variable("TORCH_ARCH_GUARD_CACHE"); !named.empty()) return named;
   if (const std::string base = variable("XDG_CACHE_HOME"); !base.empty()) {
@@ -31,8 +32,8 @@ std::string users_cache() {
   return home.empty() ? "" : home + "/.cache/torch-arch-guard";
 }
 
-// Moves the files of a new entry over those of a damaged one, the list last. Builds that are using
-// the entry meanwhile find each file whole.
+// Moves the files of the new entry in `partial` over those of the damaged `entry`, with the file
+// list last. Each move is atomic, so a build that is using the entry never sees half of a file.
 void repair(const std::string& entry, const std::string& partial) {
   std::error_code error;
   if (fs::is_symlink(entry, error)) return;
@@ -49,7 +50,8 @@ void repair(const std::string& entry, const std::string& partial) {
   }
 }
 
-// Empty if it cannot be made.
+// Creates a temporary directory in `root` for an entry that is being written, and returns its path.
+// Returns an empty string on failure.
 std::string new_partial(const std::string& root) {
   std::string path = concat({root, "/", kPartial, "XXXXXX"});
   return mkdtemp(path.data()) != nullptr ? path : "";
@@ -57,8 +59,8 @@ std::string new_partial(const std::string& root) {
 
 }  // namespace
 
-Cache::Cache(const std::string& spare, std::uint64_t most_bytes) : most_bytes_(most_bytes) {
-  for (const std::string& directory : {users_cache(), spare}) {
+Cache::Cache(const std::string& fallback, std::uint64_t max_bytes) : max_bytes_(max_bytes) {
+  for (const std::string& directory : {user_cache_directory(), fallback}) {
     std::error_code ignored;
     const std::string root = (fs::absolute(directory, ignored) / "products").lexically_normal();
     if (!directory.empty() && nvcc_takes_path(root)) roots_.push_back(root);
@@ -88,7 +90,8 @@ std::optional<std::string> Cache::store(const std::string& name,
     if (partial.empty()) continue;
     fs::permissions(partial, fs::status(root, ignored).permissions(), ignored);
     if (fill(partial) && write_list(partial, name)) {
-      // The renaming fails if another build was faster, or if a damaged entry is in the way.
+      // The rename fails if another build stored the entry first, or if a damaged entry is in the
+      // way.
       const std::string entry = concat({root, "/", name});
       std::error_code error;
       fs::rename(partial, entry, error);
@@ -100,6 +103,8 @@ std::optional<std::string> Cache::store(const std::string& name,
   return find(name);
 }
 
+// Evicts the least recently used entries beyond the limits, and deletes the temporary directories
+// that killed builds left more than an hour ago.
 void Cache::trim(const std::string& root) const {
   std::vector<std::tuple<fs::file_time_type, std::uint64_t, std::string>> entries;
   const auto abandoned = fs::file_time_type::clock::now() - std::chrono::hours(1);
@@ -119,7 +124,7 @@ void Cache::trim(const std::string& root) const {
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const auto& [used, size, directory] = entries[i];
     bytes += size;
-    if (bytes > most_bytes_ || i >= kMostEntries) remove_entry(directory);
+    if (bytes > max_bytes_ || i >= kMaxEntries) remove_entry(directory);
   }
 }
 

@@ -17,7 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A precompiled header has 100 MB and more, so only the two ends of a large file are read.
+// Returns a checksum of the first and last 4 MB of a file. Reading all of it would be slow, because
+// a precompiled header has 100 MB or more.
 std::string digest_of_file(const fs::path& path, std::uint64_t size) {
   constexpr std::uint64_t kEnd = 4U << 20U;
   const std::uint64_t head = std::min(size, kEnd);
@@ -30,8 +31,9 @@ std::string digest_of_file(const fs::path& path, std::uint64_t size) {
   return file ? digest(bytes) : "unreadable";
 }
 
-// The list's last line. It notices a damaged list, and one that was copied to another directory.
-std::string seal(std::string_view lines, const std::string& name) {
+// Returns the last line of a file list: a checksum of the other lines and the entry's name. It
+// detects a damaged list, and a list that was copied to another directory.
+std::string checksum_line(std::string_view lines, const std::string& name) {
   return digest(concat({lines, name})) + "\n";
 }
 
@@ -47,7 +49,8 @@ bool write_list(const std::string& directory, const std::string& name) {
     append(lines, {decimal(static_cast<long long>(size)), " ", digest_of_file(at->path(), size),
                    " ", at->path().lexically_relative(directory).native(), "\n"});
   }
-  return !error && write_file(concat({directory, "/", kListName}), lines + seal(lines, name));
+  return !error &&
+         write_file(concat({directory, "/", kListName}), lines + checksum_line(lines, name));
 }
 
 std::optional<std::vector<ListedFile>> read_list(const std::string& directory) {
@@ -57,7 +60,7 @@ std::optional<std::vector<ListedFile>> read_list(const std::string& directory) {
   const std::string text = read_file(path);
   const std::string_view lines =
       std::string_view(text).substr(0, text.rfind('\n', text.size() - 2) + 1);
-  if (text.substr(lines.size()) != seal(lines, name_of(directory))) return std::nullopt;
+  if (text.substr(lines.size()) != checksum_line(lines, name_of(directory))) return std::nullopt;
   std::vector<ListedFile> files;
   for (const std::string_view line : split(lines, "\n")) {
     const std::string_view rest = after(line, " ");
@@ -84,7 +87,7 @@ void remove_entry(const std::string& directory) {
   std::error_code ignored;
   const fs::path entry = real_path(directory);
   for (const ListedFile& file : *files) {
-    // A link may have taken the place of a directory, and leads to somebody else's files.
+    // If a directory was replaced with a symlink, the files behind it do not belong to the cache.
     fs::path path = entry / file.path;
     if (real_path(path.parent_path()) != path.parent_path()) continue;
     fs::remove(path, ignored);
@@ -92,7 +95,8 @@ void remove_entry(const std::string& directory) {
       path = path.parent_path();
     }
   }
-  fs::remove(entry / kListName, ignored);  // last, so that a killed build leaves nothing unlisted
+  // The list is deleted last, so that a build that is killed here leaves no unlisted files behind.
+  fs::remove(entry / kListName, ignored);
   fs::remove(entry, ignored);
 }
 

@@ -10,9 +10,9 @@
 namespace torch_arch_guard::compile {
 namespace {
 
-bool names_program(const Strings& words, std::string_view name) {
-  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
-    return contains(word.substr(word.rfind('/') + 1), name);
+bool names_program(const Strings& argv, std::string_view name) {
+  return std::any_of(argv.begin(), argv.end(), [&](std::string_view argument) {
+    return contains(argument.substr(argument.rfind('/') + 1), name);
   });
 }
 
@@ -35,7 +35,7 @@ bool Command::has_flag(Pieces prefixes) const {
   });
 }
 
-Strings Command::words() const {
+Strings Command::argv() const {
   Strings all = launcher;
   for (const Strings& part : {compiler, flags, dependency_flags}) {
     all = followed_by(std::move(all), part);
@@ -53,34 +53,37 @@ std::string Command::dependency_file() const {
   return path;
 }
 
-std::optional<Command> parse_command(const Strings& launcher, const Strings& words) {
+std::optional<Command> parse_command(const Strings& launcher, const Strings& argv) {
   Command command;
   command.launcher = launcher;
-  auto at = std::find_if(words.begin(), words.end(), [](const std::string& word) {
-    return starts_with(word, "-") || starts_with(word, "@");
+  auto at = std::find_if(argv.begin(), argv.end(), [](const std::string& argument) {
+    return starts_with(argument, "-") || starts_with(argument, "@");
   });
-  command.compiler = {words.begin(), at};
-  for (; at != words.end(); ++at) {
-    const std::string& word = *at;
-    const bool has_next = at + 1 != words.end() && !starts_with(at[1], "-");
-    if (is_one_of(word, {"-E", "-S", "-M", "-MM", "-fsyntax-only", "-ptx", "-cubin", "-fatbin"})) {
+  command.compiler = {argv.begin(), at};
+  for (; at != argv.end(); ++at) {
+    const std::string& argument = *at;
+    const bool has_next = at + 1 != argv.end() && !starts_with(at[1], "-");
+    if (is_one_of(argument,
+                  {"-E", "-S", "-M", "-MM", "-fsyntax-only", "-ptx", "-cubin", "-fatbin"})) {
       return std::nullopt;
     }
-    if (is_one_of(word, {"-Xcompiler", "-Xpreprocessor", "-Xptxas"}) && at + 1 != words.end()) {
-      command.flags.insert(command.flags.end(), {word, *++at});
-    } else if (has_next && is_one_of(word, {"-c", "-dc", "-o"})) {
-      std::string& path = word == "-o" ? command.output : command.source;
+    if (is_one_of(argument, {"-Xcompiler", "-Xpreprocessor", "-Xptxas"}) && at + 1 != argv.end()) {
+      command.flags.insert(command.flags.end(), {argument, *++at});
+    } else if (has_next && is_one_of(argument, {"-c", "-dc", "-o"})) {
+      std::string& path = argument == "-o" ? command.output : command.source;
       if (!path.empty()) return std::nullopt;
-      if (word == "-dc") command.flags.emplace_back("-rdc=true");
+      if (argument == "-dc") command.flags.emplace_back("-rdc=true");
       path = *++at;
-    } else if (has_next && is_one_of(word, {"-MF", "-MT", "-MQ", "--dependency-output"})) {
-      command.dependency_flags.insert(command.dependency_flags.end(), {word, *++at});
-    } else if (is_one_of(word, {"-MD", "-MMD", "-MP", "--generate-dependencies-with-compile"})) {
-      command.dependency_flags.push_back(word);
-    } else if (word == "-x" && !command.source.empty()) {
-      return std::nullopt;  // it would apply to the source once the flags come first
+    } else if (has_next && is_one_of(argument, {"-MF", "-MT", "-MQ", "--dependency-output"})) {
+      command.dependency_flags.insert(command.dependency_flags.end(), {argument, *++at});
+    } else if (is_one_of(argument,
+                         {"-MD", "-MMD", "-MP", "--generate-dependencies-with-compile"})) {
+      command.dependency_flags.push_back(argument);
+    } else if (argument == "-x" && !command.source.empty()) {
+      // Command::argv() puts all flags before the source, where this -x would change its language.
+      return std::nullopt;
     } else {
-      command.flags.push_back(word);
+      command.flags.push_back(argument);
     }
   }
   if (command.compiler.empty() || command.source.empty() || command.output.empty()) {
@@ -89,12 +92,13 @@ std::optional<Command> parse_command(const Strings& launcher, const Strings& wor
   return command;
 }
 
-Strings preprocessing(const Command& command) {
+Strings preprocess_command(const Command& command) {
   if (!command.is_nvcc()) {
     return followed_by(followed_by(command.compiler, command.flags),
                        {"-E", "-dD", "-dI", command.source});
   }
-  // nvcc preprocesses for one arch at most, and then as for the device.
+  // nvcc -E accepts at most one arch, and preprocesses as device code. So the arch flags are
+  // dropped, and __CUDA_ARCH__ is undefined.
   return followed_by(followed_by(command.compiler, read_nvcc_flags(command.flags).others),
                      {"-E", "-Xcompiler", "-dD,-dI,-U__CUDA_ARCH__", command.source});
 }
@@ -121,7 +125,7 @@ int count_archs(const Command& command) {
   return std::max(static_cast<int>(archs.size()), 1);
 }
 
-int own_threads(const Command& command, int cores) {
+int requested_threads(const Command& command, int cores) {
   int threads = 0;
   const Strings flags = flags_seen_by_nvcc(command);
   for (std::size_t i = 0; i < flags.size(); ++i) {
@@ -139,12 +143,12 @@ bool nvcc_takes_path(std::string_view path) {
   return path.find_first_of(",$`\"\\\n") == std::string_view::npos;
 }
 
-void respell(Command& command, const std::string& directory, const std::string& alias) {
-  const auto change = [&](std::string& word) {
+void replace_path_prefix(Command& command, const std::string& directory, const std::string& alias) {
+  const auto change = [&](std::string& argument) {
     for (const std::string_view option : {"", "-I", "-isystem", "-isystem="}) {
-      std::string_view rest = word;
+      std::string_view rest = argument;
       if (!take_prefix(rest, option) || !take_prefix(rest, directory)) continue;
-      if (rest.empty() || rest[0] == '/') word = concat({option, alias, rest});
+      if (rest.empty() || rest[0] == '/') argument = concat({option, alias, rest});
       return;
     }
   };

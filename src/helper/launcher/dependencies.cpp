@@ -11,7 +11,8 @@ std::string escaped(const std::string& path) {
   return replaced(replaced(replaced(path, "$", "$$"), "#", "\\#"), " ", "\\ ");
 }
 
-// With its escapes. Empty at the end of the rule.
+// Removes the next path from `text` and returns it, still with Make's escapes. Returns an empty
+// string at the end of the rule.
 std::string_view take_word(std::string_view& text) {
   while (take_prefix(text, " ") || take_prefix(text, "\t") || take_prefix(text, "\\\n")) {
   }
@@ -24,8 +25,9 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-// The longest alias wins, as ".." also starts "../..".
-std::string without_alias(std::string_view word, const Corrections& corrections) {
+// Replaces an alias at the start of the path `word` with the real directory. The longest matching
+// alias wins, because ".." is also a prefix of "../..".
+std::string without_alias(std::string_view word, const DependencyCorrections& corrections) {
   std::string path(word);
   std::size_t longest = 0;
   for (const auto& [alias, directory] : corrections.aliases) {
@@ -39,7 +41,8 @@ std::string without_alias(std::string_view word, const Corrections& corrections)
 
 }  // namespace
 
-std::string corrected(std::string_view rules, const Corrections& corrections) {
+std::string correct_dependency_rules(std::string_view rules,
+                                     const DependencyCorrections& corrections) {
   const std::size_t colon = rules.find(": ");
   if (colon == std::string_view::npos) return std::string(rules);
   std::string result(rules.substr(0, colon + 1));
@@ -56,7 +59,7 @@ std::string corrected(std::string_view rules, const Corrections& corrections) {
   }
   for (const std::string& path : corrections.added) paths.push_back(escaped(path));
   append(result, {" ", join(paths, " \\\n "), "\n"});
-  // -MP follows the rule with an empty one for each header.
+  // If the compiler was given -MP, it wrote an empty rule for each header, so these are rewritten.
   for (std::size_t i = 1; contains(rules, ":") && i < paths.size(); ++i) {
     append(result, {paths[i], ":\n"});
   }

@@ -1,3 +1,5 @@
+// This file corrects a compiler's dependency file, which lists a source's headers as a Make rule,
+// after the launcher has changed the compile command. It does no I/O.
 #pragma once
 
 #include <string>
@@ -6,17 +8,19 @@
 
 #include "runtime/support/text.hpp"
 
-/// The list of headers that a compiler writes for the build tool, as a rule for Make. No I/O.
 namespace torch_arch_guard::compile {
 
-/// What the list would say without the launcher.
-struct Corrections {
-  /// Directories as the compiler was given them, and as the build tool knows them.
+/// DependencyCorrections stores the edits that turn a dependency file into the one that the
+/// compiler would have written without the launcher.
+struct DependencyCorrections {
+  /// Pairs of an alias that the compiler was given and the directory as the build tool knows it.
   std::vector<std::pair<std::string, std::string>> aliases;
-  Strings hidden;  ///< directories that the build must not depend on
-  Strings added;   ///< files that the compiler read by way of a precompiled header
+  Strings hidden;  ///< directories whose files are removed from the dependencies
+  Strings added;   ///< files to add, which the compiler read through a precompiled header
 };
 
-std::string corrected(std::string_view rules, const Corrections& corrections);
+/// Returns the Make `rules` with `corrections` applied. Text without a rule is returned unchanged.
+std::string correct_dependency_rules(std::string_view rules,
+                                     const DependencyCorrections& corrections);
 
 }  // namespace torch_arch_guard::compile

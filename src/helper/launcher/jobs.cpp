@@ -24,28 +24,29 @@ Megabytes number_in_file(const std::string& path) {
 
 }  // namespace
 
-Jobs::Jobs(std::string directory)
+JobLimiter::JobLimiter(std::string directory)
     : directory_(std::move(directory)),
-      build_tool_has_number_(names_jobs(ninja_arguments(), variable("MAKEFLAGS"))),
-      resources_(available(allowed_cores(), read_file, variable)) {
+      build_tool_has_job_count_(has_job_count(ninja_arguments(), variable("MAKEFLAGS"))),
+      resources_(available_resources(allowed_cores(), read_file, variable)) {
   const std::string value = variable("MAX_JOBS");
   std::string_view digits = trim(value);
   max_jobs_ = take_number(digits).value_or(0);
 }
 
-void Jobs::wait_for(Megabytes memory) {
-  while (!build_tool_has_number_ && !try_to_start(memory)) {
+void JobLimiter::wait_for(Megabytes memory) {
+  while (!build_tool_has_job_count_ && !try_to_start(memory)) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }
 
-// A running compile holds a lock on a file that says how much it needs. A dead one holds none.
-bool Jobs::try_to_start(Megabytes memory) {
+// Claims a share if one is free, and returns whether the compile may start. Each running compile
+// locks a file that holds its memory estimate, so a compile that dies releases its share.
+bool JobLimiter::try_to_start(Megabytes memory) {
   std::error_code ignored;
   std::filesystem::create_directories(directory_, ignored);
-  const FileLock deciding(directory_ + "/lock", true);
-  if (deciding.state() != FileLock::State::kHeld) return true;
-  turn_.reset();
+  const FileLock admission_lock(directory_ + "/lock", true);
+  if (admission_lock.state() != FileLock::State::kHeld) return true;
+  job_lock_.reset();
   Resources taken = {0, 0};
   for (const std::string& job : entries_of(directory_, "job-")) {
     if (FileLock(job, false).state() == FileLock::State::kBusy) {
@@ -54,19 +55,20 @@ bool Jobs::try_to_start(Megabytes memory) {
       std::remove(job.c_str());
     }
   }
-  // What is free later already lacks a part of what the running compiles will take.
+  // Free memory is measured only while no compile is running, and is then saved in a file. A later
+  // measurement would count the running compiles twice: in their estimates and in their real use.
   const std::string budget = directory_ + "/memory";
   if (taken.cores == 0) {
-    resources_ = available(allowed_cores(), read_file, variable);
+    resources_ = available_resources(allowed_cores(), read_file, variable);
     write_file(budget, decimal(resources_.memory));
   } else {
     resources_.memory = number_in_file(budget);
     const bool fits = taken.cores < resources_.cores && taken.memory + memory <= resources_.memory;
     if (max_jobs_ > 0 ? taken.cores >= max_jobs_ : !fits) return false;
   }
-  const std::string mine = concat({directory_, "/job-", decimal(getpid())});
-  write_file(mine, decimal(memory));
-  turn_.emplace(mine, false);
+  const std::string job_file = concat({directory_, "/job-", decimal(getpid())});
+  write_file(job_file, decimal(memory));
+  job_lock_.emplace(job_file, false);
   return true;
 }
 

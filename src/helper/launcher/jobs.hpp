@@ -1,3 +1,5 @@
+// This file limits how many compiles of one build run at once. Build tools count cores but not
+// memory, so each compile waits here until enough of both is free.
 #pragma once
 
 #include <optional>
@@ -6,34 +8,36 @@
 #include "common/util/linux_system.hpp"
 #include "helper/launcher/resources.hpp"
 
-/// Build tools count cores, and not memory. So each compile of a build waits here for its turn.
 namespace torch_arch_guard::compile {
 
-class Jobs {
+/// JobLimiter holds one compile's share of the build's cores and memory until it is destroyed. The
+/// compiles of a build are separate processes, which coordinate through lock files.
+class JobLimiter {
  public:
-  /// All compiles of one build name the same `directory`.
-  explicit Jobs(std::string directory);
-  Jobs(const Jobs&) = delete;
-  Jobs& operator=(const Jobs&) = delete;
-  ~Jobs() = default;
+  /// `directory` holds the lock files. All compiles of one build must pass the same directory.
+  explicit JobLimiter(std::string directory);
+  JobLimiter(const JobLimiter&) = delete;
+  JobLimiter& operator=(const JobLimiter&) = delete;
+  ~JobLimiter() = default;
 
-  /// Whether the person chose the number of jobs, with -j or MAX_JOBS.
-  bool are_named() const { return build_tool_has_number_ || max_jobs_ > 0; }
-  /// As they were when no compile of this build was running.
+  /// Returns whether the user chose the number of parallel jobs, with -j or MAX_JOBS.
+  bool has_user_job_count() const { return build_tool_has_job_count_ || max_jobs_ > 0; }
+  /// Returns the build's cores and memory, as measured when none of its compiles was running.
   Resources resources() const { return resources_; }
 
-  /// Gives back what this process holds, then waits until a core and that much memory are free. One
-  /// compile may always run, and all may where files cannot be locked.
+  /// Releases this process's current share, and then waits until a core and `memory` megabytes are
+  /// free. It does not wait if no other compile is running, or if files cannot be locked. A job
+  /// count from the user takes the place of these limits.
   void wait_for(Megabytes memory);
 
  private:
   bool try_to_start(Megabytes memory);
 
   std::string directory_;
-  bool build_tool_has_number_;
+  bool build_tool_has_job_count_;
   int max_jobs_ = 0;
   Resources resources_;
-  std::optional<FileLock> turn_;
+  std::optional<FileLock> job_lock_;
 };
 
 }  // namespace torch_arch_guard::compile

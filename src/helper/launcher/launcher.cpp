@@ -19,9 +19,9 @@
 #include "helper/launcher/dependencies.hpp"
 #include "helper/launcher/jobs.hpp"
 #include "helper/launcher/options_file.hpp"
-#include "helper/launcher/own_files.hpp"
 #include "helper/launcher/precompiled.hpp"
-#include "helper/launcher/shared_object.hpp"
+#include "helper/launcher/project_files.hpp"
+#include "helper/launcher/runtime_object.hpp"
 #include "helper/launcher/shims.hpp"
 #include "helper/launcher/stable_paths.hpp"
 #include "helper/launcher/standard.hpp"
@@ -30,6 +30,7 @@
 namespace torch_arch_guard::compile {
 namespace {
 
+// Options stores the launcher's command-line options, which launcher.hpp describes.
 struct Options {
   std::string directory;
   std::string torch;
@@ -47,121 +48,126 @@ bool is_on(std::string_view value) {
   fail({"TorchArchGuard: TORCH_ARCH_GUARD_FAST is ", quote(value), ".\nFix: set it to on or off."});
 }
 
-Options read_options(const Strings& words) {
+Options read_options(const Strings& argv) {
   Options options;
   options.fast = is_on(os::environment("TORCH_ARCH_GUARD_FAST").value_or(""));
-  for (std::string_view word : words) {
-    if (!options.launcher.empty() || !starts_with(word, "--")) {
-      options.launcher.emplace_back(word);
-    } else if (take_prefix(word, "--directory=")) {
-      options.directory = word;
-    } else if (take_prefix(word, "--torch=")) {
-      options.torch = word;
-    } else if (take_prefix(word, "--project=")) {
-      options.project = word;
-    } else if (take_prefix(word, "--cuda-sources=")) {
-      options.cuda_sources = take_number(word).value_or(1);
-    } else if (take_prefix(word, "--fast=")) {
-      options.fast = is_on(word) && options.fast;
-    } else if (take_prefix(word, "--legacy=")) {
-      options.legacy = word;
-    } else if (word == "--if-needed") {
+  for (std::string_view argument : argv) {
+    if (!options.launcher.empty() || !starts_with(argument, "--")) {
+      options.launcher.emplace_back(argument);
+    } else if (take_prefix(argument, "--directory=")) {
+      options.directory = argument;
+    } else if (take_prefix(argument, "--torch=")) {
+      options.torch = argument;
+    } else if (take_prefix(argument, "--project=")) {
+      options.project = argument;
+    } else if (take_prefix(argument, "--cuda-sources=")) {
+      options.cuda_sources = take_number(argument).value_or(1);
+    } else if (take_prefix(argument, "--fast=")) {
+      options.fast = is_on(argument) && options.fast;
+    } else if (take_prefix(argument, "--legacy=")) {
+      options.legacy = argument;
+    } else if (argument == "--if-needed") {
       options.legacy_if_needed = true;
-    } else if (word == "--runtime") {
+    } else if (argument == "--runtime") {
       options.is_runtime = true;
     } else {
-      fail({"the launcher has no option ", quote(word)});
+      fail({"the launcher has no option ", quote(argument)});
     }
   }
   return options;
 }
 
-// Whether the compiler failed in a way that other headers or flags could cure.
+// Returns whether the compiler failed in a way that different headers or flags might fix.
 bool was_rejected(const os::Finished& finished) {
   return finished.exit_code != 0 && !was_interrupted(finished.exit_code) &&
          !ran_out_of_memory(finished.exit_code, finished.output);
 }
 
-class Launch {
+// Compilation compiles one source with a fixed C++ standard and a fixed choice of shims. It tries
+// pruned headers first, and falls back to the full headers if the compiler rejects the source.
+class Compilation {
  public:
-  Launch(const Options& options, Command command, bool has_stand_ins)
+  Compilation(const Options& options, Command command, bool has_shims)
       : options_(options),
         command_(std::move(command)),
-        may_need_stand_ins_(!has_stand_ins && !options.legacy.empty()),
+        may_need_shims_(!has_shims && !options.legacy.empty()),
         cache_(directory_of(options.directory)),
         jobs_(directory_of(options.directory) + "/.jobs") {}
 
   os::Finished run() {
     if (options_.is_runtime) {
-      jobs_.wait_for(kLeanHost);
+      jobs_.wait_for(kPrunedHost);
       return compile_once(command_, cache_);
     }
-    headers_.way = options_.fast ? first_look(command_, options_.torch) : Way::kOff;
-    if (headers_.way == Way::kLean) {
+    headers_.mode = options_.fast ? preliminary_mode(command_, options_.torch) : CompileMode::kOff;
+    if (headers_.mode == CompileMode::kPruned) {
       jobs_.wait_for(kToPreprocess);
       try {
-        headers_ = find_lean_headers(command_, cache_);
+        headers_ = find_pruned_headers(command_, cache_);
       } catch (const std::exception&) {
-        headers_.way = Way::kNotPreprocessed;  // the compiler will say what is wrong, if anything
+        // The real compile, which follows, will report the problem if the source has one.
+        headers_.mode = CompileMode::kNotPreprocessed;
       }
     }
-    os::Finished finished = compile(headers_.way == Way::kLean);
-    if (finished.exit_code != 0 && may_need_stand_ins_ && misses_removed_names(finished.output))
+    os::Finished finished = compile(headers_.mode == CompileMode::kPruned);
+    // If the source seems to need the shims, the full headers would fail too. The caller retries.
+    if (finished.exit_code != 0 && may_need_shims_ && error_mentions_removed_name(finished.output))
       return finished;
-    if (headers_.way <= Way::kPrecompiled && was_rejected(finished)) {
-      headers_.way = Way::kFellBack;
+    if (headers_.mode <= CompileMode::kPrecompiled && was_rejected(finished)) {
+      headers_.mode = CompileMode::kFellBack;
       finished = compile(false);
       if (finished.exit_code == 0 && os::exists(headers_.directory)) remember_failure();
     }
-    if (finished.exit_code == 0) record(options_.directory, command_, headers_.way);
+    if (finished.exit_code == 0) record_compile_mode(options_.directory, command_, headers_.mode);
     if (ran_out_of_memory(finished.exit_code, finished.output)) finished.output += memory_advice();
     return finished;
   }
 
  private:
-  os::Finished compile(bool lean) {
-    Megabytes each = lean ? kLeanHost : kFullHost;
-    if (command_.is_nvcc()) each = lean ? kLeanCuda : kFullCuda;
-    if (command_.is_nvcc() && headers_.has_cutlass.value_or(false)) each = kCutlass;
+  os::Finished compile(bool use_pruned) {
+    Megabytes memory_each = use_pruned ? kPrunedHost : kFullHost;
+    if (command_.is_nvcc()) memory_each = use_pruned ? kPrunedCuda : kFullCuda;
+    if (command_.is_nvcc() && headers_.has_cutlass.value_or(false)) memory_each = kCutlass;
     Command command = command_;
-    const int threads = added_threads(headers_.has_cutlass ? each : kCutlass);
+    const int threads = added_threads(headers_.has_cutlass ? memory_each : kCutlass);
     if (threads > 1) command.flags.push_back("--threads=" + decimal(threads));
-    const int own = own_threads(command, jobs_.resources().cores);
-    jobs_.wait_for(each * std::clamp(own, 1, count_archs(command)));
-    Corrections corrections = {{}, cache_.roots(), {}};
-    if (lean) {
+    const int requested = requested_threads(command, jobs_.resources().cores);
+    jobs_.wait_for(memory_each * std::clamp(requested, 1, count_archs(command)));
+    DependencyCorrections corrections = {{}, cache_.roots(), {}};
+    if (use_pruned) {
       if (const auto header = precompiled_header(command, headers_, cache_)) {
         command.flags.insert(command.flags.begin(), {"-include", *header});
-        headers_.way = Way::kPrecompiled;
-        corrections.added = headers_.below_first;
+        headers_.mode = CompileMode::kPrecompiled;
+        corrections.added = headers_.precompiled_files;
       }
       command.flags.insert(command.flags.begin(), "-I" + headers_.directory);
     }
     const bool is_shared = options_.fast && command.is_cached() &&
-                           !any_own_file(command, options_.torch, uses_own_path);
+                           !any_project_file(command, options_.torch, uses_file_path);
     if (is_shared) share_across_directories(command, corrections);
-    os::Finished finished = run_compiler(command.words());
+    os::Finished finished = run_compiler(command.argv());
     if (threads > 1 && ran_out_of_memory(finished.exit_code, finished.output)) {
       may_add_threads_ = false;
-      return compile(lean);
+      return compile(use_pruned);
     }
-    if (finished.exit_code == 0 && (lean || is_shared)) correct_dependencies(corrections);
+    if (finished.exit_code == 0 && (use_pruned || is_shared)) correct_dependencies(corrections);
     return finished;
   }
 
-  void share_across_directories(Command& command, Corrections& corrections) const {
-    if (command.is_nvcc()) spell_out_options(command);
-    // Innermost first, as the project may hold the others.
+  // Rewrites the command's paths so that ccache and sccache get hits from other build directories.
+  void share_across_directories(Command& command, DependencyCorrections& corrections) const {
+    if (command.is_nvcc()) expand_options_file(command);
+    // The project's directory is replaced last, because it may contain the other two.
     for (const auto& [directory, link] : {std::pair(directory_of(headers_.directory), "/.cache"),
                                           std::pair(directory_of(options_.torch), "/.packages"),
                                           std::pair(options_.project, "/.project")}) {
       if (const std::optional<std::string> alias =
               stable_alias(directory, options_.directory + link)) {
-        respell(command, directory, *alias);
+        replace_path_prefix(command, directory, *alias);
         corrections.aliases.emplace_back(*alias, directory);
       }
     }
-    // With -g, both caches would tie the object to the current directory.
+    // With -g, ccache and sccache would both make the current directory part of their cache key.
     setenv("CCACHE_NOHASHDIR", "1", 0);
     if (command.runs_through("sccache") && command.is_nvcc()) {
       hide_real_path(command, cache_);
@@ -170,26 +176,28 @@ class Launch {
     }
   }
 
-  void correct_dependencies(const Corrections& corrections) const {
+  void correct_dependencies(const DependencyCorrections& corrections) const {
     const std::string path = command_.dependency_file();
     const std::string rules = read_file(path);
-    if (!rules.empty() && !write_file(path, corrected(rules, corrections))) {
+    if (!rules.empty() && !write_file(path, correct_dependency_rules(rules, corrections))) {
       fail({"TorchArchGuard: cannot write ", quote(path), ".\nFix: make room on that disk."});
     }
   }
 
-  // How many archs to have nvcc compile at once, if each takes that much; 1 leaves it alone.
-  int added_threads(Megabytes each) const {
-    // A compiler cache would take another number of threads for another program.
-    if (!may_add_threads_ || own_threads(command_, 1) > 0 || !options_.fast || jobs_.are_named() ||
-        command_.is_cached()) {
+  // Returns the value to add as nvcc's --threads, given the memory that each thread needs. A result
+  // of 1 means that the flag is not added.
+  int added_threads(Megabytes memory_each) const {
+    // Under a compiler cache no threads are added, as a different --threads would be a cache miss.
+    if (!may_add_threads_ || requested_threads(command_, 1) > 0 || !options_.fast ||
+        jobs_.has_user_job_count() || command_.is_cached()) {
       return 1;
     }
     const int threads =
-        nvcc_threads(jobs_.resources(), options_.cuda_sources, count_archs(command_), each);
+        nvcc_threads(jobs_.resources(), options_.cuda_sources, count_archs(command_), memory_each);
     if (threads == 1) return 1;
     const os::Finished help = run_compiler(followed_by(command_.compiler, {"--help"}));
-    return contains(help.output, "\n--threads") ? threads : 1;  // from CUDA 11.2 on
+    // Nvcc has had --threads since CUDA 11.2.
+    return contains(help.output, "\n--threads") ? threads : 1;
   }
 
   void remember_failure() const {
@@ -202,85 +210,91 @@ class Launch {
     return concat({"TorchArchGuard: the compiler of ", printable(name_of(command_.source)),
                    " was killed, most likely for lack of memory: the build started with ",
                    decimal(jobs_.resources().memory), " MB free.\nFix: ",
-                   jobs_.are_named() ? "lower -j or MAX_JOBS" : "build with MAX_JOBS=1",
-                   own_threads(command_, 2) > 1 ? ", lower nvcc's --threads" : "",
+                   jobs_.has_user_job_count() ? "lower -j or MAX_JOBS" : "build with MAX_JOBS=1",
+                   requested_threads(command_, 2) > 1 ? ", lower nvcc's --threads" : "",
                    ", or give the machine, container or job more memory.\n"});
   }
 
   const Options& options_;
   Command command_;
-  bool may_need_stand_ins_;
+  bool may_need_shims_;
   Cache cache_;
-  Jobs jobs_;
-  LeanHeaders headers_;
+  JobLimiter jobs_;
+  PrunedHeaders headers_;
   bool may_add_threads_ = true;
 };
 
-// Raises a standard that is too low for torch, and starts the summary's line on that. Empty if
-// there is none, or if this build is not to be adapted.
-std::string raise_for_torch(const Options& options, Strings& words) {
+// Raises a -std= in `argv` that is too low for torch, and returns the start of a note for `run`'s
+// summary, such as "raised C++14 to the C++17". Returns an empty string if nothing was raised,
+// which is always the case without --legacy.
+std::string raise_for_torch(const Options& options, Strings& argv) {
   if (options.legacy.empty() || options.torch.empty()) return "";
   const int standard = torch_cxx_standard(options.torch);
-  const std::string old = raise_standard(words, standard);
+  const std::string old = raise_standard(argv, standard);
   if (old.empty()) return "";
   return concat({"raised ", old, " to the C++", decimal(standard)});
 }
 
+// Attempt stores the outcome of compiling a source either with or without the shims.
 struct Attempt {
   os::Finished finished;
-  bool has_stand_ins = false;
-  std::string raising = {};  // what the summary says, if the standard was raised
+  bool has_shims = false;
+  std::string raise_note = {};  // the note for `run`'s summary, if the C++ standard was raised
 };
 
-// A source keeps its own standard unless it fails with it, and either includes torch's headers or
-// one that refuses the standard outright, as CUDA 13's Thrust does with C++14.
-Attempt attempt(const Options& options, Command command, bool with_stand_ins) {
-  if (with_stand_ins) command.flags = followed_by(command.flags, stand_in_flags(options.legacy));
+// Compiles the source, and raises its C++ standard only if necessary. That is when the source fails
+// with its own standard and includes either torch's headers or a header that rejects the standard
+// outright, as CUDA 13's Thrust rejects C++14.
+Attempt attempt_compile(const Options& options, Command command, bool with_shims) {
+  if (with_shims) command.flags = followed_by(command.flags, shim_flags(options.legacy));
   const auto compile = [&](const Command& one) {
-    return Launch(options, one, with_stand_ins).run();
+    return Compilation(options, one, with_shims).run();
   };
   Command raised = command;
-  Strings words = followed_by(command.compiler, command.flags);
-  const std::string raising = raise_for_torch(options, words);
-  if (raising.empty()) return {compile(command), with_stand_ins};
-  raised.flags.assign(words.end() - static_cast<std::ptrdiff_t>(command.flags.size()), words.end());
+  Strings argv = followed_by(command.compiler, command.flags);
+  const std::string raise_note = raise_for_torch(options, argv);
+  if (raise_note.empty()) return {compile(command), with_shims};
+  raised.flags.assign(argv.end() - static_cast<std::ptrdiff_t>(command.flags.size()), argv.end());
 
-  const Preview own = preview(command, options.torch);
-  const Preview other =
-      own.preprocesses || own.includes_torch ? own : preview(raised, options.torch);
-  if (own.preprocesses || !(other.includes_torch || other.preprocesses)) {
+  const Preview original = preview_source(command, options.torch);
+  const Preview other = original.preprocesses || original.includes_torch
+                            ? original
+                            : preview_source(raised, options.torch);
+  if (original.preprocesses || !(other.includes_torch || other.preprocesses)) {
     os::Finished finished = compile(command);
-    if (!other.includes_torch || !was_rejected(finished))
-      return {std::move(finished), with_stand_ins};
+    if (!other.includes_torch || !was_rejected(finished)) return {std::move(finished), with_shims};
   }
-  return {compile(raised), with_stand_ins,
-          raising + (other.includes_torch ? " that torch needs" : " that a header accepts")};
+  return {compile(raised), with_shims,
+          raise_note + (other.includes_torch ? " that torch needs" : " that a header accepts")};
 }
 
-bool may_do_better(const Options& options, const Attempt& failed) {
+// Returns whether a failed compile is worth retrying with the opposite choice of shims.
+bool should_toggle_shims(const Options& options, const Attempt& failed) {
   const std::string& output = failed.finished.output;
-  // The shims include torch's headers, so they may be all that raised the standard.
-  if (failed.has_stand_ins) return contains(output, options.legacy) || !failed.raising.empty();
-  // Messages that go to a file, or that are in another language, may be about anything.
-  return misses_removed_names(output) || from_first_error(output).empty();
+  // The shims include torch's headers, so they may be the only reason that the standard was raised.
+  if (failed.has_shims) return contains(output, options.legacy) || !failed.raise_note.empty();
+  // If no error can be recognised, as when diagnostics go to a file or are translated, the missing
+  // shims may still be the cause.
+  return error_mentions_removed_name(output) || from_first_error(output).empty();
 }
 
-// Reading a source only suggests whether it needs the stand-ins. The compiler has the last word.
+// Compiles the source, and records errors and adaptations for `run`'s summary. With --if-needed, a
+// scan of the source guesses whether it needs the shims, and a compile error can reverse the guess.
 os::Finished compile_source(const Options& options, const Command& command) {
   const bool may_choose = !options.legacy.empty() && options.legacy_if_needed;
   Attempt best =
-      attempt(options, command,
-              may_choose ? seems_legacy(command, options.torch) : !options.legacy.empty());
-  if (may_choose && was_rejected(best.finished) && may_do_better(options, best)) {
-    Attempt other = attempt(options, command, !best.has_stand_ins);
-    if (other.finished.exit_code == 0 || other.has_stand_ins) best = std::move(other);
+      attempt_compile(options, command,
+                      may_choose ? seems_legacy(command, options.torch) : !options.legacy.empty());
+  if (may_choose && was_rejected(best.finished) && should_toggle_shims(options, best)) {
+    Attempt other = attempt_compile(options, command, !best.has_shims);
+    if (other.finished.exit_code == 0 || other.has_shims) best = std::move(other);
   }
   os::Finished& finished = best.finished;
-  if (!best.raising.empty())
-    session::add({session::Kind::kAdapted, options.directory, best.raising});
-  if (finished.exit_code == 0 && best.has_stand_ins) {
+  if (!best.raise_note.empty())
+    session::add({session::Kind::kAdapted, options.directory, best.raise_note});
+  if (finished.exit_code == 0 && best.has_shims) {
     session::add({session::Kind::kAdapted, options.directory,
-                  "added stand-ins for what torch and C++ have changed"});
+                  "added shims for what torch and C++ have changed"});
   } else if (finished.exit_code != 0) {
     std::string error = first_error(finished.output);
     if (const std::string why = explain_lost_api(error); !why.empty()) {
@@ -292,46 +306,51 @@ os::Finished compile_source(const Options& options, const Command& command) {
   return finished;
 }
 
-// For a command that is not one source's compile, such as that of the project's precompiled header.
-int pass_on(const Options& options, const Strings& given) {
-  Strings raised = given;
-  const std::string raising = raise_for_torch(options, raised);
-  // Without -o, the result goes to standard output, which a second run would spoil.
-  const bool names_output = std::count(given.begin(), given.end(), "-o") > 0;
-  if (raising.empty() || !names_output) os::exec(followed_by(options.launcher, given));
-  const os::Finished finished = run_compiler(followed_by(options.launcher, given));
-  if (was_rejected(finished) && mentions_torchs_header(finished.output, options.torch)) {
-    session::add({session::Kind::kAdapted, options.directory, raising + " that torch needs"});
+// Runs a command that does not compile one source to one object, such as the command that builds
+// the project's precompiled header. Retries with a raised C++ standard if it fails in torch's
+// headers.
+int run_other_command(const Options& options, const Strings& compiler_argv) {
+  Strings raised = compiler_argv;
+  const std::string raise_note = raise_for_torch(options, raised);
+  // Without -o the result goes to standard output, where a retry would add to the first run's
+  // output.
+  const bool names_output = std::count(compiler_argv.begin(), compiler_argv.end(), "-o") > 0;
+  if (raise_note.empty() || !names_output) os::exec(followed_by(options.launcher, compiler_argv));
+  const os::Finished finished = run_compiler(followed_by(options.launcher, compiler_argv));
+  if (was_rejected(finished) && mentions_torch_header(finished.output, options.torch)) {
+    session::add({session::Kind::kAdapted, options.directory, raise_note + " that torch needs"});
     os::exec(followed_by(options.launcher, raised));
   }
   std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);
   return finished.exit_code;
 }
 
-Strings words_of_variable(const char* name) {
+Strings flags_from_variable(const char* name) {
   const std::string value = os::environment(name).value_or("");
-  const std::vector<std::string_view> words = split(value, " \t\n\"'");
-  return {words.begin(), words.end()};
+  const std::vector<std::string_view> argv = split(value, " \t\n\"'");
+  return {argv.begin(), argv.end()};
 }
 
 }  // namespace
 
-int launch(const Strings& words) {
-  const auto divider = std::find(words.begin(), words.end(), "--");
-  if (words.end() - divider < 2) fail({"no command follows --"});
-  const Options options = read_options({words.begin(), divider});
-  Strings given(divider + 1, words.end());
-  std::optional<Command> command = parse_command(options.launcher, given);
+int launch(const Strings& argv) {
+  const auto divider = std::find(argv.begin(), argv.end(), "--");
+  if (argv.end() - divider < 2) fail({"no command follows --"});
+  const Options options = read_options({argv.begin(), divider});
+  Strings compiler_argv(divider + 1, argv.end());
+  std::optional<Command> command = parse_command(options.launcher, compiler_argv);
   const bool is_generated = command && starts_with(command->source, options.directory + "/");
   if (options.is_runtime ? !options.fast : is_generated) {
-    raise_for_torch(options, given);  // the guard's own sources are written for that standard
-    os::exec(followed_by(options.launcher, given));
+    // The guard's own sources are written for the C++ standard that torch requires.
+    raise_for_torch(options, compiler_argv);
+    os::exec(followed_by(options.launcher, compiler_argv));
   }
-  if (!command || command->has_flag({"c++-header"})) return pass_on(options, given);
+  if (!command || command->has_flag({"c++-header"}))
+    return run_other_command(options, compiler_argv);
   command->real_program = real_program(command->compiler[0]);
   if (command->is_nvcc()) {
-    command->prepended_flags = words_of_variable("NVCC_PREPEND_FLAGS");
-    command->appended_flags = words_of_variable("NVCC_APPEND_FLAGS");
+    command->prepended_flags = flags_from_variable("NVCC_PREPEND_FLAGS");
+    command->appended_flags = flags_from_variable("NVCC_APPEND_FLAGS");
   }
   const os::Finished finished = compile_source(options, *command);
   std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);

@@ -1,22 +1,26 @@
+// This file is the entry point of the compiler launcher, which every kind of build runs in front of
+// the compiler. The launcher prunes torch's headers, limits parallel jobs, and adapts old sources.
 #pragma once
 
 #include "runtime/support/text.hpp"
 
 namespace torch_arch_guard::compile {
 
-/// Stands in front of a compiler, for every kind of build, and returns the compiler's exit code.
+/// Runs one compiler command through the launcher, and returns the compiler's exit code. `argv` is:
 ///
 ///   --directory=DIR [OPTION...] [LAUNCHER...] -- COMPILER ARGUMENT...
 ///
-///   --directory=DIR        the target's own; those of one build lie side by side
-///   --torch=DIR         the torch package
-///   --project=DIR       the top of the sources
-///   --cuda-sources=N    how many nvcc may run at once
-///   --fast=VALUE        TORCH_ARCH_GUARD_FAST when the build was set up: a change builds anew
-///   --legacy=DIR        the shims for what torch has removed; a low -std= is raised too,
-///                       for a source that includes torch's headers and fails with it
-///   --if-needed         only sources that need those stand-ins get them
-///   --runtime           the source is the runtime's
-int launch(const Strings& words);
+///   --directory=DIR   the target's working directory; all targets of a build share its parent
+///   --torch=DIR       the directory of the torch package
+///   --project=DIR     the root of the project's sources
+///   --cuda-sources=N  how many nvcc processes may run at once
+///   --fast=VALUE      the value of TORCH_ARCH_GUARD_FAST when the build was configured; it is on
+///                     the command line so that changing it causes a rebuild
+///   --legacy=DIR      the directory of the shims for APIs that torch has removed; also raises a
+///                     low -std= for a source that includes torch's headers and fails with it
+///   --if-needed       adds the shims only to the sources that need them
+///   --runtime         marks the source as part of the guard's runtime
+///   LAUNCHER          the project's own compiler launcher, such as ccache
+int launch(const Strings& argv);
 
 }  // namespace torch_arch_guard::compile

@@ -8,24 +8,24 @@
 
 namespace torch_arch_guard::compile {
 
-void spell_out_options(Command& command) {
+void expand_options_file(Command& command) {
   const auto flag = std::find(command.flags.begin(), command.flags.end(), "--options-file");
   if (command.flags.end() - flag < 2) return;
   const std::string text = read_file(flag[1]);
   if (text.empty() || text.find_first_of("\\'$") != std::string::npos) return;
-  Strings words(1);
+  Strings argv(1);
   bool quoted = false;
   for (const char c : text) {
     if (c == '"') {
       quoted = !quoted;
     } else if (quoted || static_cast<unsigned char>(c) > ' ') {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
+      argv.back() += c;
+    } else if (!argv.back().empty()) {
+      argv.emplace_back();
     }
   }
-  if (words.back().empty()) words.pop_back();
-  command.flags.insert(command.flags.erase(flag, flag + 2), words.begin(), words.end());
+  if (argv.back().empty()) argv.pop_back();
+  command.flags.insert(command.flags.erase(flag, flag + 2), argv.begin(), argv.end());
 }
 
 }  // namespace torch_arch_guard::compile

@@ -10,8 +10,9 @@
 namespace torch_arch_guard::compile {
 namespace {
 
-// These differ from module to module. GCC passes over a header that turns out to depend on one.
-bool names_module(std::string_view flag) {
+// Returns whether `flag` defines a macro that differs from module to module. Such flags are left
+// out of the precompiled header, and GCC ignores the header if it turns out to depend on the macro.
+bool is_module_specific(std::string_view flag) {
   return take_prefix(flag, "-D") &&
          (starts_with(flag, "TORCH_EXTENSION_NAME=") || starts_with(flag, "TORCH_ARCH_GUARD_") ||
           !module_of_entry_point(flag).empty() || ends_with(flag, "_EXPORTS"));
@@ -19,14 +20,14 @@ bool names_module(std::string_view flag) {
 
 }  // namespace
 
-std::optional<std::string> precompiled_header(const Command& command, const LeanHeaders& headers,
+std::optional<std::string> precompiled_header(const Command& command, const PrunedHeaders& headers,
                                               const Cache& cache) {
-  // A compiler cache takes one only if it is told to be sloppy.
+  // A compiler cache supports precompiled headers only with its "sloppiness" setting.
   if (!headers.first || command.is_cached() || command.has_flag({"-include", "-imacros", "@"})) {
     return std::nullopt;
   }
   Command common = command;
-  common.flags.erase(std::remove_if(common.flags.begin(), common.flags.end(), names_module),
+  common.flags.erase(std::remove_if(common.flags.begin(), common.flags.end(), is_module_specific),
                      common.flags.end());
   const std::string key = digest(
       join(followed_by({name_of(headers.directory), headers.first->text, headers.first->digest},
@@ -43,18 +44,18 @@ std::optional<std::string> precompiled_header(const Command& command, const Lean
                 [](const std::string& directory) { return write_file(directory + "/lock", ""); });
     return std::nullopt;
   }
-  const FileLock maker(*seen + "/lock", false);
-  // After a failure, as on a full disk, it is not tried again.
+  const FileLock builder_lock(*seen + "/lock", false);
+  // If building this precompiled header failed before, as on a full disk, it is not tried again.
   const std::string failure = "failed-" + key;
-  if (maker.state() != FileLock::State::kHeld || cache.find(failure)) return std::nullopt;
+  if (builder_lock.state() != FileLock::State::kHeld || cache.find(failure)) return std::nullopt;
   bool failed = false;
   const auto made = cache.store("precompiled-" + key, [&](const std::string& directory) {
     const std::string header = directory + "/torch.hpp";
-    const Strings words =
+    const Strings argv =
         followed_by(followed_by(common.compiler, {"-I" + headers.directory}), common.flags);
     const bool done =
         !failed && write_file(header, headers.first->text) &&
-        run_compiler(followed_by(words, {"-x", "c++-header", header, "-o", header + ".gch"}))
+        run_compiler(followed_by(argv, {"-x", "c++-header", header, "-o", header + ".gch"}))
                 .exit_code == 0;
     failed = !done;
     make_old(header);

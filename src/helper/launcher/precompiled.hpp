@@ -1,3 +1,4 @@
+// This file builds and caches precompiled headers for the pruned torch headers.
 #pragma once
 
 #include <optional>
@@ -7,10 +8,10 @@
 
 namespace torch_arch_guard::compile {
 
-/// A precompiled header to include ahead of the source. Making one costs a little more than it
-/// saves a single source, so that waits until a second source, or a second build, needs the same
-/// headers.
-std::optional<std::string> precompiled_header(const Command& command, const LeanHeaders& headers,
+/// Returns the path of a precompiled header to pass with `-include`, or nullopt if there is none to
+/// use. Building one costs slightly more than it saves a single source, so it is built only when a
+/// second source, or a second build, needs the same headers.
+std::optional<std::string> precompiled_header(const Command& command, const PrunedHeaders& headers,
                                               const Cache& cache);
 
 }  // namespace torch_arch_guard::compile

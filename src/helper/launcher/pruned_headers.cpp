@@ -14,16 +14,16 @@
 namespace torch_arch_guard::compile {
 namespace {
 
-constexpr Version kProved[] = {
+constexpr Version kValidatedVersions[] = {
 #include "common/tables/pruning_versions.inc"
 };
 
-bool is_gcc(const lean::Unit& unit) {
+bool is_gcc(const pruning::TranslationUnit& unit) {
   const auto has = [&](const char* macro) { return unit.macros.count(macro) > 0; };
   return has("__GNUC__") && !has("__clang__") && !has("__INTEL_COMPILER") && !has("__NVCOMPILER");
 }
 
-bool write_headers(const std::string& directory, const lean::Selection& selection) {
+bool write_headers(const std::string& directory, const pruning::Selection& selection) {
   return std::all_of(selection.headers.begin(), selection.headers.end(), [&](const auto& header) {
     const std::string path = concat({directory, "/", header.first});
     const bool written = write_file(path, header.second);
@@ -32,34 +32,38 @@ bool write_headers(const std::string& directory, const lean::Selection& selectio
   });
 }
 
-// The selection rests on reading the source. The preprocessor has the last word.
-Way verify(Command command, const std::string& directory, const lean::Unit& full,
-           const lean::Selection& selection) {
+// Preprocesses the source with the generated headers in `directory`, and returns kWouldDiffer if
+// its code changes. This check is needed because the selection comes from scanning tokens, which
+// can miss a dependency.
+CompileMode verify_selection(Command command, const std::string& directory,
+                             const pruning::TranslationUnit& full,
+                             const pruning::Selection& selection) {
   command.flags.insert(command.flags.begin(), "-I" + directory);
-  const os::Finished pruned = run_compiler(preprocessing(command), false);
-  const bool is_same =
-      pruned.exit_code == 0 && lean::has_same_code(full, selection, lean::read_unit(pruned.output));
-  return is_same ? Way::kLean : Way::kWouldDiffer;
+  const os::Finished pruned = run_compiler(preprocess_command(command), false);
+  const bool is_same = pruned.exit_code == 0 &&
+                       pruning::has_same_code(full, selection, pruning::read_unit(pruned.output));
+  return is_same ? CompileMode::kPruned : CompileMode::kWouldDiffer;
 }
 
 }  // namespace
 
-Way first_look(const Command& command, const std::string& torch) {
+CompileMode preliminary_mode(const Command& command, const std::string& torch) {
   const Libtorch found = read_torch_versions(torch);
-  if (found.rocm ||
-      std::count(std::begin(kProved), std::end(kProved), found.release.version()) == 0) {
-    return Way::kUnprovedTorch;
+  if (found.rocm || std::count(std::begin(kValidatedVersions), std::end(kValidatedVersions),
+                               found.release.version()) == 0) {
+    return CompileMode::kUnvalidatedTorch;
   }
-  if (contains(name_of(command.compiler.back()), "clang")) return Way::kUnprovedCompiler;
-  // CMake's flag for one. It holds the full headers, whatever the search path says.
-  return command.has_flag({"-Winvalid-pch"}) ? Way::kOwnPrecompiled : Way::kLean;
+  if (contains(name_of(command.compiler.back()), "clang")) return CompileMode::kUnvalidatedCompiler;
+  // CMake passes -Winvalid-pch when the project has a precompiled header. That header contains the
+  // full torch headers, whatever the include path says.
+  return command.has_flag({"-Winvalid-pch"}) ? CompileMode::kProjectHasPch : CompileMode::kPruned;
 }
 
-LeanHeaders find_lean_headers(const Command& command, const Cache& cache) {
-  const os::Finished preprocessed = run_compiler(preprocessing(command), false);
-  if (preprocessed.exit_code != 0) return {Way::kNotPreprocessed};
-  const lean::Unit unit = lean::read_unit(preprocessed.output);
-  if (!is_gcc(unit)) return {Way::kUnprovedCompiler};
+PrunedHeaders find_pruned_headers(const Command& command, const Cache& cache) {
+  const os::Finished preprocessed = run_compiler(preprocess_command(command), false);
+  if (preprocessed.exit_code != 0) return {CompileMode::kNotPreprocessed};
+  const pruning::TranslationUnit unit = pruning::read_unit(preprocessed.output);
+  if (!is_gcc(unit)) return {CompileMode::kUnvalidatedCompiler};
 
   std::map<std::string, std::string> texts;
   const auto read = [&](const std::string& path) -> std::string_view {
@@ -67,38 +71,40 @@ LeanHeaders find_lean_headers(const Command& command, const Cache& cache) {
     if (is_new) at->second = read_file(path);
     return at->second;
   };
-  const lean::Selection selection = lean::select_headers(unit, read);
-  LeanHeaders result;
+  const pruning::Selection selection = pruning::select_headers(unit, read);
+  PrunedHeaders result;
   result.has_cutlass = unit.namespaces.count("cutlass") + unit.namespaces.count("cute") > 0;
   std::string contents;
   for (const auto& [name, text] : selection.headers) append(contents, {name, "\n", text});
-  // Neither directories nor most edits change this, so pip's next build remembers a failure too.
+  // This name does not depend on the build directory, and most edits of the source do not change
+  // it, so a failure is still remembered when pip next builds in a new temporary directory.
   result.failure = "failed-" + digest(contents + name_of(command.source));
   if (selection.kept.empty()) {
-    result.way = Way::kNoUmbrella;
+    result.mode = CompileMode::kNoUmbrella;
   } else if (contents.empty()) {
-    result.way = Way::kOwnUmbrella;
+    result.mode = CompileMode::kProjectReplacesUmbrella;
   } else if (cache.find(result.failure)) {
-    result.way = Way::kFellBack;
-  } else if (lean::has_unseen_device_header(unit, read)) {
-    result.way = Way::kWouldDiffer;
+    result.mode = CompileMode::kFellBack;
+  } else if (pruning::has_unseen_device_header(unit, read)) {
+    result.mode = CompileMode::kWouldDiffer;
   }
-  if (result.way != Way::kLean) return result;
+  if (result.mode != CompileMode::kPruned) return result;
   result.directory =
       cache
           .store("headers-" + digest(contents),
                  [&](const std::string& directory) { return write_headers(directory, selection); })
           .value_or("");
-  result.way =
-      result.directory.empty() ? Way::kNoRoom : verify(command, result.directory, unit, selection);
-  if (result.way != Way::kLean) return result;
-  if (!command.is_nvcc()) result.first = lean::first_header(unit, selection, read);
+  result.mode = result.directory.empty()
+                    ? CompileMode::kCacheUnwritable
+                    : verify_selection(command, result.directory, unit, selection);
+  if (result.mode != CompileMode::kPruned) return result;
+  if (!command.is_nvcc()) result.first = pruning::first_header(unit, selection, read);
   const bool lists_system =
       std::count(command.dependency_flags.begin(), command.dependency_flags.end(), "-MD") > 0;
-  for (lean::FileId id = 1; result.first && id < unit.files.size(); ++id) {
-    const lean::File& file = unit.files[id];
+  for (pruning::FileId id = 1; result.first && id < unit.files.size(); ++id) {
+    const pruning::File& file = unit.files[id];
     if (selection.kept[id] && (lists_system || !file.is_system) && os::exists(file.path)) {
-      result.below_first.push_back(file.path);
+      result.precompiled_files.push_back(file.path);
     }
   }
   return result;

@@ -1,3 +1,5 @@
+// This file runs header pruning for one source: it finds out which of torch's headers the source
+// needs, and stores generated headers that include only those in the cache.
 #pragma once
 
 #include <optional>
@@ -7,21 +9,30 @@
 #include "helper/launcher/cache.hpp"
 #include "helper/launcher/statistics.hpp"
 
-/// Finds out which of torch's headers a source needs, and puts umbrellas with only those in the
-/// cache.
 namespace torch_arch_guard::compile {
 
-struct LeanHeaders {
-  Way way = Way::kLean;        ///< any other means that the source is compiled as it is
-  std::string directory = {};  ///< to search first
-  std::string failure = {};    ///< the entry that says that they failed for this source
-  std::optional<lean::FirstHeader> first = {};
-  Strings below_first = {};  ///< the files that a precompiled `first` keeps from the build tool
-  std::optional<bool> has_cutlass = {};  ///< unknown unless the source was read
+/// PrunedHeaders stores the result of header pruning for one source.
+struct PrunedHeaders {
+  /// The compile mode. Any value but kPruned means that the source gets the full headers.
+  CompileMode mode = CompileMode::kPruned;
+  /// The directory of the generated headers, which goes first on the include path.
+  std::string directory = {};
+  /// The name of the cache entry that exists if these pruned headers have failed for this source.
+  std::string failure = {};
+  /// The leading includes of the source, if they can be precompiled.
+  std::optional<pruning::FirstHeader> first = {};
+  /// The headers inside the precompiled header. The compiler leaves them out of its dependency
+  /// file, so the launcher must add them.
+  Strings precompiled_files = {};
+  /// Whether the source uses CUTLASS. It is unknown unless the source was preprocessed.
+  std::optional<bool> has_cutlass = {};
 };
 
-/// What can be told without preprocessing. `torch` is its directory.
-Way first_look(const Command& command, const std::string& torch);
-LeanHeaders find_lean_headers(const Command& command, const Cache& cache);
+/// Returns kPruned if pruning is worth trying, or else the reason against it, judging only by the
+/// torch version and the command line. `torch` is the directory of the torch package.
+CompileMode preliminary_mode(const Command& command, const std::string& torch);
+/// Preprocesses the source, selects the headers that it needs, writes the generated headers to the
+/// cache, and checks that they leave the source's code unchanged.
+PrunedHeaders find_pruned_headers(const Command& command, const Cache& cache);
 
 }  // namespace torch_arch_guard::compile

@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::int64_t kMegabyte = 1 << 20;
 
-// Empty for "max", and for the -1 that means the same.
+// Parses the number at the start of `text`. Returns nullopt if there is no number or it is
+// negative, which covers "max" and -1, the two ways in which cgroups write "no limit".
 std::optional<std::int64_t> number_in(std::string_view text) {
   text = trim(text);
   std::int64_t number = 0;
@@ -29,18 +30,20 @@ void limit_cores(Resources& resources, std::optional<std::int64_t> cores) {
   if (cores && *cores > 0 && *cores < resources.cores) resources.cores = static_cast<int>(*cores);
 }
 
-// The names of a cgroup's files, in the kernel's cgroup-v2.rst and cgroup-v1/memory.rst.
+// MemoryFiles stores the names of a cgroup's memory files, as the kernel's cgroup-v2.rst and
+// cgroup-v1/memory.rst document them.
 struct MemoryFiles {
   const char* limit;
   const char* usage;
-  // In memory.stat, before active_file and inactive_file. The kernel gives those pages back before
-  // it kills. Its `file` and `cache` also count tmpfs and shared memory, which it cannot drop.
+  // The text that precedes "active_file" and "inactive_file" in memory.stat. Those pages count as
+  // free, because the kernel reclaims them before it kills a process. The `file` and `cache`
+  // counters are not used, as they include tmpfs and shared memory, which it cannot reclaim.
   const char* prefix;
 };
 constexpr MemoryFiles kVersion2 = {"/memory.max", "/memory.current", "\n"};
 constexpr MemoryFiles kVersion1 = {"/memory.limit_in_bytes", "/memory.usage_in_bytes", "\ntotal_"};
 
-void limit_by_cgroup(Resources& resources, const std::string& directory, const Lookup& file) {
+void limit_by_cgroup(Resources& resources, const std::string& directory, const TextLookup& file) {
   for (const MemoryFiles& names : {kVersion2, kVersion1}) {
     const std::optional<std::int64_t> limit = number_in(file(directory + names.limit));
     if (!limit) continue;
@@ -62,13 +65,14 @@ void limit_by_cgroup(Resources& resources, const std::string& directory, const L
   if (quota && period > 0) limit_cores(resources, (*quota + period - 1) / period);
 }
 
+// Mount stores where a cgroup hierarchy is mounted.
 struct Mount {
   std::string directory;
-  std::string_view top;  // the group that the directory stands for
+  std::string_view top;  // the path of the cgroup that `directory` corresponds to
 };
 
-// Where the hierarchy with these controllers is mounted; version 2 names none. The directory's name
-// does not tell: CentOS 7 mounts "cpuacct,cpu" on cpu,cpuacct.
+// Finds the mount of the cgroup hierarchy that has `controllers`, which is empty for cgroup v2. The
+// mount table is needed because directory names vary: CentOS 7 mounts "cpuacct,cpu" on cpu,cpuacct.
 Mount mount_of(std::string_view controllers, std::string_view mounts) {
   const std::string_view first = controllers.substr(0, controllers.find(','));
   // Each line is "ID PARENT DEVICE TOP DIRECTORY ... - TYPE SOURCE OPTIONS"; see
@@ -84,11 +88,11 @@ Mount mount_of(std::string_view controllers, std::string_view mounts) {
   return {concat({"/sys/fs/cgroup", first.empty() ? "" : "/", controllers}), "/"};
 }
 
-void limit_by_slurm(Resources& resources, const Lookup& variable) {
+void limit_by_slurm(Resources& resources, const TextLookup& variable) {
   std::optional<std::int64_t> cores = number_in(variable("SLURM_CPUS_PER_TASK"));
   if (!cores) cores = number_in(variable("SLURM_CPUS_ON_NODE"));
   limit_cores(resources, cores);
-  // In megabytes, and 0 is all that the node has.
+  // Slurm gives memory in megabytes, and 0 means all of the node's memory.
   Megabytes memory = number_in(variable("SLURM_MEM_PER_NODE")).value_or(0);
   if (memory == 0) memory = number_in(variable("SLURM_MEM_PER_CPU")).value_or(0) * resources.cores;
   if (memory > 0) resources.memory = std::min(resources.memory, memory);
@@ -96,12 +100,13 @@ void limit_by_slurm(Resources& resources, const Lookup& variable) {
 
 }  // namespace
 
-Resources available(int allowed_cores, const Lookup& file, const Lookup& variable) {
+Resources available_resources(int allowed_cores, const TextLookup& file,
+                              const TextLookup& variable) {
   const std::optional<std::int64_t> free = number_in(after(file("/proc/meminfo"), "MemAvailable:"));
   Resources resources = {std::max(allowed_cores, 1),
                          free ? *free / 1024 : std::numeric_limits<Megabytes>::max()};
-  // Each line is "NUMBER:CONTROLLERS:PATH". The limits of every group above the path hold too, and
-  // a container sees its own group as the top one.
+  // Each line of /proc/self/cgroup is "NUMBER:CONTROLLERS:PATH". The limits of every ancestor of
+  // PATH apply too, and a container sees its own cgroup as the root.
   const std::string groups = file("/proc/self/cgroup");
   const std::string mounts = file("/proc/self/mountinfo");
   for (const std::string_view line : split(groups, "\n")) {
@@ -119,10 +124,10 @@ Resources available(int allowed_cores, const Lookup& file, const Lookup& variabl
   return resources;
 }
 
-bool names_jobs(const Strings& ninja_arguments, std::string_view make_flags) {
+bool has_job_count(const Strings& ninja_arguments, std::string_view make_flags) {
   return contains(make_flags, "--jobserver") ||
          std::any_of(ninja_arguments.begin(), ninja_arguments.end(),
-                     [](const std::string& word) { return starts_with(word, "-j"); });
+                     [](const std::string& argument) { return starts_with(argument, "-j"); });
 }
 
 int nvcc_threads(Resources resources, int cuda_sources, int archs, Megabytes each) {
@@ -138,11 +143,12 @@ bool was_interrupted(int exit_code) {
 bool ran_out_of_memory(int exit_code, std::string_view output) {
   if (exit_code == 0) return false;
   const std::string plain = without_escapes(output);
-  const auto says = [&](std::string_view mark) { return contains(plain, mark); };
-  // In a whole log, these last two might be another program's.
+  const auto has_text = [&](std::string_view mark) { return contains(plain, mark); };
+  // The last two phrases are not in kOutOfMemoryMarks, because that table is also matched against
+  // whole build logs, where another program might have printed them.
   return exit_code == 128 + SIGKILL ||
-         std::any_of(std::begin(kOutOfMemoryMarks), std::end(kOutOfMemoryMarks), says) ||
-         says("Killed\n") || says("out of memory allocating");
+         std::any_of(std::begin(kOutOfMemoryMarks), std::end(kOutOfMemoryMarks), has_text) ||
+         has_text("Killed\n") || has_text("out of memory allocating");
 }
 
 }  // namespace torch_arch_guard::compile

@@ -1,3 +1,5 @@
+// This file works out how many cores and how much memory a build may use, and estimates what one
+// compiler needs. It does no I/O.
 #pragma once
 
 #include <cstdint>
@@ -7,40 +9,44 @@
 
 #include "runtime/support/text.hpp"
 
-/// What a build may use, and how much of it one compiler takes. No I/O.
 namespace torch_arch_guard::compile {
 
 using Megabytes = std::int64_t;
 
+/// Resources stores a number of CPU cores and an amount of memory.
 struct Resources {
   int cores = 1;
   Megabytes memory = 0;
 };
 
-/// Gives a file's text, or a variable's value. Empty if there is none.
-using Lookup = std::function<std::string(const std::string&)>;
+/// A TextLookup returns the text of the named file, or the value of the named environment variable.
+/// It returns an empty string if the file or variable does not exist.
+using TextLookup = std::function<std::string(const std::string&)>;
 
-/// The least of what the machine has free, and of what cgroups and Slurm allow.
-Resources available(int allowed_cores, const Lookup& file, const Lookup& variable);
+/// Returns the cores and memory that a build may use: the lowest of `allowed_cores`, the machine's
+/// free memory, the limits of the process's cgroups, and the Slurm allocation.
+Resources available_resources(int allowed_cores, const TextLookup& file,
+                              const TextLookup& variable);
 
-/// Whether Ninja or Make was given a number of jobs.
-bool names_jobs(const Strings& ninja_arguments, std::string_view make_flags);
+/// Returns whether Ninja or Make was given a number of parallel jobs with -j.
+bool has_job_count(const Strings& ninja_arguments, std::string_view make_flags);
 
-/// The most that one compiler, or one of nvcc's threads, is expected to hold.
+/// These constants estimate the peak memory of one compiler process, or of one nvcc thread.
 constexpr Megabytes kToPreprocess = 300;
-constexpr Megabytes kLeanHost = 1000;
+constexpr Megabytes kPrunedHost = 1000;
 constexpr Megabytes kFullHost = 2000;
-constexpr Megabytes kLeanCuda = 1500;
+constexpr Megabytes kPrunedCuda = 1500;
 constexpr Megabytes kFullCuda = 3000;
-constexpr Megabytes kCutlass = 5000;  ///< as for attention kernels
+constexpr Megabytes kCutlass = 5000;  ///< for a source that uses CUTLASS, as attention kernels do
 
-/// Threads for one nvcc: the cores and the memory that the other CUDA sources leave idle.
+/// Returns how many threads one nvcc should use, from 1 to `archs`. The cores and memory are
+/// divided among `cuda_sources` parallel compiles, and a thread needs `each` megabytes.
 int nvcc_threads(Resources resources, int cuda_sources, int archs, Megabytes each);
 
-/// Whether somebody stopped a compiler. A crash is no such thing, nor is the 255 with which nvcc
-/// reports an error of ptxas.
+/// Returns whether `exit_code` means that the compiler was stopped by a signal such as Ctrl-C. A
+/// crash does not count, nor does the 255 with which nvcc reports a ptxas error.
 bool was_interrupted(int exit_code);
-/// Whether a failed compiler's exit code or last words say that memory ran out.
+/// Returns whether a failed compiler's exit code or output shows that it ran out of memory.
 bool ran_out_of_memory(int exit_code, std::string_view output);
 
 }  // namespace torch_arch_guard::compile

@@ -9,7 +9,7 @@
 #include "common/util/strings.hpp"
 #include "helper/header_pruning/tokens.hpp"
 #include "helper/header_pruning/unit.hpp"
-#include "helper/launcher/own_files.hpp"
+#include "helper/launcher/project_files.hpp"
 
 namespace torch_arch_guard::compile {
 namespace {
@@ -19,7 +19,8 @@ bool is_removed_name(std::string_view token) {
                      [&](std::string_view start) { return starts_with(token, start); });
 }
 
-// torch still ships the two others of THC's that people include.
+// Returns whether torch no longer ships the header `name`. Two commonly included THC headers
+// remain.
 bool is_removed_header(std::string_view name) {
   if (is_one_of(name, {"THC/THCAtomics.cuh", "THC/THCDeviceUtils.cuh"})) return false;
   return std::any_of(std::begin(kRemovedHeaders), std::end(kRemovedHeaders),
@@ -29,18 +30,19 @@ bool is_removed_header(std::string_view name) {
 }  // namespace
 
 bool uses_removed_names(std::string_view text) {
-  lean::Tokens tokens(text);
+  pruning::Tokenizer tokens(text);
   std::string_view previous;
-  std::string recent;  // the last few tokens, run together
+  std::string recent;  // The tokens since the last AT_DISPATCH_* macro, joined without spaces.
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
-    if (lean::is_directive(token)) {
-      const std::string_view header = lean::included_name(token);
+    if (pruning::is_directive(token)) {
+      const std::string_view header = pruning::included_name(token);
       const std::string_view body = after(token, "define");
       if (header.empty() ? uses_removed_names(body) : is_removed_header(header)) return true;
     }
     if (starts_with(token, "AT_DISPATCH_") || token == ";" || token == "[") recent.clear();
     if (!recent.empty() || starts_with(token, "AT_DISPATCH_")) recent += token;
-    if (token == "lerp" && previous == "float") return true;  // C++20 has taken that name
+    // A project's `float lerp` conflicts with the std::lerp that C++20 added.
+    if (token == "lerp" && previous == "float") return true;
     previous = token;
     if (is_removed_name(token) || ends_with(recent, ".type(),")) return true;
   }
@@ -48,14 +50,16 @@ bool uses_removed_names(std::string_view text) {
 }
 
 bool seems_legacy(const Command& command, const std::string& torch) {
-  return any_own_file(command, torch, uses_removed_names);
+  return any_project_file(command, torch, uses_removed_names);
 }
 
-bool misses_removed_names(std::string_view output) {
-  // -fmessage-length wraps a message, and each language has quotation marks of its own.
+bool error_mentions_removed_name(std::string_view output) {
+  // The output is searched word by word, because -fmessage-length wraps messages, and the quotation
+  // marks around a name depend on the locale.
   std::string errors = from_first_error(output);
   if (errors.empty()) errors = without_escapes(output);
-  errors = replaced(errors, "\\u2018", " ");  // as JSON may spell one
+  // Diagnostics in JSON format may write the opening quotation mark as an escape sequence.
+  errors = replaced(errors, "\\u2018", " ");
   const auto ends_word = [](char c) { return !is_alphanumeric(c) && !contains("_/.", {&c, 1}); };
   std::replace_if(errors.begin(), errors.end(), ends_word, ' ');
   const std::vector<std::string_view> words = split(errors, " ");
@@ -65,7 +69,7 @@ bool misses_removed_names(std::string_view output) {
   });
 }
 
-Strings stand_in_flags(const std::string& directory) {
+Strings shim_flags(const std::string& directory) {
   return {"-include", directory + "/prelude.hpp", "-isystem", directory + "/last"};
 }
 

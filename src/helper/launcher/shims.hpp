@@ -1,3 +1,5 @@
+// This file decides whether a source needs the shims: headers that supply the APIs that torch has
+// removed, so that code written for torch 1.x compiles unedited. See docs/run.md.
 #pragma once
 
 #include <optional>
@@ -6,20 +8,22 @@
 
 #include "helper/launcher/command.hpp"
 
-/// What lets a source that was written for torch 1.x compile unedited. See docs/run.md.
 namespace torch_arch_guard::compile {
 
-/// Whether C++ text uses what the stand-ins supply.
+/// Returns whether C++ `text` uses a removed name or header that the shims supply.
 bool uses_removed_names(std::string_view text);
-/// The same for a source and the project's headers that it includes. `torch` is its directory.
+/// Returns whether the command's source, or a project header that it includes, uses something that
+/// the shims supply. `torch` is the directory of the torch package.
 bool seems_legacy(const Command& command, const std::string& torch);
-/// Whether a compiler's complaint is about such a name.
-bool misses_removed_names(std::string_view output);
+/// Returns whether the errors in a compiler's `output` mention something that the shims supply.
+bool error_mentions_removed_name(std::string_view output);
 
-/// `directory` holds the stand-ins. They come last, so that what torch still has is torch's.
-Strings stand_in_flags(const std::string& directory);
+/// Returns the compiler flags that add the shims in `directory`. The shim headers are searched
+/// last, so that a header which torch still ships takes precedence.
+Strings shim_flags(const std::string& directory);
 
-/// Why an error that the stand-ins leave cannot be helped. Empty for any other error.
+/// Returns the cause and the fix if `error` is about a removed torch API that has no shim. Returns
+/// an empty string for any other error.
 std::string explain_lost_api(std::string_view error);
 
 }  // namespace torch_arch_guard::compile

@@ -18,14 +18,15 @@ std::optional<std::string> stable_alias(const std::string& directory, const std:
 
   fs::create_directories(fs::path(link).parent_path(), error);
   fs::create_directory_symlink(directory, link, error);
-  // One that leads elsewhere stays: the build tool has recorded headers by way of it.
+  // An existing symlink to another directory is left unchanged, because the build tool has recorded
+  // header paths that go through it.
   if (fs::read_symlink(link, error) != directory) return std::nullopt;
   const fs::path beside = fs::relative(fs::path(link).parent_path(), error);
   if (error) return std::nullopt;
   return beside / fs::path(link).filename();
 }
 
-bool uses_own_path(std::string_view text) {
+bool uses_file_path(std::string_view text) {
   return contains(text, "__FILE__") || contains(text, "__BASE_FILE__") ||
          contains(text, "__builtin_FILE") || contains(text, "source_location");
 }

@@ -1,3 +1,5 @@
+// This file makes the paths in a compile command independent of where the build is, so that ccache
+// and sccache get hits across build directories.
 #pragma once
 
 #include <optional>
@@ -9,17 +11,21 @@
 
 namespace torch_arch_guard::compile {
 
-/// ccache and sccache take a source at another path for another source. So under them a `directory`
-/// gets a spelling that is the same wherever it and the build are: a relative path if the build is
-/// inside it, and otherwise the relative path of `link`, which is made to point at it.
+/// Returns an alias for `directory` that stays the same wherever the directory and the build are.
+/// ccache and sccache need this, because they treat a source at another path as another source.
+///
+/// If the current directory is inside `directory`, the alias is a relative path such as "../..".
+/// Otherwise it is the relative path of `link`, which is created as a symlink to `directory`.
+/// Returns nullopt if no alias can be made.
 std::optional<std::string> stable_alias(const std::string& directory, const std::string& link);
 
-/// Whether C++ text asks for its own path, which another spelling would change. The messages of
-/// `assert` and of torch's checks do not count.
-bool uses_own_path(std::string_view text);
+/// Returns whether C++ `text` uses its file's path, as `__FILE__` does, so that an alias would
+/// change the program. The paths in the messages of `assert` and of torch's checks are ignored.
+bool uses_file_path(std::string_view text);
 
-/// sccache keeps the results of nvcc's inner steps, to which nvcc hands the source's real path. So
-/// nvcc gets an empty file in the cache, and the source as its last forced include.
+/// Rewrites an nvcc command to compile an empty file in the cache, with the real source as the last
+/// `-include`. sccache caches nvcc's internal steps, and nvcc passes them the real path of its
+/// input file, which would differ from one build directory to the next.
 void hide_real_path(Command& command, const Cache& cache);
 
 }  // namespace torch_arch_guard::compile

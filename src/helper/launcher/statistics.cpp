@@ -12,44 +12,47 @@
 namespace torch_arch_guard::compile {
 namespace {
 
-constexpr std::string_view kWays[] = {
-    "with lean headers",
-    "with lean headers, precompiled",
+constexpr std::string_view kModeDescriptions[] = {
+    "with pruned headers",
+    "with pruned headers, precompiled",
     "unchanged, having none of torch's umbrella headers",
-    "with the full headers, as the lean ones failed",
+    "with the full headers, as the pruned ones failed",
     "with the full headers, as pruning them could change the code",
     "with the full headers, as TORCH_ARCH_GUARD_FAST is off",
-    "with the full headers, as lean ones are not proved for this torch",
-    "with the full headers, as lean ones are not proved for this compiler",
+    "with the full headers, as pruning is not validated for this torch",
+    "with the full headers, as pruning is not validated for this compiler",
     "with the project's own precompiled header",
     "with the full headers, as the project replaces one of them",
     "with the full headers, as preprocessing failed",
     "with the full headers, as the cache cannot be written",
 };
-static_assert(std::size(kWays) == static_cast<std::size_t>(Way::kNoRoom) + 1);
+static_assert(std::size(kModeDescriptions) ==
+              static_cast<std::size_t>(CompileMode::kCacheUnwritable) + 1);
 
 }  // namespace
 
-void record(const std::string& directory, const Command& command, Way way) {
+void record_compile_mode(const std::string& directory, const Command& command, CompileMode mode) {
   write_file(concat({directory, "/compiled/", digest(command.output)}),
-             concat({name_in(kWays, way), "\n", name_of(command.source)}));
+             concat({name_in(kModeDescriptions, mode), "\n", name_of(command.source)}));
 }
 
 std::string take_summary(const std::string& directory) {
-  std::map<Way, Strings> sources;
+  std::map<CompileMode, Strings> sources;
   for (const std::string& path : entries_of(directory + "/compiled")) {
     const std::string text = read_file(path);
-    const std::optional<Way> way = value_in<Way>(kWays, text.substr(0, text.find('\n')));
-    if (way) sources[*way].push_back(printable(after(text, "\n")));
+    const std::optional<CompileMode> mode =
+        value_in<CompileMode>(kModeDescriptions, text.substr(0, text.find('\n')));
+    if (mode) sources[*mode].push_back(printable(after(text, "\n")));
     std::remove(path.c_str());
   }
   Strings parts;
-  for (auto& [way, names] : sources) {
+  for (auto& [mode, names] : sources) {
     std::sort(names.begin(), names.end());
-    const bool is_listed = way == Way::kFellBack || way == Way::kWouldDiffer;
-    parts.push_back(concat({decimal(static_cast<long long>(names.size())),
-                            names.size() == 1 ? " source " : " sources ", name_in(kWays, way),
-                            is_listed ? concat({" (", join(names, ", "), ")"}) : ""}));
+    const bool is_listed = mode == CompileMode::kFellBack || mode == CompileMode::kWouldDiffer;
+    parts.push_back(
+        concat({decimal(static_cast<long long>(names.size())),
+                names.size() == 1 ? " source " : " sources ", name_in(kModeDescriptions, mode),
+                is_listed ? concat({" (", join(names, ", "), ")"}) : ""}));
   }
   return parts.empty() ? "" : "compiled " + join(parts, "; ");
 }

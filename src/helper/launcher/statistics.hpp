@@ -1,3 +1,5 @@
+// This file records the compile mode of each source of a target, for the statistics line that is
+// printed at the end of the target's build.
 #pragma once
 
 #include <cstdint>
@@ -5,26 +7,29 @@
 
 #include "helper/launcher/command.hpp"
 
-/// Which way each source of a target went, for the line that ends its build.
 namespace torch_arch_guard::compile {
 
-enum class Way : std::uint8_t {
-  kLean,
-  kPrecompiled,  ///< lean too
+/// CompileMode says whether a source was compiled with pruned headers and, if it was not, why.
+/// statistics.cpp has the description that users see for each value.
+enum class CompileMode : std::uint8_t {
+  kPruned,
+  kPrecompiled,  ///< with pruned headers, which were also precompiled
   kNoUmbrella,
   kFellBack,
   kWouldDiffer,
   kOff,
-  kUnprovedTorch,
-  kUnprovedCompiler,
-  kOwnPrecompiled,
-  kOwnUmbrella,
+  kUnvalidatedTorch,
+  kUnvalidatedCompiler,
+  kProjectHasPch,
+  kProjectReplacesUmbrella,
   kNotPreprocessed,
-  kNoRoom,
+  kCacheUnwritable,
 };
 
-void record(const std::string& directory, const Command& command, Way way);
-/// About the sources recorded since the last call. Empty if there are none.
+/// Saves the compile mode of `command`'s source in a file under the target's `directory`.
+void record_compile_mode(const std::string& directory, const Command& command, CompileMode mode);
+/// Returns a line that counts the recorded sources by compile mode, and deletes the records.
+/// Returns an empty string if nothing was recorded since the last call.
 std::string take_summary(const std::string& directory);
 
 }  // namespace torch_arch_guard::compile

@@ -1,3 +1,4 @@
+// These tests check the tokenizer and the declaration scanner that header pruning uses.
 #include "helper/header_pruning/declaration.hpp"
 
 #include <gtest/gtest.h>
@@ -7,34 +8,35 @@
 
 #include "helper/header_pruning/tokens.hpp"
 
-namespace torch_arch_guard::lean {
+namespace torch_arch_guard::pruning {
 namespace {
 
-Words tokens_of(std::string_view text) {
-  Words words;
-  Tokens tokens(text);
+StringViews tokens_of(std::string_view text) {
+  StringViews words;
+  Tokenizer tokens(text);
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
     words.push_back(token);
   }
   return words;
 }
 
-TEST(Tokens, CommentsLiteralsAndNumbersHoldNoNames) {
+TEST(Tokenizer, CommentsLiteralsAndNumbersHoldNoNames) {
   EXPECT_EQ(tokens_of("a /* b */ ::c // d \\\n e\n->'\"' \"f\\\"g\" 1'000.5e3f R\"x(h)\" i)x\" j"),
-            (Words{"a", "::", "c", "->", "j"}));
-  EXPECT_EQ(tokens_of("  #define A \\\r\n b\nc # d"), (Words{"#define A \\\r\n b", "c", "#", "d"}));
-  EXPECT_EQ(tokens_of("it's skipped\nnext"), (Words{"it", "next"}));
+            (StringViews{"a", "::", "c", "->", "j"}));
+  EXPECT_EQ(tokens_of("  #define A \\\r\n b\nc # d"),
+            (StringViews{"#define A \\\r\n b", "c", "#", "d"}));
+  EXPECT_EQ(tokens_of("it's skipped\nnext"), (StringViews{"it", "next"}));
 }
 
-TEST(Tokens, TextThatIsCutOffAnywhereEnds) {
+TEST(Tokenizer, TerminatesOnTextTruncatedAtAnyPoint) {
   const std::string_view text = "#a \\\n/* b */ \"c\\\"\" R\"x(d)x\" 'e' // f";
   for (std::size_t size = 0; size < text.size(); ++size) {
     EXPECT_LE(tokens_of(text.substr(0, size)).size(), 2U) << size;
   }
 }
 
-TEST(Declaration, OffersItsNames) {
-  const std::pair<const char*, Words> rows[] = {
+TEST(Declaration, ReportsTheDeclaredNames) {
+  const std::pair<const char*, StringViews> rows[] = {
       {"inline std::tuple<Tensor, Tensor> cummax(const Tensor& self, long dim = 0)", {"cummax"}},
       {"template <class T, int N = (1 > 2)> struct __attribute__((packed)) Box : Base<T>", {"Box"}},
       {"enum class Kind : char", {"Kind"}},
@@ -52,7 +54,7 @@ TEST(Declaration, OffersItsNames) {
   }
 }
 
-TEST(Declaration, AppliesUnnamed) {
+TEST(Declaration, OperatorsSpecialisationsAndMembersAreImplicit) {
   const std::pair<const char*, const char*> rows[] = {
       {"template <> struct type_caster<at::Tensor>", "type_caster"},
       {"template <class T> struct std::hash<Box<T, Tensor>>", "hash"},
@@ -68,4 +70,4 @@ TEST(Declaration, AppliesUnnamed) {
 }
 
 }  // namespace
-}  // namespace torch_arch_guard::lean
+}  // namespace torch_arch_guard::pruning

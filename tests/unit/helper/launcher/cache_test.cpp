@@ -1,3 +1,4 @@
+// These tests check how the launcher's cache stores, evicts and deletes entries.
 #include "helper/launcher/cache.hpp"
 
 #include <gtest/gtest.h>
@@ -37,7 +38,7 @@ class CacheTest : public testing::Test {
   std::string root = testing::TempDir() + "cache-XXXXXX";
 };
 
-TEST_F(CacheTest, WhatWasUsedLongestAgoMakesRoom) {
+TEST_F(CacheTest, EvictsTheLeastRecentlyUsedEntry) {
   const Cache cache(root + "/spare", 250);
   age(store(cache, "first"), 3);
   age(store(cache, "second"), 2);
@@ -48,7 +49,7 @@ TEST_F(CacheTest, WhatWasUsedLongestAgoMakesRoom) {
   EXPECT_TRUE(cache.find("third"));
 }
 
-TEST_F(CacheTest, AFullDiskLeavesNoHalfEntryAndTheSpareServes) {
+TEST_F(CacheTest, AFullDiskLeavesNoPartialEntryAndUsesTheFallback) {
   const auto fill = [](const std::string& directory) {
     if (contains(directory, "/own/")) fs::create_symlink("/dev/full", directory + "/file");
     return write_file(directory + "/file", "text");
@@ -57,7 +58,7 @@ TEST_F(CacheTest, AFullDiskLeavesNoHalfEntryAndTheSpareServes) {
   EXPECT_TRUE(fs::is_empty(root + "/own/products"));
 }
 
-TEST_F(CacheTest, WhatAKilledBuildLeftGoesOnceNobodyCanBeWritingIt) {
+TEST_F(CacheTest, DeletesPartialEntriesAfterAnHour) {
   const std::string products = root + "/own/products/";
   const std::string partial = products + "partial-torch-arch-guard-";
   for (const char* name : {"old", "new"}) write_file(partial + name + "/file", "");
@@ -84,7 +85,8 @@ TEST_F(CacheTest, DeletesOnlyTheFilesThatItWrote) {
   EXPECT_TRUE(cache.find("second"));
   EXPECT_FALSE(fs::exists(first + "/file"));
   EXPECT_TRUE(fs::exists(first + "/theirs"));
-  EXPECT_EQ(count(), before - 2 + 3);  // a file and its list went; a directory with two came
+  // Eviction deleted a file and its list, and the new entry added a directory with two files.
+  EXPECT_EQ(count(), before - 2 + 3);
 }
 
 TEST_F(CacheTest, FollowsNoLinkOutOfAnEntry) {

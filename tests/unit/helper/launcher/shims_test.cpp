@@ -1,3 +1,5 @@
+// These tests check how the launcher recognises sources written for old torch releases, raises
+// their C++ standard, and finds the first error in a compiler's output.
 #include "helper/launcher/shims.hpp"
 
 #include "helper/launcher/standard.hpp"
@@ -9,19 +11,19 @@ namespace torch_arch_guard::compile {
 namespace {
 
 TEST(Legacy, RaisesEverySpellingOfALowStandard) {
-  Strings words = {"nvcc",      "-std=c++14", "--std", "c++17", "-Xcompiler=-O2,-std=gnu++1z",
-                   "-std=c++0x"};
-  EXPECT_EQ(raise_standard(words, 20), "C++14");
-  EXPECT_THAT(words, ElementsAre("nvcc", "-std=c++20", "--std", "c++20",
-                                 "-Xcompiler=-O2,-std=gnu++20", "-std=c++20"));
+  Strings argv = {"nvcc",      "-std=c++14", "--std", "c++17", "-Xcompiler=-O2,-std=gnu++1z",
+                  "-std=c++0x"};
+  EXPECT_EQ(raise_standard(argv, 20), "C++14");
+  EXPECT_THAT(argv, ElementsAre("nvcc", "-std=c++20", "--std", "c++20",
+                                "-Xcompiler=-O2,-std=gnu++20", "-std=c++20"));
   const Strings fine = {"g++",      "-std=c++2a",     "-std=c++2b", "-std=c++23",
                         "-std=c99", "-DX=-std=c++11", "-I/c++14"};
-  words = fine;
-  EXPECT_EQ(raise_standard(words, 20), "");
-  EXPECT_EQ(words, fine);
+  argv = fine;
+  EXPECT_EQ(raise_standard(argv, 20), "");
+  EXPECT_EQ(argv, fine);
 }
 
-TEST(Legacy, KnowsOldSourcesByTheirCodeAlone) {
+TEST(Legacy, DetectsRemovedNamesInCodeButNotInComments) {
   for (const char* old :
        {"#include <THC/THC.h>", "#define OK(x) AT_CHECK(x)", "f(THCCeilDiv(a, b));",
         "AT_DISPATCH_ALL_TYPES(\n x . type(), \"f\", [&] {});"}) {
@@ -34,16 +36,18 @@ TEST(Legacy, KnowsOldSourcesByTheirCodeAlone) {
   }
 }
 
-TEST(Legacy, KnowsThemByTheCompilersComplaint) {
-  EXPECT_TRUE(misses_removed_names("a.cu:1:10: fatal error: THC/THC.h: No such file or directory"));
-  EXPECT_TRUE(misses_removed_names("a.cpp:3:3: error: \u2018AT_CHECK\u2019 was not declared"));
+TEST(Legacy, DetectsRemovedNamesInCompilerErrors) {
   EXPECT_TRUE(
-      misses_removed_names("a.cu(4): error: from \"const at::DeprecatedTypeProperties\" to"));
-  EXPECT_FALSE(
-      misses_removed_names("a.cu(2): warning: at::DeprecatedTypeProperties\na.cu(4): error: typo"));
+      error_mentions_removed_name("a.cu:1:10: fatal error: THC/THC.h: No such file or directory"));
+  EXPECT_TRUE(
+      error_mentions_removed_name("a.cpp:3:3: error: \u2018AT_CHECK\u2019 was not declared"));
+  EXPECT_TRUE(error_mentions_removed_name(
+      "a.cu(4): error: from \"const at::DeprecatedTypeProperties\" to"));
+  EXPECT_FALSE(error_mentions_removed_name(
+      "a.cu(2): warning: at::DeprecatedTypeProperties\na.cu(4): error: typo"));
 }
 
-TEST(FirstError, PassesOverWarningsAndQuotedSource) {
+TEST(FirstError, SkipsWarningsAndQuotedSource) {
   EXPECT_EQ(first_error("a.cpp:1:1: warning: x\n  1 | f(\": error\");\nIn file included from b.h:\n"
                         "b.h:2:3: error: no\n  2 | no;\n    | ^~\nb.h:3:3: error: nor this\n"),
             "b.h:2:3: error: no\n  2 | no;\n    | ^~");

@@ -1,4 +1,4 @@
-#include "helper/launcher/own_files.hpp"
+#include "helper/launcher/project_files.hpp"
 
 #include <cstddef>
 #include <set>
@@ -11,24 +11,24 @@
 
 namespace torch_arch_guard::compile {
 
-bool any_own_file(const Command& command, const std::string& torch,
-                  const std::function<bool(std::string_view)>& holds) {
-  constexpr std::size_t kMostFiles = 200;
+bool any_project_file(const Command& command, const std::string& torch,
+                      const std::function<bool(std::string_view)>& predicate) {
+  constexpr std::size_t kMaxFiles = 200;
   Strings directories = {""};
   for (std::string_view flag : command.flags) {
-    const bool is_others = starts_with(after(flag, "-I"), directory_of(torch));
-    if (take_prefix(flag, "-I") && !is_others) directories.emplace_back(flag);
+    const bool is_in_site_packages = starts_with(after(flag, "-I"), directory_of(torch));
+    if (take_prefix(flag, "-I") && !is_in_site_packages) directories.emplace_back(flag);
   }
   std::set<std::string> seen = {command.source};
-  for (Strings unread = {command.source}; !unread.empty() && seen.size() < kMostFiles;) {
+  for (Strings unread = {command.source}; !unread.empty() && seen.size() < kMaxFiles;) {
     const std::string text = read_file(unread.back());
     directories[0] = directory_of(real_path(unread.back()));
     unread.pop_back();
-    if (holds(text)) return true;
-    lean::Tokens tokens(text);
+    if (predicate(text)) return true;
+    pruning::Tokenizer tokens(text);
     for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
-      if (!lean::is_directive(token) || !contains(token, "\"")) continue;
-      const std::string_view name = lean::included_name(token);
+      if (!pruning::is_directive(token) || !contains(token, "\"")) continue;
+      const std::string_view name = pruning::included_name(token);
       for (const std::string& directory : name.empty() ? Strings() : directories) {
         const std::string path = concat({directory, "/", name});
         if (!os::exists(path)) continue;
