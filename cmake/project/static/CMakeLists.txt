@@ -1,12 +1,13 @@
-# The command line's libraries, built from source with only what reading needs. A directory of its
-# own keeps their settings from the rest of the build. tools/wheel.py lists the files it reads.
+# This file builds the command line's third-party libraries from source, with only the code that is
+# needed to read archives. It has its own directory so that their CMake settings do not affect the
+# rest of the build. tools/wheel.py lists the source files that it reads.
 include(../fetch.cmake)
 if("libarchive" IN_LIST tag_missing)
   list(APPEND tag_missing bzip2 xz-utils zlib)
 endif()
 tag_fetch_sources(${tag_missing})
 
-# Their licences ask for their notices beside the program.
+# The libraries' licences require their notices to be installed with the program.
 set(notice_of_bzip2 LICENSE)
 set(notice_of_cli11 LICENSE)
 set(notice_of_libarchive COPYING)
@@ -24,14 +25,16 @@ if("cli11" IN_LIST tag_missing)
   target_include_directories(CLI11::CLI11 INTERFACE "${cli11_source}/include")
 endif()
 
-# Defines tag::<name> from files of one directory, which also holds the headers.
-function(tag_add_c_library name sources)
-  list(TRANSFORM ARGN PREPEND "${sources}/")
+# Defines the static library tag::<name>. The remaining arguments are glob patterns for its sources,
+# relative to `directory`, which also holds its headers.
+function(tag_add_c_library name directory)
+  list(TRANSFORM ARGN PREPEND "${directory}/")
   file(GLOB sources ${ARGN})
   add_library(tag_${name} STATIC EXCLUDE_FROM_ALL ${sources})
-  target_include_directories(tag_${name} SYSTEM PUBLIC "${sources}")
+  target_include_directories(tag_${name} SYSTEM PUBLIC "${directory}")
   add_library(tag::${name} ALIAS tag_${name})
-  # The system's libarchive must go on calling the system's copy of this library, and not ours.
+  # The library's symbols are hidden, so that the system's libarchive keeps calling the system's
+  # copy of this library and not the one built here.
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT "libarchive" IN_LIST tag_missing)
     target_link_options(tag_${name} INTERFACE LINKER:--exclude-libs,ALL)
   endif()
@@ -55,7 +58,7 @@ if(APPLE)
   target_compile_definitions(tag_zlib PRIVATE fdopen=fdopen)
 endif()
 
-# Only liblzma's decoders, in portable C. Releases before 5.8 have files for their CRC tables.
+# Only liblzma's decoders are built, in portable C. The CRC table files exist only before xz 5.8.
 set(lzma "${xz-utils_source}/src/liblzma")
 set(lzma_files "check/check.c check/crc*_fast.c check/crc*_table.c check/sha256.c")
 string(APPEND lzma_files " common/alone_decoder.c common/block_decoder.c common/block_util.c")
@@ -87,7 +90,7 @@ separate_arguments(lzma_has)
 list(TRANSFORM lzma_has PREPEND HAVE_)
 target_compile_definitions(tag_lzma PRIVATE ${lzma_has} PUBLIC LZMA_API_STATIC)
 
-# libarchive's own search for libraries is turned off: it gets those above.
+# libarchive's own search for compression libraries is turned off, so it uses the ones built above.
 set(CMAKE_POLICY_DEFAULT_CMP0048 NEW)
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
 set(CMAKE_POLICY_VERSION_MINIMUM 3.10)
@@ -99,16 +102,17 @@ separate_arguments(features)
 foreach(feature IN LISTS features)
   set(ENABLE_${feature} OFF)
 endforeach()
-# Only its programs use regular expressions, which Windows lacks.
+# Only libarchive's programs use regular expressions, and Windows has no library for them.
 set(POSIX_REGEX_LIB NONE CACHE STRING "" FORCE)
-# It refuses other build types, such as a packager's None. Their flags still apply.
+# libarchive rejects other build types, such as the None that packagers use. It is built as Release
+# with the flags of the requested type.
 if(CMAKE_BUILD_TYPE AND NOT CMAKE_BUILD_TYPE MATCHES "^(Debug|Release|RelWithDebInfo|MinSizeRel)$")
   string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
   set(CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_${type}}")
   set(CMAKE_BUILD_TYPE Release)
 endif()
 add_subdirectory("${libarchive_source}" libarchive EXCLUDE_FROM_ALL)
-# Most of its files are for writing, for disks and for other formats.
+# Most of libarchive's sources are dropped, as they handle writing, disks or unused formats.
 get_property(sources TARGET archive_static PROPERTY SOURCES)
 set(formats ${sources})
 list(
@@ -140,6 +144,6 @@ target_link_libraries(
   INTERFACE archive_static tag::bzip2 tag::lzma tag::zlib tag::zstd
 )
 if(WIN32)
-  # The pinned release calls it even with ENABLE_CNG off.
+  # The pinned libarchive release calls bcrypt even with ENABLE_CNG off.
   target_link_libraries(tag::archive INTERFACE bcrypt)
 endif()
