@@ -1,1 +1,4 @@
-"""What `./dev` runs. Standard library only: it starts before any environment exists."""
+"""This package implements the commands of `./dev`.
+
+It uses only the standard library, because it starts before any virtual environment exists.
+"""

@@ -1,4 +1,4 @@
-"""./dev bench"""
+"""Implements `./dev bench`, which runs the scripts in tests/benchmarks."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ def main(arguments: list[str]) -> None:
     scripts = {
         path.stem[len("bench_") :]: path for path in ROOT.glob("tests/benchmarks/bench_*.py")
     }
-    # "build:inline,scatter" names some of a benchmark's cases.
+    # An argument such as "build:inline,scatter" names a benchmark and then some of its cases.
     chosen = [argument.replace(":", ",").split(",") for argument in arguments or sorted(scripts)]
     unknown = [name for name, *_ in chosen if name not in scripts]
     if unknown:

@@ -1,4 +1,4 @@
-"""Cross-builds for `./dev matrix`: for Windows (under Wine), aarch64 (under qemu) and macOS."""
+"""Cross-builds the product for `./dev matrix`: for Windows (Wine), aarch64 (qemu) and macOS."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from tools import environment, toolchains
 from tools.shell import CACHE, StepError, run
 
 _ZIG = "ziglang==0.15.2"
-# These builds are only ever tested.
+# These builds are only used in tests, so they skip optimisation to compile faster.
 _UNOPTIMISED = (
     "-DCMAKE_BUILD_TYPE=Release",
     "-DCMAKE_C_FLAGS_RELEASE=-O0",
@@ -22,20 +22,22 @@ _UNOPTIMISED = (
 
 @dataclass(frozen=True)
 class Target:
+    """Target describes a platform that a GCC cross compiler builds for and an emulator runs."""
+
     system: str
     processor: str
-    compiler: str  # with {} for gcc or g++
+    compiler: str  # the compiler's name, with {} in place of gcc or g++
     emulator: str
-    packages: str  # Debian's
+    packages: str  # the Debian packages that provide the compiler and the emulator
 
     def problem(self) -> str:
-        """Why this target cannot be built and run here; empty if it can."""
+        """Returns why this target cannot be built and run here, or "" if it can."""
         programs = (self.compiler.format("g++"), self.emulator)
         missing = " and ".join(name for name in programs if not shutil.which(name))
         return missing and f"needs {missing}: apt install {self.packages}"
 
     def options(self) -> list[str]:
-        """For CMake."""
+        """Returns the CMake options that cross-compile for this target."""
         return [
             f"-DCMAKE_SYSTEM_NAME={self.system}",
             f"-DCMAKE_SYSTEM_PROCESSOR={self.processor}",
@@ -45,14 +47,17 @@ class Target:
         ]
 
     def build_product(self, *options: str) -> Path:
-        """Builds the product with its unit tests and fake driver, and returns the build directory."""
+        """Builds the product, its unit tests and the fake driver. Returns the build directory."""
         directory = environment.WORK / f"{self.system}-{self.processor}".lower()
         return _build_product(directory, *self.options(), *options)
 
 
 @dataclass(frozen=True)
 class ZigTarget:
-    """Built by zig, which brings clang, libc++, and the headers and library stubs of macOS."""
+    """ZigTarget describes a platform that zig builds for.
+
+    zig bundles clang, libc++, and the headers and library stubs of macOS.
+    """
 
     system: str
     processor: str
@@ -69,17 +74,18 @@ class ZigTarget:
         return _zig_program(self.directory, name, *flags)
 
     def lint_flags(self) -> list[str]:
-        """What clang-tidy needs to read a source as zig does."""
-        output = str(self.directory / "dry_run.o")  # which zig creates all the same
+        """Returns the flags with which clang-tidy parses a source as zig's compiler does."""
+        # Zig creates the output file even in a dry run, so it goes in the build directory.
+        output = str(self.directory / "dry_run.o")
         dry_run = shlex.join([str(self.compiler()), "-###", "-c", "src/cli/main.cpp", "-o", output])
-        words = shlex.split(run("sh", "-c", f"{dry_run} 2>&1", capture=True).split('"-cc1"')[1])
+        argv = shlex.split(run("sh", "-c", f"{dry_run} 2>&1", capture=True).split('"-cc1"')[1])
         flags = [
             "-std=c++17",
             "-Isrc",
             "-nostdinc",
-            f"--target={words[words.index('-triple') + 1]}",
+            f"--target={argv[argv.index('-triple') + 1]}",
         ]
-        for option, value in zip(words, words[1:]):
+        for option, value in zip(argv, argv[1:]):
             if option in ("-isystem", "-D", "-U"):
                 flags += [option, value]
         return flags
@@ -94,9 +100,9 @@ class ZigTarget:
             f"-DCMAKE_CXX_COMPILER={self.compiler()}",
             f"-DCMAKE_AR={_zig_program(self.directory, 'ar')}",
             f"-DCMAKE_RANLIB={_zig_program(self.directory, 'ranlib')}",
-            # CMake insists on one for macOS, but uses it only on shared libraries.
+            # CMake requires install_name_tool for macOS, but runs it only on shared libraries.
             f"-DCMAKE_INSTALL_NAME_TOOL={shutil.which('false')}",
-            # zig has a cache of its own.
+            # ccache is turned off, because zig has its own cache.
             "-DCMAKE_C_COMPILER_LAUNCHER=",
             "-DCMAKE_CXX_COMPILER_LAUNCHER=",
             "-DCMAKE_LINK_DEPENDS_USE_LINKER=OFF",  # zig refuses --dependency-file
@@ -113,13 +119,13 @@ def _zig_directory() -> Path:
 
 
 def _zig_program(directory: Path, command: str, *flags: str) -> Path:
-    """CMake wants each tool as a program of its own."""
+    """Writes a script that runs `zig <command>`, since CMake wants one program for each tool."""
     cache = shlex.quote(str(toolchains.TOOLCHAINS / "zig/cache"))
-    words = shlex.join([str(_zig_directory() / "zig"), command, *flags])
+    command_line = shlex.join([str(_zig_directory() / "zig"), command, *flags])
     directory.mkdir(parents=True, exist_ok=True)
     script = directory / f"zig-{command}"
     variables = f"ZIG_GLOBAL_CACHE_DIR={cache} ZIG_LOCAL_CACHE_DIR={cache}"
-    script.write_text(f'#!/bin/sh\n{variables} exec {words} "$@"\n')
+    script.write_text(f'#!/bin/sh\n{variables} exec {command_line} "$@"\n')
     script.chmod(0o755)
     return script
 
@@ -145,17 +151,22 @@ WINDOWS = Target(
 AARCH64 = Target(
     "Linux", "aarch64", "aarch64-linux-gnu-{}", "qemu-aarch64", "g++-aarch64-linux-gnu qemu-user"
 )
-# As with Apple's compiler, using what that release's libc++ lacks is then an error.
+# These flags make it an error, as in Apple's compiler, to use a feature that the target macOS
+# release's libc++ lacks.
 _AVAILABILITY = "_LIBCPP_HAS_VENDOR_AVAILABILITY_ANNOTATIONS"
 _AS_APPLE = (f"-U{_AVAILABILITY}", f"-D{_AVAILABILITY}=1")
-# The release that the wheel is built for, and the first for Arm. std::filesystem needs 10.15.
+# macOS 11 is the release that the wheel targets, and the first for Arm. std::filesystem needs
+# 10.15.
 MACOS = ZigTarget("Darwin", "arm64", "aarch64-macos.11.0", _AS_APPLE)
 INTEL_MACOS = ZigTarget("Darwin", "x86_64", "x86_64-macos.11.0", _AS_APPLE)
 LIBCXX = ZigTarget("Linux", platform.machine(), f"{platform.machine()}-linux-gnu.2.28")
 
 
 def windows_lint_flags() -> list[str]:
-    """What clang-tidy needs to read a source as MinGW does. Without them it sees empty files."""
+    """Returns the flags with which clang-tidy parses a source as MinGW does.
+
+    Without them, the preprocessor skips all the code in the Windows-only files.
+    """
     compiler = WINDOWS.compiler.format("g++")
     if not shutil.which(compiler):
         raise StepError(f"linting for Windows needs {compiler}: apt install {WINDOWS.packages}")

@@ -16,18 +16,19 @@ from tools.shell import StepError, run
 
 
 def _apt_with_only(entry: str, work: Path) -> list[str]:
+    """Returns an apt-get command that uses only the source `entry`, with its state in `work`."""
     (work / "lists/partial").mkdir(parents=True)
     (work / "sources.list").write_text(entry + "\n")
     apt = ["apt-get", "-qq", f"-oDir::State::Lists={work}/lists", f"-oDir::Cache={work}"]
     apt += [f"-oDir::Etc::SourceList={work}/sources.list", "-oDir::Etc::SourceParts=-"]
     apt.append("-oAPT::Sandbox::User=root")
-    # A complaint from this matters only if the download fails too.
+    # A failure of `apt-get update` matters only if the download that follows fails too.
     subprocess.run([*apt, "update"], check=False)
     return apt
 
 
 def _mirror() -> tuple[str, str]:
-    """The mirror of Debian or Ubuntu that the system uses, and its release there."""
+    """Returns the URI of the system's Debian or Ubuntu mirror, and the name of its release."""
     listing = ("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)")
     for line in run(*listing, capture=True).splitlines():
         uri, _, release = line.partition(" ")
@@ -57,7 +58,7 @@ def unpack_sources(packages: Sequence[str], work: Path, root: Path) -> None:
 if __name__ == "__main__":
     directory, *names = sys.argv[1:]
     Path(directory).mkdir(parents=True, exist_ok=True)
-    # On the same file system, so that each package appears whole or not at all.
+    # Downloading on the same file system lets each package be moved into place atomically.
     with tempfile.TemporaryDirectory(dir=directory) as downloads:
         try:
             unpack_sources(names, Path(downloads), Path(directory))

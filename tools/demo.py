@@ -1,4 +1,4 @@
-"""./dev demo"""
+"""Implements `./dev demo`, which builds two examples and shows the guard refusing a GPU."""
 
 from __future__ import annotations
 
@@ -36,12 +36,16 @@ def _simulated(gpu: str) -> dict[str, str]:
     return {"TORCH_ARCH_GUARD_GPUS": gpu, "CUDA_VISIBLE_DEVICES": "0", "TORCH_ARCH_GUARD": ""}
 
 
-def _stranger() -> str:
+def _unsupported_gpu() -> str:
+    """Returns the name of a GPU to simulate that the examples were not built for."""
     return "NVIDIA H100" if "7.5" in environment.real_gpus() else "GeForce RTX 2080 Ti"
 
 
 def _show_run() -> None:
-    """In a copy of the example, and an environment of its own that borrows torch and pip."""
+    """Demonstrates `run` on a copy of examples/old_style.
+
+    The copy is installed in a new virtual environment that reuses the existing torch and pip.
+    """
     top = WORK / "old_style"
     shutil.rmtree(top, ignore_errors=True)
     project = shutil.copytree(ROOT / "examples/old_style", top / "project")
@@ -59,19 +63,24 @@ def _show_run() -> None:
     show("Building examples/old_style, written for torch 1.1", "python -m pip install .", here)
     show("Running it", "python train.py", here)
     try:
-        show(f"Running it on a simulated {_stranger()}", "python train.py", _simulated(_stranger()))
+        show(
+            f"Running it on a simulated {_unsupported_gpu()}",
+            "python train.py",
+            _simulated(_unsupported_gpu()),
+        )
     except StepError:
         print("The package swallowed the ImportError, and run printed it all the same.")
     else:
         raise StepError("run let the import through")
 
 
-def _show_adoption() -> None:
+def _show_cmake_example() -> None:
+    """Demonstrates examples/mmdet_ops, a project that uses TorchArchGuard in its own build."""
     env = {"PYTHONPATH": str(environment.build_example())}
     step("Running NMS")
     run(PYTHON, "-c", _RUN_NMS, env=env)
     for gpu, why in (
-        (_stranger(), "the module was not built for"),
+        (_unsupported_gpu(), "the module was not built for"),
         ("GT 730", "libtorch lacks too"),
     ):
         step(f"Importing on a simulated {gpu}, which {why}")
@@ -82,4 +91,4 @@ def main(arguments: list[str]) -> None:
     environment.set_up(testing=False)
     environment.build_product(testing=False)
     _show_run()
-    _show_adoption()
+    _show_cmake_example()

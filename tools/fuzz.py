@@ -1,4 +1,4 @@
-"""./dev fuzz: libFuzzer with ASan and UBSan, on every parser. It needs clang."""
+"""Implements `./dev fuzz`, which runs libFuzzer with ASan and UBSan on every parser, with clang."""
 
 from __future__ import annotations
 
@@ -26,7 +26,8 @@ def _fuzz(target: str, seeds: list[str], seconds: str) -> str:
     log = _DIRECTORY / f"{target}.log"
     fuzzer = _DIRECTORY / "build/tests/fuzz/libfuzzer"
     options = ["-timeout=120", f"-artifact_prefix={_DIRECTORY}/{target}-"]
-    # libFuzzer's own limit is on the clock, which runs on while other programs have the cores.
+    # The limit is on CPU time. libFuzzer's own limit counts wall time, which keeps running while
+    # other programs use the cores.
     limited = ["sh", "-c", 'ulimit -c 0 && ulimit -S -t "$0" && exec "$@"', seconds]
     with log.open("wb") as output:
         command = [*limited, str(fuzzer), *options, str(corpus)]

@@ -1,7 +1,8 @@
-"""Finds standard names whose header a file gets only by luck, which MSVC's library does not share.
+"""Finds uses of standard library names whose header the file does not include.
 
-clang-tidy's misc-include-cleaner knows each name's header, but wants it included directly. Here it
-is enough that a project header includes it.
+Such code compiles only because one standard header happens to include another, which MSVC's library
+may not do. clang-tidy's misc-include-cleaner knows each name's header, but demands a direct
+include. This module also accepts an include by way of a project header.
 """
 
 from __future__ import annotations
@@ -26,7 +27,8 @@ _WANTED = re.compile(
 
 
 def is_checked(name: str) -> bool:
-    if name.endswith("/export_hook.hpp"):  # it needs Python 3.15, and only glibc's modules use it
+    # Export_hook.hpp needs Python 3.15, and only modules for glibc use it.
+    if name.endswith("/export_hook.hpp"):
         return False
     return name.startswith(("src/", "tests/unit/")) and name.endswith((".cpp", ".hpp"))
 
@@ -36,8 +38,8 @@ def _includes(file: Path) -> list[str]:
     return _INCLUDE.findall(file.read_text(encoding="utf-8"))
 
 
-def _reached(file: Path) -> set[str]:
-    """What the file includes, itself or through the project's headers."""
+def _included_headers(file: Path) -> set[str]:
+    """Returns the headers that `file` includes, directly or through the project's headers."""
     names: set[str] = set()
     files = [file]
     for one in files:
@@ -51,12 +53,12 @@ def _reached(file: Path) -> set[str]:
 
 
 def _missing(source: str, exported: str) -> list[str]:
-    reached = _reached(ROOT / source)
+    included = _included_headers(ROOT / source)
     content = (ROOT / source).read_bytes()
     problems = []
     for diagnostic in exported.split("- DiagnosticName:"):
         wanted = _WANTED.search(diagnostic)
-        if wanted and wanted["header"] not in reached:
+        if wanted and wanted["header"] not in included:
             line = content.count(b"\n", 0, int(wanted["offset"])) + 1
             problems.append(
                 f"{source}:{line}: {wanted['name']} needs #include <{wanted['header']}>"
@@ -65,7 +67,7 @@ def _missing(source: str, exported: str) -> list[str]:
 
 
 def tidy(source: str, flags: list[str], other_checks: bool = True) -> list[str]:
-    """The missing includes of a file, and what else clang-tidy finds in the same pass."""
+    """Runs clang-tidy on `source`, and returns its missing includes and any other findings."""
     problems = []
     with tempfile.TemporaryDirectory() as directory:
         exported = Path(directory, "fixes.yaml")
@@ -78,7 +80,8 @@ def tidy(source: str, flags: list[str], other_checks: bool = True) -> list[str]:
         try:
             run(VENV / "bin/clang-tidy", "--quiet", *options, source, *flags, capture=True)
         except StepError as error:
-            # A finding is its line, and the indented lines that quote the source.
+            # This drops each include-cleaner finding, with the indented lines that quote the
+            # source.
             problems.append(re.sub(rf"(?m)^.*\[{_CHECK}]\n( .*\n)*", "", str(error)))
         if exported.exists():
             problems += _missing(source, exported.read_text(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""Where things are, and how steps are run and announced."""
+"""Defines the paths that `./dev` uses, and runs, announces and caches its steps."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _STAMP = ".recipe"
 
 
 class StepError(Exception):
-    """A step failed; the text says which."""
+    """StepError is raised when a step fails. Its text is the message for the user."""
 
 
 def step(title: str) -> None:
@@ -37,11 +37,11 @@ def run(
     capture: bool = False,
 ) -> str:
     """Runs a command with `env` added to the environment. Returns its output if captured."""
-    words = [str(word) for word in command]
+    argv = [str(argument) for argument in command]
     sys.stdout.flush()
     try:
         done = subprocess.run(
-            words,
+            argv,
             env={**os.environ, **(env or {})},
             cwd=cwd,
             text=True,
@@ -49,23 +49,23 @@ def run(
             check=False,
         )
     except FileNotFoundError as error:
-        raise StepError(f"{words[0]} is not installed") from error
+        raise StepError(f"{argv[0]} is not installed") from error
     if done.returncode:
-        raise StepError(f"{done.stdout or ''}exit code {done.returncode} from {shlex.join(words)}")
+        raise StepError(f"{done.stdout or ''}exit code {done.returncode} from {shlex.join(argv)}")
     return done.stdout or ""
 
 
-def is_cached(directory: Path, recipe: str) -> bool:
-    """Whether `cached` has filled this directory by the same `recipe`."""
+def is_cached(directory: Path, cache_key: str) -> bool:
+    """Returns whether `cached` has already filled `directory` with the same `cache_key`."""
     stamp = directory / _STAMP
-    return stamp.is_file() and stamp.read_text() == recipe
+    return stamp.is_file() and stamp.read_text() == cache_key
 
 
-def cached(directory: Path, recipe: str, make: Callable[[Path], None]) -> Path:
-    """Calls `make(directory)` unless it has already finished there with the same `recipe`."""
-    if not is_cached(directory, recipe):
+def cached(directory: Path, cache_key: str, make: Callable[[Path], None]) -> Path:
+    """Calls `make(directory)` unless it has already finished there with the same `cache_key`."""
+    if not is_cached(directory, cache_key):
         shutil.rmtree(directory, ignore_errors=True)
         directory.parent.mkdir(parents=True, exist_ok=True)
         make(directory)
-        (directory / _STAMP).write_text(recipe)
+        (directory / _STAMP).write_text(cache_key)
     return directory

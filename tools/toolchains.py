@@ -60,7 +60,7 @@ def conda(name: str, *packages: str, cuda: str = "") -> Path:
 
 
 def wheel(requirement: str, python: str = "3.11", *platforms: str) -> Path:
-    """Downloads one wheel, which need not fit this machine."""
+    """Downloads one wheel, which may be for another platform or Python, and returns its path."""
 
     def make(directory: Path) -> None:
         step(f"Downloading {requirement}")
@@ -85,7 +85,10 @@ def sources(requirement: str) -> Path:
 
 
 def unpack_sdist(name: str, version: str, directory: Path) -> None:
-    """Fetches a source distribution as it is: pip would run its setup.py, and check its name."""
+    """Downloads and unpacks a source distribution without pip.
+
+    pip would run the package's setup.py, and would check its name.
+    """
     index = f"https://pypi.org/simple/{name}/"
     with urllib.request.urlopen(index) as page:
         links = re.findall(r'href="([^"#]+)', page.read().decode())
@@ -109,7 +112,10 @@ def nvcc_12_4() -> Path:
 
 
 def nvcc_11_8() -> Path:
-    """The last toolkit for sm_35 and sm_37, rearranged from Debian's layout into NVIDIA's."""
+    """Installs CUDA 11.8, the last toolkit for sm_35 and sm_37, and returns its directory.
+
+    The files come from Debian's packages, and are rearranged into NVIDIA's layout.
+    """
 
     def make(directory: Path) -> None:
         step("Unpacking CUDA 11.8 from Debian's non-free packages (870 MB)")

@@ -1,6 +1,6 @@
 """Tries an installed command line as a user would, on any system. It needs only Python.
 
-python tools/try_installed.py [PREFIX]    # without one, the wheel that this Python has
+python tools/try_installed.py [PREFIX]    # without PREFIX, it tries this Python's installed wheel
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ def _expect(holds: bool, what: object) -> None:
 
 
 def _output(*command: str | Path, status: int = 0, cwd: Path | None = None) -> str:
-    """Standard output, and then standard error."""
+    """Runs a command, checks its exit status, and returns its stdout followed by its stderr."""
     print("+", ascii([str(word) for word in command]), flush=True)
     done = subprocess.run(
         command,
@@ -44,7 +44,7 @@ def _output(*command: str | Path, status: int = 0, cwd: Path | None = None) -> s
 
 
 def _fatbin() -> bytes:
-    """PTX for 8.6, in the layout that src/runtime/binary/fatbin.cpp reads."""
+    """Returns a fatbin with PTX for 8.6, in the layout that src/runtime/binary/fatbin.cpp reads."""
     ptx = b".version 7.8\n.target sm_86\n.entry kernel() {}\n".ljust(64, b"\0")
     entry = struct.pack("<HHIQ8xHHI32x", 1, 0x101, 64, len(ptx), 8, 7, 86) + ptx
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry)) + entry
@@ -86,7 +86,7 @@ def try_commands(program: Path, directory: Path) -> None:
 
 
 def try_linking(program: Path) -> None:
-    """It must look for no library in a directory of the machine that built it."""
+    """Checks that `program` searches no library directory of the machine that built it."""
     if sys.platform == "linux":
         text = _output("readelf", "-d", program)
         _expect("(NEEDED)" in text and not re.search(r"\((RPATH|RUNPATH)\)", text), text)

@@ -1,4 +1,4 @@
-"""./dev wheel: the source distribution, and from it a wheel that runs on any Linux since 2014."""
+"""Implements `./dev wheel`, which builds the sdist and, from it, a manylinux2014 wheel."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from tools.shell import ROOT, StepError, run, step
 
 _GLIBC = "2.17"
 _TOOLS = ("build", "auditwheel", "patchelf", "cmake")
-# What cmake/project/static reads of each library, and its licence.
-_CARRIED = {
+# The sdist bundles these files of each library: its licence, and what cmake/project/static reads.
+_BUNDLED = {
     "bzip2": "LICENSE *.h blocksort.c bzlib.c *compress.c *table.c huffman.c",
     "cli11": "LICENSE include/**/*.hpp",
     "libarchive": "COPYING **/CMakeLists.txt build/version build/cmake/* build/pkgconfig/*.in "
@@ -29,13 +29,16 @@ _CARRIED = {
 }
 
 
-def carry_libraries(directory: Path, cmake: Path) -> None:
-    """Fetches them afresh, so that a release never has what an older pin left in a cache."""
+def bundle_libraries(directory: Path, cmake: Path) -> None:
+    """Copies the bundled files of each third-party library into `directory`.
+
+    The sources are fetched afresh, so that a release never contains an older version from a cache.
+    """
     with tempfile.TemporaryDirectory() as fetched:
         options = [f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={fetched}"]
-        options.append(f"-DPACKAGES={';'.join(_CARRIED)}")
+        options.append(f"-DPACKAGES={';'.join(_BUNDLED)}")
         run(cmake, *options, "-P", ROOT / "cmake/project/fetch.cmake")
-        for package, patterns in _CARRIED.items():
+        for package, patterns in _BUNDLED.items():
             for pattern in patterns.split():
                 for path in Path(fetched, package).glob(pattern):
                     copy = directory / path.relative_to(fetched)
@@ -52,7 +55,7 @@ def build_sdist(directory: Path) -> Path:
     with tempfile.TemporaryDirectory() as unpacked:
         run("tar", "-xf", sdist, "-C", unpacked)
         (tree,) = Path(unpacked).iterdir()
-        carry_libraries(tree / "third_party", tools / "cmake")
+        bundle_libraries(tree / "third_party", tools / "cmake")
         options = ("--format=pax", "--sort=name", "--owner=0", "--group=0", "--numeric-owner")
         run("tar", *options, "-czf", sdist, "-C", unpacked, tree.name)
     return sdist
@@ -74,7 +77,8 @@ def build(directory: Path) -> tuple[Path, Path]:
     shutil.rmtree(unrepaired, ignore_errors=True)
     sdist = build_sdist(unrepaired)
     step("Building the wheel from it")
-    # conda's specs file gives every program an RPATH to the compilers' directory. GCC's own do not.
+    # conda's specs file gives every program an RPATH to the compilers' directory. GCC's built-in
+    # specs do not, so they are used instead.
     specs = unrepaired / "gcc.specs"
     specs.write_text(run(env["CXX"], "-dumpspecs", capture=True))
     env["LDFLAGS"] = shlex.quote(f"-specs={specs}")

@@ -1,8 +1,10 @@
-# Defines tag::archive, tag::lz4, tag::zstd and CLI11::CLI11 for the command line. Each is the
-# system's library if that works, and is otherwise built from the sources that fetch.cmake gets.
+# This file defines the targets tag::archive, tag::lz4, tag::zstd and CLI11::CLI11 for the command
+# line. Each uses the system's library if that works, and is otherwise built from the sources that
+# fetch.cmake finds.
 include(CheckSourceRuns)
 
-# `call` is a function of the library's that takes no arguments.
+# Defines tag::<name> if the system has a working lib<name>. `call` names a function of that library
+# which takes no arguments, and which a test program calls.
 function(tag_find_system_library name call)
   find_path(TAG_${name}_INCLUDE ${name}.h)
   find_library(TAG_${name}_LIBRARY ${name})
@@ -11,7 +13,8 @@ function(tag_find_system_library name call)
     return()
   endif()
 
-  # Found is not usable: libarchive.a alone lacks what it needs, and the loader may miss a library.
+  # A library can be found and still be unusable: a static libarchive.a lacks its own dependencies,
+  # and the dynamic loader may not find a shared library.
   if(NOT CMAKE_CROSSCOMPILING)
     set(CMAKE_REQUIRED_INCLUDES "${TAG_${name}_INCLUDE}")
     set(CMAKE_REQUIRED_LIBRARIES "${TAG_${name}_LIBRARY}")
@@ -30,11 +33,11 @@ if(NOT TORCH_ARCH_GUARD_STATIC)
   tag_find_system_library(lz4 LZ4_versionNumber)
   tag_find_system_library(zstd ZSTD_versionNumber)
   find_package(CLI11 2.1 QUIET)
-  # Once installed, the program must still find them in a prefix such as conda's.
+  # The installed program must still find these libraries in a prefix such as conda's.
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
-# Each is named as Debian's source package is.
+# tag_missing lists the libraries to build from source, by the names of Debian's source packages.
 set(tag_missing "")
 set(tag_targets CLI11::CLI11 tag::archive tag::lz4 tag::zstd)
 set(tag_packages cli11 libarchive lz4 libzstd)

@@ -1,4 +1,5 @@
-# Compiles templates/ into `target`, so that `init` works wherever the program is copied.
+# This file defines tag_embed_templates, which compiles the files of templates/ into `target`, so
+# that `init` works wherever the program is copied.
 function(tag_embed_templates target)
   set(root "${PROJECT_SOURCE_DIR}/templates")
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/*.in")

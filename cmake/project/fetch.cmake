@@ -1,4 +1,5 @@
-# Gets third-party sources: those on disk, else the pinned releases, else apt's. As a script:
+# This file finds the sources of third-party libraries. It uses a copy on disk if there is one, then
+# tries to download the pinned release, and then tries apt. It can also run as a script:
 #   cmake -DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<directory> "-DPACKAGES=lz4;zlib" -P fetch.cmake
 cmake_policy(VERSION 3.24...4.1)
 include("${CMAKE_CURRENT_LIST_DIR}/releases.cmake")
@@ -10,7 +11,8 @@ set(
   "Holds third-party sources, each in a directory named as Debian's source package"
 )
 
-# Unpacks the tarball as `directory`, which appears whole or not at all.
+# Checks `tarball` against the `expected` SHA-256, and unpacks it as `directory`. The directory
+# appears atomically, so an interrupted run leaves no partial sources.
 function(tag_unpack_release tarball directory url expected)
   file(SHA256 "${tarball}" actual)
   if(NOT actual STREQUAL expected)
@@ -33,12 +35,15 @@ function(tag_unpack_release tarball directory url expected)
   file(REMOVE_RECURSE "${directory}.part" "${tarball}")
 endfunction()
 
+# Downloads the pinned release of each named package and unpacks it in `root`. A failed download is
+# not an error, because apt is tried next.
 function(tag_download_releases root)
   foreach(package IN LISTS ARGN)
     list(POP_FRONT tag_release_${package} url sha256)
     set(tarball "${root}/${package}.download")
     message(STATUS "Downloading ${url}")
-    # Only TIMEOUT limits connecting, and it would cut a slow download short. So: one byte first.
+    # Only TIMEOUT limits the time to connect, but it would also abort a slow download. So the
+    # server is first tested by downloading one byte.
     file(DOWNLOAD "${url}" RANGE_START 0 RANGE_END 0 TIMEOUT 10 STATUS status)
     if(status MATCHES "^0;")
       file(DOWNLOAD "${url}" "${tarball}" INACTIVITY_TIMEOUT 10 STATUS status)
@@ -50,13 +55,15 @@ function(tag_download_releases root)
       message(STATUS "Downloading ${url} - failed: ${status}")
       file(REMOVE "${tarball}")
     endif()
-    if(code EQUAL 28) # curl's timeout, which the others would wait for too
+    # Code 28 is curl's timeout. The remaining downloads would only wait for the same timeout.
+    if(code EQUAL 28)
       return()
     endif()
   endforeach()
 endfunction()
 
-# For a machine that reaches nothing but package mirrors. It needs no root.
+# Unpacks the distribution's source packages in `root`, for a machine that can reach only package
+# mirrors. It needs no root privileges.
 function(tag_unpack_from_apt root)
   find_program(apt apt-get NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
   find_program(python python3 NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
@@ -70,25 +77,26 @@ function(tag_unpack_from_apt root)
   endif()
 endfunction()
 
-# Sets <package>_source for each package on disk, and `missing` to the others.
+# Sets <package>_source for each named package that is on disk, and lists the rest in `missing`.
 macro(tag_locate_sources)
   set(missing "")
   foreach(package ${ARGN})
     if(IS_DIRECTORY "${root}/${package}")
       set(${package}_source "${root}/${package}" PARENT_SCOPE)
-    elseif(IS_DIRECTORY "${carried}/${package}")
-      set(${package}_source "${carried}/${package}" PARENT_SCOPE)
+    elseif(IS_DIRECTORY "${bundled}/${package}")
+      set(${package}_source "${bundled}/${package}" PARENT_SCOPE)
     else()
       list(APPEND missing ${package})
     endif()
   endforeach()
 endmacro()
 
-# Sets <package>_source for each package of releases.cmake that is named.
+# Sets <package>_source to the source directory of each named package, fetching it if necessary. The
+# package names are those of releases.cmake.
 function(tag_fetch_sources)
   cmake_path(ABSOLUTE_PATH TORCH_ARCH_GUARD_LIBRARY_SOURCES OUTPUT_VARIABLE root)
-  # Only the source distribution has this directory.
-  cmake_path(SET carried NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../third_party")
+  # Only the source distribution (sdist) bundles the libraries in third_party/.
+  cmake_path(SET bundled NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../third_party")
   tag_locate_sources(${ARGN})
   if(NOT FETCHCONTENT_FULLY_DISCONNECTED)
     tag_download_releases("${root}" ${missing})

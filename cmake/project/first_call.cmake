@@ -1,5 +1,6 @@
-# A vendored package cannot enable CUDA for its parent, as only the parent's own directory can. So
-# until find_package(TorchArchGuard) defines the real commands, these macros call it there.
+# This file defines placeholder macros for the public commands when TorchArchGuard is vendored. A
+# subdirectory cannot enable the CUDA language for its parent, so each macro first calls
+# find_package(TorchArchGuard) in the caller's directory, which defines the real commands.
 if(COMMAND torch_arch_guard_target)
   return()
 endif()

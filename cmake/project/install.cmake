@@ -1,4 +1,5 @@
-# Installs the CMake package. Every path in it is relative, so the prefix can be moved.
+# This file installs the CMake package, the programs and the runtime's sources. Every path in the
+# package is relative, so the install prefix can be moved.
 include(CMakePackageConfigHelpers)
 
 set(package lib/cmake/TorchArchGuard)
@@ -12,7 +13,8 @@ endforeach()
 set(generated "${PROJECT_BINARY_DIR}/package")
 configure_file(cmake/TorchArchGuardConfig.cmake.in "${generated}/TorchArchGuardConfig.cmake" @ONLY)
 configure_file(cmake/detail/locations.cmake.in "${generated}/detail/locations.cmake" @ONLY)
-# Releases never break their users, and the runtime is source, so it suits any target.
+# Any newer version is accepted because releases stay backward compatible. The package is
+# independent of the architecture because the runtime is shipped as source.
 write_basic_package_version_file(
   "${generated}/TorchArchGuardConfigVersion.cmake"
   COMPATIBILITY AnyNewerVersion
@@ -42,7 +44,8 @@ install(FILES "${PROJECT_BINARY_DIR}/runtime.cpp" DESTINATION ${sources})
 if(TORCH_ARCH_GUARD_CLI)
   install(TARGETS torch-arch-guard DESTINATION bin)
 endif()
-# In a wheel, the Python package is the prefix.
+# In a wheel the install prefix is the Python package's directory, so only the .pth file is left to
+# install.
 if(SKBUILD)
   install(FILES src/python/torch_arch_guard.pth DESTINATION "${SKBUILD_PLATLIB_DIR}")
 else()

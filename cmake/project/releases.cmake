@@ -1,10 +1,11 @@
-# The third-party releases: URL and SHA-256. Each is named as Debian names its source package.
+# This file pins the URL and SHA-256 of each third-party library's release. Each variable is named
+# after the library's source package in Debian.
 set(
   tag_release_bzip2
   https://sourceware.org/pub/bzip2/bzip2-1.0.8.tar.gz
   ab5a03176ee106d3f0fa90e381da478ddae405918153cca248e682cd0c4a2269
 )
-# CLI11 2.6 would reflow the help, and drop the indentation of its examples.
+# CLI11 stays at 2.4, because 2.6 reflows the help text and drops the indentation of its examples.
 set(
   tag_release_cli11
   https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.1.tar.gz

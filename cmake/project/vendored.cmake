@@ -1,11 +1,13 @@
-# Under add_subdirectory() or FetchContent: builds the helper now, and lets the parent's
-# find_package(TorchArchGuard) use this source tree. Nothing else is added to the parent.
+# This file sets TorchArchGuard up when it is vendored with add_subdirectory() or FetchContent. It
+# compiles the build helper at configure time, and makes the parent project's
+# find_package(TorchArchGuard) use this source tree. It adds nothing else to the parent.
 include(CMakePackageConfigHelpers)
 include("${PROJECT_SOURCE_DIR}/cmake/project/directories.cmake")
 
 function(_tag_compile_helper helper root)
   if(MSVC)
-    # Under Visual Studio's generators only CMake knows how to set cl's environment up.
+    # With the Visual Studio generators, only CMake can set up cl's environment, so try_compile is
+    # used.
     set(CMAKE_TRY_COMPILE_CONFIGURATION Release)
     set(CMAKE_TRY_COMPILE_TARGET_TYPE EXECUTABLE)
     set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
@@ -26,7 +28,7 @@ function(_tag_compile_helper helper root)
     return()
   endif()
 
-  # It runs here, whatever the project is built for.
+  # The build helper runs on the build machine, so a cross build compiles it with the host's `c++`.
   set(compiler "${CMAKE_CXX_COMPILER}")
   separate_arguments(rest NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1}") # as in CXX="ccache g++"
   if(CMAKE_CROSSCOMPILING)
@@ -37,7 +39,8 @@ function(_tag_compile_helper helper root)
   if(CMAKE_HOST_WIN32)
     set(libraries -static)
   endif()
-  # The helper reads 20 MB of headers for each source. -O1 keeps this step short.
+  # -O1 is a compromise: the helper scans 20 MB of headers per source, but must compile quickly
+  # here.
   execute_process(
     COMMAND
       "${compiler}" ${rest} -std=c++17 -O1 -w -pthread "-I${root}" "${helper}.cpp" -o "${helper}"
@@ -46,10 +49,12 @@ function(_tag_compile_helper helper root)
   )
 endfunction()
 
+# Compiles the build helper as one translation unit, unless it is newer than all of its sources.
 function(_tag_build_helper helper)
   set(patterns "runtime/*/*.*" "common/*/*.*" "helper/*/*.*" "helper/*.*")
   _tag_find_sources(inputs ${CMAKE_HOST_SYSTEM_NAME} ${patterns})
-  list(FILTER inputs EXCLUDE REGEX "^runtime/hook/") # That directory is for modules alone.
+  # Runtime/hook/ is compiled only into users' modules, and not into the helper.
+  list(FILTER inputs EXCLUDE REGEX "^runtime/hook/")
   set(sources "${inputs}")
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   _tag_write_unity("${helper}.cpp" ${sources})

@@ -1,6 +1,6 @@
 """Checks the product against a real GPU with this machine's Python, torch and nvcc, offline.
 
-Without a GPU it rehearses what it can. The exit code is 1 if a check failed.
+Without a GPU, it does a dry run against a fake driver. The exit code is 1 if a check failed.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ _PARTS = {
     "probe": probe.check_probe,
     "doctor": probe.check_doctor,
 }
-# These come last, and have the machine to themselves.
+# The timings run last and one at a time, so that the other parts do not disturb them.
 _TIMINGS = {"probe": probe.time_probe, "example": example.run_benchmarks}
 
 

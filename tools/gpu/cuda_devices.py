@@ -8,7 +8,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 
-_CAPABILITY = (75, 76)  # CUdevice_attribute
+_CAPABILITY = (75, 76)  # the CUdevice_attribute values for major and minor compute capability
 
 
 def devices() -> Iterator[dict[str, str]]:

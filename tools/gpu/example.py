@@ -1,4 +1,4 @@
-"""The tests and benchmarks of examples/mmdet_ops."""
+"""Runs the tests and benchmarks of examples/mmdet_ops for `./dev gpu`."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ _SOURCE = ROOT / "examples/mmdet_ops"
 
 
 def check_tests(part: Part, rig: Rig) -> None:
-    built = rig.build(_SOURCE, "example", env=rig.only(rig.gpus[0]))
+    built = rig.build(_SOURCE, "example", env=rig.select_gpu(rig.gpus[0]))
     if not rig.is_real:
         part.not_run("the tests on a GPU")
-    part.not_run("the example's test of two GPUs", "it is given one")
+    part.not_run("the example's test of two GPUs", "only one GPU is made visible")
     device = "gpu" if rig.is_real else "cpu"
     last, output = rig.pytest(built, "-m", device, _SOURCE / "tests")
     passed = "exit code" not in last and " passed" in last and "torch sees no GPU" not in output

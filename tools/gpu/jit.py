@@ -17,18 +17,23 @@ _RUNS = {"0"}
 _UNSUPPORTED_PTX = {"222"}
 # An H100 reports relocatable code that does not fit as 500, "named symbol not found".
 _NO_CODE = {"209", "500"}
-_CUDA_MAJOR_OF_PTX_0 = 4  # CUDA 13 has PTX 9
+# A PTX major version plus this number is the CUDA major: CUDA 13 has PTX 9.
+_CUDA_MAJOR_OF_PTX_0 = 4
 
 
 def _build_newer_ptx(rig: Rig, directory: Path, target: str) -> Path:
-    """Relabels this nvcc's PTX as newer than the driver's, so that no second nvcc is needed."""
+    """Builds a kernel and relabels its PTX as newer than the driver supports.
+
+    Editing the version in place avoids the need for a second, newer nvcc.
+    """
     flags = [f"-gencode=arch=compute_{target},code=compute_{target}", "-Xfatbin=-compress=false"]
     path = build_kernel(rig, directory / "newer_ptx.so", flags)
     data = path.read_bytes()
     ((line, major, minor),) = re.findall(rb"(\n+\.version (\d+)\.(\d+))", data)
-    driver_major = int(rig.ask("devices")["driver"]["cuda"].partition(".")[0])
+    driver_major = int(rig.cli_json("devices")["driver"]["cuda"].partition(".")[0])
     newer = (driver_major - _CUDA_MAJOR_OF_PTX_0, 9)
-    # The version stands in the text, and before the arch in the header of the fatbin's entry.
+    # The version is stored twice: in the PTX text, and before the arch in the fatbin entry's
+    # header.
     header = struct.pack("<HHI", int(minor), int(major), int(target))
     relabelled = (b"\n.version %d.%d" % newer).rjust(len(line), b"\n")
     if data.count(header) != 1 or len(relabelled) != len(line):
@@ -39,9 +44,10 @@ def _build_newer_ptx(rig: Rig, directory: Path, target: str) -> Path:
 
 
 def _nvcc_for_lto(nvcc: Path, directory: Path) -> Path:
-    """nvlink loads nvvm/lib64/libnvvm.so, which NVIDIA's wheels put in lib/ instead.
+    """Returns an nvcc that can do link-time optimisation.
 
-    For such a toolkit this makes a tree of links that has the library where nvlink looks.
+    nvlink loads nvvm/lib64/libnvvm.so, but NVIDIA's wheels put that library in lib/. For such a
+    toolkit, this makes a tree of symlinks in `directory` with the library where nvlink looks.
     """
     toolkit = nvcc.resolve().parents[1]
     library = next(toolkit.glob("lib/libnvvm.so*"), None)
@@ -57,14 +63,17 @@ def _nvcc_for_lto(nvcc: Path, directory: Path) -> Path:
     return directory / "bin/nvcc"
 
 
-def _judge(
+def _check_library(
     part: Part, rig: Rig, gpu: dict[str, str], name: str, path: Path, codes: set[str]
 ) -> None:
-    """`codes` are the CUDA errors that a launch may give, where 0 means that the kernel ran."""
-    (result,) = rig.ask("check", path, env=rig.only(gpu))["results"]
+    """Checks the verdict of `check` on the library `path` and, on a real GPU, a launch of it.
+
+    `codes` are the CUDA error codes that the launch may give, where "0" means that the kernel ran.
+    """
+    (result,) = rig.cli_json("check", path, env=rig.select_gpu(gpu))["results"]
     status = "jit" if codes == _RUNS else "incompatible"
-    said = f"{result['status']}: {result['reason']}"
-    part.check(f"{gpu['name']}, {name}: `check` says {status}", result["status"] == status, said)
+    output = f"{result['status']}: {result['reason']}"
+    part.check(f"{gpu['name']}, {name}: `check` says {status}", result["status"] == status, output)
     if rig.is_real:
         code = launch(rig, gpu, path)
         claim = f"{gpu['name']}, {name}: a launch gives {' or '.join(sorted(codes))}"
@@ -77,26 +86,26 @@ def check_jit(part: Part, rig: Rig) -> None:
     shutil.rmtree(directory, ignore_errors=True)
     directory.mkdir()
     oldest = nvcc_targets(nvcc)[0]
-    both = ["-rdc=true", f"-arch=sm_{oldest}"]
+    sass_and_ptx = ["-rdc=true", f"-arch=sm_{oldest}"]
     sass = ["-rdc=true", f"-gencode=arch=compute_{oldest},code=sm_{oldest}"]
     lto_nvcc = _nvcc_for_lto(nvcc, directory / "toolkit")
     newer_ptx = _build_newer_ptx(rig, directory, oldest)
     relocatable = {
-        "relocatable code with PTX": (build_kernel(rig, directory / "rdc.so", both), _RUNS),
+        "relocatable code with PTX": (build_kernel(rig, directory / "rdc.so", sass_and_ptx), _RUNS),
         "relocatable SASS alone": (build_kernel(rig, directory / "rdc_sass.so", sass), _NO_CODE),
         "relocatable code with LTO": (
-            build_kernel(rig, directory / "lto.so", [*both, "-dlto"], lto_nvcc),
+            build_kernel(rig, directory / "lto.so", [*sass_and_ptx, "-dlto"], lto_nvcc),
             _RUNS,
         ),
     }
     if not rig.is_real:
         part.not_run("the launches of these kernels")
     for capability, gpu in {gpu["capability"]: gpu for gpu in rig.gpus}.items():
-        _judge(part, rig, gpu, "PTX newer than the driver", newer_ptx, _UNSUPPORTED_PTX)
+        _check_library(part, rig, gpu, "PTX newer than the driver", newer_ptx, _UNSUPPORTED_PTX)
         if capability.partition(".")[0] == oldest[:-1]:
             part.not_run(
                 f"relocatable code on {gpu['name']}", "nvcc builds for no older generation"
             )
             continue
         for name, (path, codes) in relocatable.items():
-            _judge(part, rig, gpu, name, path, codes)
+            _check_library(part, rig, gpu, name, path, codes)

@@ -1,4 +1,4 @@
-"""What is fetched beforehand, and carried to a machine that is offline."""
+"""Prepares gpu-kit/, which holds the downloads that `./dev gpu` needs on an offline machine."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tools import toolchains, wheel
 from tools.shell import CACHE, ROOT, StepError, cached, is_cached, run, step
 
 DIRECTORY = ROOT / "gpu-kit"
-# None is tied to one Python. The last two are for pip's isolated builds.
+# These wheels work with any Python version. setuptools and wheel are for pip's isolated builds.
 _WHEELS = (
     "pip",
     "pytest",
@@ -23,19 +23,22 @@ _WHEELS = (
 
 
 def prepare(anew: bool) -> None:
-    """What is there goes only once its successor is whole."""
-    recipe = " ".join(_WHEELS)
-    if is_cached(DIRECTORY, recipe) and not anew:
+    """Fills gpu-kit/ if it is out of date, or if `anew` is set.
+
+    The old contents are deleted only after the new download is complete.
+    """
+    cache_key = " ".join(_WHEELS)
+    if is_cached(DIRECTORY, cache_key) and not anew:
         return
 
     def make(directory: Path) -> None:
         step(f"Fetching tools and the libraries' sources for {DIRECTORY}")
         tools = toolchains.venv("gpu-kit-tools", "cmake") / "bin"
         run(tools / "python", "-m", "pip", "download", "-qd", directory / "wheels", *_WHEELS)
-        wheel.carry_libraries(directory / "sources", tools / "cmake")
+        wheel.bundle_libraries(directory / "sources", tools / "cmake")
 
     try:
-        fetched = cached(CACHE / DIRECTORY.name, recipe, make)
+        fetched = cached(CACHE / DIRECTORY.name, cache_key, make)
     except StepError as error:
         raise StepError(
             f"{error}\nFix: run ./dev gpu --prepare on a machine that is online and has the same "

@@ -1,4 +1,4 @@
-"""Which code fits which GPU, by NVIDIA's own tools. They need no GPU."""
+"""Asks NVIDIA's own tools which code can run on which GPU. The tools need no GPU."""
 
 from __future__ import annotations
 
@@ -13,12 +13,14 @@ _FATBIN_INPUT = 4
 
 
 def nvcc_targets(nvcc: Path) -> list[str]:
-    """Such as "90", "90a" and "100f"."""
+    """Returns the archs that nvcc can compile for, oldest first, such as "90", "90a" and "100f"."""
     found = set(re.findall(r"'sm_(\d+[af]?)'", run(nvcc, "--help", capture=True)))
     return sorted(found, key=lambda target: (int(target.rstrip("af")), target))
 
 
 class Oracle:
+    """Oracle says whether PTX or SASS for one arch runs on a GPU, using ptxas and nvJitLink."""
+
     def __init__(self, nvcc: Path, jit_link: Path, directory: Path) -> None:
         self.targets = nvcc_targets(nvcc)
         self.ptx = {target: directory / f"{target}.ptx" for target in self.targets}
@@ -51,7 +53,10 @@ class Oracle:
         return any(self._finds_image(self.sass[target], mode) for mode in self._modes(gpu))
 
     def _modes(self, gpu: str) -> list[str]:
-        """A GPU loads plain code and its own suffixed code; the tools ask for one at a time."""
+        """Returns the -arch values that together describe a GPU, such as "90" and "90a".
+
+        A GPU loads both plain code and its own "a" code, but the tools accept one arch at a time.
+        """
         return [mode for mode in (gpu, gpu + "a") if mode in self.targets]
 
     def _finds_image(self, path: Path, mode: str) -> bool:

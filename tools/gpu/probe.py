@@ -1,4 +1,4 @@
-"""The probe, in an import and in the command line, against the driver's other users."""
+"""Compares the product's GPU detection with libcuda, torch and nvidia-smi, and checks `doctor`."""
 
 from __future__ import annotations
 
@@ -42,25 +42,28 @@ def _facts(devices: Any, *names: str) -> list[list[str]]:
 
 
 def _compare_with_others(part: Part, rig: Rig) -> None:
-    ours = rig.ask("devices")["devices"]
-    described = _facts(ours, "name", "capability")
+    found = rig.cli_json("devices")["devices"]
+    described = _facts(found, "name", "capability")
     part.same("`devices` agrees with libcuda", described, _facts(rig.gpus, "name", "capability"))
     if not rig.is_real:
         part.not_run("the comparisons with torch and nvidia-smi")
         return
-    part.same("`devices` agrees with torch", described, rig.script(_TORCH))
+    part.same("`devices` agrees with torch", described, rig.python_json(_TORCH))
     if not shutil.which("nvidia-smi"):
         part.not_run("the comparison with nvidia-smi", "it is not installed")
         return
-    whole = rig.ask("devices", env={"CUDA_VISIBLE_DEVICES": None})
+    whole = rig.cli_json("devices", env={"CUDA_VISIBLE_DEVICES": None})
     rows = [[*row, whole["driver"]["version"]] for row in _facts(whole["devices"], "name", "id")]
     listed = rig.run("nvidia-smi", "--query-gpu=name,uuid,driver_version", "--format=csv,noheader")
-    theirs = [line.split(", ") for line in listed.splitlines()]
-    part.same("`devices` agrees with nvidia-smi", sorted(rows), sorted(theirs))
+    expected = [line.split(", ") for line in listed.splitlines()]
+    part.same("`devices` agrees with nvidia-smi", sorted(rows), sorted(expected))
 
 
 def _compare_visibility(part: Part, rig: Rig) -> None:
-    """An import cannot ask CUDA, so it follows CUDA's rules by itself."""
+    """Checks that an import sees the same devices as CUDA for many CUDA_VISIBLE_DEVICES values.
+
+    The import does not initialise CUDA, so it has its own implementation of CUDA's rules.
+    """
     uuid, last = rig.gpus[0]["id"], len(rig.gpus) - 1
     forms = [
         None,
@@ -82,17 +85,17 @@ def _compare_visibility(part: Part, rig: Rig) -> None:
         part.not_run(f"CUDA_VISIBLE_DEVICES as {rare}", "the fake driver does not model them")
     for form in forms + rare * rig.is_real:
         env = {"CUDA_VISIBLE_DEVICES": form, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
-        ours = rig.script(_IMPORTED, env={**env, "TORCH_ARCH_GUARD": "warn"})["devices"]
+        found = rig.python_json(_IMPORTED, env={**env, "TORCH_ARCH_GUARD": "warn"})["devices"]
         claim = f"an import sees CUDA's devices under CUDA_VISIBLE_DEVICES={form!r}"
-        theirs = rig.cuda_devices(env)
-        part.same(claim, _facts(ours, "capability", "id"), _facts(theirs, "capability", "id"))
+        expected = rig.cuda_devices(env)
+        part.same(claim, _facts(found, "capability", "id"), _facts(expected, "capability", "id"))
 
 
 def check_probe(part: Part, rig: Rig) -> None:
     _compare_with_others(part, rig)
     rig.build(ROOT / "tests/projects/plain", "plain")
     _compare_visibility(part, rig)
-    forked = rig.script(_FORKED, str(rig.is_real), env={"PYTHONPATH": str(ROOT)})
+    forked = rig.python_json(_FORKED, str(rig.is_real), env={"PYTHONPATH": str(ROOT)})
     part.same("a child forked after an import can use CUDA", forked, [rig.gpus, 0])
     if not rig.is_real:
         part.not_run("a launch in that child")
@@ -101,12 +104,12 @@ def check_probe(part: Part, rig: Rig) -> None:
 def time_probe(part: Part, rig: Rig) -> None:
     def command_ms() -> float:
         start = time.perf_counter()
-        rig.ask("devices")
+        rig.cli_json("devices")
         return (time.perf_counter() - start) * 1000
 
     times = {
-        "import, guard off": lambda: rig.script(_TIMED, env={"TORCH_ARCH_GUARD": "off"}),
-        "import, guard on": lambda: rig.script(_TIMED),
+        "import, guard off": lambda: rig.python_json(_TIMED, env={"TORCH_ARCH_GUARD": "off"}),
+        "import, guard on": lambda: rig.python_json(_TIMED),
         "devices": command_ms,
     }
     turns = [[measure() for measure in times.values()] for _ in range(_RUNS)]
@@ -120,15 +123,15 @@ def time_probe(part: Part, rig: Rig) -> None:
 def check_doctor(part: Part, rig: Rig) -> None:
     # torch cannot run on the fake driver.
     env = {} if rig.is_real else {"FAKE_GPUS": ""}
-    findings = rig.ask("doctor", "--python", rig.python, "--run", env=env)["findings"]
-    said = "\n".join(f"{one['severity']} {one['id']}: {one['message']}" for one in findings)
-    part.note("`doctor --run`", said)
+    findings = rig.cli_json("doctor", "--python", rig.python, "--run", env=env)["findings"]
+    output = "\n".join(f"{one['severity']} {one['id']}: {one['message']}" for one in findings)
+    part.note("`doctor --run`", output)
     if not rig.is_real:
         part.not_run("its ops on a GPU")
     trials = [one for one in findings if one["id"] == "smoke-test"]
     ran = [one["severity"] == "ok" and ("cuda" in one["message"]) == rig.is_real for one in trials]
     part.check("its ops run", ran and all(ran))
-    # Other packages on this machine may really be broken.
+    # Findings about extensions are ignored, because other packages on this machine may be broken.
     errors = [one["id"] for one in findings if one["severity"] == "error"]
-    ours = [name for name in errors if not name.startswith("extension-")]
-    part.check("it finds no fault with the driver, torch or nvcc", not ours, " ".join(ours))
+    found = [name for name in errors if not name.startswith("extension-")]
+    part.check("it finds no fault with the driver, torch or nvcc", not found, " ".join(found))

@@ -1,4 +1,7 @@
-"""The report. It is rewritten after each part, so a run that is cut short leaves what it found."""
+"""Writes the Markdown report of `./dev gpu`.
+
+The file is rewritten after each part, so that an interrupted run keeps its results so far.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,10 @@ from tools.shell import StepError, step
 
 
 def _without_secrets(text: str) -> str:
-    """People post the report, and it quotes what failed tools printed."""
+    """Removes URL credentials, URL queries and the home directory from `text`.
+
+    Users post the report publicly, and it quotes the output of failed tools.
+    """
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)
     text = re.sub(r"(://[^?\s]*)\?\S+", r"\1", text)
     home = str(Path.home()).rstrip("/")
@@ -24,16 +30,18 @@ def _without_secrets(text: str) -> str:
 
 @dataclass
 class Part:
+    """Part stores the results of one group of checks, which is one section of the report."""
+
     name: str
     rows: list[tuple[str, str, str]] = field(default_factory=list)  # outcome, claim, evidence
     seconds: float = 0
 
     def check(self, claim: str, holds: object, evidence: str = "") -> None:
-        """The evidence is kept if the claim fails."""
+        """Records whether `claim` holds. The report shows `evidence` only if it does not."""
         self.rows.append(("passed", claim, "") if holds else ("FAILED", claim, evidence))
 
-    def same(self, claim: str, ours: object, theirs: object) -> None:
-        self.check(claim, ours == theirs, f"ours:   {ours}\ntheirs: {theirs}")
+    def same(self, claim: str, actual: object, expected: object) -> None:
+        self.check(claim, actual == expected, f"actual:   {actual}\nexpected: {expected}")
 
     def not_run(self, what: str, why: str = "there is no GPU") -> None:
         self.rows.append(("not run", f"{what}: {why}", ""))
@@ -66,23 +74,24 @@ class Report:
         return f"{', '.join(counts)}, in {time.monotonic() - self._start:.0f} s."
 
     def attempt(self, name: str, work: Callable[..., None], *arguments: object) -> bool:
-        """Calls `work(part, *arguments)`, and returns whether it came to its end."""
+        """Runs `work(part, *arguments)` as a new part. Returns whether it raised no exception."""
         step(f"Starting: {name}")
-        part, start, trouble = Part(name), time.monotonic(), ""
+        part, start, failure = Part(name), time.monotonic(), ""
         try:
             work(part, *arguments)
         except StepError as error:
-            trouble = str(error)
-        except Exception:  # time on a GPU is too rare to lose the other parts
-            trouble = traceback.format_exc()
-        if trouble:
-            part.check("this part runs to its end", False, trouble)
+            failure = str(error)
+        # Any exception is caught, because GPU time is too scarce to lose the other parts.
+        except Exception:
+            failure = traceback.format_exc()
+        if failure:
+            part.check("this part runs to its end", False, failure)
         part.seconds = time.monotonic() - start
         with self._lock:
             print(f"\n{part.markdown()}", flush=True)
             self._parts.append(part)
             self._write()
-        return not trouble
+        return not failure
 
     def _write(self) -> None:
         parts = ["# TorchArchGuard on a GPU", self.headline(), *map(Part.markdown, self._parts)]

@@ -1,4 +1,7 @@
-"""The machine under test, with the product built on it. Without a GPU, its driver is the fake."""
+"""Sets up the machine that `./dev gpu` tests, and builds the product on it.
+
+If the machine has no GPU, the tests' fake driver is used.
+"""
 
 from __future__ import annotations
 
@@ -20,8 +23,8 @@ from tools.shell import ROOT, StepError
 
 _AMBIENT = re.compile(r"TORCH_ARCH_GUARD|TORCH_CUDA|CUDAARCHS|CUDA_.*JIT|PYTHONDONT|PYTHONPATH")
 _CUDA_DEVICES = ROOT / "tools/gpu/cuda_devices.py"
-_MOST_SECONDS = max(240, 2400 // (os.cpu_count() or 1))  # for one command
-_PRETENDED = {
+_TIMEOUT_SECONDS = max(240, 2400 // (os.cpu_count() or 1))  # the timeout of one command
+_FAKE_MACHINE = {
     "FAKE_GPUS": "NVIDIA RTX A5000:8.6,NVIDIA B300:10.3,NVIDIA H100 80GB HBM3:9.0",
     "FAKE_DRIVER_VERSION": "580.95.05",
     "FAKE_CUDA_VERSION": "13000",
@@ -31,35 +34,37 @@ print(json.dumps([sys.version.split()[0], torch.__version__, torch.version.cuda,
                   site.getsitepackages() + [site.getusersitepackages()] * site.ENABLE_USER_SITE]))
 """
 
-Variables = Mapping[str, "str | None"]  # None unsets one
+Variables = Mapping[str, "str | None"]  # a value of None unsets the variable
 
 
 class Rig:
+    """Rig stores the test machine's GPUs and environment, and runs commands in it."""
+
     def __init__(self) -> None:
         self.directory = WORK / "gpu"
         self.prefix = self.directory / "prefix"
         self.python = self.directory / "env/bin/python"
-        self.sites: list[Path] = []  # the machine's own
+        self.sites: list[Path] = []  # the site-packages directories of the machine's Python
         self.gpus: list[dict[str, str]] = []
         self.is_real = True
-        self.torch: tuple[int, ...] = ()  # its major and minor version
+        self.torch: tuple[int, ...] = ()  # torch's major and minor version
         self._env = {name: value for name, value in os.environ.items() if not _AMBIENT.match(name)}
 
     def attempt(
         self, *command: str | Path, env: Variables | None = None, cwd: Path | None = None
     ) -> subprocess.CompletedProcess[str]:
-        words = [str(word) for word in command]
+        argv = [str(argument) for argument in command]
         variables = {**self._env, **(env or {})}
         try:
             return subprocess.run(
-                words,
+                argv,
                 env={name: value for name, value in variables.items() if value is not None},
                 cwd=cwd or self.directory,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
                 errors="replace",
-                timeout=_MOST_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
                 check=False,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
@@ -70,15 +75,16 @@ class Rig:
     ) -> str:
         done = self.attempt(*command, env=env, cwd=cwd)
         if done.returncode:
-            said = done.stdout + done.stderr
-            raise StepError(f"{said}exit code {done.returncode} from {shlex.join(done.args)}")
+            output = done.stdout + done.stderr
+            raise StepError(f"{output}exit code {done.returncode} from {shlex.join(done.args)}")
         return done.stdout
 
-    def script(self, code: str, *arguments: str | Path, env: Variables | None = None) -> Any:
-        """What a Python program prints last, as JSON."""
+    def python_json(self, code: str, *arguments: str | Path, env: Variables | None = None) -> Any:
+        """Runs Python `code`, and returns its last line of output parsed as JSON."""
         return json.loads(self.run(self.python, "-c", code, *arguments, env=env).splitlines()[-1])
 
-    def ask(self, *arguments: str | Path, env: Variables | None = None) -> Any:
+    def cli_json(self, *arguments: str | Path, env: Variables | None = None) -> Any:
+        """Runs torch-arch-guard with `--json`, and returns the parsed output."""
         done = self.attempt("torch-arch-guard", *arguments, "--json", env=env)
         if done.returncode not in (0, 1):
             raise StepError(done.stderr)
@@ -87,19 +93,22 @@ class Rig:
     def cuda_devices(self, env: Variables | None = None) -> Any:
         return json.loads(self.run(self.python, _CUDA_DEVICES, env=env))
 
-    def only(self, gpu: Mapping[str, str]) -> dict[str, str | None]:
-        """The variable that leaves one GPU. A MIG instance has no name but the one it was given."""
+    def select_gpu(self, gpu: Mapping[str, str]) -> dict[str, str | None]:
+        """Returns the CUDA_VISIBLE_DEVICES setting that makes only `gpu` visible.
+
+        A MIG instance can be selected only by the name already in that variable, so that is kept.
+        """
         visible = self._env.get("CUDA_VISIBLE_DEVICES", "")
         return {"CUDA_VISIBLE_DEVICES": visible if visible.startswith("MIG-") else gpu["id"]}
 
     def for_torch(self, site: Path) -> dict[str, str | None]:
-        """The variables of a program that uses torch and the packages in `site`."""
+        """Returns the environment for a program that uses torch and the packages in `site`."""
         # torch cannot run on the fake driver's GPUs.
-        machine = self.only(self.gpus[0]) if self.is_real else {"FAKE_GPUS": ""}
+        machine = self.select_gpu(self.gpus[0]) if self.is_real else {"FAKE_GPUS": ""}
         return {**machine, "PYTHONPATH": str(site), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
     def pytest(self, site: Path, *arguments: str | Path) -> tuple[str, str]:
-        """Returns pytest's last line, preceded by any exit code but 0, and all its output."""
+        """Runs pytest. Returns its last line, after any nonzero exit code, and all its output."""
         options = ("-q", "--tb=short", "-p", "no:cacheprovider")
         done = self.attempt(
             self.python, "-m", "pytest", *options, *arguments, env=self.for_torch(site)
@@ -129,7 +138,7 @@ class Rig:
         self._make_environment()
         self.gpus = self.cuda_devices()
         if not self.gpus:
-            self._pretend()
+            self._use_fake_driver()
         sources = f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={kit.DIRECTORY / 'sources'}"
         built = self.build(ROOT, "product", sources, "-DTORCH_ARCH_GUARD_STATIC=ON")
         self.run("cmake", "--install", built, "--prefix", self.prefix)
@@ -139,17 +148,16 @@ class Rig:
             self.run("torch-arch-guard", "--version").strip(),
             self.run("torch-arch-guard", "devices"),
         ]
-        title = (
-            "The machine" if self.is_real else "A rehearsal: CUDA lists no GPU, so these are fake"
-        )
+        title = "The machine" if self.is_real else "A dry run: CUDA lists no GPU, so these are fake"
         part.note(title, "\n".join(lines))
 
     def _make_environment(self) -> None:
-        """It borrows the machine's packages, and leaves them as they are."""
+        """Creates a virtual environment that sees the machine's packages but changes none."""
         env = self.python.parents[1]
         self.run(sys.executable, "-m", "venv", "--clear", "--without-pip", env)
         (pip,) = kit.DIRECTORY.glob("wheels/pip-*.whl")
-        wheels = set(pip.parent.iterdir()) - set(pip.parent.glob("setuptools-*"))  # torch pins it
+        # Setuptools is left out, because torch pins its version.
+        wheels = set(pip.parent.iterdir()) - set(pip.parent.glob("setuptools-*"))
         self.run(self.python, pip / "pip", "install", "--no-index", "--no-deps", *wheels)
         (site,) = env.glob("lib/python3*/site-packages")
         lines = (f"import site; site.addsitedir({str(directory)!r})\n" for directory in self.sites)
@@ -160,13 +168,15 @@ class Rig:
         self._env["TORCH_ARCH_GUARD_PROBE_TIMEOUT"] = "120"  # the other parts keep the driver busy
         self._env["PYTHONPYCACHEPREFIX"] = str(self.directory / "bytecode")
 
-    def _pretend(self) -> None:
+    def _use_fake_driver(self) -> None:
+        """Builds and selects the fake driver, unless a real GPU is present but not working."""
         hidden = self._env.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
         if not hidden and any(Path("/dev").glob("nvidia[0-9]*")):
-            said = self.attempt(self.python, _CUDA_DEVICES).stderr
+            output = self.attempt(self.python, _CUDA_DEVICES).stderr
             raise StepError(
-                f"There is an NVIDIA GPU, but CUDA lists none: {said}"
-                "Fix: see what torch-arch-guard doctor says, or rehearse with CUDA_VISIBLE_DEVICES="
+                f"There is an NVIDIA GPU, but CUDA lists none: {output}"
+                "Fix: see what torch-arch-guard doctor says, or do a dry run with "
+                "CUDA_VISIBLE_DEVICES="
             )
         self.is_real = False
         header = next(self.python.parents[1].glob("lib/python3*/site-packages/nvidia/**/nvml.h"))
@@ -177,5 +187,5 @@ class Rig:
             path = ROOT / f"tests/fake_driver/{source}.cpp"
             self.run("nvcc", *flags, "-I", header.parent, path, "-o", directory / name)
         self._env.pop("CUDA_VISIBLE_DEVICES", None)
-        self._env.update(_PRETENDED, LD_LIBRARY_PATH=str(directory))
+        self._env.update(_FAKE_MACHINE, LD_LIBRARY_PATH=str(directory))
         self.gpus = self.cuda_devices()

@@ -18,8 +18,8 @@ def _check_template(part: Part, rig: Rig, name: str, *options: str) -> None:
         shutil.rmtree(directory, ignore_errors=True)
     rig.run("torch-arch-guard", "init", name, *options)
     title = " ".join(("init", *options))
-    gpu = rig.only(rig.gpus[0])
-    # It gets a directory of its own, because the other parts use the environment meanwhile.
+    gpu = rig.select_gpu(rig.gpus[0])
+    # The package is installed in its own directory, as other parts are using the environment.
     install = ("install", "--no-build-isolation", "--no-deps", "--target", site, project)
     env = {**gpu, "CMAKE_PREFIX_PATH": str(rig.prefix)}
     built = rig.attempt(rig.python, "-m", "pip", *install, env=env)
@@ -27,7 +27,7 @@ def _check_template(part: Part, rig: Rig, name: str, *options: str) -> None:
     if built.returncode == 0:
         expected = "3 passed" if rig.is_real else "2 passed, 1 skipped"
         last, output = rig.pytest(site, project / "tests")
-        # A warning from torch or pytest is no failure.
+        # A warning from torch or pytest does not count as a failure.
         passed = re.match(rf"{expected}(, \d+ warnings?)? in", last) is not None
         part.check(f"`{title}` passes its tests: {last}", passed, output)
 

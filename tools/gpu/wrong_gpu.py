@@ -1,4 +1,4 @@
-"""A package that was built for another GPU, from its raw failure to the printed fix."""
+"""Builds a package for the wrong GPU, and checks the failure, the refusal and the printed fix."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _IMPORT = "import torch, box_area._C"
 
 def check_fix(part: Part, rig: Rig) -> None:
     gpu = rig.gpus[0]
-    env = rig.only(gpu)
+    env = rig.select_gpu(gpu)
     project = rig.directory / "old_style"
     shutil.rmtree(project, ignore_errors=True)
     shutil.copytree(ROOT / "examples/old_style", project)
@@ -32,15 +32,15 @@ def check_fix(part: Part, rig: Rig) -> None:
     refused = "ImportError: box_area._C has no GPU code" in refusal
     part.check("with the guard, the import is refused", refused, refusal)
     swallowed = rig.attempt(*train, env=env).stderr
-    heard = swallowed.count("has no GPU code") == 1
-    part.check("the package swallows that, and it is heard once", heard, swallowed)
+    shown_once = swallowed.count("has no GPU code") == 1
+    part.check("the package swallows that error, but it is printed once", shown_once, swallowed)
 
     (fix,) = re.findall(r"^Fix: .*\n  (.*)", refusal, re.MULTILINE)
     part.note("The printed fix", fix)
     rig.run("sh", "-c", fix, env=env)
     again = rig.attempt(rig.python, "-c", _IMPORT, env=env)
     silent = again.returncode == 0 and "box_area" not in again.stderr
-    part.check("after the fix, it imports in silence", silent, again.stderr)
+    part.check("after the fix, it imports without a warning", silent, again.stderr)
     if not rig.is_real:
         part.not_run("the kernel's result on a GPU")
     expected = f"areas on {'cuda' if rig.is_real else 'cpu'}: [6.0, 16.0]"
