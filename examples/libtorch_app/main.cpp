@@ -1,4 +1,4 @@
-// A libtorch program with a kernel of its own and no Python.
+// This example is a libtorch program that has its own CUDA kernel and uses no Python.
 #include <ATen/ops/arange.h>
 #include <ATen/ops/ones_like.h>
 #include <c10/cuda/CUDAStream.h>
@@ -30,7 +30,8 @@ void compute() {
 
 int main() {
   try {
-    // A program has no import, so it asks for the same verdict itself.
+    // An executable has no Python import at which the guard could run, so it calls the check
+    // itself.
     const std::string_view warning = torch_arch_guard::check_program();
     if (!warning.empty()) std::cerr << warning << '\n';
     compute();

@@ -16,7 +16,7 @@ GUESSES = 12  # for each object
 
 
 def detect() -> tuple[Tensor, Tensor]:
-    """Guesses around each object, which score higher the closer they are."""
+    """Returns boxes scattered around each object, and scores that are higher for closer boxes."""
     error = 6 * torch.randn(len(OBJECTS) * GUESSES, 4, generator=torch.Generator().manual_seed(0))
     boxes = torch.tensor(OBJECTS).repeat_interleave(GUESSES, dim=0) + error
     return boxes, torch.exp(-error.square().mean(dim=1) / 80)

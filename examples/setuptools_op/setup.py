@@ -1,6 +1,6 @@
 from setuptools import setup
 
-# In place of: from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+# This line replaces: from torch.utils.cpp_extension import BuildExtension, CUDAExtension
 from torch_arch_guard.setuptools import BuildExtension, CUDAExtension
 
 setup(
@@ -13,7 +13,7 @@ setup(
             "row_sum._C",
             ["csrc/module.cpp", "csrc/shuffle.cu", "csrc/redux.cu"],
             depends=["csrc/row_sum.hpp"],
-            # Optional. This file uses an instruction that older GPUs lack.
+            # source_archs is optional. redux.cu uses an instruction that GPUs below 8.0 lack.
             source_archs={"csrc/redux.cu": "8.0+PTX"},
         )
     ],

@@ -1,5 +1,5 @@
-// The Python module. It is empty: loading it registers the ops with torch, and TorchArchGuard
-// wraps this entry point with the check of the machine's GPUs.
+// This file defines the Python module, which is empty. Loading it registers the ops with torch, and
+// TorchArchGuard wraps this entry point with the check of the machine's GPUs.
 
 #include <Python.h>
 

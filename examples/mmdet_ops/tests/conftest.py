@@ -1,3 +1,5 @@
+"""Defines the fixtures that run a test on the CPU, on the CUDA emulation in shim/, or on a GPU."""
+
 import pytest
 import torch
 
@@ -6,7 +8,7 @@ from shim.device import Server, ShimDevice
 
 
 def pytest_itemcollected(item):
-    """Lets -m choose the tests of one device."""
+    """Marks each test with its device, so that `pytest -m` can select the tests of one device."""
     chosen = getattr(getattr(item, "callspec", None), "params", {})
     device = chosen.get("device", chosen.get("real_device"))
     if device or "gpu" in item.fixturenames:
@@ -39,13 +41,13 @@ def gpu():
 
 @pytest.fixture(params=["cpu", "gpu"])
 def real_device(request):
-    """For what csrc/ops does around the kernels, which the shim does not run."""
+    """Gives the CPU or a real GPU, to test the code in csrc/ops that the emulation skips."""
     return request.getfixturevalue("gpu") if request.param == "gpu" else "cpu"
 
 
 @pytest.fixture(params=["cpu", "shim", "gpu"])
 def device(request):
-    """Where to put tensors to reach the CPU code, the kernels under the shim, or a real GPU."""
+    """Gives the device for a test's tensors: for the CPU code, the emulated kernels or a GPU."""
     if request.param == "shim":
         with ShimDevice(request.getfixturevalue("shim_server")):
             yield "cpu"

@@ -1,4 +1,4 @@
-"""Random inputs. conftest.py seeds torch before each test."""
+"""Generates random inputs for the tests. conftest.py seeds torch before each test."""
 
 import torch
 
@@ -12,7 +12,7 @@ NAN, INF = float("nan"), float("inf")
 
 
 def clustered(count, objects=None, dtype=torch.float32):
-    """Boxes jittered around objects of many sizes, and their scores."""
+    """Returns boxes that are jittered around objects of many sizes, and their scores."""
     objects = objects or count // 12 + 1
     owner = torch.randint(objects, (count,))
     size = (8 * 30 ** torch.rand(objects, 1) * (0.5 + torch.rand(objects, 2)))[owner]
@@ -23,7 +23,7 @@ def clustered(count, objects=None, dtype=torch.float32):
 
 
 def regions(count, batch, height, width, dtype=torch.float32):
-    """Regions of many sizes, some of which reach beyond the map."""
+    """Returns regions of many sizes, some of which extend beyond the feature map."""
     extent = torch.tensor([width, height])
     corner = (1.3 * torch.rand(count, 2) - 0.3) * extent
     size = torch.rand(count, 2) ** 2 * extent * 1.2
@@ -31,10 +31,10 @@ def regions(count, batch, height, width, dtype=torch.float32):
 
 
 def strided(tensor):
-    """The same values, not contiguous and at an offset in their storage."""
+    """Returns the same values in a tensor that is not contiguous and has a storage offset."""
     return torch.stack((torch.zeros_like(tensor), tensor), -1)[..., 1]
 
 
 def widened(tensor):
-    """What the references take: they have no half arithmetic."""
+    """Converts a half tensor to float32, because the references have no half arithmetic."""
     return tensor.to(torch.promote_types(tensor.dtype, torch.float32))

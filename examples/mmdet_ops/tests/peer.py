@@ -1,4 +1,4 @@
-"""torchvision's ops where it is installed, else the same from their definitions."""
+"""Provides torchvision's ops if it is installed, and otherwise plain PyTorch equivalents."""
 
 from importlib.util import find_spec
 

@@ -37,7 +37,8 @@ class GpuTensor(torch.Tensor):
 class CopiesOnly(TorchDispatchMode):
     @classmethod
     def _should_skip_dynamo(cls):
-        return False  # saves the seconds that importing it takes
+        # Returning False avoids importing torch._dynamo, which takes seconds.
+        return False
 
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         kwargs = kwargs or {}
@@ -98,8 +99,10 @@ def calls(mmdet_ops):
 
 
 def outcome(op, arguments, stay=None):
-    """ "equal" if `op` gives the CPU's results on the GPU, else its error. Argument `stay` is left
-    on the CPU."""
+    """Returns "equal" if `op` gives the CPU's results on the fake GPU, or else what went wrong.
+
+    The argument at index `stay` is left on the CPU.
+    """
     expected = op(*arguments)
     moved = [
         GpuTensor(a) if torch.is_tensor(a) and i != stay else a for i, a in enumerate(arguments)

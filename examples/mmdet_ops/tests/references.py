@@ -1,4 +1,4 @@
-"""Plain PyTorch for what torchvision lacks. Slow, and written straight from the definitions."""
+"""Implements slow reference versions of the ops in plain PyTorch, from their definitions."""
 
 import math
 
@@ -44,7 +44,7 @@ def soft_nms(boxes, scores, iou_threshold, sigma, min_score, method, offset):
 
 def roi_align(input, rois, output_size, spatial_scale, sampling_ratio, aligned, reduce):
     def blend(start, end, bins, cells):
-        """[bins * samples, cells]: each sample's weight on each cell."""
+        """Returns each sample's weight on each cell, with shape [bins * samples, cells]."""
         start, end = (side * spatial_scale - 0.5 * aligned for side in (start, end))
         length = end - start if aligned else max(end - start, 1)
         count = bins * (sampling_ratio or math.ceil(length / bins))

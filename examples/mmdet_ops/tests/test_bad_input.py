@@ -1,3 +1,5 @@
+"""Checks that each op rejects bad arguments with a message that names the argument."""
+
 import re
 
 import pytest

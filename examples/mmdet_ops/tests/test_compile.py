@@ -1,3 +1,5 @@
+"""Checks that the ops pass torch's opcheck and work under torch.compile."""
+
 import mmdet_ops
 import pytest
 import torch

@@ -1,3 +1,5 @@
+"""Checks the picture that demo.py draws."""
+
 import runpy
 import sys
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""Compares the sigmoid focal loss and its gradient with torchvision's."""
+
 import mmdet_ops
 import pytest
 import torch

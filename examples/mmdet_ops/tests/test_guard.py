@@ -1,4 +1,4 @@
-"""The import guard, the launch check and the CPU fallback, on a simulated GPU."""
+"""Tests the import guard, the launch check and the CPU fallback on a simulated GPU."""
 
 import json
 import os
@@ -10,7 +10,7 @@ import pytest
 import torch
 
 PRETEND_GPU = Path(__file__).with_name("pretend_gpu.py")
-UNSERVED = "3.0"  # older than anything that this package can be built for
+UNSERVED = "3.0"  # a GPU older than any that this package can be built for
 
 needs_redispatch = pytest.mark.skipif(
     not hasattr(torch._ops.OpOverload, "redispatch"), reason="pretend GPU tensors need torch 2.4"
@@ -33,7 +33,8 @@ def with_fallback():
 
 
 def test_the_import_fails_by_default_on_request_or_for_a_mistyped_switch():
-    # One process, since starting torch is slow and a failed import leaves nothing behind.
+    # All attempts share one process, since importing torch is slow and a failed import leaves no
+    # state.
     script = """
 import json, os
 def attempt(**settings):
@@ -58,7 +59,8 @@ print(json.dumps([default, mistyped, requested]))
 def test_without_the_fallback_every_launch_gives_the_guards_message():
     report = python(PRETEND_GPU, TORCH_ARCH_GUARD="warn")
     assert report["policy"] == "warn"
-    assert report["results"].pop("soft_nms") == "equal"  # it has no kernel
+    # Soft_nms has no GPU kernel, so it works on any GPU.
+    assert report["results"].pop("soft_nms") == "equal"
     assert len(report["results"]) == 6
     for result in report["results"].values():
         assert result.startswith("RuntimeError")

@@ -1,3 +1,5 @@
+"""Compares nms and batched_nms with torchvision and with the reference implementation."""
+
 import mmdet_ops
 import pytest
 import torch
@@ -22,7 +24,7 @@ def assert_like_torchvision(boxes, scores, threshold, device):
     assert_result(result, boxes, scores, expected)
 
 
-# Around the GPU's tile of 64 and the 256 boxes from which the CPU uses its grid.
+# The counts surround the GPU's tile size of 64, and the 256 boxes from which the CPU uses its grid.
 @pytest.mark.parametrize("count", [0, 1, 2, 63, 64, 65, 255, 256, 700])
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_equals_torchvision(device, count, dtype):

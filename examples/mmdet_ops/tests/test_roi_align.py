@@ -1,3 +1,5 @@
+"""Compares RoIAlign and its gradient with torchvision and with the reference implementation."""
+
 import mmdet_ops
 import pytest
 import torch

@@ -1,3 +1,5 @@
+"""Compares soft_nms with the reference implementation."""
+
 import mmdet_ops
 import pytest
 import torch

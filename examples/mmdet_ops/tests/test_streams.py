@@ -1,4 +1,4 @@
-"""What only a real GPU can show."""
+"""Tests the ops' use of CUDA streams and devices, which needs a real GPU."""
 
 import mmdet_ops
 import pytest
@@ -24,15 +24,18 @@ ALONE = {
 }
 
 
-@pytest.mark.parametrize("name", ALONE)  # each waits for its stream, which would cover for the next
+# Each op is tested alone, because one op's wait for its stream would hide a fault in the next.
+@pytest.mark.parametrize("name", ALONE)
 def test_an_op_waits_for_the_current_stream(gpu, name):
     op, inputs = ALONE[name], make_inputs()
     sources = [each.to(gpu) for each in inputs]
     late = [torch.zeros_like(each) for each in sources]
-    op(*sources)  # loading a kernel waits for every stream
+    # This call loads the kernel beforehand, because loading a kernel waits for every stream.
+    op(*sources)
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
-        torch.cuda._sleep(100_000_000)  # a kernel on another stream would see the zeros
+        # The copies queue behind this sleep, so a kernel on another stream would read the zeros.
+        torch.cuda._sleep(100_000_000)
         actual = op(*(to.copy_(source) for to, source in zip(late, sources))).cpu()
     torch.testing.assert_close(actual, op(*inputs), rtol=1e-4, atol=1e-4)
 

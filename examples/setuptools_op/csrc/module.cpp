@@ -1,3 +1,4 @@
+// This file defines the Python module, which picks the row-sum kernel that the GPU can run.
 #include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/CUDAStream.h>
 #include <torch/csrc/utils/pybind.h>

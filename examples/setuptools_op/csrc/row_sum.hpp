@@ -1,10 +1,12 @@
+// This file declares the two row-sum kernels' launchers, and the code that the kernels share.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
 
-/// One warp sums each row. Unsigned, so that a sum wraps as torch's int32 does.
+/// Rows describes a matrix and the array for its row sums. One warp sums each row. The values are
+/// unsigned, so that a sum wraps around as torch's int32 does.
 struct Rows {
   const unsigned* values;
   unsigned* sums;

@@ -1,4 +1,4 @@
-// The sigmoid focal loss of one logit (Lin et al., 2017), shared by the CPU and the GPU.
+// This file computes the sigmoid focal loss of one logit (Lin et al., 2017) on the CPU and the GPU.
 #pragma once
 
 #include <cmath>
@@ -8,13 +8,14 @@
 
 namespace mmdet_ops {
 
-// The functions that the loss needs, for any argument. The CPU has quicker ones for the usual
-// range.
+// FullRange provides the math functions that the loss needs, valid for any argument. The CPU code
+// uses the faster UsualRange when the logits are moderate.
 template <typename T>
 struct FullRange {
   static MMDET_OPS_INLINE T exp(T x) { return std::exp(x); }
 
-  // In a fraction of log1p's time: the second term restores what `total` rounded away.
+  // This is much faster than std::log1p. The second term restores the part of `x` that was lost
+  // when `total` was rounded.
   static MMDET_OPS_INLINE T log1p(T x) {
     const T total = 1 + x;
     return std::log(total) + (x - (total - 1)) * (1 / total);
@@ -37,21 +38,22 @@ struct FocalLoss {
     return value_at<FullRange<T>>(positive ? logit : -logit, scale(row, positive));
   }
 
-  // The derivative of value() by the logit.
+  // Returns the derivative of value() with respect to the logit.
   MMDET_OPS_INLINE T slope(int64_t row, int64_t column, T logit) const {
     const bool positive = target[row] == column;
     const T by_margin = slope_at<FullRange<T>>(positive ? logit : -logit, scale(row, positive));
     return positive ? by_margin : -by_margin;
   }
 
-  // What multiplies the loss of a row's own class, or of its others.
+  // Returns the factor on the loss of a row's target class (`positive`), or of its other classes.
   MMDET_OPS_INLINE T scale(int64_t row, bool positive) const {
     const int64_t label = target[row];
     const T share = positive ? alpha : 1 - alpha;
     return weight != nullptr && label >= 0 && label < classes ? share * weight[label] : share;
   }
 
-  // A margin is the logit of the right answer.
+  // Returns the loss at `margin`, which is the logit for the target class and minus the logit for
+  // any other class.
   template <typename Functions>
   MMDET_OPS_INLINE T value_at(T margin, T scale) const {
     const Terms t = terms<Functions>(margin);
@@ -73,11 +75,12 @@ struct FocalLoss {
 
   template <typename Functions>
   MMDET_OPS_INLINE Terms terms(T margin) const {
-    // Written around exp(-|margin|), which cannot overflow, and never as 1 - p, which cancels.
+    // The formulas use exp(-|margin|), which cannot overflow, and avoid 1 - p, which loses
+    // precision.
     const T odds = Functions::exp(-std::fabs(margin));
     const T likely = 1 / (1 + odds);
     const T log_total = Functions::log1p(odds);
-    // Blending by 0 or 1 is exact, and spares a CPU branches that it cannot predict.
+    // Multiplying by 0 or 1 selects a value exactly, and avoids a branch that a CPU cannot predict.
     const T correct = T{0.5} + std::copysign(T{0.5}, margin);
 
     Terms t;
@@ -89,11 +92,11 @@ struct FocalLoss {
   }
 };
 
-// The gradient that reaches each element's loss.
+// LossGradient stores the incoming gradient of each element's loss, for the backward pass.
 template <typename T>
 struct LossGradient {
   const T* values;
-  int64_t stride;  // 0 after a reduction, which leaves one value for all
+  int64_t stride;  // 0 after a reduction, where all elements share one value
   Math<T> scale;
 };
 

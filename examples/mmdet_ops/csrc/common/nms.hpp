@@ -1,4 +1,5 @@
-// When one box suppresses another. The CPU and the GPU share this, so they keep the same boxes.
+// This file defines when one box suppresses another. The CPU and the GPU share it, so that they
+// keep the same boxes.
 #pragma once
 
 #include <cmath>
@@ -16,12 +17,12 @@ struct Detections {
   int64_t count;
 };
 
-// Where an op writes the boxes it keeps, best first.
+// Kept stores the output buffers in which an op writes the boxes that it keeps, best first.
 template <typename T>
 struct Kept {
   T* dets;           // [capacity, 5]: the box, then its score
   int64_t* indices;  // [capacity]
-  int64_t capacity;  // the op stops when this is full
+  int64_t capacity;  // the op stops once it has kept this many boxes
 };
 
 template <typename T>
@@ -45,7 +46,8 @@ struct Intersection {
 
   MMDET_OPS_INLINE bool exists() const { return smaller(width, height) > 0; }
 
-  // Meaningful only if exists(). NaN if either box has a NaN, through its area.
+  // Returns the intersection over union, which is meaningful only if exists(). A NaN in either box
+  // makes its area NaN, and so the result.
   MMDET_OPS_INLINE T iou() const {
     const T area = rounded_product(width, height);
     return area / (area_sum - area);

@@ -1,4 +1,4 @@
-// Where RoIAlign samples a feature map, shared by the CPU and the GPU.
+// This file computes where RoIAlign samples a feature map, for both the CPU and the GPU.
 #pragma once
 
 #include <cmath>
@@ -8,7 +8,7 @@
 
 namespace mmdet_ops {
 
-// Along one side of one bin. Its square still fits an int.
+// kMaxSamples limits the samples along one side of a bin, so that their square still fits an int.
 constexpr int kMaxSamples = 32768;
 
 struct RoiAlignShape {
@@ -26,7 +26,7 @@ struct RoiAlignShape {
   }
 };
 
-// One sample along one axis, as a blend of two neighbouring cells.
+// Sample stores one sample position along one axis, as weights on two neighbouring cells.
 template <typename T>
 struct Sample {
   int low, high;
@@ -35,12 +35,12 @@ struct Sample {
   MMDET_OPS_INLINE bool inside() const { return low >= 0; }
 };
 
-// One side of a region, cut into bins.
+// RoiAxis stores one side of a region of interest, divided into bins.
 template <typename T>
 struct RoiAxis {
   T start, bin_size;
-  int cells;    // of the feature map
-  int samples;  // in each bin; -1 if the side is not finite or needs more than kMaxSamples
+  int cells;    // the size of the feature map along this axis
+  int samples;  // samples per bin; -1 if the side is not finite or needs more than kMaxSamples
 
   MMDET_OPS_INLINE RoiAxis(T from, T to, int bins, int map_cells, const RoiAlignShape& shape)
       : cells(map_cells) {
@@ -58,7 +58,7 @@ struct RoiAxis {
   MMDET_OPS_INLINE Sample<T> sample(int bin, int index) const {
     const T at = start + rounded_product(static_cast<T>(bin), bin_size) +
                  (static_cast<T>(index) + T{0.5}) * bin_size / static_cast<T>(samples);
-    // Up to one cell beyond the map reads its edge; further out reads zero.
+    // A sample up to one cell outside the map reads the edge cell. Further out, it reads zero.
     if (cells == 0 || at < -1 || at > static_cast<T>(cells)) return {-1, -1, 0, 0};
     if (at >= static_cast<T>(cells - 1)) return {cells - 1, cells - 1, 1, 0};
     const T clamped = larger(at, T{0});
@@ -70,7 +70,7 @@ struct RoiAxis {
 
 template <typename T>
 struct Roi {
-  int64_t image;  // -1 if the row names none of the batch
+  int64_t image;  // the batch index, or -1 if the row's index is not in the batch
   RoiAxis<T> y, x;
 
   // `row` is (image, x1, y1, x2, y2).
@@ -97,22 +97,23 @@ struct Roi {
     visit(bottom + at_x.high, at_y.high_weight * at_x.high_weight);
   }
 
-  // The same for the sample of a bin that pool_max() chose.
+  // Calls visit(cell, weight) for the four cells around the sample that pool_max() chose for a bin.
   template <typename Visit>
   MMDET_OPS_INLINE void for_chosen_corners(int bin_y, int bin_x, int chosen, Visit visit) const {
     if (chosen < 0 || chosen >= samples()) return;
     for_corners(y.sample(bin_y, chosen / x.samples), x.sample(bin_x, chosen % x.samples), visit);
   }
 
-  // The largest sample of a bin, where read(cell) gives the map. `chosen` receives its number, or
-  // -1 if the bin has no samples. A NaN wins, as in torch.max.
+  // Returns the largest sample of a bin, where read(cell) gives a value of the map. `chosen`
+  // receives the sample's index, or -1 if the bin has no samples. A NaN wins, as in torch.max.
   template <typename Read>
   MMDET_OPS_INLINE T pool_max(int bin_y, int bin_x, Read read, int32_t& chosen) const {
     T best = 0;
     int best_sample = -1;
     for (int row = 0; row < y.samples; ++row) {
       const Sample<T> at_y = y.sample(bin_y, row);
-      // Samples off the map all read zero, so the first of such a row stands for the rest.
+      // Samples outside the map all read zero, so a row that is outside needs only its first
+      // sample.
       const int columns = at_y.inside() ? x.samples : smaller(x.samples, 1);
       for (int column = 0; column < columns; ++column) {
         T value = 0;

@@ -1,4 +1,4 @@
-// Number types for code that both the host and the device compile.
+// This file defines number types and helpers for code that both the host and the device compile.
 #pragma once
 
 #include <cstdint>
@@ -12,12 +12,12 @@
 
 namespace mmdet_ops {
 
-// Storage only: GPUs below compute capability 5.3 have no half arithmetic.
+// Half only stores a float16, because GPUs below compute capability 5.3 have no half arithmetic.
 struct Half {
   uint16_t bits;
 };
 
-// The type in which stored values of type T are computed.
+// Math<T> is the type used for arithmetic on values that are stored as T.
 template <typename T>
 using Math = std::conditional_t<std::is_same_v<T, Half>, float, T>;
 
@@ -36,8 +36,8 @@ MMDET_OPS_INLINE T ceil_div(T a, T b) {
   return (a + b - 1) / b;
 }
 
-// A product that nvcc may not fuse into a following sum. Fusing changes the last bit, and with it
-// which side of a threshold a value falls on.
+// Returns a * b in a way that nvcc cannot fuse with a following addition. Fusing changes the last
+// bit, which can move a value to the other side of a threshold.
 template <typename T>
 MMDET_OPS_INLINE T rounded_product(T a, T b) {
 #ifdef __CUDA_ARCH__

@@ -1,4 +1,4 @@
-// Boxes filed by position, so that a box is tested only against those it may overlap.
+// This file sorts boxes into a grid by position, so that a box is tested only against nearby boxes.
 #pragma once
 
 #include <algorithm>
@@ -13,13 +13,13 @@
 
 namespace mmdet_ops::cpu {
 
-// Cuts one axis into cells. The cut affects only speed: cell() never decreases with its argument,
-// so intervals that overlap always share a cell.
+// GridAxis divides one axis into cells. The choice of cells affects only speed: cell() never
+// decreases as its argument grows, so intervals that overlap always share a cell.
 class GridAxis {
  public:
   GridAxis() = default;
 
-  // Fits the bulk of the boxes. Outliers fall into the end cells.
+  // Sizes the cells to cover most of the boxes. Outliers fall into the first or last cell.
   GridAxis(std::vector<double> starts, std::vector<double> lengths, int max_cells)
       : origin_(quantile(starts, 0.02)) {
     const double length = quantile(lengths, 0.5);
@@ -73,7 +73,7 @@ class BoxGrid {
     cells_.resize(static_cast<std::size_t>(x_.cells()) * y_.cells());
   }
 
-  // Adds the box unless one that was added before suppresses it.
+  // Adds the box unless an earlier box suppresses it. Returns whether the box survives.
   bool try_add(const Box<T>& box) {
     if (!can_overlap(box)) return true;
     const int left = x_.cell(box.x1), right = x_.cell(box.x2 + rule_.offset);
@@ -83,7 +83,8 @@ class BoxGrid {
       if (all_.suppresses(box, rule_)) return false;
       if (!cells_.empty()) oversized_.add(box);
     } else {
-      // A box that overlaps this one much is nearly always filed under its centre.
+      // The centre cell is tested first, as a box that overlaps this box heavily is nearly always
+      // there.
       const BoxList<T>& centre =
           cell(x_.cell((box.x1 + box.x2) / 2), y_.cell((box.y1 + box.y2) / 2));
       if (centre.suppresses(box, rule_) || oversized_.suppresses(box, rule_)) return false;
@@ -101,12 +102,13 @@ class BoxGrid {
   }
 
  private:
-  // Below this, one list is faster than a grid. Also the size of the sample that shapes the grid.
+  // With fewer boxes than this, a single list is faster than a grid. It is also the number of boxes
+  // that are sampled to size the cells.
   static constexpr std::size_t kMinBoxes = 256;
-  // Bounds the memory for one box. Larger boxes are tested against all others.
+  // This limits the memory for one box. A box that covers more cells is tested against all others.
   static constexpr int kMaxCellsPerBox = 36;
 
-  // False for empty, inverted and non-finite boxes, whose IoU with any box is 0 or NaN.
+  // Returns false for empty, inverted and non-finite boxes, whose IoU with any box is 0 or NaN.
   bool can_overlap(const Box<T>& box) const {
     return box.x2 - box.x1 + rule_.offset > 0 && box.area > 0 && std::isfinite(box.area);
   }

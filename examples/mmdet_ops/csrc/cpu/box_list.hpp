@@ -1,4 +1,4 @@
-// Boxes laid out so that one box is tested against several at a time.
+// This file stores boxes in a layout that lets SIMD code test one box against several at a time.
 #pragma once
 
 #include <algorithm>
@@ -26,8 +26,9 @@ class BoxList {
 
   bool suppresses(const Box<T>& box, const NmsRule<T>& rule) const {
     for (const Pack& pack : packs_) {
-      // No branches and a fixed length, so that compilers vectorise it for any processor. Left to
-      // itself, GCC unrolls the loop first and then finds nothing to vectorise.
+      // The loop has no branches and a fixed length, so that compilers vectorise it for any
+      // processor. Without the pragma, GCC unrolls the loop first and then finds nothing to
+      // vectorise.
       unsigned hits = 0;
 #pragma GCC unroll 1
       for (std::size_t lane = 0; lane < kLanes; ++lane) {

@@ -1,4 +1,4 @@
-// Sigmoid focal loss, with the rows divided among threads.
+// This file computes the sigmoid focal loss on the CPU, with the rows divided among threads.
 
 #include <cmath>
 #include <type_traits>
@@ -11,7 +11,8 @@ namespace {
 
 constexpr int64_t kGrainLogits = 4096;  // less work than this is not worth a thread
 
-// Fills a row as if no column were its class. Returns whether all logits are within `limit`.
+// Fills a row of results as if no column were the target class. Returns whether all logits are
+// within `limit`, which is the range in which the fast math functions are valid.
 template <bool kSlope, typename Functions>
 bool fill_negatives(const FocalLoss<float> loss, int64_t row, float limit, const float* logits,
                     float* results) {
@@ -67,7 +68,8 @@ void focal_loss_backward(const FocalLoss<T>& loss, const T* input, const LossGra
                          T* grad_input, ParallelFor parallel_for) {
   for_rows(loss, parallel_for, [&](int64_t row, int64_t first) {
     fill_row<true>(loss, row, input + first, grad_input + first);
-    const LossGradient<T> outer = gradient;  // a copy cannot overlap the result
+    // The compiler can tell that a local copy does not alias the result.
+    const LossGradient<T> outer = gradient;
     for (int64_t i = first; i < first + loss.classes; ++i) {
       grad_input[i] = grad_input[i] * outer.values[i * outer.stride] * outer.scale;
     }

@@ -1,4 +1,4 @@
-// The CPU side of each op, over contiguous memory, for T = float and double.
+// This file declares the CPU kernel of each op, over contiguous memory, for T = float and double.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,8 @@
 
 namespace mmdet_ops::cpu {
 
-// Runs work(begin, end) over [0, count), in pieces of at least `grain`, on any number of threads.
+// A ParallelFor runs work(begin, end) over [0, count), in pieces of at least `grain`, on any number
+// of threads.
 using Work = std::function<void(int64_t begin, int64_t end)>;
 using ParallelFor = void (*)(int64_t count, int64_t grain, const Work& work);
 
@@ -35,7 +36,7 @@ template <typename T>
 void roi_align(const RoiAlignShape& shape, const T* input, const T* rois, T* output,
                int32_t* argmax, ParallelFor parallel_for);
 
-// Adds to `grad_input`, in the same order whatever the number of threads.
+// Adds the gradients to `grad_input`, in an order that does not depend on the number of threads.
 template <typename T>
 void roi_align_backward(const RoiAlignShape& shape, const T* grad_output, const T* rois,
                         const int32_t* argmax, T* grad_input, ParallelFor parallel_for);

@@ -1,4 +1,4 @@
-// Greedy NMS: each box, best first, is tested against the kept boxes near it.
+// This file implements greedy NMS: each box, best first, is tested against the kept boxes near it.
 
 #include <algorithm>
 #include <vector>
@@ -11,7 +11,8 @@
 namespace mmdet_ops::cpu {
 namespace {
 
-// Appends to `winners` the first `limit` survivors of boxes that all compete, given best first.
+// Runs NMS on the boxes from `first` to `last`, which are sorted best first and all compete with
+// each other. Appends at most `limit` survivors to `winners`.
 template <typename T, typename Iterator>
 void suppress(const Detections<T>& input, const NmsRule<T>& rule, Iterator first, Iterator last,
               int64_t limit, std::vector<Ranked<T>>& winners) {

@@ -1,5 +1,5 @@
-// A stable sort by an unsigned key. With few objects in view, sorting is most of NMS's time, and
-// this takes a fraction of std::sort's.
+// This file implements a stable radix sort by an unsigned key. When an image has few objects,
+// sorting takes most of NMS's time, and this sort is several times faster than std::sort.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// The order in which boxes compete, and how a winner is written out.
+// This file orders boxes by score, and writes a kept box to the output.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,8 @@ namespace mmdet_ops::cpu {
 template <typename T>
 using ScoreKey = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
 
-// Ascending keys give the order of a descending torch.sort: NaN first, and -0 level with 0.
+// Returns a key whose ascending order matches a descending torch.sort of the scores: NaN comes
+// first, and -0 equals 0.
 template <typename T>
 ScoreKey<T> score_key(T score) {
   constexpr ScoreKey<T> kMagnitude = ~ScoreKey<T>{0} >> 1U;

@@ -1,6 +1,6 @@
-// RoIAlign. A bin's average is separable: a cell's weight is that of its row times that of its
-// column. Summing those once for each region lets every channel read a cell once for each bin,
-// instead of up to four times for each sample.
+// This file implements RoIAlign on the CPU. A bin's average is separable: a cell's weight is the
+// weight of its row times the weight of its column. Those weights are summed once per region, so
+// each channel reads a cell once per bin, instead of up to four times per sample.
 
 #include <algorithm>
 #include <cstddef>
@@ -18,11 +18,12 @@ constexpr int kGrainBins = 4096;  // less work than this is not worth a thread
 
 template <typename T>
 struct Tap {
-  int64_t offset;  // into a plane
+  int64_t offset;  // the offset of a row or column within one channel's plane
   T weight;
 };
 
-// For each bin along each axis of many regions, the rows or columns that it reads.
+// TapTable stores, for each bin along each axis of many regions, the rows or columns that the bin
+// reads and their weights.
 template <typename T>
 class TapTable {
  public:
@@ -32,7 +33,7 @@ class TapTable {
     const Tap<T>* end() const { return last; }
   };
 
-  // Returns the entry of the axis's first bin.
+  // Adds one entry for each bin of `axis`, and returns the index of the first entry.
   std::size_t append(const RoiAxis<T>& axis, int bins, int64_t stride) {
     const std::size_t first = starts_.size() - 1;
     const T share = 1 / static_cast<T>(std::max(axis.samples, 1));
@@ -53,7 +54,8 @@ class TapTable {
   }
 
  private:
-  // Samples come in order, so a cell that the bin already reads is among its last two.
+  // Adds `weight` to the current bin's tap at `offset`. Samples come in order, so if that tap
+  // exists already, it is one of the last two.
   void add(int64_t offset, T weight) {
     const std::size_t recent = std::min<std::size_t>(taps_.size() - starts_.back(), 2);
     for (std::size_t i = taps_.size() - recent; i < taps_.size(); ++i) {
@@ -73,17 +75,17 @@ template <typename T>
 struct Region {
   int64_t index;
   Roi<T> roi;
-  std::size_t rows, columns;  // first entries in the TapTable
+  std::size_t rows, columns;  // the first TapTable entry of each axis
 };
 
-// One region in `kChannels` neighbouring channels.
+// Patch pools one region in `kChannels` neighbouring channels, forward or backward.
 template <typename T, int kChannels>
 struct Patch {
   const RoiAlignShape& shape;
   const TapTable<T>& taps;
   const Region<T>& region;
   int64_t plane;   // where the first channel starts in the feature map
-  int64_t pooled;  // and in the pooled tensor
+  int64_t pooled;  // where the first channel starts in the pooled tensor
 
   template <typename Visit>
   void for_bins(Visit visit) const {

@@ -1,4 +1,5 @@
-// Soft-NMS (Bodla et al., 2017): the best box lowers the scores of those it overlaps.
+// This file implements Soft-NMS (Bodla et al., 2017), in which the best box lowers the scores of
+// the boxes that it overlaps.
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,5 @@
-// FullRange's functions as plain arithmetic, which a compiler turns into vector instructions.
+// This file approximates the functions of FullRange with plain arithmetic, which a compiler can
+// vectorise.
 #pragma once
 
 #include <cstdint>
@@ -6,15 +7,17 @@
 
 namespace mmdet_ops::cpu {
 
-// Each is within a few units of a float's last place.
+// UsualRange provides exp, log1p and power for a limited range of arguments, each accurate to a few
+// units in the last place. `kSquares` means that the exponent of power() is 2.
 template <bool kSquares>
 struct UsualRange {
   static constexpr float kLeastExponent = -80;
 
-  // For x from kLeastExponent to 0. It is 2^n * exp(rest), with Taylor's series for the latter.
+  // Returns exp(x) for x from kLeastExponent to 0, as 2^n * exp(r) with a Taylor series for exp(r).
   static float exp(float x) {
-    constexpr float kRounder = 0x1.8p23F;  // adding it leaves n in the lowest bits
-    constexpr float kLn2 = 0x1.62e4p-1F;   // short enough for exact products
+    /// Adding this rounds to an integer, held in the lowest bits.
+    constexpr float kRounder = 0x1.8p23F;
+    constexpr float kLn2 = 0x1.62e4p-1F;  // ln 2, cut to few enough bits that n * kLn2 is exact
     constexpr float kLn2Rest = 1.42860682e-6F;
     const float rounded = x * 1.44269504F + kRounder;
     const float n = rounded - kRounder;
@@ -28,7 +31,7 @@ struct UsualRange {
     return power_of_two * (1 + r * (1 + r * (1.F / 2 + r * (1.F / 6 + r * tail))));
   }
 
-  // For x from 0 to 1. It is 2 * atanh(x / (2 + x)).
+  // Returns log(1 + x) for x from 0 to 1, using the series of 2 * atanh(x / (2 + x)).
   static float log1p(float x) {
     const float s = x / (2 + x);
     const float q = s * s;

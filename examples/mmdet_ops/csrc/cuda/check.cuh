@@ -1,4 +1,4 @@
-// Turns CUDA's status codes into exceptions.
+// This file turns CUDA's status codes into exceptions.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -1,4 +1,4 @@
-// Sigmoid focal loss: one thread for each logit.
+// This file computes the sigmoid focal loss on the GPU, with one thread for each logit.
 
 #include "cuda/launch.cuh"
 #include "cuda/launchers.hpp"

@@ -1,4 +1,5 @@
-// The one place with CUDA's launch syntax. The tests replace this file to run kernels on the CPU.
+// This file holds the only use of CUDA's launch syntax. The tests replace it to run kernels on the
+// CPU.
 #pragma once
 
 #include <cuda_runtime.h>

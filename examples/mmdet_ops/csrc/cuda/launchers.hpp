@@ -1,5 +1,6 @@
-// The GPU side of each op, over contiguous device memory, for T = float, double and Half.
-// Keeping torch's headers out of the .cu files makes them quick to build, and fit for old nvcc.
+// This file declares the GPU launcher of each op, over contiguous device memory, for T = float,
+// double and Half. The .cu files include no torch header, so they build quickly and with an old
+// nvcc.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -14,10 +15,11 @@
 
 namespace mmdet_ops::cuda {
 
-// Gives uninitialised device memory that stays valid until the launcher returns.
+// An Allocate returns uninitialised device memory that stays valid until the launcher returns.
 using Allocate = std::function<void*(std::size_t bytes)>;
 
-// `order` lists the boxes best first. Waits for the stream, and returns how many were kept.
+// Runs NMS, waits for the stream, and returns how many boxes were kept. `order` lists the indices
+// of the boxes, best first.
 template <typename T>
 int64_t nms(const Detections<T>& input, const int64_t* order, const NmsRule<Math<T>>& rule,
             const Kept<T>& kept, const Allocate& allocate, cudaStream_t stream);
@@ -27,7 +29,8 @@ template <typename T>
 void roi_align(const RoiAlignShape& shape, const T* input, const Math<T>* rois, T* output,
                int32_t* argmax, cudaStream_t stream);
 
-// Adds to `grad_input`, which is float for Half: old GPUs have no atomic add of halves.
+// Adds the gradients to `grad_input`. It is float when T is Half, because old GPUs have no atomic
+// add for halves.
 template <typename T>
 void roi_align_backward(const RoiAlignShape& shape, const T* grad_output, const Math<T>* rois,
                         const int32_t* argmax, Math<T>* grad_input, cudaStream_t stream);

@@ -1,8 +1,8 @@
-// Bitmask NMS that stays on the device.
+// This file implements bitmask NMS entirely on the device.
 //
-// The boxes, best first, are taken a chunk at a time:
+// The boxes, best first, are processed one chunk at a time:
 //   1. mask_chunk     records which box of the chunk would suppress which, one bit for each pair;
-//   2. sweep_chunk    walks that mask in order, and so settles the chunk;
+//   2. sweep_chunk    walks that mask in order, and decides which boxes of the chunk are kept;
 //   3. suppress_rest  tests every later box against the few that the chunk kept.
 // So the mask is 2 MiB at most, however many boxes there are, and only a count goes to the host.
 
@@ -14,7 +14,7 @@
 namespace mmdet_ops::cuda {
 namespace {
 
-constexpr int kTile = 64;  // the boxes of one Word
+constexpr int kTile = 64;  // boxes per tile, one for each bit of a Word
 constexpr int kChunkTiles = 64;
 constexpr int kThreads = 256;
 constexpr int kShares = 4;       // suppress_rest has this many threads for each box
@@ -26,12 +26,13 @@ struct Candidate {
   int64_t label;
 };
 
-// The boxes kept before the current chunk, and with it.
+// Progress stores how many boxes were kept before the current chunk, and how many including it.
 struct Progress {
   int64_t before, total;
 };
 
-// Device memory. A box's rank is its place in the order of scores.
+// Workspace stores the kernels' scratch buffers in device memory. A box's rank is its position when
+// the boxes are sorted by score.
 template <typename T>
 struct Workspace {
   Candidate<T>* ranked;
@@ -72,8 +73,9 @@ __global__ void rank_boxes(Detections<T> input, const int64_t* order, NmsRule<Ma
   }
 }
 
-// One block for each pair of tiles, one thread for each row. Only the words that sweep_chunk uses
-// are written: those of boxes still in play, from the diagonal on.
+// Fills the chunk's suppression mask, with one block for each pair of tiles and one thread for each
+// row. It writes only the words that sweep_chunk uses: those of boxes that are not yet removed, on
+// and above the diagonal.
 template <typename T>
 __global__ void mask_chunk(Chunk chunk, NmsRule<T> rule, Workspace<T> work) {
   __shared__ Candidate<T> columns[kTile];
@@ -101,7 +103,8 @@ __global__ void mask_chunk(Chunk chunk, NmsRule<T> rule, Workspace<T> work) {
   work.mask[row * chunk.tiles + column_tile] = beaten;
 }
 
-// One block, since each tile depends on those before it.
+// Decides which boxes of the chunk are kept. It runs as one block, because each tile depends on the
+// tiles before it.
 template <typename T>
 __global__ void __launch_bounds__(kSweepSlices* kChunkTiles)
     sweep_chunk(Chunk chunk, Workspace<T> work) {
@@ -113,7 +116,7 @@ __global__ void __launch_bounds__(kSweepSlices* kChunkTiles)
   const int64_t before = work.progress->total;
 
   if (thread < chunk.tiles) removed[thread] = work.removed[chunk.first_tile + thread];
-  // The words of removed boxes were never written, and are never used.
+  // The mask words of removed boxes are uninitialised. They are copied here, but never used.
   for (int row = thread; row < chunk.tiles * kTile; row += kSweepSlices * kChunkTiles) {
     diagonal[row] = work.mask[row * chunk.tiles + row / kTile];
   }
@@ -121,7 +124,8 @@ __global__ void __launch_bounds__(kSweepSlices* kChunkTiles)
 
   int64_t total = before;
   for (int tile = 0; tile < chunk.tiles && total < work.capacity; ++tile) {
-    // Every thread settles the tile for itself, which saves a barrier to share the answer.
+    // Every thread computes the tile's kept boxes itself, which saves a barrier to share the
+    // result.
     Word kept = 0;
     for (Word live = ~removed[tile]; live != 0;) {
       const int best = lowest_bit(live);
@@ -148,7 +152,8 @@ __global__ void __launch_bounds__(kSweepSlices* kChunkTiles)
   if (thread == 0) *work.progress = {before, smaller(total, work.capacity)};
 }
 
-// blockIdx.x and the thread pick a later box, and blockIdx.y a share of those the chunk kept.
+// Removes the later boxes that the chunk's kept boxes suppress. blockIdx.x and the thread select a
+// later box, and blockIdx.y selects a share of the kept boxes to test it against.
 template <typename T>
 __global__ void suppress_rest(int64_t first_rank, int64_t count, NmsRule<T> rule,
                               Workspace<T> work) {
@@ -160,7 +165,7 @@ __global__ void suppress_rest(int64_t first_rank, int64_t count, NmsRule<T> rule
 
   const int64_t rank = first_rank + global_thread();
   const Word my_bit = bit(static_cast<int>(rank % kTile));
-  // Other blocks set bits meanwhile. Missing one only repeats their work.
+  // Other blocks may be setting bits of `removed` now. Missing such a bit only repeats their work.
   const bool entered = rank < count && !(work.removed[rank / kTile] & my_bit);
   const Candidate<T> mine = entered ? work.ranked[rank] : Candidate<T>{};
   bool live = entered;

@@ -1,4 +1,4 @@
-// Loads, stores and atomics that every GPU from compute capability 3.5 has.
+// This file provides loads, stores and atomics that work on every GPU from compute capability 3.5.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -8,7 +8,7 @@
 
 namespace mmdet_ops::cuda {
 
-// The type that CUDA's 64-bit atomics take; uint64_t is another type on Linux.
+// Word is the type that CUDA's 64-bit atomics take. On Linux, uint64_t is a different type.
 using Word = unsigned long long;
 
 template <typename T>
@@ -33,7 +33,7 @@ __device__ inline void atomic_add(double* place, double value) {
 #if __CUDA_ARCH__ >= 600
   atomicAdd(place, value);
 #else
-  // Compares bits, not values, so that a NaN ends the loop too.
+  // The loop compares bits and not values, so that it also ends for a NaN.
   Word* const bits = reinterpret_cast<Word*>(place);
   for (Word expected = *bits;;) {
     const double sum = __longlong_as_double(static_cast<long long>(expected)) + value;

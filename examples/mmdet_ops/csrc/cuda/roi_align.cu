@@ -1,5 +1,5 @@
-// RoIAlign. blockIdx.x picks a region, and threads stride over its [channels, bins_y, bins_x]
-// outputs, which keeps 64-bit division out of the loop.
+// This file implements RoIAlign on the GPU. blockIdx.x selects a region, and threads stride over
+// its [channels, bins_y, bins_x] outputs, which keeps 64-bit division out of the loop.
 
 #include "cuda/launch.cuh"
 #include "cuda/launchers.hpp"
@@ -12,8 +12,8 @@ constexpr int kThreads = 256;
 constexpr int kMaxBlocksPerRoi = 64;
 
 struct Output {
-  int64_t index;  // into the pooled tensor
-  int64_t plane;  // where its channel of its image starts in the feature map
+  int64_t index;  // the element's index in the pooled tensor
+  int64_t plane;  // where the element's image and channel start in the feature map
   int bin_y, bin_x;
 };
 

@@ -1,4 +1,4 @@
-// Checks of arguments that several ops share.
+// This file holds the argument checks that several ops share.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -24,7 +24,8 @@ inline void check_same_device(const Argument& argument, const Argument& leader) 
                     ".device)");
 }
 
-// `argument` must be a vector with one value for each row (dim 0) or column (dim 1) of `leader`.
+// Checks that `argument` is a vector with one value for each row (dim 0) or column (dim 1) of
+// `leader`, on the same device.
 inline void check_one_for_each(const Argument& argument, const Argument& leader, int64_t dim) {
   const int64_t length = leader.tensor.size(dim);
   TORCH_CHECK_VALUE(argument.tensor.dim() == 1 && argument.tensor.size(0) == length, argument.name,

@@ -1,4 +1,5 @@
-// MMDET_OPS_CPU_FALLBACK=1: compute on the CPU where this module has no code for the GPU.
+// This file implements MMDET_OPS_CPU_FALLBACK=1, which computes on the CPU when this module has no
+// code for the GPU.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -21,8 +22,9 @@ inline bool falls_back(c10::Device device) {
   return true;
 }
 
-// Copies the whole span of memory under the tensor. Tensor::cpu() would first pack a strided one
-// with a kernel, and libtorch may lack code for this GPU too.
+// Copies a tensor to the CPU by copying the whole span of memory under it. Tensor::cpu() would
+// first run a kernel to make a strided tensor contiguous, and libtorch may lack code for this GPU
+// too.
 inline at::Tensor to_cpu(const at::Tensor& tensor) {
   if (tensor.is_contiguous()) return tensor.cpu();
   int64_t span = 1;

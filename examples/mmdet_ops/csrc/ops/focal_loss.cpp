@@ -1,4 +1,4 @@
-// torch.ops.mmdet_ops.sigmoid_focal_loss and sigmoid_focal_loss_backward.
+// This file defines torch.ops.mmdet_ops.sigmoid_focal_loss and sigmoid_focal_loss_backward.
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/stack.h>
@@ -17,7 +17,7 @@
 namespace mmdet_ops {
 namespace {
 
-// The values of `reduction`, as in torch's own losses.
+// These are the values of the `reduction` argument, numbered as in torch's own losses.
 constexpr int64_t kNone = 0, kMean = 1, kSum = 2;
 
 void check_arguments(const at::Tensor& input, const at::Tensor& target,
@@ -51,12 +51,13 @@ void check_classes(const at::Tensor& target, int64_t classes) {
                     " for background");
 }
 
-// What the sum of the losses is multiplied by. mmcv's mean is over rows, not over logits.
+// Returns the factor by which the sum of the losses is multiplied. mmcv's mean is over rows, not
+// over logits.
 double scale_of(int64_t reduction, const at::Tensor& input) {
   return reduction == kMean ? 1 / static_cast<double>(std::max<int64_t>(input.size(0), 1)) : 1;
 }
 
-// The tensors of one call, in the layout and dtype that the kernels take.
+// Buffers stores the tensors of one call, in the layout and dtype that the kernels take.
 struct Buffers {
   at::Tensor input, target, weight, output;
 

@@ -1,4 +1,4 @@
-// What every op does before it launches a kernel.
+// This file selects and checks the GPU, which every op does before it launches a kernel.
 #pragma once
 
 #include <c10/cuda/CUDAGuard.h>
@@ -8,9 +8,9 @@
 
 namespace mmdet_ops {
 
-// While it lives, `device` is the current device. If this module or libtorch has no code for that
-// GPU, the constructor throws TorchArchGuard's explanation, where a launch would only say "no
-// kernel image is available". For the CPU it does nothing.
+// DeviceScope makes `device` the current device for its lifetime. If this module or libtorch has no
+// code for that GPU, the constructor throws TorchArchGuard's explanation, where a launch would only
+// say "no kernel image is available". For the CPU it does nothing.
 class DeviceScope {
  public:
   explicit DeviceScope(c10::Device device) {

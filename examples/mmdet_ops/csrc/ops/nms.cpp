@@ -1,4 +1,4 @@
-// torch.ops.mmdet_ops.nms and soft_nms.
+// This file defines torch.ops.mmdet_ops.nms and soft_nms.
 
 #include <ATen/ops/empty.h>
 #include <torch/library.h>
@@ -33,7 +33,8 @@ void check_arguments(const at::Tensor& boxes, const at::Tensor& scores, const Op
   TORCH_CHECK_VALUE(offset == 0 || offset == 1, "offset must be 0 or 1, but is ", offset);
 }
 
-// Detectors often carry class numbers in a float column, so whole floats are labels too.
+// Converts `idxs` to int64 labels. Floats that are whole numbers are accepted, because detectors
+// often store class numbers in a float column.
 at::Tensor labels_from(const OptionalTensor& idxs) {
   at::Tensor labels = packed(idxs, at::kLong);
   if (idxs.has_value() && !c10::isIntegralType(idxs->scalar_type(), /*includeBool=*/true)) {
@@ -43,7 +44,7 @@ at::Tensor labels_from(const OptionalTensor& idxs) {
   return labels;
 }
 
-// The tensors of one call, in the layout and dtype that the kernels take.
+// Buffers stores the tensors of one call, in the layout and dtype that the kernels take.
 class Buffers {
  public:
   Buffers(const at::Tensor& boxes, const at::Tensor& scores, const OptionalTensor& idxs,
@@ -80,7 +81,7 @@ class Buffers {
   at::Tensor boxes_, scores_, labels_, dets_, indices_;
 };
 
-// `scores > threshold` in torch rounds the threshold to the dtype of the scores.
+// Rounds `threshold` to the dtype of `scores`, as torch does in `scores > threshold`.
 double rounded_like(const at::Tensor& scores, double threshold) {
   if (scores.scalar_type() == at::kDouble) return threshold;
   const auto single = static_cast<float>(threshold);
@@ -129,7 +130,8 @@ DetsAndIndices nms(const at::Tensor& boxes, const at::Tensor& scores, const Opti
   }));
 }
 
-// Each pick depends on the last, so this runs on the CPU wherever the tensors are.
+// Runs Soft-NMS on the CPU wherever the tensors are, because each choice of a box depends on the
+// one before.
 DetsAndIndices soft_nms(const at::Tensor& boxes, const at::Tensor& scores,
                         const OptionalTensor& idxs, double iou_threshold, double sigma,
                         double min_score, int64_t method, int64_t offset, int64_t max_num) {
@@ -153,7 +155,7 @@ DetsAndIndices soft_nms(const at::Tensor& boxes, const at::Tensor& scores,
 
 }  // namespace
 
-// The library itself; the other ops' files add fragments to it.
+// This block creates the mmdet_ops library. The files of the other ops add fragments to it.
 TORCH_LIBRARY(mmdet_ops, library) {
   library.def(
       "nms(Tensor boxes, Tensor scores, Tensor? idxs, float iou_threshold, int offset, "

@@ -1,4 +1,4 @@
-// torch.ops.mmdet_ops.roi_align and roi_align_backward.
+// This file defines torch.ops.mmdet_ops.roi_align and roi_align_backward.
 
 #include <ATen/Context.h>
 #include <ATen/ops/empty.h>
@@ -54,8 +54,9 @@ RoiAlignShape checked_shape(at::IntArrayRef input_size, const at::Tensor& rois,
           aligned};
 }
 
-// The kernels skip a bad region. Finding it on the host costs a GPU one small copy, but gives an
-// error that can be caught, where a device-side assert would end the CUDA context.
+// Throws if a region is invalid; the kernels would only skip it. Checking on the host costs one
+// small copy from the GPU, but gives an error that can be caught. A device-side assert would
+// destroy the CUDA context.
 void check_regions(const at::Tensor& packed_rois, const RoiAlignShape& shape) {
   const at::Tensor rois = packed_rois.cpu();
   with_cpu_type(rois.scalar_type(), [&](auto zero) {
@@ -111,7 +112,8 @@ std::tuple<at::Tensor, at::Tensor> roi_align(const at::Tensor& input, const at::
   return {packed(output, input.scalar_type()), argmax};
 }
 
-// `argmax` is roi_align's second result: empty after average pooling.
+// Returns the gradient of roi_align's input. `argmax` is roi_align's second result, which is empty
+// after average pooling.
 at::Tensor roi_align_backward(const at::Tensor& grad, const at::Tensor& rois,
                               const at::Tensor& argmax, at::IntArrayRef input_size,
                               double spatial_scale, int64_t sampling_ratio, bool aligned) {

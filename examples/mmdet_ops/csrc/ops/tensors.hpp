@@ -1,4 +1,4 @@
-// Between torch's tensors and the kernels' plain pointers.
+// This file converts between torch's tensors and the plain pointers that the kernels take.
 #pragma once
 
 #include <ATen/Parallel.h>
@@ -12,15 +12,16 @@
 
 namespace mmdet_ops {
 
-// c10::optional in old torch, std::optional in new.
+// OptionalTensor is c10::optional<Tensor> in old torch releases, and std::optional in new ones.
 using OptionalTensor = decltype(std::declval<c10::IValue>().toOptional<at::Tensor>());
 
-// The dtype of Math<T>.
+// Returns the dtype in which the kernels compute on `tensor`, which matches Math<T>.
 inline at::ScalarType math_type(const at::Tensor& tensor) {
   return tensor.scalar_type() == at::kDouble ? at::kDouble : at::kFloat;
 }
 
-// The dtype that the kernels read: a GPU widens halves as it loads them, the CPU beforehand.
+// Returns the dtype in which the kernels read `tensor`. GPU kernels widen halves as they load them,
+// but for the CPU a half tensor is converted to float first.
 inline at::ScalarType kernel_type(const at::Tensor& tensor) {
   return tensor.is_cuda() ? tensor.scalar_type() : math_type(tensor);
 }
@@ -33,7 +34,7 @@ inline at::Tensor packed(const OptionalTensor& tensor, at::ScalarType type) {
   return tensor.has_value() ? packed(*tensor, type) : at::Tensor();
 }
 
-// Null for an undefined or empty tensor.
+// Returns the tensor's data pointer, or null for an undefined or empty tensor.
 template <typename T>
 T* data(const at::Tensor& tensor) {
   return tensor.defined() && tensor.numel() > 0 ? static_cast<T*>(tensor.data_ptr()) : nullptr;
@@ -50,7 +51,7 @@ auto with_gpu_type(at::ScalarType type, Run run) {
   return type == at::kHalf ? run(Half{}) : with_cpu_type(type, run);
 }
 
-// A cpu::ParallelFor that obeys torch.set_num_threads.
+// Implements cpu::ParallelFor with torch's thread pool, so that torch.set_num_threads applies.
 inline void torch_threads(int64_t count, int64_t grain, const cpu::Work& work) {
   at::parallel_for(0, count, grain, work);
 }

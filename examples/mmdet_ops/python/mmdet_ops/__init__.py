@@ -1,4 +1,4 @@
-"""Detection ops with mmcv's arguments and results, for GPUs from compute capability 3.5 up."""
+"""Provides detection ops with mmcv's interface, for GPUs from compute capability 3.5 up."""
 
 from . import _fakes
 from ._focal_loss import SigmoidFocalLoss, sigmoid_focal_loss

@@ -1,4 +1,4 @@
-"""Checks that need Python's view of an argument. Shapes, dtypes and ranges are checked in C++."""
+"""Checks the Python types of arguments. Shapes, dtypes and ranges are checked in C++."""
 
 from __future__ import annotations
 

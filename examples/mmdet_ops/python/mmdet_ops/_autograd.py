@@ -11,7 +11,10 @@ from torch.autograd.function import once_differentiable
 def differentiable(
     op: Callable[..., Any], save: Callable[..., None], backward: Callable[..., Any]
 ) -> Callable[..., Any]:
-    """Returns what to call in place of `op`. `save(ctx, inputs, output)` prepares `backward`."""
+    """Returns a differentiable version of `op`.
+
+    `save(ctx, inputs, output)` stores in `ctx` whatever `backward` needs.
+    """
     gradient = once_differentiable(backward)
     if hasattr(torch.library, "register_autograd"):
         torch.library.register_autograd(op, gradient, setup_context=save)  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""The shapes and dtypes of each op's results, which is all that `torch.compile` needs to know."""
+"""Registers the shapes and dtypes of each op's results, which `torch.compile` needs to know."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def _focal_loss_backward(grad: Tensor, input: Tensor, *_: Any) -> Tensor:
 
 
 def register() -> None:
-    # torch 2.4 renamed impl_abstract. Before 2.2 there is neither.
+    # torch 2.4 renamed impl_abstract to register_fake. Before torch 2.2, neither exists.
     library = torch.library
     fake = getattr(library, "register_fake", None) or getattr(library, "impl_abstract", None)
     if fake is None:

@@ -1,4 +1,4 @@
-"""Sigmoid focal loss."""
+"""Provides the sigmoid focal loss, as a function and as a layer."""
 
 from __future__ import annotations
 

@@ -16,7 +16,8 @@ def _fallback_is_on() -> bool:
 
 
 def _load() -> None:
-    # The guard reads its policy during the import. Other guarded modules must not inherit ours.
+    # The guard reads TORCH_ARCH_GUARD during the import. The variable is removed afterwards, so
+    # that "warn" does not apply to other guarded modules.
     soften = _fallback_is_on() and "TORCH_ARCH_GUARD" not in os.environ
     if soften:
         os.environ["TORCH_ARCH_GUARD"] = "warn"

@@ -1,4 +1,4 @@
-"""Non-maximum suppression."""
+"""Provides non-maximum suppression (NMS) and its soft and batched variants."""
 
 from __future__ import annotations
 
@@ -131,7 +131,8 @@ def batched_nms(
     kind = options.pop("type", "nms")
     keys = choice("nms_cfg['type']", kind, _CONFIG_KEYS)
     labels = None if options.pop("class_agnostic", class_agnostic) else tensor("idxs", idxs)
-    options.pop("split_thr", None)  # mmcv's defence against a quadratic mask, which we do not have
+    # Mmcv uses split_thr to limit its quadratic mask. This implementation has no such mask.
+    options.pop("split_thr", None)
     threshold = _either(options.pop("iou_threshold", None), options.pop("iou_thr", None))
     for key in options:
         if key not in keys:
@@ -210,14 +211,17 @@ def _either(iou_threshold: float | None, iou_thr: float | None) -> float | None:
 
 
 def _is_array(value: Any) -> bool:
-    """True for tensors and numpy arrays, without importing numpy. Scalars of either are not."""
+    """Returns whether `value` is a tensor or a numpy array, other than a scalar.
+
+    It does not import numpy.
+    """
     return getattr(value, "ndim", 0) > 0
 
 
 def _as_tensor(name: str, value: Any) -> Tensor:
     if isinstance(value, Tensor):
         return value
-    # The copy serves reversed and read-only arrays, which torch cannot share.
+    # The array is copied because torch cannot share the memory of reversed or read-only arrays.
     return torch.from_numpy(value.copy()) if _is_array(value) else tensor(name, value)
 
 

@@ -1,4 +1,4 @@
-"""RoIAlign."""
+"""Provides RoIAlign, as a function and as a layer."""
 
 from __future__ import annotations
 

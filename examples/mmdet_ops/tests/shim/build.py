@@ -11,7 +11,8 @@ KERNELS = ("nms.cu", "roi_align.cu", "focal_loss.cu")
 _COMPILER = (
     os.environ.get("CXX", "g++"),
     "-fsanitize=address,undefined,float-cast-overflow",
-    "-fno-sanitize=pointer-overflow,null,alignment,object-size,vptr",  # slow, and ASan's job
+    # These checks are slow, and ASan covers the same faults.
+    "-fno-sanitize=pointer-overflow,null,alignment,object-size,vptr",
     "-fno-sanitize-recover=all",
 )
 
@@ -23,13 +24,14 @@ def compile_file(source, directory, csrc=CSRC, arch=350, optimize="-O1"):
     # nvcc, too, includes cuda_runtime.h before anything else.
     flags += [f"-D__CUDA_ARCH__={arch}", f"-I{SHIM}", f"-I{csrc}", "-include", "cuda_runtime.h"]
     if source.name == "scheduler.cpp":
-        flags += ["-O2", "-fno-sanitize=all"]  # the hottest loop, and not under test
+        # The scheduler has the hottest loop and is not under test, so it is optimised.
+        flags += ["-O2", "-fno-sanitize=all"]
     subprocess.run([*_COMPILER, *flags, "-x", "c++", "-c", source, "-o", output], check=True)
     return output
 
 
 def compile_all(directory):
-    """Returns the object file of each source's name."""
+    """Compiles the kernels and the emulation. Returns the object files by source name."""
     sources = [SHIM / "scheduler.cpp", SHIM / "server.cpp", *(CSRC / "cuda" / k for k in KERNELS)]
     return {source.name: compile_file(source, directory) for source in sources}
 

@@ -1,4 +1,5 @@
-// Conversions of halves, and no arithmetic, as on a GPU below compute capability 5.3.
+// This file fakes CUDA's conversions of halves. It has no half arithmetic, like a GPU below compute
+// capability 5.3.
 #pragma once
 
 #include <cuda_runtime.h>

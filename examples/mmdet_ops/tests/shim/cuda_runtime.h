@@ -1,4 +1,5 @@
-// CUDA's device language for plain g++, limited to what a GPU of the given __CUDA_ARCH__ has.
+// This file emulates CUDA's device language for plain g++, limited to the features of a GPU with
+// the given __CUDA_ARCH__.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -9,7 +10,8 @@
 #define __global__
 #define __device__
 #define __launch_bounds__(threads)
-// Blocks run one after another, so one copy serves them all, stale contents included.
+// Blocks run one after another, so they can share one static copy. As on a GPU, a block starts with
+// stale contents.
 #define __shared__ static
 
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
@@ -18,7 +20,8 @@ void __syncthreads();
 
 namespace shim {
 
-// Now and then lets the block's other threads run. Between such points a thread is atomic.
+// Sometimes switches to another thread of the block. Between such points, a thread runs without
+// interruption.
 void maybe_preempt();
 
 template <typename To, typename From>

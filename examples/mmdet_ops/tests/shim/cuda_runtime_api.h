@@ -1,4 +1,4 @@
-// The part of CUDA's host API that the launchers use. Device memory is host memory here.
+// This file fakes the part of CUDA's host API that the launchers use. Device memory is host memory.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@ struct dim3 {
 
 namespace shim {
 
-// The only stream that may be used: work on any other would race with torch's.
+// Returns the only stream that the launchers may use. Work on another stream would race with torch.
 cudaStream_t stream();
 void require_stream(cudaStream_t used);
 
@@ -29,7 +29,7 @@ inline cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaS
   return cudaSuccess;
 }
 
-// As on a GPU, the bytes arrive only once the stream has been waited for.
+// As on a GPU, the copy takes effect only when cudaStreamSynchronize is called.
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);

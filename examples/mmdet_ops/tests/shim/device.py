@@ -29,7 +29,7 @@ class Server:
             return self._log.read().decode(errors="replace")
 
     def call(self, name, dtype, numbers, arrays):
-        """Runs a launcher, and returns `arrays` as it left them."""
+        """Runs a launcher in the server, and returns the contents of `arrays` after the call."""
         if self._process is None:
             self._log = tempfile.TemporaryFile()  # noqa: SIM115 - close() ends it
             self._process = subprocess.Popen(
@@ -57,13 +57,15 @@ def _math_type(tensor):
 
 
 def _unwritten(shape, dtype):
-    """Stands for fresh device memory: a value that a kernel fails to overwrite will show."""
+    """Returns fake uninitialised device memory, in which an element left unwritten stands out."""
     return torch.full(shape, float("nan") if dtype.is_floating_point else -12345, dtype=dtype)
 
 
 class ShimDevice(TorchDispatchMode):
-    """While active, CPU tensors take the GPU kernels. Each method does what its op in csrc/ops
-    does around a launcher, less the checks."""
+    """While this mode is active, ops on CPU tensors run the emulated GPU kernels.
+
+    Each method repeats what its op in csrc/ops does around a launcher, without the argument checks.
+    """
 
     def __init__(self, server):
         super().__init__()

@@ -1,5 +1,5 @@
-// Runs a grid on one host thread. Each GPU thread that has to wait lives on a fiber of its own.
-// Blocks and threads run in a seeded, changing order, so a missing barrier gives wrong answers.
+// This file runs a CUDA grid on one host thread. Each GPU thread that has to wait gets its own
+// fiber. Blocks and threads run in a seeded random order, so a missing barrier gives wrong answers.
 
 #include <cuda_runtime.h>
 #include <sanitizer/common_interface_defs.h>
@@ -39,8 +39,8 @@ std::list<Fiber> fibers;
 Fiber host;
 Fiber* current = &host;
 std::vector<Fiber*> idle, runnable, at_barrier;
-std::vector<dim3> threads;  // of a block
-std::size_t unstarted;      // threads of this block
+std::vector<dim3> threads;  // the thread indices of a block
+std::size_t unstarted;      // how many threads of the current block have not started
 std::size_t next_thread;
 const std::function<void()>* kernel;
 std::vector<Copy> copies;
@@ -51,7 +51,7 @@ void require(bool condition, const char* message) {
   std::_Exit(1);
 }
 
-// ASan has to be told of every change of stack.
+// Switches to the fiber `target`, and notifies ASan, which must know of every change of stack.
 void switch_to(Fiber& target) {
   Fiber& self = *current;
   const dim3 my_index = threadIdx;
@@ -63,7 +63,8 @@ void switch_to(Fiber& target) {
   threadIdx = my_index;
 }
 
-// A fiber takes thread after thread until one of them waits, so most threads cost no switch.
+// Runs GPU threads one after another on this fiber until one of them waits, so that most threads
+// need no context switch.
 void fiber_main() {
   __sanitizer_finish_switch_fiber(nullptr, &host.bottom, &host.size);
   for (;;) {
@@ -91,7 +92,8 @@ Fiber& idle_fiber() {
   getcontext(&fiber.context);
   fiber.context.uc_stack = {fiber.stack.data(), 0, kStackBytes};
   makecontext(&fiber.context, fiber_main, 0);
-  // Else ASan's swapcontext forgets the guards around a waiting thread's local variables.
+  // The stack is cleared from the context, or ASan's swapcontext would forget the red zones around
+  // a waiting thread's local variables.
   fiber.context.uc_stack = {};
   return fiber;
 }

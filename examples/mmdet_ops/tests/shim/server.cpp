@@ -1,4 +1,5 @@
-// Calls the launchers for device.py, in a process of its own so that ASan can watch it.
+// This program calls the launchers for device.py, in a separate process so that ASan can check
+// them.
 //
 // A request on standard input is a count of buffers, then each as its size and bytes (sizes are
 // int64). The first holds the launcher's name, the second its type, the third its numbers as
@@ -16,7 +17,7 @@
 namespace mmdet_ops {
 namespace {
 
-// Each is its own allocation of the exact size, so ASan sees any step outside it.
+// Each Buffer is a separate allocation of the exact size, so ASan detects any access outside it.
 using Buffer = std::vector<char>;
 
 struct Request {

@@ -1,4 +1,4 @@
-// Stands in for csrc/cuda/launch.cuh, whose <<< >>> only nvcc understands.
+// This file replaces csrc/cuda/launch.cuh in the tests, because only nvcc understands <<< >>>.
 #pragma once
 
 #include <cuda_runtime.h>
