@@ -327,8 +327,8 @@ int run_other_command(const Options& options, const Strings& compiler_argv) {
 
 Strings flags_from_variable(const char* name) {
   const std::string value = os::environment(name).value_or("");
-  const std::vector<std::string_view> argv = split(value, " \t\n\"'");
-  return {argv.begin(), argv.end()};
+  const std::vector<std::string_view> flags = split(value, " \t\n\"'");
+  return {flags.begin(), flags.end()};
 }
 
 }  // namespace

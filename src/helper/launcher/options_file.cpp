@@ -13,19 +13,19 @@ void expand_options_file(Command& command) {
   if (command.flags.end() - flag < 2) return;
   const std::string text = read_file(flag[1]);
   if (text.empty() || text.find_first_of("\\'$") != std::string::npos) return;
-  Strings argv(1);
+  Strings arguments(1);
   bool quoted = false;
   for (const char c : text) {
     if (c == '"') {
       quoted = !quoted;
     } else if (quoted || static_cast<unsigned char>(c) > ' ') {
-      argv.back() += c;
-    } else if (!argv.back().empty()) {
-      argv.emplace_back();
+      arguments.back() += c;
+    } else if (!arguments.back().empty()) {
+      arguments.emplace_back();
     }
   }
-  if (argv.back().empty()) argv.pop_back();
-  command.flags.insert(command.flags.erase(flag, flag + 2), argv.begin(), argv.end());
+  if (arguments.back().empty()) arguments.pop_back();
+  command.flags.insert(command.flags.erase(flag, flag + 2), arguments.begin(), arguments.end());
 }
 
 }  // namespace torch_arch_guard::compile

@@ -13,7 +13,7 @@ namespace torch_arch_guard::compile {
 
 /// PrunedHeaders stores the result of header pruning for one source.
 struct PrunedHeaders {
-  /// The compile mode. Any value but kPruned means that the source gets the full headers.
+  /// The compile mode. The source gets the full headers unless this is kPruned or kPrecompiled.
   CompileMode mode = CompileMode::kPruned;
   /// The directory of the generated headers, which goes first on the include path.
   std::string directory = {};
