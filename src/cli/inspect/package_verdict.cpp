@@ -61,8 +61,11 @@ std::string short_name(const PackageFiles& package, const Contents& file) {
   };
   const std::string name = name_of(file.path);
   const bool is_ambiguous = std::any_of(all.begin(), all.end(), has_same_name);
-  return concat({is_ambiguous ? name_of(directory_of(file.path)) + "/" : "",
-                 name.substr(0, name.find('.', 1))});
+  // A dot before a digit is part of a number, as in an arch list or in libfoo-1.2.so.
+  std::size_t end = name.find('.', 1);
+  while (end != std::string::npos && is_digit(name[end + 1])) end = name.find('.', end + 1);
+  return concat(
+      {is_ambiguous ? name_of(directory_of(file.path)) + "/" : "", name.substr(0, end)});
 }
 
 // Ranks a file that cannot run by how well it explains its package's failure. From the highest rank
