@@ -5,7 +5,6 @@ src/cli/run/load_check.hpp describes the request and the decision.
 
 from __future__ import annotations
 
-import functools
 import sys
 from typing import Any
 
@@ -30,13 +29,6 @@ def check_before_loading(target: str, *, is_explicit: bool) -> Any:
 def explain_load_failure(library: str) -> Any:
     """Returns a decision to refuse if the library was built for another torch."""
     return _ask("explain_load", library, False)
-
-
-@functools.lru_cache(maxsize=None)
-def print_once(message: str, start: str = "torch-arch-guard: ") -> None:
-    """Refusals are printed too, because many packages swallow the exception and fail much later."""
-    if sys.stderr is not None:
-        print(start + message, file=sys.stderr, flush=True)
 
 
 def with_report(error: Exception, decision: Any) -> Exception:

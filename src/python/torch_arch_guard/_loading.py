@@ -10,9 +10,10 @@ import sys
 import warnings
 from types import ModuleType
 
-from ._load_check import check_before_loading, print_once, with_report
+from ._load_check import check_before_loading, with_report
 from ._program import ArchGuardError, find_program
 from ._queries import Finding, records
+from ._stderr import print_once
 from ._this_process import ask_about_this_python
 
 

@@ -58,8 +58,8 @@ def _compile(work: Path, stem: str, text: str, version: str, flags: list[str]) -
     work.mkdir(parents=True, exist_ok=True)
     source.write_text(text, encoding="utf-8")
     try:
-        launcher = launcher.for_runtime(work / stem) if stem == "runtime" else []
-        subprocess.run([*launcher, *command], check=True, capture_output=True)
+        launcher_argv = launcher.for_runtime(work / stem) if stem == "runtime" else []
+        subprocess.run([*launcher_argv, *command], check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError) as error:
         details = getattr(error, "stdout", b"") + getattr(error, "stderr", b"")
         raise GuardCodeError(

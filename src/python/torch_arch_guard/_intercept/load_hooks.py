@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from importlib.machinery import ExtensionFileLoader
 
+from .._stderr import print_once
 from .tracebacks import hide_frames
 
 TYPE_CHECKING = False  # Importing typing would slow down every start.
@@ -66,26 +67,20 @@ def _decide_after(path: str, error: Exception) -> Any:
     return explain_load_failure(path)
 
 
-def _print_once(*message: str) -> None:
-    from .._load_check import print_once
-
-    print_once(*message)
-
-
 def _decide_safely(decide: Callable[..., Any], path: str, *args: Any) -> Any:
     try:
         return decide(path, *args)
     except (OSError, OverflowError):
         return None  # The loader has the best message for a file that cannot be read.
     except Exception as error:
-        _print_once(f"the GPU check was skipped. {error}")
+        print_once(f"the GPU check was skipped. {error}")
         return None
 
 
 def _refusal(decision: Any, error_type: type[Exception]) -> Exception:
     from .._load_check import with_report
 
-    _print_once(decision["message"])
+    print_once(decision["message"])
     return with_report(error_type(decision["message"]), decision)
 
 
@@ -99,15 +94,15 @@ def _load_checked(path: str, error_type: type[Exception], load: Callable[[], Any
         raise _refusal(decision, error_type)
     # A guarded module gives the warning itself when it is imported, but not when ctypes loads it.
     if decision and not (path in decision["checking_themselves"] and error_type is ImportError):
-        _print_once(decision["message"])
+        print_once(decision["message"])
     try:
         return load()
     except error_type as error:
         if hasattr(error, "_announced"):  # The module's guard has printed the first line already.
-            _print_once(str(error).partition("\n")[2], "")
+            print_once(str(error).partition("\n")[2], "")
             raise
         if hasattr(error, "arch_report"):  # The guard of an earlier release prints nothing.
-            _print_once(str(error))
+            print_once(str(error))
             raise
         decision = _decide_safely(_decide_after, path, error)
         if decision and decision["refuse"]:
