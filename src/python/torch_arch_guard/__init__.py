@@ -1,7 +1,7 @@
-"""Will this CUDA code run on that GPU? The answers of `torch-arch-guard`, for Python programs.
+"""Checks from Python whether CUDA code can run on a GPU, as the `torch-arch-guard` command does.
 
-Importing this package imports no torch, and no call initialises CUDA in this process: each runs
-the program in a child.
+Importing this package does not import torch. The checks run the `torch-arch-guard` program in a
+child process, so they do not initialise CUDA in the calling process.
 """
 
 from ._devices import pick_device, source_group_runs

@@ -1,4 +1,4 @@
-"""The wheel's `torch-arch-guard` command, which hands over to the real program."""
+"""Implements the wheel's `torch-arch-guard` script, which starts the compiled program."""
 
 from __future__ import annotations
 
@@ -8,22 +8,26 @@ import signal
 import subprocess
 import sys
 
-from ._program import own_program
+from ._program import installed_program
 
 
 def _undo_locale_coercion() -> None:
-    """In the C locale, Python exports an LC_CTYPE, which a command under `run` would inherit."""
+    """Restores LC_CTYPE to what it was when this process started.
+
+    In the C locale, Python exports its own LC_CTYPE, which a command under `run` would inherit.
+    """
     with contextlib.suppress(OSError), open("/proc/self/environ", "rb") as file:
-        given = [one for one in file.read().split(b"\0") if one.startswith(b"LC_CTYPE=")]
-        if given:
-            os.environb[b"LC_CTYPE"] = given[0].partition(b"=")[2]
+        entries = [entry for entry in file.read().split(b"\0") if entry.startswith(b"LC_CTYPE=")]
+        if entries:
+            os.environb[b"LC_CTYPE"] = entries[0].partition(b"=")[2]
         else:
             os.environ.pop("LC_CTYPE", None)
 
 
 def main() -> int:
-    # Never the one on PATH, which may be this script.
-    program = own_program()
+    """Replaces this process with the compiled program, or returns an exit code where it cannot."""
+    # PATH is not searched, because the `torch-arch-guard` found there may be this script.
+    program = installed_program()
     if program is None:
         print(
             "torch-arch-guard: the program is missing from this installation.\n"
@@ -32,9 +36,10 @@ def main() -> int:
         )
         return 2
     command = [str(program), *sys.argv[1:]]
-    if os.name == "nt":  # there, exec would return to the shell at once
+    if os.name == "nt":  # On Windows, exec would return to the shell before the program ends.
         return subprocess.call(command)
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and exec would keep that
+    # Python ignores these two signals, and the program would inherit that setting through exec.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     _undo_locale_coercion()
     os.execv(command[0], command)

@@ -1,4 +1,4 @@
-"""Checks before loading, and explanations after a failure."""
+"""Implements `load()` and `load_library()`, which check a file first and explain a failed load."""
 
 from __future__ import annotations
 
@@ -12,13 +12,16 @@ from types import ModuleType
 
 from ._load_check import check_before_loading, with_report
 from ._program import ArchGuardError, find_program
-from ._queries import Finding, records
+from ._queries import Finding, to_records
 from ._stderr import print_once
 from ._this_process import ask_about_this_python
 
 
-def _is_there(module: str, is_import: bool) -> bool:
-    """find_spec alone would run the packages that a dotted name lies in."""
+def _exists(module: str, is_import: bool) -> bool:
+    """Returns whether a module or library exists, without running any of its code.
+
+    `importlib.util.find_spec` is not enough, as it imports the parent packages of a dotted name.
+    """
     if not is_import:
         return os.path.exists(module)
     top, *inner = module.split(".")
@@ -30,16 +33,21 @@ def _is_there(module: str, is_import: bool) -> bool:
 
 
 def require_loadable(module: str, *, is_import: bool) -> bool:
-    """Raises or warns as the import guard would. Returns whether the module links torch."""
-    find_program()  # without it, say so rather than load unchecked
+    """Checks a module or library, and raises or warns as the import guard would.
+
+    `module` is an import name if `is_import` is set, and otherwise a path. Returns whether the
+    module links torch, so that the caller can import torch first.
+    """
+    find_program()  # A missing program raises here, instead of leaving the load unchecked.
     try:
         decision = check_before_loading(module, is_explicit=True)
     except ArchGuardError as error:
-        if not _is_there(module, is_import):
-            return False  # loading it reports that best
+        if not _exists(module, is_import):
+            return False  # The attempt to load a missing module gives the best error message.
         if os.environ.get("TORCH_ARCH_GUARD", "").strip(" \t\r\n\"'").lower() != "off":
             warnings.warn(f"The GPU check was skipped. {error}", RuntimeWarning, stacklevel=3)
-        return importlib.util.find_spec("torch") is not None  # nothing says that it does not
+        # Without the check, the module is assumed to need torch, if torch is installed.
+        return importlib.util.find_spec("torch") is not None
     if decision["message"] and not (is_import and decision["checks_itself"]):
         if decision["refuse"]:
             print_once(decision["message"].partition("\n")[0])
@@ -48,19 +56,24 @@ def require_loadable(module: str, *, is_import: bool) -> bool:
     return bool(decision["links_torch"])
 
 
-def _explained(error: Exception, module: str) -> ImportError | None:
+def _error_with_causes(error: Exception, module: str) -> ImportError | None:
+    """Returns an ImportError that adds doctor's explanation to `error`, or None if it has none."""
     try:
         answer = ask_about_this_python("doctor", "--module", module, "--error", "-", log=str(error))
     except ArchGuardError:
         return None
-    causes = [one for one in records(Finding, answer["findings"]) if one.explains_error]
+    causes = [
+        finding for finding in to_records(Finding, answer["findings"]) if finding.explains_error
+    ]
     return ImportError("\n".join([str(error), *map(str, causes)]), name=module) if causes else None
 
 
 def load(name: str) -> ModuleType:
-    """Imports a module, guarded or not, after checking that it can run on this machine's GPUs.
+    """Imports and returns the module `name`, after checking that it can run on this machine's GPUs.
 
-    torch is imported first if the module needs it. Raises ImportError with the cause and the fix.
+    The module need not have been built with TorchArchGuard. torch is imported first if the module
+    needs it. If the module cannot run, or fails to load, the ImportError gives the cause and the
+    fix. A lesser problem gives a RuntimeWarning.
     """
     if name in sys.modules:
         return importlib.import_module(name)
@@ -70,14 +83,19 @@ def load(name: str) -> ModuleType:
             importlib.import_module("torch")
         return importlib.import_module(name)
     except (ImportError, OSError, RuntimeError) as error:
-        explained = None if hasattr(error, "arch_report") else _explained(error, name)
+        explained = None if hasattr(error, "arch_report") else _error_with_causes(error, name)
         if explained is None:
             raise
         raise explained from error
 
 
 def load_library(path: str | os.PathLike[str]) -> ctypes.CDLL:
-    """The same for a shared library, such as one that registers ops with TORCH_LIBRARY."""
+    """Loads and returns a shared library, after checking that it can run on this machine's GPUs.
+
+    Use this in place of `torch.ops.load_library`, which bypasses the import guard, for a library
+    that registers ops with TORCH_LIBRARY. The library need not have been built with TorchArchGuard.
+    If it cannot run, or fails to load, an ImportError gives the cause and the fix.
+    """
     file = os.path.abspath(path)
     needs_torch = require_loadable(file, is_import=False)
     try:
@@ -85,6 +103,6 @@ def load_library(path: str | os.PathLike[str]) -> ctypes.CDLL:
             importlib.import_module("torch").ops.load_library(file)
         return ctypes.CDLL(file)
     except (ImportError, OSError) as error:
-        # Newer torch hides the loader's words behind its own.
+        # Newer versions of torch wrap the dynamic loader's error in a vaguer OSError.
         cause = error.__cause__ if isinstance(error.__cause__, OSError) else error
-        raise _explained(cause, file) or ImportError(str(cause), path=file) from error
+        raise _error_with_causes(cause, file) or ImportError(str(cause), path=file) from error

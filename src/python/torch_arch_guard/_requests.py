@@ -16,8 +16,8 @@ from ._program import ArchGuardError, find_helper, find_program
 
 Request = Iterable[Tuple[str, object]]
 
-_TIMEOUT = 120
-_ASKING_THE_DRIVER = ("detect", "prepare", "check_load", "explain_load")
+_TIMEOUT = 120  #: The time limit for one step, in seconds.
+_STEPS_THAT_QUERY_DRIVER = ("detect", "prepare", "check_load", "explain_load")
 
 
 def run_step(
@@ -28,7 +28,11 @@ def run_step(
     text: str = "",
     env: Mapping[str, str] | None = None,
 ) -> bytes:
-    """Runs one step of a program, and returns its output. `subject` starts any error message."""
+    """Runs `command` with the subcommand `name`, and returns its standard output.
+
+    `text` becomes its standard input. Raises ArchGuardError, with a message that starts with
+    `subject`, if the program fails or does not finish in time.
+    """
     try:
         done = subprocess.run(
             [*command, name, *arguments],
@@ -40,7 +44,7 @@ def run_step(
     except subprocess.TimeoutExpired:
         message = f'{subject}the step "{name}" did not finish within {_TIMEOUT} s.\n'
         message += "Fix: try again, once the machine and its file systems answer."
-        if name in _ASKING_THE_DRIVER:
+        if name in _STEPS_THAT_QUERY_DRIVER:
             message += " If nvidia-smi hangs too, set TORCH_ARCH_GUARD_GPUS=none."
         raise ArchGuardError(message) from None
     except OSError as error:
@@ -55,16 +59,16 @@ def run_step(
 
 
 def _format(request: Request) -> str:
-    """A false value is sent as an empty one."""
+    """Returns a request as `key=value` lines. A value such as False or None becomes empty."""
     return "\n".join(f"{key}={value or ''}".replace("\n", "\n ") for key, value in request)
 
 
 def ask_helper(name: str, request: Request, subject: str = "") -> Any:
-    """Returns the build helper's reply. Raises ArchGuardError with the helper's message."""
+    """Sends a request to the build helper, and returns its reply or raises ArchGuardError."""
     lines = [*request, ("python", sys.executable), *(("site", site) for site in sys.path)]
     return json.loads(run_step([str(find_helper())], name, subject=subject, text=_format(lines)))
 
 
 def ask_command_line(name: str, request: Request = (), env: Mapping[str, str] | None = None) -> Any:
-    """Returns the command line's reply. Raises ArchGuardError with that program's message."""
+    """Sends a request to `torch-arch-guard`, and returns its reply or raises ArchGuardError."""
     return json.loads(run_step([find_program(), "_request"], name, text=_format(request), env=env))

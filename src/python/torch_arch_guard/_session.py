@@ -1,7 +1,8 @@
-"""Gives this process access to the `run` above it: the variables, and the notes for its summary.
+"""Reads the variables that `run` has set for this process, and writes notes for its summary.
 
-src/common/run_session/variables.hpp declares the variables, and session.hpp describes the notes.
-Every Python under `run` imports this module as it starts, so it imports almost nothing itself.
+A session is the life of one command under `run`. In src/common/run_session, variables.hpp declares
+the variables, and session.hpp describes the notes. Every Python under `run` imports this module as
+it starts, so the module imports almost nothing itself.
 """
 
 from __future__ import annotations
@@ -25,7 +26,10 @@ def is_in_build() -> bool:
 
 
 def note(kind: str, text: str, module: str = "") -> None:
-    """Leaves a note for the summary. `module` is the work directory of the module it is about."""
+    """Records a note for the summary that `run` prints at the end. Does nothing outside `run`.
+
+    If the note is about one extension module, `module` is that module's work directory.
+    """
     if not directory():
         return
     import json

@@ -7,8 +7,9 @@ import os
 import sys
 from typing import Any
 
-from ._program import ask
+from ._program import run_json_command
 
+#: After the GPU driver has hung, this holds the variable that stops a child from querying it.
 _variables_without_driver: dict[str, str] = {}
 
 
@@ -21,7 +22,7 @@ def torch_directory() -> str:
 
 
 def environment_with_sys_path() -> dict[str, str]:
-    """Returns variables under which a child finds the same packages as this process does."""
+    """Returns an environment in which a child process finds the same packages as this process."""
     path = os.pathsep.join(os.path.abspath(directory) for directory in sys.path)
     return {**os.environ, "PYTHONPATH": path}
 
@@ -32,12 +33,16 @@ def child_environment() -> dict[str, str]:
 
 
 def remember_hung_driver(answer: Any) -> None:
-    """Keeps later children away from a GPU driver that has hung, as each would wait again."""
+    """Stops later child processes from querying the GPU driver, if `answer` says that it hangs.
+
+    Otherwise, each of them would wait for the whole timeout again.
+    """
     if answer.get("driver_hangs"):
         _variables_without_driver["TORCH_ARCH_GUARD_GPUS"] = "none"
 
 
 def forget_hung_driver() -> None:
+    """Lets child processes query the GPU driver again, even if it has hung before."""
     _variables_without_driver.clear()
 
 
@@ -46,6 +51,6 @@ def ask_about_this_python(
 ) -> Any:
     """Runs a public command, such as `doctor`, on this Python, and returns its JSON."""
     argv = ["--python", sys.executable, *arguments]
-    answer = ask(command, argv, operands, log=log, env=child_environment())
+    answer = run_json_command(command, argv, operands, log=log, env=child_environment())
     remember_hung_driver(answer)
     return answer

@@ -1,6 +1,8 @@
-"""Drop-ins for `torch.utils.cpp_extension.load` and `load_inline`.
+"""Provides drop-in replacements for `torch.utils.cpp_extension.load` and `load_inline`.
 
-from torch_arch_guard.jit import load
+To guard a just-in-time build, change its import to:
+
+    from torch_arch_guard.jit import load
 """
 
 from __future__ import annotations
@@ -29,7 +31,7 @@ from ._build.plan import (
     read_options,
 )
 from ._loading import require_loadable
-from ._program import several
+from ._program import as_list
 
 __all__ = ["SourceArchs", "load", "load_inline"]
 
@@ -46,9 +48,21 @@ def load(
     stable_abi: bool | str = False,
     **kwargs: Any,
 ) -> Any:
-    """torch's, with the options of the CMake functions."""
-    choices = (archs, min_arch, policy, source_archs, legacy, stable_abi)
-    return _load(_builder.load, args, kwargs, choices)
+    """Builds and loads an extension as `torch.utils.cpp_extension.load` does, and guards it.
+
+    The function takes all of torch's arguments, and returns what torch's function returns. It also
+    takes these options, which mean the same as the CMake options of the same names:
+
+    `archs` is the project's default arch list, such as "8.0 9.0+PTX". `min_arch` is the oldest
+    compute capability that the sources support. `policy` says what the import does if the module
+    cannot run: "error", "warn" or "off". `source_archs` gives some sources their own archs, as in
+    {"wgmma.cu": "9.0a"}. `legacy` adds shims for sources written for torch 1.x. `stable_abi` builds
+    for the stable ABI, and is True or the oldest torch to support.
+
+    Raises ArchGuardError if no suitable archs or toolkit can be chosen.
+    """
+    option_values = (archs, min_arch, policy, source_archs, legacy, stable_abi)
+    return _load(_builder.load, args, kwargs, option_values)
 
 
 def load_inline(
@@ -60,153 +74,190 @@ def load_inline(
     stable_abi: bool | str = False,
     **kwargs: Any,
 ) -> Any:
-    """torch's, with the options of the CMake functions."""
-    choices = (archs, min_arch, policy, None, legacy, stable_abi)
-    return _load(_builder.load_inline, args, kwargs, choices)
+    """Builds and loads an extension as torch's `load_inline` does, and guards it.
+
+    The function takes all of torch's arguments, and the options of `load` except `source_archs`.
+    """
+    option_values = (archs, min_arch, policy, None, legacy, stable_abi)
+    return _load(_builder.load_inline, args, kwargs, option_values)
 
 
-def _words(flags: Sequence[str] | None) -> list[str]:
-    """torch pastes flags into a shell command, so one string may hold several. Quotes are kept."""
-    word = re.compile(r"""(?:\\.|"(?:\\.|[^"])*"|'[^']*'|\S)+""")
-    return [one for flag in flags or () for one in word.findall(flag)]
+def _split_flags(flags: Sequence[str] | None) -> list[str]:
+    """Splits flags into separate arguments, keeping any quotes.
+
+    torch pastes flags into a shell command, so one string may hold several arguments.
+    """
+    pattern = re.compile(r"""(?:\\.|"(?:\\.|[^"])*"|'[^']*'|\S)+""")
+    return [token for flag in flags or () for token in pattern.findall(flag)]
 
 
-def _ninja_word(text: str) -> str:
-    # On Windows torch adds the quotes.
+def _quote_for_ninja(text: str) -> str:
+    """Quotes one argument for a shell command inside a build.ninja file."""
+    # On Windows, torch adds the quotes itself.
     return (text if os.name == "nt" else shlex.quote(text)).replace("$", "$$")
 
 
-def is_for_sycl(given: dict[str, Any]) -> bool:
-    sources = map(str, several(given.get("sources") or ()))
-    return bool(given.get("with_sycl") or given.get("sycl_sources")) or any(map(is_sycl, sources))
+def is_for_sycl(arguments: dict[str, Any]) -> bool:
+    """Returns whether the arguments of a JIT build ask for SYCL, which targets Intel's GPUs."""
+    sources = map(str, as_list(arguments.get("sources") or ()))
+    asks_for_sycl = bool(arguments.get("with_sycl") or arguments.get("sycl_sources"))
+    return asks_for_sycl or any(map(is_sycl, sources))
 
 
 def _load(
     function: Callable[..., Any],
     args: Sequence[Any],
     kwargs: dict[str, Any],
-    choices: tuple[object, object, object, Groups | None, bool, object],
+    option_values: tuple[object, object, object, Groups | None, bool, object],
 ) -> Any:
-    given = dict(inspect.signature(function).bind(*args, **kwargs).arguments)
-    name = given["name"]
-    options = read_options(name, *choices)
-    if "sources" in given:
-        sources = list(map(str, several(given["sources"])))
+    """Calls `function`, which is torch's `load` or `load_inline`, with a guard if one is needed."""
+    arguments = dict(inspect.signature(function).bind(*args, **kwargs).arguments)
+    name = arguments["name"]
+    options = read_options(name, *option_values)
+    if "sources" in arguments:
+        sources = list(map(str, as_list(arguments["sources"])))
     else:
-        sources = ["cuda.cu"] if given.get("cuda_sources") else []
-    if is_for_sycl(given):
-        return function(**given)
+        sources = ["cuda.cu"] if arguments.get("cuda_sources") else []
+    if is_for_sycl(arguments):
+        return function(**arguments)
     if not (options.groups or options.stable_abi or any(map(is_cuda, sources))):
-        return _build_with(
-            _launcher_for(given, sources, options), function, given
-        )  # nothing to plan or to verify
-    return build_guarded(function, given, sources, options, toolkit.choose_toolkit())
+        # Such a build has no GPU code to plan or to verify, so it only gets the compiler launcher.
+        return _call_with_launcher(_launcher_for(arguments, sources, options), function, arguments)
+    return build_guarded(function, arguments, sources, options, toolkit.choose_toolkit())
 
 
 def build_guarded(
     function: Callable[..., Any],
-    given: dict[str, Any],
+    arguments: dict[str, Any],
     sources: list[str],
     options: Options,
-    found: Detection,
+    detection: Detection,
 ) -> Any:
-    """Calls a function of torch's builder with the `given` arguments, amended."""
-    name = given["name"]
+    """Plans a JIT build, and calls torch's `function` so that it builds a guarded module.
+
+    `arguments` holds the arguments of that function by name, and is modified in place.
+    """
+    name = arguments["name"]
     planner = functools.partial(
         plan_module,
-        found,
+        detection,
         options=options,
         sources=sources,
-        nvcc_flags=_words(given.get("extra_cuda_cflags")),
-        own_settings=given.get("extra_cflags") or (),
-        links=[re.sub("[\"']", "", word) for word in _words(given.get("extra_ldflags"))],
+        nvcc_flags=_split_flags(arguments.get("extra_cuda_cflags")),
+        own_settings=arguments.get("extra_cflags") or (),
+        links=[re.sub("[\"']", "", flag) for flag in _split_flags(arguments.get("extra_ldflags"))],
     )
     settings = planner(name)
-    if given.get("verbose"):
+    if arguments.get("verbose"):
         print(settings.summary, flush=True)
     settings.warn()
-    if "sources" in given:
-        given["sources"] = list(settings.sources)
+    if "sources" in arguments:
+        arguments["sources"] = list(settings.sources)
 
-    # Machines with different GPUs may share a home directory, and each keeps its own build.
-    identity = digest(settings.manifest, settings.definitions)
-    if not given.get("build_directory"):
-        directory = Path(inspect.unwrap(_builder._get_build_directory)(name, False), identity)
+    # Machines with different GPUs may share a home directory, so each plan gets its own directory.
+    plan_digest = digest(settings.manifest, settings.definitions)
+    if not arguments.get("build_directory"):
+        directory = Path(inspect.unwrap(_builder._get_build_directory)(name, False), plan_digest)
         directory.mkdir(exist_ok=True)
-        given["build_directory"] = str(directory)
-    launcher = _launcher_for(given, sources, options)
+        arguments["build_directory"] = str(directory)
+    launcher = _launcher_for(arguments, sources, options)
 
     definitions = [f"-D{definition}" for definition in settings.definitions]
-    # torch builds again within a process only if these arguments change.
-    definitions.append(f"-DTORCH_ARCH_GUARD_PLAN=0x{identity}")
-    ours = definitions + [_ninja_word(flag) for flag in toolkit.include_flags(found)]
-    given["extra_cflags"] = [*(given.get("extra_cflags") or ()), *ours]
-    given["extra_cuda_cflags"] = settings.cuda_flags + ours
-    given["extra_include_paths"] = [
-        *(given.get("extra_include_paths") or ()),
+    # Within one process, torch rebuilds a module only if its arguments have changed. This unused
+    # macro makes the arguments change whenever the plan does.
+    definitions.append(f"-DTORCH_ARCH_GUARD_PLAN=0x{plan_digest}")
+    added_flags = definitions + [
+        _quote_for_ninja(flag) for flag in toolkit.include_flags(detection)
+    ]
+    arguments["extra_cflags"] = [*(arguments.get("extra_cflags") or ()), *added_flags]
+    arguments["extra_cuda_cflags"] = settings.cuda_flags + added_flags
+    arguments["extra_include_paths"] = [
+        *(arguments.get("extra_include_paths") or ()),
         guard_code.include_directory(),
     ]
-    is_module = given.get("is_python_module", True) and not given.get("is_standalone")
-    build = _Build(found, settings, planner, is_module, launcher)
+    is_module = arguments.get("is_python_module", True) and not arguments.get("is_standalone")
+    builder_hooks = _BuilderHooks(detection, settings, planner, is_module, launcher)
 
-    with hooks.replacing_steps(build, *HOOKED):
-        return _build_with(launcher, function, given)
+    with hooks.replacing_steps(builder_hooks, *HOOKED_STEPS):
+        return _call_with_launcher(launcher, function, arguments)
 
 
-def _launcher_for(given: dict[str, Any], sources: list[str], options: Options) -> Launcher:
-    name = given["name"]
+def _launcher_for(arguments: dict[str, Any], sources: list[str], options: Options) -> Launcher:
+    """Returns the compiler launcher for a JIT build, which works inside the build directory."""
+    name = arguments["name"]
     directory = os.path.abspath(
-        given.get("build_directory") or _builder._get_build_directory(name, False)
+        arguments.get("build_directory") or _builder._get_build_directory(name, False)
     )
     project = directory
-    if given.get("sources"):
-        project = os.path.commonpath([os.path.dirname(os.path.abspath(one)) for one in sources])
+    if arguments.get("sources"):
+        project = os.path.commonpath([os.path.dirname(os.path.abspath(path)) for path in sources])
     work = Path(directory, "torch_arch_guard", "module")
-    return Launcher(name, work, project, sources, options.legacy, bool(given.get("verbose")))
+    return Launcher(name, work, project, sources, options.legacy, bool(arguments.get("verbose")))
 
 
-def _build_with(launcher: Launcher, function: Callable[..., Any], given: dict[str, Any]) -> Any:
+def _call_with_launcher(
+    launcher: Launcher, function: Callable[..., Any], arguments: dict[str, Any]
+) -> Any:
     with launcher.installed():
-        return function(**given)
+        return function(**arguments)
 
 
 @dataclasses.dataclass
-class _Build:
-    """Stands in for steps of torch's build. Each method takes the step that it replaces."""
+class _BuilderHooks:
+    """A _BuilderHooks wraps the private functions of torch's builder during one JIT build.
 
-    found: Detection
+    Each method has the name of the function that it wraps, and receives that function as `step`.
+    """
+
+    detection: Detection
     settings: BuildSettings
     planner: Callable[..., BuildSettings]
     is_module: bool
     launcher: Launcher
 
-    def _write_ninja_file_and_build_library(self, step: Callable[..., None], **given: Any) -> None:
+    def _write_ninja_file_and_build_library(
+        self, step: Callable[..., None], **arguments: Any
+    ) -> None:
+        """Adds the guard's objects to the link, builds the library, and verifies it."""
         work = self.launcher.directory
-        name = given["name"]  # torch adds _v1 to the second build of a process
+        # The module is planned again, because torch appends a suffix such as _v1 to the name when
+        # one process builds it a second time.
+        name = arguments["name"]
         settings = self.planner(name, directory=work, is_module=self.is_module)
         for key in ("extra_cflags", "extra_cuda_cflags"):
-            given[key] = [*given[key], *(f"-D{one}" for one in settings.hook_definitions)]
-        ours = guard_code.compile_guard(self.found, settings, work, work)
-        ours += self.found.runtime_link_flags
-        ours += [f"-L{directory}" for directory in toolkit.library_directories(self.found, work)]
-        given["extra_ldflags"] = [*map(_ninja_word, ours), *given["extra_ldflags"]]
+            arguments[key] = [
+                *arguments[key],
+                *(f"-D{macro}" for macro in settings.hook_definitions),
+            ]
+        added_flags = guard_code.compile_guard(self.detection, settings, work, work)
+        added_flags += self.detection.runtime_link_flags
+        added_flags += [
+            f"-L{directory}" for directory in toolkit.library_directories(self.detection, work)
+        ]
+        arguments["extra_ldflags"] = [
+            *map(_quote_for_ninja, added_flags),
+            *arguments["extra_ldflags"],
+        ]
         with settings.explaining_failure():
-            step(**given)
+            step(**arguments)
         if settings.manifest:
             library, program = (".pyd", ".exe") if os.name == "nt" else (".so", "")
-            file = name + (program if given.get("is_standalone") else library)
-            self.launcher.verify(os.path.join(given["build_directory"], file))
+            file = name + (program if arguments.get("is_standalone") else library)
+            self.launcher.verify(os.path.join(arguments["build_directory"], file))
 
     def _get_cuda_arch_flags(self, step: Callable[..., list[str]], *args: Any) -> list[str]:
-        return []  # the recipe has them
+        return []  # The arch flags are already among `settings.cuda_flags`.
 
     def _run_ninja_build(
         self, step: Callable[..., None], directory: str, *args: Any, **kwargs: Any
     ) -> None:
-        own = {os.path.abspath(one): flags for one, flags in self.settings.sources.items()}
+        """Adds each source's own flags to the build.ninja that torch wrote, and runs ninja."""
+        flags_by_source = {
+            os.path.abspath(path): flags for path, flags in self.settings.sources.items()
+        }
 
         def with_flags(edge: re.Match[str]) -> str:
-            flags = " ".join(own.get(re.sub(r"\$([ :])", r"\1", edge[2]), ()))
+            flags = " ".join(flags_by_source.get(re.sub(r"\$([ :])", r"\1", edge[2]), ()))
             variable = f"{edge[1]}post_cflags"
             return f"{edge[0]}\n  {variable} = ${variable} {flags}" if flags else edge[0]
 
@@ -219,13 +270,15 @@ class _Build:
     def _import_module_from_library(
         self, step: Callable[..., Any], name: str, directory: str, *args: Any
     ) -> Any:
-        # It has no entry point that could refuse. `run` checks all that is loaded.
-        if not self.is_module and not self.found.is_unmodified:
+        # A library that is not a Python module has no import guard, so it is checked here. For an
+        # unmodified project that is not needed, as `run` checks every library that is loaded.
+        if not self.is_module and not self.detection.is_unmodified:
             require_loadable(os.path.join(directory, name + _builder.LIB_EXT), is_import=False)
         return step(name, directory, *args)
 
 
-HOOKED = (
+#: These are the functions of torch's builder that `_BuilderHooks` wraps.
+HOOKED_STEPS = (
     "_write_ninja_file_and_build_library",
     "_get_cuda_arch_flags",
     "_run_ninja_build",

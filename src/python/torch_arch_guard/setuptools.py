@@ -1,8 +1,10 @@
-"""A drop-in for `torch.utils.cpp_extension` in a setup.py.
+"""Provides a drop-in replacement for `torch.utils.cpp_extension` in a setup.py.
+
+To guard a project's extensions, change its import to:
 
     from torch_arch_guard.setuptools import BuildExtension, CUDAExtension
 
-Every other name of that module can be imported from here too.
+Every other name of torch's module can be imported from this module too.
 """
 
 from __future__ import annotations
@@ -15,7 +17,7 @@ from typing import Any, Callable, Sequence
 from ._build import toolkit as _toolkit
 from ._build.extension import (
     OPTIONS,
-    build_guarded,
+    build_or_raise_compile_error,
     has_cuda,
     has_sycl,
     is_fallback,
@@ -44,16 +46,21 @@ __all__ += [name for name in getattr(_builder, "__all__", ()) if name not in __a
 
 @functools.lru_cache(maxsize=None)
 def _chosen_toolkit() -> Detection:
+    """Detects the toolchain once, and points torch's CUDA_HOME at the chosen toolkit."""
     return _toolkit.choose_toolkit()
 
 
 @functools.lru_cache(maxsize=None)
-def _torchs_toolkit() -> Detection:
-    """For an extension that torch made: it has that toolkit's directories in it already."""
-    return _toolkit.choose_toolkit(keep_torchs=True)
+def _toolkit_chosen_by_torch() -> Detection:
+    """Detects the toolchain, but keeps the CUDA toolkit that torch has chosen.
+
+    An extension made by torch's own functions already contains that toolkit's directories.
+    """
+    return _toolkit.choose_toolkit(keep_torch_choice=True)
 
 
 def __getattr__(name: str) -> Any:
+    """Forwards every other name to `torch.utils.cpp_extension`."""
     if name.startswith("__"):
         raise AttributeError(name)
     if name == "CUDA_HOME":
@@ -73,21 +80,32 @@ def CUDAExtension(
     stable_abi: bool | str = False,
     **kwargs: Any,
 ) -> Any:
-    """torch's, guarded, with the options of the CMake functions."""
+    """Returns a setuptools extension, as torch's `CUDAExtension` does, that will be built guarded.
+
+    The function takes all of torch's arguments. It also takes these options, which mean the same as
+    the CMake options of the same names:
+
+    `archs` is the project's default arch list, such as "8.0 9.0+PTX". `min_arch` is the oldest
+    compute capability that the sources support. `policy` says what the import does if the module
+    cannot run: "error", "warn" or "off". `source_archs` gives some sources their own archs, as in
+    {"wgmma.cu": "9.0a"}. `legacy` adds shims for sources written for torch 1.x. `stable_abi` builds
+    for the stable ABI, and is True or the oldest torch to support.
+    """
     options = read_options(name, archs, min_arch, policy, source_archs, legacy, stable_abi)
-    # Listed, the sources of groups get into the source distribution.
-    every = options.with_groups(sources)
-    found = _chosen_toolkit()
-    if any(map(is_cuda, every)) and not found.torch_rocm:
+    # The extension must list the sources of its groups too, or an sdist would leave them out.
+    all_sources = options.with_groups(sources)
+    detection = _chosen_toolkit()
+    if any(map(is_cuda, all_sources)) and not detection.torch_rocm:
         if not _builder.CUDA_HOME:
-            plan_module(
-                found, name, Options(), every
-            )  # fails as torch would, but says what to install
-        if found.cxx:
-            os.environ["CXX"] = found.cxx
-    extension = _builder.CUDAExtension(name, every, *args, **_for_torch(options, kwargs))
-    # On ROCm torch has translated the sources, and there are no groups.
-    return _marked(extension, Options() if found.torch_rocm else options)
+            # torch would fail here too, but the error from planning says what to install.
+            plan_module(detection, name, Options(), all_sources)
+        if detection.cxx:
+            os.environ["CXX"] = detection.cxx
+    extension = _builder.CUDAExtension(
+        name, all_sources, *args, **_with_limited_api(options, kwargs)
+    )
+    # On ROCm, torch has translated the sources to HIP, so source groups do not apply.
+    return _attach_options(extension, Options() if detection.torch_rocm else options)
 
 
 def CppExtension(
@@ -98,58 +116,81 @@ def CppExtension(
     stable_abi: bool | str = False,
     **kwargs: Any,
 ) -> Any:
-    """torch's. Give `policy="off"` to one that is no CPU fallback, but never has kernels."""
+    """Returns a setuptools extension without CUDA sources, as torch's `CppExtension` does.
+
+    `policy`, `legacy` and `stable_abi` mean the same as for `CUDAExtension`. In a project with no
+    CUDA source at all, the module warns when it is imported on a machine with a GPU, as it may be
+    an accidental CPU-only build. Pass `policy="off"` if the module is never meant to have kernels.
+    """
     options = read_options(name, None, None, policy, None, legacy, stable_abi)
-    return _marked(_builder.CppExtension(name, *args, **_for_torch(options, kwargs)), options)
+    return _attach_options(
+        _builder.CppExtension(name, *args, **_with_limited_api(options, kwargs)), options
+    )
 
 
-def _for_torch(options: Options, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """With this argument the file is named abi3, and torch leaves out its Python bindings."""
+def _with_limited_api(options: Options, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Returns `kwargs`, with `py_limited_api=True` added if the build is for Python's stable ABI.
+
+    That argument puts abi3 in the file's name, and stops torch from linking its Python bindings.
+    """
     is_limited = options.stable_abi and not IS_FREE_THREADED
     return {**kwargs, "py_limited_api": True} if is_limited else kwargs
 
 
-def _marked(extension: Any, options: Options) -> Any:
-    _extend_torchs_builder()
+def _attach_options(extension: Any, options: Options) -> Any:
+    """Stores the options on the extension, which marks it for a guarded build, and returns it."""
+    _patch_torch_build_extension()
     setattr(extension, OPTIONS, options)
     return extension
 
 
-def _build(command: Any, extension: Any, plain: Callable[[Any], None]) -> None:
+def _build_extension(command: Any, extension: Any, original: Callable[[Any], None]) -> None:
+    """Builds one extension, with the guard or the compiler launcher if the extension can use them.
+
+    `command` is the running build_ext, and `original` builds an extension as torch would.
+    """
     if has_sycl(extension) or not (has_cuda(extension) or links_torch(extension)):
-        return plain(extension)
-    is_ours = hasattr(extension, OPTIONS)
+        return original(extension)
+    is_drop_in = hasattr(extension, OPTIONS)
     options = getattr(extension, OPTIONS, Options())
     options = dataclasses.replace(options, is_fallback=is_fallback(command, extension))
-    is_our_cuda_extension = is_ours and "cudart" in extension.libraries
+    is_drop_in_cuda = is_drop_in and "cudart" in extension.libraries
     with portable_link(command, extension):
-        if has_cuda(extension) or is_our_cuda_extension or options != Options():
-            found = _chosen_toolkit() if is_ours else _torchs_toolkit()
-            build_guarded(command, extension, options, found, plain)
+        if has_cuda(extension) or is_drop_in_cuda or options != Options():
+            detection = _chosen_toolkit() if is_drop_in else _toolkit_chosen_by_torch()
+            build_or_raise_compile_error(command, extension, options, detection, original)
         else:
             with launcher_for(command, extension, options).installed(command.compiler):
-                plain(extension)
+                original(extension)
 
 
 @functools.lru_cache(maxsize=None)
-def _extend_torchs_builder() -> None:
-    """Many projects name torch's builder in full, where no changed import reaches it."""
-    plain = _builder.BuildExtension.build_extension
+def _patch_torch_build_extension() -> None:
+    """Makes torch's own BuildExtension guard the extensions that this module has created.
+
+    Many projects write `torch.utils.cpp_extension.BuildExtension` in full, so changing their import
+    line does not replace that class.
+    """
+    original = _builder.BuildExtension.build_extension
 
     def build_extension(self: Any, extension: Any) -> None:
         if hasattr(extension, OPTIONS):
-            _build(self, extension, functools.partial(plain, self))
+            _build_extension(self, extension, functools.partial(original, self))
         else:
-            plain(self, extension)
+            original(self, extension)
 
     _builder.BuildExtension.build_extension = build_extension
 
 
 class BuildExtension(_builder.BuildExtension):  # type: ignore[misc, name-defined]
-    """torch's, which also guards the extensions that torch's own functions made."""
+    """This is torch's `BuildExtension`, extended to guard every extension that uses torch.
+
+    That includes extensions that were made by torch's own `CUDAExtension` or `CppExtension`.
+    """
 
     def build_extension(self, extension: Any) -> None:
         if hasattr(extension, OPTIONS):
-            super().build_extension(extension)  # which comes to `_build` by itself
+            # `_patch_torch_build_extension` has already made the base class guard this extension.
+            super().build_extension(extension)
         else:
-            _build(self, extension, super().build_extension)
+            _build_extension(self, extension, super().build_extension)

@@ -9,13 +9,14 @@ import sys
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
+from .._program import ArchGuardError
 from . import guard_code, toolkit, wheel
 from .helper import Detection
 from .launcher import Launcher
-from .plan import Options, BuildSettings, is_cuda, is_sycl, plan_module
-from .._program import ArchGuardError
+from .plan import BuildSettings, Options, is_cuda, is_sycl, plan_module
 
-OPTIONS = "arch_guard_options"  #: the attribute of an extension that holds its `Options`
+#: The drop-ins store an extension's `Options` in the attribute of this name.
+OPTIONS = "arch_guard_options"
 
 
 def has_cuda(extension: Any) -> bool:
@@ -23,22 +24,26 @@ def has_cuda(extension: Any) -> bool:
 
 
 def links_torch(extension: Any) -> bool:
-    """torch's CppExtension and CUDAExtension always add its core library."""
+    """Returns whether an extension links c10, which CppExtension and CUDAExtension always add."""
     return "c10" in getattr(extension, "libraries", ())
 
 
 def has_sycl(extension: Any) -> bool:
-    """One for Intel's GPUs, which is none of our business."""
+    """Returns whether an extension is for Intel's GPUs, which TorchArchGuard does not handle."""
     return "c10_xpu" in extension.libraries or any(map(is_sycl, extension.sources))
 
 
 def is_fallback(command: Any, extension: Any) -> bool:
-    """Whether it is for the CPU, in a build with no GPU code. Linking cudart, it calls others'."""
-    has_gpu_code = any(has_cuda(one) or has_sycl(one) for one in command.extensions)
+    """Returns whether an extension may be a CPU fallback, as the build has no GPU sources at all.
+
+    An extension that links cudart does not count, because it calls the kernels of other libraries.
+    """
+    has_gpu_code = any(has_cuda(other) or has_sycl(other) for other in command.extensions)
     return not has_gpu_code and "cudart" not in extension.libraries
 
 
 def work_directory(command: Any, extension: Any) -> Path:
+    """Returns the directory for the files that TorchArchGuard generates for an extension."""
     return Path(command.build_temp, "torch_arch_guard", extension.name).absolute()
 
 
@@ -48,85 +53,110 @@ def launcher_for(command: Any, extension: Any, options: Options) -> Launcher:
     return Launcher(name, directory, os.getcwd(), extension.sources, options.legacy)
 
 
-def guard(
-    command: Any, extension: Any, options: Options, found: Detection, build: Callable[[Any], None]
+def build_with_guard(
+    command: Any,
+    extension: Any,
+    options: Options,
+    detection: Detection,
+    build: Callable[[Any], None],
 ) -> None:
-    """`command` is the running build_ext, and `build` its own way of building an extension."""
+    """Builds an extension with the planned archs, the guard and the compiler launcher.
+
+    `command` is the running build_ext, and `build` is its usual function for building an extension.
+    """
     launcher = launcher_for(command, extension, options)
     with launcher.installed(command.compiler):
-        _Build(command, extension, options, found).run(build, launcher)
+        _ExtensionBuild(command, extension, options, detection).run(build, launcher)
 
 
-def build_guarded(
-    command: Any, extension: Any, options: Options, found: Detection, build: Callable[[Any], None]
+def build_or_raise_compile_error(
+    command: Any,
+    extension: Any,
+    options: Options,
+    detection: Detection,
+    build: Callable[[Any], None],
 ) -> None:
+    """Calls `build_with_guard`, and turns an ArchGuardError into a CompileError."""
     try:
-        guard(command, extension, options, found, build)
+        build_with_guard(command, extension, options, detection, build)
     except ArchGuardError as error:
-        # setuptools prints this without a traceback, and forgives it in an optional extension.
+        # setuptools prints a CompileError without a traceback, and continues after it if the
+        # extension is optional.
         from distutils.errors import CompileError
 
         raise CompileError(str(error)) from None
 
 
-def _holds(path: str, text: str) -> bool:
+def _file_contains(path: str, text: str) -> bool:
     if not os.path.isfile(path) or not os.path.getsize(path):
         return False
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
         return contents.find(text.encode()) >= 0
 
 
-def _without_torchs_limited_api(flags: Sequence[str]) -> list[str]:
-    """torch adds its own choice last, where it would win over the project's and the recipe's."""
-    places = [at for at, flag in enumerate(flags) if flag.startswith("-DPy_LIMITED_API=")]
-    return [flag for at, flag in enumerate(flags) if at not in places[-1:]]
+def _without_torch_limited_api(flags: Sequence[str]) -> list[str]:
+    """Returns the flags without the last -DPy_LIMITED_API, which is the one that torch has added.
+
+    Being last, torch's value would override both the project's value and the planned one.
+    """
+    positions = [index for index, flag in enumerate(flags) if flag.startswith("-DPy_LIMITED_API=")]
+    return [flag for index, flag in enumerate(flags) if index not in positions[-1:]]
 
 
-class _Build:
-    def __init__(self, command: Any, original: Any, options: Options, found: Detection) -> None:
+class _ExtensionBuild:
+    """An _ExtensionBuild holds the flags and directories for the guarded build of one extension."""
+
+    def __init__(self, command: Any, original: Any, options: Options, detection: Detection) -> None:
         self.command = command
-        self.original = original  # never changed: sdist reads it
+        self.original = original  # This is never modified, because the sdist command reads it.
         self.options = options
-        self.found = found
+        self.detection = detection
         self.module = original.name.rpartition(".")[2]
         self.work = work_directory(command, original)
 
-        given = original.extra_compile_args
-        given = given if isinstance(given, dict) else {"cxx": given, "nvcc": given}
-        own = _without_torchs_limited_api if self.options.stable_abi else list
-        self.flags: dict[str, list[str]] = {name: own(flags) for name, flags in given.items()}
+        compile_args = original.extra_compile_args
+        if not isinstance(compile_args, dict):
+            compile_args = {"cxx": compile_args, "nvcc": compile_args}
+        copy_flags = _without_torch_limited_api if self.options.stable_abi else list
+        self.flags: dict[str, list[str]] = {
+            name: copy_flags(flags) for name, flags in compile_args.items()
+        }
         for compiler in ("cxx", "nvcc") if has_cuda(original) else ():
-            self.flags[compiler] += toolkit.include_flags(found)
+            self.flags[compiler] += toolkit.include_flags(detection)
         self.dlink_flags = self.flags.pop("nvcc_dlink", [])
 
     def run(self, build: Callable[[Any], None], launcher: Launcher) -> None:
-        if self.found.isolation:
-            print(f"TorchArchGuard: warning: {self.found.isolation}", file=sys.stderr)
+        """Plans the extension, builds it with `build`, and verifies the linked file."""
+        if self.detection.isolation:
+            print(f"TorchArchGuard: warning: {self.detection.isolation}", file=sys.stderr)
         settings = self._plan()
         print(settings.summary, flush=True)
         settings.warn()
 
-        # Without ninja only dates are compared, which say nothing of archs.
+        # Without ninja, setuptools compares only timestamps, and would keep a file that was built
+        # for other archs. So a file with a different manifest is deleted first.
         output = self.command.get_ext_fullpath(self.original.name)
-        if os.path.exists(output) and not _holds(output, settings.manifest):
+        if os.path.exists(output) and not _file_contains(output, settings.manifest):
             os.remove(output)
         with settings.explaining_failure():
             build(self._guarded_copy(settings))
         if settings.manifest:
             launcher.verify(output)
-            every = self.command.extensions
-            tied = [one.name for one in every if not getattr(one, OPTIONS, Options()).stable_abi]
-            wheel.tag_if_stable(self.command, settings.manifest, tied)
+            extensions = self.command.extensions
+            not_stable = [
+                ext.name for ext in extensions if not getattr(ext, OPTIONS, Options()).stable_abi
+            ]
+            wheel.tag_if_stable(self.command, settings.manifest, not_stable)
 
     def _plan(self) -> BuildSettings:
         original, command = self.original, self.command
-        links = [f"-L{one}" for one in (*original.library_dirs, *command.library_dirs)]
-        links += [f"-l{one}" for one in (*original.libraries, *command.libraries)]
+        links = [f"-L{path}" for path in (*original.library_dirs, *command.library_dirs)]
+        links += [f"-l{name}" for name in (*original.libraries, *command.libraries)]
         links += map(os.fspath, [*original.extra_objects, *original.extra_link_args])
         links.append("SHELL:" + os.environ.get("LDFLAGS", ""))
         macros = [macro for macro in original.define_macros if len(macro) == 2]
         return plan_module(
-            self.found,
+            self.detection,
             self.module,
             self.options,
             original.sources,
@@ -137,12 +167,16 @@ class _Build:
             dlink_flags=self.dlink_flags,
             links=links,
             may_become_wheel=True,
-            own_settings=[*self.flags["cxx"], *(f"{one}={value}" for one, value in macros)],
+            own_settings=[*self.flags["cxx"], *(f"{name}={value}" for name, value in macros)],
             wheels_python=wheel.tagged_python(command),
         )
 
     def _guarded_copy(self, settings: BuildSettings) -> Any:
-        """Compiles what torch's builder cannot, and describes the rest for it."""
+        """Returns a copy of the extension for torch to build, with the planned flags and guard.
+
+        This method compiles the objects that torch's builder cannot: the guard, and the sources
+        that need different flags from the rest.
+        """
         original, work = self.original, self.work
         definitions = settings.definitions + settings.hook_definitions
 
@@ -152,27 +186,28 @@ class _Build:
         extension.define_macros += [tuple(definition.split("=")) for definition in definitions]
         extension.include_dirs = [*original.include_dirs, guard_code.include_directory()]
         extension.library_dirs = [*original.library_dirs]
-        extension.library_dirs += toolkit.library_directories(self.found, work)
-        extension.extra_link_args = [*original.extra_link_args, *self.found.runtime_link_flags]
+        extension.library_dirs += toolkit.library_directories(self.detection, work)
+        extension.extra_link_args = [*original.extra_link_args, *self.detection.runtime_link_flags]
 
-        # torch has one set of flags per extension, so sources that need another compile apart.
-        main = next((own for one, own in settings.sources.items() if is_cuda(one)), [])
-        extension.extra_compile_args = {**self.flags, "nvcc": settings.cuda_flags + main}
+        # torch uses one set of flags per extension, so sources with other flags are compiled here.
+        main_flags = next((flags for path, flags in settings.sources.items() if is_cuda(path)), [])
+        extension.extra_compile_args = {**self.flags, "nvcc": settings.cuda_flags + main_flags}
         extension.sources = []
-        apart: dict[tuple[str, ...], list[str]] = {}
-        for source, own in settings.sources.items():
-            if own == (main if is_cuda(source) else []):
+        sources_by_flags: dict[tuple[str, ...], list[str]] = {}
+        for source, source_flags in settings.sources.items():
+            if source_flags == (main_flags if is_cuda(source) else []):
                 extension.sources.append(source)
             else:
-                apart.setdefault(("nvcc" if is_cuda(source) else "cxx", *own), []).append(source)
-        if not extension.sources:  # torch's builder needs one
+                key = ("nvcc" if is_cuda(source) else "cxx", *source_flags)
+                sources_by_flags.setdefault(key, []).append(source)
+        if not extension.sources:  # torch's builder needs at least one source.
             (work / "empty.cpp").touch()
             extension.sources = [str(work / "empty.cpp")]
 
         objects = []
-        for number, ((compiler, *own), sources) in enumerate(apart.items()):
+        for number, ((compiler, *source_flags), sources) in enumerate(sources_by_flags.items()):
             flags = copy.deepcopy({**self.flags, "nvcc": settings.cuda_flags})
-            flags[compiler] += own
+            flags[compiler] += source_flags
             objects += self.command.compiler.compile(
                 sources,
                 output_dir=str(work / str(number)),
@@ -185,7 +220,7 @@ class _Build:
         if self.dlink_flags:
             extension.extra_compile_args["nvcc_dlink"] = settings.device_link_flags + objects
 
-        objects += guard_code.compile_guard(self.found, settings, work, work.parent)
+        objects += guard_code.compile_guard(self.detection, settings, work, work.parent)
         extension.extra_objects = [*objects, *original.extra_objects]
         extension.depends = [*original.depends, *objects]
         return extension

@@ -11,20 +11,23 @@ import threading
 from pathlib import Path
 from typing import Iterable
 
+from .._program import ArchGuardError
 from . import launcher
 from .helper import Detection, host_compiler, prefix, sources_directory
 from .plan import BuildSettings, digest
-from .._program import ArchGuardError
 
-_ONE_AT_A_TIME = threading.Lock()  # build_ext -j builds extensions in threads
+_COMPILE_LOCK = threading.Lock()  # `build_ext -j` builds extensions in several threads.
 
 
 class GuardCodeError(ArchGuardError):
-    """The guard cannot be added. The project's own code may build all the same."""
+    """This error means that the guard cannot be added. The project's code may still build."""
 
 
 def is_guarded(flags: Iterable[object]) -> bool:
-    """Whether these flags or macros are a recipe's. Those of every release have this one."""
+    """Returns whether compiler flags or macro names belong to a build that is already guarded.
+
+    Every release of TorchArchGuard defines TORCH_ARCH_GUARD_TOOLCHAIN in the builds that it plans.
+    """
     return any("TORCH_ARCH_GUARD_TOOLCHAIN" in str(flag) for flag in flags)
 
 
@@ -32,15 +35,15 @@ def include_directory() -> str:
     return str(prefix() / "include")
 
 
-def _command(source: Path, output: Path, flags: list[str]) -> list[str]:
+def _compile_command(source: Path, output: Path, flags: list[str]) -> list[str]:
     directories = [str(sources_directory()), include_directory()]
     directories += [sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
     if os.name != "nt":
-        start = [*host_compiler(), *shlex.split(os.environ.get("CXXFLAGS", ""))]
+        compiler = [*host_compiler(), *shlex.split(os.environ.get("CXXFLAGS", ""))]
         includes = [f"-I{directory}" for directory in directories]
-        return [*start, *flags, *includes, "-c", str(source), "-o", str(output)]
+        return [*compiler, *flags, *includes, "-c", str(source), "-o", str(output)]
     msvc = importlib.import_module("distutils.ccompiler").new_compiler()
-    msvc.initialize()  # finds cl and its headers outside a developer prompt too
+    msvc.initialize()  # This finds cl and its headers, even outside a developer prompt.
     includes = [
         f"/I{directory}" for directory in directories + msvc.include_dirs + type(msvc).include_dirs
     ]
@@ -48,10 +51,14 @@ def _command(source: Path, output: Path, flags: list[str]) -> list[str]:
 
 
 def _compile(work: Path, stem: str, text: str, version: str, flags: list[str]) -> str:
-    """The object's name changes with all that goes into it, so that a change also relinks."""
+    """Compiles the C++ source `text` in the directory `work`, and returns the object file's path.
+
+    The object's name includes a hash of the source, the command and `version`. So an existing
+    object can be reused, and any change makes the module link again.
+    """
     source = work / f"{stem}.cpp"
     partial = work / f"{stem}.partial"
-    command = _command(source, partial, flags)
+    command = _compile_command(source, partial, flags)
     output = work / f"{stem}-{digest(text, command, version)}.{'obj' if os.name == 'nt' else 'o'}"
     if output.exists():
         return str(output)
@@ -71,21 +78,33 @@ def _compile(work: Path, stem: str, text: str, version: str, flags: list[str]) -
     return str(output)
 
 
-def compile_guard(found: Detection, settings: BuildSettings, directory: Path, shared: Path) -> list[str]:
-    """The objects to link. `directory` has the generated sources, and `shared` gets the runtime."""
+def compile_guard(
+    detection: Detection, settings: BuildSettings, directory: Path, shared: Path
+) -> list[str]:
+    """Compiles the runtime and the module's guard, and returns the two object files to link.
+
+    `directory` holds the module's generated sources. The runtime's object goes into `shared`, where
+    other modules can reuse it.
+    """
     headers = Path(include_directory()).glob("torch_arch_guard/**/*.*")
     inputs = sorted([*sources_directory().glob("**/*.*"), *headers])
     version = digest(*(path.read_bytes() for path in inputs))
 
-    # Python.h wants to come first. Where the hook would go without it, this must fail.
+    # Python.h must be included before any other header. Including it here also makes the build fail
+    # if it is missing, instead of silently leaving out the import hook.
     text = f"#define Py_LIMITED_API {settings.limited_api}\n" if settings.limited_api else ""
     text += "#include <Python.h>\n" if settings.hook_definitions else ""
     for name in settings.generated or ["runtime/hook/no_manifest.cpp"]:
         text += f'#include "{name}"\n'
-    # Without ninja, only a new object makes setuptools compile the project's sources again.
-    own_version = digest(version, settings.manifest, settings.definitions, launcher.fast())
-    with _ONE_AT_A_TIME:
+    # Without ninja, setuptools recompiles the project's sources only if a dependency is newer than
+    # the module. So the name of the guard's object changes with these settings.
+    guard_version = digest(
+        version, settings.manifest, settings.definitions, launcher.fast_setting()
+    )
+    with _COMPILE_LOCK:
         return [
-            _compile(shared, "runtime", "#include <runtime.cpp>\n", version, found.runtime_flags),
-            _compile(directory, "guard", text, own_version, found.runtime_flags),
+            _compile(
+                shared, "runtime", "#include <runtime.cpp>\n", version, detection.runtime_flags
+            ),
+            _compile(directory, "guard", text, guard_version, detection.runtime_flags),
         ]

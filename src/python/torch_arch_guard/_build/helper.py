@@ -1,4 +1,7 @@
-"""Asks the build helper, as the CMake package does, so that every kind of build gets one plan."""
+"""Calls the build helper, the program that also makes the CMake package's decisions.
+
+Because all decisions are made there, setup.py, JIT and CMake builds get the same plan.
+"""
 
 from __future__ import annotations
 
@@ -36,23 +39,27 @@ def _compiler_lines() -> Request:
 
 @dataclasses.dataclass(frozen=True)
 class Detection:
-    """This holds the GPUs, torch and compilers found. See src/helper/configure/detection.hpp."""
+    """A Detection stores the GPUs, the torch and the compilers that the build helper has found.
+
+    src/helper/configure/detection.hpp describes the fields too.
+    """
 
     torch: str  #: torch's directory, or empty if there is no torch.
-    machine: str
-    nvcc: str  #: This is empty if no nvcc can be used, and `no_compiler` may say why.
-    home: str  #: The root of that nvcc's toolkit, or empty if it is unknown.
+    machine: str  #: The GPUs and the driver, as JSON.
+    nvcc: str  #: The path of nvcc. It is empty if none can be used, and `no_compiler` may say why.
+    home: str  #: The root of nvcc's CUDA toolkit, or empty if it is unknown.
     host: str  #: The host compiler that nvcc needs, or empty if its default will do.
     cxx: str  #: The value for CXX, or empty if that variable should stay as it is.
     no_compiler: str
     torch_rocm: bool
     torch_python: str  #: The library of torch's Python bindings.
     torch_wheel_includes: list[str]
-    isolation: str
+    isolation: str  #: A message about build isolation, if that is a problem for this build.
     runtime_flags: list[str]
     runtime_link_flags: list[str]
     toolkit_includes: list[str]
-    is_unmodified: bool  #: `run` is building a project that does not use TorchArchGuard itself.
+    #: This is True if `run` is building a project that does not use TorchArchGuard itself.
+    is_unmodified: bool
 
     def plan(self, name: str, request: Request) -> Any:
         """Returns the helper's build settings for the module of this name."""
@@ -77,20 +84,20 @@ def detect(nvcc: str = "") -> Detection:
     """Finds the GPUs and the compilers. torch's files are read, but torch is not imported."""
     torch = torch_directory()
     reply = ask_helper("detect", detection_request(torch, nvcc), "TorchArchGuard: ")
-    found: Detection = from_reply(Detection, {**reply, "torch": torch, "is_unmodified": False})
-    return found
+    detection: Detection = from_reply(Detection, {**reply, "torch": torch, "is_unmodified": False})
+    return detection
 
 
 def verify(path: str, directory: Path, name: str) -> str:
-    """Deletes a linked file, and raises, if it differs from its manifest.
+    """Compares a linked file with its manifest. If they differ, deletes the file and raises.
 
-    Returns what `statistics` would, which saves a process.
+    Returns the same line as `statistics`, which saves starting the build helper a second time.
     """
     output = run_step([str(find_helper())], "verify", path, str(directory), name)
     return output.decode("utf-8", "replace")
 
 
 def statistics(directory: Path, name: str) -> str:
-    """Returns a line on how the module's sources were compiled, if any have been since last time."""
+    """Returns a line on how the module's sources were compiled, or "" if none were recompiled."""
     output = run_step([str(find_helper())], "statistics", str(directory), name)
     return output.decode("utf-8", "replace")

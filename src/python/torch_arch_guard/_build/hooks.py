@@ -1,6 +1,8 @@
-"""torch's builder offers no public way in, so objects of ours stand in for some of its steps.
+"""Wraps private functions of torch's builder, which has no public way to extend a build.
 
-Builds that did not come through the drop-ins, in any thread, are left as they are.
+A wrapped function is called a step. A handler is an object with a method of the same name as the
+step, which runs in the step's place. Handlers are kept in a context variable, so other builds in
+the process, in any thread, are left unchanged.
 """
 
 from __future__ import annotations
@@ -14,48 +16,58 @@ from typing import Any, Callable, Iterator
 from .._program import ArchGuardError
 from .toolkit import import_builder
 
-_current: contextvars.ContextVar[tuple[object, ...]] = contextvars.ContextVar("ours", default=())
-_installing = threading.Lock()
+_handlers: contextvars.ContextVar[tuple[object, ...]] = contextvars.ContextVar(
+    "handlers", default=()
+)
+_install_lock = threading.Lock()
 
 
 def install(owner: Any, name: str, method: str = "") -> None:
-    """Sends calls of a function through the stand-ins that have a method of its name."""
-    with _installing:
+    """Wraps the function `name` of `owner`, so that calls go through the active handlers.
+
+    A handler takes part if it has a method called `method`, which is `name` by default.
+    """
+    with _install_lock:
         step = getattr(owner, name, None)
         if step is None:
             raise ArchGuardError(
                 f"TorchArchGuard: this torch's builder has no {name}.\n"
                 "Fix: update torch-arch-guard, or use torch.utils.cpp_extension."
             )
-        # `run` loads a copy of this package, which may meet the one that a project imports.
-        served = getattr(step, "arch_guard_serves", ())
-        if _current in served:
+        # `run` loads its own copy of this package, and a project may import a second copy. Each
+        # copy must wrap the step exactly once, so the wrapper records which copies have done so.
+        installed_for = getattr(step, "arch_guard_serves", ())
+        if _handlers in installed_for:
             return
 
         @functools.wraps(step)
         def hook(*args: Any, **kwargs: Any) -> Any:
             call: Callable[..., Any] = step
-            for stand_in in _current.get():
-                if hasattr(stand_in, method or name):
-                    call = functools.partial(getattr(stand_in, method or name), call)
+            for handler in _handlers.get():
+                if hasattr(handler, method or name):
+                    call = functools.partial(getattr(handler, method or name), call)
             return call(*args, **kwargs)
 
-        hook.arch_guard_serves = (*served, _current)  # type: ignore[attr-defined]
+        hook.arch_guard_serves = (*installed_for, _handlers)  # type: ignore[attr-defined]
         setattr(owner, name, hook)
 
 
 def install_in_compiler(compiler: Any) -> None:
-    """The commands of setuptools' compiler then go through the stand-ins' `spawn`."""
+    """Sends the commands that a setuptools compiler runs through the handlers' `spawn` methods."""
     install(compiler, "call" if hasattr(compiler, "call") else "spawn", method="spawn")
 
 
 @contextlib.contextmanager
-def replacing_steps(stand_in: object, *steps: str) -> Iterator[None]:
-    """Each of its methods of these names is called with the step that it replaces."""
+def replacing_steps(handler: object, *steps: str) -> Iterator[None]:
+    """Makes the methods of `handler` replace the named functions of torch's builder, for a while.
+
+    Inside the `with` block, each method is called with the function that it replaces, followed by
+    that function's arguments.
+    """
     for name in steps:
         install(import_builder(), name)
-    token = _current.set((*_current.get(), stand_in))
+    token = _handlers.set((*_handlers.get(), handler))
     try:
         yield
     finally:
-        _current.reset(token)
+        _handlers.reset(token)

@@ -1,4 +1,7 @@
-"""Puts the helper in front of the compilers that torch's builder and setuptools run."""
+"""Puts the compiler launcher in front of the compilers that torch's builder and setuptools run.
+
+The compiler launcher is the build helper's `compile` step, which speeds up compiles and adds shims.
+"""
 
 from __future__ import annotations
 
@@ -11,9 +14,9 @@ import sys
 from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Sequence
 
-from . import hooks
 from .._program import find_helper
 from .._this_process import torch_directory
+from . import hooks
 from .helper import prefix, statistics, verify
 from .plan import Legacy, Source, is_cuda
 from .toolkit import import_builder
@@ -21,57 +24,71 @@ from .toolkit import import_builder
 AVAILABLE = sys.platform == "linux"
 
 
-def fast() -> str:
+def fast_setting() -> str:
+    """Returns the value of TORCH_ARCH_GUARD_FAST, which controls the launcher's speed-ups."""
     return os.environ.get("TORCH_ARCH_GUARD_FAST", "")
 
 
-def _words(directory: Path, *options: str) -> list[str]:
-    """src/helper/launcher/launcher.hpp describes the options."""
+def _launcher_argv(directory: Path, *options: str) -> list[str]:
+    """Returns the arguments to put before a compiler's command, to run it through the launcher.
+
+    src/helper/launcher/launcher.hpp describes the options.
+    """
     return [
         str(find_helper()),
         "compile",
         f"--directory={directory}",
-        f"--fast={fast()}",
+        f"--fast={fast_setting()}",
         *options,
         "--",
     ]
 
 
 def for_runtime(directory: Path) -> list[str]:
-    return _words(directory, "--runtime") if AVAILABLE else []
+    """Returns the launcher's arguments for compiling the runtime, or none outside Linux."""
+    return _launcher_argv(directory, "--runtime") if AVAILABLE else []
 
 
 @dataclasses.dataclass
 class Launcher:
+    """A Launcher holds one module's compiler launcher settings, and hooks them into a build."""
+
     name: str
-    directory: Path
-    project: str
+    directory: Path  #: The module's work directory.
+    project: str  #: The root directory of the project's sources.
     sources: Iterable[Source]
     legacy: Legacy
     verbose: bool = True  #: Whether to print how the sources were compiled.
     _has_reported: bool = False
 
-    def _prefix(self, cuda_sources: int) -> list[str]:
-        places = [f"--torch={torch_directory()}", f"--project={self.project}"]
+    def _argv(self, cuda_sources: int) -> list[str]:
+        """Returns the launcher's arguments, for at most `cuda_sources` nvcc processes at once."""
+        options = [f"--torch={torch_directory()}", f"--project={self.project}"]
         if self.legacy is not Legacy.NONE:
-            places.append(f"--legacy={prefix() / 'include/torch_arch_guard/legacy'}")
+            options.append(f"--legacy={prefix() / 'include/torch_arch_guard/legacy'}")
         if self.legacy is Legacy.IF_NEEDED:
-            places.append("--if-needed")
-        return _words(self.directory, *places, f"--cuda-sources={cuda_sources}")
+            options.append("--if-needed")
+        return _launcher_argv(self.directory, *options, f"--cuda-sources={cuda_sources}")
 
     def _run_ninja_build(
         self, step: Callable[..., None], directory: str, *args: Any, **kwargs: Any
     ) -> None:
-        words = self._prefix(sum(map(is_cuda, self.sources)))
-        start = " ".join(map(shlex.quote, words)).replace("$", "$$")
+        """Puts the launcher into each compile rule of torch's build.ninja, and runs ninja."""
+        argv = self._argv(sum(map(is_cuda, self.sources)))
+        command_prefix = " ".join(map(shlex.quote, argv)).replace("$", "$$")
         script = Path(directory, "build.ninja")
         rule = r"(?m)^rule (?:cuda_)?compile\w*\n(?:  .*\n)*?  command = (?=\$cxx|\$nvcc)"
-        script.write_text(re.sub(rule, lambda found: f"{found[0]}{start} ", script.read_text()))
+        script.write_text(
+            re.sub(rule, lambda match: f"{match[0]}{command_prefix} ", script.read_text())
+        )
         step(directory, *args, **kwargs)
 
     @contextlib.contextmanager
     def installed(self, compiler: Any = None) -> Iterator[None]:
-        """`compiler` is that of setuptools, which torch uses in place of ninja if asked to."""
+        """Runs the compiles in a `with` block through the launcher, and then reports on them.
+
+        `compiler` is setuptools' compiler object, which torch uses instead of ninja if asked to.
+        """
         if not AVAILABLE:
             if self.legacy is Legacy.ALL:
                 print(f"TorchArchGuard: {self.name}: legacy works only on Linux", file=sys.stderr)
@@ -87,7 +104,7 @@ class Launcher:
             self._report(statistics(self.directory, self.name))
 
     def verify(self, path: str) -> None:
-        """Deletes the linked file, and raises, if it differs from its manifest."""
+        """Compares the linked file with its manifest. If they differ, deletes it and raises."""
         self._report(verify(path, self.directory, self.name))
 
     def _report(self, line: str) -> None:
@@ -98,6 +115,7 @@ class Launcher:
     def spawn(
         self, step: Callable[..., None], command: Sequence[str], *args: Any, **kwargs: Any
     ) -> None:
+        """Runs one command of setuptools' compiler, through the launcher if it is a compile."""
         # setuptools compiles one source at a time.
         is_compile = "-c" in command and os.path.basename(command[0]) != find_helper().name
-        step([*self._prefix(1), *command] if is_compile else command, *args, **kwargs)
+        step([*self._argv(1), *command] if is_compile else command, *args, **kwargs)

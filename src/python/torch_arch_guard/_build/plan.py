@@ -1,4 +1,4 @@
-"""Describes one module to the helper, and holds the recipe that comes back."""
+"""Describes one module to the build helper, and holds the build settings that it returns."""
 
 from __future__ import annotations
 
@@ -12,16 +12,20 @@ import sysconfig
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence, Union
 
-from .helper import Detection, from_reply, sources_directory
-from .._program import ArchGuardError, several
+from .._program import ArchGuardError, as_list
 from .._session import note
+from .helper import Detection, from_reply, sources_directory
 
 Source = Union[str, "os.PathLike[str]"]
 IS_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 
 class SourceArchs(NamedTuple):
-    """Sources that support only some GPUs. The group is named after its first file by default."""
+    """A SourceArchs declares a source group: sources that support only some GPUs.
+
+    `sources` is one path or several, and `archs` is their arch list, such as "9.0a". `name` is the
+    name to pass to `source_group_runs`. By default, the group is named after its first file.
+    """
 
     sources: Source | Sequence[Source]
     archs: str | Sequence[str]
@@ -32,6 +36,7 @@ Groups = Union[Mapping[Any, Any], Iterable[SourceArchs]]
 
 
 def digest(*parts: object) -> str:
+    """Returns a short hash of the arguments, for use in the name of a file or a directory."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
@@ -43,19 +48,22 @@ def is_sycl(source: Source) -> bool:
     return Path(source).suffix == ".sycl"
 
 
-def _spec(value: object) -> str:
-    return " ".join(str(word) for word in several(value) if word is not None)
+def _join_with_spaces(value: object) -> str:
+    """Returns an option that is one value, several values or None as one space-separated string."""
+    return " ".join(str(item) for item in as_list(value) if item is not None)
 
 
 @dataclasses.dataclass(frozen=True)
 class Group:
-    name: str  #: may be empty
+    """A Group is a source group in the normalised form that is sent to the build helper."""
+
+    name: str  #: If this is empty, the group is named after its first file.
     sources: list[str]
     archs: str
 
 
 class Legacy(enum.Enum):
-    """Which sources get stand-ins for what torch has removed."""
+    """Legacy says which sources are compiled with shims for the APIs that torch has removed."""
 
     NONE = enum.auto()
     ALL = enum.auto()
@@ -64,23 +72,23 @@ class Legacy(enum.Enum):
 
 @dataclasses.dataclass(frozen=True)
 class Options:
-    """What the project asks for."""
+    """Options stores what a project has asked for in the build of one module."""
 
     archs: str = ""
     min_arch: str = ""
     policy: str = ""
     groups: Sequence[Group] = ()
     legacy: Legacy = Legacy.NONE
-    stable_abi: str = ""  #: "default", or the oldest torch
-    # What has been seen of the rest of the project. src/helper/configure/request.hpp describes them.
-    is_fallback: bool = False
-    steers_nvcc: bool = False
-    has_siblings: bool = False
+    stable_abi: str = ""  #: The oldest torch to support, "default", or empty for no stable ABI.
+    # The remaining fields describe the rest of the project, and are not set by its author.
+    is_fallback: bool = False  #: The module is what the project builds when it builds no kernels.
+    steers_nvcc: bool = False  #: The project sets nvcc's flags by patching torch's builder.
+    has_siblings: bool = False  #: The project has more than one module with kernels.
 
     def with_groups(self, sources: Iterable[Source]) -> list[str]:
-        """These sources and those of the groups, each once."""
-        every = [*sources, *(source for group in self.groups for source in group.sources)]
-        return list({os.path.abspath(source): os.fspath(source) for source in every}.values())
+        """Returns `sources` followed by the sources of all groups, without duplicates."""
+        all_sources = [*sources, *(source for group in self.groups for source in group.sources)]
+        return list({os.path.abspath(source): os.fspath(source) for source in all_sources}.values())
 
 
 def read_options(
@@ -92,6 +100,7 @@ def read_options(
     legacy: bool,
     stable_abi: object,
 ) -> Options:
+    """Converts a drop-in's keyword arguments to Options. Raises if `source_archs` is malformed."""
     entries: Any = source_archs.items() if isinstance(source_archs, Mapping) else source_archs
     if entries and isinstance(entries, (SourceArchs, str)):
         entries = [entries]
@@ -102,12 +111,18 @@ def read_options(
                 f"TorchArchGuard: {module}: source_archs has {entry!r}.\n"
                 'Fix: give sources and their archs, as in {"wgmma.cu": "9.0a"}.'
             )
-        given = SourceArchs(*entry)
-        groups.append(Group(given.name, list(map(str, several(given.sources))), _spec(given.archs)))
+        declared = SourceArchs(*entry)
+        groups.append(
+            Group(
+                declared.name,
+                list(map(str, as_list(declared.sources))),
+                _join_with_spaces(declared.archs),
+            )
+        )
     return Options(
-        _spec(archs),
-        _spec(min_arch),
-        _spec(policy),
+        _join_with_spaces(archs),
+        _join_with_spaces(min_arch),
+        _join_with_spaces(policy),
         tuple(groups),
         Legacy.ALL if legacy else Legacy.NONE,
         "default" if stable_abi is True else str(stable_abi or ""),
@@ -116,10 +131,13 @@ def read_options(
 
 @dataclasses.dataclass(frozen=True)
 class BuildSettings:
-    """src/helper/configure/build_settings.hpp describes the fields."""
+    """A BuildSettings stores the flags, sources and messages with which one module is built.
 
-    manifest: str  #: JSON; empty with a ROCm torch, for which nothing is planned
-    sources: dict[str, list[str]]  #: those that are built, each with its own flags
+    src/helper/configure/build_settings.hpp describes the fields.
+    """
+
+    manifest: str  #: The manifest as JSON. It is empty with a ROCm torch, where nothing is planned.
+    sources: dict[str, list[str]]  #: The sources to build, each with its additional flags.
     definitions: list[str]
     limited_api: str
     hook_definitions: list[str]
@@ -136,6 +154,7 @@ class BuildSettings:
 
     @contextlib.contextmanager
     def explaining_failure(self) -> Iterator[None]:
+        """Prints the build helper's hint on the likely cause, if the `with` block fails."""
         try:
             yield
         except Exception:
@@ -146,7 +165,7 @@ class BuildSettings:
 
 
 def plan_module(
-    found: Detection,
+    detection: Detection,
     module: str,
     options: Options,
     sources: Iterable[Source],
@@ -161,11 +180,12 @@ def plan_module(
     own_settings: Iterable[object] = (),
     wheels_python: str = "",
 ) -> BuildSettings:
-    """Generated sources go to `directory`, if there is one. `links` holds the linker's arguments.
+    """Asks the build helper to plan one module, and returns the settings to build it with.
 
-    src/helper/configure/request.hpp describes the rest.
+    If `directory` is given, the helper writes the generated sources there. `links` holds the
+    linker's arguments. src/helper/configure/request.hpp describes the other parameters.
     """
-    every = options.with_groups(sources)
+    all_sources = options.with_groups(sources)
     request: list[tuple[str, object]] = [
         ("kind", "module" if is_module else "binary"),
         ("title", title),
@@ -177,25 +197,32 @@ def plan_module(
         ("stable_abi", options.stable_abi),
         ("wheels_python", wheels_python),
         ("free_threaded", IS_FREE_THREADED),
-        *(("own_setting", one) for one in own_settings),
+        *(("own_setting", setting) for setting in own_settings),
         ("is_fallback", options.is_fallback),
         ("steers_nvcc", options.steers_nvcc),
         ("has_siblings", options.has_siblings),
         ("relocatable", bool(dlink_flags)),
         ("may_become_wheel", may_become_wheel),
-        *(("cuda_source" if is_cuda(one) else "source", os.path.abspath(one)) for one in every),
+        *(
+            ("cuda_source" if is_cuda(path) else "source", os.path.abspath(path))
+            for path in all_sources
+        ),
         *(("nvcc_flag", flag) for flag in nvcc_flags),
         *(("device_link_flag", flag) for flag in dlink_flags),
-        *(("link", word) for word in links),
+        *(("link", argument) for argument in links),
     ]
     for group in options.groups:
         request += [("group", group.name), ("group_archs", group.archs)]
-        request += [("group_source", os.path.abspath(one)) for one in group.sources]
-    reply = found.plan(module, request)
+        request += [("group_source", os.path.abspath(path)) for path in group.sources]
+    reply = detection.plan(module, request)
     reply["sources"] = {
-        one: how["flags"] for one, how in zip(every, reply["sources"]) if how["built"]
+        path: source_settings["flags"]
+        for path, source_settings in zip(all_sources, reply["sources"])
+        if source_settings["built"]
     }
     reply["definitions"] += reply["public_definitions"]
     lines = [f"TorchArchGuard: {module}", reply["setting"], reply["summary"]]
-    settings: BuildSettings = from_reply(BuildSettings, {**reply, "summary": "\n".join(filter(None, lines))})
+    settings: BuildSettings = from_reply(
+        BuildSettings, {**reply, "summary": "\n".join(filter(None, lines))}
+    )
     return settings

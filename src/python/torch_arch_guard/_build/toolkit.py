@@ -1,4 +1,4 @@
-"""Points torch's extension builder at the toolkit that the helper chose."""
+"""Points torch's extension builder at the CUDA toolkit that the build helper has chosen."""
 
 from __future__ import annotations
 
@@ -7,14 +7,19 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .helper import Detection, detect
 from .._program import ArchGuardError
+from .helper import Detection, detect
 
-_NAMING_VARIABLES = ("PYTORCH_NVCC", "CUDA_HOME", "CUDA_PATH")  # torch takes its toolkit from these
+# torch's builder takes its CUDA toolkit from these variables.
+_TOOLKIT_VARIABLES = ("PYTORCH_NVCC", "CUDA_HOME", "CUDA_PATH")
 
 
 def import_builder() -> Any:
-    """torch.utils.cpp_extension, or an ImportError that explains build isolation."""
+    """Imports and returns `torch.utils.cpp_extension`.
+
+    If torch is missing, the ModuleNotFoundError says so, and explains build isolation if that is
+    the cause.
+    """
     try:
         return importlib.import_module("torch.utils.cpp_extension")
     except ModuleNotFoundError as error:
@@ -30,45 +35,58 @@ def import_builder() -> Any:
 
 
 def nvcc_in(home: str | None) -> str:
+    """Returns the path of nvcc in the toolkit `home`, or an empty string if `home` is not given."""
     return os.path.join(home, "bin", "nvcc.exe" if os.name == "nt" else "nvcc") if home else ""
 
 
-def choose_toolkit(*, keep_torchs: bool = False) -> Detection:
-    """Surveys, and sets torch's CUDA_HOME unless the environment names a toolkit."""
-    builder = import_builder()
-    if keep_torchs or any(map(os.environ.get, _NAMING_VARIABLES)):
-        return detect(nvcc_in(builder.CUDA_HOME))
-    found = detect()
-    if found.home:
-        builder.CUDA_HOME = found.home
-    return found
+def choose_toolkit(*, keep_torch_choice: bool = False) -> Detection:
+    """Detects the toolchain, and sets torch's CUDA_HOME to the toolkit that the helper chooses.
 
-
-def include_flags(found: Detection) -> list[str]:
-    """For the headers that torch's builder overlooks in a toolkit from conda or from wheels.
-
-    They go last: nvcc only works with the CUDA runtime headers of its own version.
+    torch's own choice stays if `keep_torch_choice` is set, or if a variable names a toolkit.
     """
-    if not found.nvcc:
+    builder = import_builder()
+    if keep_torch_choice or any(map(os.environ.get, _TOOLKIT_VARIABLES)):
+        return detect(nvcc_in(builder.CUDA_HOME))
+    detection = detect()
+    if detection.home:
+        builder.CUDA_HOME = detection.home
+    return detection
+
+
+def include_flags(detection: Detection) -> list[str]:
+    """Returns flags for the include directories that torch misses in a conda or pip toolkit.
+
+    The directories are searched last, because nvcc works only with the CUDA runtime headers of its
+    own version.
+    """
+    if not detection.nvcc:
         return []
-    extra = found.toolkit_includes + found.torch_wheel_includes
+    extra = detection.toolkit_includes + detection.torch_wheel_includes
     return [
-        word for one in extra for word in (["-I" + one] if os.name == "nt" else ["-isystem", one])
+        flag
+        for directory in extra
+        for flag in (["-I" + directory] if os.name == "nt" else ["-isystem", directory])
     ]
 
 
-def library_directories(found: Detection, work: Path) -> list[str]:
-    # conda keeps this one apart, and names that directory only to Python's own compiler.
-    bindings = os.path.dirname(found.torch_python)
-    is_apart = bindings and not bindings.startswith(found.torch)
-    return _links_to_wheels(found, work) + ([bindings] if is_apart else [])
+def library_directories(detection: Detection, work: Path) -> list[str]:
+    """Returns the library directories that the link needs in addition to those that torch adds."""
+    # conda installs libtorch_python outside torch's package, and passes that directory only to the
+    # compiler that Python itself was configured with.
+    bindings = os.path.dirname(detection.torch_python)
+    is_outside_torch = bindings and not bindings.startswith(detection.torch)
+    return _link_wheel_libraries(detection, work) + ([bindings] if is_outside_torch else [])
 
 
-def _links_to_wheels(found: Detection, work: Path) -> list[str]:
-    """NVIDIA's wheels have libcudart.so.13 but no libcudart.so, so this makes such links."""
-    if not found.home:
+def _link_wheel_libraries(detection: Detection, work: Path) -> list[str]:
+    """Makes unversioned symlinks to a pip toolkit's libraries, and returns their directory.
+
+    NVIDIA's wheels have libcudart.so.13, but not the libcudart.so that the linker looks for. The
+    result is empty for a toolkit that needs no such links.
+    """
+    if not detection.home:
         return []
-    libraries = Path(found.home, "lib")
+    libraries = Path(detection.home, "lib")
     if (libraries / "libcudart.so").exists() or not any(libraries.glob("libcudart.so.*")):
         return []
     links = work / "cuda-libraries"

@@ -1,1 +1,1 @@
-"""The hooks by which `run` enters a Python process. docs/how-run-works.md lists every patch."""
+"""Holds the hooks that `run` installs in a Python. docs/how-run-works.md lists every patch."""

@@ -1,4 +1,4 @@
-"""Tells the session which wheels a build backend makes, and what their projects require."""
+"""Patches a build backend, to record which wheels it makes and what their projects require."""
 
 from __future__ import annotations
 
@@ -16,32 +16,43 @@ from .tracebacks import hide_frames
 _REQUIREMENTS = variable("REQUIREMENTS")
 
 
-def announce_requirements(always: Iterable[str], extras: Mapping[str, Iterable[str]]) -> None:
-    """src/helper/intercept/torch_pins.cpp asks uv whether they would replace torch."""
+def export_requirements(required: Iterable[str], extras: Mapping[str, Iterable[str]]) -> None:
+    """Puts the project's requirements in an environment variable, for the build helper to read.
+
+    src/helper/intercept/torch_pins.cpp asks uv whether installing them would replace torch.
+    """
     if _REQUIREMENTS not in os.environ:
-        return  # no installer has asked for this build
-    lines = [f"|{one}" for one in always]
+        return  # This build was not started by an installer, so no requirements will be installed.
+    lines = [f"|{requirement}" for requirement in required]
     for key, requirements in extras.items():
-        extra, _, marker = key.partition(":")  # as setuptools stores a marker
-        lines += [f"{extra}|{one}{marker and '; ' + marker}" for one in requirements]
+        # setuptools keeps a marker in the key, as in "extra:marker".
+        extra, _, marker = key.partition(":")
+        lines += [
+            f"{extra}|{requirement}{marker and '; ' + marker}" for requirement in requirements
+        ]
     os.environ[_REQUIREMENTS] = "\n".join(lines)
 
 
-def _announce_pyprojects_requirements() -> None:
+def _export_pyproject_requirements() -> None:
     toml = importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
     project = toml.loads(Path("pyproject.toml").read_text("utf-8")).get("project", {})
-    announce_requirements(project.get("dependencies", ()), project.get("optional-dependencies", {}))
+    export_requirements(project.get("dependencies", ()), project.get("optional-dependencies", {}))
 
 
-def _watched(build: Callable[..., str], is_setuptools: bool) -> Callable[..., str]:
+def _wrap_build_wheel(build: Callable[..., str], is_setuptools: bool) -> Callable[..., str]:
+    """Wraps a backend function that builds a wheel, to record the requirements and the wheel."""
+
     @functools.wraps(build)
     @hide_frames
     def build_wheel(*args: Any, **kwargs: Any) -> str:
-        if not is_setuptools:  # there, they are known only once setup.py has run
-            with contextlib.suppress(ImportError, OSError, ValueError):  # the backend reports it
-                _announce_pyprojects_requirements()
+        # With setuptools, the requirements are known only once setup.py has run.
+        if not is_setuptools:
+            # The backend itself reports a pyproject.toml that cannot be read.
+            with contextlib.suppress(ImportError, OSError, ValueError):
+                _export_pyproject_requirements()
         name = build(*args, **kwargs)
-        # src/cli/run/cached_wheels.cpp tells by this that the wheel did not come from uv's cache.
+        # This note tells src/cli/run/cached_wheels.cpp that the wheel is new, and not from uv's
+        # cache.
         note("wheel", os.path.basename(name))
         return name
 
@@ -49,9 +60,10 @@ def _watched(build: Callable[..., str], is_setuptools: bool) -> Callable[..., st
 
 
 def patch_backend(backend: Any) -> None:
+    """Wraps the functions of a build backend's module that make wheels."""
     os.environ[_REQUIREMENTS] = ""
     is_setuptools = backend.__name__.startswith("setuptools")
     for owner in (backend, getattr(backend, "__legacy__", None)):
         for name in ("build_wheel", "build_editable"):
             if hasattr(owner, name):
-                setattr(owner, name, _watched(getattr(owner, name), is_setuptools))
+                setattr(owner, name, _wrap_build_wheel(getattr(owner, name), is_setuptools))

@@ -25,10 +25,11 @@ def _pyproject_requires_torch() -> bool:
 
 
 def _start(script_text: str, *, reads_pyproject: bool) -> None:
+    """Marks this process as a build script, and prepares it if the project is sure to use torch."""
     if not project.begin(script_text):
         return
-    # A script may read a variable before it imports torch, so it is prepared now if it surely will
-    # import torch. A script that only might is left unchanged until it does.
+    # A script may read a variable before it imports torch, so a script that is sure to import torch
+    # is prepared now. A script that only might import torch is left unchanged until it does.
     if project.script().always_imports_torch or (reads_pyproject and _pyproject_requires_torch()):
         from .preparation import prepare_script
 
@@ -36,7 +37,10 @@ def _start(script_text: str, *, reads_pyproject: bool) -> None:
 
 
 def start_if_backend(backend: Any) -> None:
-    """An installer starts a build backend in the project's directory, from a script of its own."""
+    """Treats this process as a build if an installer has started it in order to call `backend`.
+
+    An installer runs the backend in the project's directory, from `python -c` or `_in_process.py`.
+    """
     main = os.path.basename(getattr(sys.modules["__main__"], "__file__", None) or "")
     if main in ("", "_in_process.py") and not hasattr(sys, "ps1"):
         from .backend_hooks import patch_backend
@@ -46,7 +50,10 @@ def start_if_backend(backend: Any) -> None:
 
 
 def start_if_setup_script() -> None:
-    """The caller has found a setuptools command, such as `build_ext`, among the arguments."""
+    """Treats this process as a build if its script calls `setup()`.
+
+    The caller has already found a setuptools command, such as `build_ext`, among the arguments.
+    """
     text = project.file_text("setup.py" if sys.argv[0] == "-c" else sys.argv[0])
     if _CALLS_SETUP.search(text):
         _start(text, reads_pyproject=False)

@@ -1,4 +1,4 @@
-"""Sends the builds of torch's own builder the way that the drop-ins send theirs."""
+"""Patches `torch.utils.cpp_extension`, so that its builds are guarded as the drop-ins' are."""
 
 from __future__ import annotations
 
@@ -12,14 +12,18 @@ if TYPE_CHECKING:
 
 
 def patch_builder(builder: Any) -> None:
-    """Many programs import the builder and never build, so nothing more loads until they do."""
-    plain = builder._jit_compile  # `load` and `load_inline` end there
+    """Hooks the JIT builds and the setup.py builds of torch's builder.
 
-    @functools.wraps(plain)
+    Many programs import the builder and never build, so the hooks import the code that does the
+    work only when a build starts.
+    """
+    original_jit_compile = builder._jit_compile  # Both `load` and `load_inline` call this.
+
+    @functools.wraps(original_jit_compile)
     def jit_compile(*args: Any, **kwargs: Any) -> Any:
         from . import jit_builds
 
-        return jit_builds.build(builder, plain, args, kwargs)
+        return jit_builds.build(builder, original_jit_compile, args, kwargs)
 
     default_directory = builder._get_build_directory
 
@@ -35,13 +39,14 @@ def patch_builder(builder: Any) -> None:
         _patch_setuptools(builder)
         return
 
-    # A program may also call `setup` with arguments of its own.
-    start = builder.BuildExtension.__init__
+    # A program that was not recognised as a build may still call `setup()` with arguments of its
+    # own. setuptools is then patched when the program creates a BuildExtension.
+    original_init = builder.BuildExtension.__init__
 
-    @functools.wraps(start)
+    @functools.wraps(original_init)
     def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
         _patch_setuptools(builder)
-        start(self, *args, **kwargs)
+        original_init(self, *args, **kwargs)
 
     builder.BuildExtension.__init__ = __init__
 

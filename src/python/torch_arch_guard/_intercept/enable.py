@@ -17,7 +17,9 @@ from . import startup
 def enable() -> None:
     """Does for this process and its children what `torch-arch-guard run` does for a command.
 
-    Call it before importing or building extensions. Calling it again changes nothing.
+    Every later import of an extension is checked, and every later build is planned and guarded. So
+    call this function before importing or building extensions. Calling it again changes nothing. If
+    it cannot take effect, as outside Linux, it gives a RuntimeWarning.
     """
     if startup.is_installed():
         return

@@ -1,4 +1,4 @@
-"""Fails the setup.py of a project that has CUDA sources, if its extensions get no GPU code."""
+"""Fails a setup.py if its project has CUDA sources, but its extensions end up with no GPU code."""
 
 from __future__ import annotations
 
@@ -13,18 +13,25 @@ from .._build.extension import has_sycl, links_torch
 from .._session import note
 from . import load_hooks, preparation, project, switches
 
-_has_gpu_code: dict[Any, bool] = {}  #: for each call of `setup` so far
+#: This records, for the distribution of each `setup()` call so far, whether it has GPU code.
+_has_gpu_code: dict[Any, bool] = {}
 
 
 def build_error(message: str, module: str = "") -> Exception:
-    """setuptools prints this error without a traceback."""
+    """Records an error for `run`'s summary, and returns a CompileError for the caller to raise.
+
+    setuptools prints a CompileError without a traceback.
+    """
     note("error", message, module)
     error: Exception = importlib.import_module("distutils.errors").CompileError(message)
     return error
 
 
 def _built_files(distribution: Any, root: str) -> list[Path]:
-    """Those of its extensions, the libraries that they link, and any others in the package."""
+    """Returns the files that may hold the project's GPU code.
+
+    These are its extensions, the project's libraries that they link, and any other built library.
+    """
     command = distribution.get_command_obj("build_ext")
     files = [*Path(command.build_lib).rglob("*.so")] if command.build_lib else []
     for extension in distribution.ext_modules or ():
@@ -36,33 +43,39 @@ def _built_files(distribution: Any, root: str) -> list[Path]:
 
 
 def _fail_at_exit(message: str) -> None:
+    """Fails the exiting process with `message`, unless a `setup()` call has built GPU code."""
     if not any(_has_gpu_code.values()):
         print(f"error: {build_error(message)}", file=sys.stderr)
         sys.stdout.flush()
-        os._exit(1)  # an exception would be ignored here
+        os._exit(1)  # Python ignores an exception in an exit handler, even SystemExit.
 
 
 def require_gpu_code(distribution: Any) -> None:
+    """Fails the build if the project has CUDA sources, but none of the built files has GPU code.
+
+    If setup.py builds its extensions only when a variable asks for them, this only leaves a notice.
+    """
     extensions = distribution.ext_modules or ()
     uses_torch = any(map(links_torch, extensions))
     scripts = [] if uses_torch else [project.script(), *project.imported_scripts()]
     if not (uses_torch or any(script.makes_cuda_extension for script in scripts)):
         return
     files = _built_files(distribution, project.root())
-    has_code = any(map(has_sycl, extensions)) or any(
-        load_hooks.has_fatbins(str(one)) for one in files
-    )
-    _has_gpu_code[distribution] = has_code
+    has_fatbins = (load_hooks.has_fatbins(str(file)) for file in files)
+    _has_gpu_code[distribution] = any(map(has_sycl, extensions)) or any(has_fatbins)
     failure = "" if any(_has_gpu_code.values()) else preparation.current().if_no_gpu_code
     if not failure:
         return
-    read = dict.fromkeys(
-        one for script in scripts for one in switches.variables_read_by(script.tree)
+    variables = dict.fromkeys(
+        variable for script in scripts for variable in switches.variables_read_by(script.tree)
     )
-    name, options = distribution.get_name(), " or ".join(preparation.extension_switches(read))
-    if options:
-        note("notice", f"{name} built none of its CUDA sources. Its setup.py reads {options}.")
+    name, switch_names = (
+        distribution.get_name(),
+        " or ".join(preparation.extension_switches(variables)),
+    )
+    if switch_names:
+        note("notice", f"{name} built none of its CUDA sources. Its setup.py reads {switch_names}.")
     elif project.script().calls_setup_once:
         raise build_error(f"{name} {failure}")
-    else:  # a later call may still build them
+    else:  # A later call of `setup()` may still build the CUDA sources.
         atexit.register(_fail_at_exit, f"{name} {failure}")

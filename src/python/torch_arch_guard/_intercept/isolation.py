@@ -17,18 +17,25 @@ _sites: list[str] | None = None
 
 
 def is_decided() -> bool:
+    """Returns whether the build helper has already said which environment's torch to use."""
     return _sites is not None
 
 
 def use_sites(sites: list[str]) -> None:
-    """The build keeps the packages that it asked for, and finds all others in `sites`."""
+    """Appends the target environment's directories to sys.path.
+
+    They go last, so the packages that the build itself asked for still come first.
+    """
     global _sites
     _sites = sites
     sys.path += [site for site in sites if site not in sys.path]
 
 
 def present_torch() -> str:
-    """Returns the torch that this process would import, without asking for the target's."""
+    """Returns the directory of the torch that this process would import now, or an empty string.
+
+    Unlike `torch_directory()`, this never makes `find_spec` below start the build helper.
+    """
     global _sites
     previous, _sites = _sites, _sites or []
     try:
@@ -38,7 +45,10 @@ def present_torch() -> str:
 
 
 def _import_with_sites_first(loader: Any, sites: list[str]) -> None:
-    """torch takes NVIDIA's libraries from the first directory of sys.path that has any."""
+    """Makes `loader` put `sites` at the start of sys.path while it imports torch.
+
+    torch loads NVIDIA's libraries from the first directory of sys.path that has any.
+    """
     execute = loader.exec_module
 
     def exec_module(module: Any) -> None:

@@ -8,16 +8,20 @@ from importlib.machinery import ExtensionFileLoader
 from .._stderr import print_once
 from .tracebacks import hide_frames
 
-TYPE_CHECKING = False  # Importing typing would slow down every start.
+TYPE_CHECKING = False  # Importing typing would slow down the start of every Python.
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-#: The decision on each library that has been checked, by its path, its date and the variables.
+#: This caches the decision on each library, keyed by its path, its modification time and the
+#: environment variables.
 _decisions: dict[tuple[object, ...], Any] = {}
 
 
 def has_fatbins(path: str) -> bool:
-    """Returns whether an ELF file has a fatbin section. Other files need no child process."""
+    """Returns whether a file is a 64-bit ELF file with a fatbin section, which holds GPU code.
+
+    Most libraries have none, and this quick test saves starting a child process to check them.
+    """
 
     def number(data: bytes, at: int, size: int) -> int:
         return int.from_bytes(data[at : at + size], "little")
@@ -33,14 +37,15 @@ def has_fatbins(path: str) -> bool:
 
 
 def _comes_with_torch(path: str) -> bool:
+    """Returns whether a library belongs to torch, or to the NVIDIA wheels beside torch."""
     from .._this_process import torch_directory
 
     torch = torch_directory()
     return bool(torch) and path.startswith((torch + os.sep, os.path.dirname(torch) + "/nvidia/"))
 
 
-def _decide_before(path: str) -> Any:
-    """Returns None if the library may load without a word."""
+def _decide_before_loading(path: str) -> Any:
+    """Returns the decision to refuse or warn about a library, or None if it may just load."""
     if not has_fatbins(path) or _comes_with_torch(path):
         return None
     from .._load_check import check_before_loading
@@ -58,7 +63,8 @@ def _decide_before(path: str) -> Any:
     return _decisions[key(path)]
 
 
-def _decide_after(path: str, error: Exception) -> Any:
+def _decide_after_failure(path: str, error: Exception) -> Any:
+    """Returns the decision that explains a failed load, or None if `error` is no link error."""
     is_link_error = "undefined symbol" in str(error) or "cannot open shared object" in str(error)
     if not is_link_error or _comes_with_torch(path):
         return None
@@ -68,6 +74,7 @@ def _decide_after(path: str, error: Exception) -> Any:
 
 
 def _decide_safely(decide: Callable[..., Any], path: str, *args: Any) -> Any:
+    """Calls `decide`, and returns None if it fails, so that a failed check never stops a load."""
     try:
         return decide(path, *args)
     except (OSError, OverflowError):
@@ -78,6 +85,7 @@ def _decide_safely(decide: Callable[..., Any], path: str, *args: Any) -> Any:
 
 
 def _refusal(decision: Any, error_type: type[Exception]) -> Exception:
+    """Prints the message of a refusal, and returns the exception to raise for it."""
     from .._load_check import with_report
 
     print_once(decision["message"])
@@ -85,11 +93,14 @@ def _refusal(decision: Any, error_type: type[Exception]) -> Exception:
 
 
 def _load_checked(path: str, error_type: type[Exception], load: Callable[[], Any]) -> Any:
-    """`error_type` is the exception that the caller expects if a library cannot be loaded."""
+    """Checks the library at `path`, and then calls `load` and returns its result.
+
+    `error_type` is the exception that the caller expects if a library cannot be loaded.
+    """
     path = os.path.abspath(path)
     if not os.path.isfile(path):
         return load()
-    decision = _decide_safely(_decide_before, path)
+    decision = _decide_safely(_decide_before_loading, path)
     if decision and decision["refuse"]:
         raise _refusal(decision, error_type)
     # A guarded module gives the warning itself when it is imported, but not when ctypes loads it.
@@ -104,7 +115,7 @@ def _load_checked(path: str, error_type: type[Exception], load: Callable[[], Any
         if hasattr(error, "arch_report"):  # The guard of an earlier release prints nothing.
             print_once(str(error))
             raise
-        decision = _decide_safely(_decide_after, path, error)
+        decision = _decide_safely(_decide_after_failure, path, error)
         if decision and decision["refuse"]:
             raise _refusal(decision, error_type) from error
         raise
@@ -119,7 +130,10 @@ def patch_extension_loader() -> None:
         return _load_checked(spec.origin or self.path, ImportError, lambda: create(self, spec))
 
     class Method:
-        """Standard modules keep the plain method, because their warnings count stack frames."""
+        """This descriptor gives the standard library's modules the unpatched `create_module`.
+
+        Their warnings count stack frames, so an extra frame would attribute them to the wrong file.
+        """
 
         def __get__(self, loader: Any, owner: Any = None) -> Any:
             is_standard = "/lib-dynload/" in str(getattr(loader, "path", ""))

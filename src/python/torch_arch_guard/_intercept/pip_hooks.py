@@ -1,6 +1,6 @@
 """Patches pip, so that it neither reuses an extension built for another GPU nor replaces torch.
 
-pip's builds are separate processes, which subprocess_hook.py follows it into.
+pip runs its builds in child processes. subprocess_hook.py keeps the hooks active in those.
 """
 
 from __future__ import annotations
@@ -13,8 +13,8 @@ from .._session import note, variable
 from .tracebacks import hide_frames
 
 
-def _ask(name: str, **request: object) -> Any:
-    """Returns None if the request fails, so that pip goes on as it would without `run`."""
+def _try_request(name: str, **request: object) -> Any:
+    """Returns the command line's reply, or None if the request fails, so that pip can continue."""
     from .._program import ArchGuardError
     from .._requests import ask_command_line
 
@@ -26,18 +26,22 @@ def _ask(name: str, **request: object) -> Any:
 
 
 def patch_wheel_cache(cache: Any) -> None:
-    """pip caches the wheels that it builds by their source alone, whatever the GPU and torch."""
-    plain = cache.SimpleWheelCache.get
+    """Makes pip rebuild a torch extension, instead of taking its wheel from the cache.
+
+    pip caches the wheels that it builds by their source alone, whatever the GPU and the torch.
+    """
+    original = cache.SimpleWheelCache.get
 
     def get(self: Any, link: Any, *args: Any, **kwargs: Any) -> Any:
-        found = plain(self, link, *args, **kwargs)
-        must_rebuild = found is not link and _ask("cached_wheel", path=found.file_path)
-        return link if must_rebuild else found
+        cached = original(self, link, *args, **kwargs)
+        must_rebuild = cached is not link and _try_request("cached_wheel", path=cached.file_path)
+        return link if must_rebuild else cached
 
     cache.SimpleWheelCache.get = get
 
 
 def _check_new_torch(requirement: Any) -> None:
+    """Stops pip from installing a torch that would break the modules built under this `run`."""
     origin = requirement.comes_from
     if origin is None:
         return  # The user asked for this torch by name.
@@ -47,7 +51,7 @@ def _check_new_torch(requirement: Any) -> None:
     source = origin if isinstance(origin, str) else f"the requirements of {origin.name}"
     # Earlier steps of a shell script may have built modules for the present torch.
     torch = torch_directory()
-    refusal = torch and _ask("new_torch", torch=torch, version=version, source=source)
+    refusal = torch and _try_request("new_torch", torch=torch, version=version, source=source)
     if refusal:
         raise sys.modules["pip._internal.exceptions"].InstallationError(
             f"torch-arch-guard: {refusal}"
@@ -57,7 +61,10 @@ def _check_new_torch(requirement: Any) -> None:
 
 
 def patch_resolver(install: Any) -> None:
-    """pip resolves all requirements before it builds a wheel, and uninstalls only after that."""
+    """Makes `pip install` check a new torch as soon as it has resolved the requirements.
+
+    That is early enough, as pip builds wheels and uninstalls packages only after resolving.
+    """
     make_resolver = install.InstallCommand.make_resolver
 
     def make_watched_resolver(*args: Any, **kwargs: Any) -> Any:
@@ -67,11 +74,11 @@ def patch_resolver(install: Any) -> None:
         if options is None or any(getattr(options, name, None) for name in elsewhere):
             return resolver
         note("installer", sys.executable)  # Afterwards, `run` examines what pip has installed.
-        plain = resolver.resolve
+        original = resolver.resolve
 
         @hide_frames
         def resolve(*args: Any, **kwargs: Any) -> Any:
-            result = plain(*args, **kwargs)
+            result = original(*args, **kwargs)
             torch = result.requirements.get("torch")
             if torch is not None and not getattr(torch, "satisfied_by", None):
                 _check_new_torch(torch)

@@ -1,4 +1,8 @@
-"""Makes torch.cuda describe the GPUs that the user has or has named, to the build script alone."""
+"""Makes `torch.cuda` report the GPUs that the build is planned for, to the build script only.
+
+Many scripts ask torch about the GPU to decide what to compile. The planned GPUs are those that the
+user has named, or real GPUs that torch cannot use.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,9 @@ from .preparation import prepare_script
 
 
 @dataclasses.dataclass
-class _Properties:
+class _FakeDeviceProperties:
+    """This is what `torch.cuda.get_device_properties` returns for a planned GPU."""
+
     name: str
     major: int
     minor: int
@@ -26,41 +32,47 @@ class _Properties:
         return 1
 
 
-def _answer(cuda: Any, name: str, planned: Callable[..., Any]) -> None:
+def _replace_for_script(cuda: Any, name: str, fake: Callable[..., Any]) -> None:
+    """Patches the function `name` of `torch.cuda`, so that the build script gets `fake` instead."""
     real = getattr(cuda, name)
 
     @functools.wraps(real)
-    def answer(*args: Any, **kwargs: Any) -> Any:
-        # torch itself, or another installed library, would go on to use the GPU.
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        # torch and other installed libraries get the real answer, as they would go on to use the
+        # GPU.
         caller = sys._getframe(1).f_globals
         name, file = caller.get("__name__", ""), caller.get("__file__") or ""
         is_library = name.startswith("torch.") or ("-packages/" in file and name != "__main__")
         is_script = name == "torch.utils.cpp_extension" or not is_library
-        return (planned if is_script and project.is_build_script() else real)(*args, **kwargs)
+        return (fake if is_script and project.is_build_script() else real)(*args, **kwargs)
 
-    setattr(cuda, name, answer)
+    setattr(cuda, name, wrapper)
 
 
 def patch_torch_cuda(torch: Any) -> None:
-    found = prepare_script() if project.is_build_script() else None
-    if found is None or not found.is_for_gpu:
+    """Patches the functions of `torch.cuda` that describe GPUs, if the build needs fakes."""
+    prepared = prepare_script() if project.is_build_script() else None
+    if prepared is None or not prepared.is_for_gpu:
         return
-    # Some projects generate their sources, or keep them elsewhere.
-    if not (found.expects_kernels or project.script().makes_cuda_extension):
+    # A project with no CUDA sources in its directory may still generate them, or keep them
+    # elsewhere. So a use of CUDAExtension in its script counts too.
+    if not (prepared.expects_kernels or project.script().makes_cuda_extension):
         return
-    # torch overlooks a real GPU whose driver is too old for it, which need not stop a build.
-    if not (found.simulates_gpus or (found.gpus_are_here and not torch.cuda.is_available())):
+    # torch does not report a real GPU whose driver is too old for it, but the build can still work.
+    if not (prepared.simulates_gpus or (prepared.gpus_are_here and not torch.cuda.is_available())):
         return
-    names = {one["capability"]: one["name"] for one in json.loads(found.machine)["devices"]}
-    gpus = found.planned_gpus
+    names = {
+        device["capability"]: device["name"] for device in json.loads(prepared.machine)["devices"]
+    }
+    gpus = prepared.planned_gpus
 
     def properties(device: Any = None) -> Any:
         index = str(device).rpartition(":")[2]
         gpu = gpus[int(index) if index.isdigit() else 0]
         major, minor = map(int, gpu.split("."))
-        return _Properties(names.get(gpu) or f"sm_{major}{minor}", major, minor)
+        return _FakeDeviceProperties(names.get(gpu) or f"sm_{major}{minor}", major, minor)
 
-    answers: dict[str, Callable[..., Any]] = {
+    fakes: dict[str, Callable[..., Any]] = {
         "is_available": lambda: True,
         "device_count": lambda: len(gpus),
         "current_device": lambda: 0,
@@ -73,6 +85,6 @@ def patch_torch_cuda(torch: Any) -> None:
         "get_arch_list": lambda: (torch._C._cuda_getArchFlags() or "").split(),
         "is_bf16_supported": lambda *_, **__: properties().major >= 8,
     }
-    for name, planned in answers.items():
+    for name, fake in fakes.items():
         if hasattr(torch.cuda, name):
-            _answer(torch.cuda, name, planned)
+            _replace_for_script(torch.cuda, name, fake)

@@ -20,7 +20,11 @@ from . import isolation, project, switches
 
 @dataclasses.dataclass(frozen=True)
 class Preparation(Detection):
-    """This is the reply to "prepare". The files in src/helper/intercept describe the fields."""
+    """A Preparation stores the toolchain, the preliminary plan and the changes for a build script.
+
+    It is the build helper's reply to the request "prepare". In src/helper/intercept,
+    preliminary_plan.hpp and preparation.cpp describe the fields.
+    """
 
     planned_gpus: list[str]
     is_for_gpu: bool
@@ -40,18 +44,21 @@ class Preparation(Detection):
     exception_hints: list[dict[str, Any]]
 
 
-_replies: dict[object, Preparation] = {}  #: The replies so far, by the value of `_inputs()`.
+_replies: dict[object, Preparation] = {}  #: This caches the replies by `_cache_key()`.
 
 
-def _inputs() -> object:
-    """Returns all that a reply depends on. A project may change its variables at any time."""
+def _cache_key() -> object:
+    """Returns everything that a reply depends on.
+
+    That includes the environment variables, which a project may change at any time.
+    """
     variables = {**os.environ, variable("REQUIREMENTS"): ""}
     return project.directory_with_sources(), torch_directory(), frozenset(variables.items())
 
 
-def _ask(torch: str, more: Request = ()) -> Preparation:
+def _request_preparation(torch: str, extra_lines: Request = ()) -> Preparation:
     nvcc = nvcc_in(os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH"))
-    request = [*detection_request(torch, nvcc), ("unmodified", True), *more]
+    request = [*detection_request(torch, nvcc), ("unmodified", True), *extra_lines]
     request.append(("project_directory", project.directory_with_sources()))
     reply = ask_helper("prepare", request, "TorchArchGuard: ")
     preparation: Preparation = from_reply(Preparation, {**reply, "is_unmodified": True})
@@ -60,29 +67,34 @@ def _ask(torch: str, more: Request = ()) -> Preparation:
 
 def current() -> Preparation:
     """Returns the toolchain and the preliminary plan for the variables as they are now."""
-    inputs = _inputs()
+    inputs = _cache_key()
     if inputs not in _replies:
-        _replies[inputs] = _ask(torch_directory())
+        _replies[inputs] = _request_preparation(torch_directory())
     return _replies[inputs]
 
 
 def extension_switches(names: Iterable[str]) -> list[str]:
     """Returns the variables among `names` by which a project builds extensions only on request."""
-    return _ask(torch_directory(), [("project_variable", one) for one in names]).extension_switches
+    return _request_preparation(
+        torch_directory(), [("project_variable", name) for name in names]
+    ).extension_switches
 
 
 def _report_uncaught_errors(hints: list[dict[str, Any]]) -> None:
-    """An installer hides the script's traceback among its own output, so the summary repeats it."""
-    plain = sys.excepthook
+    """Records any uncaught exception of the script for `run`'s summary, with a hint if one matches.
+
+    An installer buries the script's traceback in its own output, so the summary repeats the error.
+    """
+    original = sys.excepthook
 
     def excepthook(kind: Any, error: Any, trace: Any) -> None:
         text = "".join(traceback.format_exception_only(kind, error)).strip()
-        hint = next((one for one in hints if re.search(one["pattern"], text)), None)
+        hint = next((entry for entry in hints if re.search(entry["pattern"], text)), None)
         if hint:
             text = hint["text"] if hint["replaces"] else text + hint["text"]
         if not isinstance(error, KeyboardInterrupt):
             note("error", text[:2000])
-        plain(kind, error, trace)
+        original(kind, error, trace)
 
     sys.excepthook = excepthook
 
@@ -91,22 +103,23 @@ def _report_uncaught_errors(hints: list[dict[str, Any]]) -> None:
 def prepare_script() -> Preparation:
     """Gives a build script the user's torch, and sets the variables that it is about to read."""
     is_undecided = not isolation.is_decided()
-    found = _ask(
+    prepared = _request_preparation(
         isolation.present_torch(), [("starts_script", True), ("opens_isolation", is_undecided)]
     )
     if is_undecided:
-        isolation.use_sites(found.sites)
-    if not found.torch:
-        return found
-    _report_uncaught_errors(found.exception_hints)
-    os.environ.update(found.exports)
-    if found.path_first or found.path_last:
-        path = [*found.path_first, os.environ.get("PATH", os.defpath), *found.path_last]
+        isolation.use_sites(prepared.sites)
+    if not prepared.torch:
+        return prepared
+    _report_uncaught_errors(prepared.exception_hints)
+    os.environ.update(prepared.exports)
+    if prepared.path_first or prepared.path_last:
+        path = [*prepared.path_first, os.environ.get("PATH", os.defpath), *prepared.path_last]
         os.environ["PATH"] = os.pathsep.join(path)
-    if found.is_for_gpu:
-        for name in switches.turn_on(project.script().tree, found.switches_to_turn_on):
+    if prepared.is_for_gpu:
+        for name in switches.turn_on(project.script().tree, prepared.switches_to_turn_on):
             note("adapted", f"set {name}={os.environ[name]}")
-    # The reply still holds under its own exports, except that a new CXX changes the host compiler.
-    if found.torch == torch_directory() and "CXX" not in found.exports:
-        _replies[_inputs()] = found
-    return found
+    # The variables that were just set do not change the reply, so it is cached for the new
+    # environment. The exception is a new CXX, which changes the host compiler.
+    if prepared.torch == torch_directory() and "CXX" not in prepared.exports:
+        _replies[_cache_key()] = prepared
+    return prepared

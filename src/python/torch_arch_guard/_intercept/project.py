@@ -11,7 +11,8 @@ from .._session import variable
 from . import switches
 from .script import Script
 
-USERS_JOBS = os.environ.get("MAX_JOBS", "")  #: This is read before the project's script runs.
+#: This is the user's MAX_JOBS. It is read before the project's script can change the variable.
+USER_MAX_JOBS = os.environ.get("MAX_JOBS", "")
 
 _script_text = ""
 _script_process = 0  #: The id of the process that runs the build script.
@@ -24,12 +25,14 @@ def begin(script_text: str) -> bool:
         return False
     _script_text, _script_process = script_text, os.getpid()
     os.environ[variable("BUILD")] = os.getcwd()
-    # The build helper reads the values, for this script and for any CMake that the script starts.
+    # This lists the variables that the script reads. The build helper looks up their values, both
+    # for this script and for any CMake that the script starts.
     os.environ[variable("SWITCHES")] = " ".join(switches.variables_read_by(script().tree))
     return True
 
 
 def root() -> str:
+    """Returns the root directory of the project that is being built."""
     return os.environ[variable("BUILD")]
 
 
@@ -48,23 +51,33 @@ def imported_scripts() -> list[Script]:
     files = [
         str(getattr(module, "__dict__", {}).get("__file__")) for module in [*sys.modules.values()]
     ]
-    own = [one for one in map(os.path.abspath, files) if one.startswith(root() + os.sep)]
+    in_project = [file for file in map(os.path.abspath, files) if file.startswith(root() + os.sep)]
     return [
-        _parse(file_text(one)) for one in own if one.endswith(".py") and "-packages/" not in one
+        _parse(file_text(file))
+        for file in in_project
+        if file.endswith(".py") and "-packages/" not in file
     ]
 
 
 def is_build_script() -> bool:
-    """Returns False in the programs that a build starts or forks, except CMake's `python -c`."""
+    """Returns whether this process runs the project's build script.
+
+    The programs that a build starts or forks do not count, except a `python -c` that CMake runs
+    while it configures.
+    """
     if variable("CONFIGURING") in os.environ and sys.argv[0] == "-c":
         return file_text(f"/proc/{os.getppid()}/comm") == "cmake\n"
     return _script_process == os.getpid()
 
 
 def directory_with_sources() -> str:
-    """Returns where to look for CUDA sources: nowhere outside a build, or if it is CPU-only."""
+    """Returns the directory in which to look for the project's CUDA sources.
+
+    The result is empty outside a build, and for a script that builds only for the CPU.
+    """
     return "" if script().is_for_cpu else os.environ.get(variable("BUILD"), "")
 
 
 def file_text(path: str) -> str:
+    """Returns the text of a file, or an empty string if there is no such file."""
     return Path(path).read_text("utf-8-sig", "replace") if os.path.isfile(path) else ""

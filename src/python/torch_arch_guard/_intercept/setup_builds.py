@@ -1,4 +1,4 @@
-"""The extensions of a setup.py that never adopted us."""
+"""Plans and guards the extensions of a setup.py that does not use TorchArchGuard itself."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 from .._build.extension import (
     OPTIONS,
-    guard,
+    build_with_guard,
     has_cuda,
     has_sycl,
     is_fallback,
@@ -25,7 +25,7 @@ from .gpu_code import build_error
 
 
 def _is_unguarded_torch_extension(extension: Any) -> bool:
-    """Whether it uses torch, and no drop-in has it in hand."""
+    """Returns whether an extension uses torch, is not for SYCL, and is not guarded by a drop-in."""
     if hasattr(extension, OPTIONS) or is_guarded(name for name, *_ in extension.define_macros):
         return False
     if has_sycl(extension):
@@ -36,69 +36,77 @@ def _is_unguarded_torch_extension(extension: Any) -> bool:
     )
 
 
-def _run(plain: Callable[[Any], None], command: Any) -> None:
+def _run_build_ext(original: Callable[[Any], None], command: Any) -> None:
+    """Runs the build_ext command, but fails early if its torch extensions cannot be built."""
     extensions = command.extensions or ()
     if not any(map(_is_unguarded_torch_extension, extensions)):
-        return plain(command)
-    found = preparation.current()
+        return original(command)
+    prepared = preparation.current()
     builds_kernels = any(map(has_cuda, extensions))
-    error_text = found.plan_error if builds_kernels else found.refusal
+    error_text = prepared.plan_error if builds_kernels else prepared.refusal
     if error_text:
         raise build_error(error_text)
-    # Projects set this for their authors' machines. Without it, compiles wait for memory.
+    # Some projects set MAX_JOBS to suit their authors' machines. A value above the number of CPUs
+    # is dropped, because without the variable the compiler launcher waits for free memory.
     jobs = os.environ.get("MAX_JOBS", "")
-    if jobs != project.USERS_JOBS and jobs.isdigit() and int(jobs) > (os.cpu_count() or 1):
+    if jobs != project.USER_MAX_JOBS and jobs.isdigit() and int(jobs) > (os.cpu_count() or 1):
         del os.environ["MAX_JOBS"]
     try:
-        plain(command)
+        original(command)
     finally:
         if jobs:
             os.environ["MAX_JOBS"] = jobs
 
 
-def _steers_nvcc(builder: Any) -> bool:
+def _is_builder_patched_by_project(builder: Any) -> bool:
+    """Returns whether the project has replaced torch's functions that choose nvcc's flags."""
     steps = (getattr(builder, name, None) for name in ("_write_ninja_file", "_get_cuda_arch_flags"))
     return any(step is not None and step.__module__ != builder.__name__ for step in steps)
 
 
 def _build_extension(
-    builder: Any, plain: Callable[[Any, Any], None], command: Any, extension: Any
+    builder: Any, original: Callable[[Any, Any], None], command: Any, extension: Any
 ) -> None:
+    """Builds one extension with the guard, or builds it unchanged if the guard cannot be added."""
     if not _is_unguarded_torch_extension(extension):
-        return plain(command, extension)
-    aside = f"{extension.name} is built as it would be without run: "
+        return original(command, extension)
+    notice_start = f"{extension.name} is built as it would be without run: "
     if not isinstance(command, builder.BuildExtension):
-        note("notice", aside + "its project does not use torch's BuildExtension")
-        return plain(command, extension)
+        note("notice", notice_start + "its project does not use torch's BuildExtension")
+        return original(command, extension)
 
     options = Options(
         legacy=Legacy.IF_NEEDED,
         is_fallback=is_fallback(command, extension) and preparation.current().expects_kernels,
-        steers_nvcc=_steers_nvcc(builder),
+        steers_nvcc=_is_builder_patched_by_project(builder),
         has_siblings=sum(map(has_cuda, command.extensions)) > 1,
     )
     started = []
 
     def build(guarded: Any) -> None:
         started.append(guarded)
-        plain(command, guarded)
+        original(command, guarded)
 
     work = str(work_directory(command, extension))
     try:
-        guard(command, extension, options, preparation.current(), build)
+        build_with_guard(command, extension, options, preparation.current(), build)
     except Exception as error:
         if started:
             note("error", str(error), work)
             raise
         if isinstance(error, ArchGuardError) and not isinstance(error, GuardCodeError):
             raise build_error(str(error), work) from None
-        note("notice", aside + str(error))
-        plain(command, extension)
+        note("notice", notice_start + str(error))
+        original(command, extension)
 
 
 def patch_build_ext(builder: Any) -> None:
-    """Below torch's builder, so that a project's own subclass of it comes here too."""
+    """Patches setuptools' build_ext command to guard the extensions that use torch.
+
+    The patch is in the base class of torch's BuildExtension, so it also applies to a project's own
+    subclass of BuildExtension.
+    """
     base: Any = importlib.import_module("setuptools.command.build_ext").build_ext
     run, build = base.run, base.build_extension
-    base.run = lambda self: _run(run, self)
-    base.build_extension = lambda self, one: _build_extension(builder, build, self, one)
+    base.run = lambda self: _run_build_ext(run, self)
+    base.build_extension = lambda self, extension: _build_extension(builder, build, self, extension)

@@ -1,4 +1,4 @@
-"""Watches the commands of a setup.py that has imported torch, and leaves any other alone."""
+"""Adds checks around the setuptools commands of a setup.py that has imported torch."""
 
 from __future__ import annotations
 
@@ -9,8 +9,12 @@ from typing import Any
 from .tracebacks import hide_frames
 
 
-def _keep_torch(distribution: Any) -> None:
-    """Without build isolation, uv installs the requirements between this step and the build."""
+def _stop_uv_replacing_torch(distribution: Any) -> None:
+    """Fails the metadata step if the project's requirements would make uv replace torch.
+
+    The build itself would be too late to check. Without build isolation, uv installs the
+    requirements between the metadata step and the build.
+    """
     from .._build.extension import OPTIONS, links_torch
     from .._build.plan import Options
     from .._program import ArchGuardError
@@ -20,8 +24,8 @@ def _keep_torch(distribution: Any) -> None:
     from .preparation import prepare_script
 
     needs_this_torch = any(
-        links_torch(one) and not getattr(one, OPTIONS, Options()).stable_abi
-        for one in distribution.ext_modules or ()
+        links_torch(extension) and not getattr(extension, OPTIONS, Options()).stable_abi
+        for extension in distribution.ext_modules or ()
     )
     try:
         if needs_this_torch and prepare_script().is_under_uv:
@@ -30,36 +34,41 @@ def _keep_torch(distribution: Any) -> None:
         raise build_error(str(error)) from None
 
 
-def _run_in_torch_build(plain: Any, distribution: Any, command: str) -> None:
+def _run_in_torch_build(original: Any, distribution: Any, command: str) -> None:
+    """Runs one setuptools command, and checks for GPU code if that command completes the build."""
     from . import backend_hooks, gpu_code
 
     if command in ("dist_info", "build_ext"):
-        backend_hooks.announce_requirements(
+        backend_hooks.export_requirements(
             distribution.install_requires or (), distribution.extras_require or {}
         )
     if command == "dist_info":
-        _keep_torch(distribution)
+        _stop_uv_replacing_torch(distribution)
     if distribution.ext_modules:
         ends_build = command == "build_ext" and not distribution.have_run.get(command)
     else:
         ends_build = command in ("build", "build_ext", "develop", "editable_wheel")
-    plain(distribution, command)
+    original(distribution, command)
     if ends_build and not getattr(distribution, "dry_run", False):
         gpu_code.require_gpu_code(distribution)
 
 
 def patch_run_command(setuptools: Any) -> None:
-    """This hook is outside the project's own commands, many of which swallow a failed build."""
-    plain = setuptools.Distribution.run_command
+    """Patches `Distribution.run_command`, through which setuptools runs every command.
 
-    @functools.wraps(plain)
+    The checks are made there, outside the project's own command classes, because many of those
+    swallow the error of a failed build.
+    """
+    original = setuptools.Distribution.run_command
+
+    @functools.wraps(original)
     @hide_frames
     def run_command(self: Any, command: str) -> None:
         from . import project
 
         if "torch" in sys.modules and project.is_build_script():
-            _run_in_torch_build(plain, self, command)
+            _run_in_torch_build(original, self, command)
         else:
-            plain(self, command)
+            original(self, command)
 
     setuptools.Distribution.run_command = run_command

@@ -1,7 +1,7 @@
 """Installs an import watcher, which patches a few modules if and when a program imports them.
 
 Every Python under `run` executes this file as it starts. So each hook imports the module that does
-its work only when it is called, and a program that has nothing to do with torch loads almost none.
+its work only when it is called, and a program that does not use torch imports very few of them.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from .._session import is_in_build
 from . import load_hooks
 from .tracebacks import hide_frames
 
-TYPE_CHECKING = False  # Importing typing would slow down every start.
+TYPE_CHECKING = False  # Importing typing would slow down the start of every Python.
 if TYPE_CHECKING:
     from typing import Any, Callable
 
@@ -111,7 +111,7 @@ _SETUP_COMMANDS |= {"bdist_wheel", "bdist_egg", "editable_wheel"}
 
 
 def _call_safely(hook: Callable[..., Any], *args: Any) -> Any:
-    """A bug in a hook must not become a failure of the user's program."""
+    """Calls a hook, and only prints any exception, so that a bug in it cannot fail the program."""
     try:
         return hook(*args)
     except Exception as error:
@@ -124,6 +124,7 @@ def _call_safely(hook: Callable[..., Any], *args: Any) -> Any:
 
 
 def _detect_setup_script() -> None:
+    """Starts treating this process as a build if its arguments and script look like a setup.py."""
     if _SETUP_COMMANDS.isdisjoint(getattr(sys, "argv", ())[1:]):
         return
     # This test imports nothing, as a program's own modules may have the names of standard ones.
@@ -136,7 +137,7 @@ def _detect_setup_script() -> None:
 
 
 class _ImportWatcher:
-    """This finder on sys.meta_path acts on the modules in the two tables, and on no others."""
+    """This finder on sys.meta_path acts only on the modules in `_AFTER_IMPORT` and `_FINDERS`."""
 
     is_arch_guards = True  # Another copy of this package recognises the watcher by this attribute.
 
@@ -165,6 +166,7 @@ class _ImportWatcher:
 
 
 def _call_hook_after_import(loader: Any, name: str) -> None:
+    """Makes `loader` call the hook for the module `name` once it has executed that module."""
     execute = loader.exec_module
 
     @hide_frames
@@ -178,6 +180,7 @@ def _call_hook_after_import(loader: Any, name: str) -> None:
 
 
 def is_installed() -> bool:
+    """Returns whether any copy of this package has installed its import watcher in this process."""
     return any(hasattr(finder, "is_arch_guards") for finder in sys.meta_path)
 
 

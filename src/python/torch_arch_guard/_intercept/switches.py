@@ -1,4 +1,9 @@
-"""Works out, from a build script's own tests of a variable, which value turns that variable on."""
+"""Works out, from a build script's own tests of a variable, which value turns that variable on.
+
+A switch is an environment variable, such as FORCE_CUDA, by which a user turns part of a build on or
+off. Scripts disagree on whether "1", "true" or "ON" means on. So this module finds each condition
+that depends on the variable, and evaluates it for candidate values without running the script.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +21,7 @@ _UNKNOWN = object()
 
 
 def literal(node: Any) -> Any:
+    """Returns the value of a literal expression, or `_UNKNOWN` for any other expression."""
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
@@ -23,18 +29,19 @@ def literal(node: Any) -> Any:
 
 
 def last_name(node: ast.AST) -> str:
-    """This is "getenv" for both `getenv` and `os.getenv`."""
+    """Returns the last part of a dotted name, such as "getenv" for `getenv` or `os.getenv`."""
     return getattr(node, "attr", getattr(node, "id", ""))
 
 
 def _variable_read_by(node: ast.AST) -> str:
+    """Returns the environment variable that an expression reads, or an empty string."""
     key: Any = None
     if isinstance(node, ast.Call) and node.args:
         owner = last_name(getattr(node.func, "value", node))
         if last_name(node.func) == "getenv" or (owner, last_name(node.func)) == ("environ", "get"):
             key = node.args[0]
     elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
-        if last_name(node.value) == "environ":  # before Python 3.9, an Index wraps the key
+        if last_name(node.value) == "environ":  # Before Python 3.9, an ast.Index wraps the key.
             key = node.slice.value if type(node.slice).__name__ == "Index" else node.slice  # type: ignore[attr-defined]
     elif isinstance(node, ast.Compare) and last_name(node.comparators[0]) == "environ":
         key = node.left
@@ -42,13 +49,19 @@ def _variable_read_by(node: ast.AST) -> str:
     return name if isinstance(name, str) and name.isidentifier() else ""
 
 
-class _Script:
+class _DataFlow:
+    """A _DataFlow follows a value through a script's syntax tree to the conditions that use it."""
+
     def __init__(self, tree: ast.AST) -> None:
         self.nodes = list(ast.walk(tree))
-        self.parents = {child: one for one in self.nodes for child in ast.iter_child_nodes(one)}
+        self.parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
 
     def tests_of(self, node: ast.AST, steps: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
-        """Follows a value to each test of it. A test is the steps that compute its result."""
+        """Yields each test that the script makes of the value of `node`.
+
+        A test is a tuple of functions. Applied to the value in order, they compute the result of
+        one of the script's conditions. `steps` holds the functions that have been applied so far.
+        """
         parent = self.parents[node]
         step = self._step(node, parent)
         if isinstance(node, ast.Compare):
@@ -64,6 +77,7 @@ class _Script:
                 yield from self.tests_of(use, (*steps, lambda value: value))
 
     def _uses_of(self, name: str, assignment: Any) -> list[ast.AST]:
+        """Returns the expressions that read the name that `assignment` has set."""
         inside = set(ast.walk(assignment))
         line = assignment.lineno
         return [
@@ -80,9 +94,10 @@ class _Script:
         ]
 
     def _step(self, node: ast.AST, parent: ast.AST) -> Any:
+        """Returns a function that does what `parent` does to `node`'s value, or None if unknown."""
         if isinstance(parent, ast.Attribute) and parent.attr in _TEXT_METHODS:
             method = parent.attr
-            arguments = [literal(one) for one in getattr(self.parents[parent], "args", ())]
+            arguments = [literal(arg) for arg in getattr(self.parents[parent], "args", ())]
             return lambda value: getattr(value, method)(*arguments)
         if isinstance(parent, ast.Call) and parent.args == [node]:
             return _FUNCTIONS.get(last_name(parent.func))
@@ -96,7 +111,11 @@ class _Script:
 
 
 def _comparison(compare: ast.Compare, node: ast.AST) -> Any:
-    """A negated comparison needs no care, as only the differences between results count."""
+    """Returns a function that evaluates a comparison, given the value of its operand `node`.
+
+    `!=`, `not in` and other negations are evaluated as their opposites. That is harmless, because
+    callers only look at whether two values give different results.
+    """
     other = literal(compare.comparators[0] if compare.left is node else compare.left)
 
     def step(value: Any) -> bool:
@@ -115,7 +134,11 @@ def _comparison(compare: ast.Compare, node: ast.AST) -> Any:
 
 
 def _result(read: ast.AST, test: tuple[Any, ...], word: str | None) -> Any:
-    """`word` is the variable's value, or None if it is unset."""
+    """Returns the result of `test` when the variable has the value `word`.
+
+    `word` is None for an unset variable. `read` is the expression that reads the variable, which
+    may supply a default.
+    """
     value: Any = word
     if isinstance(read, ast.Compare):
         return word is not None
@@ -133,27 +156,29 @@ def _result(read: ast.AST, test: tuple[Any, ...], word: str | None) -> Any:
 
 
 def _turns_on(word: str, tests: list[tuple[ast.AST, tuple[Any, ...]]]) -> bool:
-    """Some test must tell the word from "off", and none may change as it would for "off".
+    """Returns whether setting the variable to `word` turns it on, judging by the script's tests.
 
-    Where all tests only ask whether the variable is set, any word will do.
+    Some test must give a result for `word` that differs from those for an unset variable and for
+    "off". No test may react to `word` in the same way as it reacts to "off". If all tests only ask
+    whether the variable is set, any word turns it on.
     """
-    tells_from_off, changes_as_off, only_asks_if_set = False, False, bool(tests)
+    differs_from_off, acts_like_off, only_asks_if_set = False, False, bool(tests)
     for read, test in tests:
         unset, now = _result(read, test, None), _result(read, test, word)
         if now is _UNKNOWN or (unset is _UNKNOWN and getattr(read, "args", ())[1:]):
             return False
-        for_off = {_result(read, test, one) for one in _spellings(_OFF_WORDS)} - {_UNKNOWN}
+        for_off = {_result(read, test, off) for off in _spellings(_OFF_WORDS)} - {_UNKNOWN}
         is_alike = for_off == {now} == {_result(read, test, "other")}
-        asks_if_set = is_alike and now != unset and not _names_a_word(test)
+        asks_if_set = is_alike and now != unset and not _compares_with_text(test)
         only_asks_if_set = only_asks_if_set and asks_if_set
         if now != unset and not asks_if_set:
-            tells_from_off = tells_from_off or for_off != {now}
-            changes_as_off = changes_as_off or (for_off == {now} and unset is not _UNKNOWN)
-    return only_asks_if_set or (tells_from_off and not changes_as_off)
+            differs_from_off = differs_from_off or for_off != {now}
+            acts_like_off = acts_like_off or (for_off == {now} and unset is not _UNKNOWN)
+    return only_asks_if_set or (differs_from_off and not acts_like_off)
 
 
-def _names_a_word(test: tuple[Any, ...]) -> bool:
-    """Whether it compares the value with some text, as opposed to None or nothing."""
+def _compares_with_text(test: tuple[Any, ...]) -> bool:
+    """Returns whether a test compares the variable with a value that is not None or empty."""
     return any(getattr(step, "other", None) for step in test)
 
 
@@ -162,27 +187,38 @@ def _spellings(words: tuple[str, ...]) -> list[str]:
 
 
 def variables_read_by(tree: ast.AST) -> list[str]:
-    """A name in capitals that is passed to a function counts too, as in `flag("ONLY_CPU")`."""
+    """Returns the names of the environment variables that a script seems to read.
+
+    An upper-case name that is a function's first argument counts too, as in `flag("ONLY_CPU")`.
+    """
     names = [_variable_read_by(node) for node in ast.walk(tree)]
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
     texts = [literal(call.args[0]) for call in calls]
-    names += [one for one in texts if isinstance(one, str) and re.fullmatch(r"[A-Z]+_[A-Z_]+", one)]
+    names += [
+        text for text in texts if isinstance(text, str) and re.fullmatch(r"[A-Z]+_[A-Z_]+", text)
+    ]
     return list(dict.fromkeys(filter(None, names)))
 
 
 def value_that_turns_on(tree: ast.AST, name: str) -> str:
-    """Empty if the script does not show one, or if the variable is on while it is unset."""
-    script = _Script(tree)
-    reads = [node for node in script.nodes if _variable_read_by(node) == name]
+    """Returns a value that turns on the variable `name` in a script.
+
+    The result is empty if the script shows no such value, or if the variable is on by default.
+    """
+    flow = _DataFlow(tree)
+    reads = [node for node in flow.nodes if _variable_read_by(node) == name]
     for read in reads:
-        if any(str(literal(one)).lower() in _ON_WORDS for one in getattr(read, "args", ())[1:]):
+        if any(str(literal(arg)).lower() in _ON_WORDS for arg in getattr(read, "args", ())[1:]):
             return ""
-    tests = [(read, test) for read in reads for test in script.tests_of(read)]
+    tests = [(read, test) for read in reads for test in flow.tests_of(read)]
     return next((word for word in _spellings(_ON_WORDS) if _turns_on(word, tests)), "")
 
 
 def turn_on(tree: ast.AST, names: list[str]) -> list[str]:
-    """Sets those that the user left unset, where the value is known, and returns their names."""
+    """Turns on those of the variables `names` that the user has not set, and returns their names.
+
+    A variable is skipped if the script does not show which value turns it on.
+    """
     values = {name: value_that_turns_on(tree, name) for name in names if name not in os.environ}
     os.environ.update({name: value for name, value in values.items() if value})
     return [name for name, value in values.items() if value]

@@ -1,4 +1,4 @@
-"""Keeps the frames of our hooks out of the tracebacks of the errors that pass through them."""
+"""Keeps the frames of `run`'s hooks out of the tracebacks of errors that pass through them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _HERE = os.path.dirname(__file__)
 
 
 def hide_frames(hook: Callable[..., Any]) -> Callable[..., Any]:
-    """Before Python 3.11, a bare `raise` restores the frames, so there they remain."""
+    """Wraps a hook, so that the frames of the hooks are removed from the start of any traceback.
+
+    This has no effect before Python 3.11, where a bare `raise` restores the original traceback.
+    """
 
     def call(*args: Any, **kwargs: Any) -> Any:
         try:

@@ -1,4 +1,7 @@
-"""What setup.py files use of the imp that Python 3.12 dropped: reading a version file."""
+"""This shim provides the parts of `imp` that setup.py files use to read a version file.
+
+Python 3.12 removed that module.
+"""
 
 from __future__ import annotations
 

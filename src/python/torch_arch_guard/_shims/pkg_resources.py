@@ -1,4 +1,7 @@
-"""What setup.py files use of the pkg_resources that setuptools has dropped."""
+"""This shim provides the parts of `pkg_resources` that setup.py files use.
+
+Recent releases of setuptools no longer include that module.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,8 @@ import sysconfig
 from importlib import metadata
 from typing import Iterable, Iterator
 
-importlib.import_module("setuptools")  # brings a `packaging`, where there is none
+# Importing setuptools makes its bundled `packaging` importable, in case none is installed.
+importlib.import_module("setuptools")
 
 import packaging.requirements  # noqa: E402
 import packaging.version  # noqa: E402
@@ -34,7 +38,7 @@ class Requirement(packaging.requirements.Requirement):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.project_name, self.key = self.name, self.name.lower()
-        self.specs = [(one.operator, one.version) for one in self.specifier]
+        self.specs = [(spec.operator, spec.version) for spec in self.specifier]
 
     @classmethod
     def parse(cls, text: str) -> Requirement:
@@ -77,7 +81,7 @@ def get_distribution(requirement: object) -> Distribution:
 
 
 def require(*requirements: str) -> list[Distribution]:
-    return [get_distribution(one) for one in parse_requirements(requirements)]
+    return [get_distribution(wanted) for wanted in parse_requirements(requirements)]
 
 
 def resource_filename(package: str, name: str) -> str:

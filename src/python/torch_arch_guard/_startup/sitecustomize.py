@@ -1,7 +1,8 @@
-"""Every Python beneath `torch-arch-guard run` starts here, so even Python 2 must be able to.
+"""Installs the hooks of `torch-arch-guard run` in each Python that starts under that command.
 
-`run` puts this directory on PYTHONPATH. Where a script replaces that variable, torch_arch_guard.pth
-puts the directory back.
+`run` puts this directory on PYTHONPATH, so Python imports this file as it starts. If a script
+replaces that variable, torch_arch_guard.pth puts the directory back. Any Python may end up here, so
+the file must also work on Python 2.
 """
 
 import os
@@ -11,7 +12,8 @@ _here = os.path.dirname(os.path.abspath(__file__))
 _this = sys.modules.pop(__name__)
 sys.path[:] = [_directory for _directory in sys.path if os.path.abspath(_directory) != _here]
 try:
-    __import__(__name__)  # the one that this hides, such as pip's or Debian's
+    # This imports the sitecustomize that this file would otherwise hide, such as pip's or Debian's.
+    __import__(__name__)
 except ImportError as _error:
     if __name__ not in str(_error):
         raise
@@ -20,9 +22,10 @@ finally:
     if "TORCH_ARCH_GUARD_RUN" not in os.environ:
         pass
     elif sys.hexversion >= 0x030700F0:
-        # Under a name of its own: this Python may have no torch_arch_guard, or another release.
+        # The package is loaded under a private name, because this Python may have no
+        # torch_arch_guard installed, or may have another release of it.
         _package = sys.modules["_torch_arch_guard"] = type(sys)("_torch_arch_guard")
         _package.__path__ = [os.path.dirname(_here)]
         __import__("_torch_arch_guard._intercept.startup", fromlist=["install"]).install()
     elif any(os.path.isdir(os.path.join(_directory, "torch")) for _directory in sys.path):
-        sys.stderr.write("torch-arch-guard: run needs Python 3.7, so this one goes on unchecked.\n")
+        sys.stderr.write("torch-arch-guard: run needs Python 3.7, so this Python is not checked.\n")
