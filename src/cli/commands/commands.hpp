@@ -1,3 +1,5 @@
+// Declares the subcommands of torch-arch-guard and their options. Each subcommand takes its parsed
+// options, prints its output, and returns the exit code. It throws Error for bad usage.
 #pragma once
 
 #include <cstdint>
@@ -6,23 +8,26 @@
 
 #include "runtime/support/text.hpp"
 
-/// Each command takes its parsed options, prints, and returns the exit code. Bad usage throws
-/// Error.
 namespace torch_arch_guard::cli {
 
+/// These are the program's exit codes: success, code that cannot run on a GPU, and bad input.
 constexpr int kFine = 0;
 constexpr int kCannotRun = 1;
 constexpr int kBadInput = 2;
 
+/// Style selects the format of a command's output.
 enum class Style : std::uint8_t { kText, kJson, kMarkdown };
 
+/// Inputs stores the files and installed packages that `inspect` and `check` read.
 struct Inputs {
   Strings paths;
   Strings packages;
   std::string python;
-  bool files = false;  ///< list them, however many
+  bool files = false;  ///< Whether to list every file, however many there are.
 };
 
+/// MachineOptions stores the values of --machine, --gpu and --driver, which describe the machines
+/// to use in place of the local one.
 struct MachineOptions {
   Strings files;
   Strings gpus;
@@ -51,7 +56,7 @@ struct DoctorOptions {
   std::optional<std::string> error;
   std::optional<std::string> report;
   bool run = false;
-  int timeout = 120;  ///< seconds per GPU
+  int timeout = 120;  ///< The time limit of the smoke test on each GPU, in seconds.
 };
 
 struct AdviseOptions {
@@ -79,7 +84,8 @@ struct RunOptions {
   Strings command;
 };
 
-/// Ends the process as the command ended.
+/// Implements `run`. Once the user's command has started, this function does not return, but ends
+/// the process with that command's exit status, or with 1 if the command built a broken module.
 int run_command(const RunOptions& options);
 /// Reads a request of the Python package from standard input, and prints the reply.
 int answer_request(const std::string& name);

@@ -1,3 +1,4 @@
+// Implements the `pick` subcommand, which prints the device that a program should use.
 #include "cli/doctor/checks/pick.hpp"
 
 #include <utility>

@@ -1,3 +1,5 @@
+// Implements the `run` subcommand, and the hidden `_request` subcommand that the Python package
+// uses.
 #include <utility>
 
 #include "cli/commands/arch_option.hpp"
@@ -14,6 +16,7 @@
 #include "common/util/request_lines.hpp"
 
 namespace torch_arch_guard::cli {
+
 int run_command(const RunOptions& options) {
   run::Options run_options;
   if (options.arch) {

@@ -21,14 +21,15 @@ namespace {
 
 using LoadResult = BuiltModule::LoadResult;
 
-// The module's package comes first, as it may load what the module needs.
+// This Python script loads a module's file, and prints "loads:" followed by any error. It imports
+// the module's package first, because the package may load libraries that the module needs.
 constexpr const char* kLoadScript = R"(
 import ctypes, importlib, os, torch
 path, name = sys.argv[1:]
 root = os.path.dirname(path)
 while os.path.exists(os.path.join(root, "__init__.py")):
     root, name = os.path.split(root)
-sys.path += [root, os.getcwd()]  # a build in place leaves the package there
+sys.path += [root, os.getcwd()]  # An in-place build leaves the package in the current directory.
 try:
     importlib.import_module(name.partition(".")[0])
 except BaseException:
@@ -42,6 +43,8 @@ except OSError as error:
 
 }  // namespace
 
+// An Environment models one Python with torch imported, to predict whether a module would load in
+// it.
 class ModuleReader::Environment {
  public:
   explicit Environment(const std::string& program)
@@ -52,7 +55,8 @@ class ModuleReader::Environment {
     doctor::import_torch(process_, linker_, python, torch);
   }
 
-  // Importing torch takes seconds, so the file is really loaded only if reading it raises a doubt.
+  // Records in `module` whether the file at `path` loads. Importing torch takes seconds, so a real
+  // Python is started only if reading the file's symbols suggests a problem.
   void try_loading(const std::string& path, const std::string& name, BuiltModule& module) {
     if (seems_to_load(path)) {
       module.loading = LoadResult::kWorks;
@@ -76,20 +80,23 @@ class ModuleReader::Environment {
   Libtorch torch;
 
  private:
+  // Returns whether all the libraries and symbols that a file needs can be found, without loading
+  // it.
   bool seems_to_load(const std::string& path) {
     doctor::Loader process = process_;
-    const ElfSymbols* own = linker_.symbols_of(path);
-    if (!process.open(path).empty() || own == nullptr ||
+    const ElfSymbols* symbols = linker_.symbols_of(path);
+    if (!process.open(path).empty() || symbols == nullptr ||
         !linker_.unmet_versions(process, process_.loaded().size()).empty()) {
       return false;
     }
-    Strings wanted = own->required();
-    // The libraries that the module names nearly always settle it, which spares reading the rest.
+    Strings wanted = symbols->required();
+    // The module's direct dependencies are searched first. They nearly always define every symbol,
+    // so the other libraries need not be read.
     const Strings needed = doctor::read_shared_object(path).value_or(doctor::SharedObject()).needed;
-    for (const bool is_named : {true, false}) {
+    for (const bool is_direct : {true, false}) {
       for (const doctor::Loaded& library : process.loaded()) {
         if (wanted.empty()) return true;
-        if ((std::count(needed.begin(), needed.end(), library.name) > 0) != is_named) continue;
+        if ((std::count(needed.begin(), needed.end(), library.name) > 0) != is_direct) continue;
         const ElfSymbols* offered = linker_.symbols_of(library.object.path);
         const auto is_found = [&](const std::string& symbol) {
           return starts_with(trim(symbol, "_"), "Py") ||
@@ -116,7 +123,7 @@ ModuleReader::Environment* ModuleReader::environment_of(const std::string& pytho
   try {
     if (is_new && !python.empty()) entry->second = std::make_unique<Environment>(python);
   } catch (const Error&) {
-    return nullptr;  // it was a build's own, and is gone
+    return nullptr;  // That Python was in a temporary build environment, which is gone.
   }
   return entry->second.get();
 }
@@ -124,12 +131,13 @@ ModuleReader::Environment* ModuleReader::environment_of(const std::string& pytho
 BuiltModule ModuleReader::read(const session::Note& planned, const session::Note& linked) {
   std::string python = planned.facts["python"].text();
   std::string path;
-  // Two packages may each have a _C, so a module's name decides if it says where the file belongs.
+  // Two packages may each have a module called _C. So if the module has a dotted name, an installed
+  // file must also be in the matching package directory.
   const std::string name = planned.text.substr(0, planned.text.rfind('.') + 1);
-  const std::string ending = concat({"/", replaced(name, ".", "/"), name_of(linked.text)});
+  const std::string path_suffix = concat({"/", replaced(name, ".", "/"), name_of(linked.text)});
   for (const Distribution& distribution : installed_) {
     for (const std::string& library : distribution.libraries) {
-      if (!ends_with(library, ending)) continue;
+      if (!ends_with(library, path_suffix)) continue;
       python = distribution.python.executable;
       path = library;
     }
@@ -137,9 +145,10 @@ BuiltModule ModuleReader::read(const session::Note& planned, const session::Note
   Environment* environment = environment_of(python);
   if (path.empty() && !os::exists(linked.text) && environment != nullptr) {
     try {
-      // An editable installation has copied it into the project.
+      // An editable install copies the module into the project, so the file is looked up by its
+      // name.
       for (const std::string& found : locate_package(python, planned.text)) {
-        if (ends_with(found, ending) && session::is_new(found, session_)) path = found;
+        if (ends_with(found, path_suffix) && session::is_new(found, session_)) path = found;
       }
     } catch (const Error&) {
       path.clear();
@@ -147,12 +156,13 @@ BuiltModule ModuleReader::read(const session::Note& planned, const session::Note
   }
 
   const std::string built_for = planned.facts["torch"].text();
-  const bool has_pythons_torch =
+  const bool uses_python_torch =
       environment != nullptr && !environment->python.torch.empty() &&
       (!path.empty() || real_path(environment->python.torch) == real_path(built_for));
   if (path.empty() && os::exists(linked.text)) path = linked.text;
-  if (!has_pythons_torch) {
-    // A library for a C++ program's own libtorch is never imported.
+  if (!uses_python_torch) {
+    // No Python will import this file with its own torch. It may be a library for a C++ program
+    // that has a separate libtorch, so it is judged by the torch that it was built against.
     BuiltModule module = {built_for.empty() ? Libtorch() : read_libtorch(built_for)};
     if (!path.empty() && (built_for.empty() || module.torch.release))
       module.loading = LoadResult::kWorks;

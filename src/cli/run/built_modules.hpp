@@ -1,3 +1,5 @@
+// Finds out, after a command under `run` has ended, whether the modules that it built can be
+// loaded.
 #pragma once
 
 #include <cstdint>
@@ -10,36 +12,43 @@
 #include "common/run_session/session.hpp"
 #include "runtime/binary/libtorch.hpp"
 
-/// Finds out, after a command under `run` has ended, whether the modules that it built can be
-/// loaded.
 namespace torch_arch_guard::run {
 
+/// A BuiltModule stores whether a newly built module loads, and which torch it will be used with.
 struct BuiltModule {
   enum class LoadResult : std::uint8_t {
     kWorks,
-    kUnknown,       ///< the file is gone, as it is in a wheel now, or it needs the GPU driver
-    kLacksLibrary,  ///< which the user's LD_LIBRARY_PATH may still supply
-    kLacksSymbol,
+    /// The module could not be tried. For example, it now exists only in a wheel, or it needs the
+    /// GPU driver.
+    kUnknown,
+    kLacksLibrary,  ///< A library is missing, but the user's LD_LIBRARY_PATH may supply it.
+    kLacksSymbol,   ///< The module uses a symbol that no loaded library defines.
   };
 
-  Libtorch torch;  ///< the one that it will be imported with; empty if that is unknown
+  Libtorch torch;  ///< The torch that the module will be imported with; empty if that is unknown.
   LoadResult loading = LoadResult::kUnknown;
-  std::string error = {};  ///< the dynamic loader's
+  std::string error = {};  ///< The dynamic loader's error message, if loading failed.
 };
 
-/// Reads each environment once.
+/// A ModuleReader examines the modules that a command has built. It caches what it reads about each
+/// Python environment, as several modules usually share one.
 class ModuleReader {
  public:
+  /// `installed` lists what the command has installed, and must outlive the reader. `session` is
+  /// the session's directory.
   ModuleReader(const std::vector<Distribution>& installed, std::string session);
   ModuleReader(const ModuleReader&) = delete;
   ModuleReader& operator=(const ModuleReader&) = delete;
   ~ModuleReader();
 
+  /// Finds the module that a kPlanned note and a kLinked note describe, preferring its installed
+  /// copy, and checks whether it loads.
   BuiltModule read(const session::Note& planned, const session::Note& linked);
 
  private:
   class Environment;
 
+  /// Returns the environment of a Python executable, or null if that Python cannot be queried.
   Environment* environment_of(const std::string& python);
 
   const std::vector<Distribution>& installed_;

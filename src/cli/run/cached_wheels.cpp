@@ -23,13 +23,16 @@
 namespace torch_arch_guard::run {
 namespace {
 
-// uv has marked what it built since 0.8. Before that, only the lack of a manylinux tag tells.
+// Returns whether uv built the distribution with this .dist-info directory from source. Since 0.8,
+// uv writes uv_build.json there. With older releases, the only sign is a plain "linux" tag in place
+// of a manylinux tag.
 bool was_built_by_uv(const std::string& record) {
   if (installer_in(record) != "uv" || read_record(record).is_wheel_file) return false;
   return os::exists(record + "/uv_build.json") ||
          (contains(read_text(record + "/WHEEL"), "-linux_") && !contains(name_of(record), "+"));
 }
 
+// Returns whether a build backend made this distribution's wheel during the session.
 bool was_built_now(const Distribution& distribution, const std::string& session) {
   const std::vector<session::Note> notes = session::notes_in(session);
   return std::any_of(notes.begin(), notes.end(), [&](const session::Note& note) {
@@ -38,7 +41,8 @@ bool was_built_now(const Distribution& distribution, const std::string& session)
   });
 }
 
-// With any other backend, `run` neither sees a build nor takes part in it.
+// Returns whether a distribution was built by setuptools or scikit-build. `run` does not intercept
+// any other build backend.
 bool has_hooked_backend(const std::string& record) {
   const std::string text = read_text(record + "/WHEEL");
   const std::string_view generator = after(text, "Generator: ");
@@ -47,6 +51,7 @@ bool has_hooked_backend(const std::string& record) {
                      [&](std::string_view name) { return starts_with(generator, name); });
 }
 
+// Returns whether a package has every image of an arch list. A list with a keyword never matches.
 bool has_listed_archs(const Package& package, const std::string& list) {
   if (trim(list, kArchSeparators).empty()) return true;
   try {
@@ -60,6 +65,8 @@ bool has_listed_archs(const Package& package, const std::string& list) {
   }
 }
 
+// Checks a distribution that uv built. Returns nothing if it does not use torch, or is known to
+// work.
 std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const Options& options) {
   std::set<std::string> packages;
   for (const std::string& path : distribution.libraries) {
@@ -76,7 +83,7 @@ std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const O
   const bool is_cached = has_hooked_backend(distribution.record);
   const std::string start =
       is_cached ? concat({"uv installed ", printable(name), " from a wheel that it built earlier"})
-                : concat({printable(name), " has a build backend that run does not reach"});
+                : concat({printable(name), " has a build backend that run does not intercept"});
   std::optional<CachedWheel> doubtful;
   for (const doctor::Extension& extension : env.extensions) {
     const Verdict verdict = judge_extension(env, extension);
@@ -89,13 +96,13 @@ std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const O
       return CachedWheel{is_cached ? name : "", true,
                          concat({start, ". ", without_fix(text), fix})};
     }
-    const std::string& list = options.arch.empty() ? options.users_list : options.arch;
+    const std::string& list = options.arch.empty() ? options.user_arch_list : options.arch;
     const bool fits =
         !link && verdict.problem == Problem::kNone && !extension.code.files.empty() &&
         (list.empty() ? !env.machine.devices.empty() : has_listed_archs(extension.code, list));
     if (fits && is_cached) continue;
     doubtful = {is_cached ? name : "", false,
-                concat({start, ", so it is as it would be without run.", fix})};
+                concat({start, ", so it was built as it would be without run.", fix})};
   }
   return doubtful;
 }
@@ -103,23 +110,23 @@ std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const O
 }  // namespace
 
 bool is_torch_extension_wheel(const std::string& path) {
-  // A library names what it imports near its start.
-  constexpr std::uint64_t kMostRead = 64U << 20U;
+  // Only the start of each file is searched, as a library lists its imports near its start.
+  constexpr std::uint64_t kMaxBytesSearched = 64U << 20U;
   bool requires_torch = false;
   bool has_cuda_source = false;
   bool links_torch = false;
   MemberVisitor visitor;
   visitor.visit = [&](const std::string& name, Source& member) {
-    const auto holds = [&](Pieces marks) {
-      const std::string_view bytes = member.peek(0, kMostRead);
-      return std::any_of(marks.begin(), marks.end(), [&](std::string_view mark) {
-        return os::find_bytes(bytes, mark, 0) != std::string_view::npos;
+    const auto contains_any = [&](Pieces patterns) {
+      const std::string_view bytes = member.peek(0, kMaxBytesSearched);
+      return std::any_of(patterns.begin(), patterns.end(), [&](std::string_view pattern) {
+        return os::find_bytes(bytes, pattern, 0) != std::string_view::npos;
       });
     };
     has_cuda_source = has_cuda_source || ends_with(name, ".cu");
-    if (ends_with(name, "-info/METADATA")) requires_torch |= holds({"Requires-Dist: torch"});
+    if (ends_with(name, "-info/METADATA")) requires_torch |= contains_any({"Requires-Dist: torch"});
     if (ends_with(name, ".so") && !links_torch)
-      links_torch = holds({"libc10.so", "libtorch", "_ZN3c10"});
+      links_torch = contains_any({"libc10.so", "libtorch", "_ZN3c10"});
   };
   try {
     FileSource file(path);
@@ -135,12 +142,12 @@ std::vector<CachedWheel> doubtful_cached_wheels(const std::vector<Distribution>&
                                                 const std::string& session,
                                                 const Options& options) {
   std::vector<CachedWheel> wheels;
-  for (const Distribution& one : installed) {
-    if (one.libraries.empty() || comes_with_torch(one.name()) || !was_built_by_uv(one.record) ||
-        was_built_now(one, session)) {
+  for (const Distribution& distribution : installed) {
+    if (distribution.libraries.empty() || comes_with_torch(distribution.name()) ||
+        !was_built_by_uv(distribution.record) || was_built_now(distribution, session)) {
       continue;
     }
-    if (const std::optional<CachedWheel> wheel = judge_wheel(one, options))
+    if (const std::optional<CachedWheel> wheel = judge_wheel(distribution, options))
       wheels.push_back(*wheel);
   }
   return wheels;
@@ -155,14 +162,14 @@ std::optional<Strings> command_to_rebuild(const Strings& command,
       parse_switch(os::environment("UV_OFFLINE").value_or("")).value_or(false)) {
     return std::nullopt;
   }
-  Strings more;
+  Strings extra_options;
   for (const CachedWheel& wheel : wheels) {
-    if (!wheel.name.empty()) more.push_back("--reinstall-package=" + wheel.name);
+    if (!wheel.name.empty()) extra_options.push_back("--reinstall-package=" + wheel.name);
   }
-  if (more.empty()) return std::nullopt;
-  if (!uv->has({"--no-cache", "--no-cache-dir", "-n"})) more.emplace_back("--no-cache");
-  if (!uv->has({"--link-mode"})) more.emplace_back("--link-mode=copy");
-  return uv->with_options(command, more);
+  if (extra_options.empty()) return std::nullopt;
+  if (!uv->has({"--no-cache", "--no-cache-dir", "-n"})) extra_options.emplace_back("--no-cache");
+  if (!uv->has({"--link-mode"})) extra_options.emplace_back("--link-mode=copy");
+  return uv->with_options(command, extra_options);
 }
 
 }  // namespace torch_arch_guard::run

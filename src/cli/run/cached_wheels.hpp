@@ -1,3 +1,7 @@
+// Finds the torch extensions that an installer takes from its cache of wheels that it built
+// earlier. pip and uv key such wheels by their source alone, so a wheel may be for another GPU or
+// torch. pip asks before it uses a wheel. uv has no hook for that, so `run` checks what it
+// installed.
 #pragma once
 
 #include <optional>
@@ -7,26 +11,29 @@
 #include "cli/run/entry.hpp"
 #include "cli/run/installed.hpp"
 
-/// Finds the torch extensions that uv installed from a wheel which it had built earlier. uv keys
-/// such wheels by their source alone, so they may be for another GPU or torch. `run` leaves uv's
-/// cache in use, and looks at what came out of it.
 namespace torch_arch_guard::run {
 
 /// Returns whether a wheel in pip's cache holds a torch extension, so that pip must build it again.
-/// A package that fell back to plain Python, and only carries its CUDA sources, counts too.
+/// A package whose build fell back to plain Python counts too, if it still contains its CUDA
+/// sources.
 bool is_torch_extension_wheel(const std::string& path);
 
+/// A CachedWheel describes a torch extension that uv installed, but that was not built with `run`'s
+/// hooks, and so may not suit this machine.
 struct CachedWheel {
-  std::string name;     ///< empty if building it again would change nothing
-  bool fails = false;   ///< it surely cannot run, as opposed to not being known to
-  std::string message;  ///< with the fix
+  std::string name;     ///< The package to reinstall; empty if rebuilding it would change nothing.
+  bool fails = false;   ///< The package is certain to fail, rather than just not known to work.
+  std::string message;  ///< The notice for the summary, including any fix.
 };
 
-/// Those that are known to load, and to have native code for the GPUs, are left out.
+/// Returns the newly installed torch extensions that uv built without `run`'s hooks, either earlier
+/// or with a build backend that `run` does not intercept. A cached wheel is left out if it is known
+/// to load, and to have native code for the target GPUs.
 std::vector<CachedWheel> doubtful_cached_wheels(const std::vector<Distribution>& installed,
                                                 const std::string& session, const Options& options);
 
-/// The command that builds those again, if `command` is uv's own, and safe to repeat.
+/// Returns a command that rebuilds `wheels` without uv's cache. Returns nothing unless `command`
+/// runs uv directly, and is safe to repeat.
 std::optional<Strings> command_to_rebuild(const Strings& command,
                                           const std::vector<CachedWheel>& wheels);
 

@@ -17,47 +17,52 @@ namespace {
 
 std::string value_of(const char* name) { return os::environment(name).value_or(""); }
 
-void put_first(Variables& variables, const char* name, const std::string& directory) {
+// Prepends `directory` to the search path in the variable `name`, unless it is first already.
+void prepend_to_path(Variables& variables, const char* name, const std::string& directory) {
   const std::string rest = value_of(name);
   if (rest == directory || starts_with(rest, directory + ":")) return;
   variables.emplace_back(name, rest.empty() ? directory : concat({directory, ":", rest}));
 }
 
+// Returns the directory of the sitecustomize.py that installs the Python hooks.
 std::string startup_directory(const std::string& prefix) {
   for (const char* package : {"", layout::kPythonPackage}) {
     std::string directory = concat({prefix, package, "/_startup"});
     if (os::exists(directory + "/sitecustomize.py")) return directory;
   }
-  fail({quote(prefix), " has no Python package of ours.\n", layout::kIfMissing});
+  fail({quote(prefix), " does not contain the Python package torch_arch_guard.\n",
+        layout::kIfMissing});
 }
 
 std::string cmake_directory(const std::string& prefix) {
   return concat({prefix, layout::kCMakePackage, "/run"});
 }
 
-// These wrappers start the program that follows their own options. It may be missing.
+// Returns the position of the program that a command really runs, after any wrappers such as `env`
+// and their options. Returns the end of the command if there are only wrappers.
 Strings::const_iterator real_program(const Strings& command) {
-  const auto is_wrapper = [](const std::string& word) {
-    return is_one_of(name_of(word), {"env", "nice", "time", "timeout"});
+  const auto is_wrapper = [](const std::string& argument) {
+    return is_one_of(name_of(argument), {"env", "nice", "time", "timeout"});
   };
   if (!is_wrapper(command[0])) return command.begin();
-  return std::find_if(command.begin(), command.end(), [&](const std::string& word) {
+  return std::find_if(command.begin(), command.end(), [&](const std::string& argument) {
     const bool is_value =
-        &word != command.data() && is_one_of((&word)[-1], {"-u", "-C", "-s", "-o"});
-    return !(is_value || is_wrapper(word) || word[0] == '-' || is_digit(word[0]) ||
-             contains(word, "="));
+        &argument != command.data() && is_one_of((&argument)[-1], {"-u", "-C", "-s", "-o"});
+    return !(is_value || is_wrapper(argument) || argument[0] == '-' || is_digit(argument[0]) ||
+             contains(argument, "="));
   });
 }
 
-bool is_cmake(const std::string& word) {
-  return name_of(word) == "cmake" && !find_program(word).empty();
+bool is_cmake(const std::string& argument) {
+  return name_of(argument) == "cmake" && !find_program(argument).empty();
 }
 
-// A script may take Torch_ROOT for the place of the user's own torch.
+// Returns whether the command, or a shell script that it names, mentions Torch_ROOT. Such a script
+// may expect that variable to point at the user's real torch, so `run` must not set it.
 bool reads_torch_root(const Strings& command) {
-  return std::any_of(command.begin(), command.end(), [](const std::string& word) {
-    const std::string script = ends_with(word, "sh") ? read_text(word) : "";
-    return contains(word, session::kTorchRoot) || contains(script, session::kTorchRoot);
+  return std::any_of(command.begin(), command.end(), [](const std::string& argument) {
+    const std::string script = ends_with(argument, "sh") ? read_text(argument) : "";
+    return contains(argument, session::kTorchRoot) || contains(script, session::kTorchRoot);
   });
 }
 
@@ -70,25 +75,29 @@ void add_cmake_variables(Variables& variables, const std::string& directory,
   if (!os::environment(session::kTorchRoot) && !names_root) {
     variables.emplace_back(session::kTorchRoot, directory + "/Torch");
   }
-  // This is the only way into a shell script's configure before that has enabled CUDA.
+  // When a shell script runs cmake, a wrapper on PATH is the only way to intercept the configure
+  // step before the project enables CUDA.
   if (project.requires_torch && !project.uses_arch_guard() && is_cmake("cmake")) {
-    put_first(variables, "PATH", directory + "/bin");
+    prepend_to_path(variables, "PATH", directory + "/bin");
   }
 }
 
 }  // namespace
 
-std::string users_arch_list(const Strings& command) {
+std::string read_user_arch_list(const Strings& command) {
   constexpr const char* kName = "TORCH_CUDA_ARCH_LIST";
-  // Under another `run`, that variable may hold what a script has set.
+  // Under an outer `run`, TORCH_CUDA_ARCH_LIST may have been set by a script, so the value that the
+  // outer `run` saved is used instead.
   const bool is_nested = !session::directory().empty() && os::environment(session::kListVariable);
   std::string list = value_of(is_nested ? session::kListVariable : kName);
   std::string_view previous;
-  for (const std::string& word : command) {
-    const bool is_script = starts_with(previous, "-") && ends_with(previous, "c");  // as of `sh -c`
-    if (starts_with(word, concat({kName, "="})) && !is_script) list = after(word, "=");
-    if ((word == kName && previous == "-u") || word == concat({"--unset=", kName})) list.clear();
-    previous = word;
+  for (const std::string& argument : command) {
+    // The argument after an option such as the -c of `sh -c` is a script, not an assignment.
+    const bool is_script = starts_with(previous, "-") && ends_with(previous, "c");
+    if (starts_with(argument, concat({kName, "="})) && !is_script) list = after(argument, "=");
+    if ((argument == kName && previous == "-u") || argument == concat({"--unset=", kName}))
+      list.clear();
+    previous = argument;
   }
   return list;
 }
@@ -104,11 +113,11 @@ Variables variables_for(const std::string& session, const Options& options,
           "Fix: move it."});
   }
   if (!files.empty()) variables.emplace_back(kMachinesVariable, join(files, ":"));
-  variables.emplace_back(session::kListVariable, options.users_list);
+  variables.emplace_back(session::kListVariable, options.user_arch_list);
   if (!options.arch.empty()) variables.emplace_back(session::kArchVariable, options.arch);
   const std::string startup = startup_directory(prefix);
   variables.emplace_back(session::kStartupVariable, startup);
-  put_first(variables, "PYTHONPATH", startup);
+  prepend_to_path(variables, "PYTHONPATH", startup);
   add_cmake_variables(variables, cmake_directory(prefix), command);
   return variables;
 }
@@ -121,10 +130,11 @@ std::optional<UvCommand> uv_command_in(const Strings& command) {
 
 Strings with_hooks(Strings command, const std::string& prefix) {
   const auto program = real_program(command);
-  for (auto word = command.begin(); word != program; ++word) {
-    if (starts_with(*word, "PYTHONPATH=")) {  // as in `env PYTHONPATH=. python setup.py build`
-      *word = concat({"PYTHONPATH=", startup_directory(prefix),
-                      after(*word, "=").empty() ? "" : ":", after(*word, "=")});
+  for (auto argument = command.begin(); argument != program; ++argument) {
+    // A command such as `env PYTHONPATH=. python setup.py build` would drop the hooks.
+    if (starts_with(*argument, "PYTHONPATH=")) {
+      *argument = concat({"PYTHONPATH=", startup_directory(prefix),
+                          after(*argument, "=").empty() ? "" : ":", after(*argument, "=")});
     }
   }
   if (program != command.end() && is_cmake(*program)) {

@@ -1,3 +1,5 @@
+// Chooses the environment variables and the changes to the command line that make `run`'s hooks
+// active in a command and its child processes.
 #pragma once
 
 #include <optional>
@@ -9,30 +11,33 @@
 #include "common/run_session/variables.hpp"
 #include "runtime/support/text.hpp"
 
-/// Chooses the variables by which `run` gets into a command and its child processes.
 namespace torch_arch_guard::run {
 
+/// Options stores the user's choice of GPUs to build for under `run`.
 struct Options {
-  std::string arch;
-  Strings machine_files;
-  std::string users_list;  ///< the user's TORCH_CUDA_ARCH_LIST
+  std::string arch;            ///< The value of --arch, or empty.
+  Strings machine_files;       ///< The paths given with --machine.
+  std::string user_arch_list;  ///< The value that the user gave TORCH_CUDA_ARCH_LIST, or empty.
 };
 
 using session::Variables;
 
-/// The TORCH_CUDA_ARCH_LIST among the command's own words, as after `env`; else the present one.
-std::string users_arch_list(const Strings& command);
+/// Returns the user's TORCH_CUDA_ARCH_LIST. A value in the command's arguments, as in `env
+/// TORCH_CUDA_ARCH_LIST=8.6 pip ...`, overrides the value in the current environment.
+std::string read_user_arch_list(const Strings& command);
 
-/// What to set, given the present variables. `prefix` is where we are installed. Throws Error if a
-/// part of the installation is missing, or lies where a search path cannot name it.
+/// Returns the environment variables to set for `command`. `session` is the session's directory,
+/// and `prefix` is TorchArchGuard's install prefix. Throws Error if a part of the installation is
+/// missing, or if a path contains a character that separates the entries of a search path.
 Variables variables_for(const std::string& session, const Options& options,
                         const std::string& prefix, const Strings& command);
 
-/// Empty unless the command's program, past any `env`, `timeout` or the like, is uv.
+/// Parses `command` as a call of uv, skipping any wrapper such as `env` or `timeout`. Returns
+/// nothing if the command runs another program.
 std::optional<UvCommand> uv_command_in(const Strings& command);
 
-/// The command itself, with the helper in front of it if its program is cmake, and with our
-/// directory in any PYTHONPATH that it sets.
+/// Returns `command`, adjusted so that the hooks apply to it. If it runs cmake, the build helper is
+/// put in front. If it sets PYTHONPATH, the directory of `run`'s sitecustomize.py is added.
 Strings with_hooks(Strings command, const std::string& prefix);
 
 }  // namespace torch_arch_guard::run

@@ -23,10 +23,11 @@
 namespace torch_arch_guard::run {
 namespace {
 
-// Nothing announces that another process has been stopped, so the watchers look this often.
+// Linux does not notify a process when an unrelated one stops, so the watchers poll this often.
 constexpr int kPollMilliseconds = 100;
 
-// The supervisor sends the first watcher one of these, or the number of a signal to report on.
+// The supervisor sends the first watcher either one of these two states, or the number of a signal,
+// to ask whether the watcher has received that signal too.
 constexpr int kFollowingStop = -1;
 constexpr int kRunningAgain = -2;
 
@@ -42,7 +43,9 @@ bool is_stopped(pid_t process) {
   return starts_with(status.substr(status.rfind(')') + 1), " T");
 }
 
-// A watcher has another name, so that `pkill torch-arch-guard` does not look like a group's signal.
+// Forks a watcher that keeps only the two given files open. The watcher takes another process name,
+// because `pkill torch-arch-guard` would otherwise signal it too, and look like a signal to the
+// group.
 pid_t fork_watcher(int first_file, int second_file) {
   const pid_t process = fork();
   if (process == 0) {
@@ -52,17 +55,20 @@ pid_t fork_watcher(int first_file, int second_file) {
   return process;
 }
 
+// Acts if the supervisor is stopped while the command is running, so that both are in the same
+// state. `is_following` says that the supervisor stopped only because the command had.
 void match_stops(pid_t supervisor, pid_t command, bool is_following) {
   if (!is_stopped(supervisor) || is_stopped(command)) return;
   if (is_following) {
-    kill(supervisor, SIGCONT);  // somebody has resumed the command by its own process id
+    kill(supervisor, SIGCONT);  // The command was resumed by a signal sent to it alone.
     return;
   }
   kill(command, SIGSTOP);
   if (!is_stopped(supervisor)) kill(command, SIGCONT);
 }
 
-[[noreturn]] void watch_supervisors_group(int socket, int farewell, pid_t command) {
+// Runs the first watcher, which answers the supervisor's requests until `socket` is closed.
+[[noreturn]] void watch_supervisor_group(int socket, int exit_pipe, pid_t command) {
   const pid_t supervisor = getppid();
   bool is_following = false;
   for (int request = 0;;) {
@@ -70,11 +76,12 @@ void match_stops(pid_t supervisor, pid_t command, bool is_following) {
     if (poll(&input, 1, kPollMilliseconds) <= 0) {
       match_stops(supervisor, command, is_following);
     } else if (read(socket, &request, sizeof request) <= 0) {
-      _exit(write(farewell, "", 1) == 1 ? 0 : 1);
+      _exit(write(exit_pipe, "", 1) == 1 ? 0 : 1);
     } else if (request < 0) {
       is_following = request == kFollowingStop;
     } else {
-      // A job scheduler signals a job's processes one after another, so this waits a little.
+      // A job scheduler signals a job's processes one after another, so the watcher waits briefly
+      // in case its own copy of the signal is still to come.
       const timespec timeout = {0, 50'000'000};
       const sigset_t wanted = set_of({request});
       const int received = sigtimedwait(&wanted, nullptr, &timeout) == request ? request : 0;
@@ -83,24 +90,27 @@ void match_stops(pid_t supervisor, pid_t command, bool is_following) {
   }
 }
 
-[[noreturn]] void watch_commands_group(int farewell, int terminal, pid_t first_watcher,
-                                       pid_t supervisors_group, pid_t commands_group) {
-  if (setpgid(0, commands_group) != 0) _exit(0);  // it is in another session
+// Runs the second watcher, which joins the command's group and copies signals between the groups.
+[[noreturn]] void watch_command_group(int exit_pipe, int terminal, pid_t first_watcher,
+                                      pid_t supervisor_group, pid_t command_group) {
+  if (setpgid(0, command_group) != 0) _exit(0);  // The command is in another session.
   const sigset_t of_terminal = set_of({SIGINT, SIGQUIT, SIGTSTP, SIGWINCH, SIGTTIN, SIGTTOU});
-  pollfd inputs[] = {{farewell, POLLIN, 0}, {signalfd(-1, &of_terminal, 0), POLLIN, 0}};
+  pollfd inputs[] = {{exit_pipe, POLLIN, 0}, {signalfd(-1, &of_terminal, 0), POLLIN, 0}};
   for (signalfd_siginfo signal = {};;) {
     if (poll(inputs, 2, kPollMilliseconds) <= 0) {
       if (is_stopped(first_watcher)) kill(0, SIGSTOP);
-    } else if (inputs[1].revents == 0) {  // a last Ctrl-C is copied before this ends
+    } else if (inputs[1].revents == 0) {
+      // The first watcher has ended. Pending signals are handled before this branch is taken, so
+      // that a last Ctrl-C is still copied.
       char byte = 0;
-      if (read(farewell, &byte, 1) == 0) kill(0, SIGKILL);
+      if (read(exit_pipe, &byte, 1) == 0) kill(0, SIGKILL);
       _exit(0);
     } else if (read(inputs[1].fd, &signal, sizeof signal) > 0) {
       const auto number = static_cast<int>(signal.ssi_signo);
       if (number == SIGTTIN || number == SIGTTOU) {
-        pass_terminal(terminal, supervisors_group, commands_group);
+        pass_terminal(terminal, supervisor_group, command_group);
       } else if (signal.ssi_code == SI_KERNEL) {
-        killpg(supervisors_group, number);  // the rest of a pipeline is there
+        killpg(supervisor_group, number);  // The rest of a shell pipeline is in that group.
       }
     }
   }
@@ -127,29 +137,29 @@ void close_files_except(int first, int second) {
 
 GroupWatchers::GroupWatchers(pid_t command) : command_(command) {
   int socket[2];
-  int farewell[2];
+  int exit_pipe[2];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, socket) != 0) return;
-  if (pipe2(farewell, O_CLOEXEC) != 0) return;
-  first_ = fork_watcher(socket[1], farewell[1]);
-  if (first_ == 0) watch_supervisors_group(socket[1], farewell[1], command);
+  if (pipe2(exit_pipe, O_CLOEXEC) != 0) return;
+  first_ = fork_watcher(socket[1], exit_pipe[1]);
+  if (first_ == 0) watch_supervisor_group(socket[1], exit_pipe[1], command);
   close(socket[1]);
-  close(farewell[1]);
+  close(exit_pipe[1]);
   socket_ = socket[0];
-  farewell_ = farewell[0];
+  exit_pipe_ = exit_pipe[0];
 }
 
 GroupWatchers::~GroupWatchers() {
-  close(socket_);  // both watchers then end
+  close(socket_);  // Closing the socket makes both watchers exit.
   for (const pid_t watcher : {first_, second_}) {
     if (watcher > 0 && kill(watcher, SIGCONT) == 0) waitpid(watcher, nullptr, 0);
   }
-  close(farewell_);
+  close(exit_pipe_);
 }
 
 bool GroupWatchers::group_received(int signal) const {
   int received = 0;
   while (recv(socket_, &received, sizeof received, MSG_DONTWAIT) > 0) {
-    // This drops an answer that came too late, as the watcher had been stopped.
+    // This discards a late answer to an earlier request, from a time when the watcher was stopped.
   }
   pollfd answer = {socket_, POLLIN, 0};
   return send(socket_, &signal, sizeof signal, MSG_NOSIGNAL) > 0 && poll(&answer, 1, 5000) > 0 &&
@@ -166,9 +176,11 @@ void GroupWatchers::join_groups(int terminal) {
   setpgid(0, group);
   if (first_ < 0) return;
   setpgid(first_, group);
-  second_ = fork_watcher(farewell_, terminal);
-  if (second_ == 0) watch_commands_group(farewell_, terminal, first_, group, command_);
-  if (second_ > 0) setpgid(second_, command_);  // before the terminal can signal that group
+  second_ = fork_watcher(exit_pipe_, terminal);
+  if (second_ == 0) watch_command_group(exit_pipe_, terminal, first_, group, command_);
+  // The watcher joins that group by itself too, but may not have done so yet when the terminal
+  // first signals the group.
+  if (second_ > 0) setpgid(second_, command_);
 }
 
 }  // namespace torch_arch_guard::run

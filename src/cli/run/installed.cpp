@@ -16,9 +16,11 @@
 namespace torch_arch_guard::run {
 namespace {
 
-// Links are not followed, as a virtual environment's Python is one.
+// Returns the environment that a Python executable is in. Symlinks are not followed, because a
+// virtual environment's Python is a link to another installation.
 std::string prefix_of(const std::string& program) { return directory_of(directory_of(program)); }
 
+// Returns paths that may be the root of a Python environment into which the command has installed.
 Strings possible_prefixes(const Strings& command, const Strings& directories) {
   std::error_code ignored;
   Strings prefixes = {prefix_of(find_program("python")), prefix_of(find_program("python3"))};
@@ -37,7 +39,8 @@ Strings possible_prefixes(const Strings& command, const Strings& directories) {
   return followed_by(prefixes, directories);
 }
 
-// Most commands install nothing, so this starts no Python.
+// Returns whether an environment's site-packages has changed during the session. Most commands
+// install nothing, so this test reads only timestamps, and does not start a Python.
 bool has_changed(const std::string& prefix, const std::string& session) {
   for (const char* lib : {"/lib", "/local/lib"}) {
     for (const std::string& directory : entries_of(prefix + lib, "python3")) {
@@ -49,6 +52,7 @@ bool has_changed(const std::string& prefix, const std::string& session) {
   return false;
 }
 
+// Returns the shared libraries that the RECORD file in a .dist-info directory lists.
 Strings libraries_in(const std::string& record) {
   Strings libraries;
   const std::string text = read_text(record + "/RECORD");
@@ -88,7 +92,7 @@ std::vector<Distribution> new_distributions(const std::string& session,
     try {
       python = query_python(program);
     } catch (const Error&) {
-      continue;  // the command may have left it half made
+      continue;  // The command may have left this environment half created.
     }
     for (const std::string& site : python.path) {
       if (!session::is_new(site, session) || !sites.insert(real_path(site)).second) continue;

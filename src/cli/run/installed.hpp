@@ -1,3 +1,4 @@
+// Finds the Python distributions that a command under `run` has installed, after it has ended.
 #pragma once
 
 #include <string>
@@ -6,20 +7,22 @@
 #include "common/pyenv/python_environment.hpp"
 #include "common/run_session/session.hpp"
 
-/// Finds what a command under `run` has installed, after it has ended.
 namespace torch_arch_guard::run {
 
+/// A Distribution describes one installed Python package, and the environment that it is in.
 struct Distribution {
   PythonEnvironment python;
-  std::string record;  ///< its .dist-info or .egg-info directory
-  Strings libraries;   ///< the paths of its shared libraries
+  std::string record;  ///< The path of the distribution's .dist-info or .egg-info directory.
+  Strings libraries;   ///< The paths of the distribution's shared libraries.
 
-  /// As that directory spells it, with underscores.
+  /// Returns the distribution's name as it appears in the name of `record`, in lower case. Hyphens
+  /// are written as underscores there.
   std::string name() const;
 };
 
-/// It looks in the environments that pip or a build has named. uv and conda name none, so it also
-/// looks in the active ones, in those that `command` names, and in those among `directories`.
+/// Returns the distributions that have been installed since the session began. It searches the
+/// environments that pip or a build has recorded in `notes`. uv and conda record none, so it also
+/// searches the active environments, those that `command` names, and any among `directories`.
 std::vector<Distribution> new_distributions(const std::string& session,
                                             const std::vector<session::Note>& notes,
                                             const Strings& command, const Strings& directories);

@@ -28,8 +28,8 @@ InstalledPackage package_to_check(const LoadRequest& request) {
   return package;
 }
 
-// Reads only the GPU code. doctor's reader also resolves every symbol, which would slow each
-// import.
+// Reads the GPU code of a package's libraries. doctor's reader is not used, because it also
+// resolves every symbol, which would slow down each import.
 doctor::Extension read_gpu_code(const InstalledPackage& package, bool is_explicit) {
   doctor::Extension extension = {package};
   for (const std::string& path : package.libraries) {
@@ -51,7 +51,8 @@ doctor::Extension read_gpu_code(const InstalledPackage& package, bool is_explici
   return extension;
 }
 
-// `run` checks a project's own libraries, but an installed package only if it works with torch.
+// Returns whether the target is an installed package that neither links nor requires torch. `run`
+// does not check such packages, although it checks every library in a project's own directory.
 bool is_unrelated_to_torch(const LoadRequest& request, const doctor::Extension& extension) {
   const std::string libraries = directory_of(directory_of(request.python)) + "/lib/";
   const bool is_installed =
@@ -64,17 +65,19 @@ void advise_rebuilding_under_run(const Verdict& verdict, Setup setup, InstalledP
                                  std::string& message) {
   Remedy remedy = choose_remedy(verdict);
   if (remedy.action != Action::kRebuild || !remedy.gpus_to_keep.empty()) return;
-  const std::string guards_fix = fix_text(remedy, verdict);
+  const std::string guard_fix = fix_text(remedy, verdict);
   const std::string executable = setup.python.executable;
   setup.python = query_python(executable);
   setup.python.executable = executable;
   if (!setup.python.torch.empty()) setup.torch_cxx11_abi = torch_cxx11_abi(setup.python.torch);
   package.origin = origin_of(package);
   remedy.archs.clear();
-  message = replaced(message, guards_fix, fix_commands(remedy, setup, package));
+  message = replaced(message, guard_fix, fix_commands(remedy, setup, package));
 }
 
-// A program may use only the parts of a package that work, so the others must not stop it.
+// Lists in `decision` the files that have a problem of their own, as only those are refused. A
+// program may use just the parts of a package that work, and must not be stopped by the other
+// parts.
 void narrow_to_faulty_files(const doctor::Environment& env, const doctor::Extension& extension,
                             LoadDecision& decision) {
   const Libtorch* torch = extension.links_torch() ? env.cuda_torch() : nullptr;
@@ -136,10 +139,12 @@ LoadDecision explain_load_failure(const LoadRequest& request) {
   const std::optional<doctor::Finding> finding = check_links(env, env.extensions[0], package);
   if (!finding || finding->is_latent || finding->severity != Severity::kError) return {};
 
-  const auto is_torchs = [](const doctor::Missing& one) { return is_torch_library(one.name); };
+  const auto is_part_of_torch = [](const doctor::Missing& library) {
+    return is_torch_library(library.name);
+  };
   const std::vector<doctor::Missing>& missing = env.extensions[0].files[0].missing_libraries;
   const bool is_for_another_torch = finding->id != doctor::Id::kExtensionMissingLibrary ||
-                                    std::any_of(missing.begin(), missing.end(), is_torchs);
+                                    std::any_of(missing.begin(), missing.end(), is_part_of_torch);
   if (!is_for_another_torch) return {};
   LoadDecision decision;
   decision.refuse = true;

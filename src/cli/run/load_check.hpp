@@ -12,11 +12,12 @@ namespace torch_arch_guard::run {
 
 /// A LoadRequest describes what a Python is about to load.
 struct LoadRequest {
-  std::string target;  ///< The path of a library, or, if `is_explicit`, the name of a module too.
-  /// The program called load() or load_library(), so the target is checked whatever it is, and by
-  /// itself. Otherwise a hook of `run` saw it, and it is checked as part of its package.
+  std::string target;  ///< The path of a library. If `is_explicit`, it may be a module's name.
+  /// This is true if the program called load() or load_library(). The target is then always
+  /// checked, and checked alone. Otherwise a hook of `run` intercepted the load, and the target is
+  /// checked together with the rest of its package.
   bool is_explicit = false;
-  std::string python;
+  std::string python;  ///< The path of the Python executable.
   Version python_version;
   std::string torch;  ///< The directory of that Python's torch, or empty if it has none.
 };

@@ -46,9 +46,11 @@ Summary read_and_summarise(const std::string& session, const std::vector<Note>& 
 
 #ifdef __linux__
 
-// What the command has left, which may be changed once more by building uv's cached wheels again.
+// Checks what the command has built and installed, and returns the summary. If uv installed a
+// doubtful wheel from its cache, this first runs uv again to rebuild it. `exit_status` changes if a
+// signal kills that second run.
 Summary examine_results(const Strings& command, const Variables& variables, const Options& options,
-                        Ending& ending) {
+                        ExitStatus& exit_status) {
   const std::string& session = variables[0].second;
   const Strings directories = nearby_directories(command);
   const auto find_installed = [&] {
@@ -56,15 +58,16 @@ Summary examine_results(const Strings& command, const Variables& variables, cons
   };
   std::vector<Distribution> installed = find_installed();
   std::vector<CachedWheel> cached = doubtful_cached_wheels(installed, session, options);
-  const std::optional<Strings> again = command_to_rebuild(command, cached);
-  if (again && ending.succeeded()) {
+  const std::optional<Strings> rebuild_command = command_to_rebuild(command, cached);
+  if (rebuild_command && exit_status.succeeded()) {
     for (const CachedWheel& wheel : cached) {
       if (wheel.name.empty()) continue;
       std::fprintf(stderr, "torch-arch-guard: uv took %s from its cache, so it is built again.\n",
                    printable(wheel.name).c_str());
     }
-    const Ending second = supervise(with_hooks(*again, layout::own_prefix()), variables);
-    if (second.signal != 0) ending = second;
+    const ExitStatus second =
+        supervise(with_hooks(*rebuild_command, layout::own_prefix()), variables);
+    if (second.signal != 0) exit_status = second;
     installed = find_installed();
     cached = doubtful_cached_wheels(installed, session, options);
   }
@@ -73,18 +76,19 @@ Summary examine_results(const Strings& command, const Variables& variables, cons
   const auto notice = [&](const std::string& text) {
     if (!text.empty()) notes.push_back({Kind::kNotice, "", text});
   };
-  for (const std::string& text : unreached_cmake_builds(directories, session)) notice(text);
+  for (const std::string& text : unintercepted_cmake_builds(directories, session)) notice(text);
   const bool has_built = std::any_of(notes.begin(), notes.end(), [](const Note& note) {
     return note.kind != Kind::kInstaller && note.kind != Kind::kWheel;
   });
-  for (const Distribution& one : installed) {
-    const std::string warning = warn_of_new_torch(one, options);
-    const bool is_torch = warning.empty() && has_built && one.name() == "torch";
-    notice(is_torch ? "the command installed torch " + printable(read_record(one.record).version)
+  for (const Distribution& distribution : installed) {
+    const std::string warning = warning_about_new_torch(distribution, options);
+    const bool is_torch = warning.empty() && has_built && distribution.name() == "torch";
+    notice(is_torch ? "the command installed torch " +
+                          printable(read_record(distribution.record).version)
                     : warning);
   }
   for (const CachedWheel& wheel : cached) notice(wheel.message);
-  Summary summary = read_and_summarise(session, notes, ending.exit_code != 0, installed);
+  Summary summary = read_and_summarise(session, notes, exit_status.exit_code != 0, installed);
   for (const CachedWheel& wheel : cached) summary.is_broken = summary.is_broken || wheel.fails;
   return summary;
 }
@@ -103,7 +107,7 @@ Variables begin_session(Options& options, const Strings& piped, const Strings& c
     std::ofstream(os::to_path(options.machine_files.back()), std::ios::binary) << text;
   }
   try {
-    options.users_list = users_arch_list(command);
+    options.user_arch_list = read_user_arch_list(command);
     return variables_for(session, options, layout::own_prefix(), command);
   } catch (const Error&) {
     end_session(session);
@@ -119,21 +123,22 @@ std::string summary_of(const std::string& session) {
 #ifdef __linux__
 
 void run_session(const Strings& command, const Variables& variables, const Options& options) {
-  Ending ending = supervise(with_hooks(command, layout::own_prefix()), variables);
+  ExitStatus exit_status = supervise(with_hooks(command, layout::own_prefix()), variables);
   Summary summary;
   try {
-    // Whoever sent a signal is waiting, so nothing more is examined.
-    const auto unread = [](const Note&, const Note&) { return BuiltModule(); };
-    summary = ending.signal != 0
-                  ? summarise(session::take_notes(variables[0].second), false, unread)
-                  : examine_results(command, variables, options, ending);
+    // If a signal killed the command, its sender is waiting for this process to exit. So the
+    // summary is made from the notes alone, and no file is examined.
+    const auto skip_reading = [](const Note&, const Note&) { return BuiltModule(); };
+    summary = exit_status.signal != 0
+                  ? summarise(session::take_notes(variables[0].second), false, skip_reading)
+                  : examine_results(command, variables, options, exit_status);
   } catch (const std::exception& error) {
     summary.text = concat({"torch-arch-guard: there is no summary: ", error.what(), "\n"});
   }
   std::fputs(summary.text.c_str(), stderr);
   end_session(variables[0].second);
-  if (summary.is_broken && ending.succeeded()) ending.exit_code = 1;
-  end_as(ending);
+  if (summary.is_broken && exit_status.succeeded()) exit_status.exit_code = 1;
+  exit_with(exit_status);
 }
 
 #endif

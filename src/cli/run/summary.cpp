@@ -16,6 +16,7 @@ using LoadResult = BuiltModule::LoadResult;
 using session::Kind;
 using session::Note;
 
+// A Module collects the notes about one extension module.
 struct Module {
   const Note* planned = nullptr;
   const Note* linked = nullptr;
@@ -36,25 +37,27 @@ std::string gpu_names(const Machine& machine) {
   return join(names, "; ");
 }
 
-// The end of the line of a module that cannot be imported; empty if it can. The cause goes to
-// `details`.
+// Returns the status, such as "needs building again", of a module that cannot be imported, or an
+// empty string for any other module. Adds the cause to `details`, and sets `is_broken` if the
+// failure should fail the command.
 std::string import_failure(const Manifest& manifest, const BuiltModule& built, Strings& details,
                            bool& is_broken) {
   const Libtorch& torch = built.torch;
-  const std::string& now = torch.release.text;
+  const std::string& current_version = torch.release.text;
   const std::string newer = torch_to_install(manifest);
   const std::optional<Version> nvcc = manifest.nvcc.version();
   const bool is_other_cuda =
       newer.empty() && nvcc && torch.cuda && match_of(*nvcc, *torch.cuda) == CudaMatch::kOtherMajor;
-  const bool lost_cuda = manifest.nvcc && torch.cpu_only() && manifest.torch.text != now;
-  const bool is_other =
+  const bool lost_cuda =
+      manifest.nvcc && torch.cpu_only() && manifest.torch.text != current_version;
+  const bool is_other_torch =
       is_other_cuda || lost_cuda || !other_torch_clause(manifest, torch.release).empty();
-  if (is_other && !newer.empty()) return "needs " + newer;
-  if (manifest.torch && !now.empty() && is_other) {
+  if (is_other_torch && !newer.empty()) return "needs " + newer;
+  if (manifest.torch && !current_version.empty() && is_other_torch) {
     is_broken = true;
     add_once(details,
              concat({"It was built for torch ", printable(manifest.torch.text),
-                     ", which the command then replaced with ", printable(now),
+                     ", which the command then replaced with ", printable(current_version),
                      is_other_cuda ? " for CUDA " + to_string(*torch.cuda) : "",
                      ".\nFix: install it once more under run, with --no-deps, and with ",
                      reinstall_flag(false), " for pip or ", reinstall_flag(true), " for uv."}));
@@ -62,7 +65,7 @@ std::string import_failure(const Manifest& manifest, const BuiltModule& built, S
   }
   if (built.loading == LoadResult::kWorks || built.loading == LoadResult::kUnknown) return "";
   const bool lacks_symbol = built.loading == LoadResult::kLacksSymbol;
-  // A library that is no Python module may get its symbols from whatever loads it.
+  // A library that is not a Python module may get its symbols from whatever loads it.
   is_broken = is_broken || (lacks_symbol && !manifest.no_import_hook);
   add_once(details, concat({printable(built.error), "\nFix: ",
                             lacks_symbol ? "add the source or library that defines it to the build"
@@ -71,9 +74,10 @@ std::string import_failure(const Manifest& manifest, const BuiltModule& built, S
   return manifest.no_import_hook ? "cannot be loaded by itself" : "cannot be imported";
 }
 
-// The end of any other module's line. Anything but good news goes to `details` in full.
-std::string prospects(const Manifest& manifest, const Json& facts, const BuiltModule& built,
-                      Strings& details) {
+// Returns the status, such as "runs on ...", of a module that has no import failure. If the module
+// has a problem on the target GPUs, the full explanation is added to `details`.
+std::string gpu_status(const Manifest& manifest, const Json& facts, const BuiltModule& built,
+                       Strings& details) {
   const Machine machine = machine_from_json(facts["machine"]);
   if (machine.devices.empty()) return "no GPU here to run it";
   const Package package = package_of(manifest);
@@ -90,7 +94,8 @@ std::string prospects(const Manifest& manifest, const Json& facts, const BuiltMo
   return concat({verdict.severity == Severity::kError ? "does not" : "may not", " run ", where});
 }
 
-// A module that was built twice, as by `setup.py build develop`, comes once.
+// Returns a block of text for each module. A module that was built twice, as by `setup.py build
+// develop`, is listed only once.
 Strings describe_modules(const std::vector<const Module*>& modules, const ReadModule& read,
                          bool& is_broken) {
   Strings blocks;
@@ -104,12 +109,12 @@ Strings describe_modules(const std::vector<const Module*>& modules, const ReadMo
     Strings details = module->adaptations;
     std::string line = printable(module->planned->text) + ": ";
     const BuiltModule built = read(*module->planned, *module->linked);
-    std::string ending = import_failure(manifest, built, details, is_broken);
-    if (ending.empty() && !archs.empty()) {
-      ending = prospects(manifest, module->planned->facts, built, details);
+    std::string status = import_failure(manifest, built, details, is_broken);
+    if (status.empty() && !archs.empty()) {
+      status = gpu_status(manifest, module->planned->facts, built, details);
     }
     append(line,
-           {archs.empty() ? "no GPU code" : to_spec(archs), ending.empty() ? "" : ", ", ending});
+           {archs.empty() ? "no GPU code" : to_spec(archs), status.empty() ? "" : ", ", status});
     std::string block = indented(line, "  ");
     for (const std::string& detail : details) block += indented(detail, "      ");
     add_once(blocks, block);
@@ -140,8 +145,8 @@ Summary summarise(const std::vector<Note>& notes, bool failed, const ReadModule&
     module.linked = &note;
   }
   const auto error = std::find_if(notes.begin(), notes.end(), [&](const Note& note) {
-    const bool was_mended = modules[note.module].linked != nullptr;
-    return note.kind == Kind::kError && !was_mended && (failed || !note.module.empty());
+    const bool was_built_anyway = modules[note.module].linked != nullptr;
+    return note.kind == Kind::kError && !was_built_anyway && (failed || !note.module.empty());
   });
   const bool has_error = error != notes.end();
 

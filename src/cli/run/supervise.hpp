@@ -1,24 +1,25 @@
+// Runs a command as a child process, so that signals, job control and the terminal behave as if the
+// caller had started the command directly. These functions exist only on Linux.
 #pragma once
 
 #include "cli/run/entry.hpp"
 
-/// Runs a command so that signals, job control and the terminal work as if nothing stood between
-/// it and its caller. Only Linux has these functions.
 namespace torch_arch_guard::run {
 
-/// How a command ended.
-struct Ending {
+/// An ExitStatus stores how a command ended.
+struct ExitStatus {
   int exit_code = 0;
-  int signal = 0;  ///< the signal that killed it, if any
+  int signal = 0;  ///< The signal that killed the command, or 0 if it exited by itself.
 
   bool succeeded() const { return exit_code == 0 && signal == 0; }
 };
 
-/// Runs the command with these variables set, and waits for it. From then on this process blocks
-/// all signals, and closes the files that it inherited, apart from its own output.
-Ending supervise(const Strings& command, const Variables& variables);
+/// Runs the command with `variables` set, and waits for it to end. From this call on, the current
+/// process blocks all signals. It also closes the files that it inherited, except for its own
+/// output.
+ExitStatus supervise(const Strings& command, const Variables& variables);
 
-/// Ends this process in the same way.
-[[noreturn]] void end_as(Ending ending);
+/// Ends this process with the command's exit code, or with the signal that killed the command.
+[[noreturn]] void exit_with(ExitStatus exit_status);
 
 }  // namespace torch_arch_guard::run

@@ -32,7 +32,7 @@ Machine target_machine(const Options& options) {
   }
 }
 
-std::string warn_of_new_torch(const Distribution& distribution, const Options& options) {
+std::string warning_about_new_torch(const Distribution& distribution, const Options& options) {
   if (distribution.name() != "torch") return "";
   const std::string root = directory_of(distribution.record) + "/torch";
   const Libtorch torch = read_libtorch(root);

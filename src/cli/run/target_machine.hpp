@@ -1,3 +1,5 @@
+// Determines which GPUs a command under `run` is building for, and checks a newly installed torch
+// against them.
 #pragma once
 
 #include <string>
@@ -6,13 +8,14 @@
 #include "cli/run/installed.hpp"
 #include "runtime/machine/machine.hpp"
 
-/// Judges what a command has installed against the GPUs that the user has or has named.
 namespace torch_arch_guard::run {
 
-/// That of --machine or --arch, or else this one. It has no GPU if the driver does not answer.
+/// Returns the machine that --arch or --machine describes, or else the local machine. The local
+/// machine has no GPUs if its driver does not answer.
 Machine target_machine(const Options& options);
 
-/// A warning, with the fix, if this distribution is a torch that cannot use those GPUs.
-std::string warn_of_new_torch(const Distribution& distribution, const Options& options);
+/// Returns a warning, with the fix, if `distribution` is a torch that cannot use the GPUs of
+/// `target_machine`. Returns an empty string otherwise.
+std::string warning_about_new_torch(const Distribution& distribution, const Options& options);
 
 }  // namespace torch_arch_guard::run

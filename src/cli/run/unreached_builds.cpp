@@ -8,11 +8,11 @@
 
 namespace torch_arch_guard::run {
 
-Strings unreached_cmake_builds(const Strings& directories, const std::string& session) {
+Strings unintercepted_cmake_builds(const Strings& directories, const std::string& session) {
   Strings notices;
   for (const std::string& directory : directories) {
     if (!os::exists(directory + "/CMakeCache.txt")) continue;
-    // A configure writes into CMakeFiles, and so does Make. Ninja writes its log.
+    // Configuring and Make both write into CMakeFiles, and Ninja writes to its log.
     const bool was_used = session::is_new(directory + "/CMakeFiles", session) ||
                           session::is_new(directory + "/CMakeFiles/cmake.check_cache", session) ||
                           session::is_new(directory + "/.ninja_log", session);
@@ -22,8 +22,8 @@ Strings unreached_cmake_builds(const Strings& directories, const std::string& se
     const CMakeProject project = read_cmake_project(cache.source_directory);
     if (project.uses_arch_guard() || !(cache.found_torch || project.requires_torch)) continue;
     notices.push_back(concat(
-        {"the CMake build in ", printable(directory),
-         " uses torch, but run did not reach it, so it was built as it would be without run.\n",
+        {"the CMake build in ", printable(directory), " uses torch, but run did not intercept it,",
+         " so it was built as it would be without run.\n",
          "Fix: configure it with CMake 3.24 or newer, as run's own command, and build it again:\n",
          "  torch-arch-guard run -- cmake ", shell_word(directory)}));
   }

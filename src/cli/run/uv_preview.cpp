@@ -25,20 +25,24 @@ bool installs_torch_extension(const UvCommand& uv) {
   });
 }
 
+// Returns a command that prints what the uv command would install, without installing it.
 Strings dry_run_of(const Strings& command, const UvCommand& uv) {
-  const auto is_uv = [](const std::string& word) { return name_of(word) == "uv"; };
-  Strings words(command.begin(), std::find_if(command.begin(), command.end(), is_uv) + 1);
-  const bool is_run = uv.action == "run";  // which begins as `uv sync --inexact` does
-  for (const std::string_view word :
+  const auto is_uv = [](const std::string& argument) { return name_of(argument) == "uv"; };
+  Strings argv(command.begin(), std::find_if(command.begin(), command.end(), is_uv) + 1);
+  const bool is_run = uv.action == "run";  // `uv run` starts by doing a `uv sync --inexact`.
+  for (const std::string_view argument :
        split(is_run ? "sync --inexact" : std::string_view(uv.action), " ")) {
-    words.emplace_back(word);
+    argv.emplace_back(argument);
   }
-  words.emplace_back("--dry-run");
-  std::copy_if(uv.arguments.begin(), uv.arguments.end(), std::back_inserter(words),
-               [](const std::string& word) { return !is_one_of(word, {"-q", "-qq", "--quiet"}); });
-  return words;
+  argv.emplace_back("--dry-run");
+  std::copy_if(
+      uv.arguments.begin(), uv.arguments.end(), std::back_inserter(argv),
+      [](const std::string& argument) { return !is_one_of(argument, {"-q", "-qq", "--quiet"}); });
+  return argv;
 }
 
+// Returns whether the command, the environment or the project's settings may turn off build
+// isolation.
 bool may_skip_isolation(const Strings& command) {
   const std::string settings =
       concat({join(command, " "), read_text("pyproject.toml"), read_text("uv.toml")});
@@ -59,7 +63,8 @@ std::string refusal_of_uv_command(const Strings& command) {
   }
   const std::optional<os::Finished> done = os::run(
       followed_by({"env", "NO_COLOR=1"}, dry_run_of(command, *uv)), std::chrono::seconds(600));
-  // If it fails, so will the command, unless the build's own hooks mend it. They check again.
+  // If the dry run fails, the command is allowed. It will fail too, unless the hooks in the build
+  // fix the cause, and those hooks repeat this check.
   if (!done || done->exit_code != 0) return "";
   const std::string_view removed = after(done->output, "\n - torch==");
   const std::optional<TorchReplacement> replacement = replacement_in(done->output, *uv);

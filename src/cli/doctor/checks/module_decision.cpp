@@ -13,7 +13,8 @@ ModuleDecision decide_module(const Environment& env, const Extension& module) {
     all_guarded = all_guarded && (file.checks_itself || file.code.units.empty());
     if (!file.damage.empty()) damage = printable(concat({file.path, " ", file.damage, "."}));
   }
-  // An unguarded module without GPU code has no business failing for libtorch's lack of it.
+  // An unguarded module without GPU code must not be refused just because libtorch has no code for
+  // the GPU.
   Decision decision =
       module.code.files.empty() ? Decision() : decide(judge_extension(env, module), "load");
   if (effective_policy(module.code.policy) != Policy::kOff) {

@@ -1,4 +1,5 @@
-// What `run` says after a command, and when it fails although the command succeeded.
+// Tests the summary that `run` prints after a command, and when `run` fails although the command
+// succeeded.
 
 #include "cli/run/summary.hpp"
 
@@ -13,7 +14,8 @@ using session::Kind;
 using session::Note;
 using testing::Not;
 
-Summary after_building(const BuiltModule& module, bool is_python_module = true) {
+// Returns the summary of a session that built "ops" for sm_86 and torch 2.16.0, on a matching GPU.
+Summary summary_after_building(const BuiltModule& module, bool is_python_module = true) {
   Manifest manifest = built("8.6+PTX", "13.0");
   manifest.torch = {"2.16.0"};
   manifest.no_import_hook = !is_python_module;
@@ -26,10 +28,10 @@ Summary after_building(const BuiltModule& module, bool is_python_module = true) 
 Libtorch torch_of(const std::string& release) { return libtorch(release, "13.0", "8.0 9.0"); }
 
 TEST(RunSummary, OnlyAModuleThatIsKnownToLoadIsSaidToRun) {
-  const Summary works = after_building({torch_of("2.16.1"), LoadResult::kWorks});
+  const Summary works = summary_after_building({torch_of("2.16.1"), LoadResult::kWorks});
   EXPECT_THAT(works.text, HasSubstr("ops: 8.6+PTX, runs on"));
   EXPECT_FALSE(works.is_broken);
-  const Summary unknown = after_building({});
+  const Summary unknown = summary_after_building({});
   EXPECT_THAT(unknown.text, HasSubstr("ops: 8.6+PTX, has code for"));
   EXPECT_FALSE(unknown.is_broken);
 }
@@ -39,18 +41,19 @@ TEST(RunSummary, AModuleThatCannotBeImportedFailsTheCommand) {
   const BuiltModule unlinked = {torch_of("2.16.0"), LoadResult::kLacksSymbol,
                                 "undefined symbol: f"};
   for (const BuiltModule& module : {replaced, unlinked}) {
-    EXPECT_TRUE(after_building(module).is_broken);
-    EXPECT_THAT(after_building(module).text, Not(HasSubstr("runs on")));
+    EXPECT_TRUE(summary_after_building(module).is_broken);
+    EXPECT_THAT(summary_after_building(module).text, Not(HasSubstr("runs on")));
   }
-  EXPECT_THAT(after_building(unlinked).text, HasSubstr("undefined symbol: f\n      Fix: "));
+  EXPECT_THAT(summary_after_building(unlinked).text, HasSubstr("undefined symbol: f\n      Fix: "));
 }
 
 TEST(RunSummary, WhatTheUserMayStillSupplyIsReportedButIsNoFailure) {
   const Summary library =
-      after_building({torch_of("2.16.0"), LoadResult::kLacksLibrary, "libx.so"});
+      summary_after_building({torch_of("2.16.0"), LoadResult::kLacksLibrary, "libx.so"});
   EXPECT_THAT(library.text, HasSubstr("cannot be imported\n      libx.so\n"));
   EXPECT_FALSE(library.is_broken);
-  const Summary part = after_building({torch_of("2.16.0"), LoadResult::kLacksSymbol, "f"}, false);
+  const Summary part =
+      summary_after_building({torch_of("2.16.0"), LoadResult::kLacksSymbol, "f"}, false);
   EXPECT_THAT(part.text, HasSubstr("cannot be loaded by itself"));
   EXPECT_FALSE(part.is_broken);
 }
