@@ -82,10 +82,9 @@ void narrow_to_faulty_files(const doctor::Environment& env, const doctor::Extens
                             LoadDecision& decision) {
   const Libtorch* torch = extension.links_torch() ? env.cuda_torch() : nullptr;
   for (const doctor::ExtensionFile& file : extension.files) {
-    const bool has_problem =
-        !judged_units(file.code).empty() &&
-        judge(package_of(extension.name, {&file.code}), torch, env.machine).problem !=
-            Problem::kNone;
+    const Package alone = package_of(extension.name, {&file.code});
+    const bool has_problem = !judged_units(file.code).empty() &&
+                             judge(alone, torch, env.machine).problem != Problem::kNone;
     if (!has_problem && file.damage.empty()) continue;
     decision.affected.push_back(file.path);
     if (file.checks_itself) decision.checking_themselves.push_back(file.path);
