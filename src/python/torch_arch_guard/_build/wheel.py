@@ -11,12 +11,12 @@ _MINORS = "arch_guard_minors"
 
 
 def wheel_command(command: Any) -> Any:
-    """Returns the bdist_wheel command that will package this build_ext's modules, or None."""
+    """Returns the bdist_wheel command that packages this build_ext's modules, or None."""
     return None if command.inplace else command.distribution.command_obj.get("bdist_wheel")
 
 
 def tagged_python(command: Any) -> str:
-    """Returns the oldest Python, such as "3.10", if the project itself has tagged its wheel abi3."""
+    """Returns the oldest Python, such as "3.10", if the project has tagged its own wheel abi3."""
     tag = getattr(wheel_command(command), "py_limited_api", None)
     return "" if hasattr(command, _MINORS) else str(tag or "").replace("cp3", "3.")
 
