@@ -1,4 +1,5 @@
-# Puts a recipe on targets. These functions read it from their caller's reply_<field> variables.
+# This file applies the build settings that the build helper computed to CMake targets. Its
+# functions read the settings from the reply_<field> variables of their caller.
 include_guard(GLOBAL)
 
 function(_tag_add_cuda_options target)
@@ -18,8 +19,9 @@ function(_tag_add_device_link_flags target)
   endforeach()
 endfunction()
 
-# A source's options are shared by all targets of its directory, so they only point at a property of
-# whichever target is compiling it.
+# Adds compile flags to one source, for one target only. A source's options are shared by all
+# targets in its directory, so the flags are stored in a target property, and the source's option is
+# a generator expression that reads that property.
 function(_tag_set_source_flags target source flags)
   _tag_show_brackets(source "${source}")
   string(MD5 key "${source}")
@@ -31,7 +33,8 @@ function(_tag_set_source_flags target source flags)
   )
 endfunction()
 
-# Takes a target's archs out of CMake's hands and the directory's.
+# Makes the plan the only source of a target's archs, by disabling CUDA_ARCHITECTURES and the arch
+# flags of the target and its directory. `owner` is the target whose plan applies.
 function(_tag_take_over target owner)
   set_target_properties(
     ${target}
@@ -42,7 +45,8 @@ function(_tag_take_over target owner)
   _tag_filter_stray_flags(${target})
 endfunction()
 
-# Gives the plan to a linked library that has none of its own.
+# Applies the plan of the target `owner` to a library that it links and that has no plan of its own.
+# Fails if another target has already given the library different archs.
 function(_tag_adopt library owner)
   get_property(previous_owner TARGET ${library} PROPERTY _TAG_PLANNED_BY)
   get_property(previous_flags TARGET ${library} PROPERTY _TAG_FLAGS)
@@ -58,7 +62,7 @@ function(_tag_adopt library owner)
   endif()
 endfunction()
 
-# Gives each source its own flags, and takes out those that are not built.
+# Gives each source its own flags, and removes from the target the sources whose group is left out.
 function(_tag_apply_to_sources target sources)
   set(left_out "")
   foreach(source i IN ZIP_LISTS sources reply_sources)
@@ -83,7 +87,8 @@ function(_tag_apply_to_sources target sources)
   _tag_add_sources(${target} "${kept}")
 endfunction()
 
-# Appends sources, each as an entry of its own where an unmatched bracket would join them.
+# Adds a list of sources, whose brackets are escaped, to a target. If any path has a bracket, the
+# sources are added one at a time, because an unmatched bracket would join the items of a list.
 function(_tag_add_sources target sources)
   if(NOT sources MATCHES "%5[BD]%")
     set_property(TARGET ${target} APPEND PROPERTY SOURCES ${sources})
@@ -113,6 +118,9 @@ function(_tag_add_generated_sources target)
   endforeach()
 endfunction()
 
+# Applies the helper's reply to a target. `sources` is in the order of the request, `compiled` lists
+# the static and object libraries that the target links, and `adopted` lists the linked libraries
+# that get the target's plan.
 function(_tag_apply_settings target sources compiled adopted)
   set_property(TARGET ${target} PROPERTY _TAG_MANIFEST "${reply_manifest}")
   if(reply_keeps)

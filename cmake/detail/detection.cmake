@@ -1,6 +1,9 @@
+# This file has the build helper detect the GPUs, torch and the compilers, and makes CMake use the
+# compilers that it chose.
 include_guard(GLOBAL)
 
-# The nvcc that somebody named, if any. One that an earlier configure chose does not count.
+# Returns the nvcc that the user or the project named, or an empty string. An nvcc that
+# TorchArchGuard chose in an earlier configure does not count.
 function(_tag_named_nvcc out)
   set(nvcc "")
   if(CMAKE_CUDA_COMPILER AND NOT CMAKE_CUDA_COMPILER STREQUAL "$CACHE{_TAG_CHOSEN_NVCC}")
@@ -14,8 +17,8 @@ function(_tag_named_nvcc out)
   set(${out} "${nvcc}" PARENT_SCOPE)
 endfunction()
 
-# Looks at the machine, torch and the toolkits, once per configure. Each field of the reply becomes
-# the global property _TAG_<FIELD>.
+# Has the build helper detect the machine, torch and the toolkits, once in each configure. Each
+# field of the reply is stored in the global property _TAG_<FIELD>.
 function(_tag_detect)
   get_property(done GLOBAL PROPERTY _TAG_TORCH SET)
   if(done)
@@ -26,7 +29,8 @@ function(_tag_detect)
 
   set(question detect)
   if(DEFINED ENV{TORCH_ARCH_GUARD_RUN})
-    set(question prepare) # Its reply also has the preliminary plan.
+    # The reply to "prepare" also has the preliminary plan.
+    set(question prepare)
     _tag_announce_users_switches()
   endif()
   set(request "")
@@ -38,7 +42,7 @@ function(_tag_detect)
   )
     _tag_request(project_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
   endif()
-  # A false CMAKE_CUDA_COMPILER is how check_language() and people ask for a CPU-only build.
+  # Users and check_language() set CMAKE_CUDA_COMPILER to a false value to get a CPU-only build.
   if(NOT CMAKE_CUDA_COMPILER_LOADED AND (CMAKE_CUDA_COMPILER OR NOT DEFINED CMAKE_CUDA_COMPILER))
     _tag_request(choose 1)
   endif()
@@ -65,7 +69,8 @@ function(_tag_detect)
   endforeach()
   _tag_watch("${reply_machine_files}")
 
-  # A project that needs no torch loses nothing by isolation, so that is only a notice.
+  # Build isolation is harmless to a project that does not need torch, so it gets a warning only if
+  # the build has the wrong torch.
   if(reply_wrong_torch)
     string(REPLACE "\n" "\n " isolation "${reply_isolation}")
     message(WARNING " TorchArchGuard: ${isolation}")
@@ -80,7 +85,8 @@ function(_tag_detect)
   endif()
 endfunction()
 
-# Points CMake at the chosen compilers, and says whether the caller should enable CUDA.
+# Sets CMake's CUDA compiler and host compiler to the chosen ones. Returns whether the caller should
+# enable the CUDA language.
 function(_tag_prepare_cuda out)
   get_property(nvcc GLOBAL PROPERTY _TAG_NVCC)
   get_property(host GLOBAL PROPERTY _TAG_HOST)
@@ -90,13 +96,14 @@ function(_tag_prepare_cuda out)
     return()
   endif()
   set(${out} ON PARENT_SCOPE)
-  if(CMAKE_GENERATOR MATCHES "^Visual Studio") # its toolset decides, and the plan says if otherwise
+  # Visual Studio's toolset determines the nvcc. Planning warns later if it is not the chosen one.
+  if(CMAKE_GENERATOR MATCHES "^Visual Studio")
     return()
   endif()
 
   set(previous "$CACHE{_TAG_CHOSEN_NVCC}")
   if(previous AND NOT previous STREQUAL nvcc)
-    # The GPUs, torch or the installed toolkits changed. Make CMake examine the compiler anew.
+    # The GPUs, torch or the installed toolkits have changed, so CMake must identify the new nvcc.
     file(REMOVE "${CMAKE_PLATFORM_INFO_DIR}/CMakeCUDACompiler.cmake")
     if("$CACHE{CMAKE_CUDA_ARCHITECTURES}" STREQUAL "$CACHE{_TAG_FILLED_ARCHITECTURES}")
       unset(CMAKE_CUDA_ARCHITECTURES CACHE)

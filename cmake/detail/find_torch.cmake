@@ -1,7 +1,8 @@
-# Finds the Python and the torch in use.
+# This file finds the Python and the torch that the build uses.
 include_guard(GLOBAL)
 
-# The Python in use: the one named for any of CMake's find modules, else the environment's.
+# Returns the Python that was named for one of CMake's FindPython modules, or else the Python of the
+# active environment or on PATH.
 function(_tag_find_python out)
   foreach(name Python_EXECUTABLE Python3_EXECUTABLE PYTHON_EXECUTABLE)
     if(${name})
@@ -25,7 +26,7 @@ function(_tag_find_python out)
   set(${out} "${_tag_python}" PARENT_SCOPE)
 endfunction()
 
-# The file to link for one of torch's libraries.
+# Returns the path of the file to link for the library `name` of the torch in `root`.
 function(_tag_torch_library out root name)
   if(WIN32)
     set(${out} "${root}/lib/${name}.lib" PARENT_SCOPE)
@@ -34,8 +35,8 @@ function(_tag_torch_library out root name)
   endif()
 endfunction()
 
-# Returns the directory that holds torch's lib and include, or nothing. Importing torch would take
-# seconds, so Python is only asked where it is.
+# Returns the directory that holds torch's lib and include directories, or an empty string.
+# Importing torch would take seconds, so Python is only asked where the package is.
 function(_tag_find_torch out)
   _tag_find_python(python)
   set(directories "")
@@ -83,14 +84,16 @@ sys.stdout.buffer.write(os.fsencode(answer.replace(os.sep, "/")))
   endforeach()
   foreach(place IN LISTS places)
     _tag_show_brackets(place "${place}")
-    # People give the root, torch.utils.cmake_prefix_path or the directory of TorchConfig.cmake.
+    # Users may give torch's root, torch.utils.cmake_prefix_path, the directory of
+    # TorchConfig.cmake, or the directory that contains torch.
     foreach(way . ../.. ../../.. torch)
       get_filename_component(root "${place}/${way}" ABSOLUTE)
       _tag_torch_library(c10 "${root}" c10)
       if(EXISTS "${c10}" AND EXISTS "${root}/include/ATen")
         set(${out} "${root}" PARENT_SCOPE)
         cmake_path(GET root PARENT_PATH site)
-        set_property(GLOBAL APPEND PROPERTY _TAG_SITES "${site}") # NVIDIA's wheels may be there
+        # NVIDIA's wheels may be installed in the same directory as torch.
+        set_property(GLOBAL APPEND PROPERTY _TAG_SITES "${site}")
         return()
       endif()
     endforeach()

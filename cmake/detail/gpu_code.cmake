@@ -1,7 +1,9 @@
-# Under `run`, fails the configure of a project whose CUDA sources would all be left out.
+# Under `run`, this file fails the configure of a project that has CUDA sources but would compile
+# none of them.
 include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/inputs.cmake")
 
+# Returns the targets that are defined in a directory and in all of its subdirectories.
 function(_tag_targets_below out directory)
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   get_property(inner DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
@@ -29,8 +31,10 @@ function(_tag_project_has out trait)
   set(${out} "${value}" PARENT_SCOPE)
 endfunction()
 
-# Tells the helper the options from the command line or a preset, one of which may ask for no GPU
-# code. The project's option() overwrites the help text that shows this, so that name is remembered.
+# Passes the cache options that the user gave on the command line or in a preset to the build
+# helper, because one of them may ask for a CPU-only build. They are recognised by their help text.
+# A project's option() overwrites that text, so the name of the CPU-only option is kept in the cache
+# for later configures.
 function(_tag_announce_users_switches)
   get_property(names DIRECTORY PROPERTY CACHE_VARIABLES)
   foreach(name IN LISTS names)
@@ -46,6 +50,7 @@ function(_tag_announce_users_switches)
   endforeach()
 endfunction()
 
+# Fails the configure if the project is expected to build kernels, but none of its targets does.
 function(_tag_require_gpu_code)
   get_property(switch GLOBAL PROPERTY _TAG_SWITCH_FOR_CPU)
   get_property(failure GLOBAL PROPERTY _TAG_IF_NO_GPU_CODE)
@@ -56,12 +61,13 @@ function(_tag_require_gpu_code)
   _tag_targets_below(targets "${CMAKE_SOURCE_DIR}")
   foreach(target IN LISTS targets)
     _tag_cuda_sources(sources ${target})
-    # Objects come from FindCUDA or a command of the project's, and may hold kernels.
+    # Object files come from FindCUDA or from a custom command, and may contain kernels.
     if(NOT sources STREQUAL "" OR sources_others MATCHES "\\.o(;|$)")
       return()
     endif()
   endforeach()
-  # The .cu files of a project that never names one belong to something else.
+  # If the project's CMake files never mention CUDA sources, its .cu files are not part of this
+  # build.
   _tag_project_has(has_kernels compiles_kernels)
   if(has_kernels)
     _tag_fail("${CMAKE_PROJECT_NAME} ${failure}")

@@ -1,14 +1,15 @@
-# Writes a request, and has the helper answer it.
+# This file builds requests for the build helper, and runs the helper to get its replies.
 include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/messages.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/path_lists.cmake")
 
-# These add to the caller's variable `request`: one line, or one for each item of a list.
+# Appends the line `key=value` to the caller's variable `request`.
 function(_tag_request key value)
   string(REPLACE "\n" "\n " value "${value}")
   set(request "${request}${key}=${value}\n" PARENT_SCOPE)
 endfunction()
 
+# Appends a line `key=item` to the caller's variable `request` for each item of the list `values`.
 function(_tag_request_each key values)
   string(REPLACE ";" "\n${key}=" values "${values}")
   if(NOT values STREQUAL "")
@@ -20,8 +21,9 @@ function(_tag_work_directory out)
   set(${out} "${CMAKE_BINARY_DIR}/CMakeFiles/TorchArchGuard" PARENT_SCOPE)
 endfunction()
 
-# Sends the caller's `request`, and returns a file that sets reply_<field> for the caller to include.
-# `subject` starts the message if the helper fails.
+# Sends the caller's variable `request` to the build helper. Returns the path of a script, which the
+# caller includes to get the reply as reply_<field> variables. If the helper fails, the configure
+# stops with an error message that starts with `subject`.
 function(_tag_ask out subject command)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   get_property(sites GLOBAL PROPERTY _TAG_SITES)

@@ -1,8 +1,8 @@
-# What goes into a target: its CUDA sources and the libraries that it links. Every list here
-# has its brackets hidden.
+# This file lists the inputs of a target: its CUDA sources and the libraries that it links. The
+# paths in these lists have their brackets escaped, as path_lists.cmake describes.
 include_guard(GLOBAL)
 
-# A source as an absolute path. Generator expressions stay as they are.
+# Returns the absolute path of a target's source. A generator expression is returned unchanged.
 function(_tag_absolute_source out target source)
   if(NOT source MATCHES "^\\$<")
     get_property(base TARGET ${target} PROPERTY SOURCE_DIR)
@@ -12,14 +12,14 @@ function(_tag_absolute_source out target source)
   set(${out} "${source}" PARENT_SCOPE)
 endfunction()
 
-# A variable as the directory that defines the target left it.
+# Returns the value that a variable has in the directory that defines the target.
 function(_tag_directory_variable out target name)
   get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
   get_directory_property(value DIRECTORY "${directory}" DEFINITION ${name})
   set(${out} "${value}" PARENT_SCOPE)
 endfunction()
 
-# The items of some properties of a target.
+# Returns the items of the target's properties that are named in ARGN, as one list.
 function(_tag_get_lists out target)
   set(items "")
   foreach(property IN LISTS ARGN)
@@ -30,7 +30,7 @@ function(_tag_get_lists out target)
   set(${out} "${items}" PARENT_SCOPE)
 endfunction()
 
-# Replaces each $<BOOL:...> of a plain word by its value.
+# Replaces each $<BOOL:...> whose argument is a literal with its value, 0 or 1.
 function(_tag_decide_bools out text)
   while(text MATCHES "\\$<BOOL:([^<>;]*)>")
     set(word "${CMAKE_MATCH_1}")
@@ -43,7 +43,8 @@ function(_tag_decide_bools out text)
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-# The words inside generator expressions count, unless the condition is plainly false.
+# Removes the syntax of generator expressions from a list, and keeps the items inside them. An item
+# is dropped only if its condition is already known to be false.
 function(_tag_strip_expressions out items)
   _tag_decide_bools(items "${items}")
   list(FILTER items EXCLUDE REGEX "^::@|^\\$<0:")
@@ -56,14 +57,15 @@ function(_tag_strip_expressions out items)
   set(${out} "${items}" PARENT_SCOPE)
 endfunction()
 
-# Returns the CUDA sources in `out`, and the rest in `<out>_others`.
+# Returns the target's CUDA sources in `out`, and its other sources in `<out>_others`.
 function(_tag_cuda_sources out target)
   _tag_get_lists(sources ${target} SOURCES)
   set(found "")
   set(others "")
   foreach(source IN LISTS sources)
     _tag_absolute_source(source ${target} "${source}")
-    # The usual way to write an optional source, of which only the condition's value is left.
+    # An optional source is usually written as $<$<BOOL:${OPTION}>:file>, which can be evaluated
+    # now.
     _tag_decide_bools(decided "${source}")
     if(decided MATCHES "^\\$<0:.*>$")
       continue()
@@ -86,8 +88,9 @@ function(_tag_cuda_sources out target)
   set(${out}_others "${others}" PARENT_SCOPE)
 endfunction()
 
-# Everything that `target` links, directly or not: targets by their real names, the rest as written.
-# What a shared library links privately is its own affair.
+# Returns everything that `target` links, directly or indirectly. Aliases are resolved, and items
+# that are not targets are returned as written. The private dependencies of shared libraries are
+# left out.
 function(_tag_link_closure out target)
   set(seen "")
   set(queue ${target})
@@ -102,7 +105,8 @@ function(_tag_link_closure out target)
     if(item IN_LIST seen AND TARGET "${item}")
       continue()
     elseif(item MATCHES "^-.* |^[^/]* -[lL]")
-      string(PREPEND item SHELL:) # CMake pastes flags into the command as they are
+      # CMake puts such an item on the command line unquoted, so it may hold several flags.
+      string(PREPEND item SHELL:)
     endif()
     list(APPEND seen "${item}")
     if(NOT TARGET "${item}")
@@ -123,7 +127,8 @@ function(_tag_link_closure out target)
   set(${out} "${seen}" PARENT_SCOPE)
 endfunction()
 
-# The directories and options with which `target` is linked, as arguments of the linker.
+# Returns the link directories and link options of `target`, as linker arguments. `closure` lists
+# the libraries that the target links.
 function(_tag_link_arguments out target closure)
   _tag_get_lists(directories ${target} LINK_DIRECTORIES)
   _tag_get_lists(options ${target} LINK_OPTIONS)

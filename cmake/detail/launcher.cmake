@@ -1,10 +1,14 @@
-# Puts the helper in front of a target's compilers, ahead of any launcher of the project's.
+# This file makes the build helper the compiler launcher of a target, ahead of any launcher that the
+# project has set.
 include_guard(GLOBAL)
 
+# Makes the build helper, with the arguments in ARGN, the target's launcher for one language. The
+# placeholder @EXISTING@ in ARGN is replaced with the launcher that the target already has.
 function(_tag_prepend_launcher target language)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   _tag_fits_in_list(fits "${helper}")
-  if(NOT fits) # the launcher is a list
+  # The launcher is a list, so a helper whose path would break a list is copied to a safe path.
+  if(NOT fits)
     _tag_work_directory(work)
     file(COPY "${helper}" DESTINATION "${work}")
     cmake_path(GET helper FILENAME name)
@@ -15,10 +19,11 @@ function(_tag_prepend_launcher target language)
   set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER "${helper}" ${words})
 endfunction()
 
+# Returns whether the build helper can be the target's compiler launcher.
 function(_tag_can_speed_up out target)
   _tag_work_directory(work)
   _tag_fits_in_list(can "${work}")
-  # That kind of launcher would come before ours, and take ours for the compiler.
+  # A RULE_LAUNCH_COMPILE launcher would run first, and would mistake the helper for the compiler.
   get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
   get_property(of_all GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
   get_property(of_directory DIRECTORY "${directory}" PROPERTY RULE_LAUNCH_COMPILE)
@@ -29,8 +34,8 @@ function(_tag_can_speed_up out target)
   set(${out} ${can} PARENT_SCOPE)
 endfunction()
 
-# src/helper/launcher/launcher.hpp describes the options. ARGN has more of them. The sources count as
-# those of `owner`.
+# Compiles a target's sources through the compiler launcher, which records their statistics under
+# the target `owner`. ARGN has further options, which src/helper/launcher/launcher.hpp describes.
 function(_tag_speed_up target owner)
   _tag_can_speed_up(can ${target})
   get_property(done TARGET ${target} PROPERTY _TAG_LAUNCHED)
@@ -52,7 +57,8 @@ function(_tag_speed_up target owner)
   endforeach()
 endfunction()
 
-# The libraries that are `compiled` into a target of old sources are as old.
+# Adds the compiler launcher to a target that uses fast builds or LEGACY. With LEGACY, the static
+# and object libraries in `compiled` get it too, since their sources probably need the same shims.
 function(_tag_set_launchers target cuda_sources compiled)
   get_property(fast TARGET ${target} PROPERTY _TAG_FAST)
   get_property(legacy TARGET ${target} PROPERTY _TAG_LEGACY)
@@ -77,7 +83,8 @@ function(_tag_set_launchers target cuda_sources compiled)
   endif()
 endfunction()
 
-# Marks an extension, whose launchers are set when it is planned, and ends its build with a summary.
+# Marks an extension for a fast build, and makes its build end by printing the launcher's
+# statistics. The launcher itself is added later, when the target is planned.
 function(_tag_build_fast target)
   _tag_can_speed_up(can ${target})
   if(can)

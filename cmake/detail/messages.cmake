@@ -1,7 +1,7 @@
-# How a configure tells people what is wrong.
+# This file reports errors and notices from a configure to the user.
 include_guard(GLOBAL)
 
-# For the summary of `run`.
+# Adds a note to the summary that `run` prints when its command ends.
 function(_tag_note kind text)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   execute_process(
@@ -9,7 +9,8 @@ function(_tag_note kind text)
   )
 endfunction()
 
-# Stops the configure. Indented lines keep CMake from reflowing commands that people will paste.
+# Stops the configure with an error. The lines are indented so that CMake does not reflow them,
+# which would break commands that the user is meant to copy.
 function(_tag_fail text)
   string(STRIP "${text}" text)
   if(DEFINED ENV{TORCH_ARCH_GUARD_RUN})
@@ -19,7 +20,8 @@ function(_tag_fail text)
   message(FATAL_ERROR " TorchArchGuard: ${text}")
 endfunction()
 
-# Rejects what cmake_parse_arguments(... arg ...) did not recognise in the calling function.
+# Fails if the calling function's cmake_parse_arguments(), with the prefix `arg`, left any argument
+# unparsed.
 function(_tag_reject_unknown_arguments usage)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     list(JOIN arg_UNPARSED_ARGUMENTS " " words)

@@ -1,4 +1,4 @@
-# Defines every command, and calls none.
+# This file defines all of the package's functions, without calling any of them.
 include("${CMAKE_CURRENT_LIST_DIR}/gpu_code.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/helper.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/launcher.cmake")

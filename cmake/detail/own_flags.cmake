@@ -1,15 +1,17 @@
-# The arch flags that a project puts on its targets and sources. A target's are its wish for archs,
-# and the plan takes their place. A source's stay.
+# This file handles the arch flags that a project sets on its own targets and sources. A target's
+# flags are read as a requested arch list, and are then replaced by the plan. A source's flags are
+# left unchanged.
 include_guard(GLOBAL)
 
-# Matches one arch flag with its value, as group 2, in a command line or in a list of options with
-# generator expressions. Group 1 is what precedes it.
+# Returns a regular expression that matches one arch flag, in a command line or in a list of options
+# with generator expressions. Group 2 is the flag with its value, and group 1 is the separator
+# before it.
 function(_tag_arch_flag_pattern out)
   get_property(names GLOBAL PROPERTY _TAG_ARCH_OPTIONS)
   set(${out} "(^|[ \t;:])((${names})[= \t;]+([^ \t;>$]|\\$<COMMA>)+)" PARENT_SCOPE)
 endfunction()
 
-# Each flag as one item, with its value.
+# Returns the arch flags that occur in `text`, each followed by its value.
 function(_tag_find_arch_flags out text)
   _tag_arch_flag_pattern(pattern)
   _tag_hide_brackets(text "${text}")
@@ -18,7 +20,8 @@ function(_tag_find_arch_flags out text)
   set(${out} "${found}" PARENT_SCOPE)
 endfunction()
 
-# Options as nvcc will get them, as far as their generator expressions are decided already.
+# Returns compile options as nvcc will receive them, after evaluating the generator expressions
+# whose values are already known.
 function(_tag_options_for_nvcc out text)
   string(REPLACE ";" " " text "${text}")
   string(REPLACE "$<COMMA>" "," text "${text}")
@@ -37,7 +40,8 @@ function(_tag_options_for_nvcc out text)
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-# The arch flags in some options; UNKNOWN if only the generator will know one of them.
+# Returns the arch flags in some compile options. Returns UNKNOWN if a flag depends on a generator
+# expression that cannot be evaluated until the build system is generated.
 function(_tag_read_arch_flags out text)
   _tag_options_for_nvcc(text "${text}")
   _tag_find_arch_flags(flags "${text}")
@@ -51,7 +55,7 @@ function(_tag_read_arch_flags out text)
   set(${out} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# The libraries whose options reach a target's own sources.
+# Returns the targets that `target` links, whose interface options apply to its sources.
 function(_tag_linked_targets out target)
   _tag_link_closure(closure ${target})
   set(targets "")
@@ -63,7 +67,8 @@ function(_tag_linked_targets out target)
   set(${out} "${targets}" PARENT_SCOPE)
 endfunction()
 
-# Before the directory's flags, which are no wish, join them.
+# Saves a target's own compile options, before its directory's arch flags are added to them. The
+# directory's flags must not be read as archs that the target requests.
 function(_tag_remember_own_options target)
   get_property(known TARGET ${target} PROPERTY _TAG_OWN_OPTIONS SET)
   if(NOT known)
@@ -72,7 +77,7 @@ function(_tag_remember_own_options target)
   endif()
 endfunction()
 
-# Adds those of a target, and of the libraries in ARGN, to `request`.
+# Adds the arch flags of a target, and of the libraries in ARGN, to the caller's variable `request`.
 function(_tag_request_own_flags target)
   set(text "")
   foreach(one ${target} ${ARGN})
@@ -95,6 +100,7 @@ function(_tag_request_own_flags target)
   set(request "${request}" PARENT_SCOPE)
 endfunction()
 
+# Returns the arch flags that are set on one source, or UNKNOWN if they cannot be evaluated yet.
 function(_tag_flags_of_source out target source)
   _tag_show_brackets(source "${source}")
   set(text "")
@@ -108,7 +114,8 @@ function(_tag_flags_of_source out target source)
   set(${out} "${flags}" PARENT_SCOPE)
 endfunction()
 
-# Makes the flags in a property apply only to targets without a plan.
+# Wraps the arch flags in a target's property in a condition, so that they apply only to targets
+# without a plan.
 function(_tag_mask_arch_flags target property)
   _tag_arch_flag_pattern(pattern)
   get_property(text TARGET ${target} PROPERTY ${property})
@@ -117,7 +124,8 @@ function(_tag_mask_arch_flags target property)
     return()
   endif()
   set(masked "\\1$<$<NOT:$<BOOL:$<TARGET_PROPERTY:_TAG_PLANNED>>>:\\2>")
-  if(property STREQUAL "COMPILE_FLAGS") # which takes no generator expressions
+  # The flags are removed from COMPILE_FLAGS instead, without a generator expression.
+  if(property STREQUAL "COMPILE_FLAGS")
     set(masked "")
   endif()
   string(REGEX REPLACE "${pattern}" "${masked}" text "${text}")
@@ -125,6 +133,8 @@ function(_tag_mask_arch_flags target property)
   set_property(TARGET ${target} PROPERTY _TAG_MASKED_${property} ON)
 endfunction()
 
+# Disables the arch flags that a planned target sets or inherits from its libraries. Flags that
+# could not be read are left in effect.
 function(_tag_mask_own_flags target)
   get_property(unread TARGET ${target} PROPERTY _TAG_UNREAD_FLAGS)
   if(unread)

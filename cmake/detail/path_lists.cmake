@@ -1,8 +1,8 @@
-# Lists of paths, which may hold any character.
+# This file handles lists of paths, in which a path may contain any character.
 include_guard(GLOBAL)
 
-# A list does not split after an unmatched bracket. So lists that may hold paths are kept with
-# stand-ins for their brackets, and each item gets its own back as it is used.
+# Replaces square brackets with placeholders, because CMake does not split a list after an unmatched
+# bracket. Lists of paths are kept in this form, and each item is unescaped when it is used.
 function(_tag_hide_brackets out text)
   string(REPLACE "[" "%5B%" text "${text}")
   string(REPLACE "]" "%5D%" text "${text}")
@@ -15,7 +15,7 @@ function(_tag_show_brackets out text)
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-# Configures again when one of these files changes.
+# Makes CMake configure again when one of these files changes.
 function(_tag_watch files)
   _tag_hide_brackets(files "${files}")
   foreach(file IN LISTS files)
@@ -27,6 +27,8 @@ function(_tag_watch files)
   endforeach()
 endfunction()
 
+# Returns whether `text` can be one item of a list. A semicolon or an unmatched bracket prevents
+# that.
 function(_tag_fits_in_list out text)
   set(pair "${text};x")
   list(LENGTH pair length)

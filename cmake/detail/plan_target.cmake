@@ -1,12 +1,13 @@
-# Asks the helper for one target's recipe, and applies it.
+# This file asks the build helper for one target's build settings, and applies them.
 include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/apply_plan.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/inputs.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/own_flags.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/stray_flags.cmake")
 
-# Adds what a target links to `request`. Returns the project's static and object libraries in
-# `compiled_out`, and the libraries that need this plan in `adopted_out`.
+# Adds the libraries that a target links to the caller's variable `request`. Returns the project's
+# static and object libraries in `compiled_out`, and the libraries that must get this target's plan
+# in `adopted_out`.
 function(_tag_request_libraries target compiled_out adopted_out)
   _tag_link_closure(closure ${target})
   _tag_link_arguments(arguments ${target} "${closure}")
@@ -23,7 +24,8 @@ function(_tag_request_libraries target compiled_out adopted_out)
     if(item STREQUAL "torch_arch_guard_runtime" OR type STREQUAL "INTERFACE_LIBRARY")
       continue()
     elseif(imported)
-      set(location "${item}.o") # objects have no one file, so they count as one that is missing
+      # An imported object library has no single file, so it is reported as a missing object file.
+      set(location "${item}.o")
       if(NOT type STREQUAL "OBJECT_LIBRARY")
         get_property(location TARGET "${item}" PROPERTY LOCATION)
       endif()
@@ -120,7 +122,8 @@ function(_tag_request_kind target)
   set(request "${request}" PARENT_SCOPE)
 endfunction()
 
-# The machine and the tools are described once, with the first target that they apply to.
+# Prints a target's summary. The lines in `setting` describe the machine and the tools, and are
+# printed only if they differ from those that were printed last.
 function(_tag_print_summary target setting summary)
   get_property(last GLOBAL PROPERTY _TAG_LAST_SETTING)
   if(NOT setting STREQUAL "" AND NOT setting STREQUAL "${last}")
@@ -133,6 +136,8 @@ function(_tag_print_summary target setting summary)
   endif()
 endfunction()
 
+# Describes a target to the build helper, prints its summary and applies its build settings. A
+# target that has been planned already is skipped.
 function(_tag_plan_target target)
   get_property(visited TARGET ${target} PROPERTY _TAG_VISITED)
   if(visited)
@@ -141,7 +146,8 @@ function(_tag_plan_target target)
   set_property(TARGET ${target} PROPERTY _TAG_VISITED ON)
   _tag_work_directory(work)
   get_property(root GLOBAL PROPERTY _TAG_SOURCES)
-  get_property(request TARGET ${target} PROPERTY _TAG_GROUPS) # as lines of a request
+  # The source groups are stored as lines of a request, so the request starts with them.
+  get_property(request TARGET ${target} PROPERTY _TAG_GROUPS)
   _tag_request(directory "${work}/${target}")
   _tag_request(templates "${root}/runtime/hook")
   _tag_request_kind(${target})

@@ -1,7 +1,8 @@
-# A Python module that links torch: its file's name, and where it looks for libraries.
+# This file creates a Python module target that links torch, and sets its file name and run path.
 include_guard(GLOBAL)
 
-# ARGN has the sources.
+# Creates the module target `name` from the sources in ARGN. If `stable` is true, the module is
+# named and linked for the stable ABIs.
 function(_tag_add_module name python stable)
   set(Python_EXECUTABLE "${python}")
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
@@ -27,15 +28,17 @@ function(_tag_add_module name python stable)
   endif()
 endfunction()
 
-# Installed in site-packages, at the top or in a package, it finds the torch beside it. No path of
-# this machine goes into it.
+# Sets a run path with which the installed module finds the torch in the same site-packages, whether
+# the module is at the top level or inside a package. The run path is relative, so it contains no
+# path of the build machine.
 function(_tag_find_torch_when_installed name)
   get_property(torch GLOBAL PROPERTY _TAG_TORCH)
   get_property(bindings GLOBAL PROPERTY _TAG_TORCH_PYTHON)
   cmake_path(GET bindings PARENT_PATH bindings)
   cmake_path(RELATIVE_PATH bindings BASE_DIRECTORY "${torch}")
   set(directories lib)
-  if(bindings MATCHES "^[./]+$") # conda keeps that library with those of the whole environment
+  # conda installs libtorch_python in the environment's lib directory, outside torch.
+  if(bindings MATCHES "^[./]+$")
     list(APPEND directories "${bindings}")
   endif()
   set(paths "")

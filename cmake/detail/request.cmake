@@ -1,14 +1,18 @@
+# This file collects the arch lists that the user and the project have set in CMake, and adds them
+# to a request for the build helper.
 include_guard(GLOBAL)
 
-# CMake fills in CMAKE_CUDA_ARCHITECTURES from nvcc's default or from CUDAARCHS, which is no
-# request. Its own help text gives that away; remembering the value lets a later edit count.
+# Remembers a value of CMAKE_CUDA_ARCHITECTURES that CMake filled in from nvcc's default or from
+# CUDAARCHS, so that it is not mistaken for the user's request. CMake's own help text identifies
+# such a value. If the user edits the entry later, it differs from the remembered value and so
+# counts.
 function(_tag_note_filled_architectures)
   get_property(help CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY HELPSTRING)
   set(value "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
   if(NOT help STREQUAL "CUDA architectures")
     unset(_TAG_FILLED_ARCHITECTURES CACHE)
   elseif(NOT DEFINED CACHE{_TAG_FILLED_ARCHITECTURES})
-    # With both -D and CUDAARCHS, CMake keeps the value of the first and its own help text.
+    # If both -D and CUDAARCHS are given, the entry has the value from -D but CMake's own help text.
     if(NOT "$ENV{CUDAARCHS}" STREQUAL "")
       set(value "$ENV{CUDAARCHS}")
     endif()
@@ -16,10 +20,12 @@ function(_tag_note_filled_architectures)
   endif()
 endfunction()
 
-# Adds what the person building asked for to `request`. The helper reads the environment.
+# Adds the arch lists from the user's -D options to the caller's variable `request`. The build
+# helper reads the environment variables itself.
 function(_tag_request_users_archs)
   get_property(unmodified GLOBAL PROPERTY _TAG_UNMODIFIED)
-  if(unmodified) # the cache may hold that project's own lists
+  # An unmodified project may cache its own lists, so the user's values were saved beforehand.
+  if(unmodified)
     _tag_request(TORCH_CUDA_ARCH_LIST "$CACHE{_TAG_USERS_TORCH_CUDA_ARCH_LIST}")
     _tag_request(CMAKE_CUDA_ARCHITECTURES "$CACHE{_TAG_USERS_CMAKE_CUDA_ARCHITECTURES}")
     set(request "${request}" PARENT_SCOPE)
@@ -34,7 +40,8 @@ function(_tag_request_users_archs)
   set(request "${request}" PARENT_SCOPE)
 endfunction()
 
-# The same, followed by what the project asked for on this target.
+# Adds the user's arch lists, and the project's arch lists and options for this target, to the
+# caller's variable `request`.
 function(_tag_request_targets_archs target)
   _tag_request_users_archs()
   get_property(archs TARGET ${target} PROPERTY _TAG_ARCHS)
@@ -42,8 +49,9 @@ function(_tag_request_targets_archs target)
   _tag_directory_variable(list ${target} TORCH_CUDA_ARCH_LIST)
   _tag_request(project_TORCH_CUDA_ARCH_LIST "${list}")
   get_property(own TARGET ${target} PROPERTY CUDA_ARCHITECTURES)
-  # The property starts as the cached value, which is not the project's word unless a variable of
-  # the project says the same. Such a variable shows while the cache is blank.
+  # The property defaults to the cached value, which counts as the project's choice only if the
+  # project also set a normal variable to that value. The cache entry is blanked for a moment, so
+  # that only a normal variable is visible.
   set(cached "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
   if(DEFINED CACHE{CMAKE_CUDA_ARCHITECTURES})
     set_property(CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY VALUE "")
@@ -53,7 +61,8 @@ function(_tag_request_targets_archs target)
       set(own "")
     endif()
   endif()
-  if(NOT own) # see cmake/intercept/prepare.cmake
+  # Under `run`, cmake/intercept/prepare.cmake may have saved a list that torch's package cleared.
+  if(NOT own)
     get_property(own GLOBAL PROPERTY _TAG_PROJECTS_ARCHITECTURES)
   endif()
   if(own)
@@ -67,7 +76,8 @@ function(_tag_request_targets_archs target)
   set(request "${request}" PARENT_SCOPE)
 endfunction()
 
-# A build tool reruns CMake by itself, often in a shell without the first run's variables.
+# Warns if an environment variable that chose the archs in the previous configure is no longer set.
+# A build tool reruns CMake by itself, often from a shell that lacks the original variables.
 function(_tag_warn_of_vanished_lists)
   set(names TORCH_CUDA_ARCH_LIST CUDAARCHS TORCH_ARCH_GUARD_MACHINES)
   set(options TORCH_CUDA_ARCH_LIST TORCH_CUDA_ARCH_LIST TORCH_ARCH_GUARD_MACHINES)

@@ -1,3 +1,4 @@
+# This file defines the library that holds the guard's runtime, which guarded targets link.
 include_guard(GLOBAL)
 
 # Defines TorchArchGuard::runtime. It is compiled only if something links it.
@@ -14,7 +15,7 @@ function(_tag_add_runtime)
   cmake_path(NORMAL_PATH unity)
 
   set(runtime torch_arch_guard_runtime)
-  # One path to a call, as an unmatched bracket would join two.
+  # Each path is passed in a separate call, because an unmatched bracket would join two paths.
   add_library(${runtime} STATIC EXCLUDE_FROM_ALL "${unity}")
   target_sources(${runtime} PRIVATE "${root}/runtime/hook/no_manifest.cpp")
   target_include_directories(${runtime} PRIVATE "${root}")
@@ -39,6 +40,7 @@ function(_tag_add_runtime)
   target_include_directories(TorchArchGuard::runtime INTERFACE "${include}")
   target_link_libraries(TorchArchGuard::runtime INTERFACE ${runtime} ${CMAKE_DL_LIBS})
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    target_link_libraries(TorchArchGuard::runtime INTERFACE pthread) # apart until glibc 2.34
+    # pthread is a separate library before glibc 2.34.
+    target_link_libraries(TorchArchGuard::runtime INTERFACE pthread)
   endif()
 endfunction()

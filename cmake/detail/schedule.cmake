@@ -1,4 +1,5 @@
-# Plans targets when the top directory ends: only then are their sources, libraries and names final.
+# This file defers the planning of targets to the end of the top directory, because only then are
+# their sources, libraries and names final.
 include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/plan_target.cmake")
 
@@ -19,7 +20,9 @@ function(_tag_plan_all)
   _tag_watch("${torch}/version.py")
 endfunction()
 
-# Deferred calls run in the order given, and the flags must be moved before any plan is applied.
+# Runs at the end of a directory, and queues the final steps after any calls that the project has
+# deferred. Deferred calls run in order, so the directory's arch flags are moved before any plan is
+# applied.
 function(_tag_end_of_directory)
   cmake_language(DEFER CALL _tag_move_stray_flags)
   if(CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
@@ -27,7 +30,8 @@ function(_tag_end_of_directory)
   endif()
 endfunction()
 
-# Marks a target for planning. Safe to call more than once.
+# Marks a target for planning, links the runtime into it, and adds the check after linking. Calling
+# it again for the same target does nothing.
 function(_tag_guard target)
   get_property(guarded TARGET ${target} PROPERTY _TAG_GUARDED)
   get_property(rocm GLOBAL PROPERTY _TAG_TORCH_ROCM)
@@ -35,7 +39,8 @@ function(_tag_guard target)
     return()
   endif()
   set_property(TARGET ${target} PROPERTY _TAG_GUARDED ON)
-  # target_link_libraries() would tie the project to one of its two signatures.
+  # The property is set directly, because calling target_link_libraries() would force the project to
+  # use the same signature, with or without keywords, for this target.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES TorchArchGuard::runtime)
   if(rocm)
     return()
@@ -65,6 +70,8 @@ function(_tag_guard target)
   endwhile()
 endfunction()
 
+# Fails unless `target` is one that this project compiles, and that can be guarded from the current
+# directory. `command` is the public function's name, for the error message.
 function(_tag_require_own_target command target)
   if(NOT TARGET "${target}")
     _tag_fail("${command}: there is no target \"${target}\".\nFix: call it after add_library().")

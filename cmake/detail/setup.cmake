@@ -1,5 +1,6 @@
-# What find_package(TorchArchGuard) does. It runs in the caller's directory scope, since only there
-# can a language be enabled. Private commands start with _tag_, private properties with _TAG_.
+# This file does the work of find_package(TorchArchGuard). It runs in the caller's directory scope,
+# because a language cannot be enabled inside a function. The names of private functions start with
+# _tag_, and the names of private properties with _TAG_.
 cmake_policy(VERSION 3.24...4.1)
 
 include("${CMAKE_CURRENT_LIST_DIR}/modules.cmake")
@@ -11,7 +12,8 @@ endif()
 _tag_detect()
 _tag_prepare_cuda(_tag_enable)
 if(_tag_enable)
-  # CMake would try requested archs on nvcc here, and fail less helpfully than the plan does.
+  # enable_language() would test nvcc with the requested archs, and its error for an unsupported
+  # arch is less helpful than the plan's. The archs are therefore turned off during the call.
   if(DEFINED CMAKE_CUDA_ARCHITECTURES OR NOT "$ENV{CUDAARCHS}" STREQUAL "")
     set(_tag_archs "${CMAKE_CUDA_ARCHITECTURES}")
     set(CMAKE_CUDA_ARCHITECTURES OFF)

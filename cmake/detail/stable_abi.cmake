@@ -1,7 +1,8 @@
-# The option STABLE_ABI, and what the helper must know to honour it.
+# This file parses the option STABLE_ABI, and sends the related settings to the build helper.
 include_guard(GLOBAL)
 
-# From the caller's cmake_parse_arguments(... arg ...): OFF, ON or a version.
+# Returns the value of STABLE_ABI as OFF, ON or a torch version. It reads the results of the
+# caller's cmake_parse_arguments(), which must use the prefix `arg`.
 function(_tag_read_stable_abi out)
   string(TOUPPER "${arg_STABLE_ABI}" word)
   if("STABLE_ABI" IN_LIST arg_KEYWORDS_MISSING_VALUES OR word MATCHES "^(1|ON|YES|TRUE|Y)$")

@@ -1,7 +1,9 @@
-# Arch flags in CMAKE_CUDA_FLAGS, such as those that find_package(Torch) appends, reach every target
-# of a directory. Planned targets must not get them, and the others must keep them.
+# This file handles stray flags, which are arch flags in CMAKE_CUDA_FLAGS such as those that
+# find_package(Torch) appends. They apply to every target in a directory. Planned targets must not
+# get them, but all other targets must keep them.
 include_guard(GLOBAL)
 
+# Returns the arch flags in a command-line string, split into separate arguments.
 function(_tag_arch_flags_in out flags)
   _tag_find_arch_flags(found "${flags}")
   list(JOIN found " " found)
@@ -10,7 +12,8 @@ function(_tag_arch_flags_in out flags)
   set(${out} "${found}" PARENT_SCOPE)
 endfunction()
 
-# The variables that hold CUDA flags, each with the condition under which it applies.
+# Returns the names of the variables that hold CUDA flags, and for each a generator expression that
+# is true in the configurations where the variable applies.
 function(_tag_flag_variables names conditions)
   set(${names} CMAKE_CUDA_FLAGS)
   set(${conditions} 1)
@@ -23,7 +26,8 @@ function(_tag_flag_variables names conditions)
   set(${conditions} "${${conditions}}" PARENT_SCOPE)
 endfunction()
 
-# Runs as a directory ends. Moves the flags from its variables to its targets that have no plan.
+# Moves the arch flags out of the current directory's CMAKE_CUDA_FLAGS variables, and onto those of
+# its targets that have no plan. It runs at the end of the directory.
 function(_tag_move_stray_flags)
   _tag_arch_flag_pattern(pattern)
   get_property(targets DIRECTORY PROPERTY BUILDSYSTEM_TARGETS)
@@ -54,8 +58,9 @@ function(_tag_move_stray_flags)
   endforeach()
 endfunction()
 
-# A linked library's directory may have ended before anyone knew that it needed a plan. Its
-# variables are then out of reach, so a launcher takes the flags off the command line.
+# Removes the arch flags of a target's directory from its nvcc commands, with a compiler launcher.
+# This is needed for a linked library whose directory ended before the library was known to need a
+# plan, because that directory's variables can no longer be changed.
 function(_tag_filter_stray_flags target)
   _tag_flag_variables(variables applies)
   foreach(variable condition IN ZIP_LISTS variables applies)

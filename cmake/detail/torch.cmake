@@ -1,5 +1,6 @@
-# Describes torch as targets. torch's own package is never loaded: it rewrites the project's CUDA
-# flags, and wants libraries that a toolkit from wheels or conda lacks.
+# This file defines imported targets for torch. torch's own CMake package is never loaded, because
+# it rewrites the project's CUDA flags and requires libraries that a toolkit from wheels or conda
+# lacks.
 include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/find_torch.cmake")
 
@@ -20,12 +21,13 @@ function(_tag_cuda_includes out)
   set(${out} "${existing}" PARENT_SCOPE)
 endfunction()
 
-# What torch's own CMake package and torch.utils.cpp_extension pass to MSVC.
+# Adds the MSVC options that torch's own CMake package and torch.utils.cpp_extension use.
 function(_tag_add_msvc_options torch root)
   set(host /EHsc /bigobj /utf-8)
-  # torch's exported classes have members of the standard library's, which is harmless here.
+  # These warnings are about standard library members in torch's exported classes, and are harmless.
   list(APPEND host /wd4251 /wd4275)
-  # CUDA 13.2's own headers insist on the conforming preprocessor.
+  # nvcc also gets /Zc:preprocessor, because CUDA 13.2's headers require the conforming
+  # preprocessor.
   list(JOIN host "$<COMMA>" for_nvcc)
   target_compile_options(
     ${torch}
@@ -33,7 +35,8 @@ function(_tag_add_msvc_options torch root)
       "$<$<COMPILE_LANGUAGE:CXX>:/permissive-;${host}>"
       "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${for_nvcc}$<COMMA>/Zc:preprocessor>"
   )
-  # Loading torch_cuda.dll registers the CUDA backend, and the linker drops a DLL that is not used.
+  # Loading torch_cuda.dll registers the CUDA backend. The linker would drop the DLL if nothing used
+  # it, so one of its symbols is referenced.
   if(EXISTS "${root}/lib/torch_cuda.lib")
     target_link_options(${torch} INTERFACE "$<HOST_LINK:/INCLUDE:?warp_size@cuda@at@@YAHXZ>")
   endif()
@@ -65,8 +68,9 @@ function(_tag_add_torch)
     endif()
   endif()
   target_compile_definitions(${torch} INTERFACE ${definitions})
-  # What torch.utils.cpp_extension passes: c10::Half's operators clash with CUDA's own. They are
-  # definitions, which precede options, so that a project's -U undoes them as it does there.
+  # torch.utils.cpp_extension defines these macros, because c10::Half's operators conflict with
+  # CUDA's. CMake puts definitions before options, so a project's -U can undo them, as it can in a
+  # setup.py.
   foreach(name HALF_OPERATORS HALF_CONVERSIONS HALF2_OPERATORS BFLOAT16_CONVERSIONS)
     target_compile_definitions(${torch} INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:__CUDA_NO_${name}__>")
   endforeach()
@@ -74,7 +78,8 @@ function(_tag_add_torch)
 
   set(libraries "")
   get_property(names GLOBAL PROPERTY _TAG_TORCH_LIBRARIES)
-  list(REMOVE_ITEM names torch_python) # which has a target of its own
+  # torch_python gets a target of its own below.
+  list(REMOVE_ITEM names torch_python)
   foreach(name IN LISTS names)
     _tag_torch_library(library "${root}" ${name})
     if(EXISTS "${library}")
@@ -84,12 +89,14 @@ function(_tag_add_torch)
   if(WIN32)
     target_link_libraries(${torch} INTERFACE ${libraries})
   else()
-    # Loading libtorch_cuda registers the CUDA backend, so it is needed even if nothing names it.
+    # Loading libtorch_cuda registers the CUDA backend, so it is linked even if no symbol in it is
+    # used.
     target_link_libraries(
       ${torch}
       INTERFACE -Wl,--push-state,--no-as-needed ${libraries} -Wl,--pop-state
     )
-    # A program's link would otherwise insist on every library that libtorch finds at run time.
+    # Without this option, linking a program would fail unless the linker could find every library
+    # that libtorch loads at run time.
     target_link_options(${torch} INTERFACE "$<HOST_LINK:LINKER:--allow-shlib-undefined>")
   endif()
   if(MSVC)
@@ -104,7 +111,7 @@ function(_tag_add_torch)
     target_compile_definitions(TorchArchGuard::torch_python INTERFACE ${definitions})
   endif()
 
-  # A later find_package(Torch) then finds the same torch.
+  # Setting Torch_DIR makes a later find_package(Torch) find the same torch.
   if(NOT Torch_DIR)
     set(Torch_DIR "${root}/share/cmake/Torch" PARENT_SCOPE)
   endif()

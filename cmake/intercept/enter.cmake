@@ -3,9 +3,11 @@ include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.24...4.1)
 
-# CMake runs a configure again by itself when a file changes, and finds torch then without a search.
-# It loads this file of the build directory each time, in the first project(). Outside `run`, the
-# added lines do nothing, and they go when CMakeFiles does.
+# Makes `run` intercept later configures of this build directory too. When a file changes, CMake
+# configures again by itself and takes torch from its cache, so the hook in find_package(Torch) is
+# not reached. This function therefore appends a hook to CMakeSystem.cmake, which the first
+# project() always loads. The hook does nothing outside `run`, and is deleted with the CMakeFiles
+# directory.
 function(_tag_enter_later_configures)
   set(file "${CMAKE_BINARY_DIR}/CMakeFiles/${CMAKE_VERSION}/CMakeSystem.cmake")
   file(STRINGS "${file}" found REGEX "_tag_enter_build")
@@ -25,7 +27,9 @@ endif()
   file(WRITE "${CMAKE_BINARY_DIR}/CMakeFiles/TorchArchGuard/entered" "")
 endfunction()
 
-# Acts once in a configure. The argument is PARENT_SCOPE if a function calls it for a directory.
+# Intercepts the current configure, unless it has been intercepted already, is a try_compile(), or
+# has loaded TorchArchGuard itself. A function must pass PARENT_SCOPE as the argument, so that the
+# search variables for torch are set in its directory's scope.
 macro(_tag_enter_build)
   get_property(_tag_is_entered GLOBAL PROPERTY _TAG_ENTERED)
   get_property(_tag_is_trial GLOBAL PROPERTY IN_TRY_COMPILE)
@@ -48,7 +52,7 @@ endmacro()
 
 function(_tag_load_and_prepare)
   set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
-  # With a policy of before CMake 3.12, a Torch_ROOT draws a warning.
+  # If the project's policies are older than CMake 3.12, a Torch_ROOT variable causes a warning.
   if("$ENV{Torch_ROOT}" STREQUAL "$ENV{TORCH_ARCH_GUARD_RUN_CMAKE}/Torch")
     unset(ENV{Torch_ROOT})
   endif()

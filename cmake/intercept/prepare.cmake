@@ -1,7 +1,9 @@
-# Points a foreign project at the right torch and toolkit, and answers what it asks about the GPU.
+# This file points an unmodified project under `run` at the right torch and toolkit, and gives it
+# the planned archs.
 include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")
 
-# Until the project has spoken, a cached list that came from the command line can be told from its own.
+# Saves the arch lists that the user gave with -D. This must happen before the project's code runs,
+# because afterwards they cannot be distinguished from lists that the project cached.
 function(_tag_remember_users_lists)
   foreach(name TORCH_CUDA_ARCH_LIST CMAKE_CUDA_ARCHITECTURES)
     get_property(help CACHE ${name} PROPERTY HELPSTRING)
@@ -11,8 +13,9 @@ function(_tag_remember_users_lists)
   endforeach()
 endfunction()
 
-# Enabling CUDA tries the project's archs at once, and fails on a retired one, or on `native` with no
-# GPU. The project may set them at any time before that, so this watches the variable.
+# Replaces a value of CMAKE_CUDA_ARCHITECTURES that would make enabling CUDA fail: an arch that nvcc
+# has dropped, or `native`, which fails without a GPU. The project may set the variable at any time
+# before it enables CUDA, so this function is a variable_watch() callback.
 function(_tag_mend_architectures variable access value)
   get_property(known GLOBAL PROPERTY _TAG_KNOWN_ARCHITECTURES)
   get_property(planned GLOBAL PROPERTY _TAG_PLANNED_ARCHITECTURES)
@@ -24,7 +27,8 @@ function(_tag_mend_architectures variable access value)
       list(APPEND usable "${arch}")
     endif()
   endforeach()
-  # torch's package turns the variable off, but a wheel should still get the project's archs.
+  # torch's package sets the variable to OFF, so the project's archs are saved here for a wheel that
+  # is built for other machines.
   if(is_for_elsewhere AND access STREQUAL "MODIFIED_ACCESS" AND usable)
     if(NOT value STREQUAL "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
       set_property(GLOBAL PROPERTY _TAG_PROJECTS_ARCHITECTURES "${usable}")
@@ -39,6 +43,8 @@ function(_tag_mend_architectures variable access value)
   endif()
 endfunction()
 
+# Detects the toolchain, sets the variables through which the project finds torch and CUDA, and
+# schedules the project's extensions to be guarded.
 function(_tag_prepare_unmodified_project)
   set_property(GLOBAL PROPERTY _TAG_UNMODIFIED ON)
   set(is_for_python ON)
@@ -46,11 +52,12 @@ function(_tag_prepare_unmodified_project)
     set(is_for_python OFF)
     set(ENV{TORCH_ARCH_GUARD_RUN_BUILD} "${CMAKE_SOURCE_DIR}")
   endif()
-  # A `python -c` that asks about the GPU is part of this build script.
+  # This variable makes a `python -c` that asks about the GPU count as part of the build script.
   set(ENV{TORCH_ARCH_GUARD_RUN_CONFIGURING} 1)
   _tag_remember_users_lists()
   if(CMAKE_CUDA_COMPILER MATCHES "NOTFOUND$" AND NOT CMAKE_CXX_COMPILER_LOADED)
-    unset(CMAKE_CUDA_COMPILER CACHE) # an earlier configure found none, but run may
+    # An earlier configure found no nvcc, but `run` may find one.
+    unset(CMAKE_CUDA_COMPILER CACHE)
   endif()
   if(NOT CMAKE_CXX_COMPILER)
     get_filename_component(CMAKE_CXX_COMPILER "$ENV{CXX}" PROGRAM PROGRAM_ARGS ignored)
@@ -76,7 +83,8 @@ function(_tag_prepare_unmodified_project)
   endif()
   cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _tag_guard_unmodified_targets)
   if(NOT PLAN_ERROR STREQUAL "")
-    # Only its targets can tell whether that matters, but it may fail before it has any.
+    # Whether the error matters depends on the project's targets. It is noted now, because the
+    # configure may fail before any target is defined.
     if(NOT REFUSAL STREQUAL "")
       _tag_note(error "${REFUSAL}")
     endif()
@@ -87,11 +95,12 @@ function(_tag_prepare_unmodified_project)
   if(is_for_python AND NOT Torch_DIR)
     set_property(GLOBAL PROPERTY _TAG_FOR_Torch_DIR "${TORCH}/share/cmake/Torch")
   elseif(NOT has_own_libtorch)
-    # The project may have a libtorch of its own, and find_package tries only PATHS after these.
+    # The project may have a libtorch of its own, which must take precedence. find_package()
+    # searches this variable after every other location except its PATHS option.
     set_property(GLOBAL PROPERTY _TAG_FOR_CMAKE_SYSTEM_APPBUNDLE_PATH "${TORCH}")
   endif()
   _tag_prepare_cuda(ignored)
-  # For torch's own package, which also looks for the toolkit in two older ways.
+  # torch's own package also looks for the toolkit through FindCUDA and FindCUDAToolkit.
   foreach(name CUDA_TOOLKIT_ROOT_DIR CUDAToolkit_ROOT)
     if(NOT ${name})
       set(${name} "${HOME}" CACHE PATH "The CUDA toolkit")
@@ -102,7 +111,7 @@ function(_tag_prepare_unmodified_project)
     set(ENV{TORCH_ARCH_GUARD_RUN_ANSWER} "${LIST_TO_EXPORT}")
   endif()
   if(NOT KEEPS)
-    # The project may have set it before project(), or before it looked for torch.
+    # The project may have set the variable already, before project() or find_package(Torch).
     _tag_mend_architectures(ignored MODIFIED_ACCESS "${CMAKE_CUDA_ARCHITECTURES}")
     variable_watch(CMAKE_CUDA_ARCHITECTURES _tag_mend_architectures)
   endif()

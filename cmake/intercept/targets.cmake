@@ -1,5 +1,7 @@
-# Finds the torch extensions of a foreign project as its top directory ends, and guards them.
+# This file finds the torch extensions of an unmodified project at the end of its top directory, and
+# guards them.
 
+# Returns whether a target is a module or a shared library that links torch.
 function(_tag_is_torch_extension out target)
   get_property(type TARGET ${target} PROPERTY TYPE)
   set(${out} OFF PARENT_SCOPE)
@@ -16,7 +18,9 @@ function(_tag_is_torch_extension out target)
   set(${out} "${reply_has_torch}" PARENT_SCOPE)
 endfunction()
 
-# Only a target's own directory may give it a command after linking, but any may give it a launcher.
+# Makes the build helper verify a target after linking, by running as its link launcher. A
+# POST_BUILD command can be added only from the target's own directory, but a launcher can be set
+# from any.
 function(_tag_verify_by_launcher target)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
@@ -56,7 +60,7 @@ function(_tag_torch_extensions out)
   set(${out} "${extensions}" PARENT_SCOPE)
 endfunction()
 
-# The project may have found a libtorch of its own.
+# Updates the torch in use if the project has found a different libtorch from the detected one.
 function(_tag_detect_projects_torch)
   get_property(expected GLOBAL PROPERTY _TAG_TORCH)
   _tag_find_torch(found)

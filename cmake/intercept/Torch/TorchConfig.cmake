@@ -1,2 +1,2 @@
-# find_package(Torch) reads TorchConfigVersion.cmake only if this file lies beside it. That file
-# always declines, so this one is never loaded.
+# find_package(Torch) reads TorchConfigVersion.cmake only if this file exists beside it. The version
+# file always reports that the package is unsuitable, so this file is never loaded.

@@ -1,6 +1,7 @@
-# `torch-arch-guard run` names this directory in Torch_ROOT, so find_package(Torch) looks here first.
-# This file declines, and the search goes on with all of the project's own arguments. Nothing else
-# happens unless it then finds a torch, whose package begins by setting TORCH_INSTALL_PREFIX.
+# This file lets `torch-arch-guard run` notice a project's find_package(Torch). `run` puts this
+# directory in Torch_ROOT, so CMake looks here first. The file reports an unsuitable version, and
+# the search continues with the project's own arguments. The build is intercepted only if the search
+# then finds a real torch, whose package begins by setting TORCH_INSTALL_PREFIX.
 set(PACKAGE_VERSION "none: torch-arch-guard run only watches this search")
 set(PACKAGE_VERSION_UNSUITABLE TRUE)
 if(DEFINED ENV{TORCH_ARCH_GUARD_RUN_CMAKE} AND NOT CMAKE_VERSION VERSION_LESS 3.24)

@@ -11,7 +11,8 @@ namespace torch_arch_guard {
 
 namespace {
 
-// "BUILD_CUDA_EXT" becomes "_build_cuda", as what follows the device only names the code.
+// Returns the name in lower case, with a leading underscore and without a suffix such as "_ext",
+// which does not affect its meaning. For example, "BUILD_CUDA_EXT" becomes "_build_cuda".
 std::string normal_form(std::string_view name) {
   const std::string whole = "_" + replaced(lowercase(name), "-", "_");
   std::string_view rest = whole;
@@ -45,7 +46,8 @@ SwitchKind kind_of_switch(std::string_view name) {
     return ends_with_any(whole, {"_cuda", "_cuda_build", "_gpu"}) ? SwitchKind::kCpuOnly
                                                                   : SwitchKind::kNone;
   }
-  // These are about another kind of device, or about something other than the extension.
+  // A name with one of these words is about another kind of device, or about something other than
+  // building the extension.
   if (has({"rocm", "hip", "amd", "xpu", "sycl", "mps", "metal", "npu", "mlu", "musa", "tpu", "cpu",
            "test", "tests", "docs", "fake", "debug"})) {
     return SwitchKind::kNone;
@@ -95,7 +97,7 @@ std::vector<Setting> settings_in(const Strings& argv) {
 std::string switch_for_cpu(const std::vector<Setting>& settings) {
   for (const auto& [name, value] : settings) {
     const std::optional<bool> is_on = parse_switch(value);
-    // CMake takes a false compiler for a request to do without CUDA.
+    // In CMake, a false value of CMAKE_CUDA_COMPILER is a request to build without CUDA.
     const SwitchKind kind =
         name == "CMAKE_CUDA_COMPILER" ? SwitchKind::kGpuCode : kind_of_switch(name);
     const bool is_for_gpu = kind == SwitchKind::kGpuCode || kind == SwitchKind::kLikeGpuCode;

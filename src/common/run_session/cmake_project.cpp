@@ -15,12 +15,14 @@
 namespace torch_arch_guard {
 namespace {
 
+// A Command stores one command invocation from a CMake file.
 struct Command {
-  std::string name;  // in lower case
+  std::string name;  // the command's name, in lower case
   Strings arguments;
 };
 
-// Removes `[==[text]==]`, if `rest` starts with one, and stores its text.
+// If `rest` starts with a CMake bracket argument, `[==[text]==]`, removes that argument, stores its
+// content in `text` and returns true.
 bool take_bracketed(std::string_view& rest, std::string& text) {
   if (!starts_with(rest, "[")) return false;
   const std::size_t open = rest.find_first_not_of('=', 1);
@@ -32,7 +34,8 @@ bool take_bracketed(std::string_view& rest, std::string& text) {
   return true;
 }
 
-// Removes text up to the first of `ends` that no backslash escapes.
+// Removes and returns the start of `rest`, up to the first character from `ends` that is not
+// escaped by a backslash.
 std::string take_until(std::string_view& rest, std::string_view ends) {
   std::size_t size = 0;
   while (size < rest.size() && ends.find(rest[size]) == std::string_view::npos) {
@@ -43,7 +46,7 @@ std::string take_until(std::string_view& rest, std::string_view ends) {
   return std::string(text);
 }
 
-// The grammar is that of cmake-language(7).
+// Splits the text of a CMake file into commands, following the grammar in cmake-language(7).
 std::vector<Command> parse_commands(std::string_view rest) {
   constexpr std::string_view kSpace = " \t\r\n";
   take_prefix(rest, "\xEF\xBB\xBF");
@@ -86,12 +89,14 @@ bool imports_torch(const std::string& code) {
   return false;
 }
 
+// Returns whether the command is a find_package(Torch) that has `keyword` among its arguments.
 bool finds_torch(const Command& command, std::string_view keyword) {
   const Strings& words = command.arguments;
   return command.name == "find_package" && !words.empty() && words[0] == "Torch" &&
          std::count(words.begin(), words.end(), keyword) > 0;
 }
 
+// Returns whether the command can succeed only if torch is installed.
 bool needs_torch(const Command& command) {
   const Strings& words = command.arguments;
   if (finds_torch(command, "REQUIRED")) return true;
@@ -104,11 +109,14 @@ bool needs_torch(const Command& command) {
          std::any_of(words.begin(), words.end(), is_torchs_file);
 }
 
+// ProjectReader fills in a CMakeProject by following add_subdirectory() and include() from a
+// project's top directory.
 class ProjectReader {
  public:
   explicit ProjectReader(std::string top) : top_(std::move(top)) {}
 
-  // `source` is CMake's current source directory, and `always` says that every configure gets here.
+  // Reads one CMake file and the files that it includes. `source` is CMake's current source
+  // directory, and `always` says whether every configure reads this file, whatever the options.
   void read(const std::string& file, const std::string& source, bool always) {
     constexpr std::size_t kMostFiles = 500;
     if (seen_.size() >= kMostFiles || !seen_.emplace(real_path(file), always).second) return;
@@ -140,7 +148,8 @@ class ProjectReader {
   CMakeProject project;
 
  private:
-  // A path with any other variable in it names no file, and so is not followed.
+  // Expands CMake's directory variables in a path, and makes the path absolute. Any other variable
+  // is left as it is, so the result names no existing file and the reader skips it.
   std::string path_of(std::string word, const std::string& file, const std::string& source) const {
     word = replaced(word, "${CMAKE_CURRENT_LIST_DIR}", directory_of(file));
     word = replaced(word, "${CMAKE_CURRENT_SOURCE_DIR}", source);

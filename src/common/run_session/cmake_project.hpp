@@ -1,3 +1,4 @@
+// This file reads what a CMake project's files say about torch, without running CMake.
 #pragma once
 
 #include <string>
@@ -5,16 +6,18 @@
 
 #include "runtime/support/text.hpp"
 
-/// Reads what a CMake project's files say about torch, without running CMake.
 namespace torch_arch_guard {
 
+/// CMakeProject stores what a scan of a project's CMake files found.
 struct CMakeProject {
-  /// Every configure needs torch, whatever the options: a command that is under no `if` requires
-  /// torch's package, runs a Python that imports torch, or links one of its library files.
+  /// Whether every configure needs torch, whatever the options. That is so if an unconditional
+  /// command requires torch's CMake package, runs Python code that imports torch, or links one of
+  /// torch's library files.
   bool requires_torch = false;
-  bool gives_torchs_path = false;  ///< its find_package(Torch) has PATHS, which are searched last
-  /// All commands of the top CMakeLists.txt and of the files that it plainly includes, less the
-  /// comments.
+  /// Whether a find_package(Torch) has the option PATHS, whose directories CMake searches last.
+  bool gives_torchs_path = false;
+  /// The commands of the top CMakeLists.txt and of every included file whose path could be
+  /// resolved, as text without comments.
   std::string commands;
 
   bool mentions(std::string_view word) const { return contains(commands, word); }
@@ -28,16 +31,20 @@ struct CMakeProject {
   }
 };
 
-/// A directory without a CMakeLists.txt gives an empty project.
+/// Scans the CMake files of a project. The result is empty if the directory has no CMakeLists.txt.
 CMakeProject read_cmake_project(const std::string& source_directory);
 
-/// What the CMakeCache.txt of a build directory says. All is empty if there is none.
+/// CMakeCache stores a few entries from the CMakeCache.txt of a build directory.
 struct CMakeCache {
   std::string source_directory;
-  std::string build_directory;  ///< another one if this is a copy
+  /// The directory in which CMake wrote the cache. If the build directory has been copied, this is
+  /// the path of the original.
+  std::string build_directory;
+  /// Whether an earlier configure found torch's CMake package or library.
   bool found_torch = false;
 };
 
+/// Reads the cache of a build directory. Every field of the result is empty if there is no cache.
 CMakeCache read_cmake_cache(const std::string& build_directory);
 
 }  // namespace torch_arch_guard

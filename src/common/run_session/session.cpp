@@ -26,7 +26,8 @@ Json to_json(const Note& note) {
   return json.set("text", note.text).set("facts", note.facts);
 }
 
-// Empty if its writer was killed, or is still writing.
+// Returns the notes in a file. The result is empty if the file is incomplete, because the process
+// that writes it was killed or has not finished.
 std::vector<Note> read_notes(const std::string& path) {
   std::vector<Note> notes;
   try {

@@ -10,7 +10,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// `text` starts inside a TOML array of strings, just after the opening bracket.
+// Returns whether a TOML array of requirements names torch. `text` starts just after the array's
+// opening bracket.
 bool array_lists_torch(std::string_view text) {
   for (std::size_t at = 0; at < text.size() && text[at] != ']'; ++at) {
     const char c = text[at];

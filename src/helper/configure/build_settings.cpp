@@ -16,7 +16,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// The number of groups if it is in none.
+// Returns the index of the source group that contains `source`, or the number of groups if the
+// source is in no group.
 std::size_t group_index(const TargetRequest& request, const SourceFile& source) {
   const auto holds = [&](const SourceGroup& group) {
     return std::count(group.sources.begin(), group.sources.end(), source.path) > 0;
@@ -24,6 +25,8 @@ std::size_t group_index(const TargetRequest& request, const SourceFile& source) 
   return std::find_if(request.groups.begin(), request.groups.end(), holds) - request.groups.begin();
 }
 
+// Returns whether the target has CUDA code outside its source groups, either in its own sources or
+// in a static library that is compiled with the target's plan.
 bool has_ungrouped_cuda(const TargetRequest& request) {
   return request.adopts_static ||
          std::any_of(request.sources.begin(), request.sources.end(), [&](const SourceFile& one) {
@@ -31,20 +34,22 @@ bool has_ungrouped_cuda(const TargetRequest& request) {
          });
 }
 
-// Package managers keep files' old dates, so a new nvcc or torch must show on the command line.
+// Returns a hash of the nvcc and torch versions, and of the nvcc flags in the environment. The hash
+// goes on the compiler's command line so that an upgrade causes a rebuild. Timestamps would not
+// show an upgrade, because package managers install files with their original dates.
 std::string toolchain_digest(const TargetRequest& request, const Manifest& manifest) {
   return digest(concat({manifest.nvcc.text, "\n", manifest.torch.text, "\n",
                         manifest.nvcc ? request.caller.environment.nvcc_flags : ""}));
 }
 
-// What nvcc needs besides the archs, for compiling and for linking.
+// Returns the flags that nvcc needs besides the arch flags, both to compile and to device-link.
 Strings toolkit_flags(const TargetRequest& request, const Toolkit& toolkit, const Plan& plan) {
   Strings flags = compression_flags(toolkit, request.machine);
-  // The owner of an old GPU need not hear, for every file, that it is old.
+  // nvcc would otherwise warn for every source file that the user's old GPU is deprecated.
   if (last_driver_branch(plan.images.front().arch)) {
     flags.emplace_back("-Wno-deprecated-gpu-targets");
   }
-  // CMake has a variable for the host compiler.
+  // A CMake build sets the host compiler through CMAKE_CUDA_HOST_COMPILER instead of a flag.
   if (!request.caller.is_cmake && !request.chosen_host.empty() &&
       !names_host_compiler(join(request.caller.nvcc_flags, " "))) {
     flags.insert(flags.end(), {"-ccbin", request.chosen_host});
@@ -52,10 +57,13 @@ Strings toolkit_flags(const TargetRequest& request, const Toolkit& toolkit, cons
   return flags;
 }
 
+// Fills in the settings for a target whose own arch flags stay unchanged. `common` holds the flags
+// from `toolkit_flags`.
 void keep_own_flags(const TargetRequest& request, const Strings& common, Manifest& manifest,
                     BuildSettings& settings) {
   manifest.rule = Rule::kKeep;
-  // Its package may well do without a module that is for one GPU alone.
+  // If a module is for specific GPUs only and its package has other modules, the package can
+  // probably work without it. The guard therefore warns instead of refusing the import.
   const Images& own = request.caller.archs.inherited;
   if (request.has_siblings && is_arch_specific(own)) {
     manifest.policy = std::max(manifest.policy, Policy::kWarn);
@@ -64,14 +72,17 @@ void keep_own_flags(const TargetRequest& request, const Strings& common, Manifes
   settings.cuda_flags = followed_by(request.caller.nvcc_flags, common);
   if (read_nvcc_flags(request.caller.nvcc_flags).spec.empty() &&
       !request.caller.archs.steers_nvcc) {
-    Plan listed;  // in TORCH_CUDA_ARCH_LIST, which torch ignores if any path has "arch" in it
+    // These archs come from TORCH_CUDA_ARCH_LIST. They are passed as flags, because torch ignores
+    // that variable if any path on the command line contains "arch".
+    Plan listed;
     listed.images = own;
     settings.cuda_flags = followed_by(settings.cuda_flags, gencode_flags(listed));
   }
   settings.device_link_flags = followed_by(request.device_link_flags, common);
 }
 
-// A source with arch flags of its own keeps them, and gets no others.
+// Records a source that has arch flags of its own as an optional source group. The source keeps
+// those flags, and does not get the plan's.
 void leave_to_own_flags(const SourceFile& source, const Toolkit& toolkit, Manifest& manifest,
                         BuildSettings& settings) {
   const std::string name = printable(name_of(source.path));
@@ -85,13 +96,15 @@ void leave_to_own_flags(const SourceFile& source, const Toolkit& toolkit, Manife
   settings.is_open = true;
 }
 
+// Plans the target's archs, and fills in the nvcc flags and the manifest's description of GPU code.
 void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Toolkit& toolkit,
                Manifest& manifest, BuildSettings& settings) {
   const Libtorch* torch = facts.torch ? &*facts.torch : nullptr;
   const Plan plan = make_plan(request.caller.archs, request.machine, toolkit, torch);
   settings.setting = describe_setting(request.machine, toolkit, torch);
   const NvccFlags own = read_nvcc_flags(request.caller.nvcc_flags);
-  // Given no flags, torch's builder would look for a GPU, where CMake has a default.
+  // A setuptools or JIT build can keep the project's archs only if the project names some, because
+  // torch's builder would otherwise look for a GPU. CMake always has a default.
   const bool has_own = request.caller.is_cmake || request.caller.archs.steers_nvcc ||
                        !own.spec.empty() || !request.caller.archs.inherited.empty();
   settings.keeps = plan.keeps && has_own && request.groups.empty();
@@ -114,7 +127,7 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
   settings.cuda_flags = followed_by(own.others, common);
 
   std::vector<Group> groups;
-  std::vector<Strings> arch_flags;  // by `group_index`
+  std::vector<Strings> arch_flags;  // indexed by the result of `group_index`
   for (const SourceGroup& group : request.groups) {
     const Plan part = plan_for_sources(plan, group.archs, toolkit);
     groups.push_back({group.name, part.images, true});
@@ -139,7 +152,8 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
         summary_line("notice", concat({printable(request.unread_flags),
                                        " also gets whichever of its own arch flags apply"})));
   }
-  // On the whole target, the archs also reach sources that a generator expression hides.
+  // The arch flags go on the whole target where possible, because they then also apply to sources
+  // that are hidden inside a CMake generator expression.
   if (!by_source) {
     settings.cuda_flags = followed_by(settings.cuda_flags, arch_flags[0]);
     return;
@@ -152,7 +166,8 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
   }
 }
 
-// A linked library that has a plan of its own.
+// Merges into `manifest` the manifest of a linked library that was planned separately. `external`
+// is true for a shared library.
 void add_part(Manifest& manifest, Manifest part, bool external) {
   if (!part.images.empty()) part.groups.insert(part.groups.begin(), {part.name, part.images});
   for (Group& group : part.groups) {
@@ -170,19 +185,23 @@ void add_part(Manifest& manifest, Manifest part, bool external) {
   }
 }
 
-// Many a target without CUDA sources only calls ATen, and is no CPU build of one with kernels.
+// Returns whether the guard should be off in a target that has no CUDA sources. Such a target often
+// just calls ATen, and is not an accidental CPU-only build of a module with kernels.
 bool goes_unchecked(const TargetRequest& request) {
-  // A call in CMake asks for the check of that one target, where `run` or an import takes in all.
+  // Calling one of the CMake functions asks for a check of that specific target, whereas `run` and
+  // the drop-ins apply to every extension of a project.
   const bool is_asked_for = request.caller.is_cmake && !request.caller.is_foreign;
   return !request.policy && !request.is_fallback && !is_asked_for;
 }
 
-// The project's PyInit_<name> is renamed wherever it is compiled, and the real one is generated.
+// Makes importing the module run the guard. A macro renames the project's PyInit_<name> in every
+// source, and a generated source defines a new PyInit_<name> that wraps it.
 void hook_import(const TargetRequest& request, BuildSettings& settings) {
   const std::string& name = request.name;
   const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
   if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_allowed)) {
-    if (!request.caller.is_cmake) return;  // it is a library for torch.ops.load_library
+    // In a Python build, such a name belongs to a library for torch.ops.load_library.
+    if (!request.caller.is_cmake) return;
     settings.warnings.push_back(
         concat({"importing it is not guarded, as its output name ", quote(name),
                 " is not a plain identifier.\nFix: set its OUTPUT_NAME to the module's name."}));
@@ -192,24 +211,25 @@ void hook_import(const TargetRequest& request, BuildSettings& settings) {
     settings.hook_definitions.push_back(concat({entry, name, "=", entry, name, kUnguarded}));
   };
   rename(kInitEntry);
-#ifdef __GLIBC__  // see import_hook.cpp.in
+#ifdef __GLIBC__  // import_hook.cpp.in wraps this entry point with an ifunc, which needs glibc.
   rename(kExportEntry);
 #endif
   settings.generated.emplace_back("import_hook.cpp");
 }
 
+// Adds the generated sources that embed the manifest and, for a Python module, the import hook.
 void add_guard(const TargetRequest& request, const TargetFacts& facts, Manifest& manifest,
                BuildSettings& settings) {
   settings.generated = {"manifest.cpp"};
   const bool is_module = request.kind == TargetKind::kModule;
-  // The entry point is renamed as it compiles, which is too late for a prebuilt one.
+  // The entry point is renamed by a macro, so an entry point in a prebuilt file cannot be wrapped.
   if (is_module && !facts.linked.has_entry_point) hook_import(request, settings);
   manifest.no_import_hook = settings.hook_definitions.empty();
   if (!is_module) return;
   const auto notice = [&](const char* text) {
     settings.summary.push_back(summary_line("notice", text));
   };
-  // After linking, an open manifest is rewritten to say what the file holds.
+  // An open manifest is rewritten after linking, and may then list kernels that are not known yet.
   const bool may_gain_kernels =
       settings.is_open && !manifest.cpu_only && manifest.was_passed_over();
   if (may_gain_kernels && !manifest.no_import_hook) {
@@ -246,10 +266,12 @@ BuildSettings make_build_settings(const TargetRequest& request, const TargetFact
   if (facts.toolkit) plan_cuda(request, facts, *facts.toolkit, manifest, settings);
   const std::string toolchain = toolchain_digest(request, manifest);
   settings.definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN=0x" + toolchain};
-  // In the name, since targets with and without torch may adopt the same library.
+  // The hash is in the macro's name instead of its value, because a target with torch and a target
+  // without torch may link the same library, and two values of one macro would conflict.
   settings.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + toolchain};
   keep_to_stable_abi(request, manifest, settings);
-  // A foreign project may have ways to choose archs that nothing here sees.
+  // An unmodified project may choose archs by means that the request does not show, so its manifest
+  // is corrected after linking.
   settings.is_open = settings.is_open || settings.keeps || request.caller.is_foreign;
 
   for (const Manifest& part : request.static_parts) add_part(manifest, part, false);
@@ -265,7 +287,8 @@ BuildSettings make_build_settings(const TargetRequest& request, const TargetFact
   }
 
   if (request.kind != TargetKind::kPart) add_guard(request, facts, manifest, settings);
-  // Under CMake they follow the project's options, which may include -fno-exceptions or -Werror.
+  // Under CMake, the generated sources also get the project's options, which may include
+  // -fno-exceptions or -Werror. These flags come later on the command line, and override them.
   settings.generated_flags =
       request.caller.msvc ? Strings{"/EHsc", "/WX-"} : Strings{"-fexceptions", "-w"};
   return settings;

@@ -12,12 +12,14 @@
 namespace torch_arch_guard {
 namespace {
 
-// No target has spoken yet: it may not link torch, or may bring its own ARCHS. So a toolkit that
-// looks useless is still enabled as a last resort, and the target's plan has the last word.
+// Returns the toolkits that the build could use, best first. No target is known yet, and a target
+// may not link torch or may have its own ARCHS. So a toolkit that looks unusable is still listed as
+// a last resort, and each target's plan reports the error if there is one.
 std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
                                 const Libtorch* torch) {
   const Request& request = caller.archs;
-  // Under `run`, a CUDA_HOME that cannot serve is passed over. torch would still run PYTORCH_NVCC.
+  // Under `run`, an unusable CUDA_HOME is ignored. PYTORCH_NVCC cannot be ignored, because torch
+  // would run that nvcc anyway.
   const bool is_binding = !caller.is_foreign || caller.is_given_nvcc();
   if (!caller.nvcc.empty() && is_binding) return {query_toolkit(caller.nvcc)};
   if (os::is_program(caller.nvcc)) {
@@ -40,8 +42,9 @@ bool is_rejected(const std::string& program, const Toolkit& toolkit) {
   return compiler && !accepts(toolkit, *compiler);
 }
 
-// Whether somebody has chosen nvcc's host compiler. For torch's builder, one that nvcc would reject
-// gives way, unless it is the CC of a project that adopted us.
+// Returns whether the user or the project has chosen a host compiler for nvcc that must be kept.
+// With torch's builder, a chosen compiler that nvcc would reject is replaced, unless it comes from
+// CC and the project uses the drop-ins.
 bool keeps_host(const DetectionRequest& request, const Toolkit& toolkit) {
   const Caller& caller = request.caller;
   const NamedHost named = caller.environment.hosts.for_nvcc(caller.is_cmake);
@@ -53,11 +56,14 @@ bool keeps_host(const DetectionRequest& request, const Toolkit& toolkit) {
          !is_rejected(named.program, toolkit);
 }
 
+// Returns whether CXX may be set for torch's builder. A CXX that is already set may be replaced
+// only for an unmodified project under `run`.
 bool may_change_cxx(const Caller& caller) {
   return !caller.is_cmake && (caller.is_foreign || caller.environment.hosts.cxx.empty());
 }
 
-// Whichever compiler nvcc gets, torch's builder judges CXX.
+// Returns the compilers for a build whose host compiler is already chosen. CXX may still have to
+// change, because torch's builder checks CXX against the toolkit whichever compiler nvcc uses.
 Compilers with_kept_host(const DetectionRequest& request, const Toolkit& toolkit) {
   const Caller& caller = request.caller;
   const bool is_open = may_change_cxx(caller) && !request.host_is_named;
@@ -66,9 +72,11 @@ Compilers with_kept_host(const DetectionRequest& request, const Toolkit& toolkit
   return {toolkit.nvcc, "", find_host_compiler(toolkit).value_or(HostCompiler()).path};
 }
 
+// Returns the compilers for a build in which nvcc is to use `host` as its host compiler.
 Compilers with_host(const Caller& caller, const Toolkit& toolkit, const std::string& host) {
   if (host != caller.cxx) return {toolkit.nvcc, host, may_change_cxx(caller) ? host : ""};
-  // torch's builder does not hand CXX to nvcc, and `run` may have changed which that is.
+  // The host compiler may have to be named even though it equals CXX, because torch's builder does
+  // not pass CXX to nvcc, and `run` may have changed CXX.
   const bool needs_telling =
       caller.is_cmake || caller.is_foreign ||
       (!caller.environment.hosts.cxx.empty() && is_rejected(kDefaultHost, toolkit));
@@ -90,7 +98,8 @@ Compilers choose_compilers(const DetectionRequest& request, const Machine& machi
   const Toolkit& best = ranked.front();
   if (keeps_host(request, best)) return with_kept_host(request, best);
   const std::optional<HostCompiler> cxx = query_host_compiler(caller.cxx);
-  // Lacking a host compiler is no reason for a toolkit of another CUDA major.
+  // If the best toolkit has no usable host compiler, only toolkits of the same CUDA major version
+  // are tried instead.
   for (const Toolkit& toolkit : ranked) {
     if (toolkit.version.major != best.version.major) continue;
     std::optional<HostCompiler> host = cxx && accepts(toolkit, *cxx) ? cxx : std::nullopt;

@@ -1,3 +1,4 @@
+// This file chooses the nvcc and the host compiler for a build.
 #pragma once
 
 #include <string>
@@ -7,13 +8,15 @@
 
 namespace torch_arch_guard {
 
+/// Compilers stores the paths of the compilers that were chosen for a build.
 struct Compilers {
-  std::string nvcc = {};  ///< empty if there is none
-  std::string host = {};  ///< nvcc's host compiler; empty if the default will do
-  std::string cxx = {};   ///< the CXX that torch's builder needs; empty to leave that alone
+  std::string nvcc = {};  ///< empty if no nvcc was found
+  std::string host = {};  ///< nvcc's host compiler; empty if nvcc's default is suitable
+  std::string cxx = {};  ///< the CXX that torch's builder needs; empty to leave CXX unchanged
 };
 
-/// Throws Error if there is an nvcc, and this build cannot use it.
+/// Chooses the compilers. `torch` is null if the build has no torch. Throws Error, with the fix, if
+/// this build cannot use the installed nvcc.
 Compilers choose_compilers(const DetectionRequest& request, const Machine& machine,
                            const Libtorch* torch);
 

@@ -24,7 +24,8 @@ Strings toolkit_includes(const std::string& home) {
 }
 
 Strings wheel_includes(const std::string& root, const Libtorch& torch, const std::string& nvcc) {
-  // Compilers search /usr/include last, so there a wheel's runtime headers would hide nvcc's own.
+  // Compilers search /usr/include last. If the toolkit is installed there, the CUDA runtime headers
+  // in a wheel would hide the toolkit's own, so such a wheel is skipped.
   const bool is_systems = !nvcc.empty() && real_path(home_of(nvcc) + "/bin") == "/usr/bin" &&
                           os::exists("/usr/include/cusparse.h");
   const std::string site = root.substr(0, root.find_last_of("/\\"));

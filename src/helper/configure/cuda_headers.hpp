@@ -1,19 +1,22 @@
+// This file finds the directories of CUDA headers that a build would not search by default.
 #pragma once
 
 #include <string>
 
 #include "runtime/binary/libtorch.hpp"
 
-/// The directories of CUDA's headers that a build does not find by itself.
 namespace torch_arch_guard {
 
-/// Below a toolkit's headers. Since CUDA 13, Thrust and CUB are there, and only nvcc knows.
+/// The subdirectory of a toolkit's headers that holds Thrust and CUB since CUDA 13. nvcc searches
+/// it by default, but the host compiler does not.
 constexpr const char* kHeaderSubdirectory = "cccl";
 
-/// Those of this toolkit, but for `include`, which is all that torch's builder knows.
+/// Returns the header directories of the toolkit in `home`, except for `home`/include, which
+/// torch's builder adds by itself.
 Strings toolkit_includes(const std::string& home);
-/// torch's headers include cuBLAS's, cuSPARSE's and cuSOLVER's. Where the toolkit lacks them, the
-/// wheels beside the torch in `root` have them.
+/// Returns the header directories of the NVIDIA wheels that are installed beside the torch in
+/// `root`. torch's headers include those of cuBLAS, cuSPARSE and cuSOLVER, which a toolkit may
+/// lack.
 Strings wheel_includes(const std::string& root, const Libtorch& torch, const std::string& nvcc);
 
 }  // namespace torch_arch_guard

@@ -9,6 +9,8 @@
 namespace torch_arch_guard {
 namespace {
 
+// Reports which compilers were chosen, and warns if Visual Studio ignored the chosen nvcc or the
+// GPU driver did not respond.
 void describe_tools(const TargetRequest& request, BuildSettings& settings) {
   const Caller& caller = request.caller;
   if (!caller.cuda_toolset.empty() && !request.chosen_nvcc.empty() &&
@@ -27,6 +29,8 @@ void describe_tools(const TargetRequest& request, BuildSettings& settings) {
   }
 }
 
+// Reports that the plan replaced `inherited`, the archs that an unmodified project would have
+// built. If the plan has an older arch than those, it also prepares a hint for a failed compile.
 void describe_replaced_archs(const Images& inherited, const Plan& plan, BuildSettings& settings) {
   if (inherited.empty() || inherited == plan.images || plan.rule == Rule::kProject) return;
   settings.adaptations.push_back(concat({"replaced the project's archs, ", to_spec(inherited)}));
@@ -38,6 +42,7 @@ void describe_replaced_archs(const Images& inherited, const Plan& plan, BuildSet
               ".\nFix: use a newer GPU. To build the project's own archs, give run --arch keep."});
 }
 
+// Returns whether the arch list `spec` names exactly the planned archs.
 bool says_the_same(const std::string& spec, const Plan& plan) {
   try {
     const Spec own = parse_spec(spec, "");
@@ -47,7 +52,8 @@ bool says_the_same(const std::string& spec, const Plan& plan) {
   }
 }
 
-// Of the project's lists, the first that would have won without the one that did.
+// Reports a project's arch list that was overridden by a list of higher precedence. If the project
+// has several lists, the report names the first that would otherwise have been used.
 void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSettings& settings) {
   const Wish* winner = winning_wish(archs);
   if (winner == nullptr) return;
@@ -65,7 +71,8 @@ void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSett
       concat({"these sources were compiled for ", to_spec(plan.images), " (", plan.why,
               "), but may only support ", own, " (", lost->origin, ").",
               "\nFix: unset that variable, or take the other archs out of it."});
-  // Containers and shell profiles export such lists, so the person may not know of it.
+  // Containers and shell profiles often export an arch list, so the user may not know that it is
+  // set.
   if (plan.rule != Rule::kEnvironment) return;
   settings.overruled =
       concat({line, ". It is built for ", to_spec(plan.images),

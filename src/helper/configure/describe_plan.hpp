@@ -1,10 +1,11 @@
+// This file writes the messages that explain a target's plan to the user. It does no I/O.
 #pragma once
 
 #include "helper/configure/build_settings.hpp"
 
 namespace torch_arch_guard {
 
-/// Adds to a recipe all that it says about its plan: the summary, and the warnings. No I/O.
+/// Adds to `settings` the summary lines and the warnings that describe `plan`.
 void describe_choices(const TargetRequest& request, const Plan& plan, bool links_torch,
                       BuildSettings& settings);
 

@@ -16,6 +16,8 @@
 namespace torch_arch_guard {
 namespace {
 
+// Returns the paths of the machine files to build for. Those in the request take precedence over
+// those in the environment.
 Strings machine_files_of(const DetectionRequest& request) {
   const auto placed = [&](const std::string& file) {
     if (request.source_directory.empty()) return file;
@@ -24,7 +26,7 @@ Strings machine_files_of(const DetectionRequest& request) {
   };
   Strings files;
   for (const std::string& item : request.machine_files) {
-    // An item of CMake's list may be a whole list as the environment spells it.
+    // One item of the CMake list may hold several paths, in the syntax of the environment variable.
     files =
         followed_by(files, os::exists(placed(item)) ? Strings{item} : split_machine_files(item));
   }
@@ -33,6 +35,8 @@ Strings machine_files_of(const DetectionRequest& request) {
   return files;
 }
 
+// Returns the directory of nvcc's toolkit. PYTORCH_NVCC may name a program outside any toolkit, and
+// the result is then CUDA_HOME.
 std::string home_for(const Caller& caller, const std::string& nvcc) {
   const std::string home = nvcc.empty() ? "" : home_of(nvcc);
   const bool is_unknown = caller.is_given_nvcc() && !has_cudas_headers(home);
@@ -64,7 +68,8 @@ Detection detect(const DetectionRequest& request) {
       detection.no_answer = error.what();
     }
   }
-  // `run` has given the build the right torch, or said why not.
+  // Under `run`, the build has already been given the right torch, or the user has been told why
+  // not.
   if (session::directory().empty()) {
     detection.isolation = examine_isolation(request.caller.python, caller.sites, caller.torch);
   }
@@ -87,7 +92,8 @@ Detection detect(const DetectionRequest& request) {
       detection.cxx = chosen.cxx;
     }
   } catch (const Error& error) {
-    detection.no_compiler = error.what();  // only a target with CUDA sources minds
+    // The error is kept for later, because it matters only to a target that has CUDA sources.
+    detection.no_compiler = error.what();
   }
   detection.toolkit_includes = toolkit_includes(detection.home);
   if (!torch) return detection;

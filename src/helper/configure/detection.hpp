@@ -1,3 +1,4 @@
+// This file detects the GPUs, torch and the compilers, which is done once for each build.
 #pragma once
 
 #include <optional>
@@ -7,16 +8,24 @@
 
 namespace torch_arch_guard {
 
-/// What holds for a whole configure: the machine, the compilers and torch's build settings.
+/// Detection stores what all targets of a build share: the machine, the compilers and the settings
+/// that torch needs.
 struct Detection {
   Machine machine;
-  std::string no_answer;  ///< the complaint if its driver hangs; it then has no GPU
+  /// The error message if the GPU driver timed out. `machine` then has no GPUs.
+  std::string no_answer;
 
-  Strings machine_files;  ///< that it was read from
-  std::string nvcc;       ///< empty if none can be used, and `no_compiler` may say why
-  std::string home;       ///< its toolkit; empty if that is unknown
-  std::string host;       ///< nvcc's host compiler; empty if the default will do
-  std::string cxx;        ///< for CXX; empty if that is better left alone
+  /// The machine files from which `machine` was read, if any.
+  Strings machine_files;
+  /// The chosen nvcc. This is empty if no nvcc can be used, and `compiler_error` may then say why.
+  std::string nvcc;
+  /// The directory of the chosen nvcc's toolkit, or an empty string if that is unknown.
+  std::string home;
+  /// The host compiler for nvcc, or an empty string if nvcc's default is suitable.
+  std::string host;
+  /// The value to give CXX, or an empty string to leave CXX unchanged.
+  std::string cxx;
+  /// The reason why the installed nvcc cannot be used, with the fix.
   std::string no_compiler;
   Isolation isolation;
   Strings runtime_flags;
@@ -25,12 +34,14 @@ struct Detection {
   std::optional<Libtorch> torch;  ///< This is empty if the build has no torch.
   bool torch_rocm = false;
   int torch_standard = 17;
-  std::string torch_python;  ///< the library with its bindings
+  /// The path of libtorch_python, the library that has torch's Python bindings.
+  std::string torch_python;
   Strings torch_wheel_includes;
   Strings torch_definitions;
   Strings torch_python_definitions;
 };
 
+/// Probes the machine, reads torch's files and, if the request asks for it, chooses the compilers.
 Detection detect(const DetectionRequest& request);
 
 }  // namespace torch_arch_guard

@@ -9,8 +9,10 @@
 namespace torch_arch_guard {
 namespace {
 
-// Projects test macros made of these names, so each front end keeps its way: CMake counts bytes and
-// puts an underscore before a leading digit, and Python counts characters.
+// Derives a source group's default name from a file name. CMake and Python builds use different
+// rules, which must not change because projects test the macros that are made from these names. For
+// CMake, each byte of a non-ASCII character becomes an underscore, and a leading digit gets an
+// underscore before it. For Python, each such character becomes one underscore.
 std::string group_name_from(const std::string& path, bool for_cmake) {
   const std::string file = path.substr(with_slashes(path).rfind('/') + 1);
   std::string name = for_cmake && !file.empty() && is_digit(file[0]) ? "_" : "";

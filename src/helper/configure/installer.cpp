@@ -16,11 +16,13 @@ void tell_installers_user(const std::string& line) {
   const auto installer = std::find_if(
       above.begin(), above.end(), [](const Ancestor& one) { return is_installer(one.command); });
   if (installer == above.end()) return;
-  // In a file, the installer's next words would overwrite these.
+  // If stderr is a regular file, the installer's next output would overwrite this line, so the line
+  // goes to the terminal instead.
   const std::string stream = installer->directory + "/fd/2";
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(stream, ignored);
-  // Opened for writing alone, a pipe that has lost its reader would block.
+  // The stream is opened for reading too, because a write-only open blocks on a pipe with no
+  // reader.
   std::fstream(is_file ? "/dev/tty" : stream, std::ios::in | std::ios::out) << "\n" + line + "\n";
 }
 

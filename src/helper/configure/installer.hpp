@@ -1,11 +1,12 @@
+// This file shows a message to the user of pip or uv, which hide the output of a successful build.
 #pragma once
 
 #include <string>
 
 namespace torch_arch_guard {
 
-/// pip and uv hide all that a successful build prints. If one of them is above this process, this
-/// writes a line to its own standard error, or to the terminal where that is a file. Never fails.
+/// If pip or uv is an ancestor of this process, writes a line to that installer's standard error,
+/// or to the terminal if its standard error is a file. Any failure is ignored.
 void tell_installers_user(const std::string& line);
 
 }  // namespace torch_arch_guard

@@ -12,7 +12,9 @@
 namespace torch_arch_guard {
 namespace {
 
-// A name alone proves nothing, so each tool's directory must also hold what that tool puts there.
+// Returns whether `directory` is a temporary build environment of pip, uv or `python -m build`. A
+// matching name could be a coincidence, so the directory must also have the files that the tool
+// creates.
 bool is_build_environment(const std::filesystem::path& directory) {
   const std::string path = os::to_text(directory);
   const std::string name = os::to_text(directory.filename());
@@ -23,15 +25,18 @@ bool is_build_environment(const std::filesystem::path& directory) {
     return is_venv && starts_with(name, ".tmp") &&
            os::to_text(directory.parent_path().filename()) == kUvsBuilds;
   }
-  // Python's mkdtemp() adds eight characters to the name, in the directory for temporary files.
+  // `python -m build` uses mkdtemp(), which adds eight random characters to the name and creates
+  // the directory in the system's temporary directory.
   std::error_code ignored;
   return is_venv && after(name, kBuildEnvironment).size() == 8 &&
          equivalent(directory.parent_path(), std::filesystem::temp_directory_path(ignored),
                     ignored);
 }
 
-// pip isolates the user's own Python through environment variables, which -E ignores. The other
-// tools start a Python of their own, from which the user's cannot be seen.
+// Returns the version of the torch in the user's own environment, or an empty string if it is
+// unknown. pip isolates a build through environment variables, so running its Python with -E shows
+// the user's torch. The other tools start a separate Python, from which the user's environment
+// cannot be seen.
 std::string users_torch_version(const std::string& python) {
   if (is_in_build_environment(python)) return "";
   try {

@@ -1,19 +1,23 @@
+// This file detects build isolation, and explains its effect on torch. pip, uv and `python -m
+// build` build in a temporary environment that holds only the project's declared requirements. The
+// torch in that environment, if there is one, is not the torch that will load the module.
 #pragma once
 
 #include <string>
 
 #include "runtime/support/text.hpp"
 
-/// pip, uv and `python -m build` build in a temporary environment, which holds only the project's
-/// declared requirements. The torch there, if any, is not the one that will load the module.
 namespace torch_arch_guard {
 
+/// Isolation stores how build isolation affects the torch that a build uses.
 struct Isolation {
-  std::string explanation;   ///< empty unless isolation matters to this build
-  bool wrong_torch = false;  ///< the module is being built for a torch that the user does not have
+  std::string explanation;  ///< a message for the user; empty if isolation does not affect the build
+  /// Whether the module is being built for a different torch version from the user's.
+  bool wrong_torch = false;
 };
 
-/// `sites` is the sys.path of `python`, and `root` the directory of the torch found, or empty.
+/// Checks whether the build is isolated, and compares its torch with the user's. `sites` is the
+/// sys.path of `python`. `root` is the directory of the torch that the build found, or is empty.
 Isolation examine_isolation(const std::string& python, const Strings& sites,
                             const std::string& root);
 

@@ -8,7 +8,9 @@
 namespace torch_arch_guard {
 namespace {
 
-// The words that the linker itself gets, apart from the operands that name no input.
+// Returns the arguments as the linker receives them, with wrappers such as -Wl, and LINKER:
+// removed. An option that takes a separate value is joined to it, so that the value is not mistaken
+// for an input file.
 Strings linker_words(const Strings& arguments) {
   Strings words;
   for (std::string_view argument : arguments) {
@@ -30,6 +32,7 @@ Strings linker_words(const Strings& arguments) {
   return words;
 }
 
+// Describes the library that one linker argument names. `static_only` is true after -Bstatic.
 LinkedLibrary library_named(std::string_view word, bool static_only) {
   LinkedLibrary library;
   library.is_flag = take_prefix(word, "-l");
@@ -69,7 +72,8 @@ LinkLine parse_link_line(const Strings& words) {
       static_only = word != "-Bdynamic";
     } else if (starts_with(word, "-l") || !starts_with(word, "-")) {
       const LinkedLibrary library = library_named(word, static_only);
-      // A path that ends otherwise is a directory, a script or an option of MSVC's.
+      // A path with any other suffix is a directory, a linker script or an MSVC option such as
+      // /DEBUG.
       if (library.is_path && !is_static_file(word) && !contains(word, ".so") &&
           !ends_with(word, ".dll")) {
         continue;

@@ -14,6 +14,7 @@
 namespace torch_arch_guard {
 namespace {
 
+// Returns the directories in which the compiler and the toolkit look for libraries by default.
 Strings compilers_directories(const Caller& caller) {
   Strings directories = os::search_path(caller.msvc ? "LIB" : "LIBRARY_PATH");
   if (const auto found = caller.msvc ? std::nullopt : os::run({caller.cxx, "-print-search-dirs"})) {
@@ -29,6 +30,7 @@ Strings compilers_directories(const Caller& caller) {
   return directories;
 }
 
+// Returns the paths at which the linker would look for the library, in search order.
 Strings places_of(const LinkedLibrary& library, const Strings& directories) {
   Strings places = library.is_path ? library.files : Strings();
   if (library.is_path && os::to_path(places[0]).has_parent_path()) return places;
@@ -38,6 +40,7 @@ Strings places_of(const LinkedLibrary& library, const Strings& directories) {
   return places;
 }
 
+// Returns whether the file has a fatbin. A file that cannot be read is assumed to have one.
 bool may_have_kernels(const std::string& path) {
   bool found = false;
   try {
@@ -48,15 +51,18 @@ bool may_have_kernels(const std::string& path) {
   return found;
 }
 
+// Returns whether the linked file is worth searching for the module's Python entry point.
 bool may_hold_entry_point(const std::string& path, const Caller& caller,
                           const std::string& module) {
   if (is_static_file(path)) return true;
-  // Under CMake every shared library comes by its path, and they are too many to read. One with the
-  // module's own name is another package's module, as every _C is.
+  // Under CMake, every shared library is given by its path, and there are too many to read them
+  // all. A shared library with the module's own name is another package's module, since names such
+  // as _C are common.
   return !caller.is_cmake && !starts_with(name_of(path), module + ".");
 }
 
-// Goes by the names in its string tables, which serves objects and archives of every platform.
+// Returns whether the name of the module's Python entry point occurs in the file. Searching the raw
+// bytes finds it in the string tables of objects and archives on every platform.
 bool names_entry_point(const std::string& path, const std::string& module) try {
   constexpr std::uint64_t kStep = 1U << 20U;
   FileSource file(path);
@@ -68,7 +74,7 @@ bool names_entry_point(const std::string& path, const std::string& module) try {
   }
   return false;
 } catch (const Error&) {
-  return false;  // the linker will say what is wrong with it
+  return false;  // The linker will report what is wrong with the file.
 }
 
 }  // namespace
@@ -84,7 +90,8 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
     const auto found = std::find_if(places.begin(), places.end(), os::exists);
     const bool exists = found != places.end();
     const bool is_static = is_static_file(exists ? *found : library.files.back());
-    // The build may yet make a missing library, but only in a place that the project names.
+    // A missing library may be created later in the build, and may then have kernels. That is
+    // possible only if the project gave its path or some link directory.
     const bool kernels =
         exists ? may_have_kernels(*found) : library.is_path || !line.directories.empty();
     if (exists) places = {*found};

@@ -1,21 +1,27 @@
+// This file reads the prebuilt libraries and objects that a target links, to learn whether they add
+// GPU code to it.
 #pragma once
 
 #include "helper/configure/link_line.hpp"
 #include "helper/configure/request.hpp"
 
-/// The GPU code that comes into a target from outside the project, by the files that hold it.
 namespace torch_arch_guard {
 
+/// LinkedCode stores what the prebuilt files on a target's link line contribute to the target.
 struct LinkedCode {
   Prebuilt prebuilt = Prebuilt::kNone;
-  bool may_have_kernels = false;  ///< also if a library is not there yet
-  bool has_entry_point = false;   ///< the module's own is in a prebuilt file
-  Strings nvidia_files;           ///< where NVIDIA's static libraries are, or will be
-  Strings without_kernels;        ///< the project's files that were read and have none
+  /// Whether a linked file has kernels, or might have because it does not exist yet.
+  bool may_have_kernels = false;
+  /// Whether a prebuilt file defines the module's Python entry point.
+  bool has_entry_point = false;
+  /// The paths at which NVIDIA's static libraries were found, or at which they may appear later.
+  Strings nvidia_files;
+  /// The project's own linked files that were read and found to have no kernels.
+  Strings without_kernels;
 };
 
-/// Looks for libraries as the linker will: in the line's directories, then in those of the
-/// compilers.
+/// Finds and reads the libraries of a link line. Like the linker, it searches the line's
+/// directories first, and then the default directories of the compiler and the toolkit.
 LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const std::string& module);
 
 }  // namespace torch_arch_guard

@@ -20,7 +20,7 @@ TargetFacts read_facts(const TargetRequest& request) {
   const Caller& caller = request.caller;
   const LinkLine line = parse_link_line(request.links);
   TargetFacts facts;
-  // torch's own builder always links it.
+  // torch's builder always links torch, even if the request's link line does not name it.
   if (!caller.torch.empty() && (line.has_torch || !caller.is_cmake)) {
     facts.torch = read_libtorch(caller.torch);
     facts.cxx11_abi = torch_cxx11_abi(caller.torch);
@@ -35,7 +35,8 @@ TargetFacts read_facts(const TargetRequest& request) {
   return facts;
 }
 
-// The body of a C++ string literal. Octal escapes, unlike hexadecimal ones, end by themselves.
+// Escapes text for use inside a C++ string literal. It uses octal escapes, which end after three
+// digits, because a hexadecimal escape would absorb any digit that follows it.
 std::string string_literal(std::string_view text) {
   std::string literal;
   for (const char c : text) {
@@ -51,7 +52,7 @@ std::string string_literal(std::string_view text) {
   return literal;
 }
 
-// A file that keeps its date causes no rebuild.
+// Writes the file only if its content differs, so that an unchanged file causes no rebuild.
 void write_if_changed(const std::string& path, std::string_view text) {
   if (os::exists(path) && read_text(path) == text) return;
   std::ofstream file(os::to_path(path), std::ios::binary);
@@ -85,7 +86,7 @@ BuildSettings plan_target(const TargetRequest& request) {
   BuildSettings settings = make_build_settings(request, facts);
   if (request.directory.empty()) return settings;
   write_generated_files(request, settings);
-  // `run` has a summary for it.
+  // Under `run`, the final summary reports the override instead.
   if (!settings.overruled.empty() && request.may_become_wheel && session::directory().empty()) {
     tell_installers_user(concat({"TorchArchGuard: ", request.name, ": ", settings.overruled}));
   }

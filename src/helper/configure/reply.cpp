@@ -11,6 +11,7 @@
 namespace torch_arch_guard {
 namespace {
 
+// Appends to `script` the CMake commands that set the variable `name` to `value`.
 void write_cmake(std::string& script, const std::string& name, const Json& value) {
   if (value.kind() == Json::Kind::kObject) {
     for (const std::string& key : value.keys()) {
@@ -25,7 +26,8 @@ void write_cmake(std::string& script, const std::string& name, const Json& value
     if (nested) write_cmake(script, concat({name, "_", items.back()}), item);
   }
   const std::string text = value.text() + join(items, ";");
-  // A bracket argument expands nothing. Its fence must not occur in the value.
+  // CMake expands nothing inside a bracket argument, [=[...]=]. Equals signs are added until the
+  // closing delimiter does not occur in the value.
   std::string fence = "=";
   while (contains(text, "]" + fence)) fence += '=';
   append(script, {"set(", name, " [", fence, "[\n", text, "]", fence, "])\n"});

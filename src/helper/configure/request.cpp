@@ -11,7 +11,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// A CMake list, or a Python one that was pasted, as plain words.
+// Replaces brackets and semicolons with spaces, so that a CMake list or a pasted Python list can be
+// parsed as an arch list.
 std::string plain_words(std::string text) {
   std::replace_if(
       text.begin(), text.end(), [](char c) { return c == '[' || c == ']' || c == ';'; }, ' ');
@@ -25,7 +26,8 @@ GivenLists read_lists(RequestLines& lines, const Caller& caller) {
   }
   const Wish own = {Rule::kProject, caller.is_cmake ? "the project's ARCHS" : "the project's archs",
                     plain_words(lines.text("archs"))};
-  // A project's typo is reported even where a person's list would override it.
+  // The project's list is parsed now, so that a typo is reported even if the user's list overrides
+  // it.
   if (!own.spec.empty()) parse_spec(own.spec, own.origin);
   given.project = {own};
   for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CUDA_ARCHITECTURES"}) {
@@ -146,7 +148,8 @@ TargetRequest parse_target_request(std::string_view text, const BuildEnvironment
                         lines.flag("free_threaded")};
   request.sources = read_sources(lines);
   request.unread_flags = lines.text("unread_flags");
-  // Which of a foreign project's sources could do with other archs is not known.
+  // If an unmodified project gives some sources their own arch flags, there is no way to know which
+  // of its sources would work with other archs.
   bool steers = !request.unread_flags.empty();
   for (const SourceFile& source : request.sources) steers = steers || !source.own_flags.empty();
   if (steers && request.caller.is_foreign) request.caller.archs.steers_nvcc = true;

@@ -1,3 +1,6 @@
+// This file parses the requests that CMake and the Python package send to the build helper. A
+// request consists of `key=value` lines, and a line that starts with a space continues the previous
+// value. The three parts are always installed together, so the format is not a public interface.
 #pragma once
 
 #include <cstdint>
@@ -8,39 +11,48 @@
 
 #include "common/arch_plan/requested_archs.hpp"
 
-/// What CMake and the Python package send: a file of `key=value` lines, in which a line that starts
-/// with a space continues the value. All ship together, so none of this is a public interface.
 namespace torch_arch_guard {
 
-/// What every question starts with.
+/// Caller stores the part that all requests share: the kind of build, its tools and its arch lists.
 struct Caller {
-  bool is_cmake = false;  ///< else a setup.py or a just-in-time build
+  bool is_cmake = false;  ///< false for a setup.py or a JIT build
   bool msvc = false;
-  /// Only Visual Studio's generators have one, and it decides the nvcc. "none" if CUDA has none.
+  /// The CUDA toolset of a Visual Studio generator, which determines the nvcc. It is "none" if
+  /// Visual Studio has no CUDA toolset, and empty for every other generator.
   std::string cuda_toolset;
-  bool is_foreign = false;  ///< `run` speaks for a project that never adopted us
+  /// Whether `run` sends the request for a third-party project that does not use TorchArchGuard.
+  bool is_foreign = false;
   std::string cxx;
-  std::string nvcc;    ///< empty if there is none yet
-  std::string torch;   ///< its directory; empty if there is none
-  std::string python;  ///< may be empty
-  Strings sites;       ///< the Python's sys.path
-  Strings nvcc_flags;  ///< the project's own
-  Request archs;       ///< the environment's wishes among them
+  std::string nvcc;  ///< empty if no nvcc has been named or chosen yet
+  std::string torch;  ///< the directory of the torch package; empty if there is no torch
+  std::string python;  ///< the path of the build's Python; may be empty
+  Strings sites;  ///< the sys.path of the build's Python
+  Strings nvcc_flags;  ///< the nvcc flags that the project sets
+  Request archs;  ///< the requested arch lists, including those from the environment
   BuildEnvironment environment;
 
-  /// Whether torch's builder will run the nvcc of PYTORCH_NVCC, whatever the toolkit.
+  /// Returns whether torch's builder will run the nvcc in PYTORCH_NVCC, whichever toolkit is
+  /// chosen.
   bool is_given_nvcc() const { return !is_cmake && !environment.torchs_nvcc.empty(); }
 };
 
+/// DetectionRequest stores a request about the build as a whole, such as "detect" or "prepare".
 struct DetectionRequest {
   Caller caller;
+  /// The directory that machine files' paths are relative to, or empty for the current directory.
   std::string
-      source_directory;  ///< where relative machine files are; empty for the current directory
-  std::string project_directory;  ///< where a foreign project's sources are; may be empty
-  Strings machine_files;          ///< these win over the environment's
+      source_directory;
+  /// The directory of an unmodified project's sources. It may be empty.
+  std::string project_directory;
+  /// The machine files that the build names, which override those in the environment.
+  Strings machine_files;
+  /// Whether the build cross-compiles, in which case this machine's GPUs are not probed.
   bool cross = false;
-  bool choose = false;         ///< the compilers that are not named yet
-  bool host_is_named = false;  ///< by the build itself; `caller` has the shell's variables
+  /// Whether the helper should choose the compilers that have not been named.
+  bool choose = false;
+  /// Whether the build's own settings name nvcc's host compiler. A host compiler that is named by
+  /// an environment variable is in `caller.environment` instead.
+  bool host_is_named = false;
 
   // Only a Python under `run` sends the rest.
   bool starts_script = false;  ///< A build script is starting, and will apply the reply's exports.
@@ -48,66 +60,94 @@ struct DetectionRequest {
   Strings project_variables;     ///< Variables that may explain why no extension was built.
 };
 
+/// SourceFile stores one source file of a target.
 struct SourceFile {
-  std::string path;  ///< absolute and normal, so that it can be compared
+  std::string path;  ///< the absolute, normalised path, so that paths can be compared
   bool is_cuda = false;
-  Strings own_flags = {};  ///< arch flags that the project gives this source alone
+  Strings own_flags = {};  ///< the arch flags that the project sets on this file only
 };
 
+/// SourceGroup stores a set of CUDA sources that support only the archs in the list `archs`.
 struct SourceGroup {
   std::string name;
   std::string archs;
   Strings sources;
 };
 
+/// StableAbiRequest stores a target's STABLE_ABI option, and the project's settings that affect it.
 struct StableAbiRequest {
+  /// The oldest torch version to support, or "default". It is empty if the option is off.
   std::string
-      oldest_torch;  ///< "default", or a version; empty if the target keeps to no stable ABI
-  std::string own_settings;      ///< the text of the project's definitions and flags
-  std::string wheels_python;     ///< what the wheel's abi3 tag says already, such as 3.10
-  bool needs_wheel_tag = false;  ///< the project itself must give that tag
+      oldest_torch;
+  /// The project's macro definitions and compiler flags, which may set the ABI versions themselves.
+  std::string own_settings;
+  /// The Python version in the wheel's abi3 tag, such as 3.10, or empty if there is no such tag.
+  std::string wheels_python;
+  /// Whether a wheel is being built whose abi3 tag the project has to set itself.
+  bool needs_wheel_tag = false;
   bool is_free_threaded = false;
 };
 
-/// A part is a static or object library, which has no manifest of its own. Python imports a module.
+/// TargetKind says what a target produces. kPart is a static or object library, which embeds no
+/// manifest. kModule is a Python module, and kBinary is any other shared library or a program.
 enum class TargetKind : std::uint8_t { kPart, kBinary, kModule };
 
+/// TargetRequest stores the request "plan", which describes one target to be built.
 struct TargetRequest {
   Caller caller;
-  Machine machine;  ///< as the survey gave it, like the next four
+  /// The machine to build for. The caller copies this field and the next four from the reply to the
+  /// request "detect".
+  Machine machine;
   std::string no_answer;
   std::string chosen_nvcc;
   std::string chosen_host;
   std::string no_compiler;
+  /// The target's output name, which for a module is the name that Python imports it by.
   std::string name;
-  std::string title;  ///< its name in full, if that differs
+  /// The target's full name for the summary of `run`, if that differs from `name`.
+  std::string title;
   TargetKind kind = TargetKind::kBinary;
   std::optional<Policy> policy;
   StableAbiRequest stable_abi;
-  std::string directory;            ///< for generated files; empty to write none
-  std::string templates;            ///< the directory of what they are generated from
-  std::vector<SourceFile> sources;  ///< those of the groups too
+  /// The target's work directory, where generated files go. If it is empty, none are written.
+  std::string directory;
+  /// The directory of the templates for the generated sources.
+  std::string templates;
+  /// All sources of the target, including those in source groups.
+  std::vector<SourceFile> sources;
   std::vector<SourceGroup> groups;
   Strings device_link_flags;
-  Strings links;                       ///< the linker's arguments, and bare names of libraries
-  std::vector<Manifest> static_parts;  ///< linked libraries that have plans of their own
+  /// The linker's arguments, among which a library may also be given by its bare name.
+  Strings links;
+  /// The manifests of the linked static libraries that were planned separately.
+  std::vector<Manifest> static_parts;
+  /// The manifests of the linked shared libraries that were planned separately.
   std::vector<Manifest> shared_parts;
-  bool adopts_static = false;  ///< linked libraries with CUDA sources get this plan
+  /// Whether the target adopts a static library. An adopted library is a linked library of the
+  /// project that has CUDA sources and no plan, and so is compiled with this target's plan.
+  bool adopts_static = false;
+  /// The names of the linked shared libraries that are compiled with this target's plan.
   Strings adopted_shared;
-  /// The target, or one of those, if it has arch flags that cannot be read or taken away.
+  /// The name of the target, or of a library that gets its plan, if it has arch flags that cannot
+  /// be read or removed. It is empty otherwise.
   std::string unread_flags;
   bool relocatable = false;
+  /// Whether the target may be packaged in a wheel, or installed by pip or uv.
   bool may_become_wheel = false;
-  bool has_siblings = false;  ///< its project has other modules with kernels
-  bool is_fallback = false;   ///< it is what a project builds when it builds no kernels
+  /// Whether the project has other modules with kernels.
+  bool has_siblings = false;
+  /// Whether this is the CPU-only module that a project builds in place of one with kernels.
+  bool is_fallback = false;
 };
 
+/// LinksRequest stores the request "links", which asks whether a CMake target links torch.
 struct LinksRequest {
   Caller caller;
-  Strings links;  ///< as in a TargetRequest
+  Strings links;  ///< the linker's arguments, in the same form as TargetRequest::links
 };
 
-/// All throw Error on an unknown key, and on a mistake of the project's that needs no tool to see.
+/// Each of these functions parses the text of a request. It throws Error for an unknown key, and
+/// for any mistake in the project's options that can be found without running a tool.
 DetectionRequest parse_detection_request(std::string_view text,
                                          const BuildEnvironment& environment);
 TargetRequest parse_target_request(std::string_view text, const BuildEnvironment& environment);

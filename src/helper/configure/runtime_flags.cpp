@@ -8,7 +8,8 @@ Strings runtime_flags(const Caller& caller) {
   Strings always =
       caller.msvc ? Strings{"/w", "/WX-", "/EHsc", "/utf-8", "/Gy", "/Gw", "/bigobj"}
                   : Strings{"-Os", "-w", "-fexceptions", "-ffunction-sections", "-fdata-sections"};
-  // CMake has properties for the rest, and /O1 would clash with the /RTC1 of its debug builds.
+  // CMake sets the remaining flags through target properties. /O1 is left out there, because it
+  // conflicts with the /RTC1 of CMake's debug builds.
   if (caller.is_cmake) return always;
   return followed_by(always, caller.msvc
                                  ? Strings{"/std:c++17", "/O1", "/MD"}

@@ -1,13 +1,15 @@
+// This file lists the flags with which the guard's runtime is compiled and linked into a module.
 #pragma once
 
 #include "helper/configure/request.hpp"
 
-/// How the runtime is built into a module.
 namespace torch_arch_guard {
 
-/// These follow the project's flags, and so win over them.
+/// Returns the compiler flags for the runtime. They come after the project's flags on the command
+/// line, and so override them.
 Strings runtime_flags(const Caller& caller);
-/// For torch's builder. CMake knows these libraries for the system that it builds for.
+/// Returns the linker flags that torch's builder needs for the runtime. CMake does not use them,
+/// because it knows which libraries its target system needs.
 Strings runtime_link_flags(const Caller& caller);
 
 }  // namespace torch_arch_guard

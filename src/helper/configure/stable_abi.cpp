@@ -11,7 +11,8 @@ namespace {
 
 constexpr Version kFirstStableTorch = {2, 9};
 
-// Both macros hold a major and a minor in their two highest bytes.
+// VersionMacro describes a macro that selects a stable ABI. Its value is an integer of `bytes`
+// bytes, whose two highest bytes are the major and the minor version.
 struct VersionMacro {
   std::string_view name;
   unsigned bytes;
@@ -21,6 +22,8 @@ struct VersionMacro {
                    hex_byte(static_cast<char>(version.minor)), std::string(2 * (bytes - 2), '0')});
   }
 
+  // Returns the version that the last definition of the macro in `settings` selects, if there is
+  // one.
   std::optional<Version> read(const std::string& settings) const {
     const std::string marker = concat({name, "="});
     const std::size_t at = settings.rfind(marker);
@@ -38,6 +41,8 @@ const char* option_name(const Caller& caller) {
   return caller.is_cmake ? "STABLE_ABI" : "stable_abi";
 }
 
+// Returns the torch version that the STABLE_ABI option names, or nothing for "default". Throws
+// Error if the value is not a release that has a stable ABI.
 std::optional<Version> named_torch(const TargetRequest& request) {
   const std::string& text = request.stable_abi.oldest_torch;
   if (text == "default") return std::nullopt;
@@ -52,6 +57,7 @@ std::optional<Version> named_torch(const TargetRequest& request) {
         " on, such as ", request.caller.is_cmake ? usual : quote(usual), "."});
 }
 
+// Adds the definitions for torch's stable ABI, and returns the oldest torch that is supported.
 Version confine_torch(const TargetRequest& request, const Manifest& manifest,
                       BuildSettings& settings) {
   const std::optional<Version> named = named_torch(request);
@@ -68,10 +74,12 @@ Version confine_torch(const TargetRequest& request, const Manifest& manifest,
   }
   if (!own)
     settings.definitions.push_back(concat({kTorchMacro.name, "=", kTorchMacro.value(oldest)}));
-  if (manifest.nvcc) settings.definitions.emplace_back("USE_CUDA=1");  // declares torch's streams
+  // torch's stable headers declare their CUDA stream functions only if USE_CUDA is defined.
+  if (manifest.nvcc) settings.definitions.emplace_back("USE_CUDA=1");
   return oldest;
 }
 
+// Adds the definition for Python's limited API, and returns the oldest Python that is supported.
 Version confine_python(const StableAbiRequest& stable, BuildSettings& settings) {
   const std::optional<Version> wheels = parse_version(stable.wheels_python);
   const std::optional<Version> own = kPythonMacro.read(stable.own_settings);
@@ -92,11 +100,12 @@ Version confine_python(const StableAbiRequest& stable, BuildSettings& settings) 
 
 void keep_to_stable_abi(const TargetRequest& request, Manifest& manifest, BuildSettings& settings) {
   const StableAbiRequest& stable = request.stable_abi;
-  // A project may keep to Python's by itself, and the guard must then do so too.
+  // A project may define Py_LIMITED_API by itself, and the guard must then use the limited API too.
   if (const std::optional<Version> own = kPythonMacro.read(stable.own_settings)) {
     settings.limited_api = kPythonMacro.value(*own);
   }
   if (stable.oldest_torch.empty()) return;
+  // This call validates the option even for a target that does not link torch.
   named_torch(request);
   if (manifest.torch) manifest.oldest_torch = confine_torch(request, manifest, settings);
   if (!stable.is_free_threaded) manifest.oldest_python = confine_python(stable, settings);

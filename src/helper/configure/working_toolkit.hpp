@@ -1,11 +1,13 @@
+// This file checks that a build's toolkit can compile for the requested archs.
 #pragma once
 
 #include "helper/configure/request.hpp"
 
 namespace torch_arch_guard {
 
-/// The caller's toolkit, if a plan exists for it. The error names an installed one that would do.
-/// `no_compiler` is the survey's.
+/// Returns the toolkit of the caller's nvcc, if a plan can be made with it. Otherwise it throws
+/// Error, whose message names an installed toolkit that would work, if there is one.
+/// `compiler_error` is the reason why detection chose no nvcc, and may be empty.
 Toolkit working_toolkit(const Caller& caller, const Machine& machine,
                         const std::string& no_compiler, const Libtorch* torch);
 

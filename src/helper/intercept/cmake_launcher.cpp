@@ -14,6 +14,7 @@
 namespace torch_arch_guard {
 namespace {
 
+// Returns whether this argument makes cmake do something other than configure a project.
 bool selects_other_mode(std::string_view word) {
   return is_one_of(word,
                    {"-E", "-N", "-h", "-H", "-help", "-version", "-usage", "--build", "--install",
@@ -29,15 +30,18 @@ bool takes_value(std::string_view word) {
 
 #ifdef __linux__
 
+// Returns whether `run` should intercept the configure of this project from its start.
 bool builds_against_torch(const CMakeProject& project, const CMakeCache& cache) {
-  // The hook goes in through this variable, so it would hide the project's own use of it.
+  // The hook is installed through CMAKE_PROJECT_INCLUDE_BEFORE, so it would override a project's
+  // own use of that variable.
   if (project.uses_arch_guard() || project.mentions("CMAKE_PROJECT_INCLUDE_BEFORE")) return false;
   const bool is_in_torch_build = os::environment(session::kUsesTorchVariable).has_value();
   return project.requires_torch || cache.found_torch ||
          (is_in_torch_build && project.mentions_torch());
 }
 
-// A wrapper such as pyenv's looks for cmake on PATH again, and would come back here for ever.
+// Removes the directory of the cmake wrapper of `run` from PATH. The next cmake may be a wrapper
+// too, such as pyenv's, which searches PATH again and would otherwise start an endless loop.
 void leave_search_path() {
   const std::string path = os::environment("PATH").value_or("");
   std::string others = concat({":", path, ":"});
@@ -77,7 +81,8 @@ CMakeDirectories directories_to_configure(const Strings& argv) {
 
 void launch_cmake(Strings argv) {
   leave_search_path();
-  if (find_program(argv[0]).empty()) os::exec(followed_by({"/usr/bin/env"}, argv));  // it says so
+  // If cmake is not installed, env prints the usual "not found" error and sets the exit status.
+  if (find_program(argv[0]).empty()) os::exec(followed_by({"/usr/bin/env"}, argv));
   const std::string ours = os::environment(session::kCMakeVariable).value_or("");
   const CMakeDirectories directories = directories_to_configure(argv);
   if (ours.empty() || directories.source.empty()) os::exec(argv);

@@ -14,6 +14,7 @@
 namespace torch_arch_guard {
 namespace {
 
+// Returns whether a directory with these entries is a Python environment or a CMake build tree.
 bool is_environment_or_build(const Strings& names) {
   return std::any_of(names.begin(), names.end(), [](const std::string& name) {
     return is_one_of(name, {"pyvenv.cfg", "conda-meta", "CMakeCache.txt"});
@@ -29,7 +30,8 @@ bool is_searched(const std::string& name, const std::string& path) {
 }  // namespace
 
 bool has_cuda_sources(const std::string& directory) {
-  // A clone may hold a data set. Level by level, the sources usually come before it.
+  // A repository may hold a large data set, so the search is limited. It is breadth-first, which
+  // usually reaches the sources before the data.
   constexpr std::size_t kMostNames = 50'000;
   if (directory.empty()) return false;
   std::size_t seen = 0;

@@ -1,11 +1,12 @@
+// This file searches a project's directory for CUDA sources.
 #pragma once
 
 #include <string>
 
 namespace torch_arch_guard {
 
-/// Whether a project's directory has a .cu file of its own: environments, build directories and
-/// hidden directories do not count. False for an empty name.
+/// Returns whether there is a .cu file under `directory`, ignoring Python environments, build
+/// directories and hidden directories. Returns false if `directory` is an empty string.
 bool has_cuda_sources(const std::string& directory);
 
 }  // namespace torch_arch_guard

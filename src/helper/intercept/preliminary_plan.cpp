@@ -17,7 +17,8 @@ namespace {
 
 constexpr const char* kWayToCpuBuild = "\nTo build for the CPU alone: FORCE_CUDA=0";
 
-// Empty unless the toolkit for this torch is what is missing, and a command installs it.
+// Returns a hint with the command that installs the right toolkit for this torch. The result is
+// empty if a missing toolkit is not the problem, or if no such command is known.
 std::string how_to_install(const DetectionRequest& request, const Machine& machine,
                            const std::string& nvcc, const Libtorch& torch) {
   try {
@@ -40,20 +41,23 @@ std::string how_to_install(const DetectionRequest& request, const Machine& machi
                  " where run finds it:", command_line({command})});
 }
 
+// Returns the value to export in TORCH_CUDA_ARCH_LIST, or an empty string to leave it unchanged.
 std::string list_to_export(const Caller& caller, const Plan& plan, bool is_for_elsewhere) {
   const BuildEnvironment& environment = caller.environment;
   const bool has_own = !environment.projects_list.empty();
-  // Where the variable itself says "keep", it holds no list that torch could read.
+  // If the variable itself is set to "keep", it must be replaced, because torch cannot parse that.
   const bool is_kept = plan.keeps && (plan.rule != Rule::kEnvironment || has_own);
-  // A setup.py's list is weighed again with its flags. torch's CMake package uses the list at once:
-  // it fails on a retired arch, and without a list it guesses.
+  // A list that a setup.py has set can stay, because it is considered again when each extension is
+  // planned. torch's CMake package uses the list immediately: it fails on an arch that nvcc has
+  // dropped, and it guesses the archs if there is no list.
   const bool stays = caller.is_cmake ? is_kept && environment.has_list : is_kept || has_own;
-  // An exported list would hide a default that the project sets for itself.
+  // A wheel for other machines should get the project's default archs, which an exported list would
+  // override.
   if (is_for_elsewhere && !environment.has_list) return "";
   return stays ? "" : torch_arch_list(plan.images);
 }
 
-// Once each, spelled by `name`.
+// Returns each distinct compute capability of the images, formatted by the function `name`.
 template <typename Name>
 Strings capabilities_of(const Images& images, Name name) {
   Strings names;
@@ -64,12 +68,15 @@ Strings capabilities_of(const Images& images, Name name) {
   return names;
 }
 
+// Returns whether the user said which GPUs to build for, through --arch, TORCH_CUDA_ARCH_LIST, a
+// simulated GPU or a machine file.
 bool user_named_gpus(const BuildEnvironment& environment, const Machine& machine) {
   return !environment.run_arch.empty() ||
          !trim(environment.wishes[0].spec, kArchSeparators).empty() ||
          ((machine.simulated || machine.from_files) && !machine.devices.empty());
 }
 
+// Returns the error to report if a project with CUDA sources ends up building no GPU code.
 std::string why_no_gpu_code(const Caller& caller, const Machine& machine,
                             const PreliminaryPlan& preliminary) {
   const char* start = "has CUDA sources, but was built with no GPU code";

@@ -1,29 +1,47 @@
+// This file makes the preliminary plan, with which `run` answers a build script's questions about
+// the GPU before the script has described any target.
 #pragma once
 
 #include "helper/configure/detection.hpp"
 
 namespace torch_arch_guard {
 
-/// The plan as far as it is known before a foreign project has described any target. It answers
-/// what the project asks about the GPU.
+/// PreliminaryPlan stores the archs and related decisions for an unmodified project as a whole.
+/// Each target gets its final plan later.
 struct PreliminaryPlan {
-  Strings gpus;  ///< the capabilities that it serves, lowest first
-  /// The user named them, and they are not simply this machine's, so the script is told of them.
+  /// The compute capabilities that the plan supports, lowest first.
+  Strings gpus;
+  /// Whether the user named the GPUs to build for, so that the script must be shown those GPUs
+  /// instead of this machine's.
   bool simulates_gpus = false;
-  bool gpus_are_here = false;  ///< they are the real ones, even if torch cannot use them yet
-  std::string list_to_export;  ///< for TORCH_CUDA_ARCH_LIST; empty if that is to stay as it is
-  /// Both as CMake spells them. The planned ones replace a list with any that nvcc does not know.
+  /// Whether `gpus` are this machine's real GPUs, even if the installed torch cannot use them yet.
+  bool gpus_are_here = false;
+  /// The value for TORCH_CUDA_ARCH_LIST, or an empty string to leave the variable unchanged.
+  std::string list_to_export;
+  /// The archs that nvcc knows, in the format of CMAKE_CUDA_ARCHITECTURES.
   Strings known_architectures;
+  /// The planned archs, in the format of CMAKE_CUDA_ARCHITECTURES. They replace a project's list if
+  /// it has an arch that nvcc does not know.
   Strings planned_architectures;
+  /// Whether the project's own arch flags are left unchanged.
   bool keeps = false;
+  /// Whether the project's own archs are used, because the build makes a wheel for other machines.
   bool is_for_elsewhere =
-      false;                    ///< the project's own archs count, as the wheel leaves this machine
-  Strings switches_to_turn_on;  ///< the script's variables that ask for GPU code, or for a build
-  std::string switch_for_cpu;   ///< by which the user asked for a build without GPU code, if any
-  bool expects_kernels = false;  ///< they did not, and the project's directory has CUDA sources
-  std::string error;             ///< why there is no plan, with the fix
-  std::string refusal;  ///< the same with a way out, if even a build for the CPU must stop for it
-  std::string if_no_gpu_code;  ///< what follows the project's name if it then builds no kernels
+      false;
+  /// The variables that the script reads to decide whether to compile GPU code, or to compile at
+  /// all.
+  Strings switches_to_turn_on;
+  /// The variable or option with which the user asked for a CPU-only build, or an empty string.
+  std::string switch_for_cpu;
+  /// Whether the project has CUDA sources, and the user has not asked for a CPU-only build.
+  bool expects_kernels = false;
+  /// The reason why no plan could be made, with the fix. It is empty if there is a plan.
+  std::string error;
+  /// `error`, followed by how to ask for a CPU-only build. It is set only if the error must also
+  /// stop a project that falls back to building without kernels.
+  std::string refusal;
+  /// The error to print after the project's name if the project ends up building no kernels.
+  std::string if_no_gpu_code;
 
   /// Returns whether there is a plan, and the user has not asked for a build without GPU code.
   bool is_for_gpu() const { return !gpus.empty() && switch_for_cpu.empty(); }

@@ -114,7 +114,8 @@ Json prepare_build(DetectionRequest request) {
       request.opens_isolation ? target_sites(caller.python, caller.sites) : Strings();
   use_target_sites(sites, caller);
 
-  // Many a script only tries to import torch. Without one, the GPU driver is left alone.
+  // Many scripts import torch only to see whether it is installed. If it is not, detection is
+  // skipped so that the GPU driver is not loaded.
   const bool is_idle = request.starts_script && caller.torch.empty();
   const Detection detection = is_idle ? Detection() : detect(request);
   PreliminaryPlan plan;

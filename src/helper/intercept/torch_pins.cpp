@@ -28,8 +28,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The real environment is locked until the build ends, so the dry run gets one that shows the same
-// packages.
+// Creates in `directory` a second Python environment that links to the packages of the real one.
+// The dry run needs it, because uv keeps the real environment locked until the build ends.
 void make_twin(const PythonEnvironment& python, const std::string& directory) {
   std::error_code ignored;
   fs::create_directories(os::to_path(directory + "/bin"), ignored);
@@ -41,7 +41,8 @@ void make_twin(const PythonEnvironment& python, const std::string& directory) {
                      os::to_path(directory + "/bin/python"), ignored);
 }
 
-// Copies those of the command's options that are named here.
+// Returns the arguments of uv's command that are among `flags`, which take no value, or among
+// `options`, which do.
 Strings copied(const UvCommand& command, Pieces flags, Pieces options) {
   Strings words;
   for (const std::string_view flag : flags) {
@@ -49,15 +50,17 @@ Strings copied(const UvCommand& command, Pieces flags, Pieces options) {
   }
   for (const std::string_view option : options) {
     for (const std::string& value : command.values_of({option})) {
-      // uv has emptied a pipe by now, as that of `-c <(...)`.
+      // An option that names a pipe, as `-c <(...)` does, is dropped because uv has already read
+      // it.
       if (!names_pipe(value)) words.insert(words.end(), {std::string(option), value});
     }
   }
   return words;
 }
 
-// The project's own, those of the extras that the command names, and the command's other
-// requirements that are no paths.
+// Returns the requirements for the dry run: the project's dependencies, the dependencies of the
+// extras that the command selects, and the command's other requirements that are not paths.
+// `announced` is the value of session::kRequirementsVariable.
 Strings requirements_of(const RunningUv& uv, std::string_view announced) {
   const std::string arguments = join(uv.command.arguments, "\n");
   const Strings named_extras = uv.command.values_of({"--extra"});
@@ -77,7 +80,7 @@ Strings requirements_of(const RunningUv& uv, std::string_view announced) {
   return requirements;
 }
 
-// Empty if the dry run fails.
+// Runs a uv command with --dry-run, and returns its output, or nothing if the command fails.
 std::optional<std::string> dry_run(const RunningUv& uv, const Strings& words,
                                    const Strings& variables = {}) {
   const std::optional<os::Finished> done =
@@ -86,6 +89,7 @@ std::optional<std::string> dry_run(const RunningUv& uv, const Strings& words,
   return done->output;
 }
 
+// Returns the output of a dry run of `uv pip install`, with the index options of the real command.
 std::string dry_run_pip(const RunningUv& uv, const PythonEnvironment& python,
                         const std::string& twin, const Strings& requirements) {
   const bool has_no_deps = uv.command.has({"--no-deps"}) || uv.command.action == "pip sync";
@@ -119,7 +123,8 @@ std::string dry_run_pip(const RunningUv& uv, const PythonEnvironment& python,
   if (has_no_deps) words.emplace_back("--no-deps");
   if (requirements.empty()) return "";
   if (const auto all = dry_run(uv, followed_by(words, requirements))) return *all;
-  // Some requirement has no wheel, and cannot be resolved without a build. The rest still can.
+  // The dry run fails if some requirement has no wheel, since resolving it would need a build. The
+  // others can still be resolved one at a time.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
   std::string plans;
   for (const std::string& requirement : requirements) {
@@ -129,7 +134,8 @@ std::string dry_run_pip(const RunningUv& uv, const PythonEnvironment& python,
   return plans;
 }
 
-// uv has written the lock file by now.
+// Returns the output of a dry run of `uv sync`. It can use --frozen, because uv has already written
+// the lock file when it builds a wheel.
 std::string dry_run_sync(const RunningUv& uv, const std::string& twin) {
   Strings words = followed_by(
       {"sync", "--frozen"},
@@ -142,12 +148,14 @@ std::string dry_run_sync(const RunningUv& uv, const std::string& twin) {
   return dry_run(uv, words, {"UV_PROJECT_ENVIRONMENT=" + twin}).value_or("");
 }
 
+// Returns uv's list of the packages that it is going to install and remove. The result is empty if
+// that is unknown or irrelevant, as when the user's command names torch itself.
 std::string uvs_plan(const RunningUv& uv, const Caller& caller, std::string_view announced) {
   const std::string& action = uv.command.action;
   const bool is_pip = is_one_of(action, {"pip install", "pip sync"});
   if (!is_pip && !is_one_of(action, {"sync", "add", "run"})) return "";
   if (uv.command.names_torch() || uv.command.has({"--target", "-t", "--prefix"})) return "";
-  // A project's modules are planned one at a time, and all get the same answer.
+  // The result is cached in the session, because each module of a project asks the same question.
   const std::string twin =
       concat({session::directory(), "/uv-", digest(concat({uv.process.directory, announced}))});
   if (os::exists(twin + "/plan")) return read_text(twin + "/plan");
@@ -168,7 +176,8 @@ std::optional<TorchReplacement> replacement_by_uv(const Caller& caller, bool is_
   const std::optional<std::string> announced = os::environment(session::kRequirementsVariable);
   const std::optional<RunningUv> uv = announced ? running_uv() : std::nullopt;
   if (!announced || !uv) return std::nullopt;
-  // uv has not written its lock file yet.
+  // While `uv sync` and the other project commands collect metadata, there is no lock file yet for
+  // the dry run to read.
   if (is_for_metadata && !starts_with(uv->command.action, "pip")) return std::nullopt;
   return replacement_in(uvs_plan(*uv, caller, *announced), uv->command);
 }

@@ -1,12 +1,14 @@
+// This file stops a build under `run` if the installer would afterwards replace the torch that the
+// module is being built for.
 #pragma once
 
 #include "helper/configure/request.hpp"
 
-/// Stops a build under `run` whose installer would go on to replace the torch that it builds for.
 namespace torch_arch_guard {
 
-/// Throws Error, with the fix, if that would happen. The installer has changed nothing yet.
-/// `is_for_metadata` says that it is still resolving, and has only asked for the requirements.
+/// Throws Error, with the fix, if pip or uv is about to replace the caller's torch. At this point
+/// the installer has not changed the environment. `is_for_metadata` is true if the installer is
+/// still resolving dependencies, and has asked the project only for its requirements.
 void require_torch_to_stay(const Caller& caller, bool is_for_metadata);
 
 }  // namespace torch_arch_guard

@@ -14,6 +14,7 @@
 namespace torch_arch_guard {
 namespace {
 
+// Returns the value of an environment variable in the uv process, or an empty string.
 std::string variable_of(const RunningUv& uv, std::string_view name) {
   for (const std::string& line : uv.process.variables()) {
     if (starts_with(line, concat({name, "="}))) return line.substr(name.size() + 1);
@@ -32,8 +33,8 @@ Strings open_files(const RunningUv& uv) {
   return files;
 }
 
-// While uv changes a virtual environment, it keeps a lock file in it open. That is exact, whichever
-// option, variable or file chose the environment.
+// Returns the virtual environment that uv is changing, or an empty string. uv keeps a lock file
+// open in that environment, which identifies it whichever option, variable or file selected it.
 std::string locked_environment(const RunningUv& uv) {
   for (const std::string& file : open_files(uv)) {
     if (name_of(file) == ".lock" && os::exists(directory_of(file) + "/pyvenv.cfg")) {
@@ -43,7 +44,8 @@ std::string locked_environment(const RunningUv& uv) {
   return "";
 }
 
-// For any other environment, that file is in the temporary directory, as uv-<hash>.lock.
+// Returns whether uv is changing an environment that is not a virtual one. The lock file for such
+// an environment is uv-<hash>.lock in the temporary directory.
 bool has_locked_base_environment(const RunningUv& uv) {
   const Strings files = open_files(uv);
   return std::any_of(files.begin(), files.end(), [](const std::string& file) {
@@ -52,6 +54,7 @@ bool has_locked_base_environment(const RunningUv& uv) {
   });
 }
 
+// Returns the base interpreter from which the virtual environment of `python` was created.
 std::string base_of(const std::string& python) {
   constexpr const char* kScript = R"(
 sys.stdout.buffer.write(b"\0base:" + sys.base_prefix.encode("utf-8", "surrogateescape") +
@@ -62,7 +65,8 @@ sys.stdout.buffer.write(b"\0base:" + sys.base_prefix.encode("utf-8", "surrogatee
   return "";
 }
 
-// `uv sync` builds a project's metadata before it locks the environment.
+// Returns the environment of the uv project, found by the same rules that uv uses. No lock file
+// shows it yet, because `uv sync` builds a project's metadata before it locks the environment.
 std::string projects_environment(const RunningUv& uv) {
   if (uv.command.has({"--no-project", "--script"})) return "";
   const std::string active = variable_of(uv, "VIRTUAL_ENV");
@@ -81,8 +85,9 @@ std::string projects_environment(const RunningUv& uv) {
   return root.empty() ? "" : resolved(named.empty() ? ".venv" : named, root);
 }
 
-// This is for a command that locks no environment, such as `uv build`, or `uv pip install
-// --target`. Like those, it ignores a .python-version file.
+// Returns the Python that `uv python find` chooses. This is for commands that lock no environment,
+// such as `uv build` and `uv pip install --target`. Like those commands, it ignores a
+// .python-version file.
 std::string found_python(const RunningUv& uv) {
   Strings question = {"python", "find", "--no-project", "--no-config"};
   if (uv.command.has({"--system"})) question.emplace_back("--system");
@@ -92,17 +97,19 @@ std::string found_python(const RunningUv& uv) {
   const std::optional<os::Finished> answer = uv.run(question);
   if (!answer || answer->exit_code != 0) return "";
   const std::vector<std::string_view> lines = split(answer->output, "\n");
+  // The path is on the last line, after any warnings.
   return lines.empty() ? ""
-                       : resolved(std::string(lines.back()), uv.directory());  // after warnings
+                       : resolved(std::string(lines.back()), uv.directory());
 }
 
 }  // namespace
 
-// uv itself moves to the directory of --directory.
+// uv changes its working directory for --directory, so that option needs no handling here.
 std::string RunningUv::directory() const { return real_path(process.directory + "/cwd"); }
 
 std::optional<os::Finished> RunningUv::run(const Strings& arguments, const Strings& more) const {
-  // In the build's own variables, the build's environment is the active one.
+  // The command gets uv's own environment variables, because this process's variables would make
+  // the temporary build environment the active one.
   Strings words = followed_by(followed_by({"env", "-i"}, process.variables()), more);
   words.insert(words.end(), {real_path(process.directory + "/exe"), "--directory", directory()});
   return os::run(followed_by(words, arguments));
@@ -119,7 +126,8 @@ std::optional<RunningUv> running_uv() {
 std::string python_of(const RunningUv& uv, const std::string& build_python) {
   if (const std::string locked = locked_environment(uv); !locked.empty()) return python_in(locked);
   const std::string& action = uv.command.action;
-  if (starts_with(action, "tool")) return "";  // its environment is yet to be made
+  // `uv tool` has not created its environment yet.
+  if (starts_with(action, "tool")) return "";
   if (starts_with(action, "pip") && has_locked_base_environment(uv)) return base_of(build_python);
   if (!starts_with(action, "pip") && action != "build") {
     const std::string environment = projects_environment(uv);

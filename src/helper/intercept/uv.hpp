@@ -1,3 +1,6 @@
+// This file examines the uv process that started this build, to find the environment that uv
+// installs into. uv builds in a fresh environment, from which the target environment cannot be
+// seen.
 #pragma once
 
 #include <optional>
@@ -7,25 +10,27 @@
 #include "common/util/ancestors.hpp"
 #include "common/util/process.hpp"
 
-/// Examines the uv that started this build. uv builds in a fresh environment, from which the one
-/// that it installs into cannot be seen.
 namespace torch_arch_guard {
 
+/// RunningUv stores the uv process that started this build, and its parsed command line.
 struct RunningUv {
   Ancestor process;
   UvCommand command;
 
-  /// The directory against which it resolves relative paths.
+  /// Returns the directory against which uv resolves relative paths.
   std::string directory() const;
-  /// Runs another command of the same uv, in that directory and with its variables and `more`.
+  /// Runs the same uv program with other arguments, in uv's working directory and with uv's
+  /// environment variables. `extra_variables` has further variables, each as NAME=value.
   std::optional<os::Finished> run(const Strings& arguments, const Strings& more = {}) const;
 };
 
-/// Empty unless the nearest installer above this process is uv.
+/// Returns the nearest installer among this process's ancestors if that is uv, and otherwise
+/// nothing.
 std::optional<RunningUv> running_uv();
 
-/// The Python of the environment that it installs into; empty if nothing tells. `build_python` is
-/// the build's own, which uv made from that one.
+/// Returns the Python of the environment that uv installs into, or an empty string if it cannot be
+/// determined. `build_python` is the Python of the temporary build environment, which uv created
+/// from the target's Python.
 std::string python_of(const RunningUv& uv, const std::string& build_python);
 
 }  // namespace torch_arch_guard

@@ -20,7 +20,6 @@ void report_statistics(const std::string& directory, const std::string& name) {
   session::add({session::Kind::kAdapted, directory, summary});
 }
 
-// The build tool puts it before the device link as well, whose output is an object.
 int launch_linker(const std::string& directory, const std::string& name, const Strings& command) {
   const os::Finished finished = compile::run_compiler(command);
   std::fwrite(finished.output.data(), 1, finished.output.size(), stderr);
@@ -28,6 +27,8 @@ int launch_linker(const std::string& directory, const std::string& name, const S
     session::add({session::Kind::kError, directory, first_error(finished.output)});
     return finished.exit_code;
   }
+  // The build tool also uses this launcher for the device link. That step produces an object file,
+  // which is not verified.
   const auto option = std::find(command.begin(), command.end() - 1, "-o");
   if (*option != "-o" || ends_with(option[1], ".o")) return 0;
   report_statistics(directory, name);

@@ -22,7 +22,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// Only PyInit_<output name> is wrapped. A file that is renamed after the build has another.
+// Warns about each Python entry point that the guard does not wrap. The guard wraps only
+// PyInit_<output name>, and a module that is renamed after the build has a different entry point.
 void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
                                     const std::string& name) {
   for (const std::string& module : python_entry_points(file, sections)) {
@@ -36,6 +37,7 @@ void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
   }
 }
 
+// Throws Error if the manifest promises a stable ABI, but the file uses symbols outside that ABI.
 void require_stable_abi(Source& file, const Sections& sections, const std::string& path,
                         const Manifest& manifest) {
   if (!manifest.oldest_python && !manifest.oldest_torch) return;
@@ -51,6 +53,8 @@ void require_stable_abi(Source& file, const Sections& sections, const std::strin
        "\nPython's limited API, and name a module NAME.abi3.so. Or build without the stable ABI."});
 }
 
+// Returns the images of each fatbin in the linked file, except for fatbins that came from NVIDIA's
+// static libraries. `nvidia_files` has the paths of those libraries, one on each line.
 std::vector<Images> own_fatbins(Source& file, const std::string& path,
                                 std::string_view nvidia_files) {
   std::multimap<std::uint64_t, Fatbin> by_size;
@@ -58,7 +62,7 @@ std::vector<Images> own_fatbins(Source& file, const std::string& path,
     by_size.emplace(fatbin.end - fatbin.offset, fatbin);
     return true;
   });
-  // The linker copies fatbins unchanged, so NVIDIA's are known by their bytes.
+  // The linker copies fatbins unchanged, so NVIDIA's fatbins can be recognised by comparing bytes.
   const auto drop_copies = [&](Source& library, const Fatbin& theirs) {
     const std::uint64_t size = theirs.end - theirs.offset;
     for (auto at = by_size.lower_bound(size); at != by_size.end() && at->first == size;) {
@@ -71,7 +75,8 @@ std::vector<Images> own_fatbins(Source& file, const std::string& path,
     try {
       each_fatbin(std::string(library), drop_copies);
     } catch (const Error&) {
-      continue;  // one of several places where it might have been
+      // The list has every path at which a library might appear, so some of the paths do not exist.
+      continue;
     }
   }
   std::vector<Images> fatbins;
@@ -80,6 +85,7 @@ std::vector<Images> own_fatbins(Source& file, const std::string& path,
   return fatbins;
 }
 
+// Overwrites the manifest section of the linked file with `text`, padded with zero bytes.
 void rewrite_manifest(const std::string& path, const Sections& sections, std::string text) {
   const auto section = std::find_if(sections.begin(), sections.end(), [](const Section& one) {
     return one.role == SectionRole::kManifest;
@@ -91,6 +97,8 @@ void rewrite_manifest(const std::string& path, const Sections& sections, std::st
   if (!(file << text).flush()) fail({"cannot be written"});
 }
 
+// Compares the linked file with its manifest, and returns the differences. An open manifest is
+// rewritten to match the file instead, and there are then no differences.
 Strings settle_manifest(const std::string& path, const std::string& directory) {
   const auto in_directory = [&](std::string_view name) {
     return directory.empty() ? "" : read_text(concat({directory, "/", name}));
@@ -117,7 +125,7 @@ Strings settle_manifest(const std::string& path, const std::string& directory) {
     if (text != json->dump()) rewrite_manifest(path, sections, text);
     problems.clear();
   }
-  // A just-in-time build comes here on every load.
+  // A JIT build is verified on every load, so the file is noted only if this session linked it.
   if (problems.empty() && session::is_new(path, session::directory())) {
     session::add_kept(directory);
     session::add({session::Kind::kLinked, directory, real_path(path), to_json(manifest)});

@@ -7,6 +7,7 @@
 namespace torch_arch_guard {
 namespace {
 
+// Calls `visit` for each fatbin of an ELF, PE or COFF file. Returns false if `visit` did.
 bool visit_binary(Source& file, const FatbinVisitor& visit) {
   const std::string_view start = file.peek(0, pe::kHeaderBytes);
   const bool is_elf = is_elf64(start);

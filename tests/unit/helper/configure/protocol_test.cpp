@@ -1,3 +1,5 @@
+// These tests cover the build helper's protocol: how it parses a request, which build settings it
+// computes, and how it formats the reply.
 #include "builders.hpp"
 #include "helper/configure/reply.hpp"
 
