@@ -3,10 +3,18 @@ torch_arch_guard_add_extension(<name> SOURCES <file>...
                                [ARCHS <spec>] [MIN_ARCH <cc>] [POLICY error|warn|off] [LEGACY]
                                [STABLE_ABI [<oldest torch>]])
 
-Makes the target <name>: a Python module that links libtorch, compiled as
-torch.utils.cpp_extension would compile it, then passed to torch_arch_guard_target().
+Creates the target <name>, a Python extension module that is built from the given sources and links
+libtorch. The module is compiled with the settings that torch.utils.cpp_extension would use.
+
+The function then calls torch_arch_guard_target() on the module, which chooses its GPU archs and
+adds a check of the GPUs to its import. The options after SOURCES are the same as that function's,
+and are described in torch_arch_guard_target.cmake.
+
+Example:
 
   torch_arch_guard_add_extension(nms_ext SOURCES nms.cpp nms_cuda.cu)
+
+docs/cmake.md is the full reference.
 ]=]
 include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/detail/python_module.cmake")
@@ -36,7 +44,7 @@ function(torch_arch_guard_add_extension name)
   _tag_fits_in_list(fits "${torch}")
   if(NOT fits)
     _tag_fail(
-      "torch is in ${torch}, and CMake cannot list paths with an unmatched bracket.\nFix: rename that directory, or reach it through a link."
+      "torch is in ${torch}, and CMake cannot list paths with an unmatched bracket.\nFix: rename that directory, or use a symbolic link to it."
     )
   endif()
   _tag_read_stable_abi(stable)
@@ -61,10 +69,10 @@ function(torch_arch_guard_add_extension name)
     PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
   )
   if(NOT DEFINED CMAKE_INSTALL_RPATH)
-    _tag_find_torch_when_installed(${name})
+    _tag_set_install_rpath(${name})
   endif()
 
-  _tag_build_fast(${name})
+  _tag_enable_fast_build(${name})
   set_property(TARGET ${name} PROPERTY _TAG_LEGACY ${arg_LEGACY})
   torch_arch_guard_target(
     ${name}

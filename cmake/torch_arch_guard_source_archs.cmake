@@ -1,11 +1,22 @@
 #[=[
 torch_arch_guard_source_archs(<target> SOURCES <file>... ARCHS <spec> [NAME <group>])
 
-Builds the sources for those of the target's planned GPUs that <spec> supports, and defines
-TORCH_ARCH_GUARD_HAS_<GROUP>=1 for the whole target. Where there are none, it leaves both out. The
-group is named after its first file unless NAME is given.
+Adds a source group to a target. A source group is a set of CUDA sources that compile only for some
+GPUs. The group is compiled for those archs of the target that its sources support, and the macro
+TORCH_ARCH_GUARD_HAS_<GROUP>=1 is defined for the whole target. If the sources support none of the
+target's archs, they are left out of the build and the macro is not defined.
+
+  SOURCES <file>...   The group's source files.
+  ARCHS <spec>        The archs that the sources support. For example, 9.0a means only 9.0, and
+                      8.0+PTX means 8.0 and everything newer.
+  NAME <group>        The group's name, which the macro has in upper case. The default is the name
+                      of the first source file without its extension.
+
+Example, which defines TORCH_ARCH_GUARD_HAS_WGMMA if fast_ops is built for an H100:
 
   torch_arch_guard_source_archs(fast_ops SOURCES wgmma.cu ARCHS 9.0a)
+
+docs/cmake.md#source-groups is the full reference.
 ]=]
 include_guard(GLOBAL)
 include("${CMAKE_CURRENT_LIST_DIR}/detail/schedule.cmake")

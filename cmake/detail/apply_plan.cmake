@@ -23,7 +23,7 @@ endfunction()
 # targets in its directory, so the flags are stored in a target property, and the source's option is
 # a generator expression that reads that property.
 function(_tag_set_source_flags target source flags)
-  _tag_show_brackets(source "${source}")
+  _tag_unescape_brackets(source "${source}")
   string(MD5 key "${source}")
   set_property(TARGET ${target} PROPERTY _TAG_FLAGS_${key} "${flags}")
   set_property(
@@ -35,7 +35,7 @@ endfunction()
 
 # Makes the plan the only source of a target's archs, by disabling CUDA_ARCHITECTURES and the arch
 # flags of the target and its directory. `owner` is the target whose plan applies.
-function(_tag_take_over target owner)
+function(_tag_take_over_archs target owner)
   set_target_properties(
     ${target}
     PROPERTIES CUDA_ARCHITECTURES OFF _TAG_PLANNED ON _TAG_PLANNED_BY "${owner}"
@@ -52,12 +52,12 @@ function(_tag_adopt library owner)
   get_property(previous_flags TARGET ${library} PROPERTY _TAG_FLAGS)
   set_property(TARGET ${library} APPEND PROPERTY COMPILE_DEFINITIONS ${reply_adopted_definitions})
   if("${previous_owner}" STREQUAL "")
-    _tag_take_over(${library} ${owner})
+    _tag_take_over_archs(${library} ${owner})
     _tag_add_cuda_options(${library} ${reply_adopted_flags})
     _tag_add_device_link_flags(${library} ${reply_adopted_flags})
   elseif(NOT previous_flags STREQUAL reply_adopted_flags)
     _tag_fail(
-      "${previous_owner} and ${owner} have different archs, and both link ${library}.\nFix: give it archs that serve both: torch_arch_guard_target(${library} ARCHS ...)"
+      "${previous_owner} and ${owner} have different archs, and both link ${library}.\nFix: give it archs that cover both: torch_arch_guard_target(${library} ARCHS ...)"
     )
   endif()
 endfunction()
@@ -95,7 +95,7 @@ function(_tag_add_sources target sources)
     return()
   endif()
   foreach(source IN LISTS sources)
-    _tag_show_brackets(source "${source}")
+    _tag_unescape_brackets(source "${source}")
     set_property(TARGET ${target} APPEND PROPERTY SOURCES "${source}")
   endforeach()
 endfunction()
@@ -126,7 +126,7 @@ function(_tag_apply_settings target sources compiled adopted)
   if(reply_keeps)
     set(adopted "")
   else()
-    _tag_take_over(${target} ${target})
+    _tag_take_over_archs(${target} ${target})
   endif()
   _tag_add_cuda_options(${target} ${reply_cuda_flags})
   target_compile_definitions(

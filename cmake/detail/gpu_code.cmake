@@ -14,14 +14,14 @@ function(_tag_targets_below out directory)
   set(${out} "${targets}" PARENT_SCOPE)
 endfunction()
 
-# Returns one field of the helper's reply to "project", which says what the project's files show.
-# The helper is asked once in a configure.
+# Returns one fact that the build helper reads from the project's files, such as `compiles_kernels`.
+# The request "project" is sent once in a configure, and its reply is kept in global properties.
 function(_tag_project_has out trait)
   get_property(is_known GLOBAL PROPERTY _TAG_PROJECT_${trait} SET)
   if(NOT is_known)
     set(request "")
     _tag_request(project_directory "${CMAKE_SOURCE_DIR}")
-    _tag_ask(reply "" project)
+    _tag_send_request(reply "" project)
     include("${reply}")
     foreach(field IN LISTS reply_fields)
       set_property(GLOBAL PROPERTY _TAG_PROJECT_${field} "${reply_${field}}")
@@ -35,7 +35,7 @@ endfunction()
 # helper, because one of them may ask for a CPU-only build. They are recognised by their help text.
 # A project's option() overwrites that text, so the name of the CPU-only option is kept in the cache
 # for later configures.
-function(_tag_announce_users_switches)
+function(_tag_export_user_switches)
   get_property(names DIRECTORY PROPERTY CACHE_VARIABLES)
   foreach(name IN LISTS names)
     get_property(help CACHE "${name}" PROPERTY HELPSTRING)

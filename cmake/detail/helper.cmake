@@ -24,7 +24,7 @@ endfunction()
 # Sends the caller's variable `request` to the build helper. Returns the path of a script, which the
 # caller includes to get the reply as reply_<field> variables. If the helper fails, the configure
 # stops with an error message that starts with `subject`.
-function(_tag_ask out subject command)
+function(_tag_send_request out subject command)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   get_property(sites GLOBAL PROPERTY _TAG_SITES)
   get_property(torch GLOBAL PROPERTY _TAG_TORCH)
@@ -42,7 +42,7 @@ function(_tag_ask out subject command)
   endif()
   _tag_request(torch "${torch}")
   _tag_request_each(site "${sites}")
-  _tag_show_brackets(request "${request}")
+  _tag_unescape_brackets(request "${request}")
   _tag_work_directory(work)
   file(WRITE "${work}/request.txt" "${request}")
   execute_process(

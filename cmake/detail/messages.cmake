@@ -4,9 +4,7 @@ include_guard(GLOBAL)
 # Adds a note to the summary that `run` prints when its command ends.
 function(_tag_note kind text)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
-  execute_process(
-    COMMAND "${helper}" note ${kind} "${text}"
-  )
+  execute_process(COMMAND "${helper}" note ${kind} "${text}")
 endfunction()
 
 # Stops the configure with an error. The lines are indented so that CMake does not reflow them,
@@ -24,7 +22,7 @@ endfunction()
 # unparsed.
 function(_tag_reject_unknown_arguments usage)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
-    list(JOIN arg_UNPARSED_ARGUMENTS " " words)
-    _tag_fail("unknown arguments: ${words}\nUsage: ${usage}")
+    list(JOIN arg_UNPARSED_ARGUMENTS " " arguments)
+    _tag_fail("unknown arguments: ${arguments}\nUsage: ${usage}")
   endif()
 endfunction()

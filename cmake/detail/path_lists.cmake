@@ -3,13 +3,13 @@ include_guard(GLOBAL)
 
 # Replaces square brackets with placeholders, because CMake does not split a list after an unmatched
 # bracket. Lists of paths are kept in this form, and each item is unescaped when it is used.
-function(_tag_hide_brackets out text)
+function(_tag_escape_brackets out text)
   string(REPLACE "[" "%5B%" text "${text}")
   string(REPLACE "]" "%5D%" text "${text}")
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-function(_tag_show_brackets out text)
+function(_tag_unescape_brackets out text)
   string(REPLACE "%5B%" "[" text "${text}")
   string(REPLACE "%5D%" "]" text "${text}")
   set(${out} "${text}" PARENT_SCOPE)
@@ -17,9 +17,9 @@ endfunction()
 
 # Makes CMake configure again when one of these files changes.
 function(_tag_watch files)
-  _tag_hide_brackets(files "${files}")
+  _tag_escape_brackets(files "${files}")
   foreach(file IN LISTS files)
-    _tag_show_brackets(file "${file}")
+    _tag_unescape_brackets(file "${file}")
     _tag_fits_in_list(fits "${file}")
     if(fits AND IS_ABSOLUTE "${file}" AND EXISTS "${file}")
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")

@@ -31,7 +31,7 @@ endfunction()
 # Sets a run path with which the installed module finds the torch in the same site-packages, whether
 # the module is at the top level or inside a package. The run path is relative, so it contains no
 # path of the build machine.
-function(_tag_find_torch_when_installed name)
+function(_tag_set_install_rpath name)
   get_property(torch GLOBAL PROPERTY _TAG_TORCH)
   get_property(bindings GLOBAL PROPERTY _TAG_TORCH_PYTHON)
   cmake_path(GET bindings PARENT_PATH bindings)

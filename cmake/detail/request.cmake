@@ -22,7 +22,7 @@ endfunction()
 
 # Adds the arch lists from the user's -D options to the caller's variable `request`. The build
 # helper reads the environment variables itself.
-function(_tag_request_users_archs)
+function(_tag_request_user_archs)
   get_property(unmodified GLOBAL PROPERTY _TAG_UNMODIFIED)
   # An unmodified project may cache its own lists, so the user's values were saved beforehand.
   if(unmodified)
@@ -42,8 +42,8 @@ endfunction()
 
 # Adds the user's arch lists, and the project's arch lists and options for this target, to the
 # caller's variable `request`.
-function(_tag_request_targets_archs target)
-  _tag_request_users_archs()
+function(_tag_request_target_archs target)
+  _tag_request_user_archs()
   get_property(archs TARGET ${target} PROPERTY _TAG_ARCHS)
   _tag_request(archs "${archs}")
   _tag_directory_variable(list ${target} TORCH_CUDA_ARCH_LIST)
@@ -78,7 +78,7 @@ endfunction()
 
 # Warns if an environment variable that chose the archs in the previous configure is no longer set.
 # A build tool reruns CMake by itself, often from a shell that lacks the original variables.
-function(_tag_warn_of_vanished_lists)
+function(_tag_warn_of_unset_variables)
   set(names TORCH_CUDA_ARCH_LIST CUDAARCHS TORCH_ARCH_GUARD_MACHINES)
   set(options TORCH_CUDA_ARCH_LIST TORCH_CUDA_ARCH_LIST TORCH_ARCH_GUARD_MACHINES)
   foreach(name option IN ZIP_LISTS names options)

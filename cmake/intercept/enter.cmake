@@ -1,4 +1,5 @@
-# Defines the point at which `run` enters the configure of a project that builds against torch.
+# This file defines _tag_enter_build, with which `run` intercepts the configure of a project that
+# builds against torch.
 include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.24...4.1)
@@ -8,7 +9,7 @@ cmake_policy(VERSION 3.24...4.1)
 # not reached. This function therefore appends a hook to CMakeSystem.cmake, which the first
 # project() always loads. The hook does nothing outside `run`, and is deleted with the CMakeFiles
 # directory.
-function(_tag_enter_later_configures)
+function(_tag_intercept_later_configures)
   set(file "${CMAKE_BINARY_DIR}/CMakeFiles/${CMAKE_VERSION}/CMakeSystem.cmake")
   file(STRINGS "${file}" found REGEX "_tag_enter_build")
   if(NOT found)
@@ -23,7 +24,7 @@ endif()
 ]]
     )
   endif()
-  # src/cli/run/unreached_builds.cpp looks for this file.
+  # src/cli/run/unreached_builds.cpp looks for this marker to learn that the build was intercepted.
   file(WRITE "${CMAKE_BINARY_DIR}/CMakeFiles/TorchArchGuard/entered" "")
 endfunction()
 
@@ -62,7 +63,7 @@ function(_tag_load_and_prepare)
   if(is_guarded)
     return()
   endif()
-  _tag_enter_later_configures()
+  _tag_intercept_later_configures()
   if(CMAKE_CROSSCOMPILING)
     _tag_note(notice "${CMAKE_SOURCE_DIR} is built as it would be without run, as it sets CMAKE_SYSTEM_NAME to cross-compile")
   else()

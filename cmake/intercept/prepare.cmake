@@ -4,7 +4,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")
 
 # Saves the arch lists that the user gave with -D. This must happen before the project's code runs,
 # because afterwards they cannot be distinguished from lists that the project cached.
-function(_tag_remember_users_lists)
+function(_tag_remember_user_lists)
   foreach(name TORCH_CUDA_ARCH_LIST CMAKE_CUDA_ARCHITECTURES)
     get_property(help CACHE ${name} PROPERTY HELPSTRING)
     if(help MATCHES "command line")
@@ -16,7 +16,7 @@ endfunction()
 # Replaces a value of CMAKE_CUDA_ARCHITECTURES that would make enabling CUDA fail: an arch that nvcc
 # has dropped, or `native`, which fails without a GPU. The project may set the variable at any time
 # before it enables CUDA, so this function is a variable_watch() callback.
-function(_tag_mend_architectures variable access value)
+function(_tag_replace_unusable_architectures variable access value)
   get_property(known GLOBAL PROPERTY _TAG_KNOWN_ARCHITECTURES)
   get_property(planned GLOBAL PROPERTY _TAG_PLANNED_ARCHITECTURES)
   get_property(is_for_elsewhere GLOBAL PROPERTY _TAG_IS_FOR_ELSEWHERE)
@@ -54,7 +54,7 @@ function(_tag_prepare_unmodified_project)
   endif()
   # This variable makes a `python -c` that asks about the GPU count as part of the build script.
   set(ENV{TORCH_ARCH_GUARD_RUN_CONFIGURING} 1)
-  _tag_remember_users_lists()
+  _tag_remember_user_lists()
   if(CMAKE_CUDA_COMPILER MATCHES "NOTFOUND$" AND NOT CMAKE_CXX_COMPILER_LOADED)
     # An earlier configure found no nvcc, but `run` may find one.
     unset(CMAKE_CUDA_COMPILER CACHE)
@@ -112,7 +112,7 @@ function(_tag_prepare_unmodified_project)
   endif()
   if(NOT KEEPS)
     # The project may have set the variable already, before project() or find_package(Torch).
-    _tag_mend_architectures(ignored MODIFIED_ACCESS "${CMAKE_CUDA_ARCHITECTURES}")
-    variable_watch(CMAKE_CUDA_ARCHITECTURES _tag_mend_architectures)
+    _tag_replace_unusable_architectures(ignored MODIFIED_ACCESS "${CMAKE_CUDA_ARCHITECTURES}")
+    variable_watch(CMAKE_CUDA_ARCHITECTURES _tag_replace_unusable_architectures)
   endif()
 endfunction()

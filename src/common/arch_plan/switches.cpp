@@ -13,7 +13,7 @@ namespace {
 
 // Returns the name in lower case, with a leading underscore and without a suffix such as "_ext",
 // which does not affect its meaning. For example, "BUILD_CUDA_EXT" becomes "_build_cuda".
-std::string normal_form(std::string_view name) {
+std::string normalized_switch_name(std::string_view name) {
   const std::string whole = "_" + replaced(lowercase(name), "-", "_");
   std::string_view rest = whole;
   for (const char* code : {"_ext", "_exts", "_extension", "_extensions", "_ops", "_kernels"}) {
@@ -30,7 +30,7 @@ bool ends_with_any(std::string_view text, Pieces endings) {
 }  // namespace
 
 SwitchKind kind_of_switch(std::string_view name) {
-  const std::string whole = normal_form(name);
+  const std::string whole = normalized_switch_name(name);
   const std::vector<std::string_view> words = split(whole, "_");
   const auto has = [&](Pieces wanted) {
     return std::any_of(words.begin(), words.end(),

@@ -53,26 +53,27 @@ std::vector<Command> parse_commands(std::string_view rest) {
   std::vector<Command> commands;
   int depth = 0;
   while (!rest.empty()) {
-    std::string word;
+    std::string argument;
     if (kSpace.find(rest[0]) != std::string_view::npos) {
       rest.remove_prefix(1);
     } else if (take_prefix(rest, "#")) {
-      if (!take_bracketed(rest, word)) rest.remove_prefix(std::min(rest.find('\n'), rest.size()));
+      if (!take_bracketed(rest, argument))
+        rest.remove_prefix(std::min(rest.find('\n'), rest.size()));
     } else if (take_prefix(rest, "(")) {
       ++depth;
     } else if (take_prefix(rest, ")")) {
       --depth;
     } else {
       if (take_prefix(rest, "\"")) {
-        word = take_until(rest, "\"");
+        argument = take_until(rest, "\"");
         take_prefix(rest, "\"");
-      } else if (!take_bracketed(rest, word)) {
-        word = take_until(rest, " \t\r\n()#\"");
+      } else if (!take_bracketed(rest, argument)) {
+        argument = take_until(rest, " \t\r\n()#\"");
       }
       if (depth <= 0 || commands.empty()) {
-        commands.push_back({lowercase(word), {}});
+        commands.push_back({lowercase(argument), {}});
       } else {
-        commands.back().arguments.push_back(std::move(word));
+        commands.back().arguments.push_back(std::move(argument));
       }
     }
   }
@@ -91,22 +92,22 @@ bool imports_torch(const std::string& code) {
 
 // Returns whether the command is a find_package(Torch) that has `keyword` among its arguments.
 bool finds_torch(const Command& command, std::string_view keyword) {
-  const Strings& words = command.arguments;
-  return command.name == "find_package" && !words.empty() && words[0] == "Torch" &&
-         std::count(words.begin(), words.end(), keyword) > 0;
+  const Strings& arguments = command.arguments;
+  return command.name == "find_package" && !arguments.empty() && arguments[0] == "Torch" &&
+         std::count(arguments.begin(), arguments.end(), keyword) > 0;
 }
 
 // Returns whether the command can succeed only if torch is installed.
 bool needs_torch(const Command& command) {
-  const Strings& words = command.arguments;
+  const Strings& arguments = command.arguments;
   if (finds_torch(command, "REQUIRED")) return true;
   if (command.name == "execute_process")
-    return std::any_of(words.begin(), words.end(), imports_torch);
-  const auto is_torchs_file = [](const std::string& word) {
-    return ends_with(word, ".so") && is_torch_library(name_of(word));
+    return std::any_of(arguments.begin(), arguments.end(), imports_torch);
+  const auto is_torch_library_file = [](const std::string& argument) {
+    return ends_with(argument, ".so") && is_torch_library(name_of(argument));
   };
   return command.name == "target_link_libraries" &&
-         std::any_of(words.begin(), words.end(), is_torchs_file);
+         std::any_of(arguments.begin(), arguments.end(), is_torch_library_file);
 }
 
 // ProjectReader fills in a CMakeProject by following add_subdirectory() and include() from a
@@ -130,17 +131,17 @@ class ProjectReader {
       if (is_one_of(name, {"function", "macro"})) ++definitions;
       if (is_one_of(name, {"endfunction", "endmacro"})) --definitions;
       if (name == "return" && definitions == 0) always = false;
-      const bool is_reached = always && conditions == 0 && definitions == 0;
-      if (is_reached && needs_torch(command)) project.requires_torch = true;
+      const bool is_unconditional = always && conditions == 0 && definitions == 0;
+      if (is_unconditional && needs_torch(command)) project.requires_torch = true;
       if (finds_torch(command, "PATHS")) project.gives_torchs_path = true;
       if (command.arguments.empty()) continue;
       if (name == "add_subdirectory") {
         const std::string inner = path_of(command.arguments[0], file, source);
-        read(inner + "/CMakeLists.txt", inner, is_reached);
+        read(inner + "/CMakeLists.txt", inner, is_unconditional);
       } else if (name == "include") {
         const std::string path = path_of(command.arguments[0], file, source);
         const std::string module = concat({top_, "/cmake/", command.arguments[0], ".cmake"});
-        read(os::exists(module) ? module : path, source, is_reached);
+        read(os::exists(module) ? module : path, source, is_unconditional);
       }
     }
   }
@@ -150,11 +151,13 @@ class ProjectReader {
  private:
   // Expands CMake's directory variables in a path, and makes the path absolute. Any other variable
   // is left as it is, so the result names no existing file and the reader skips it.
-  std::string path_of(std::string word, const std::string& file, const std::string& source) const {
-    word = replaced(word, "${CMAKE_CURRENT_LIST_DIR}", directory_of(file));
-    word = replaced(word, "${CMAKE_CURRENT_SOURCE_DIR}", source);
-    word = replaced(replaced(word, "${CMAKE_SOURCE_DIR}", top_), "${PROJECT_SOURCE_DIR}", top_);
-    return resolved(word, source);
+  std::string path_of(std::string argument, const std::string& file,
+                      const std::string& source) const {
+    argument = replaced(argument, "${CMAKE_CURRENT_LIST_DIR}", directory_of(file));
+    argument = replaced(argument, "${CMAKE_CURRENT_SOURCE_DIR}", source);
+    argument =
+        replaced(replaced(argument, "${CMAKE_SOURCE_DIR}", top_), "${PROJECT_SOURCE_DIR}", top_);
+    return resolved(argument, source);
   }
 
   std::string top_;
@@ -178,7 +181,7 @@ CMakeCache read_cmake_cache(const std::string& build_directory) {
     const std::string_view value = after(line, "=");
     if (starts_with(line, "CMAKE_HOME_DIRECTORY:")) cache.source_directory = value;
     if (starts_with(line, "CMAKE_CACHEFILE_DIR:")) cache.build_directory = value;
-    // Until the package has been found, an entry from the command line has no type.
+    // A Torch_DIR from the command line gets the type PATH only once find_package() has used it.
     if (starts_with(line, "Torch_DIR:PATH=") || starts_with(line, "TORCH_LIBRARY:")) {
       cache.found_torch = cache.found_torch || (!value.empty() && !ends_with(value, "NOTFOUND"));
     }

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kStamp = "/began";
-constexpr const char* kKept = "/notes.json";
+constexpr const char* kKeptNotesFile = "/notes.json";
 
 Json to_json(const Note& note) {
   Json json = Json::object();
@@ -92,10 +92,10 @@ bool is_new(const std::string& path, const std::string& directory) {
 void add(const Note& note) { add_all({note}); }
 
 void keep(const std::string& module, const std::vector<Note>& notes) {
-  write_notes(module + kKept, notes);
+  write_notes(module + kKeptNotesFile, notes);
 }
 
-void add_kept(const std::string& module) { add_all(read_notes(module + kKept)); }
+void add_kept(const std::string& module) { add_all(read_notes(module + kKeptNotesFile)); }
 
 std::vector<Note> notes_in(const std::string& directory) { return collect_notes(directory, false); }
 

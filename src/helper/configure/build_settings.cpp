@@ -83,8 +83,8 @@ void keep_own_flags(const TargetRequest& request, const Strings& common, Manifes
 
 // Records a source that has arch flags of its own as an optional source group. The source keeps
 // those flags, and does not get the plan's.
-void leave_to_own_flags(const SourceFile& source, const Toolkit& toolkit, Manifest& manifest,
-                        BuildSettings& settings) {
+void keep_source_flags(const SourceFile& source, const Toolkit& toolkit, Manifest& manifest,
+                       BuildSettings& settings) {
   const std::string name = printable(name_of(source.path));
   Request own;
   own.wishes = {
@@ -93,7 +93,7 @@ void leave_to_own_flags(const SourceFile& source, const Toolkit& toolkit, Manife
   settings.summary.push_back(
       summary_line("source", concat({name, ": ", to_spec(plan.images), " (its own nvcc flags)"})));
   manifest.groups.push_back({name, plan.images, true});
-  settings.is_open = true;
+  settings.has_open_manifest = true;
 }
 
 // Plans the target's archs, and fills in the nvcc flags and the manifest's description of GPU code.
@@ -101,7 +101,7 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
                Manifest& manifest, BuildSettings& settings) {
   const Libtorch* torch = facts.torch ? &*facts.torch : nullptr;
   const Plan plan = make_plan(request.caller.archs, request.machine, toolkit, torch);
-  settings.setting = describe_setting(request.machine, toolkit, torch);
+  settings.toolchain_summary = describe_setting(request.machine, toolkit, torch);
   const NvccFlags own = read_nvcc_flags(request.caller.nvcc_flags);
   // A setuptools or JIT build can keep the project's archs only if the project names some, because
   // torch's builder would otherwise look for a GPU. CMake always has a default.
@@ -143,11 +143,11 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
   manifest.groups.insert(manifest.groups.end(), groups.begin(), groups.end());
 
   for (const SourceFile& source : request.sources) {
-    if (!source.own_flags.empty()) leave_to_own_flags(source, toolkit, manifest, settings);
+    if (!source.own_flags.empty()) keep_source_flags(source, toolkit, manifest, settings);
   }
-  const bool by_source = !groups.empty() || settings.is_open;
+  const bool by_source = !groups.empty() || settings.has_open_manifest;
   if (!request.unread_flags.empty()) {
-    settings.is_open = true;
+    settings.has_open_manifest = true;
     settings.summary.push_back(
         summary_line("notice", concat({printable(request.unread_flags),
                                        " also gets whichever of its own arch flags apply"})));
@@ -187,7 +187,7 @@ void add_part(Manifest& manifest, Manifest part, bool external) {
 
 // Returns whether the guard should be off in a target that has no CUDA sources. Such a target often
 // just calls ATen, and is not an accidental CPU-only build of a module with kernels.
-bool goes_unchecked(const TargetRequest& request) {
+bool skips_import_check(const TargetRequest& request) {
   // Calling one of the CMake functions asks for a check of that specific target, whereas `run` and
   // the drop-ins apply to every extension of a project.
   const bool is_asked_for = request.caller.is_cmake && !request.caller.is_foreign;
@@ -196,7 +196,7 @@ bool goes_unchecked(const TargetRequest& request) {
 
 // Makes importing the module run the guard. A macro renames the project's PyInit_<name> in every
 // source, and a generated source defines a new PyInit_<name> that wraps it.
-void hook_import(const TargetRequest& request, BuildSettings& settings) {
+void add_import_hook(const TargetRequest& request, BuildSettings& settings) {
   const std::string& name = request.name;
   const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
   if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_allowed)) {
@@ -223,7 +223,7 @@ void add_guard(const TargetRequest& request, const TargetFacts& facts, Manifest&
   settings.generated = {"manifest.cpp"};
   const bool is_module = request.kind == TargetKind::kModule;
   // The entry point is renamed by a macro, so an entry point in a prebuilt file cannot be wrapped.
-  if (is_module && !facts.linked.has_entry_point) hook_import(request, settings);
+  if (is_module && !facts.linked.has_entry_point) add_import_hook(request, settings);
   manifest.no_import_hook = settings.hook_definitions.empty();
   if (!is_module) return;
   const auto notice = [&](const char* text) {
@@ -231,7 +231,7 @@ void add_guard(const TargetRequest& request, const TargetFacts& facts, Manifest&
   };
   // An open manifest is rewritten after linking, and may then list kernels that are not known yet.
   const bool may_gain_kernels =
-      settings.is_open && !manifest.cpu_only && manifest.was_passed_over();
+      settings.has_open_manifest && !manifest.cpu_only && manifest.was_passed_over();
   if (may_gain_kernels && !manifest.no_import_hook) {
     notice("its import is checked only if kernels are linked into it");
   } else if (manifest.no_import_hook || manifest.policy == Policy::kOff) {
@@ -269,10 +269,11 @@ BuildSettings make_build_settings(const TargetRequest& request, const TargetFact
   // The hash is in the macro's name instead of its value, because a target with torch and a target
   // without torch may link the same library, and two values of one macro would conflict.
   settings.adopted_definitions = {"TORCH_ARCH_GUARD_TOOLCHAIN_" + toolchain};
-  keep_to_stable_abi(request, manifest, settings);
+  apply_stable_abi(request, manifest, settings);
   // An unmodified project may choose archs by means that the request does not show, so its manifest
   // is corrected after linking.
-  settings.is_open = settings.is_open || settings.keeps || request.caller.is_foreign;
+  settings.has_open_manifest =
+      settings.has_open_manifest || settings.keeps || request.caller.is_foreign;
 
   for (const Manifest& part : request.static_parts) add_part(manifest, part, false);
   for (const Manifest& part : request.shared_parts) add_part(manifest, part, true);
@@ -280,10 +281,10 @@ BuildSettings make_build_settings(const TargetRequest& request, const TargetFact
   manifest.prebuilt = facts.linked.prebuilt;
   manifest.cpu_only = !manifest.nvcc && !facts.linked.may_have_kernels;
   settings.nvidia_files = facts.linked.nvidia_files;
-  if (!manifest.nvcc && goes_unchecked(request)) manifest.policy = Policy::kOff;
+  if (!manifest.nvcc && skips_import_check(request)) manifest.policy = Policy::kOff;
   if (manifest.cpu_only) {
     settings.summary.push_back(summary_line("archs", "none: a CPU-only build"));
-    settings.watched = facts.linked.without_kernels;
+    settings.watched_files = facts.linked.without_kernels;
   }
 
   if (request.kind != TargetKind::kPart) add_guard(request, facts, manifest, settings);

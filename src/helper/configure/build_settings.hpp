@@ -24,7 +24,7 @@ struct TargetFacts {
 /// SourceSettings stores how one source file of a target is compiled.
 struct SourceSettings {
   bool built = true;  ///< false if the file's source group is left out of the build
-  Strings flags;  ///< the file's extra flags, which follow the flags of the whole target
+  Strings flags;      ///< the file's extra flags, which follow the flags of the whole target
 };
 
 /// BuildSettings stores everything that CMake or the Python package must do to build one target,
@@ -57,15 +57,15 @@ struct BuildSettings {
   /// The paths of NVIDIA's static libraries, whose fatbins the check after linking ignores.
   Strings nvidia_files;
   /// The files that these settings depend on. CMake must configure again if one of them changes.
-  Strings watched;
+  Strings watched_files;
   /// The lines of the build summary that describe the machine, the toolkit and torch.
-  Strings setting;
+  Strings toolchain_summary;
   /// The lines of the build summary that describe this target.
   Strings summary;
   Strings warnings;
   /// The warning that an environment variable overrode the project's archs, if it did. It is also
   /// in `warnings`, but must reach the user even when pip or uv hides the build's output.
-  std::string overruled;
+  std::string override_warning;
   /// A hint to print if compiling fails, for sources that may not support the planned archs.
   std::string if_compiling_fails;
   bool links_torch = false;
@@ -73,7 +73,7 @@ struct BuildSettings {
   bool keeps = false;
   /// Whether the manifest is open, which means that it is rewritten after linking to describe the
   /// GPU code that the file really has.
-  bool is_open = false;
+  bool has_open_manifest = false;
   /// The changes that were made to the project's build, as lines for the summary of `run`.
   Strings adaptations;
 };

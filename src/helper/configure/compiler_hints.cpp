@@ -9,8 +9,9 @@ std::string toolkit_setting(const Caller& caller, const std::string& nvcc) {
   const std::string home = home_of(nvcc);
   if (!caller.cuda_toolset.empty()) return "-T " + shell_word("cuda=" + home);
   if (caller.is_cmake) return "-DCMAKE_CUDA_COMPILER=" + shell_word(nvcc);
-  return concat({"CUDA_HOME=", shell_word(home),
-                 caller.is_given_nvcc() ? concat({" ", kTorchsNvcc, "=", shell_word(nvcc)}) : ""});
+  return concat(
+      {"CUDA_HOME=", shell_word(home),
+       caller.uses_pytorch_nvcc() ? concat({" ", kTorchsNvcc, "=", shell_word(nvcc)}) : ""});
 }
 
 std::string host_setting(const Caller& caller, const std::string& gxx) {

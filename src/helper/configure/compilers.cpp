@@ -15,12 +15,12 @@ namespace {
 // Returns the toolkits that the build could use, best first. No target is known yet, and a target
 // may not link torch or may have its own ARCHS. So a toolkit that looks unusable is still listed as
 // a last resort, and each target's plan reports the error if there is one.
-std::vector<Toolkit> candidates(const Caller& caller, const Machine& machine,
-                                const Libtorch* torch) {
+std::vector<Toolkit> candidate_toolkits(const Caller& caller, const Machine& machine,
+                                        const Libtorch* torch) {
   const Request& request = caller.archs;
   // Under `run`, an unusable CUDA_HOME is ignored. PYTORCH_NVCC cannot be ignored, because torch
   // would run that nvcc anyway.
-  const bool is_binding = !caller.is_foreign || caller.is_given_nvcc();
+  const bool is_binding = !caller.is_foreign || caller.uses_pytorch_nvcc();
   if (!caller.nvcc.empty() && is_binding) return {query_toolkit(caller.nvcc)};
   if (os::is_program(caller.nvcc)) {
     std::vector<Toolkit> named =
@@ -45,7 +45,7 @@ bool is_rejected(const std::string& program, const Toolkit& toolkit) {
 // Returns whether the user or the project has chosen a host compiler for nvcc that must be kept.
 // With torch's builder, a chosen compiler that nvcc would reject is replaced, unless it comes from
 // CC and the project uses the drop-ins.
-bool keeps_host(const DetectionRequest& request, const Toolkit& toolkit) {
+bool keeps_host_compiler(const DetectionRequest& request, const Toolkit& toolkit) {
   const Caller& caller = request.caller;
   const NamedHost named = caller.environment.hosts.for_nvcc(caller.is_cmake);
   if (named.program.empty()) {
@@ -66,8 +66,8 @@ bool may_change_cxx(const Caller& caller) {
 // change, because torch's builder checks CXX against the toolkit whichever compiler nvcc uses.
 Compilers with_kept_host(const DetectionRequest& request, const Toolkit& toolkit) {
   const Caller& caller = request.caller;
-  const bool is_open = may_change_cxx(caller) && !request.host_is_named;
-  const auto cxx = is_open ? query_host_compiler(caller.cxx) : std::nullopt;
+  const bool may_replace_cxx = may_change_cxx(caller) && !request.host_is_named;
+  const auto cxx = may_replace_cxx ? query_host_compiler(caller.cxx) : std::nullopt;
   if (!cxx || !is_too_new_as_cxx(caller.torch, toolkit, *cxx)) return {toolkit.nvcc};
   return {toolkit.nvcc, "", find_host_compiler(toolkit).value_or(HostCompiler()).path};
 }
@@ -77,10 +77,10 @@ Compilers with_host(const Caller& caller, const Toolkit& toolkit, const std::str
   if (host != caller.cxx) return {toolkit.nvcc, host, may_change_cxx(caller) ? host : ""};
   // The host compiler may have to be named even though it equals CXX, because torch's builder does
   // not pass CXX to nvcc, and `run` may have changed CXX.
-  const bool needs_telling =
+  const bool must_name_host =
       caller.is_cmake || caller.is_foreign ||
       (!caller.environment.hosts.cxx.empty() && is_rejected(kDefaultHost, toolkit));
-  return {toolkit.nvcc, needs_telling ? host : ""};
+  return {toolkit.nvcc, must_name_host ? host : ""};
 }
 
 }  // namespace
@@ -93,10 +93,10 @@ Compilers choose_compilers(const DetectionRequest& request, const Machine& machi
           "and there is none.\nFix: configure with -G Ninja in a developer prompt; under pip, set ",
           "CMAKE_GENERATOR=Ninja."});
   }
-  const std::vector<Toolkit> ranked = candidates(caller, machine, torch);
+  const std::vector<Toolkit> ranked = candidate_toolkits(caller, machine, torch);
   if (ranked.empty()) return {};
   const Toolkit& best = ranked.front();
-  if (keeps_host(request, best)) return with_kept_host(request, best);
+  if (keeps_host_compiler(request, best)) return with_kept_host(request, best);
   const std::optional<HostCompiler> cxx = query_host_compiler(caller.cxx);
   // If the best toolkit has no usable host compiler, only toolkits of the same CUDA major version
   // are tried instead.

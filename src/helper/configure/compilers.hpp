@@ -12,7 +12,7 @@ namespace torch_arch_guard {
 struct Compilers {
   std::string nvcc = {};  ///< empty if no nvcc was found
   std::string host = {};  ///< nvcc's host compiler; empty if nvcc's default is suitable
-  std::string cxx = {};  ///< the CXX that torch's builder needs; empty to leave CXX unchanged
+  std::string cxx = {};   ///< the CXX that torch's builder needs; empty to leave CXX unchanged
 };
 
 /// Chooses the compilers. `torch` is null if the build has no torch. Throws Error, with the fix, if

@@ -26,15 +26,15 @@ Strings toolkit_includes(const std::string& home) {
 Strings wheel_includes(const std::string& root, const Libtorch& torch, const std::string& nvcc) {
   // Compilers search /usr/include last. If the toolkit is installed there, the CUDA runtime headers
   // in a wheel would hide the toolkit's own, so such a wheel is skipped.
-  const bool is_systems = !nvcc.empty() && real_path(home_of(nvcc) + "/bin") == "/usr/bin" &&
-                          os::exists("/usr/include/cusparse.h");
+  const bool is_system_toolkit = !nvcc.empty() && real_path(home_of(nvcc) + "/bin") == "/usr/bin" &&
+                                 os::exists("/usr/include/cusparse.h");
   const std::string site = root.substr(0, root.find_last_of("/\\"));
   const std::string merged = "cu" + decimal(torch.cuda.value_or(Version{}).major);
   Strings directories;
   for (const char* wheel :
        {merged.c_str(), "cublas", "cusparse", "cusolver", "curand", "cufft", "cudnn", "nccl"}) {
     std::string directory = concat({site, "/nvidia/", wheel, "/include"});
-    if (is_systems && os::exists(directory + "/cuda_runtime.h")) continue;
+    if (is_system_toolkit && os::exists(directory + "/cuda_runtime.h")) continue;
     if (os::exists(directory)) directories.push_back(std::move(directory));
   }
   return directories;

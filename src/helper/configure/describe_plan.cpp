@@ -21,11 +21,12 @@ void describe_tools(const TargetRequest& request, BuildSettings& settings) {
                 ".\nFix: to use that, configure a clean build directory with ",
                 "-G Ninja, or with ", toolkit_setting(caller, request.chosen_nvcc)}));
   } else if (!request.chosen_host.empty() && caller.cuda_toolset.empty()) {
-    settings.setting.push_back(
+    settings.toolchain_summary.push_back(
         summary_line("chose", "that nvcc, with host compiler " + request.chosen_host));
   }
-  if (!request.no_answer.empty()) {
-    settings.warnings.push_back("it is built as for a machine without a GPU. " + request.no_answer);
+  if (!request.driver_error.empty()) {
+    settings.warnings.push_back("it is built as for a machine without a GPU. " +
+                                request.driver_error);
   }
 }
 
@@ -36,14 +37,14 @@ void describe_replaced_archs(const Images& inherited, const Plan& plan, BuildSet
   settings.adaptations.push_back(concat({"replaced the project's archs, ", to_spec(inherited)}));
   settings.summary.push_back(summary_line("notice", settings.adaptations.back()));
   if (!(plan.images.front().arch < inherited.front().arch)) return;
-  settings.if_compiling_fails =
-      concat({"these sources were compiled for ", to_spec(plan.images), ", but the project names ",
-              "nothing below ", to_string(inherited.front().arch),
-              ".\nFix: use a newer GPU. To build the project's own archs, give run --arch keep."});
+  settings.if_compiling_fails = concat(
+      {"these sources were compiled for ", to_spec(plan.images), ", but the project names ",
+       "nothing below ", to_string(inherited.front().arch),
+       ".\nFix: use a newer GPU. To build the project's own archs, pass --arch keep to run."});
 }
 
 // Returns whether the arch list `spec` names exactly the planned archs.
-bool says_the_same(const std::string& spec, const Plan& plan) {
+bool matches_planned_archs(const std::string& spec, const Plan& plan) {
   try {
     const Spec own = parse_spec(spec, "");
     return own.keywords.empty() && own.images == plan.images;
@@ -61,7 +62,7 @@ void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSett
     return wish.rule == Rule::kProject && !trim(wish.spec).empty() && wish.spec != winner->spec &&
            (winner->rule != Rule::kProject || wish.origin == kOwnFlagsOrigin);
   });
-  if (lost == archs.wishes.end() || says_the_same(lost->spec, plan)) return;
+  if (lost == archs.wishes.end() || matches_planned_archs(lost->spec, plan)) return;
   const std::string own = printable(lost->spec);
   const std::string line = concat({plan.why, " overrides ", lost->origin, ": ", own});
   settings.summary.push_back(summary_line("notice", line));
@@ -74,10 +75,10 @@ void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSett
   // Containers and shell profiles often export an arch list, so the user may not know that it is
   // set.
   if (plan.rule != Rule::kEnvironment) return;
-  settings.overruled =
+  settings.override_warning =
       concat({line, ". It is built for ", to_spec(plan.images),
               ".\nFix: unless you meant that, unset the variable and build again."});
-  settings.warnings.push_back(settings.overruled);
+  settings.warnings.push_back(settings.override_warning);
 }
 
 }  // namespace

@@ -37,9 +37,9 @@ Strings machine_files_of(const DetectionRequest& request) {
 
 // Returns the directory of nvcc's toolkit. PYTORCH_NVCC may name a program outside any toolkit, and
 // the result is then CUDA_HOME.
-std::string home_for(const Caller& caller, const std::string& nvcc) {
+std::string toolkit_home_for(const Caller& caller, const std::string& nvcc) {
   const std::string home = nvcc.empty() ? "" : home_of(nvcc);
-  const bool is_unknown = caller.is_given_nvcc() && !has_cudas_headers(home);
+  const bool is_unknown = caller.uses_pytorch_nvcc() && !has_cudas_headers(home);
   return is_unknown ? os::environment("CUDA_HOME").value_or("") : home;
 }
 
@@ -65,7 +65,7 @@ Detection detect(const DetectionRequest& request) {
     try {
       detection.machine = probe(Probe::kTool);
     } catch (const NoAnswer& error) {
-      detection.no_answer = error.what();
+      detection.driver_error = error.what();
     }
   }
   // Under `run`, the build has already been given the right torch, or the user has been told why
@@ -87,13 +87,13 @@ Detection detect(const DetectionRequest& request) {
       const Compilers chosen =
           choose_compilers(request, detection.machine, torch ? &*torch : nullptr);
       detection.nvcc = chosen.nvcc;
-      detection.home = home_for(caller, chosen.nvcc);
+      detection.home = toolkit_home_for(caller, chosen.nvcc);
       detection.host = chosen.host;
       detection.cxx = chosen.cxx;
     }
   } catch (const Error& error) {
     // The error is kept for later, because it matters only to a target that has CUDA sources.
-    detection.no_compiler = error.what();
+    detection.compiler_error = error.what();
   }
   detection.toolkit_includes = toolkit_includes(detection.home);
   if (!torch) return detection;

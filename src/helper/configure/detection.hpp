@@ -13,7 +13,7 @@ namespace torch_arch_guard {
 struct Detection {
   Machine machine;
   /// The error message if the GPU driver timed out. `machine` then has no GPUs.
-  std::string no_answer;
+  std::string driver_error;
 
   /// The machine files from which `machine` was read, if any.
   Strings machine_files;
@@ -26,7 +26,7 @@ struct Detection {
   /// The value to give CXX, or an empty string to leave CXX unchanged.
   std::string cxx;
   /// The reason why the installed nvcc cannot be used, with the fix.
-  std::string no_compiler;
+  std::string compiler_error;
   Isolation isolation;
   Strings runtime_flags;
   Strings runtime_link_flags;

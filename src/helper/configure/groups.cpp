@@ -25,7 +25,7 @@ std::string group_name_from(const std::string& path, bool for_cmake) {
 
 }  // namespace
 
-std::vector<SourceGroup> named_groups(std::vector<SourceGroup> groups, bool for_cmake) {
+std::vector<SourceGroup> assign_group_names(std::vector<SourceGroup> groups, bool for_cmake) {
   std::set<std::string> names;
   std::set<std::string> grouped;
   for (SourceGroup& group : groups) {

@@ -11,7 +11,7 @@
 
 namespace torch_arch_guard {
 
-void tell_installers_user(const std::string& line) {
+void print_through_installer(const std::string& line) {
   const std::vector<Ancestor> above = ancestors();
   const auto installer = std::find_if(
       above.begin(), above.end(), [](const Ancestor& one) { return is_installer(one.command); });

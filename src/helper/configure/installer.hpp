@@ -7,6 +7,6 @@ namespace torch_arch_guard {
 
 /// If pip or uv is an ancestor of this process, writes a line to that installer's standard error,
 /// or to the terminal if its standard error is a file. Any failure is ignored.
-void tell_installers_user(const std::string& line);
+void print_through_installer(const std::string& line);
 
 }  // namespace torch_arch_guard

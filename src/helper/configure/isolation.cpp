@@ -37,7 +37,7 @@ bool is_build_environment(const std::filesystem::path& directory) {
 // unknown. pip isolates a build through environment variables, so running its Python with -E shows
 // the user's torch. The other tools start a separate Python, from which the user's environment
 // cannot be seen.
-std::string users_torch_version(const std::string& python) {
+std::string user_torch_version(const std::string& python) {
   if (is_in_build_environment(python)) return "";
   try {
     const std::string torch = query_python(python, Variables::kIgnored).torch;
@@ -66,7 +66,7 @@ Isolation examine_isolation(const std::string& python, const Strings& sites,
     return {concat({"this build is isolated, but uses your torch ",
                     printable(read_libtorch(root).release.text), " in ", printable(root)})};
   }
-  const std::string own = printable(users_torch_version(python));
+  const std::string own = printable(user_torch_version(python));
   if (root.empty() && own.empty()) {
     return {concat({"build isolation gives this build no torch.\nFix: install torch, and ", kFix})};
   }

@@ -11,7 +11,7 @@ namespace torch_arch_guard {
 
 /// Isolation stores how build isolation affects the torch that a build uses.
 struct Isolation {
-  std::string explanation;  ///< a message for the user; empty if isolation does not affect the build
+  std::string explanation;  ///< a message for the user; empty if isolation has no effect
   /// Whether the module is being built for a different torch version from the user's.
   bool wrong_torch = false;
 };

@@ -11,29 +11,29 @@ namespace {
 // Returns the arguments as the linker receives them, with wrappers such as -Wl, and LINKER:
 // removed. An option that takes a separate value is joined to it, so that the value is not mistaken
 // for an input file.
-Strings linker_words(const Strings& arguments) {
-  Strings words;
+Strings unwrap_linker_arguments(const Strings& arguments) {
+  Strings unwrapped;
   for (std::string_view argument : arguments) {
     const char* separators = take_prefix(argument, "SHELL:") ? " " : "";
     for (std::string_view part : split(argument, separators)) {
       const bool is_list = take_prefix(part, "-Wl,") || take_prefix(part, "LINKER:");
       for (const std::string_view word : split(part, is_list ? "," : "")) {
         if (word == "-Xlinker" || word == "-Wl") continue;
-        const std::string last = words.empty() ? "" : words.back();
+        const std::string last = unwrapped.empty() ? "" : unwrapped.back();
         if (is_one_of(last, {"-L", "-l", "-rpath", "-rpath-link", "-soname", "-z", "-u", "-T",
                              "--exclude-libs", "--version-script"})) {
-          words.back() += word;
+          unwrapped.back() += word;
         } else {
-          words.emplace_back(word);
+          unwrapped.emplace_back(word);
         }
       }
     }
   }
-  return words;
+  return unwrapped;
 }
 
 // Describes the library that one linker argument names. `static_only` is true after -Bstatic.
-LinkedLibrary library_named(std::string_view word, bool static_only) {
+LinkedLibrary parse_library_argument(std::string_view word, bool static_only) {
   LinkedLibrary library;
   library.is_flag = take_prefix(word, "-l");
   const bool is_file = library.is_flag ? take_prefix(word, ":")
@@ -61,17 +61,17 @@ bool is_static_file(std::string_view file) {
   return is_one_of(file.substr(dot), {".a", ".o", ".lib", ".obj"});
 }
 
-LinkLine parse_link_line(const Strings& words) {
+LinkLine parse_link_line(const Strings& arguments) {
   LinkLine line;
   bool static_only = false;
-  for (const std::string& text : linker_words(words)) {
+  for (const std::string& text : unwrap_linker_arguments(arguments)) {
     std::string_view word = text;
     if (take_prefix(word, "-L") || take_prefix(word, "/LIBPATH:")) {
       line.directories.emplace_back(word);
     } else if (is_one_of(word, {"-Bstatic", "-static", "-Bdynamic"})) {
       static_only = word != "-Bdynamic";
     } else if (starts_with(word, "-l") || !starts_with(word, "-")) {
-      const LinkedLibrary library = library_named(word, static_only);
+      const LinkedLibrary library = parse_library_argument(word, static_only);
       // A path with any other suffix is a directory, a linker script or an MSVC option such as
       // /DEBUG.
       if (library.is_path && !is_static_file(word) && !contains(word, ".so") &&

@@ -12,7 +12,7 @@ namespace torch_arch_guard {
 /// LinkedLibrary stores one library or object file that is named on a link line.
 struct LinkedLibrary {
   std::string name;  ///< the bare name, such as "curand_static" for libcurand_static.a
-  Strings files;  ///< the library's path, or else the file names to look for in each directory
+  Strings files;     ///< the library's path, or else the file names to look for in each directory
   /// Whether the library was given by its path, which is then the only item of `files`.
   bool is_path = false;
   /// Whether the library was given with -l. A bare word without -l might not be a library at all.
@@ -29,6 +29,6 @@ struct LinkLine {
 /// Returns whether the file's suffix is that of a static library or an object file.
 bool is_static_file(std::string_view file);
 /// Parses linker arguments, which may use the syntax of GCC, MSVC or CMake's link options.
-LinkLine parse_link_line(const Strings& words);
+LinkLine parse_link_line(const Strings& arguments);
 
 }  // namespace torch_arch_guard

@@ -15,7 +15,7 @@ namespace torch_arch_guard {
 namespace {
 
 // Returns the directories in which the compiler and the toolkit look for libraries by default.
-Strings compilers_directories(const Caller& caller) {
+Strings default_library_directories(const Caller& caller) {
   Strings directories = os::search_path(caller.msvc ? "LIB" : "LIBRARY_PATH");
   if (const auto found = caller.msvc ? std::nullopt : os::run({caller.cxx, "-print-search-dirs"})) {
     const std::string_view list = after(found->output, "\nlibraries: =");
@@ -31,7 +31,7 @@ Strings compilers_directories(const Caller& caller) {
 }
 
 // Returns the paths at which the linker would look for the library, in search order.
-Strings places_of(const LinkedLibrary& library, const Strings& directories) {
+Strings candidate_library_paths(const LinkedLibrary& library, const Strings& directories) {
   Strings places = library.is_path ? library.files : Strings();
   if (library.is_path && os::to_path(places[0]).has_parent_path()) return places;
   for (const std::string& directory : directories) {
@@ -63,7 +63,7 @@ bool may_hold_entry_point(const std::string& path, const Caller& caller,
 
 // Returns whether the name of the module's Python entry point occurs in the file. Searching the raw
 // bytes finds it in the string tables of objects and archives on every platform.
-bool names_entry_point(const std::string& path, const std::string& module) try {
+bool contains_entry_point_name(const std::string& path, const std::string& module) try {
   constexpr std::uint64_t kStep = 1U << 20U;
   FileSource file(path);
   for (std::uint64_t at = 0; at < file.size(); at += kStep) {
@@ -83,10 +83,10 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
   LinkedCode code;
   if (line.libraries.empty()) return code;
   Strings directories = line.directories;
-  for (const std::string& directory : compilers_directories(caller))
+  for (const std::string& directory : default_library_directories(caller))
     directories.push_back(directory);
   for (const LinkedLibrary& library : line.libraries) {
-    Strings places = places_of(library, directories);
+    Strings places = candidate_library_paths(library, directories);
     const auto found = std::find_if(places.begin(), places.end(), os::exists);
     const bool exists = found != places.end();
     const bool is_static = is_static_file(exists ? *found : library.files.back());
@@ -105,10 +105,11 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
       code.prebuilt = std::max(code.prebuilt, Prebuilt::kOther);
     }
     if (library.is_path && !is_nvidias_static_library(library.name) &&
-        may_hold_entry_point(places[0], caller, module) && names_entry_point(places[0], module)) {
+        may_hold_entry_point(places[0], caller, module) &&
+        contains_entry_point_name(places[0], module)) {
       code.has_entry_point = true;
     }
-    const Strings own = places_of(library, line.directories);
+    const Strings own = candidate_library_paths(library, line.directories);
     if (exists && !kernels && std::count(own.begin(), own.end(), places[0]) > 0) {
       code.without_kernels.push_back(places[0]);
     }

@@ -27,7 +27,7 @@ TargetFacts read_facts(const TargetRequest& request) {
     if (facts.torch->rocm) return facts;
   }
   if (needs_toolkit(request)) {
-    facts.toolkit = working_toolkit(caller, request.machine, request.no_compiler,
+    facts.toolkit = working_toolkit(caller, request.machine, request.compiler_error,
                                     facts.torch ? &*facts.torch : nullptr);
     facts.isa = query_isa(*facts.toolkit);
   }
@@ -64,10 +64,10 @@ void write_generated_files(const TargetRequest& request, const BuildSettings& se
   std::error_code ignored;
   std::filesystem::create_directories(os::to_path(request.directory), ignored);
   write_if_changed(request.directory + "/manifest.json", manifest);
-  write_if_changed(concat({request.directory, "/", kNvidiaList}),
+  write_if_changed(concat({request.directory, "/", kNvidiaLibrariesFile}),
                    join(settings.nvidia_files, "\n"));
-  const bool is_open = settings.is_open;
-  write_if_changed(concat({request.directory, "/", kOpenMark}), is_open ? "open" : "");
+  const bool is_open = settings.has_open_manifest;
+  write_if_changed(concat({request.directory, "/", kOpenManifestFile}), is_open ? "open" : "");
   const auto size = static_cast<long long>(manifest.size()) + (is_open ? kRoomForOpenManifest : 1);
   for (const std::string& name : settings.generated) {
     const std::string path = concat({request.templates, "/", name, ".in"});
@@ -87,8 +87,10 @@ BuildSettings plan_target(const TargetRequest& request) {
   if (request.directory.empty()) return settings;
   write_generated_files(request, settings);
   // Under `run`, the final summary reports the override instead.
-  if (!settings.overruled.empty() && request.may_become_wheel && session::directory().empty()) {
-    tell_installers_user(concat({"TorchArchGuard: ", request.name, ": ", settings.overruled}));
+  if (!settings.override_warning.empty() && request.may_become_wheel &&
+      session::directory().empty()) {
+    print_through_installer(
+        concat({"TorchArchGuard: ", request.name, ": ", settings.override_warning}));
   }
   return settings;
 }

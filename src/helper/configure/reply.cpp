@@ -38,12 +38,12 @@ void write_cmake(std::string& script, const std::string& name, const Json& value
 Json to_json(const Detection& detection) {
   const Json from_files = Json::boolean(detection.machine.from_files);
   Json json = Json::object();
-  Json machine = to_json(detection.machine).set("no_answer", detection.no_answer);
+  Json machine = to_json(detection.machine).set("no_answer", detection.driver_error);
   json.set("machine", machine.set("from_files", from_files).dump());
   json.set("machine_files", detection.machine_files);
   json.set("nvcc", detection.nvcc)
       .set("host", detection.host)
-      .set("no_compiler", detection.no_compiler);
+      .set("no_compiler", detection.compiler_error);
   json.set("home", detection.home).set("cxx", detection.cxx);
   json.set("isolation", detection.isolation.explanation);
   json.set("wrong_torch", Json::boolean(detection.isolation.wrong_torch));
@@ -80,8 +80,9 @@ Json to_json(const BuildSettings& settings) {
   json.set("adopted_flags", settings.adopted_flags);
   json.set("adopted_definitions", settings.adopted_definitions);
   json.set("generated", settings.generated).set("generated_flags", settings.generated_flags);
-  json.set("watched", settings.watched);
-  json.set("setting", join(settings.setting, "\n")).set("summary", join(settings.summary, "\n"));
+  json.set("watched", settings.watched_files);
+  json.set("setting", join(settings.toolchain_summary, "\n"))
+      .set("summary", join(settings.summary, "\n"));
   json.set("warning", join(settings.warnings, "\n"));
   json.set("if_compiling_fails", settings.if_compiling_fails);
   json.set("keeps", Json::boolean(settings.keeps));

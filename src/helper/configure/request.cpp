@@ -13,7 +13,7 @@ namespace {
 
 // Replaces brackets and semicolons with spaces, so that a CMake list or a pasted Python list can be
 // parsed as an arch list.
-std::string plain_words(std::string text) {
+std::string without_list_punctuation(std::string text) {
   std::replace_if(
       text.begin(), text.end(), [](char c) { return c == '[' || c == ']' || c == ';'; }, ' ');
   return text;
@@ -22,17 +22,17 @@ std::string plain_words(std::string text) {
 GivenLists read_lists(RequestLines& lines, const Caller& caller) {
   GivenLists given;
   for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CMAKE_CUDA_ARCHITECTURES"}) {
-    given.options.push_back({Rule::kUser, "-D" + name, plain_words(lines.text(name))});
+    given.options.push_back({Rule::kUser, "-D" + name, without_list_punctuation(lines.text(name))});
   }
   const Wish own = {Rule::kProject, caller.is_cmake ? "the project's ARCHS" : "the project's archs",
-                    plain_words(lines.text("archs"))};
+                    without_list_punctuation(lines.text("archs"))};
   // The project's list is parsed now, so that a typo is reported even if the user's list overrides
   // it.
   if (!own.spec.empty()) parse_spec(own.spec, own.origin);
   given.project = {own};
   for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CUDA_ARCHITECTURES"}) {
-    given.project.push_back(
-        {Rule::kProject, "the project's " + name, plain_words(lines.text("project_" + name))});
+    given.project.push_back({Rule::kProject, "the project's " + name,
+                             without_list_punctuation(lines.text("project_" + name))});
   }
   const Repeats repeats = caller.is_cmake ? Repeats::kAddUp : Repeats::kLastWins;
   given.own_flags = read_nvcc_flags(caller.nvcc_flags, repeats).spec;
@@ -55,7 +55,7 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
   caller.environment = environment;
   caller.is_foreign = lines.flag("unmodified");
   caller.archs = rank_wishes(read_lists(lines, caller), environment);
-  caller.archs.min_arch = plain_words(lines.text("min_arch"));
+  caller.archs.min_arch = without_list_punctuation(lines.text("min_arch"));
   caller.archs.steers_nvcc = lines.flag("steers_nvcc");
   return caller;
 }
@@ -75,7 +75,7 @@ std::vector<SourceGroup> read_groups(RequestLines& lines) {
   for (const auto& [key, value] : lines.take({"group", "group_archs", "group_source"})) {
     if (key == "group") groups.push_back({value, "", {}});
     if (groups.empty()) fail({"the request has ", key, " before any group"});
-    if (key == "group_archs") groups.back().archs = plain_words(value);
+    if (key == "group_archs") groups.back().archs = without_list_punctuation(value);
     if (key == "group_source") groups.back().sources.push_back(value);
   }
   return groups;
@@ -95,7 +95,7 @@ DetectionRequest parse_detection_request(std::string_view text,
   RequestLines lines(text);
   DetectionRequest request;
   request.caller = read_caller(lines, environment);
-  if (request.caller.is_given_nvcc()) request.caller.nvcc = environment.torchs_nvcc;
+  if (request.caller.uses_pytorch_nvcc()) request.caller.nvcc = environment.torchs_nvcc;
   request.source_directory = lines.text("source_directory");
   request.project_directory = lines.text("project_directory");
   request.machine_files = lines.all("machine_file");
@@ -129,11 +129,11 @@ TargetRequest parse_target_request(std::string_view text, const BuildEnvironment
     const Json json = Json::parse(machine);
     request.machine = machine_from_json(json);
     request.machine.from_files = json["from_files"].is_true();
-    request.no_answer = json["no_answer"].text();
+    request.driver_error = json["no_answer"].text();
   }
   request.chosen_nvcc = lines.text("chosen_nvcc");
   request.chosen_host = lines.text("chosen_host");
-  request.no_compiler = lines.text("no_compiler");
+  request.compiler_error = lines.text("no_compiler");
   request.name = lines.text("name");
   request.title = lines.text("title");
   request.has_siblings = lines.flag("has_siblings");
@@ -150,10 +150,11 @@ TargetRequest parse_target_request(std::string_view text, const BuildEnvironment
   request.unread_flags = lines.text("unread_flags");
   // If an unmodified project gives some sources their own arch flags, there is no way to know which
   // of its sources would work with other archs.
-  bool steers = !request.unread_flags.empty();
-  for (const SourceFile& source : request.sources) steers = steers || !source.own_flags.empty();
-  if (steers && request.caller.is_foreign) request.caller.archs.steers_nvcc = true;
-  request.groups = named_groups(read_groups(lines), request.caller.is_cmake);
+  bool has_source_flags = !request.unread_flags.empty();
+  for (const SourceFile& source : request.sources)
+    has_source_flags = has_source_flags || !source.own_flags.empty();
+  if (has_source_flags && request.caller.is_foreign) request.caller.archs.steers_nvcc = true;
+  request.groups = assign_group_names(read_groups(lines), request.caller.is_cmake);
   request.device_link_flags = lines.all("device_link_flag");
   request.links = lines.all("link");
   request.static_parts = read_parts(lines.all("static_part"));

@@ -1,6 +1,6 @@
 // This file parses the requests that CMake and the Python package send to the build helper. A
 // request consists of `key=value` lines, and a line that starts with a space continues the previous
-// value. The three parts are always installed together, so the format is not a public interface.
+// value. The helper and both packages ship together, so the format is not a public interface.
 #pragma once
 
 #include <cstdint>
@@ -23,25 +23,24 @@ struct Caller {
   /// Whether `run` sends the request for a third-party project that does not use TorchArchGuard.
   bool is_foreign = false;
   std::string cxx;
-  std::string nvcc;  ///< empty if no nvcc has been named or chosen yet
-  std::string torch;  ///< the directory of the torch package; empty if there is no torch
+  std::string nvcc;    ///< empty if no nvcc has been named or chosen yet
+  std::string torch;   ///< the directory of the torch package; empty if there is no torch
   std::string python;  ///< the path of the build's Python; may be empty
-  Strings sites;  ///< the sys.path of the build's Python
+  Strings sites;       ///< the sys.path of the build's Python
   Strings nvcc_flags;  ///< the nvcc flags that the project sets
-  Request archs;  ///< the requested arch lists, including those from the environment
+  Request archs;       ///< the requested arch lists, including those from the environment
   BuildEnvironment environment;
 
   /// Returns whether torch's builder will run the nvcc in PYTORCH_NVCC, whichever toolkit is
   /// chosen.
-  bool is_given_nvcc() const { return !is_cmake && !environment.torchs_nvcc.empty(); }
+  bool uses_pytorch_nvcc() const { return !is_cmake && !environment.torchs_nvcc.empty(); }
 };
 
 /// DetectionRequest stores a request about the build as a whole, such as "detect" or "prepare".
 struct DetectionRequest {
   Caller caller;
   /// The directory that machine files' paths are relative to, or empty for the current directory.
-  std::string
-      source_directory;
+  std::string source_directory;
   /// The directory of an unmodified project's sources. It may be empty.
   std::string project_directory;
   /// The machine files that the build names, which override those in the environment.
@@ -54,7 +53,7 @@ struct DetectionRequest {
   /// an environment variable is in `caller.environment` instead.
   bool host_is_named = false;
 
-  // Only a Python under `run` sends the rest.
+  // The remaining fields are sent only by a Python build script under `run`.
   bool starts_script = false;  ///< A build script is starting, and will apply the reply's exports.
   bool opens_isolation = false;  ///< The script has not yet asked where the user's torch is.
   Strings project_variables;     ///< Variables that may explain why no extension was built.
@@ -77,12 +76,11 @@ struct SourceGroup {
 /// StableAbiRequest stores a target's STABLE_ABI option, and the project's settings that affect it.
 struct StableAbiRequest {
   /// The oldest torch version to support, or "default". It is empty if the option is off.
-  std::string
-      oldest_torch;
+  std::string oldest_torch;
   /// The project's macro definitions and compiler flags, which may set the ABI versions themselves.
   std::string own_settings;
   /// The Python version in the wheel's abi3 tag, such as 3.10, or empty if there is no such tag.
-  std::string wheels_python;
+  std::string wheel_python;
   /// Whether a wheel is being built whose abi3 tag the project has to set itself.
   bool needs_wheel_tag = false;
   bool is_free_threaded = false;
@@ -98,10 +96,10 @@ struct TargetRequest {
   /// The machine to build for. The caller copies this field and the next four from the reply to the
   /// request "detect".
   Machine machine;
-  std::string no_answer;
+  std::string driver_error;
   std::string chosen_nvcc;
   std::string chosen_host;
-  std::string no_compiler;
+  std::string compiler_error;
   /// The target's output name, which for a module is the name that Python imports it by.
   std::string name;
   /// The target's full name for the summary of `run`, if that differs from `name`.

@@ -43,7 +43,7 @@ const char* option_name(const Caller& caller) {
 
 // Returns the torch version that the STABLE_ABI option names, or nothing for "default". Throws
 // Error if the value is not a release that has a stable ABI.
-std::optional<Version> named_torch(const TargetRequest& request) {
+std::optional<Version> requested_oldest_torch(const TargetRequest& request) {
   const std::string& text = request.stable_abi.oldest_torch;
   if (text == "default") return std::nullopt;
   const std::optional<Version> named = parse_version(text);
@@ -52,15 +52,16 @@ std::optional<Version> named_torch(const TargetRequest& request) {
     return named;
   }
   const std::string usual = to_string(kUsualOldestTorch);
-  fail({option_name(request.caller), " is ", quote(text), ", which is no torch with a stable ABI.",
-        "\nFix: give the oldest minor release to serve, from ", to_string(kFirstStableTorch),
+  fail({option_name(request.caller), " is ", quote(text),
+        ", which is not a torch release with a stable ABI.",
+        "\nFix: give the oldest minor release to support, from ", to_string(kFirstStableTorch),
         " on, such as ", request.caller.is_cmake ? usual : quote(usual), "."});
 }
 
 // Adds the definitions for torch's stable ABI, and returns the oldest torch that is supported.
-Version confine_torch(const TargetRequest& request, const Manifest& manifest,
-                      BuildSettings& settings) {
-  const std::optional<Version> named = named_torch(request);
+Version restrict_to_torch_abi(const TargetRequest& request, const Manifest& manifest,
+                              BuildSettings& settings) {
+  const std::optional<Version> named = requested_oldest_torch(request);
   const std::optional<Version> own = kTorchMacro.read(request.stable_abi.own_settings);
   if (named && own && named != own) {
     fail({option_name(request.caller), " says torch ", to_string(*named), ", but the project's ",
@@ -80,8 +81,8 @@ Version confine_torch(const TargetRequest& request, const Manifest& manifest,
 }
 
 // Adds the definition for Python's limited API, and returns the oldest Python that is supported.
-Version confine_python(const StableAbiRequest& stable, BuildSettings& settings) {
-  const std::optional<Version> wheels = parse_version(stable.wheels_python);
+Version restrict_to_python_abi(const StableAbiRequest& stable, BuildSettings& settings) {
+  const std::optional<Version> wheels = parse_version(stable.wheel_python);
   const std::optional<Version> own = kPythonMacro.read(stable.own_settings);
   const Version oldest = own.value_or(wheels.value_or(kUsualOldestPython));
   settings.limited_api = kPythonMacro.value(oldest);
@@ -98,7 +99,7 @@ Version confine_python(const StableAbiRequest& stable, BuildSettings& settings) 
 
 }  // namespace
 
-void keep_to_stable_abi(const TargetRequest& request, Manifest& manifest, BuildSettings& settings) {
+void apply_stable_abi(const TargetRequest& request, Manifest& manifest, BuildSettings& settings) {
   const StableAbiRequest& stable = request.stable_abi;
   // A project may define Py_LIMITED_API by itself, and the guard must then use the limited API too.
   if (const std::optional<Version> own = kPythonMacro.read(stable.own_settings)) {
@@ -106,16 +107,16 @@ void keep_to_stable_abi(const TargetRequest& request, Manifest& manifest, BuildS
   }
   if (stable.oldest_torch.empty()) return;
   // This call validates the option even for a target that does not link torch.
-  named_torch(request);
-  if (manifest.torch) manifest.oldest_torch = confine_torch(request, manifest, settings);
-  if (!stable.is_free_threaded) manifest.oldest_python = confine_python(stable, settings);
+  requested_oldest_torch(request);
+  if (manifest.torch) manifest.oldest_torch = restrict_to_torch_abi(request, manifest, settings);
+  if (!stable.is_free_threaded) manifest.oldest_python = restrict_to_python_abi(stable, settings);
   settings.summary.push_back(summary_line(
       "stable", concat({manifest.oldest_torch
                             ? concat({"torch ", to_string(*manifest.oldest_torch), " or newer, "})
                             : "",
                         manifest.oldest_python
                             ? concat({"Python ", to_string(*manifest.oldest_python), " or newer"})
-                            : "this Python alone, as a free-threaded one has no abi3"})));
+                            : "only this Python, as free-threaded Python has no abi3"})));
 }
 
 }  // namespace torch_arch_guard

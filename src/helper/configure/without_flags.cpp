@@ -6,11 +6,11 @@
 
 namespace torch_arch_guard {
 
-void run_without(const Strings& words) {
-  const auto divider = std::find(words.begin(), words.end(), "--");
-  if (words.end() - divider < 2) fail({"no command follows --"});
-  Strings command(divider + 1, words.end());
-  for (auto flag = words.begin(); flag != divider; ++flag) {
+void run_without(const Strings& arguments) {
+  const auto divider = std::find(arguments.begin(), arguments.end(), "--");
+  if (arguments.end() - divider < 2) fail({"no command follows --"});
+  Strings command(divider + 1, arguments.end());
+  for (auto flag = arguments.begin(); flag != divider; ++flag) {
     const auto at = std::find(command.begin() + 1, command.end(), *flag);
     if (at != command.end()) command.erase(at);
   }

@@ -9,10 +9,10 @@
 namespace torch_arch_guard {
 
 Toolkit working_toolkit(const Caller& caller, const Machine& machine,
-                        const std::string& no_compiler, const Libtorch* torch) {
+                        const std::string& compiler_error, const Libtorch* torch) {
   if (caller.nvcc.empty()) {
     if (torch != nullptr) check_libtorch(caller.archs, machine, *torch);
-    if (!no_compiler.empty()) fail({no_compiler});
+    if (!compiler_error.empty()) fail({compiler_error});
     fail({"it has CUDA sources, but no nvcc was found.\nFix: ", toolkit_to_install(machine, torch),
           ", or set CUDA_HOME to where it is."});
   }

@@ -9,6 +9,6 @@ namespace torch_arch_guard {
 /// Error, whose message names an installed toolkit that would work, if there is one.
 /// `compiler_error` is the reason why detection chose no nvcc, and may be empty.
 Toolkit working_toolkit(const Caller& caller, const Machine& machine,
-                        const std::string& no_compiler, const Libtorch* torch);
+                        const std::string& compiler_error, const Libtorch* torch);
 
 }  // namespace torch_arch_guard

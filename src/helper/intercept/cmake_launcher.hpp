@@ -12,7 +12,7 @@ namespace torch_arch_guard {
 /// CMakeDirectories stores the directories that a cmake command configures.
 struct CMakeDirectories {
   std::string source;  ///< may be an existing build directory, which cmake also accepts
-  std::string build;  ///< empty unless the option -B is given
+  std::string build;   ///< empty unless the option -B is given
 };
 
 /// Returns the directories that a cmake command line configures, without reading any file. Both are

@@ -15,12 +15,12 @@
 namespace torch_arch_guard {
 namespace {
 
-constexpr const char* kWayToCpuBuild = "\nTo build for the CPU alone: FORCE_CUDA=0";
+constexpr const char* kCpuBuildHint = "\nTo build for the CPU alone: FORCE_CUDA=0";
 
 // Returns a hint with the command that installs the right toolkit for this torch. The result is
 // empty if a missing toolkit is not the problem, or if no such command is known.
-std::string how_to_install(const DetectionRequest& request, const Machine& machine,
-                           const std::string& nvcc, const Libtorch& torch) {
+std::string toolkit_install_hint(const DetectionRequest& request, const Machine& machine,
+                                 const std::string& nvcc, const Libtorch& torch) {
   try {
     check_libtorch(request.caller.archs, machine, torch);
   } catch (const Error&) {
@@ -37,7 +37,7 @@ std::string how_to_install(const DetectionRequest& request, const Machine& machi
   const std::string command = toolkit_command(offered, &python);
   if (command.empty()) return "";
   return concat({"\nThis installs CUDA ", to_string(offered),
-                 offered == wanted ? "" : ", which serves too,",
+                 offered == wanted ? "" : ", which also works,",
                  " where run finds it:", command_line({command})});
 }
 
@@ -80,11 +80,11 @@ bool user_named_gpus(const BuildEnvironment& environment, const Machine& machine
 std::string why_no_gpu_code(const Caller& caller, const Machine& machine,
                             const PreliminaryPlan& preliminary) {
   const char* start = "has CUDA sources, but was built with no GPU code";
-  if (!preliminary.error.empty()) return concat({start, ": ", preliminary.error, kWayToCpuBuild});
+  if (!preliminary.error.empty()) return concat({start, ": ", preliminary.error, kCpuBuildHint});
   if (machine.devices.empty() && !preliminary.simulates_gpus) {
     return concat({start,
                    ", most likely as there is no GPU here.\nFix: name the GPUs to build for,",
-                   " as in torch-arch-guard run --arch \"8.0 9.0\" -- ...", kWayToCpuBuild});
+                   " as in torch-arch-guard run --arch \"8.0 9.0\" -- ...", kCpuBuildHint});
   }
   Strings names;
   for (const std::string& name : caller.environment.scripts_variables) {
@@ -93,12 +93,12 @@ std::string why_no_gpu_code(const Caller& caller, const Machine& machine,
     }
   }
   return concat({start, ".\nFix: see what its ", caller.is_cmake ? "CMakeLists.txt" : "setup.py",
-                 names.empty() ? " needs before it compiles them" : " wants in ",
-                 join(names, " or "), ".", kWayToCpuBuild});
+                 names.empty() ? " needs before it compiles them" : " expects in ",
+                 join(names, " or "), ".", kCpuBuildHint});
 }
 
-void describe_outcome(const Caller& caller, const Machine& machine, const Toolkit& toolkit,
-                      const Plan& plan, PreliminaryPlan& preliminary) {
+void fill_from_plan(const Caller& caller, const Machine& machine, const Toolkit& toolkit,
+                    const Plan& plan, PreliminaryPlan& preliminary) {
   const auto dotted = [](Arch arch) { return to_string(arch); };
   const auto digits = [](Arch arch) { return decimal(arch.number); };
   if (plan.only_for_these_gpus && (plan.rule == Rule::kDetected || plan.keeps)) {
@@ -122,7 +122,7 @@ void describe_outcome(const Caller& caller, const Machine& machine, const Toolki
 
 PreliminaryPlan make_preliminary_plan(const DetectionRequest& request, const Detection& detection) {
   const Machine& machine = detection.machine;
-  const std::string& no_compiler = detection.no_compiler;
+  const std::string& compiler_error = detection.compiler_error;
   const std::string& nvcc = request.choose ? detection.nvcc : request.caller.nvcc;
   const Libtorch& torch = *detection.torch;
   Caller caller = request.caller;
@@ -139,15 +139,16 @@ PreliminaryPlan make_preliminary_plan(const DetectionRequest& request, const Det
     }
   }
   try {
-    const Toolkit toolkit = working_toolkit(caller, machine, no_compiler, &torch);
+    const Toolkit toolkit = working_toolkit(caller, machine, compiler_error, &torch);
     const Plan plan = make_plan(caller.archs, machine, toolkit, &torch);
-    describe_outcome(caller, machine, toolkit, plan, preliminary);
+    fill_from_plan(caller, machine, toolkit, plan, preliminary);
   } catch (const Error& error) {
     preliminary.error = error.what();
-    if (no_compiler.empty()) preliminary.error += how_to_install(request, machine, nvcc, torch);
+    if (compiler_error.empty())
+      preliminary.error += toolkit_install_hint(request, machine, nvcc, torch);
     const bool has_gpu = !machine.devices.empty() || !caller.environment.run_arch.empty();
     if (preliminary.expects_kernels && has_gpu && !torch.cpu_only()) {
-      preliminary.refusal = preliminary.error + kWayToCpuBuild;
+      preliminary.refusal = preliminary.error + kCpuBuildHint;
     }
   }
   if (preliminary.expects_kernels)

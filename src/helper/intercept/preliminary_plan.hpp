@@ -26,10 +26,8 @@ struct PreliminaryPlan {
   /// Whether the project's own arch flags are left unchanged.
   bool keeps = false;
   /// Whether the project's own archs are used, because the build makes a wheel for other machines.
-  bool is_for_elsewhere =
-      false;
-  /// The variables that the script reads to decide whether to compile GPU code, or to compile at
-  /// all.
+  bool is_for_elsewhere = false;
+  /// The switches that `run` turns on so that the script compiles its GPU code, such as FORCE_CUDA.
   Strings switches_to_turn_on;
   /// The variable or option with which the user asked for a CPU-only build, or an empty string.
   std::string switch_for_cpu;

@@ -25,7 +25,7 @@ struct ScriptEnvironment {
 };
 
 // A setup.py may start cmake through a shell or make, where the subprocess hook cannot see it.
-void intercept_scripts_cmake(ScriptEnvironment& environment) {
+void intercept_child_cmake(ScriptEnvironment& environment) {
   environment.exports.set(session::kUsesTorchVariable, "1");
   const std::string wrappers = os::environment(session::kCMakeVariable).value_or("") + "/bin";
   const std::string cmake = find_program("cmake");
@@ -43,7 +43,7 @@ void export_toolchain(const Detection& detection, ScriptEnvironment& environment
     report({"used the toolkit in ", detection.home, ", as the one in CUDA_HOME cannot be used"});
   }
   if (!detection.home.empty()) environment.exports.set("CUDA_HOME", detection.home);
-  // The directory goes last, because it may hold a Python too.
+  // nvcc's directory goes last on PATH, so that a Python in it does not hide the user's.
   if (find_program("nvcc").empty()) environment.path_last.push_back(directory_of(detection.nvcc));
   if (!detection.cxx.empty()) {
     report({"compiled with ", detection.cxx, ", which that nvcc accepts"});
@@ -53,7 +53,7 @@ void export_toolchain(const Detection& detection, ScriptEnvironment& environment
 
 ScriptEnvironment environment_for_script(const Detection& detection, const PreliminaryPlan& plan) {
   ScriptEnvironment environment;
-  intercept_scripts_cmake(environment);
+  intercept_child_cmake(environment);
   if (!plan.is_for_gpu()) return environment;
   export_toolchain(detection, environment);
   if (!plan.list_to_export.empty()) {

@@ -17,7 +17,7 @@ std::string target_python(const std::string& python, const Strings& sites) {
   if (!is_in_build_environment(python)) return python;
   if (contains(python, concat({"/", kUvsBuilds, "/"}))) {
     const std::optional<RunningUv> uv = running_uv();
-    return uv ? python_of(*uv, python) : "";
+    return uv ? uv_target_python(*uv, python) : "";
   }
   return os::environment(session::kInstallerVariable).value_or("");
 }
@@ -28,7 +28,7 @@ std::string importing_python(const std::string& python, const Strings& sites) {
 
 Strings target_sites(const std::string& python, const Strings& sites) {
   if (std::none_of(sites.begin(), sites.end(), is_in_build_environment)) return {};
-  std::string cause = "nothing tells which environment it is for";
+  std::string cause = "its target environment could not be found";
   if (const std::string target = target_python(python, sites); !target.empty()) {
     const PythonEnvironment found = query_python(target, Variables::kIgnored);
     const bool fits = found.version == query_python(python, Variables::kIgnored).version;

@@ -15,7 +15,7 @@ namespace torch_arch_guard {
 namespace {
 
 // Returns the value of an environment variable in the uv process, or an empty string.
-std::string variable_of(const RunningUv& uv, std::string_view name) {
+std::string uv_variable(const RunningUv& uv, std::string_view name) {
   for (const std::string& line : uv.process.variables()) {
     if (starts_with(line, concat({name, "="}))) return line.substr(name.size() + 1);
   }
@@ -55,7 +55,7 @@ bool has_locked_base_environment(const RunningUv& uv) {
 }
 
 // Returns the base interpreter from which the virtual environment of `python` was created.
-std::string base_of(const std::string& python) {
+std::string base_python_of(const std::string& python) {
   constexpr const char* kScript = R"(
 sys.stdout.buffer.write(b"\0base:" + sys.base_prefix.encode("utf-8", "surrogateescape") +
                         b"/bin/python%d.%d\0" % sys.version_info[:2]))";
@@ -67,12 +67,12 @@ sys.stdout.buffer.write(b"\0base:" + sys.base_prefix.encode("utf-8", "surrogatee
 
 // Returns the environment of the uv project, found by the same rules that uv uses. No lock file
 // shows it yet, because `uv sync` builds a project's metadata before it locks the environment.
-std::string projects_environment(const RunningUv& uv) {
+std::string uv_project_environment(const RunningUv& uv) {
   if (uv.command.has({"--no-project", "--script"})) return "";
-  const std::string active = variable_of(uv, "VIRTUAL_ENV");
+  const std::string active = uv_variable(uv, "VIRTUAL_ENV");
   if (uv.command.has({"--active"}) && !active.empty()) return resolved(active, uv.directory());
   std::string start = uv.command.value_of({"--project"});
-  if (start.empty()) start = variable_of(uv, "UV_PROJECT");
+  if (start.empty()) start = uv_variable(uv, "UV_PROJECT");
   std::string root;
   for (std::string directory = real_path(resolved(start, uv.directory())); directory.size() > 1;
        directory = directory_of(directory)) {
@@ -81,25 +81,24 @@ std::string projects_environment(const RunningUv& uv) {
     if (is_workspace || (root.empty() && os::exists(file))) root = directory;
     if (is_workspace) break;
   }
-  const std::string named = variable_of(uv, "UV_PROJECT_ENVIRONMENT");
+  const std::string named = uv_variable(uv, "UV_PROJECT_ENVIRONMENT");
   return root.empty() ? "" : resolved(named.empty() ? ".venv" : named, root);
 }
 
 // Returns the Python that `uv python find` chooses. This is for commands that lock no environment,
 // such as `uv build` and `uv pip install --target`. Like those commands, it ignores a
 // .python-version file.
-std::string found_python(const RunningUv& uv) {
-  Strings question = {"python", "find", "--no-project", "--no-config"};
-  if (uv.command.has({"--system"})) question.emplace_back("--system");
+std::string find_python_with_uv(const RunningUv& uv) {
+  Strings arguments = {"python", "find", "--no-project", "--no-config"};
+  if (uv.command.has({"--system"})) arguments.emplace_back("--system");
   std::string request = uv.command.value_of({"--python", "-p"});
-  if (request.empty()) request = variable_of(uv, "UV_PYTHON");
-  if (!request.empty()) question.insert(question.end(), {"--", request});
-  const std::optional<os::Finished> answer = uv.run(question);
+  if (request.empty()) request = uv_variable(uv, "UV_PYTHON");
+  if (!request.empty()) arguments.insert(arguments.end(), {"--", request});
+  const std::optional<os::Finished> answer = uv.run(arguments);
   if (!answer || answer->exit_code != 0) return "";
   const std::vector<std::string_view> lines = split(answer->output, "\n");
   // The path is on the last line, after any warnings.
-  return lines.empty() ? ""
-                       : resolved(std::string(lines.back()), uv.directory());
+  return lines.empty() ? "" : resolved(std::string(lines.back()), uv.directory());
 }
 
 }  // namespace
@@ -107,12 +106,13 @@ std::string found_python(const RunningUv& uv) {
 // uv changes its working directory for --directory, so that option needs no handling here.
 std::string RunningUv::directory() const { return real_path(process.directory + "/cwd"); }
 
-std::optional<os::Finished> RunningUv::run(const Strings& arguments, const Strings& more) const {
+std::optional<os::Finished> RunningUv::run(const Strings& arguments,
+                                           const Strings& extra_variables) const {
   // The command gets uv's own environment variables, because this process's variables would make
   // the temporary build environment the active one.
-  Strings words = followed_by(followed_by({"env", "-i"}, process.variables()), more);
-  words.insert(words.end(), {real_path(process.directory + "/exe"), "--directory", directory()});
-  return os::run(followed_by(words, arguments));
+  Strings argv = followed_by(followed_by({"env", "-i"}, process.variables()), extra_variables);
+  argv.insert(argv.end(), {real_path(process.directory + "/exe"), "--directory", directory()});
+  return os::run(followed_by(argv, arguments));
 }
 
 std::optional<RunningUv> running_uv() {
@@ -123,17 +123,18 @@ std::optional<RunningUv> running_uv() {
   return std::nullopt;
 }
 
-std::string python_of(const RunningUv& uv, const std::string& build_python) {
+std::string uv_target_python(const RunningUv& uv, const std::string& build_python) {
   if (const std::string locked = locked_environment(uv); !locked.empty()) return python_in(locked);
   const std::string& action = uv.command.action;
   // `uv tool` has not created its environment yet.
   if (starts_with(action, "tool")) return "";
-  if (starts_with(action, "pip") && has_locked_base_environment(uv)) return base_of(build_python);
+  if (starts_with(action, "pip") && has_locked_base_environment(uv))
+    return base_python_of(build_python);
   if (!starts_with(action, "pip") && action != "build") {
-    const std::string environment = projects_environment(uv);
+    const std::string environment = uv_project_environment(uv);
     if (!environment.empty()) return python_in(environment);
   }
-  return found_python(uv);
+  return find_python_with_uv(uv);
 }
 
 }  // namespace torch_arch_guard

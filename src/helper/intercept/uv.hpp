@@ -21,7 +21,8 @@ struct RunningUv {
   std::string directory() const;
   /// Runs the same uv program with other arguments, in uv's working directory and with uv's
   /// environment variables. `extra_variables` has further variables, each as NAME=value.
-  std::optional<os::Finished> run(const Strings& arguments, const Strings& more = {}) const;
+  std::optional<os::Finished> run(const Strings& arguments,
+                                  const Strings& extra_variables = {}) const;
 };
 
 /// Returns the nearest installer among this process's ancestors if that is uv, and otherwise
@@ -31,6 +32,6 @@ std::optional<RunningUv> running_uv();
 /// Returns the Python of the environment that uv installs into, or an empty string if it cannot be
 /// determined. `build_python` is the Python of the temporary build environment, which uv created
 /// from the target's Python.
-std::string python_of(const RunningUv& uv, const std::string& build_python);
+std::string uv_target_python(const RunningUv& uv, const std::string& build_python);
 
 }  // namespace torch_arch_guard

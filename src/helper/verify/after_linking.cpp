@@ -55,18 +55,19 @@ void require_stable_abi(Source& file, const Sections& sections, const std::strin
 
 // Returns the images of each fatbin in the linked file, except for fatbins that came from NVIDIA's
 // static libraries. `nvidia_files` has the paths of those libraries, one on each line.
-std::vector<Images> own_fatbins(Source& file, const std::string& path,
-                                std::string_view nvidia_files) {
+std::vector<Images> non_nvidia_fatbins(Source& file, const std::string& path,
+                                       std::string_view nvidia_files) {
   std::multimap<std::uint64_t, Fatbin> by_size;
   each_fatbin(path, [&](Source&, const Fatbin& fatbin) {
     by_size.emplace(fatbin.end - fatbin.offset, fatbin);
     return true;
   });
   // The linker copies fatbins unchanged, so NVIDIA's fatbins can be recognised by comparing bytes.
-  const auto drop_copies = [&](Source& library, const Fatbin& theirs) {
-    const std::uint64_t size = theirs.end - theirs.offset;
+  const auto drop_copies = [&](Source& library, const Fatbin& nvidia_fatbin) {
+    const std::uint64_t size = nvidia_fatbin.end - nvidia_fatbin.offset;
     for (auto at = by_size.lower_bound(size); at != by_size.end() && at->first == size;) {
-      const bool same = file.peek(at->second.offset, size) == library.peek(theirs.offset, size);
+      const bool same =
+          file.peek(at->second.offset, size) == library.peek(nvidia_fatbin.offset, size);
       at = same ? by_size.erase(at) : std::next(at);
     }
     return true;
@@ -99,7 +100,7 @@ void rewrite_manifest(const std::string& path, const Sections& sections, std::st
 
 // Compares the linked file with its manifest, and returns the differences. An open manifest is
 // rewritten to match the file instead, and there are then no differences.
-Strings settle_manifest(const std::string& path, const std::string& directory) {
+Strings verify_or_update_manifest(const std::string& path, const std::string& directory) {
   const auto in_directory = [&](std::string_view name) {
     return directory.empty() ? "" : read_text(concat({directory, "/", name}));
   };
@@ -110,13 +111,14 @@ Strings settle_manifest(const std::string& path, const std::string& directory) {
   Manifest manifest = manifest_from_json(*json);
   warn_of_unguarded_entry_points(file, sections, manifest.name);
   require_stable_abi(file, sections, path, manifest);
-  const std::vector<Images> fatbins = own_fatbins(file, path, in_directory(kNvidiaList));
+  const std::vector<Images> fatbins =
+      non_nvidia_fatbins(file, path, in_directory(kNvidiaLibrariesFile));
 
-  Manifest without_nvidias = manifest;
-  if (manifest.prebuilt == Prebuilt::kNvidia) without_nvidias.prebuilt = Prebuilt::kOther;
-  Strings problems = differences(without_nvidias, fatbins);
+  Manifest without_nvidia = manifest;
+  if (manifest.prebuilt == Prebuilt::kNvidia) without_nvidia.prebuilt = Prebuilt::kOther;
+  Strings problems = differences(without_nvidia, fatbins);
   const bool is_unplanned = manifest.rule == Rule::kKeep || (!manifest.nvcc && !fatbins.empty());
-  if (!in_directory(kOpenMark).empty() && (is_unplanned || !problems.empty())) {
+  if (!in_directory(kOpenManifestFile).empty() && (is_unplanned || !problems.empty())) {
     if (manifest.rule != Rule::kKeep) {
       session::add({session::Kind::kAdapted, directory, "the project chose these archs itself"});
     }
@@ -141,7 +143,7 @@ void verify_or_delete(const std::string& path, const std::string& directory) {
       "\nrebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
       "\ntorch_arch_guard_source_archs(); in Python, with archs or source_archs.";
   try {
-    const Strings problems = settle_manifest(path, directory);
+    const Strings problems = verify_or_update_manifest(path, directory);
     if (problems.empty()) return;
     fail({"does not hold the GPU code that was planned:\n  ", join(problems, "\n  "), kFix});
   } catch (const Error& error) {
