@@ -1,40 +1,45 @@
-# Puts the helper in front of a target's compilers, ahead of any launcher of the project's.
+# This file makes the build helper the compiler launcher of a target, ahead of any launcher that the
+# project has set.
 include_guard(GLOBAL)
 
+# Makes the build helper, with the arguments in ARGN, the target's launcher for one language. The
+# placeholder @EXISTING@ in ARGN is replaced with the launcher that the target already has.
 function(_tag_prepend_launcher target language)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   _tag_fits_in_list(fits "${helper}")
-  if(NOT fits) # the launcher is a list
+  # The launcher is a list, so a helper whose path would break a list is copied to a safe path.
+  if(NOT fits)
     _tag_work_directory(work)
     file(COPY "${helper}" DESTINATION "${work}")
     cmake_path(GET helper FILENAME name)
     set(helper "${work}/${name}")
   endif()
-  get_property(theirs TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
-  string(REPLACE "@THEIRS@" "${theirs}" words "${ARGN}")
-  set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER "${helper}" ${words})
+  get_property(existing TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
+  string(REPLACE "@EXISTING@" "${existing}" arguments "${ARGN}")
+  set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER "${helper}" ${arguments})
 endfunction()
 
-function(_tag_can_speed_up out target)
+# Returns whether the build helper can be the target's compiler launcher.
+function(_tag_can_use_launcher out target)
   _tag_work_directory(work)
-  _tag_fits_in_list(can "${work}")
-  # That kind of launcher would come before ours, and take ours for the compiler.
+  _tag_fits_in_list(can_launch "${work}")
+  # A RULE_LAUNCH_COMPILE launcher would run first, and would mistake the helper for the compiler.
   get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
   get_property(of_all GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
   get_property(of_directory DIRECTORY "${directory}" PROPERTY RULE_LAUNCH_COMPILE)
   get_property(of_target TARGET ${target} PROPERTY RULE_LAUNCH_COMPILE)
   if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux" OR of_all OR of_directory OR of_target)
-    set(can OFF)
+    set(can_launch OFF)
   endif()
-  set(${out} ${can} PARENT_SCOPE)
+  set(${out} ${can_launch} PARENT_SCOPE)
 endfunction()
 
-# src/helper/launcher/launcher.hpp describes the options. ARGN has more of them. The sources count as
-# those of `owner`.
-function(_tag_speed_up target owner)
-  _tag_can_speed_up(can ${target})
+# Compiles a target's sources through the compiler launcher, which records their statistics under
+# the target `owner`. ARGN has further options, which src/helper/launcher/launcher.hpp describes.
+function(_tag_add_compiler_launcher target owner)
+  _tag_can_use_launcher(can_launch ${target})
   get_property(done TARGET ${target} PROPERTY _TAG_LAUNCHED)
-  if(done OR NOT can)
+  if(done OR NOT can_launch)
     return()
   endif()
   set_property(TARGET ${target} PROPERTY _TAG_LAUNCHED ON)
@@ -48,21 +53,22 @@ function(_tag_speed_up target owner)
     endif()
   endforeach()
   foreach(language CXX CUDA)
-    _tag_prepend_launcher(${target} ${language} compile ${options} @THEIRS@ --)
+    _tag_prepend_launcher(${target} ${language} compile ${options} @EXISTING@ --)
   endforeach()
 endfunction()
 
-# The libraries that are `compiled` into a target of old sources are as old.
+# Adds the compiler launcher to a target that uses fast builds or LEGACY. With LEGACY, the static
+# and object libraries in `compiled` get it too, since their sources probably need the same shims.
 function(_tag_set_launchers target cuda_sources compiled)
   get_property(fast TARGET ${target} PROPERTY _TAG_FAST)
   get_property(legacy TARGET ${target} PROPERTY _TAG_LEGACY)
   get_property(include GLOBAL PROPERTY _TAG_INCLUDE)
   cmake_path(NORMAL_PATH include)
-  _tag_can_speed_up(can ${target})
+  _tag_can_use_launcher(can_launch ${target})
   set(options --cuda-sources=${cuda_sources})
   if(legacy STREQUAL "if-needed")
     list(APPEND options --if-needed)
-  elseif(legacy AND NOT can)
+  elseif(legacy AND NOT can_launch)
     message(WARNING " TorchArchGuard: ${target}: LEGACY needs Linux, and no RULE_LAUNCH_COMPILE.")
   endif()
   if(legacy)
@@ -72,15 +78,16 @@ function(_tag_set_launchers target cuda_sources compiled)
   endif()
   if(fast OR legacy)
     foreach(one ${target} ${compiled})
-      _tag_speed_up(${one} ${target} ${options})
+      _tag_add_compiler_launcher(${one} ${target} ${options})
     endforeach()
   endif()
 endfunction()
 
-# Marks an extension, whose launchers are set when it is planned, and ends its build with a summary.
-function(_tag_build_fast target)
-  _tag_can_speed_up(can ${target})
-  if(can)
+# Marks an extension for a fast build, and makes its build end by printing the launcher's
+# statistics. The launcher itself is added later, when the target is planned.
+function(_tag_enable_fast_build target)
+  _tag_can_use_launcher(can_launch ${target})
+  if(can_launch)
     get_property(helper GLOBAL PROPERTY _TAG_HELPER)
     _tag_work_directory(work)
     set_property(TARGET ${target} PROPERTY _TAG_FAST ON)

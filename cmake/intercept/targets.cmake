@@ -1,5 +1,7 @@
-# Finds the torch extensions of a foreign project as its top directory ends, and guards them.
+# This file finds the torch extensions of an unmodified project at the end of its top directory, and
+# guards them.
 
+# Returns whether a target is a module or a shared library that links torch.
 function(_tag_is_torch_extension out target)
   get_property(type TARGET ${target} PROPERTY TYPE)
   set(${out} OFF PARENT_SCOPE)
@@ -11,20 +13,22 @@ function(_tag_is_torch_extension out target)
   set(request "")
   _tag_request_each(link "${arguments}")
   _tag_request_each(link "${closure}")
-  _tag_ask(reply "${target}: " links)
+  _tag_send_request(reply "${target}: " links)
   include("${reply}")
   set(${out} "${reply_has_torch}" PARENT_SCOPE)
 endfunction()
 
-# Only a target's own directory may give it a command after linking, but any may give it a launcher.
+# Makes the build helper verify a target after linking, by running as its link launcher. A
+# POST_BUILD command can be added only from the target's own directory, but a launcher can be set
+# from any.
 function(_tag_verify_by_launcher target)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   get_property(directory TARGET ${target} PROPERTY BINARY_DIR)
-  set(theirs "")
+  set(existing "")
   foreach(scope "GLOBAL" "DIRECTORY;${directory}" "TARGET;${target}")
     get_property(launcher ${scope} PROPERTY RULE_LAUNCH_LINK)
     if(launcher)
-      set(theirs "${launcher}")
+      set(existing "${launcher}")
     endif()
   endforeach()
   _tag_work_directory(work)
@@ -41,7 +45,7 @@ function(_tag_verify_by_launcher target)
     string(REPLACE "$" "$$" word "${word}")
     string(APPEND line "'${word}' ")
   endforeach()
-  set_property(TARGET ${target} PROPERTY RULE_LAUNCH_LINK "${line}${theirs}")
+  set_property(TARGET ${target} PROPERTY RULE_LAUNCH_LINK "${line}${existing}")
 endfunction()
 
 function(_tag_torch_extensions out)
@@ -56,8 +60,8 @@ function(_tag_torch_extensions out)
   set(${out} "${extensions}" PARENT_SCOPE)
 endfunction()
 
-# The project may have found a libtorch of its own.
-function(_tag_detect_projects_torch)
+# Updates the torch in use if the project has found a different libtorch from the detected one.
+function(_tag_detect_project_torch)
   get_property(expected GLOBAL PROPERTY _TAG_TORCH)
   _tag_find_torch(found)
   if(NOT found STREQUAL expected)
@@ -71,7 +75,7 @@ function(_tag_guard_unmodified_targets)
   if(extensions STREQUAL "")
     return()
   endif()
-  _tag_detect_projects_torch()
+  _tag_detect_project_torch()
   get_property(plan_error GLOBAL PROPERTY _TAG_PLAN_ERROR)
   get_property(refusal GLOBAL PROPERTY _TAG_REFUSAL)
   if(NOT "${refusal}" STREQUAL "")

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kStamp = "/began";
-constexpr const char* kKept = "/notes.json";
+constexpr const char* kKeptNotesFile = "/notes.json";
 
 Json to_json(const Note& note) {
   Json json = Json::object();
@@ -26,7 +26,8 @@ Json to_json(const Note& note) {
   return json.set("text", note.text).set("facts", note.facts);
 }
 
-// Empty if its writer was killed, or is still writing.
+// Returns the notes in a file. The result is empty if the file is incomplete, because the process
+// that writes it was killed or has not finished.
 std::vector<Note> read_notes(const std::string& path) {
   std::vector<Note> notes;
   try {
@@ -91,10 +92,10 @@ bool is_new(const std::string& path, const std::string& directory) {
 void add(const Note& note) { add_all({note}); }
 
 void keep(const std::string& module, const std::vector<Note>& notes) {
-  write_notes(module + kKept, notes);
+  write_notes(module + kKeptNotesFile, notes);
 }
 
-void add_kept(const std::string& module) { add_all(read_notes(module + kKept)); }
+void add_kept(const std::string& module) { add_all(read_notes(module + kKeptNotesFile)); }
 
 std::vector<Note> notes_in(const std::string& directory) { return collect_notes(directory, false); }
 

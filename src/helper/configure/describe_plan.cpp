@@ -9,6 +9,8 @@
 namespace torch_arch_guard {
 namespace {
 
+// Reports which compilers were chosen, and warns if Visual Studio ignored the chosen nvcc or the
+// GPU driver did not respond.
 void describe_tools(const TargetRequest& request, BuildSettings& settings) {
   const Caller& caller = request.caller;
   if (!caller.cuda_toolset.empty() && !request.chosen_nvcc.empty() &&
@@ -19,26 +21,30 @@ void describe_tools(const TargetRequest& request, BuildSettings& settings) {
                 ".\nFix: to use that, configure a clean build directory with ",
                 "-G Ninja, or with ", toolkit_setting(caller, request.chosen_nvcc)}));
   } else if (!request.chosen_host.empty() && caller.cuda_toolset.empty()) {
-    settings.setting.push_back(
+    settings.toolchain_summary.push_back(
         summary_line("chose", "that nvcc, with host compiler " + request.chosen_host));
   }
-  if (!request.no_answer.empty()) {
-    settings.warnings.push_back("it is built as for a machine without a GPU. " + request.no_answer);
+  if (!request.driver_error.empty()) {
+    settings.warnings.push_back("it is built as for a machine without a GPU. " +
+                                request.driver_error);
   }
 }
 
+// Reports that the plan replaced `inherited`, the archs that an unmodified project would have
+// built. If the plan has an older arch than those, it also prepares a hint for a failed compile.
 void describe_replaced_archs(const Images& inherited, const Plan& plan, BuildSettings& settings) {
   if (inherited.empty() || inherited == plan.images || plan.rule == Rule::kProject) return;
   settings.adaptations.push_back(concat({"replaced the project's archs, ", to_spec(inherited)}));
   settings.summary.push_back(summary_line("notice", settings.adaptations.back()));
   if (!(plan.images.front().arch < inherited.front().arch)) return;
-  settings.if_compiling_fails =
-      concat({"these sources were compiled for ", to_spec(plan.images), ", but the project names ",
-              "nothing below ", to_string(inherited.front().arch),
-              ".\nFix: use a newer GPU. To build the project's own archs, give run --arch keep."});
+  settings.if_compiling_fails = concat(
+      {"these sources were compiled for ", to_spec(plan.images), ", but the project names ",
+       "nothing below ", to_string(inherited.front().arch),
+       ".\nFix: use a newer GPU. To build the project's own archs, pass --arch keep to run."});
 }
 
-bool says_the_same(const std::string& spec, const Plan& plan) {
+// Returns whether the arch list `spec` names exactly the planned archs.
+bool matches_planned_archs(const std::string& spec, const Plan& plan) {
   try {
     const Spec own = parse_spec(spec, "");
     return own.keywords.empty() && own.images == plan.images;
@@ -47,7 +53,8 @@ bool says_the_same(const std::string& spec, const Plan& plan) {
   }
 }
 
-// Of the project's lists, the first that would have won without the one that did.
+// Reports a project's arch list that was overridden by a list of higher precedence. If the project
+// has several lists, the report names the first that would otherwise have been used.
 void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSettings& settings) {
   const Wish* winner = winning_wish(archs);
   if (winner == nullptr) return;
@@ -55,7 +62,7 @@ void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSett
     return wish.rule == Rule::kProject && !trim(wish.spec).empty() && wish.spec != winner->spec &&
            (winner->rule != Rule::kProject || wish.origin == kOwnFlagsOrigin);
   });
-  if (lost == archs.wishes.end() || says_the_same(lost->spec, plan)) return;
+  if (lost == archs.wishes.end() || matches_planned_archs(lost->spec, plan)) return;
   const std::string own = printable(lost->spec);
   const std::string line = concat({plan.why, " overrides ", lost->origin, ": ", own});
   settings.summary.push_back(summary_line("notice", line));
@@ -65,12 +72,13 @@ void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSett
       concat({"these sources were compiled for ", to_spec(plan.images), " (", plan.why,
               "), but may only support ", own, " (", lost->origin, ").",
               "\nFix: unset that variable, or take the other archs out of it."});
-  // Containers and shell profiles export such lists, so the person may not know of it.
+  // Containers and shell profiles often export an arch list, so the user may not know that it is
+  // set.
   if (plan.rule != Rule::kEnvironment) return;
-  settings.overruled =
+  settings.override_warning =
       concat({line, ". It is built for ", to_spec(plan.images),
               ".\nFix: unless you meant that, unset the variable and build again."});
-  settings.warnings.push_back(settings.overruled);
+  settings.warnings.push_back(settings.override_warning);
 }
 
 }  // namespace

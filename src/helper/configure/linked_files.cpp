@@ -14,7 +14,8 @@
 namespace torch_arch_guard {
 namespace {
 
-Strings compilers_directories(const Caller& caller) {
+// Returns the directories in which the compiler and the toolkit look for libraries by default.
+Strings default_library_directories(const Caller& caller) {
   Strings directories = os::search_path(caller.msvc ? "LIB" : "LIBRARY_PATH");
   if (const auto found = caller.msvc ? std::nullopt : os::run({caller.cxx, "-print-search-dirs"})) {
     const std::string_view list = after(found->output, "\nlibraries: =");
@@ -29,7 +30,8 @@ Strings compilers_directories(const Caller& caller) {
   return directories;
 }
 
-Strings places_of(const LinkedLibrary& library, const Strings& directories) {
+// Returns the paths at which the linker would look for the library, in search order.
+Strings candidate_library_paths(const LinkedLibrary& library, const Strings& directories) {
   Strings places = library.is_path ? library.files : Strings();
   if (library.is_path && os::to_path(places[0]).has_parent_path()) return places;
   for (const std::string& directory : directories) {
@@ -38,6 +40,7 @@ Strings places_of(const LinkedLibrary& library, const Strings& directories) {
   return places;
 }
 
+// Returns whether the file has a fatbin. A file that cannot be read is assumed to have one.
 bool may_have_kernels(const std::string& path) {
   bool found = false;
   try {
@@ -48,16 +51,19 @@ bool may_have_kernels(const std::string& path) {
   return found;
 }
 
+// Returns whether the linked file is worth searching for the module's Python entry point.
 bool may_hold_entry_point(const std::string& path, const Caller& caller,
                           const std::string& module) {
   if (is_static_file(path)) return true;
-  // Under CMake every shared library comes by its path, and they are too many to read. One with the
-  // module's own name is another package's module, as every _C is.
+  // Under CMake, every shared library is given by its path, and there are too many to read them
+  // all. A shared library with the module's own name is another package's module, since names such
+  // as _C are common.
   return !caller.is_cmake && !starts_with(name_of(path), module + ".");
 }
 
-// Goes by the names in its string tables, which serves objects and archives of every platform.
-bool names_entry_point(const std::string& path, const std::string& module) try {
+// Returns whether the name of the module's Python entry point occurs in the file. Searching the raw
+// bytes finds it in the string tables of objects and archives on every platform.
+bool contains_entry_point_name(const std::string& path, const std::string& module) try {
   constexpr std::uint64_t kStep = 1U << 20U;
   FileSource file(path);
   for (std::uint64_t at = 0; at < file.size(); at += kStep) {
@@ -68,7 +74,7 @@ bool names_entry_point(const std::string& path, const std::string& module) try {
   }
   return false;
 } catch (const Error&) {
-  return false;  // the linker will say what is wrong with it
+  return false;  // The linker will report what is wrong with the file.
 }
 
 }  // namespace
@@ -77,14 +83,15 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
   LinkedCode code;
   if (line.libraries.empty()) return code;
   Strings directories = line.directories;
-  for (const std::string& directory : compilers_directories(caller))
+  for (const std::string& directory : default_library_directories(caller))
     directories.push_back(directory);
   for (const LinkedLibrary& library : line.libraries) {
-    Strings places = places_of(library, directories);
+    Strings places = candidate_library_paths(library, directories);
     const auto found = std::find_if(places.begin(), places.end(), os::exists);
     const bool exists = found != places.end();
     const bool is_static = is_static_file(exists ? *found : library.files.back());
-    // The build may yet make a missing library, but only in a place that the project names.
+    // A missing library may be created later in the build, and may then have kernels. That is
+    // possible only if the project gave its path or some link directory.
     const bool kernels =
         exists ? may_have_kernels(*found) : library.is_path || !line.directories.empty();
     if (exists) places = {*found};
@@ -98,10 +105,11 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
       code.prebuilt = std::max(code.prebuilt, Prebuilt::kOther);
     }
     if (library.is_path && !is_nvidias_static_library(library.name) &&
-        may_hold_entry_point(places[0], caller, module) && names_entry_point(places[0], module)) {
+        may_hold_entry_point(places[0], caller, module) &&
+        contains_entry_point_name(places[0], module)) {
       code.has_entry_point = true;
     }
-    const Strings own = places_of(library, line.directories);
+    const Strings own = candidate_library_paths(library, line.directories);
     if (exists && !kernels && std::count(own.begin(), own.end(), places[0]) > 0) {
       code.without_kernels.push_back(places[0]);
     }

@@ -11,7 +11,8 @@ namespace {
 
 constexpr Version kFirstStableTorch = {2, 9};
 
-// Both macros hold a major and a minor in their two highest bytes.
+// VersionMacro describes a macro that selects a stable ABI. Its value is an integer of `bytes`
+// bytes, whose two highest bytes are the major and the minor version.
 struct VersionMacro {
   std::string_view name;
   unsigned bytes;
@@ -21,6 +22,8 @@ struct VersionMacro {
                    hex_byte(static_cast<char>(version.minor)), std::string(2 * (bytes - 2), '0')});
   }
 
+  // Returns the version that the last definition of the macro in `settings` selects, if there is
+  // one.
   std::optional<Version> read(const std::string& settings) const {
     const std::string marker = concat({name, "="});
     const std::size_t at = settings.rfind(marker);
@@ -38,7 +41,9 @@ const char* option_name(const Caller& caller) {
   return caller.is_cmake ? "STABLE_ABI" : "stable_abi";
 }
 
-std::optional<Version> named_torch(const TargetRequest& request) {
+// Returns the torch version that the STABLE_ABI option names, or nothing for "default". Throws
+// Error if the value is not a release that has a stable ABI.
+std::optional<Version> requested_oldest_torch(const TargetRequest& request) {
   const std::string& text = request.stable_abi.oldest_torch;
   if (text == "default") return std::nullopt;
   const std::optional<Version> named = parse_version(text);
@@ -47,14 +52,16 @@ std::optional<Version> named_torch(const TargetRequest& request) {
     return named;
   }
   const std::string usual = to_string(kUsualOldestTorch);
-  fail({option_name(request.caller), " is ", quote(text), ", which is no torch with a stable ABI.",
-        "\nFix: give the oldest minor release to serve, from ", to_string(kFirstStableTorch),
+  fail({option_name(request.caller), " is ", quote(text),
+        ", which is not a torch release with a stable ABI.",
+        "\nFix: give the oldest minor release to support, from ", to_string(kFirstStableTorch),
         " on, such as ", request.caller.is_cmake ? usual : quote(usual), "."});
 }
 
-Version confine_torch(const TargetRequest& request, const Manifest& manifest,
-                      BuildSettings& settings) {
-  const std::optional<Version> named = named_torch(request);
+// Adds the definitions for torch's stable ABI, and returns the oldest torch that is supported.
+Version restrict_to_torch_abi(const TargetRequest& request, const Manifest& manifest,
+                              BuildSettings& settings) {
+  const std::optional<Version> named = requested_oldest_torch(request);
   const std::optional<Version> own = kTorchMacro.read(request.stable_abi.own_settings);
   if (named && own && named != own) {
     fail({option_name(request.caller), " says torch ", to_string(*named), ", but the project's ",
@@ -68,12 +75,14 @@ Version confine_torch(const TargetRequest& request, const Manifest& manifest,
   }
   if (!own)
     settings.definitions.push_back(concat({kTorchMacro.name, "=", kTorchMacro.value(oldest)}));
-  if (manifest.nvcc) settings.definitions.emplace_back("USE_CUDA=1");  // declares torch's streams
+  // torch's stable headers declare their CUDA stream functions only if USE_CUDA is defined.
+  if (manifest.nvcc) settings.definitions.emplace_back("USE_CUDA=1");
   return oldest;
 }
 
-Version confine_python(const StableAbiRequest& stable, BuildSettings& settings) {
-  const std::optional<Version> wheels = parse_version(stable.wheels_python);
+// Adds the definition for Python's limited API, and returns the oldest Python that is supported.
+Version restrict_to_python_abi(const StableAbiRequest& stable, BuildSettings& settings) {
+  const std::optional<Version> wheels = parse_version(stable.wheel_python);
   const std::optional<Version> own = kPythonMacro.read(stable.own_settings);
   const Version oldest = own.value_or(wheels.value_or(kUsualOldestPython));
   settings.limited_api = kPythonMacro.value(oldest);
@@ -90,23 +99,24 @@ Version confine_python(const StableAbiRequest& stable, BuildSettings& settings) 
 
 }  // namespace
 
-void keep_to_stable_abi(const TargetRequest& request, Manifest& manifest, BuildSettings& settings) {
+void apply_stable_abi(const TargetRequest& request, Manifest& manifest, BuildSettings& settings) {
   const StableAbiRequest& stable = request.stable_abi;
-  // A project may keep to Python's by itself, and the guard must then do so too.
+  // A project may define Py_LIMITED_API by itself, and the guard must then use the limited API too.
   if (const std::optional<Version> own = kPythonMacro.read(stable.own_settings)) {
     settings.limited_api = kPythonMacro.value(*own);
   }
   if (stable.oldest_torch.empty()) return;
-  named_torch(request);
-  if (manifest.torch) manifest.oldest_torch = confine_torch(request, manifest, settings);
-  if (!stable.is_free_threaded) manifest.oldest_python = confine_python(stable, settings);
+  // This call validates the option even for a target that does not link torch.
+  requested_oldest_torch(request);
+  if (manifest.torch) manifest.oldest_torch = restrict_to_torch_abi(request, manifest, settings);
+  if (!stable.is_free_threaded) manifest.oldest_python = restrict_to_python_abi(stable, settings);
   settings.summary.push_back(summary_line(
       "stable", concat({manifest.oldest_torch
                             ? concat({"torch ", to_string(*manifest.oldest_torch), " or newer, "})
                             : "",
                         manifest.oldest_python
                             ? concat({"Python ", to_string(*manifest.oldest_python), " or newer"})
-                            : "this Python alone, as a free-threaded one has no abi3"})));
+                            : "only this Python, as free-threaded Python has no abi3"})));
 }
 
 }  // namespace torch_arch_guard

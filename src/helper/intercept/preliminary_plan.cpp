@@ -15,11 +15,12 @@
 namespace torch_arch_guard {
 namespace {
 
-constexpr const char* kWayToCpuBuild = "\nTo build for the CPU alone: FORCE_CUDA=0";
+constexpr const char* kCpuBuildHint = "\nTo build for the CPU alone: FORCE_CUDA=0";
 
-// Empty unless the toolkit for this torch is what is missing, and a command installs it.
-std::string how_to_install(const DetectionRequest& request, const Machine& machine,
-                           const std::string& nvcc, const Libtorch& torch) {
+// Returns a hint with the command that installs the right toolkit for this torch. The result is
+// empty if a missing toolkit is not the problem, or if no such command is known.
+std::string toolkit_install_hint(const DetectionRequest& request, const Machine& machine,
+                                 const std::string& nvcc, const Libtorch& torch) {
   try {
     check_libtorch(request.caller.archs, machine, torch);
   } catch (const Error&) {
@@ -36,24 +37,27 @@ std::string how_to_install(const DetectionRequest& request, const Machine& machi
   const std::string command = toolkit_command(offered, &python);
   if (command.empty()) return "";
   return concat({"\nThis installs CUDA ", to_string(offered),
-                 offered == wanted ? "" : ", which serves too,",
+                 offered == wanted ? "" : ", which also works,",
                  " where run finds it:", command_line({command})});
 }
 
+// Returns the value to export in TORCH_CUDA_ARCH_LIST, or an empty string to leave it unchanged.
 std::string list_to_export(const Caller& caller, const Plan& plan, bool is_for_elsewhere) {
   const BuildEnvironment& environment = caller.environment;
   const bool has_own = !environment.projects_list.empty();
-  // Where the variable itself says "keep", it holds no list that torch could read.
+  // If the variable itself is set to "keep", it must be replaced, because torch cannot parse that.
   const bool is_kept = plan.keeps && (plan.rule != Rule::kEnvironment || has_own);
-  // A setup.py's list is weighed again with its flags. torch's CMake package uses the list at once:
-  // it fails on a retired arch, and without a list it guesses.
+  // A list that a setup.py has set can stay, because it is considered again when each extension is
+  // planned. torch's CMake package uses the list immediately: it fails on an arch that nvcc has
+  // dropped, and it guesses the archs if there is no list.
   const bool stays = caller.is_cmake ? is_kept && environment.has_list : is_kept || has_own;
-  // An exported list would hide a default that the project sets for itself.
+  // A wheel for other machines should get the project's default archs, which an exported list would
+  // override.
   if (is_for_elsewhere && !environment.has_list) return "";
   return stays ? "" : torch_arch_list(plan.images);
 }
 
-// Once each, spelled by `name`.
+// Returns each distinct compute capability of the images, formatted by the function `name`.
 template <typename Name>
 Strings capabilities_of(const Images& images, Name name) {
   Strings names;
@@ -64,20 +68,23 @@ Strings capabilities_of(const Images& images, Name name) {
   return names;
 }
 
+// Returns whether the user said which GPUs to build for, through --arch, TORCH_CUDA_ARCH_LIST, a
+// simulated GPU or a machine file.
 bool user_named_gpus(const BuildEnvironment& environment, const Machine& machine) {
   return !environment.run_arch.empty() ||
          !trim(environment.wishes[0].spec, kArchSeparators).empty() ||
          ((machine.simulated || machine.from_files) && !machine.devices.empty());
 }
 
+// Returns the error to report if a project with CUDA sources ends up building no GPU code.
 std::string why_no_gpu_code(const Caller& caller, const Machine& machine,
                             const PreliminaryPlan& preliminary) {
   const char* start = "has CUDA sources, but was built with no GPU code";
-  if (!preliminary.error.empty()) return concat({start, ": ", preliminary.error, kWayToCpuBuild});
+  if (!preliminary.error.empty()) return concat({start, ": ", preliminary.error, kCpuBuildHint});
   if (machine.devices.empty() && !preliminary.simulates_gpus) {
     return concat({start,
                    ", most likely as there is no GPU here.\nFix: name the GPUs to build for,",
-                   " as in torch-arch-guard run --arch \"8.0 9.0\" -- ...", kWayToCpuBuild});
+                   " as in torch-arch-guard run --arch \"8.0 9.0\" -- ...", kCpuBuildHint});
   }
   Strings names;
   for (const std::string& name : caller.environment.scripts_variables) {
@@ -86,12 +93,12 @@ std::string why_no_gpu_code(const Caller& caller, const Machine& machine,
     }
   }
   return concat({start, ".\nFix: see what its ", caller.is_cmake ? "CMakeLists.txt" : "setup.py",
-                 names.empty() ? " needs before it compiles them" : " wants in ",
-                 join(names, " or "), ".", kWayToCpuBuild});
+                 names.empty() ? " needs before it compiles them" : " expects in ",
+                 join(names, " or "), ".", kCpuBuildHint});
 }
 
-void describe_outcome(const Caller& caller, const Machine& machine, const Toolkit& toolkit,
-                      const Plan& plan, PreliminaryPlan& preliminary) {
+void fill_from_plan(const Caller& caller, const Machine& machine, const Toolkit& toolkit,
+                    const Plan& plan, PreliminaryPlan& preliminary) {
   const auto dotted = [](Arch arch) { return to_string(arch); };
   const auto digits = [](Arch arch) { return decimal(arch.number); };
   if (plan.only_for_these_gpus && (plan.rule == Rule::kDetected || plan.keeps)) {
@@ -115,7 +122,7 @@ void describe_outcome(const Caller& caller, const Machine& machine, const Toolki
 
 PreliminaryPlan make_preliminary_plan(const DetectionRequest& request, const Detection& detection) {
   const Machine& machine = detection.machine;
-  const std::string& no_compiler = detection.no_compiler;
+  const std::string& compiler_error = detection.compiler_error;
   const std::string& nvcc = request.choose ? detection.nvcc : request.caller.nvcc;
   const Libtorch& torch = *detection.torch;
   Caller caller = request.caller;
@@ -132,15 +139,16 @@ PreliminaryPlan make_preliminary_plan(const DetectionRequest& request, const Det
     }
   }
   try {
-    const Toolkit toolkit = working_toolkit(caller, machine, no_compiler, &torch);
+    const Toolkit toolkit = working_toolkit(caller, machine, compiler_error, &torch);
     const Plan plan = make_plan(caller.archs, machine, toolkit, &torch);
-    describe_outcome(caller, machine, toolkit, plan, preliminary);
+    fill_from_plan(caller, machine, toolkit, plan, preliminary);
   } catch (const Error& error) {
     preliminary.error = error.what();
-    if (no_compiler.empty()) preliminary.error += how_to_install(request, machine, nvcc, torch);
+    if (compiler_error.empty())
+      preliminary.error += toolkit_install_hint(request, machine, nvcc, torch);
     const bool has_gpu = !machine.devices.empty() || !caller.environment.run_arch.empty();
     if (preliminary.expects_kernels && has_gpu && !torch.cpu_only()) {
-      preliminary.refusal = preliminary.error + kWayToCpuBuild;
+      preliminary.refusal = preliminary.error + kCpuBuildHint;
     }
   }
   if (preliminary.expects_kernels)

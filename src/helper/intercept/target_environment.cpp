@@ -17,7 +17,7 @@ std::string target_python(const std::string& python, const Strings& sites) {
   if (!is_in_build_environment(python)) return python;
   if (contains(python, concat({"/", kUvsBuilds, "/"}))) {
     const std::optional<RunningUv> uv = running_uv();
-    return uv ? python_of(*uv, python) : "";
+    return uv ? uv_target_python(*uv, python) : "";
   }
   return os::environment(session::kInstallerVariable).value_or("");
 }
@@ -28,7 +28,7 @@ std::string importing_python(const std::string& python, const Strings& sites) {
 
 Strings target_sites(const std::string& python, const Strings& sites) {
   if (std::none_of(sites.begin(), sites.end(), is_in_build_environment)) return {};
-  std::string cause = "nothing tells which environment it is for";
+  std::string cause = "its target environment could not be found";
   if (const std::string target = target_python(python, sites); !target.empty()) {
     const PythonEnvironment found = query_python(target, Variables::kIgnored);
     const bool fits = found.version == query_python(python, Variables::kIgnored).version;
@@ -39,7 +39,8 @@ Strings target_sites(const std::string& python, const Strings& sites) {
     }
     cause = printable(target) + (fits ? " has no torch yet" : " is another version of Python");
   }
-  // Many a build only tries to import torch, so a missing one matters only if the build fails.
+  // Many builds import torch only to see whether it is installed, so a missing torch is noted as an
+  // error, which matters only if the build fails.
   const auto has_torch = [](const std::string& site) { return os::exists(site + "/torch"); };
   const bool has_own = std::any_of(sites.begin(), sites.end(), has_torch);
   session::add({has_own ? session::Kind::kNotice : session::Kind::kError, "",

@@ -22,7 +22,8 @@
 namespace torch_arch_guard {
 namespace {
 
-// Only PyInit_<output name> is wrapped. A file that is renamed after the build has another.
+// Warns about each Python entry point that the guard does not wrap. The guard wraps only
+// PyInit_<output name>, and a module that is renamed after the build has a different entry point.
 void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
                                     const std::string& name) {
   for (const std::string& module : python_entry_points(file, sections)) {
@@ -36,6 +37,7 @@ void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
   }
 }
 
+// Throws Error if the manifest promises a stable ABI, but the file uses symbols outside that ABI.
 void require_stable_abi(Source& file, const Sections& sections, const std::string& path,
                         const Manifest& manifest) {
   if (!manifest.oldest_python && !manifest.oldest_torch) return;
@@ -51,18 +53,21 @@ void require_stable_abi(Source& file, const Sections& sections, const std::strin
        "\nPython's limited API, and name a module NAME.abi3.so. Or build without the stable ABI."});
 }
 
-std::vector<Images> own_fatbins(Source& file, const std::string& path,
-                                std::string_view nvidia_files) {
+// Returns the images of each fatbin in the linked file, except for fatbins that came from NVIDIA's
+// static libraries. `nvidia_files` has the paths of those libraries, one on each line.
+std::vector<Images> non_nvidia_fatbins(Source& file, const std::string& path,
+                                       std::string_view nvidia_files) {
   std::multimap<std::uint64_t, Fatbin> by_size;
   each_fatbin(path, [&](Source&, const Fatbin& fatbin) {
     by_size.emplace(fatbin.end - fatbin.offset, fatbin);
     return true;
   });
-  // The linker copies fatbins unchanged, so NVIDIA's are known by their bytes.
-  const auto drop_copies = [&](Source& library, const Fatbin& theirs) {
-    const std::uint64_t size = theirs.end - theirs.offset;
+  // The linker copies fatbins unchanged, so NVIDIA's fatbins can be recognised by comparing bytes.
+  const auto drop_copies = [&](Source& library, const Fatbin& nvidia_fatbin) {
+    const std::uint64_t size = nvidia_fatbin.end - nvidia_fatbin.offset;
     for (auto at = by_size.lower_bound(size); at != by_size.end() && at->first == size;) {
-      const bool same = file.peek(at->second.offset, size) == library.peek(theirs.offset, size);
+      const bool same =
+          file.peek(at->second.offset, size) == library.peek(nvidia_fatbin.offset, size);
       at = same ? by_size.erase(at) : std::next(at);
     }
     return true;
@@ -71,7 +76,8 @@ std::vector<Images> own_fatbins(Source& file, const std::string& path,
     try {
       each_fatbin(std::string(library), drop_copies);
     } catch (const Error&) {
-      continue;  // one of several places where it might have been
+      // The list has every path at which a library might appear, so some of the paths do not exist.
+      continue;
     }
   }
   std::vector<Images> fatbins;
@@ -80,6 +86,7 @@ std::vector<Images> own_fatbins(Source& file, const std::string& path,
   return fatbins;
 }
 
+// Overwrites the manifest section of the linked file with `text`, padded with zero bytes.
 void rewrite_manifest(const std::string& path, const Sections& sections, std::string text) {
   const auto section = std::find_if(sections.begin(), sections.end(), [](const Section& one) {
     return one.role == SectionRole::kManifest;
@@ -91,7 +98,9 @@ void rewrite_manifest(const std::string& path, const Sections& sections, std::st
   if (!(file << text).flush()) fail({"cannot be written"});
 }
 
-Strings settle_manifest(const std::string& path, const std::string& directory) {
+// Compares the linked file with its manifest, and returns the differences. An open manifest is
+// rewritten to match the file instead, and there are then no differences.
+Strings verify_or_update_manifest(const std::string& path, const std::string& directory) {
   const auto in_directory = [&](std::string_view name) {
     return directory.empty() ? "" : read_text(concat({directory, "/", name}));
   };
@@ -102,13 +111,14 @@ Strings settle_manifest(const std::string& path, const std::string& directory) {
   Manifest manifest = manifest_from_json(*json);
   warn_of_unguarded_entry_points(file, sections, manifest.name);
   require_stable_abi(file, sections, path, manifest);
-  const std::vector<Images> fatbins = own_fatbins(file, path, in_directory(kNvidiaList));
+  const std::vector<Images> fatbins =
+      non_nvidia_fatbins(file, path, in_directory(kNvidiaLibrariesFile));
 
-  Manifest without_nvidias = manifest;
-  if (manifest.prebuilt == Prebuilt::kNvidia) without_nvidias.prebuilt = Prebuilt::kOther;
-  Strings problems = differences(without_nvidias, fatbins);
+  Manifest without_nvidia = manifest;
+  if (manifest.prebuilt == Prebuilt::kNvidia) without_nvidia.prebuilt = Prebuilt::kOther;
+  Strings problems = differences(without_nvidia, fatbins);
   const bool is_unplanned = manifest.rule == Rule::kKeep || (!manifest.nvcc && !fatbins.empty());
-  if (!in_directory(kOpenMark).empty() && (is_unplanned || !problems.empty())) {
+  if (!in_directory(kOpenManifestFile).empty() && (is_unplanned || !problems.empty())) {
     if (manifest.rule != Rule::kKeep) {
       session::add({session::Kind::kAdapted, directory, "the project chose these archs itself"});
     }
@@ -117,7 +127,7 @@ Strings settle_manifest(const std::string& path, const std::string& directory) {
     if (text != json->dump()) rewrite_manifest(path, sections, text);
     problems.clear();
   }
-  // A just-in-time build comes here on every load.
+  // A JIT build is verified on every load, so the file is noted only if this session linked it.
   if (problems.empty() && session::is_new(path, session::directory())) {
     session::add_kept(directory);
     session::add({session::Kind::kLinked, directory, real_path(path), to_json(manifest)});
@@ -133,7 +143,7 @@ void verify_or_delete(const std::string& path, const std::string& directory) {
       "\nrebuild prebuilt CUDA libraries for the same archs. Choose archs with ARCHS or"
       "\ntorch_arch_guard_source_archs(); in Python, with archs or source_archs.";
   try {
-    const Strings problems = settle_manifest(path, directory);
+    const Strings problems = verify_or_update_manifest(path, directory);
     if (problems.empty()) return;
     fail({"does not hold the GPU code that was planned:\n  ", join(problems, "\n  "), kFix});
   } catch (const Error& error) {
