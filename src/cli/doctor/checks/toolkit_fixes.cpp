@@ -1,7 +1,5 @@
 #include "cli/doctor/checks/toolkit_fixes.hpp"
 
-#include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "common/arch_plan/install_toolkit.hpp"
@@ -34,10 +32,8 @@ std::string get_toolkit_anywhere(const std::string& advice) {
 }
 
 bool tells_of_glibc_clash(std::string_view line) {
-  return std::any_of(
-      std::begin(kGlibcClashMarks), std::end(kGlibcClashMarks), [&](std::string_view mark) {
-        return contains(line, mark.substr(0, mark.find('*'))) && contains(line, after(mark, "*"));
-      });
+  return contains(line, kNvccGlibcClash) ||
+         (contains(line, kGlibcMathHeader) && contains(line, kGccGlibcClash));
 }
 
 Finding glibc_clash(const Environment& env, const Libtorch* torch, Strings evidence) {

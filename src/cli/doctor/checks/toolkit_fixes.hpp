@@ -21,10 +21,12 @@ constexpr const char* kInstallCompiler =
     "Install a C++ compiler, of the same version as any gcc. On Ubuntu:\n"
     "  sudo apt install g++";
 
-/// What nvcc and GCC say where glibc's headers clash with CUDA's. A "*" stands for any text.
-constexpr std::string_view kGlibcClashMarks[] = {
-    "exception specification is incompatible with that of previous function",
-    "mathcalls.h*has a different exception specifier"};
+/// nvcc prints this text when glibc's headers conflict with CUDA's.
+constexpr std::string_view kNvccGlibcClash =
+    "exception specification is incompatible with that of previous function";
+/// GCC prints the name of this header, and then kGccGlibcClash, for the same conflict.
+constexpr std::string_view kGlibcMathHeader = "mathcalls.h";
+constexpr std::string_view kGccGlibcClash = "has a different exception specifier";
 bool tells_of_glibc_clash(std::string_view line);
 /// Why nvcc fails on glibc's declarations, and what to do about it. `torch` is the one that builds
 /// will be for.

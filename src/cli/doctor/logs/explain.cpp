@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "cli/doctor/checks/checks.hpp"
-#include "cli/doctor/logs/readers.hpp"
+#include "cli/doctor/logs/analysers.hpp"
+#include "cli/doctor/logs/fix_steps.hpp"
+#include "cli/doctor/logs/subject.hpp"
 
 namespace torch_arch_guard::logs {
 namespace {
@@ -19,15 +21,15 @@ void prefer(Places& places, Test is_better) {
   if (rest != places.begin()) places.erase(rest, places.end());
 }
 
-Places findings_that_explain(const KnownError& known, const Case& at_hand) {
-  const Findings& findings = at_hand.findings;
-  const auto is_named = [&](std::size_t i) { return at_hand.log.names(findings[i].subject); };
+Places findings_that_explain(const KnownError& known, const HitContext& context) {
+  const Findings& findings = context.findings;
+  const auto is_named = [&](std::size_t i) { return context.log.names(findings[i].subject); };
   // A message that names a library is about that one.
-  const bool names_culprit = !culprit(at_hand).empty();
+  const bool names_culprit = !package_of_named_library(context).empty();
   Places places;
-  for (const Id cause : known.causes) {
+  for (const Id id : known.explained_by) {
     for (std::size_t i = 0; i < findings.size(); ++i) {
-      if (findings[i].id == cause && (findings[i].subject.empty() || !names_culprit || is_named(i)))
+      if (findings[i].id == id && (findings[i].subject.empty() || !names_culprit || is_named(i)))
         places.push_back(i);
     }
   }
@@ -48,21 +50,19 @@ Places findings_that_explain(const KnownError& known, const Case& at_hand) {
   return places;
 }
 
-std::optional<Finding> proved_by_log(const KnownError& known, const Case& at_hand) {
-  const Fallback& fallback = known.fallback;
-  if (fallback.read != nullptr) return fallback.read(at_hand);
-  if (!fallback.proves) return std::nullopt;
-  return cause(*fallback.proves, known.meaning, filled_in(fallback.words, at_hand));
+std::optional<Finding> proved_by_log(const KnownError& known, const HitContext& context) {
+  if (known.analyser != nullptr) return known.analyser(context);
+  if (!known.proves) return std::nullopt;
+  return make_cause(*known.proves, known.meaning, format_fix(known, context));
 }
 
 // Once it is known that the program called them, they are no mere note.
-void promote_partial(const Case& at_hand, Finding& finding) {
+void promote_partial(const HitContext& context, Finding& finding) {
   finding.severity = Severity::kWarning;
   finding.message = "The program called kernels of " + printable(finding.subject) +
                     " that were built only for other GPUs.";
-  finding.fix =
-      filled_in("Turn that part off, or choose another of its back ends. Else update it:{upgrade}",
-                at_hand, finding.subject);
+  finding.fix = "Turn that part off, or choose another of its back ends. Else update it:" +
+                upgrade_named_package(context.env, finding.subject);
 }
 
 // What was said of nvcc before the causes were known may now be beside the point, or wrong.
@@ -90,7 +90,7 @@ void widen(doctor::Scope& scope, const Log& log) {
   scope.has_log = !log.is_empty;
   scope.files = log.files;
   for (const Hit& hit : log.hits) {
-    if (known_errors()[hit.error].fallback.read != missing_module) continue;
+    if (known_errors()[hit.error].analyser != analyse_missing_module) continue;
     const std::string name = package_of_missing_module(log, hit);
     if (!name.empty()) scope.packages.push_back(name);
   }
@@ -110,18 +110,18 @@ std::vector<Recognised> explain_log(const Log& log, const doctor::Environment& e
   Places causes;
   for (const Hit& hit : hits) {
     const KnownError& known = known_errors()[hit.error];
-    const Case at_hand = {env, findings, log, hit};
-    if (hit.number == last_line || (known.applies != nullptr && !known.applies(at_hand))) continue;
+    const HitContext context = {env, findings, log, hit};
+    if (hit.number == last_line || (known.only_if != nullptr && !known.only_if(context))) continue;
     last_line = hit.number;
     if (!told.insert(hit.error).second) continue;
-    recognised.push_back({hit.line, known.meaning, filled_in(known.fallback.words, at_hand)});
-    Places places = findings_that_explain(known, at_hand);
+    recognised.push_back({hit.line, known.meaning, format_fix(known, context)});
+    Places places = findings_that_explain(known, context);
     // What follows a failure is mostly its consequence, and a second fix would compete with the
     // first.
     const bool is_beside_the_point =
         hit.is_warning && !log.first_error.empty() && !contains(hit.line, log.first_error);
     std::optional<Finding> proved = places.empty() && causes.empty() && !is_beside_the_point
-                                        ? proved_by_log(known, at_hand)
+                                        ? proved_by_log(known, context)
                                         : std::nullopt;
     if (proved) {
       if (replaced_torch) doctor::put_torch_first(env, *proved);
@@ -134,7 +134,7 @@ std::vector<Recognised> explain_log(const Log& log, const doctor::Environment& e
     }
     for (const std::size_t i : places) {
       if (findings[i].explains_error) continue;
-      if (findings[i].id == Id::kExtensionPartial) promote_partial(at_hand, findings[i]);
+      if (findings[i].id == Id::kExtensionPartial) promote_partial(context, findings[i]);
       findings[i].explains_error = true;
       causes.push_back(i);
     }

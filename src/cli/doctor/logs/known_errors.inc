@@ -1,229 +1,49 @@
-// Well-known messages, as rows of KnownError in cli/doctor/logs/known_errors.hpp: {phrases; what they mean;
-// the findings that can explain them; what to say if there is none; when the row applies}.
-// Where one line holds several, the first row counts, so the specific ones come first.
-// Sources: cudaGetErrorString and NVML's error strings, nvcc, ptxas, NVRTC, GCC, MSVC, CMake, glibc's
-// loader, torch from 1.1 to 2.16, public bug reports, and runtime/verdict/message.cpp.
+// This is the table of known errors: the messages that `doctor --error` recognises in a log.
+//
+// To add a known error, write an entry like this one in the file for its topic (listed below):
+//
+//   table.add()
+//       .meaning("torch's JIT builds need ninja.")
+//       .phrase("ninja is required to load")
+//       .proves(Id::kBuildTools)
+//       .fix("Install it:")
+//       .fix(install_requirement, "ninja");
+//
+// Then add a log that contains the message to tests/python/test_doctor_logs.py.
+//
+// An entry needs a meaning, a phrase, and a fix or an analyser. The other fields are optional.
+//
+//   meaning       One sentence that tells the user what the message means.
+//   phrase        Literal text to find; any one of an entry's phrases is enough. Letter case,
+//                 quotes, spaces and line breaks are ignored.
+//   followed_by   More text, which must come after the last phrase, within about 400 characters.
+//   phrases       An array of phrases that is declared elsewhere.
+//   only_if_line  A test of the matched line. It runs while the log is read, so that other uses of
+//                 a common phrase do not fill the few matches that are kept for each entry.
+//   only_if       A test that may also use the whole log, the environment and the findings.
+//   explained_by  The findings of doctor's checks that can cause the message, likeliest first.
+//                 If a check reported one of them, that finding is shown as the cause.
+//   proves        The finding to report otherwise, made from this entry's meaning and fix.
+//   analyser      In place of `proves`: a function of analysers.hpp that works out the finding.
+//   fix           The next piece of the advice: text, or a function of fix_steps.hpp that writes
+//                 commands for the user's environment. If no cause is found, it is shown as a hint.
+//
+// Fields and fix steps are C++ names, so a misspelled one does not compile. An entry that is
+// incomplete or has a {placeholder} in its text makes known_errors() throw, which fails the unit
+// tests.
+//
+// If one line matches several entries, the first that applies wins, so specific entries go first.
+//
+// Sources: cudaGetErrorString and NVML's error strings, nvcc, ptxas, NVRTC, GCC, MSVC, CMake,
+// glibc's loader, torch from 1.1 to 2.16, public bug reports, and runtime/verdict/message.cpp.
+
+// The order of these files matters, so clang-format must not sort them.
 // clang-format off
-
-// Memory
-{"out of memory*tried to allocate|defaultcpuallocator*tried to allocate", "The program asked for an absurd amount of memory, as it does with a size that a failed kernel never wrote.",
- {Id::kExtensionNoCode, Id::kExtensionSomeGpus, Id::kExtensionOtherCuda},
- hint("No GPU has that much. Check the shapes, and run with CUDA_LAUNCH_BLOCKING=1 to see an earlier failure."), is_absurd_allocation},
-{phrases_for(kOutOfMemoryMarks) + "|failed: [code=137]|exit code 255 killed|[code=255]*killed",
- "A compiler ran out of the host's memory, not the GPU's.", {},
- sure(Id::kHostMemory, "Set MAX_JOBS=1, or give the job more memory.{with run: run needs less, and starts only the compilers that fit:}")},
-{"killed", "A compiler was killed, most likely for lack of the host's memory, not the GPU's.", {},
- sure(Id::kHostMemory, "Set MAX_JOBS=1, or give the job more memory.{with run: run needs less, and starts only the compilers that fit:}"), is_of_dying_build},
-{"is killed by signal: killed|signal 9 (sigkill)|with signal sigkill|exitcode: -9|exitcode : -9|killed python|killed torchrun", "The job was killed, most likely for lack of the host's memory, not the GPU's.", {},
- sure(Id::kHostMemory, "Ask for more memory, as with sbatch --mem or docker run --memory, or use fewer data loader workers."), is_unexplained_kill},
-{"cancelled at*due to time limit", "The scheduler ended the job at its time limit.", {}, hint("Ask for more time.")},
-{"oom_kill|oom-kill|reason: oomkilled|oomkilled: true|out of memory: kill|srun: error:*out of memory|exceeded job memory limit|defaultcpuallocator|[errno 12] cannot allocate memory|node running low on memory",
- "The job ran out of the host's memory, not the GPU's.", {},
- sure(Id::kHostMemory, "Ask for more memory, as with sbatch --mem or docker run --memory, or use fewer data loader workers.")},
-{"out of shared memory|insufficient shared memory|is killed by signal: bus error", "The host's shared memory is too small for the data loader.", {},
- sure(Id::kHostMemory, "Start the container with --shm-size=8g or --ipc=host, or use fewer workers.")},
-{"cuda out of memory|cuda error: out of memory|cuda runtime error (2)|cuda_error_out_of_memory|cudaerrormemoryallocation", "The GPU's memory ran out.",
- {Id::kGpuMemoryFull}, hint("Use a smaller batch or model."), is_plausible_allocation},
-{"numel: integer multiplication overflow|storage size calculation overflowed|tensor with negative dimension|illegal memory access",
- "A size or an address is garbage, as after a kernel that failed unnoticed.", {Id::kExtensionNoCode, Id::kExtensionOtherCuda},
- hint("Run with CUDA_LAUNCH_BLOCKING=1 to see the first failure. It may well be the program's own.")},
-
-// GPU code
-{"triton error*device kernel image is invalid|triton error*no kernel image is available|internal triton ptx codegen error|ptxaserror",
- "Triton's own ptxas does not suit the driver or the GPU.", {Id::kTritonPtxas, Id::kTorchNoCode, Id::kDriverTooOld},
- hint(doctor::name_other_ptxas())},
-{"is not defined for option gpu-name|unsupported .version", "Triton's own ptxas does not know this GPU.", {Id::kTritonPtxas, Id::kTorchNoCode},
- sure(Id::kTritonPtxas, doctor::name_other_ptxas()), is_of_triton},
-{"too old to be supported by the triton gpu compiler|triton only supports devices of cuda capability", "Triton needs compute capability " + to_string(doctor::kOldestForTriton) + ".", {},
- sure(Id::kTritonPtxas, "Do without torch.compile: set TORCHDYNAMO_DISABLE=1.")},
-{"cudagetdevicecount*named symbol not found|cuinit*named symbol not found", "CUDA cannot start, as a part of the driver is missing. That happens in containers under WSL.", {Id::kDriverFailure, Id::kDriverMismatch},
- sure(Id::kDriverFailure, "Update Docker Desktop or nvidia-container-toolkit, which hands the driver's libraries in. Outside a container, install the driver again.")},
-{"no kernel image is available|nokernelimagefordevice|cuda_error_no_binary_for_gpu|named symbol not found", "A library has no code for this GPU.",
- {Id::kTorchNoCode, Id::kTorchSomeGpus, Id::kExtensionNoCode, Id::kExtensionSomeGpus, Id::kLibraryNoCode, Id::kExtensionPartial, Id::kArchList},
- read(extension_lacks_code, "{checked}")},
-{"no gpu code for", "TorchArchGuard found that a module, or libtorch, has no code for this GPU.",
- {Id::kTorchNoCode, Id::kExtensionNoCode, Id::kTorchSomeGpus, Id::kExtensionSomeGpus, Id::kArchList},
- hint("Follow the message's own fix, or name the module with --module.")},
-{"machine is too old for", "TorchArchGuard found the driver too old for a module, or for libtorch.",
- {Id::kDriverTooOld, Id::kExtensionNoCode}, hint("Follow the message's own fix, or name the module with --module.")},
-{"invalid device function|invalid device symbol", "A library has no code for this GPU, or was built with another CUDA than torch.",
- {Id::kTorchNoCode, Id::kExtensionNoCode, Id::kExtensionOtherCuda, Id::kExtensionSomeGpus, Id::kLibraryNoCode, Id::kExtensionPartial, Id::kNvccOtherCuda},
- read(extension_lacks_code, "{checked}")},
-{"is not compatible with the current pytorch|no longer supports this gpu|cuda capability supported by this version of pytorch|which is of compute capability (cc)|requires cuda_version >=",
- "torch has no code for this GPU.", {Id::kTorchNoCode, Id::kTorchSomeGpus, Id::kTorchJit},
- read(torch_lacks_named_gpu, "torch also says this of GPUs that it serves, such as a GB10. Confirm with --run.")},
-{"invalid value for --gpu-architecture", "torch's NVRTC, which compiles some ops at run time, is older than this GPU.",
- {Id::kTorchNoCode, Id::kTorchJit, Id::kTorchOldCuda, Id::kLibraryShadowed}, sure(Id::kTorchNoCode, "{torch}")},
-{"compiled with an unsupported toolchain|unsupported_ptx_version", "The driver is too old to compile a library's PTX.",
- {Id::kExtensionNoCode, Id::kDriverTooOld, Id::kLibraryNoCode, Id::kExtensionPartial, Id::kNvccTooNew},
- sure(Id::kExtensionNoCode, "Update the driver, or give that library machine code for this GPU. {rebuild}")},
-{"device kernel image is invalid", "The driver cannot read a library's code, as when it is compressed with zstd.",
- {Id::kExtensionNoCode, Id::kDriverTooOld, Id::kTritonPtxas, Id::kExtensionPartial}, hint("Update the driver.")},
-{"but your gpu has capability*(too new)", "The package's kernels are older than this GPU.", {}, sure(Id::kProjectCheck, "Update it, with a torch for this GPU:{upgrade}")},
-{"no kernel found to launch|but was built for sm", "A package's kernels were not built for this GPU, or not for this data type on it.", {Id::kExtensionNoCode, Id::kExtensionJit, Id::kExtensionPartial},
- hint("Before 8.0, use float16 in place of bfloat16. {rebuild}")},
-{"flashattention only supports ampere|minimum capability:|only supported on gpus with compute capability",
- "The package's own check finds the GPU too old.", {}, sure(Id::kProjectCheck, "No build can help. Turn that feature off, choose another back end, or use a newer GPU.")},
-
-// The driver
-{"driver version is insufficient", "The driver is missing, or older than the program's CUDA.",
- {Id::kDriverTooOld, Id::kDriverMissing, Id::kDriverStub, Id::kExtensionNoCode, Id::kExtensionOtherCuda, Id::kNvccTooNew}, hint("Update the driver.")},
-{"driver on your system is too old", "The driver is older than torch's CUDA.", {Id::kDriverTooOld}, hint("Update the driver.")},
-{"gpu access blocked by the operating system|wsl environment detected but no adapters", "Under WSL, Windows gives Linux no GPU.",
- {Id::kDriverMissing, Id::kDriverFailure, Id::kDriverMismatch},
- sure(Id::kDriverFailure, doctor::kUpdateDriverOfWsl)},
-{"found no nvidia driver", "torch found no driver.",
- {Id::kDriverMissing, Id::kDriverStub, Id::kDriverDroppedGpu, Id::kDriverMismatch}, hint("Install the driver; in Docker, pass --gpus all; under WSL, install it on Windows.")},
-{"libcuda.so.1: cannot open|libcuda.so: cannot open|libcuda.so cannot found", "The driver's library is missing.",
- {Id::kDriverMissing}, hint("Install the driver; in Docker, pass --gpus all; under WSL, add /usr/lib/wsl/lib to LD_LIBRARY_PATH.")},
-{"couldn't communicate with the nvidia driver", "The driver's kernel module is not loaded.",
- {Id::kDriverMissing, Id::kDriverDroppedGpu}, sure(Id::kDriverMissing, "Install the driver again, for the running kernel, and reboot. With Secure Boot, enrol its key.")},
-{"no devices were found|rminitadapter failed|requires use of the nvidia open kernel modules|fallen off the bus|unable to determine the device handle", "The driver is loaded, but cannot start the GPU.",
- {Id::kDriverNoDevices, Id::kDriverDroppedGpu, Id::kDriverFailure},
- hint(concat({"An RTX 50 or later needs the open kernel modules. For any other GPU, the kernel's log says why:", doctor::kReadKernelLog}))},
-{"driver/library version mismatch", "The driver was updated, and the old kernel module is still loaded.",
- {Id::kDriverMismatch}, sure(Id::kDriverMismatch, doctor::kLoadUpdatedModule)},
-{"unsupported display driver / cuda driver combination", "libcuda does not match the kernel module.",
- {Id::kDriverMismatch}, sure(Id::kDriverMismatch, concat({"In a container, take the compat directory off LD_LIBRARY_PATH.\n", doctor::kLoadUpdatedModule}))},
-{"forward compatibility was attempted", "libcuda is newer than the kernel module.",
- {Id::kDriverMismatch}, sure(Id::kDriverMismatch, concat({"In a container, take the compat directory off LD_LIBRARY_PATH, or update the host's driver.\n", doctor::kLoadUpdatedModule}))},
-{"driver is a stub library", "The toolkit's stub was loaded in place of the driver.",
- {Id::kDriverStub, Id::kDriverMissing}, hint("Take the stubs directory off LD_LIBRARY_PATH.")},
-{"system not yet initialized", "The fabric manager is not running.",
- {Id::kDriverFailure}, sure(Id::kDriverFailure, doctor::kStartFabricManager)},
-{"cuda unknown error|cuda driver initialization failed|unexpected error from cudagetdevicecount|failed to initialize nvml|can't initialize nvml", "The driver could not be initialised.",
- {Id::kDriverFailure, Id::kDriverMismatch, Id::kDriverNoDevices, Id::kDriverMissing}, hint("Reload the nvidia_uvm module, or reboot. Under WSL, update the driver on Windows.")},
-{"no cuda gpus are available|no cuda-capable device", "CUDA sees no GPU.",
- {Id::kGpusHidden, Id::kDriverDroppedGpu, Id::kDriverMissing, Id::kDriverFailure, Id::kDriverNoDevices}, hint("Check whether the program sets CUDA_VISIBLE_DEVICES itself.")},
-{"invalid device ordinal", "The program asked for a GPU past the last visible one.",
- {Id::kGpusHidden}, hint("Visible GPUs are numbered from 0, whatever CUDA_VISIBLE_DEVICES lists.")},
-{"cannot re-initialize cuda in forked subprocess", "A forked process cannot use CUDA.", {},
- hint("This is the program's fault, not the installation's: start workers with the spawn method.")},
-
-// torch and its libraries
-{"torch not compiled with cuda|torch._c has no attribute _cuda_", "torch is a CPU-only build.", {Id::kTorchCpuOnly}, read(cpu_only_torch, "This one is not, so name the Python that printed it with --python.")},
-{"could not run aten::*from the cuda backend|could not run quantized::*from the cuda backend", "torch has no CUDA kernel for that op.", {Id::kTorchCpuOnly}, hint("Unless torch is a CPU-only build, the op exists only for the CPU.")},
-{"no module named torch._six|cannot import name container_abcs|no module named torchvision.transforms.functional_tensor", "The project imports a module that torch or torchvision has removed.", {},
- sure(Id::kBuildSources, "Update the project, or change that import: torch._six held names of the standard library, and functional_tensor is now part of functional.")},
-{"no module named torch._c|failed to load pytorch c extensions", "torch's compiled module is missing, or is for another Python.", {Id::kTorchDamaged}, hint("If Python was started in a clone of torch, start it elsewhere. {torch}")},
-{"failed to open libnvrtc-builtins|failed to open nvrtc-builtins", "A part of torch's NVRTC is missing, or another NVRTC was loaded.", {Id::kLibraryShadowed},
- hint("Take other CUDA directories off LD_LIBRARY_PATH, or add the lib directory of nvidia/cuda_nvrtc in site-packages.")},
-{"compiled using numpy 1.x cannot be run|numpy is not available|_array_api not found|failed to initialize numpy|numpy.dtype size changed", "A module that was built for NumPy 1 met NumPy 2, or NumPy is missing.",
- {Id::kNumpy}, hint("Update that module, or go back:{numpy}")},
-{"cudnn version incompatibility|is not compatible with devices with sm <", "The cuDNN that was loaded does not suit torch or the GPU.",
- {Id::kLibraryShadowed, Id::kLibraryNoCode}, hint("Take other cuDNN directories off LD_LIBRARY_PATH.")},
-{"could not load library libcudnn|unable to load any of {libcudnn", "A part of cuDNN is missing, or from another release.",
- {Id::kLibraryShadowed, Id::kTorchMissingLibrary, Id::kTorchMixedLibraries}, hint("Take other cuDNN directories off LD_LIBRARY_PATH.")},
-{"unable to find an engine|unable to find a valid cudnn algorithm|cudnn_status_|cudnn frontend error", "cuDNN could not run an operation.",
- {Id::kLibraryNoCode, Id::kLibraryShadowed, Id::kGpuMemoryFull, Id::kTorchNoCode, Id::kTorchJit, Id::kTorchOldCuda},
- hint("If the GPU's memory is not full, try torch.backends.cudnn.enabled = False, which often shows the real error.")},
-{"cublas_status_|cufft error|cusolver_status_|cusparse_status_|curand_status_", "One of NVIDIA's libraries failed.", {Id::kLibraryShadowed, Id::kLibraryNoCode, Id::kGpuMemoryFull, Id::kTorchNoCode, Id::kTorchJit, Id::kTorchOldCuda},
- hint("An earlier kernel may have failed: run with CUDA_LAUNCH_BLOCKING=1.")},
-{"ncclunhandledcudaerror|unhandled cuda error", "A CUDA call failed inside NCCL.", {Id::kLibraryNoCode, Id::kTorchNoCode, Id::kDriverTooOld},
- hint("Run with NCCL_DEBUG=INFO to see which.")},
-{"device-side assert triggered", "A kernel got bad data, such as an index out of range.", {},
- hint("This is the program's fault, not the installation's: run with CUDA_LAUNCH_BLOCKING=1.")},
-{"file_baton.py*in wait|time.sleep(self.wait_seconds)", "torch waits for the lock of a just-in-time build.", {Id::kJitLock},
- hint("Unless another process is building, delete the file named lock in that build's directory, under ~/.cache/torch_extensions.")},
-
-// Loading
-{"undefined symbol", "One of NVIDIA's or Intel's libraries is of another release than its user needs.",
- {Id::kTorchMixedLibraries, Id::kLibraryShadowed, Id::kExtensionOtherCuda}, read(missing_symbol, ""), is_about_vendors_symbol},
-{"undefined symbol", "A library was built against another version of one that it needs.",
- {Id::kExtensionOtherAbi, Id::kExtensionMissingSymbol, Id::kExtensionOtherCuda, Id::kSymbolVersion},
- read(missing_symbol, "Build the library that the message names again, from a clean build directory.")},
-{": version*not found (required by|version glibc*not found|version cxxabi*not found|not defined in file*with link time reference", "A library was built on a newer system than this one.",
- {Id::kSymbolVersion, Id::kTorchMixedLibraries}, read(missing_version, "Build it on this system.")},
-{"cannot open shared object file", "The loader did not find a library.",
- {Id::kExtensionOtherCuda, Id::kExtensionMissingLibrary, Id::kTorchMissingLibrary, Id::kTorchDamaged, Id::kTorchMissing, Id::kDriverMissing},
- read(missing_library, "If it is libc10.so or libtorch, import torch first. If it is in torch_extensions, its build failed further up. Else install the package that has it.")},
-{"winerror 126*torch\\lib|winerror 127*torch\\lib|winerror 1114*torch\\lib", "Windows cannot load one of torch's own libraries.", {Id::kTorchDamaged},
- hint("Install Microsoft's Visual C++ Redistributable, and take other CUDA directories off PATH. If that does not help: {torch}")},
-{"paging file is too small", "Windows ran out of the host's memory while loading torch's libraries.", {},
- sure(Id::kHostMemory, "Enlarge the paging file, or use fewer data loader workers.")},
-{"dll load failed|(or one of its dependencies)|winerror 127|procedure entry point*could not be located", "Windows cannot load a module: as a rule it was built for another torch or another CUDA.",
- {Id::kExtensionOtherAbi, Id::kExtensionMissingSymbol, Id::kExtensionOtherCuda, Id::kExtensionMissingLibrary, Id::kSymbolVersion, Id::kTorchCpuOnly},
- hint("Import torch first. Then install the package's build for exactly this torch and its CUDA. {rebuild}")},
-{"operator torchvision::nms does not exist|couldn't load custom c++ ops|no such operator torchvision::|failed to load image python extension", "torchvision's library did not load.",
- {Id::kExtensionOtherAbi, Id::kExtensionMissingSymbol, Id::kExtensionOtherCuda, Id::kExtensionMissingLibrary, Id::kSymbolVersion}, read(unmatched_torchvision, "")},
-{"compiled with different cuda", "An extension was built for another CUDA than torch.", {Id::kExtensionOtherCuda}, sure(Id::kExtensionOtherCuda, "{rebuild}")},
-{"can't load c++/cuda extensions|error occurred while importing torch-|failed to load custom c++ ops|failed to import from vllm._c", "A package could not load its compiled module, and went on without it.",
- {Id::kExtensionOtherAbi, Id::kExtensionMissingSymbol, Id::kExtensionOtherCuda, Id::kExtensionMissingLibrary, Id::kSymbolVersion}, hint("It is missing, or was built for another torch. {rebuild}")},
-{"cuda binary not found|required library version not found|cuda setup failed despite", "A package chooses its library by torch's CUDA version, and has none for this one, or cannot load it.",
- {Id::kSymbolVersion, Id::kExtensionMissingLibrary, Id::kTorchCpuOnly},
- sure(Id::kExtensionOtherCuda, "Update it:{upgrade}\nOr have it take its library for an earlier minor of the same CUDA; bitsandbytes reads BNB_CUDA_VERSION for that.")},
-{phrases_for(doctor::kCpuBuildsComplaints) + "|implementation for device cuda*not found|cuda version of*is not available|could not run*with arguments from the cuda backend|wasn't build with cuda support|not built with cuda",
- "An extension has no code for GPUs at all.", {Id::kExtensionCpuOnly, Id::kTorchCpuOnly}, read(built_without_cuda, "That op may exist only for the CPU, or for other types.")},
-{"no module named 'torch'", "torch is not installed for that Python.", {Id::kTorchMissing},
- read(hidden_torch, "Name the Python that printed it with --python."), is_about_torch_itself},
-{"no module named 'mmcv._ext'", "The mmcv that is installed has no compiled ops.", {Id::kExtensionOtherAbi, Id::kExtensionMissingSymbol, Id::kExtensionOtherCuda, Id::kExtensionMissingLibrary, Id::kSymbolVersion},
- sure(Id::kExtensionNotBuilt, "Before 2.0 they come only with mmcv-full, and from 2.0 on with mmcv but not mmcv-lite. Uninstall all three. Then, for a project that needs 1.x:{build:mmcv-full}\nOr for one that needs 2.x:{build:mmcv}")},
-{"no module named|cannot import name|is not defined|has no attribute", "A package's compiled module is missing.", {}, read(missing_module, "It is there, so import it by itself to see why it fails."), nullptr, is_about_compiled_module},
-{"cannot import name packaging from pkg_resources", "An old torch imports what setuptools has dropped.", {}, sure(Id::kBuildTools, "Go back to one that has it:{install:setuptools<70}")},
-{"no module named 'pkg_resources'", "An old setup.py imports what setuptools has dropped.", {}, sure(Id::kBuildSources, "{with run:run stands in for it:}{without run:Install setuptools<81, and build with --no-build-isolation.}")},
-
-// Building: archs
-{"unsupported gpu architecture|is not defined for option gpu-architecture|is not defined for option gpu-name", "nvcc was given a malformed arch.", {}, read(malformed_arch, ""), names_malformed_arch},
-{"unsupported gpu architecture|is not defined for option gpu-architecture|is not defined for option gpu-name", "nvcc does not know the arch of this GPU.",
- {Id::kNvccNoArch, Id::kNvccOtherCuda, Id::kToolkitPaths, Id::kTorchNoCode}, read(unknown_arch, ""), names_this_gpu},
-{"unknown cuda arch", "torch's builder cannot read that spelling of TORCH_CUDA_ARCH_LIST.", {Id::kArchList},
- sure(Id::kArchList, "Write each arch with its dot, and separate them with semicolons, as in 8.0;8.6+PTX."), names_misspelled_list},
-{"unknown cuda arch", "torch's builder does not know this GPU.", {Id::kTorchNoCode, Id::kTorchJit}, read(unknown_arch, ""), names_this_gpu},
-{"unsupported gpu architecture|is not defined for option gpu-architecture|is not defined for option gpu-name|unknown cuda arch", "The build asked for an arch that nvcc or torch's builder does not know.",
- {}, read(unknown_arch, "Unset TORCH_CUDA_ARCH_LIST{with run:, or let run choose the archs:}{without run:.}")},
-{"identifier __shfl*is undefined|identifier __ballot is undefined|identifier __any is undefined", "A source uses warp functions that CUDA has dropped since Volta.", {},
- sure(Id::kBuildSources, kUseSyncForms)},
-{"unsupported .version", "ptxas is from an older toolkit than nvcc.", {Id::kToolkitPaths}, sure(Id::kBuildTools, "Two toolkits are mixed on PATH, or in one conda environment. {toolkit}")},
-{"requires .target sm_|not supported on .target|without .sync is not supported|cooperative_groups has no member|only supported for sm_|identifier __h*is undefined|identifier __dp4a is undefined|identifier __ldg is undefined|identifier __nanosleep is undefined|identifier __match_any_sync is undefined|overloaded function atomicadd*argument types are: (double|nvcuda has no member wmma|name must be a namespace name*nvcuda|name followed by :: must be a class or namespace name*wmma",
- "A source uses a feature that one of the build's archs lacks.", {}, read(arch_lacks_feature, "Build for your GPU alone{with run:, as run does:}{without run:: name its arch in TORCH_CUDA_ARCH_LIST.}")},
-{"arch_list[-1] += +ptx|_get_cuda_arch_flags*list index out of range|unknown compute capability. specify the target|cuda_architectures is empty for target", "The build found no GPU to build for.", {Id::kTorchCpuOnly}, read(no_gpu_to_build_for, "")},
-
-// Building: tools
-{phrases_for(doctor::kGlibcClashMarks), "glibc's headers clash with CUDA's.",
- {Id::kNvccCannotCompile}, read(clash_with_glibc, "")},
-{"unsupported gnu version|unsupported clang version|is greater than the maximum required version by cuda|parameter packs not expanded with|identifier _float32 is undefined|identifier _float128 is undefined|identifier __builtin_dynamic_object_size is undefined|identifier __builtin_ia32_",
- "The C++ compiler is too new for this nvcc.", {Id::kNvccHostCompiler, Id::kNvccOtherCuda}, sure(Id::kNvccHostCompiler, "{with run:Install an older g++. run picks one that nvcc accepts:}{without run:Install an MSVC toolset that the message allows, or a newer CUDA toolkit.}")},
-{"unsupported microsoft visual studio version|error stl1002", "Visual Studio is too new for this nvcc.", {Id::kNvccOtherCuda},
- sure(Id::kNvccHostCompiler, "Install an older MSVC toolset with Visual Studio's installer, and build in its x64 Native Tools prompt; or use a newer toolkit.")},
-{"cannot find compiler cl.exe|checking compiler version for cl|'where', 'cl'|microsoft visual c++ 14.0|command cl.exe failed: none|cl is not recognized|distutils_use_sdk is not set",
- "The build cannot find Microsoft's compiler, cl.exe.", {},
- sure(Id::kBuildTools, "Install Visual Studio's Build Tools with the C++ workload. Build in their x64 Native Tools prompt, after:\n  set DISTUTILS_USE_SDK=1")},
-{"mismatches the version that was used to compile", "nvcc is of another CUDA than torch.", {Id::kNvccOtherCuda, Id::kToolkitPaths}, read(toolkit_is_not_torchs, "{toolkit}")},
-{"version of cuda that does not match the version used to compile|does not match the version torch was compiled with", "A project's own check wants nvcc to be exactly torch's CUDA.",
- {Id::kNvccOtherCuda}, read(toolkit_is_not_torchs, "{toolkit}")},
-{"is only supported on cuda|cuda*or higher is required", "A project's own check finds nvcc too old.", {Id::kNvccOtherCuda, Id::kToolkitPaths}, sure(Id::kProjectCheck, "{toolkit}")},
-{"is used but incompatible. please install|requires pytorch >=|is incompatible with this version of pytorch", "A project's own check rejects the version of another package.", {},
- sure(Id::kProjectCheck, "Install a version in the range that the message names. If that has no wheel for this torch, on Linux put torch-arch-guard run -- before the command.")},
-{"cuda::nvtoolsext*target was not found|failed to find nvtoolsext", "torch's CMake package links CUDA::nvToolsExt, the old NVTX, which CUDA 12.9 and later do not have.", {},
- sure(Id::kBuildTools, "Use a newer torch (2.8 or later), or CUDA 12.8. Or define the target before find_package(Torch):\n  add_library(CUDA::nvToolsExt INTERFACE IMPORTED)")},
-{"cuda::*but the target was not found", "CMake's CUDA package lacks a target that the project links: the toolkit is incomplete, or has removed it.", {},
- sure(Id::kBuildTools, "{toolkit}")},
-{"compatibility with cmake < 3.5 has been removed", "CMake 4 rejects an old project.", {},
- sure(Id::kBuildTools, "Set CMAKE_POLICY_VERSION_MINIMUM=3.5 in the environment, and build again.")},
-{"could not find a package configuration file provided by torch", "CMake cannot find torch.", {Id::kTorchMissing}, sure(Id::kBuildTools, "{with run:run points it at this Python's:}{without run:Set CMAKE_PREFIX_PATH to the value of torch.utils.cmake_prefix_path.}")},
-{"cuda_home environment variable is not set|cuda_home does not exist|nvcc was not found|nvcc: not found|nvcc: command not found|no such file or directory*bin/nvcc|no such file or directory: nvcc|nvcc: no such file|no cmake_cuda_compiler could be found|could not find cuda (missing|could not find cuda:|could not find cudatoolkit|cuda compiler identification is unknown|failed to find nvcc|could not find nvcc|cuda_toolkit_root_dir not found|specify cuda_toolkit_root_dir|cannot find the cuda libraries|no cuda toolset found|failed to detect a default cuda architecture|cmake_cuda_architectures must be non-empty",
- "The build found no CUDA toolkit.", {Id::kTorchCpuOnly, Id::kToolkitPaths, Id::kNvccOtherCuda, Id::kNvccBroken, Id::kNvccHostCompiler, Id::kNvccCannotCompile}, read(toolkit_not_found, "")},
-{"ninja is required to load", "torch's just-in-time builds need ninja.", {}, sure(Id::kBuildTools, "Install it:{install:ninja}")},
-{"python.h: no such file|include file: python.h", "Python's headers are missing.", {}, sure(Id::kBuildTools, "Install them. On Ubuntu:\n  sudo apt install python3-dev")},
-{"cannot execute cc1plus|trying to exec cc1plus|failed to find c compiler|no working c++ compiler found", "No C++ compiler is installed for that gcc.", {},
- sure(Id::kBuildTools, doctor::kInstallCompiler)},
-
-// Building: sources
-{"torch.utils.ffi is deprecated", "A source uses tools of torch 1.0's time and before, which are gone.", {},
- hint(concat({"Nothing can stand in for them, so ", kLostNamesFix}))},
-{phrases_for(kLostNames), kLostNamesCause, {},
- hint(concat({"Nothing can stand in for them, so ", kLostNamesFix})), nullptr, is_about_lost_name},
-{phrases_for(kRemovedNames, ": error: %|identifier %|% was not declared|% does not name|%: identifier not found") +
- "|" + phrases_for(kRemovedHeaders, "%*no such file|include file: %|source file %") +
- "|deprecatedtypeproperties*scalartype|thcudacheck was not declared|thcstate_getcurrentstream|no member named lazyinitcuda|float lerp(float*conflicts with",
- "The sources use what torch has removed, such as THC, AT_CHECK or dispatch on tensor.type().", {}, sure(Id::kBuildSources, "{with run:On Linux, run supplies those, with no edit:}{without run:Port the sources, or build in WSL, where torch-arch-guard run supplies those with no edit.}")},
-{"or later compatible compiler is required|you need c++14 to compile|you need c++17 to compile|you need c++20 to compile|requires at least c++1|is only available from c++17 onwards|is only available from c++20 onwards|only available with -std=c++2",
- "The project pins an older C++ standard than torch's headers need.", {}, sure(Id::kBuildSources, "Raise the -std= in its setup.py or CMakeLists.txt.{with run: On Linux, run does that, with no edit:}")},
-{"too old version of gcc|unknown option -generate-dependencies-with-compile|unknown option --generate-dependencies-with-compile|is not defined for option std|unrecognized command line option -std=|unrecognized command-line option -std=", "The compiler or nvcc is too old for the C++ standard that torch needs.",
- {Id::kNvccOtherCuda, Id::kToolkitPaths}, sure(Id::kBuildTools, "Install a newer g++, as with:{forge:gxx_linux-64}\n{toolkit}")},
-{"no such file or directory|cannot open include file|cannot open source file|cannot find -l|cannot open input file", "A header or a library of CUDA is missing: the toolkit is incomplete, or CUDA_HOME names another directory.",
- {Id::kToolkitPaths}, read(incomplete_toolkit, ""), nullptr, is_about_cudas_file},
-{"error*is undefined|error*was not declared in this scope|error*does not name a type|error*has not been declared|error*is not a member of std|namespace std has no member|in namespace std does not name",
- "A source uses a standard name without including its header.", {}, read(missing_include, ""), nullptr, is_about_standard_name},
-{"namespace thrust has no member", "A source uses a part of Thrust without including its header, which newer toolkits no longer do for it.", {},
- sure(Id::kBuildSources, "Include the header of that name, such as <thrust/sort.h>, or <thrust/execution_policy.h> for thrust::device.")},
+#include "cli/doctor/logs/known_errors_memory.inc"
+#include "cli/doctor/logs/known_errors_gpu_code.inc"
+#include "cli/doctor/logs/known_errors_driver.inc"
+#include "cli/doctor/logs/known_errors_torch.inc"
+#include "cli/doctor/logs/known_errors_loading.inc"
+#include "cli/doctor/logs/known_errors_build_archs.inc"
+#include "cli/doctor/logs/known_errors_build_tools.inc"
+#include "cli/doctor/logs/known_errors_build_sources.inc"

@@ -19,22 +19,26 @@ constexpr std::size_t npos = std::string_view::npos;
 
 // Phrases that are no messages, and come before those.
 enum Clue : std::uint8_t { kFrame, kGencode, kArch, kJit, kClues };
-constexpr const char* kCluePhrases[kClues] = {"file*, line", "arch=compute_", "-arch=sm_",
-                                              "error building extension"};
+constexpr std::pair<const char*, const char*> kCluePhrases[kClues] = {
+    {"file", ", line"}, {"arch=compute_", ""}, {"-arch=sm_", ""}, {"error building extension", ""}};
 constexpr const char* kErrorWords[] = {"error", "fatal", "exception"};
 
 // The installers' clues follow those, and then the words and the marks of errors.
 constexpr std::size_t kFirstError = kClues + std::size(kInstallerPhrases);
 constexpr std::size_t kFirstMessage = kFirstError + std::size(kErrorWords) + std::size(kErrorMarks);
 
-Strings all_phrases(std::vector<std::size_t>& errors) {
-  Strings phrases(std::begin(kCluePhrases), std::end(kCluePhrases));
-  phrases.insert(phrases.end(), std::begin(kInstallerPhrases), std::end(kInstallerPhrases));
-  phrases.insert(phrases.end(), std::begin(kErrorWords), std::end(kErrorWords));
-  phrases.insert(phrases.end(), std::begin(kErrorMarks), std::end(kErrorMarks));
+std::vector<Phrase> all_phrases(std::vector<std::size_t>& errors) {
+  std::vector<Phrase> phrases;
+  const auto add = [&](std::string_view text, std::string_view followed_by = "") {
+    phrases.push_back({std::string(text), std::string(followed_by)});
+  };
+  for (const auto& [text, followed_by] : kCluePhrases) add(text, followed_by);
+  for (const char* text : kInstallerPhrases) add(text);
+  for (const char* text : kErrorWords) add(text);
+  for (const std::string_view text : kErrorMarks) add(text);
   for (std::size_t i = 0; i < known_errors().size(); ++i) {
-    for (const std::string_view phrase : split(known_errors()[i].phrases, "|")) {
-      phrases.emplace_back(phrase);
+    for (const Phrase& phrase : known_errors()[i].phrases) {
+      phrases.push_back(phrase);
       errors.push_back(i);
     }
   }
@@ -166,7 +170,7 @@ void LogReader::add_hit(std::size_t error, const std::string& line,
   const bool is_warning =
       has_any(text, {"Warning:", "WARNING", "warning:"}) || starts_with(text, "warn");
   Hit hit = {error, number_, std::move(text), is_warning};
-  if (const auto fits = known_errors()[error].fits; fits != nullptr && !fits(hit)) return;
+  if (const auto test = known_errors()[error].only_if_line; test != nullptr && !test(hit)) return;
   ++counts_[error];
   for (const std::string& library : libraries_in(hit.line)) add_file(library);
   log_.hits.push_back(std::move(hit));

@@ -24,11 +24,16 @@ std::string folded(std::string_view text) {
 
 }  // namespace
 
-PhraseFinder::PhraseFinder(const Strings& phrases) {
-  for (const std::string_view text : phrases) {
-    const std::size_t star = text.find('*');
-    const Phrase phrase = {folded(text.substr(0, star == std::string_view::npos ? 0 : star)),
-                           folded(text.substr(star + 1))};
+bool is_long_enough(const Phrase& phrase) {
+  const std::string& last = phrase.followed_by.empty() ? phrase.text : phrase.followed_by;
+  return std::count_if(last.begin(), last.end(), counts) >= 4;
+}
+
+PhraseFinder::PhraseFinder(const std::vector<Phrase>& phrases) {
+  for (const Phrase& given : phrases) {
+    const FoldedPhrase phrase = given.followed_by.empty()
+                                    ? FoldedPhrase{"", folded(given.text)}
+                                    : FoldedPhrase{folded(given.text), folded(given.followed_by)};
     std::uint32_t ending = 0;
     for (const char c : phrase.text) ending = shifted(ending, c);
     by_ending_.emplace(ending, phrases_.size());
@@ -47,7 +52,7 @@ std::vector<PhraseFinder::Match> PhraseFinder::next_line(std::string_view line) 
     ending_ = shifted(ending_, recent_.back());
     if (!may_end_[bucket(ending_)]) continue;
     for (auto [at, end] = by_ending_.equal_range(ending_); at != end; ++at) {
-      const Phrase& phrase = phrases_[at->second];
+      const FoldedPhrase& phrase = phrases_[at->second];
       std::string_view rest = recent_;
       rest.remove_prefix(rest.size() - std::min(rest.size(), kRemembered));
       const std::size_t skipped = recent_.size() - rest.size();

@@ -1,9 +1,8 @@
-// What a message is about.
+#include "cli/doctor/logs/subject.hpp"
 
 #include <algorithm>
 #include <vector>
 
-#include "cli/doctor/logs/readers.hpp"
 #include "common/util/directories.hpp"
 #include "common/util/strings.hpp"
 
@@ -24,8 +23,8 @@ std::string innermost_package(const Log& log) {
   return "";
 }
 
-std::string culprit(const Case& at_hand) {
-  const Strings libraries = libraries_in(at_hand.hit.line);
+std::string package_of_named_library(const HitContext& context) {
+  const Strings libraries = libraries_in(context.hit.line);
   if (libraries.empty()) return "";
   // In "libc.so.6: version X not found (required by Y)", it is the last.
   const std::string& path = libraries.back();
@@ -35,15 +34,15 @@ std::string culprit(const Case& at_hand) {
   return starts_with(name, "_") ? name_of(directory_of(path)) : name.substr(0, name.find('.'));
 }
 
-std::string subject_of(const Case& at_hand) {
-  if (std::string name = culprit(at_hand); !name.empty()) return name;
-  const std::vector<doctor::Extension>& extensions = at_hand.env.extensions;
-  for (const std::string_view word : split(at_hand.hit.line, " :'\".")) {
+std::string subject_of(const HitContext& context) {
+  if (std::string name = package_of_named_library(context); !name.empty()) return name;
+  const std::vector<doctor::Extension>& extensions = context.env.extensions;
+  for (const std::string_view word : split(context.hit.line, " :'\".")) {
     const auto is_it = [&](const doctor::Extension& one) { return one.name == word; };
     if (word == "torchvision" || std::any_of(extensions.begin(), extensions.end(), is_it))
       return std::string(word);
   }
-  return innermost_package(at_hand.log);
+  return innermost_package(context.log);
 }
 
 InstalledPackage package_named(const doctor::Environment& env, const std::string& name) {

@@ -74,10 +74,10 @@ TEST(KnownErrors, EveryPhraseIsFoundWhereverItIsWrappedColouredOrCut) {
                           "\xE2\x94\x82 ",
                           "> "};
   for (std::size_t error = 0; error < known_errors().size(); ++error) {
-    if (known_errors()[error].fits != nullptr) continue;  // the phrase alone is not enough
-    for (const std::string_view phrase : split(known_errors()[error].phrases, "|")) {
-      std::string text(phrase);
-      std::replace(text.begin(), text.end(), '*', ' ');
+    if (known_errors()[error].only_if_line != nullptr) continue;  // the phrase alone is not enough
+    for (const Phrase& phrase : known_errors()[error].phrases) {
+      std::string text = phrase.text;
+      if (!phrase.followed_by.empty()) append(text, {" ", phrase.followed_by});
       std::size_t at = random() % text.size();
       while (at > 0 && !(text[at] >= 'a' && text[at] <= 'z'))
         --at;  // else the rest may pass for a label

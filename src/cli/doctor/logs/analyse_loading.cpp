@@ -4,7 +4,9 @@
 
 #include "cli/doctor/checks/restore_library.hpp"
 #include "cli/doctor/checks/symbol_versions.hpp"
-#include "cli/doctor/logs/readers.hpp"
+#include "cli/doctor/logs/analysers.hpp"
+#include "cli/doctor/logs/fix_steps.hpp"
+#include "cli/doctor/logs/subject.hpp"
 #include "cli/inspect/kernel_names.hpp"
 #include "common/pyenv/build_environments.hpp"
 #include "common/toolchain/nvidia_libraries.hpp"
@@ -16,8 +18,8 @@
 namespace torch_arch_guard::logs {
 namespace {
 
-std::string symbol_of(const Case& at_hand) {
-  return word_after(message_of(at_hand.hit), "undefined symbol");
+std::string symbol_of(const HitContext& context) {
+  return word_after(message_of(context.hit), "undefined symbol");
 }
 
 // "_C" of "cannot import name '_C' from 'pkg'", or "pkg._ext" of "No module named 'pkg._ext'".
@@ -37,8 +39,8 @@ Finding about(const std::string& name, Finding finding) {
 
 }  // namespace
 
-bool is_about_vendors_symbol(const Case& at_hand) {
-  const std::string symbol = symbol_of(at_hand);
+bool is_about_vendor_symbol(const HitContext& context) {
+  const std::string symbol = symbol_of(context);
   return !library_for_symbol(symbol).empty() || starts_with(symbol, "_ZN5cudnn");
 }
 
@@ -59,32 +61,33 @@ bool is_about_compiled_module(const Hit& hit) {
                      [&](std::string_view one) { return ends_with(last, one); });
 }
 
-bool is_about_torch_itself(const Case& at_hand) { return module_of(at_hand.hit) == "torch"; }
+bool is_about_torch_itself(const HitContext& context) { return module_of(context.hit) == "torch"; }
 
-std::optional<Finding> hidden_torch(const Case& at_hand) {
-  const Log& log = at_hand.log;
+std::optional<Finding> analyse_missing_torch(const HitContext& context) {
+  const Log& log = context.log;
   const auto is_of_build = [](const std::string& file) {
     return contains(file, kBuildEnvironment) || contains(file, "build_meta.py") ||
            contains(file, kUvsBuilds);
   };
   if (log.project.empty() && std::none_of(log.files.begin(), log.files.end(), is_of_build))
     return std::nullopt;
-  return cause(Id::kBuildTools,
-               "The installer's build isolation hides your torch from the project's setup.py.",
-               concat({"Pass --no-build-isolation",
-                       at_hand.env.has_run() ? ", or build under run:" : ":", run_again(at_hand)}));
+  return make_cause(
+      Id::kBuildTools,
+      "The installer's build isolation hides your torch from the project's setup.py.",
+      concat({"Pass --no-build-isolation", context.env.has_run() ? ", or build under run:" : ":",
+              repeat_build_command(context)}));
 }
 
-std::optional<Finding> cpu_only_torch(const Case& at_hand) {
-  if (!at_hand.env.is_hearsay && at_hand.env.cuda_torch() != nullptr) return std::nullopt;
-  return cause(Id::kTorchCpuOnly, "torch is a CPU-only build.", install_torch(at_hand.env));
+std::optional<Finding> analyse_cpu_only_torch(const HitContext& context) {
+  if (!context.env.is_hearsay && context.env.cuda_torch() != nullptr) return std::nullopt;
+  return make_cause(Id::kTorchCpuOnly, "torch is a CPU-only build.", install_torch(context.env));
 }
 
-std::optional<Finding> unmatched_torchvision(const Case& at_hand) {
+std::optional<Finding> analyse_torchvision_mismatch(const HitContext& context) {
   return about("torchvision",
-               cause(Id::kExtensionMissingSymbol,
-                     "torchvision was not released with this torch, or is for another CUDA.",
-                     rebuild(at_hand.env, package_named(at_hand.env, "torchvision"))));
+               make_cause(Id::kExtensionMissingSymbol,
+                          "torchvision was not released with this torch, or is for another CUDA.",
+                          rebuild(context.env, package_named(context.env, "torchvision"))));
 }
 
 std::string package_of_missing_module(const Log& log, const Hit& hit) {
@@ -101,24 +104,24 @@ std::string package_of_missing_module(const Log& log, const Hit& hit) {
   return std::all_of(name.begin(), name.end(), is_plain) ? name : "";
 }
 
-std::optional<Finding> missing_module(const Case& at_hand) {
-  const doctor::Environment& env = at_hand.env;
-  const std::string name = package_of_missing_module(at_hand.log, at_hand.hit);
-  const std::string module = printable(module_of(at_hand.hit));
+std::optional<Finding> analyse_missing_module(const HitContext& context) {
+  const doctor::Environment& env = context.env;
+  const std::string name = package_of_missing_module(context.log, context.hit);
+  const std::string module = printable(module_of(context.hit));
   if (name.empty()) {
-    return cause(
+    return make_cause(
         Id::kExtensionNotBuilt,
         concat({"The compiled module ", module, " was never built or installed."}),
         "Install from the directory of its setup.py, often a subdirectory of the project, with "
         "any option that its README names for the extensions, such as --cuda_ext:" +
-            run_again(at_hand));
+            repeat_build_command(context));
   }
   std::vector<const doctor::PackageDirectory*> copies;
   for (const doctor::PackageDirectory& one : env.named_packages) {
     if (one.name == name) copies.push_back(&one);
   }
   const auto finding = [&](Pieces message, const std::string& fix, const Strings& evidence) {
-    return about(name, cause(Id::kExtensionNotBuilt, concat(message), fix, evidence));
+    return about(name, make_cause(Id::kExtensionNotBuilt, concat(message), fix, evidence));
   };
   const std::string unbuilt =
       concat({name, " was installed or cloned without its compiled module, ", module, "."});
@@ -145,60 +148,62 @@ std::optional<Finding> missing_module(const Case& at_hand) {
   return finding({unbuilt}, rebuild(env, used), {used.directory});
 }
 
-std::optional<Finding> missing_symbol(const Case& at_hand) {
-  const std::string symbol = symbol_of(at_hand);
-  const std::string name = subject_of(at_hand);
+std::optional<Finding> analyse_missing_symbol(const HitContext& context) {
+  const std::string symbol = symbol_of(context);
+  const std::string name = subject_of(context);
   const Strings evidence = {"it needs " + demangled(symbol)};
-  if (is_about_vendors_symbol(at_hand)) {
+  if (is_about_vendor_symbol(context)) {
     const std::string library(starts_with(symbol, "_Z") ? "libcudnn" : library_for_symbol(symbol));
-    const bool is_torchs =
-        name.empty() || comes_with_torch(culprit(at_hand)) || starts_with(name, "lib");
+    const bool is_torchs = name.empty() || comes_with_torch(package_of_named_library(context)) ||
+                           starts_with(name, "lib");
     if (!is_torchs) {
-      return about(name, cause(Id::kExtensionOtherCuda,
-                               concat({printable(name), " was built for a newer ", library,
-                                       " than the one that torch loads."}),
-                               rebuild(at_hand.env, package_named(at_hand.env, name)), evidence));
+      return about(name,
+                   make_cause(Id::kExtensionOtherCuda,
+                              concat({printable(name), " was built for a newer ", library,
+                                      " than the one that torch loads."}),
+                              rebuild(context.env, package_named(context.env, name)), evidence));
     }
-    return cause(
+    return make_cause(
         Id::kTorchMixedLibraries,
         concat({"The ", library, " that torch loads is of another release than torch needs."}),
-        doctor::restore_library(at_hand.env, library), evidence);
+        doctor::restore_library(context.env, library), evidence);
   }
   if (!is_torch_symbol(symbol) && !contains(symbol, "at6Tensor")) return std::nullopt;
   if (name == "torch") {
-    return cause(Id::kTorchDamaged, "torch's libraries come from two installations.",
-                 "Take any libtorch off LD_LIBRARY_PATH. " + install_torch(at_hand.env), evidence);
+    return make_cause(Id::kTorchDamaged, "torch's libraries come from two installations.",
+                      "Take any libtorch off LD_LIBRARY_PATH. " + install_torch(context.env),
+                      evidence);
   }
   if (name.empty()) return std::nullopt;
   const char* fault = is_torch_symbol(symbol)
                           ? " was built for another torch, or another C++ ABI."
                           : " was built without one of its sources, or in parts that do not match.";
-  return about(name, cause(Id::kExtensionMissingSymbol, printable(name) + fault,
-                           rebuild(at_hand.env, package_named(at_hand.env, name)), evidence));
+  return about(name, make_cause(Id::kExtensionMissingSymbol, printable(name) + fault,
+                                rebuild(context.env, package_named(context.env, name)), evidence));
 }
 
-std::optional<Finding> missing_version(const Case& at_hand) {
-  const std::string text = message_of(at_hand.hit);
+std::optional<Finding> analyse_missing_version(const HitContext& context) {
+  const std::string text = message_of(context.hit);
   doctor::Unmet unmet = {word_after(text, ": version"), word_after(text, "required by"), ""};
   for (const std::string_view word : split(text, " :")) {
     if (unmet.provider.empty() && contains(word, ".so")) unmet.provider = word;
   }
   if (unmet.name.empty()) return std::nullopt;
-  std::string name = subject_of(at_hand);
-  if (name.empty() || contains(unmet.provider, name + ".so")) name = kUnnamed;
+  std::string name = subject_of(context);
+  if (name.empty() || contains(unmet.provider, name + ".so")) name = kUnnamedPackage;
   const std::string again = name == "torch"
-                                ? install_torch(at_hand.env)
-                                : rebuild(at_hand.env, package_named(at_hand.env, name));
-  return about(name,
-               cause(Id::kSymbolVersion,
-                     concat({printable(name), " needs ", printable(unmet.name), ", which that ",
-                             printable(name_of(unmet.provider)), " is too old for."}),
-                     doctor::get_symbol_version(at_hand.env, unmet, again), {unmet.provider}));
+                                ? install_torch(context.env)
+                                : rebuild(context.env, package_named(context.env, name));
+  return about(
+      name, make_cause(Id::kSymbolVersion,
+                       concat({printable(name), " needs ", printable(unmet.name), ", which that ",
+                               printable(name_of(unmet.provider)), " is too old for."}),
+                       doctor::get_symbol_version(context.env, unmet, again), {unmet.provider}));
 }
 
-std::optional<Finding> missing_library(const Case& at_hand) {
-  const doctor::Environment& env = at_hand.env;
-  const std::string& line = at_hand.hit.line;
+std::optional<Finding> analyse_missing_library(const HitContext& context) {
+  const doctor::Environment& env = context.env;
+  const std::string& line = context.hit.line;
   const std::vector<std::string_view> before =
       split(std::string_view(line).substr(0, line.find("cannot open")), " :'\"");
   if (before.empty()) return std::nullopt;
@@ -206,60 +211,62 @@ std::optional<Finding> missing_library(const Case& at_hand) {
   for (const doctor::CudaLibrary& one : env.torch_import.cuda_libraries) {
     if (one.name != library) continue;
     const std::string& path = one.own_copy.empty() ? one.path : one.own_copy;
-    return cause(Id::kTorchMissingLibrary,
-                 printable(library) + " is installed, but not where the loader looked for it.",
-                 "Name its directory, and likewise that of any other library that is then missed:" +
-                     set_lines("LD_LIBRARY_PATH",
-                               join(followed_by({directory_of(path)}, env.library_path), ":")),
-                 {path});
+    return make_cause(
+        Id::kTorchMissingLibrary,
+        printable(library) + " is installed, but not where the loader looked for it.",
+        "Name its directory, and likewise that of any other library that is then missed:" +
+            set_lines("LD_LIBRARY_PATH",
+                      join(followed_by({directory_of(path)}, env.library_path), ":")),
+        {path});
   }
   const std::string name =
-      at_hand.log.files.empty() ? "" : package_of_path(at_hand.log.files.back());
+      context.log.files.empty() ? "" : package_of_path(context.log.files.back());
   const bool in_torchs_import =
       name == "torch" &&
-      ends_with(replaced(at_hand.log.files.back(), "\\", "/"), "torch/__init__.py");
+      ends_with(replaced(context.log.files.back(), "\\", "/"), "torch/__init__.py");
   if (in_torchs_import && is_cuda_library(library)) {
-    return cause(Id::kTorchMissingLibrary,
-                 "torch cannot be imported without " + printable(library) + ".",
-                 doctor::restore_library(env, library));
+    return make_cause(Id::kTorchMissingLibrary,
+                      "torch cannot be imported without " + printable(library) + ".",
+                      doctor::restore_library(env, library));
   }
-  std::string package = innermost_package(at_hand.log);
+  std::string package = innermost_package(context.log);
   if (package.empty() && !starts_with(library, "libcudart") &&
       !starts_with(library, "libtorch_cuda_c"))
     return std::nullopt;
-  if (package.empty()) package = kUnnamed;
+  if (package.empty()) package = kUnnamedPackage;
   const std::string again = rebuild(env, package_named(env, package));
   if (starts_with(library, "libtorch_cuda_c")) {  // the halves of a split build
     return about(package,
-                 cause(Id::kExtensionMissingLibrary,
-                       concat({printable(package), " was built for another torch, which had ",
-                               printable(library), "."}),
-                       again));
+                 make_cause(Id::kExtensionMissingLibrary,
+                            concat({printable(package), " was built for another torch, which had ",
+                                    printable(library), "."}),
+                            again));
   }
   const std::optional<Version> wanted = parse_version(after(library, ".so."));
   const Version cuda = env.torch.value_or(Libtorch()).cuda.value_or(Version{});
   if (!wanted || !is_cuda_library(library)) return std::nullopt;
   if (starts_with(library, "libcudart") && same_runtime(*wanted, cuda)) return std::nullopt;
   return about(package,
-               cause(Id::kExtensionOtherCuda,
-                     concat({printable(package), " needs ", printable(library),
-                             ", so it was built for another CUDA than this environment has."}),
-                     again));
+               make_cause(Id::kExtensionOtherCuda,
+                          concat({printable(package), " needs ", printable(library),
+                                  ", so it was built for another CUDA than this environment has."}),
+                          again));
 }
 
-std::optional<Finding> built_without_cuda(const Case& at_hand) {
-  std::string name = subject_of(at_hand);
-  if (name.empty()) name = kUnnamed;
+std::optional<Finding> analyse_cpu_only_extension(const HitContext& context) {
+  std::string name = subject_of(context);
+  if (name.empty()) name = kUnnamedPackage;
   const auto has_kernels = [&](const doctor::Extension& one) {
     return one.name == name && !one.code.files.empty();
   };
-  const std::vector<doctor::Extension>& all = at_hand.env.extensions;
+  const std::vector<doctor::Extension>& all = context.env.extensions;
   if (std::any_of(all.begin(), all.end(), has_kernels)) return std::nullopt;
-  return about(name, cause(Id::kExtensionCpuOnly,
-                           concat({printable(name),
-                                   " was built without CUDA, as happens where a build finds no GPU "
-                                   "or no nvcc and FORCE_CUDA=1 is not set."}),
-                           rebuild(at_hand.env, package_named(at_hand.env, name))));
+  return about(name,
+               make_cause(Id::kExtensionCpuOnly,
+                          concat({printable(name),
+                                  " was built without CUDA, as happens where a build finds no GPU "
+                                  "or no nvcc and FORCE_CUDA=1 is not set."}),
+                          rebuild(context.env, package_named(context.env, name))));
 }
 
 }  // namespace torch_arch_guard::logs

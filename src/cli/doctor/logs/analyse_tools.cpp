@@ -5,7 +5,9 @@
 
 #include "cli/doctor/checks/checks.hpp"
 #include "cli/doctor/checks/toolkit_fixes.hpp"
-#include "cli/doctor/logs/readers.hpp"
+#include "cli/doctor/logs/analysers.hpp"
+#include "cli/doctor/logs/fix_steps.hpp"
+#include "cli/doctor/logs/subject.hpp"
 #include "common/toolchain/legacy_names.hpp"
 #include "common/util/shell_commands.hpp"
 #include "common/util/strings.hpp"
@@ -54,23 +56,24 @@ bool is_about_lost_name(const Hit& hit) {
 }
 
 bool is_about_standard_name(const Hit& hit) { return !header_for(hit).empty(); }
-bool is_about_cudas_file(const Hit& hit) { return !cudas_file(hit).empty(); }
+bool is_about_cuda_file(const Hit& hit) { return !cudas_file(hit).empty(); }
 
-std::optional<Finding> missing_include(const Case& at_hand) {
-  const std::string_view header = header_for(at_hand.hit);
-  const std::string file = at_hand.hit.line.substr(0, at_hand.hit.line.find_first_of("(:", 2));
+std::optional<Finding> analyse_missing_include(const HitContext& context) {
+  const std::string_view header = header_for(context.hit);
+  const std::string file = context.hit.line.substr(0, context.hit.line.find_first_of("(:", 2));
   const bool names_file = contains(file, ".");
-  return cause(Id::kBuildSources,
-               concat({"A source relies on <", header,
-                       ">, which newer compilers and toolkits no longer include for it."}),
-               concat({"Add this line at the top of ", names_file ? printable(file) : "that source",
-                       ", and build again:", command_line({"#include <", header, ">"})}));
+  return make_cause(
+      Id::kBuildSources,
+      concat({"A source relies on <", header,
+              ">, which newer compilers and toolkits no longer include for it."}),
+      concat({"Add this line at the top of ", names_file ? printable(file) : "that source",
+              ", and build again:", command_line({"#include <", header, ">"})}));
 }
 
-std::optional<Finding> incomplete_toolkit(const Case& at_hand) {
-  const std::string file = cudas_file(at_hand.hit);
+std::optional<Finding> analyse_missing_cuda_file(const HitContext& context) {
+  const std::string file = cudas_file(context.hit);
   if (file == "-lcuda") {
-    return cause(
+    return make_cause(
         Id::kBuildTools, "The linker cannot find the driver's libcuda.so.",
         "Link against the toolkit's stub:" +
             command_line(
@@ -78,67 +81,67 @@ std::optional<Finding> incomplete_toolkit(const Case& at_hand) {
                  "LIBRARY_PATH=\"${CUDA_HOME:-/usr/local/cuda}/lib64/stubs:$LIBRARY_PATH\""}));
   }
   const bool is_apart = contains(file, "cudnn") || contains(file, "nccl");
-  return cause(
+  return make_cause(
       Id::kBuildTools,
       concat(
           {"The build cannot find ", printable(file),
            is_apart
                ? ", which comes apart from the toolkit."
                : ": the toolkit that it uses is incomplete, or keeps that in another directory."}),
-      filled_in(is_apart ? "Add the include and lib directories of that library, such as those in "
-                           "site-packages/nvidia, to CPATH and LIBRARY_PATH."
-                         : "{toolkit}",
-                at_hand));
+      is_apart ? "Add the include and lib directories of that library, such as those in "
+                 "site-packages/nvidia, to CPATH and LIBRARY_PATH."
+               : install_cuda_toolkit(context));
 }
 
-std::optional<Finding> toolkit_not_found(const Case& at_hand) {
-  const doctor::Environment& env = at_hand.env;
+std::optional<Finding> analyse_missing_toolkit(const HitContext& context) {
+  const doctor::Environment& env = context.env;
   const auto is_usable = [](const Finding& finding) { return finding.id == Id::kNvcc; };
   if (!env.tools.toolkit ||
-      std::none_of(at_hand.findings.begin(), at_hand.findings.end(), is_usable)) {
-    return cause(
+      std::none_of(context.findings.begin(), context.findings.end(), is_usable)) {
+    return make_cause(
         Id::kBuildTools,
         "The build needs a CUDA toolkit with nvcc, which torch's own packages do not bring.",
-        filled_in("{toolkit}", at_hand));
+        install_cuda_toolkit(context));
   }
-  return cause(Id::kBuildTools, "The build did not find the CUDA toolkit that is installed.",
-               "Point the shell at it, and build again from a clean directory:" +
-                   doctor::use_toolkit(env, env.tools.toolkit->home),
-               {env.tools.toolkit->nvcc});
+  return make_cause(Id::kBuildTools, "The build did not find the CUDA toolkit that is installed.",
+                    "Point the shell at it, and build again from a clean directory:" +
+                        doctor::use_toolkit(env, env.tools.toolkit->home),
+                    {env.tools.toolkit->nvcc});
 }
 
-std::optional<Finding> clash_with_glibc(const Case& at_hand) {
-  return doctor::glibc_clash(at_hand.env, doctor::torch_after(at_hand.env, at_hand.findings), {});
+std::optional<Finding> analyse_glibc_clash(const HitContext& context) {
+  return doctor::glibc_clash(context.env, doctor::torch_after(context.env, context.findings), {});
 }
 
-std::optional<Finding> toolkit_is_not_torchs(const Case& at_hand) {
-  const doctor::Environment& env = at_hand.env;
-  const std::string text = message_of(at_hand.hit);
+std::optional<Finding> analyse_toolkit_mismatch(const HitContext& context) {
+  const doctor::Environment& env = context.env;
+  const std::string text = message_of(context.hit);
   std::optional<Version> wanted = parse_version(word_after(text, "were compiled with Cuda"));
   if (!wanted) wanted = parse_version(word_after(text, "torch was compiled with"));
   if (!wanted) wanted = parse_version(word_after(text, "PyTorch ("));
   const std::optional<Version> installed = env.torch ? env.torch->cuda : std::nullopt;
-  if (doctor::replaces_torch(at_hand.findings)) {
-    return cause(Id::kBuildTools, "nvcc is of another CUDA than torch.",
-                 filled_in("{toolkit}", at_hand));
+  if (doctor::replaces_torch(context.findings)) {
+    return make_cause(Id::kBuildTools, "nvcc is of another CUDA than torch.",
+                      install_cuda_toolkit(context));
   }
   if (wanted && installed && wanted != installed) {
-    return cause(Id::kBuildTools,
-                 concat({"The build used a torch for CUDA ", to_string(*wanted),
-                         ", and not this one, as pip's isolation makes it."}),
-                 "Build against the installed torch:" + run_again(at_hand));
+    return make_cause(Id::kBuildTools,
+                      concat({"The build used a torch for CUDA ", to_string(*wanted),
+                              ", and not this one, as pip's isolation makes it."}),
+                      "Build against the installed torch:" + repeat_build_command(context));
   }
   if (!wanted) wanted = installed;
   if (!wanted) return std::nullopt;
   const bool is_torchs_check = contains(text, "mismatches");
-  return cause(is_torchs_check ? Id::kNvccOtherCuda : Id::kProjectCheck,
-               concat({is_torchs_check ? "nvcc is of another major release than torch's CUDA, "
-                                       : "The project's own check wants exactly torch's CUDA, ",
-                       to_string(*wanted), "."}),
-               doctor::get_toolkit(env, *wanted) +
-                   (is_torchs_check ? ""
-                                    : "\nOr remove that check from the project, as another minor "
-                                      "release works as a rule."));
+  return make_cause(
+      is_torchs_check ? Id::kNvccOtherCuda : Id::kProjectCheck,
+      concat({is_torchs_check ? "nvcc is of another major release than torch's CUDA, "
+                              : "The project's own check wants exactly torch's CUDA, ",
+              to_string(*wanted), "."}),
+      doctor::get_toolkit(env, *wanted) +
+          (is_torchs_check ? ""
+                           : "\nOr remove that check from the project, as another minor "
+                             "release works as a rule."));
 }
 
 }  // namespace torch_arch_guard::logs

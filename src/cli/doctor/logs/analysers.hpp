@@ -1,0 +1,107 @@
+// This header declares the tests and analysers that the table of known errors refers to. A test
+// decides whether an entry applies to a line, and an analyser works out the error's cause. None of
+// them does any I/O.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "cli/doctor/logs/known_errors.hpp"
+#include "cli/doctor/logs/subject.hpp"
+
+namespace torch_arch_guard::logs {
+
+constexpr const char* kUseSyncForms =
+    "Replace __shfl, __any, __all and __ballot with their _sync forms, which take the mask "
+    "0xffffffff first.";
+
+/// Returns a finding for a cause that was worked out from the log. Its severity is a warning.
+inline Finding make_cause(Id id, std::string message, std::string fix, Strings evidence = {}) {
+  if (starts_with(message, kUnnamedPackage)) message[0] = 'T';  // A sentence starts with a capital.
+  return {id, Severity::kWarning, std::move(message), std::move(evidence), std::move(fix)};
+}
+
+// The following are defined in analyse_loading.cpp.
+
+/// Returns whether the undefined symbol belongs to one of NVIDIA's or Intel's libraries.
+bool is_about_vendor_symbol(const HitContext& context);
+/// Returns whether the name that Python could not find looks like that of a compiled module.
+bool is_about_compiled_module(const Hit& hit);
+/// Returns whether the missing module is torch, rather than a submodule or a similar name.
+bool is_about_torch_itself(const HitContext& context);
+/// Returns the top-level package whose compiled module is missing, or an empty string if the log
+/// does not name it.
+std::string package_of_missing_module(const Log& log, const Hit& hit);
+/// Blames build isolation if torch was missing while an installer was building a project.
+std::optional<Finding> analyse_missing_torch(const HitContext& context);
+/// Reports a CPU-only torch, unless the torch that doctor read from disk is a CUDA build.
+std::optional<Finding> analyse_cpu_only_torch(const HitContext& context);
+/// Reports that torchvision does not match the installed torch.
+std::optional<Finding> analyse_torchvision_mismatch(const HitContext& context);
+/// Works out whether a missing compiled module was never built, was built for another Python, or is
+/// hidden by a source directory of the same package.
+std::optional<Finding> analyse_missing_module(const HitContext& context);
+/// Works out from an undefined symbol whether an extension, torch or a vendor library is at fault.
+std::optional<Finding> analyse_missing_symbol(const HitContext& context);
+/// Reports which library is too old for a symbol version, such as GLIBCXX_3.4.30, that is needed.
+std::optional<Finding> analyse_missing_version(const HitContext& context);
+/// Works out why the dynamic loader did not find a shared library.
+std::optional<Finding> analyse_missing_library(const HitContext& context);
+/// Reports a package that was built without CUDA, unless doctor found GPU code in that package.
+std::optional<Finding> analyse_cpu_only_extension(const HitContext& context);
+
+// The following are defined in analyse_running.cpp.
+
+/// Returns whether the size of a failed allocation is probably garbage: it is over 1000 GiB, or the
+/// log names an extension that has no code for the GPU.
+bool is_absurd_allocation(const HitContext& context);
+bool is_plausible_allocation(const HitContext& context);
+/// Returns whether the log mentions no limit, such as a time limit, that explains a killed job.
+bool is_unexplained_kill(const HitContext& context);
+bool is_from_triton(const HitContext& context);
+/// Returns whether a line that ends in "Killed" comes from a build.
+bool is_killed_build(const HitContext& context);
+/// Checks torch's own warning that it does not support a GPU, and reports the warning if it holds.
+std::optional<Finding> analyse_unsupported_gpu(const HitContext& context);
+/// Blames a "no kernel image" error on the archs of a build in the log, or, for a pasted report, on
+/// the package in which the traceback ends.
+std::optional<Finding> analyse_missing_kernel(const HitContext& context);
+
+// The following are defined in analyse_archs.cpp.
+
+/// Returns whether the arch that torch rejected is not written in torch's form, such as "8.6".
+bool names_misspelled_list(const HitContext& context);
+/// Returns whether the arch that nvcc rejected is not a valid name, such as "compute_1.".
+bool names_malformed_arch(const HitContext& context);
+/// Returns whether the rejected arch is that of one of the machine's GPUs.
+bool names_this_gpu(const HitContext& context);
+/// Blames a malformed arch on an old CMake or nvcc, or on the package that wrote the arch.
+std::optional<Finding> analyse_malformed_arch(const HitContext& context);
+/// Works out who asked for an arch that nvcc or torch does not know, and what should change.
+std::optional<Finding> analyse_unknown_arch(const HitContext& context);
+/// Works out which of the build's archs lacks a feature that the sources use.
+std::optional<Finding> analyse_missing_feature(const HitContext& context);
+/// Reports a build that had no archs, because it saw no GPU and was given no arch list.
+std::optional<Finding> analyse_build_without_gpu(const HitContext& context);
+
+// The following are defined in analyse_tools.cpp.
+
+/// Returns whether a compiler error names a part of TH or THC for which `run` has no shim.
+bool is_about_lost_name(const Hit& hit);
+/// Returns whether a compiler error names something that a C++ standard header declares.
+bool is_about_standard_name(const Hit& hit);
+/// Returns whether the missing file is a CUDA header or library.
+bool is_about_cuda_file(const Hit& hit);
+/// Reports which CUDA header or library the build cannot find, and where to get it.
+std::optional<Finding> analyse_missing_cuda_file(const HitContext& context);
+/// Works out whether there is no usable toolkit, or the build only failed to find it.
+std::optional<Finding> analyse_missing_toolkit(const HitContext& context);
+/// Reports the standard header that a source file needs to include.
+std::optional<Finding> analyse_missing_include(const HitContext& context);
+/// Reports that glibc's headers conflict with CUDA's.
+std::optional<Finding> analyse_glibc_clash(const HitContext& context);
+/// Works out why the build's nvcc and the build's torch have different CUDA versions.
+std::optional<Finding> analyse_toolkit_mismatch(const HitContext& context);
+
+}  // namespace torch_arch_guard::logs

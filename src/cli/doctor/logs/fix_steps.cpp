@@ -1,0 +1,115 @@
+#include "cli/doctor/logs/fix_steps.hpp"
+
+#include "cli/doctor/checks/checks.hpp"
+#include "cli/doctor/checks/toolkit_fixes.hpp"
+#include "cli/doctor/logs/subject.hpp"
+#include "common/arch_plan/install_toolkit.hpp"
+#include "common/pyenv/installers.hpp"
+#include "common/util/shell_commands.hpp"
+
+namespace torch_arch_guard::logs {
+namespace {
+
+// Returns the project whose build failed, as an argument for `pip install`. Returns an empty string
+// if the log does not name the project.
+std::string failed_source(const Log& log) {
+  if (contains(log.project, "==")) return log.project;
+  for (auto release = log.releases.rbegin(); release != log.releases.rend(); ++release) {
+    const std::string name = normal_name(release->substr(0, release->find('=')));
+    if (log.project.empty() ? log.source.empty() : name == normal_name(log.project))
+      return *release;
+  }
+  return log.source;
+}
+
+}  // namespace
+
+std::string install_requirement(const HitContext& context, std::string_view requirement) {
+  return requirement_lines(context.env, std::string(requirement));
+}
+
+std::string install_from_conda_forge(const HitContext& context, std::string_view package) {
+  return conda_lines(context.env, from_forge({std::string(package)}));
+}
+
+std::string build_from_source(const HitContext& context, std::string_view package) {
+  const doctor::Environment& env = context.env;
+  const auto command_for = [&](Shell shell) {
+    const WheelInstaller pip = wheel_installer(&env.python, "torch", shell);
+    return pip.prepared(building(env, pip.install, package, {}, shell));
+  };
+  return command_lines(command_for, env.machine.platform);
+}
+
+std::string upgrade_package(const HitContext& context) {
+  return upgrade_named_package(context.env, subject_of(context));
+}
+
+std::string upgrade_named_package(const doctor::Environment& env, const std::string& name) {
+  const InstalledPackage package = package_named(env, name.empty() ? kUnnamedPackage : name);
+  const std::string& distribution = package.origin.name.empty() ? name : package.origin.name;
+  return wheel_lines(env, distribution, Reinstall::kNo,
+                     {"--upgrade", distribution.empty() ? "PACKAGE" : distribution});
+}
+
+std::string repeat_build_command(const HitContext& context, const Images& archs) {
+  const doctor::Environment& env = context.env;
+  const Log& log = context.log;
+  const auto command_for = [&](Shell shell) {
+    if (log.is_jit) {
+      return under_run(env, shell_program(env.python.executable, shell) + " YOUR_PROGRAM.py", archs,
+                       shell);
+    }
+    const WheelInstaller pip = wheel_installer(&env.python, "torch", shell);
+    const std::string given = failed_source(log);
+    const std::string source = !given.empty()    ? shell_word(given, shell)
+                               : log.is_editable ? "-e ."
+                                                 : ".";
+    return pip.prepared(building(env, pip.install, source, archs, shell));
+  };
+  return command_lines(command_for, env.machine.platform);
+}
+
+std::string install_suitable_torch(const HitContext& context) { return install_torch(context.env); }
+
+std::string install_cuda_toolkit(const HitContext& context) {
+  const doctor::Environment& env = context.env;
+  const Libtorch* torch = doctor::torch_after(env, context.findings);
+  const std::string advice = toolkit_to_install(env.machine, torch);
+  const Version cuda = torch != nullptr ? torch->cuda.value_or(Version{}) : Version{};
+  const Version release = installable_release_for(env.machine, cuda);
+  const std::string command = toolkit_command(release, &env.python);
+  if (command.empty() || !env.has_run()) {
+    return doctor::get_toolkit_anywhere(advice);
+  }
+  return concat({release == cuda ? "Install torch's CUDA, " : "Install a CUDA that suits torch, ",
+                 to_string(release), ", and build under run, which finds it:",
+                 command_line({command}), repeat_build_command(context)});
+}
+
+std::string rebuild_package(const HitContext& context) {
+  const std::string name = subject_of(context);
+  return rebuild(context.env, package_named(context.env, name.empty() ? kUnnamedPackage : name));
+}
+
+std::string find_failing_library(const HitContext& context) {
+  return context.env.has_run() ? "Start the program under torch-arch-guard run, which checks each "
+                                 "library as it loads."
+                               : "Name the package that failed with --module.";
+}
+
+std::string suggest_run(const HitContext& context, std::string_view text) {
+  return context.env.has_run() ? concat({text, repeat_build_command(context)}) : "";
+}
+
+std::string if_run_is_unavailable(const HitContext& context, std::string_view text) {
+  return context.env.has_run() ? "" : std::string(text);
+}
+
+std::string replace_project_archs(const HitContext& context, std::string_view text) {
+  return context.env.has_run()
+             ? suggest_run(context, text)
+             : "Put your GPU's arch in their place, in its setup.py, CMakeLists.txt or script.";
+}
+
+}  // namespace torch_arch_guard::logs
