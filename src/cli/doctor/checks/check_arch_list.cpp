@@ -1,3 +1,6 @@
+// This check reports a TORCH_CUDA_ARCH_LIST that is invalid, omits a GPU, or names an arch that
+// nvcc cannot build.
+
 #include <algorithm>
 #include <utility>
 
@@ -12,33 +15,37 @@ namespace {
 
 constexpr const char* kVariable = kArchListVariable;
 
-// As _get_cuda_arch_flags in torch.utils.cpp_extension: each space or semicolon ends a word, and a
-// word is a generation's name, or X.Y with an optional "a" and "+PTX".
-bool torchs_builder_takes(const std::string& list) {
+// Returns whether torch.utils.cpp_extension accepts the list, following its _get_cuda_arch_flags.
+// Each single space or semicolon ends an item. An item is a generation's name, or X.Y with an
+// optional "a" and "+PTX".
+bool torch_accepts_list(const std::string& list) {
   static constexpr std::pair<std::string_view, std::string_view> kNames[] = {
 #include "common/tables/arch_names.inc"
   };
   if (list == "native") return true;
-  const Strings words = [&] {
-    const std::vector<std::string_view> runs = split(list, " ;");
-    return Strings(runs.begin(), runs.end());
+  const Strings items = [&] {
+    const std::vector<std::string_view> pieces = split(list, " ;");
+    return Strings(pieces.begin(), pieces.end());
   }();
-  const auto is_word = [](std::string_view word) {
-    const bool ptx = take_suffix(word, "+PTX");
+  const auto is_valid_item = [](std::string_view item) {
+    const bool ptx = take_suffix(item, "+PTX");
     for (const auto& [name, meaning] : kNames) {
-      if (word == name) return !(ptx && ends_with(meaning, "+PTX"));
+      if (item == name) return !(ptx && ends_with(meaning, "+PTX"));
     }
-    const std::optional<Arch> arch = parse_arch(word);
-    return arch && arch->suffix != Suffix::kFamily && to_string(*arch) == word;
+    const std::optional<Arch> arch = parse_arch(item);
+    return arch && arch->suffix != Suffix::kFamily && to_string(*arch) == item;
   };
-  return join(words, ";").size() == list.size() && std::all_of(words.begin(), words.end(), is_word);
+  return join(items, ";").size() == list.size() &&
+         std::all_of(items.begin(), items.end(), is_valid_item);
 }
 
-// Empty where that nvcc is to be replaced anyway.
+// Returns the images that nvcc cannot build. Returns none if another finding already reports a
+// problem with that nvcc.
 Images unknown_to_nvcc(const Environment& env, const Images& images, const Findings& findings) {
-  const auto is_fine = [](const Finding& finding) { return finding.id == Id::kNvcc; };
+  const auto says_nvcc_works = [](const Finding& finding) { return finding.id == Id::kNvcc; };
   Images unknown;
-  if (!env.tools.toolkit || std::none_of(findings.begin(), findings.end(), is_fine)) return unknown;
+  if (!env.tools.toolkit || std::none_of(findings.begin(), findings.end(), says_nvcc_works))
+    return unknown;
   for (const Image& image : images) {
     if (!env.tools.toolkit->builds(image.arch)) insert(unknown, image);
   }
@@ -51,7 +58,7 @@ void check_arch_list(const Environment& env, Findings& findings) {
   const std::string& list = env.tools.arch_list;
   if (list.empty()) return;
   Finding finding = {
-      Id::kArchList, Severity::kWarning, "", {"it is " + quote(list)}, drop_arch_list()};
+      Id::kArchList, Severity::kWarning, "", {"it is " + quote(list)}, unset_arch_list_fix()};
   Spec spec;
   try {
     spec = parse_spec(list, kVariable);
@@ -62,7 +69,8 @@ void check_arch_list(const Environment& env, Findings& findings) {
     return;
   }
 
-  // The list stands for whatever it will build. No driver is asked, as no toolkit has built it yet.
+  // The list is judged as if it were a package built for those archs. The driver is ignored,
+  // because the driver that is needed depends on a toolkit that has not been chosen yet.
   const Package planned = {"", {{{{spec.images}}}}, spec.images};
   Machine machine = env.machine;
   machine.driver.reset();
@@ -82,12 +90,12 @@ void check_arch_list(const Environment& env, Findings& findings) {
     finding.message =
         concat({kVariable, " has ", to_spec(unknown), ", which nvcc ",
                 to_string(env.tools.toolkit.value_or(Toolkit()).version), " cannot build."});
-  } else if (!torchs_builder_takes(list)) {
+  } else if (!torch_accepts_list(list)) {
     finding.message = concat({"torch's own builder rejects this ", kVariable,
-                              " with \"Unknown CUDA arch\". Only guarded builds take it."});
+                              " with \"Unknown CUDA arch\". Only guarded builds accept it."});
     if (const std::string same = torch_arch_list(spec.images);
-        spec.keywords.empty() && torchs_builder_takes(same)) {
-      finding.fix = "Spell it as torch does:" + set_lines(kVariable, same);
+        spec.keywords.empty() && torch_accepts_list(same)) {
+      finding.fix = "Write it in torch's format:" + set_lines(kVariable, same);
     }
   }
   if (!finding.message.empty()) findings.push_back(finding);

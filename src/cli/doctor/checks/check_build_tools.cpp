@@ -1,3 +1,6 @@
+// This check reports an nvcc or host compiler that cannot build extensions for this torch and these
+// GPUs, and variables that point to different toolkits.
+
 #include <algorithm>
 #include <utility>
 
@@ -15,58 +18,65 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-// Build tools never stop what is installed from running, so nothing here is an error.
+// Adds a warning. This check reports no errors, because broken build tools do not stop installed
+// packages from running.
 void warn(Findings& findings, Id id, Pieces message, Strings evidence, std::string fix) {
   findings.push_back(
       {id, Severity::kWarning, concat(message), std::move(evidence), std::move(fix)});
 }
 
-void check_pointers(const Environment& env, Findings& findings) {
+void check_toolkit_variables(const Environment& env, Findings& findings) {
   const BuildTools& tools = env.tools;
   if (!tools.stale_home.empty()) {
     warn(findings, Id::kToolkitPaths, {"CUDA_HOME names a directory that does not exist."},
          {"CUDA_HOME: " + tools.stale_home},
          "Let builds find the toolkit:" + unset_lines("CUDA_HOME"));
   }
-  if (tools.pointers.size() < 2) return;
-  // The one to keep is torch's, where a variable leads to it.
-  const Libtorch* torch = torch_after(env, findings);
-  const auto is_torchs = [&](const ToolkitPointer& one) {
-    return torch != nullptr && torch->cuda == one.version;
+  if (tools.toolkit_variables.size() < 2) return;
+  // The fix keeps the toolkit that matches torch's CUDA version, if any variable points to it.
+  const Libtorch* torch = torch_after_fixes(env, findings);
+  const auto matches_torch = [&](const ToolkitVariable& entry) {
+    return torch != nullptr && torch->cuda == entry.version;
   };
-  const auto match = std::find_if(tools.pointers.begin(), tools.pointers.end(), is_torchs);
-  const ToolkitPointer& kept = match != tools.pointers.end() ? *match : tools.pointers.front();
+  const auto match =
+      std::find_if(tools.toolkit_variables.begin(), tools.toolkit_variables.end(), matches_torch);
+  const ToolkitVariable& kept =
+      match != tools.toolkit_variables.end() ? *match : tools.toolkit_variables.front();
 
   Strings evidence;
   std::string commands;
   bool library_path_has_kept = false;
   bool differ = false;
-  for (const ToolkitPointer& pointer : tools.pointers) {
-    evidence.push_back(concat(
-        {pointer.variable, ": CUDA ", to_string(pointer.version), " in ", pointer.directory}));
-    const bool is_library_path = pointer.variable == "LD_LIBRARY_PATH";
+  for (const ToolkitVariable& entry : tools.toolkit_variables) {
+    evidence.push_back(
+        concat({entry.variable, ": CUDA ", to_string(entry.version), " in ", entry.directory}));
+    const bool is_library_path = entry.variable == "LD_LIBRARY_PATH";
     library_path_has_kept =
-        library_path_has_kept || (is_library_path && pointer.version == kept.version);
-    // Behind the right directory, another one on LD_LIBRARY_PATH is never reached.
-    if (pointer.version == kept.version || (is_library_path && library_path_has_kept)) continue;
+        library_path_has_kept || (is_library_path && entry.version == kept.version);
+    // A wrong directory on LD_LIBRARY_PATH is harmless if the right directory comes before it.
+    if (entry.version == kept.version || (is_library_path && library_path_has_kept)) continue;
     differ = true;
-    if (is_library_path && commands.empty()) commands = without_directory(env, pointer.directory);
+    if (is_library_path && commands.empty())
+      commands = remove_from_library_path(env, entry.directory);
   }
-  if (!differ || tools.pointers.front().variable == "LD_LIBRARY_PATH") return;
+  if (!differ || tools.toolkit_variables.front().variable == "LD_LIBRARY_PATH") return;
   warn(findings, Id::kToolkitPaths, {"The shell's variables point at different CUDA toolkits."},
        evidence,
-       concat({"Point them all at CUDA ", to_string(kept.version), ":", use_toolkit(env, kept.home),
-               commands}));
+       concat({"Point them all at CUDA ", to_string(kept.version), ":",
+               select_toolkit_commands(env, kept.home), commands}));
 }
 
-// One fault at most, as its fix is another toolkit. `torch` is the one that builds will be for.
+// Checks the toolkit's version against the driver, torch and the GPUs. It reports at most one
+// problem, because each is fixed by installing another toolkit. `torch` is the torch that
+// extensions will be built for.
 void check_release(const Environment& env, const Toolkit& toolkit, const Libtorch* torch,
                    Findings& findings) {
   const std::string nvcc = "nvcc " + to_string(toolkit.version);
   const Version cuda = torch != nullptr ? torch->cuda.value_or(Version{}) : Version{};
   const bool has_cuda = cuda.major > 0;
-  const Nvcc torchs = {has_cuda ? toolkit_release_for(env.machine, cuda) : cuda};
-  const std::string get_torchs = has_cuda ? get_toolkit(env, torchs.version) : "";
+  const Nvcc suitable_nvcc = {has_cuda ? toolkit_release_for(env.machine, cuda) : cuda};
+  const std::string install_suitable =
+      has_cuda ? install_toolkit_fix(env, suitable_nvcc.version) : "";
   const CudaMatch match = has_cuda ? match_of(toolkit.version, cuda) : CudaMatch::kSameRuntime;
   const bool is_other = match != CudaMatch::kSameRuntime;
   const bool is_installed = torch == env.cuda_torch();
@@ -76,15 +86,17 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
     return warn(findings, Id::kNvccTooNew, {"The driver is too old for what ", nvcc, " builds."},
                 {toolkit.nvcc, concat({"it needs ", driver_for(floor), " or newer"})},
                 "Update the driver, or keep it. " +
-                    (is_other ? get_torchs : get_toolkit(env, newest_release_under(*driver))));
+                    (is_other ? install_suitable
+                              : install_toolkit_fix(env, newest_release_under(*driver))));
   }
   if (is_other) {
-    const char* fault = match == CudaMatch::kOtherRuntime ? " builds extensions that may fail with "
-                                                          : " cannot build extensions for ";
+    const char* problem = match == CudaMatch::kOtherRuntime
+                              ? " builds extensions that may fail with "
+                              : " cannot build extensions for ";
     return warn(findings, Id::kNvccOtherCuda,
-                {nvcc, fault, is_installed ? "this" : "the new", " torch, which uses CUDA ",
+                {nvcc, problem, is_installed ? "this" : "the new", " torch, which uses CUDA ",
                  to_string(cuda), "."},
-                {toolkit.nvcc}, get_torchs);
+                {toolkit.nvcc}, install_suitable);
   }
   for (const Arch gpu : env.machine.capabilities()) {
     if (toolkit.archs.empty() || toolkit.nearest_image(ImageKind::kSass, gpu)) continue;
@@ -94,13 +106,15 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
                 {nvcc, " cannot build machine code for ", to_string(gpu), "."},
                 {concat({toolkit.nvcc, " builds ", to_string(toolkit.archs.front()), " to ",
                          to_string(toolkit.archs.back())})},
-                has_cuda && torchs.nearest_image(ImageKind::kSass, gpu) ? get_torchs
-                : newest != nullptr ? get_toolkit(env, advice, newest->cuda)
+                has_cuda && suitable_nvcc.nearest_image(ImageKind::kSass, gpu) ? install_suitable
+                : newest != nullptr ? install_toolkit_fix(env, advice, newest->cuda)
                                     : concat({"To build extensions, ", advice, "."}));
   }
 }
 
-// A compiler that a variable names comes later on nvcc's command line, and so wins over its flags.
+// Returns the commands that select `cxx` as the host compiler. If `variable` selects the current
+// compiler, that variable must be changed: its compiler comes later on nvcc's command line, and so
+// overrides NVCC_PREPEND_FLAGS.
 std::string use_host_compiler(const std::string& variable, const std::string& cxx) {
   if (is_one_of(variable, {"CUDAHOSTCXX", "CXX"})) return set_lines(variable, cxx);
   const std::string for_torch = set_lines("CXX", cxx);
@@ -133,8 +147,8 @@ void check_compiling(const Environment& env, const Toolkit& toolkit, Findings& f
   const std::string lines = first_error(tools.compile_errors);
   const std::string error = lines.substr(0, lines.find('\n'));
   const Strings evidence = {toolkit.nvcc, error};
-  if (tells_of_glibc_clash(error))
-    return findings.push_back(glibc_clash(env, torch_after(env, findings), evidence));
+  if (reports_glibc_clash(error))
+    return findings.push_back(glibc_clash_finding(env, torch_after_fixes(env, findings), evidence));
   warn(findings, Id::kNvccCannotCompile, {nvcc, " fails on an empty kernel."}, evidence,
        tools.compiler
            ? "Install the whole toolkit again, and unset NVCC_PREPEND_FLAGS and CPATH if they are "
@@ -146,15 +160,16 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
   const BuildTools& tools = env.tools;
   const std::string nvcc = "nvcc " + to_string(toolkit.version);
   const std::size_t before = findings.size();
-  const Libtorch* torch = torch_after(env, findings);
+  const Libtorch* torch = torch_after_fixes(env, findings);
   check_release(env, toolkit, torch, findings);
   if (findings.size() == before) check_compiling(env, toolkit, findings);
-  // A toolkit that no variable leads to may belong to somebody else's work.
-  const auto leads_here = [](const ToolkitPointer& one) {
-    return one.variable != "LD_LIBRARY_PATH";
+  // If no variable selects this toolkit, the user may not intend to build with it, so its problems
+  // are only notes.
+  const auto selects_toolkit = [](const ToolkitVariable& entry) {
+    return entry.variable != "LD_LIBRARY_PATH";
   };
-  if (!tools.is_named_for_torch &&
-      std::none_of(tools.pointers.begin(), tools.pointers.end(), leads_here)) {
+  if (!tools.is_from_pytorch_nvcc && std::none_of(tools.toolkit_variables.begin(),
+                                                  tools.toolkit_variables.end(), selects_toolkit)) {
     for (std::size_t i = before; i < findings.size(); ++i) findings[i].severity = Severity::kOk;
   }
   if (findings.size() > before || env.is_hearsay) return;
@@ -174,10 +189,10 @@ void check_build_tools(const Environment& env, Findings& findings) {
   if (!tools.broken_nvcc.empty()) {
     warn(findings, Id::kNvccBroken, {"nvcc does not run."}, {tools.broken_nvcc},
          concat({"To build extensions, ",
-                 toolkit_to_install(env.machine, torch_after(env, findings)),
+                 toolkit_to_install(env.machine, torch_after_fixes(env, findings)),
                  ". This shows its error:", program_lines(tools.broken_nvcc, "--version")}));
   }
-  check_pointers(env, findings);
+  check_toolkit_variables(env, findings);
 }
 
 }  // namespace torch_arch_guard::doctor

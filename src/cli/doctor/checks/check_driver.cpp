@@ -1,3 +1,6 @@
+// This check reports a driver that is missing, broken or too new for a GPU, and GPUs that are
+// hidden or whose memory is full.
+
 #include <algorithm>
 
 #include "cli/doctor/checks/checks.hpp"
@@ -13,7 +16,7 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-// From cuda.h and nvml.h.
+// These error codes come from cuda.h and nvml.h.
 constexpr int kCudaStub = 34;
 constexpr int kCudaNoDevice = 100;
 constexpr int kCudaInvalidDevice = 101;
@@ -32,11 +35,11 @@ Strings driver_evidence(const DriverHealth& health) {
   return lines;
 }
 
-// How to stop taking this libcuda.
-std::string drop_libcuda(const Environment& env) {
+// Returns the fix that stops the loader from finding the libcuda that it loaded.
+std::string stop_loading_libcuda(const Environment& env) {
   const std::string directory = directory_of(env.health.libcuda);
   if (is_on_library_path(env, directory)) {
-    return "Take its directory off LD_LIBRARY_PATH:" + without_directory(env, directory);
+    return "Take its directory off LD_LIBRARY_PATH:" + remove_from_library_path(env, directory);
   }
   return concat({"Take ", printable(directory),
                  " out of /etc/ld.so.conf.d, then:", command_line({"sudo ldconfig"})});
@@ -49,13 +52,14 @@ std::string install_driver(int branch) {
   return concat({fix, " On Ubuntu:", command_line({"sudo apt install nvidia-driver-", number})});
 }
 
-std::optional<Finding> retired_gpu(const Environment& env) {
+// Returns a finding if the machine has a GPU that the driver is too new to support.
+std::optional<Finding> check_dropped_gpu(const Environment& env) {
   const DriverHealth& health = env.health;
   const std::optional<Version> cuda = env.machine.driver_cuda();
   if (!cuda) return std::nullopt;
-  const auto finding = [&](const std::string& gpu, Arch arch, bool alone) {
+  const auto finding = [&](const std::string& gpu, Arch arch, bool is_only_gpu) {
     return Finding{Id::kDriverDroppedGpu,
-                   alone ? Severity::kError : Severity::kWarning,
+                   is_only_gpu ? Severity::kError : Severity::kWarning,
                    concat({"The driver no longer supports ", gpu, "."}),
                    {describe(env.machine.driver.value_or(Driver()))},
                    (arch < kOldestForTorch
@@ -65,10 +69,12 @@ std::optional<Finding> retired_gpu(const Environment& env) {
                        install_driver(last_driver_branch(arch).value_or(0))};
   };
   const std::vector<Device>& devices = env.machine.devices;
-  // A real driver that lists a GPU supports it, whatever the table says.
+  // Only simulated GPUs are checked against the table, because a real driver supports every GPU
+  // that it lists.
   for (const Device& device : env.machine.simulated ? devices : std::vector<Device>()) {
     if (!device.capability || driver_can_reach(*device.capability, *cuda)) continue;
-    if (facts_of(*device.capability).has(kTegra)) continue;  // its driver comes with JetPack
+    if (facts_of(*device.capability).has(kTegra))
+      continue;  // A Jetson's driver comes with JetPack.
     return finding(describe(device), *device.capability, env.machine.capabilities().size() == 1);
   }
   if (std::max(health.gpus.size(), devices.size()) >= health.pci_gpus.size()) return std::nullopt;
@@ -80,12 +86,14 @@ std::optional<Finding> retired_gpu(const Environment& env) {
   return std::nullopt;
 }
 
-// An invalid CUDA_VISIBLE_DEVICES gives either of these errors, and has a finding of its own.
+// Returns whether the result of cuInit shows a working driver. The two device errors count as
+// working, because an invalid CUDA_VISIBLE_DEVICES causes them, and that has a separate finding.
 bool driver_works(int cuda_init) {
   return cuda_init == 0 || cuda_init == kCudaNoDevice || cuda_init == kCudaInvalidDevice;
 }
 
-// The driver is one package there, so whatever is wrong with it has one remedy.
+// Returns a finding if the Windows driver does not work. The driver is a single package on Windows,
+// so every problem has the same fix.
 std::optional<Finding> windows_driver_fault(const Environment& env) {
   const DriverHealth& health = env.health;
   const auto error = [&](Id id, const char* message) {
@@ -96,7 +104,8 @@ std::optional<Finding> windows_driver_fault(const Environment& env) {
   if (health.gpus.empty() || driver_works(health.cuda_init.value_or(-1))) return std::nullopt;
   if (health.cuda_init) return error(Id::kDriverFailure, "CUDA cannot be initialised.");
   Finding finding = error(Id::kDriverMissing, "There is an NVIDIA GPU, but no nvcuda.dll.");
-  if (env.cuda_torch() == nullptr) finding.severity = Severity::kOk;  // nothing wants it
+  if (env.cuda_torch() == nullptr)
+    finding.severity = Severity::kOk;  // No CUDA torch needs the driver.
   return finding;
 }
 
@@ -115,18 +124,20 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
   if (cuda == kCudaMismatch || health.nvml_init == kNvmlMismatch) {
     const bool compat = contains(health.libcuda, "/compat") && cuda == kCudaMismatch;
     return error(Id::kDriverMismatch, "The driver's libraries differ from its kernel module.",
-                 compat ? drop_libcuda(env) : kLoadUpdatedModule);
+                 compat ? stop_loading_libcuda(env) : kLoadUpdatedModule);
   }
   if (cuda == kCudaCompatUnsupported) {
-    return error(Id::kDriverMismatch,
-                 "libcuda is newer than the kernel module, which only data-centre GPUs allow.",
-                 contains(health.libcuda, "/compat") ? drop_libcuda(env) : kLoadUpdatedModule);
+    return error(
+        Id::kDriverMismatch,
+        "libcuda is newer than the kernel module, which only data-centre GPUs allow.",
+        contains(health.libcuda, "/compat") ? stop_loading_libcuda(env) : kLoadUpdatedModule);
   }
-  // A build container or a login node has no GPU, and no driver is right for it.
+  // A machine with no GPU, such as a build container or a login node, does not need a working
+  // driver.
   if (health.gpus.empty() && health.pci_gpus.empty()) return std::nullopt;
   if (cuda == kCudaStub) {
     return error(Id::kDriverStub, "libcuda is the toolkit's stub, which is only for linking.",
-                 drop_libcuda(env));
+                 stop_loading_libcuda(env));
   }
   const bool no_module = health.kernel_module.empty() && health.nvml_init != 0;
   if (!health.cuda_init || (cuda != 0 && no_module)) {
@@ -141,7 +152,8 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
                                       "NVIDIA_DRIVER_CAPABILITIES=compute,utility IMAGE"})
                   : "Install the driver, and reboot. On Ubuntu:" +
                         command_line({"sudo ubuntu-drivers install"}));
-    if (env.cuda_torch() == nullptr) finding.severity = Severity::kOk;  // nothing wants it
+    if (env.cuda_torch() == nullptr)
+      finding.severity = Severity::kOk;  // No CUDA torch needs the driver.
     return finding;
   }
   if (cuda == kCudaNotReady) {
@@ -154,9 +166,11 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
                    command_line({"sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm"}));
 }
 
-// CUDA starts, as far as its error code goes, and has no GPU although one is there.
-std::optional<Finding> unseen_gpu(const Environment& env) {
-  // NVIDIA's ids for Blackwell, which only its open kernel modules drive, start here.
+// Returns a finding if the driver initialises without a real error, but CUDA sees no GPU although
+// the machine has one.
+std::optional<Finding> check_undetected_gpu(const Environment& env) {
+  // The PCI device ids of Blackwell GPUs start here. Only NVIDIA's open kernel modules support
+  // those GPUs.
   constexpr int kFirstBlackwellId = 0x2900;
   const DriverHealth& health = env.health;
   if (!health.gpus.empty()) {
@@ -181,12 +195,13 @@ std::optional<Finding> unseen_gpu(const Environment& env) {
     finding.fix = "This GPU needs the open kernel modules. On Ubuntu, run this and reboot:" +
                   command_line({"sudo apt install nvidia-driver-", branch, "-open"});
   } else {
-    finding.is_latent = health.may_be_confined || env.cuda_torch() == nullptr;
+    finding.is_latent = health.may_be_denied_gpus || env.cuda_torch() == nullptr;
   }
   return finding;
 }
 
-// Windows holds the driver, and lends its libraries to Linux in one directory.
+// Returns a finding if CUDA does not work under WSL. There, the driver is installed on Windows,
+// which exposes its libraries to Linux in /usr/lib/wsl/lib.
 std::optional<Finding> wsl_driver_fault(const Environment& env) {
   const DriverHealth& health = env.health;
   const bool hidden = env.visible_devices && driver_works(health.cuda_init.value_or(-1));
@@ -202,7 +217,7 @@ std::optional<Finding> wsl_driver_fault(const Environment& env) {
   Finding finding = {
       health.cuda_init ? Id::kDriverFailure : Id::kDriverMissing,
       health.cuda_init || !health.no_answer.empty() ? Severity::kError : Severity::kWarning,
-      "Under WSL, CUDA gets no GPU from Windows.", driver_evidence(health), kUpdateDriverOfWsl};
+      "Under WSL, CUDA gets no GPU from Windows.", driver_evidence(health), kUpdateWslDriver};
   finding.is_latent = env.cuda_torch() == nullptr;
   return finding;
 }
@@ -212,7 +227,7 @@ std::optional<Finding> driver_fault(const Environment& env) {
   if (kOnWindows) return windows_driver_fault(env);
   if (env.health.in_wsl) return wsl_driver_fault(env);
   const std::optional<Finding> fault = linux_driver_fault(env);
-  return fault ? fault : unseen_gpu(env);
+  return fault ? fault : check_undetected_gpu(env);
 }
 
 void check_visibility(const Environment& env, Findings& findings) {
@@ -232,11 +247,11 @@ void check_visibility(const Environment& env, Findings& findings) {
 void check_memory(const Environment& env, Findings& findings) {
   constexpr std::uint64_t kMebibyte = 1U << 20U;
   Strings evidence;
-  Strings with_room;
+  Strings gpus_with_free_memory;
   for (const Device& device : env.machine.devices) {
     const std::optional<GpuMemory> memory = memory_of(env.health, device);
     if (!memory || !memory->is_full()) {
-      with_room.push_back(device.selector());
+      gpus_with_free_memory.push_back(device.selector());
       continue;
     }
     evidence.push_back(
@@ -248,9 +263,9 @@ void check_memory(const Environment& env, Findings& findings) {
   std::string fix =
       "See which processes hold it:" +
       command_line({"nvidia-smi --query-compute-apps=pid,process_name,used_memory --format=csv"});
-  if (!with_room.empty())
-    append(fix,
-           {"\nOr use the other GPUs:", set_lines("CUDA_VISIBLE_DEVICES", join(with_room, ","))});
+  if (!gpus_with_free_memory.empty())
+    append(fix, {"\nOr use the other GPUs:",
+                 set_lines("CUDA_VISIBLE_DEVICES", join(gpus_with_free_memory, ","))});
   findings.push_back(
       {Id::kGpuMemoryFull, Severity::kWarning, "A GPU's memory is already full.", evidence, fix});
 }
@@ -259,7 +274,7 @@ void check_memory(const Environment& env, Findings& findings) {
 
 void check_driver(const Environment& env, Findings& findings) {
   const Machine& machine = env.machine;
-  std::optional<Finding> fault = retired_gpu(env);
+  std::optional<Finding> fault = check_dropped_gpu(env);
   if (!fault || fault->severity != Severity::kError) {
     if (fault) findings.push_back(*fault);
     fault = driver_fault(env);

@@ -1,3 +1,5 @@
+// This check reports extensions that lack GPU code for the machine's GPUs.
+
 #include <algorithm>
 
 #include "cli/doctor/checks/checks.hpp"
@@ -7,7 +9,8 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-// The GPUs on which the package does worst.
+// Returns the verdicts for the GPUs that the package supports worst. Returns none if it runs
+// natively on every GPU that matters.
 std::vector<DeviceVerdict> worst_devices(const Verdict& verdict) {
   std::vector<DeviceVerdict> worst;
   for (const DeviceVerdict& judged : verdict.devices) {
@@ -28,8 +31,8 @@ Strings file_evidence(const Environment& env, const Extension& extension, Arch g
   return lines;
 }
 
-Finding partial(const Extension& extension, Arch gpu, const std::string& gpus,
-                const Strings& evidence) {
+Finding partial_code_finding(const Extension& extension, Arch gpu, const std::string& gpus,
+                             const Strings& evidence) {
   return {Id::kExtensionPartial, Severity::kOk,
           concat({"Some kernels of ", printable(extension.name), " cannot run on ", gpus,
                   ". That matters only if your program calls them."}),
@@ -39,8 +42,11 @@ Finding partial(const Extension& extension, Arch gpu, const std::string& gpus,
                             " --gpu ", to_string(gpu)})};
 }
 
-// A package that needs JIT is reported for that, which hides the kernels that cannot run at all.
-std::optional<Finding> check_beyond_jit(const Environment& env, const Extension& extension) {
+// Returns a tentative finding if some of the extension's kernels cannot run at all. It is for an
+// extension that was reported as needing JIT compilation, because that finding does not mention
+// such kernels.
+std::optional<Finding> check_unrunnable_kernels(const Environment& env,
+                                                const Extension& extension) {
   for (const Arch gpu : env.machine.capabilities()) {
     Strings evidence;
     for (const ExtensionFile& file : extension.files) {
@@ -48,14 +54,16 @@ std::optional<Finding> check_beyond_jit(const Environment& env, const Extension&
       if (!verdict.failing.empty()) evidence.push_back(concat({file.path, ": ", verdict.reason}));
     }
     if (evidence.empty()) continue;
-    Finding finding = partial(extension, gpu, to_string(gpu), evidence);
+    Finding finding = partial_code_finding(extension, gpu, to_string(gpu), evidence);
     finding.is_latent = true;
     return finding;
   }
   return std::nullopt;
 }
 
-// Many packages that link torch never have kernels, so only their own complaint gives one away.
+// Returns a finding for an extension that links torch but has no GPU code. Many such packages never
+// have kernels, so the finding is tentative unless the package is torchvision or contains a message
+// such as "not compiled with CUDA".
 std::optional<Finding> check_lack_of_kernels(const Environment& env, const Extension& extension) {
   if (!extension.code.files.empty() || !extension.links_torch() || env.cuda_torch() == nullptr)
     return std::nullopt;
@@ -73,7 +81,7 @@ std::optional<Finding> check_lack_of_kernels(const Environment& env, const Exten
   bool is_sure = extension.name == "torchvision";
   for (const ExtensionFile& file : extension.files) {
     if (!file.damage.empty()) return std::nullopt;
-    is_sure = is_sure || file.says_it_lacks_cuda;
+    is_sure = is_sure || file.has_cpu_only_message;
     if (finding.evidence.size() < 3) finding.evidence.push_back(file.path);
   }
   finding.is_latent = !is_sure || env.machine.devices.empty();
@@ -105,7 +113,7 @@ std::optional<Finding> check_code(const Environment& env, const Extension& exten
   for (const std::string& line : file_evidence(env, extension, worst[0].gpu))
     evidence.push_back(line);
   if (worst[0].standing == Standing::kPartial)
-    return partial(extension, worst[0].gpu, gpus, evidence);
+    return partial_code_finding(extension, worst[0].gpu, gpus, evidence);
   if (worst[0].standing == Standing::kJit) {
     return finding(Id::kExtensionJit, {name, " has only PTX for ", gpus,
                                        ": JIT compilation at first use can take minutes."});
@@ -134,11 +142,11 @@ void check_extension_code(const Environment& env, Findings& findings) {
   for (const Extension& extension : env.extensions) {
     if (!extension.may_be_unused) names.push_back(extension.name);
     const auto add = [&](const std::optional<Finding>& found) {
-      if (found) findings.push_back(about(extension, *found));
+      if (found) findings.push_back(about_extension(extension, *found));
     };
     const std::optional<Finding> found = check_code(env, extension);
     add(found ? found : check_lack_of_kernels(env, extension));
-    if (found && found->id == Id::kExtensionJit) add(check_beyond_jit(env, extension));
+    if (found && found->id == Id::kExtensionJit) add(check_unrunnable_kernels(env, extension));
   }
   if (names.empty() || env.is_hearsay) return;
   findings.push_back(

@@ -1,3 +1,6 @@
+// This check reports extensions that cannot be loaded, or that were built for another torch, CUDA
+// version or C++ ABI.
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -20,7 +23,7 @@ std::string abi_name(bool cxx11) { return concat({"_GLIBCXX_USE_CXX11_ABI=", cxx
 
 Strings symbol_evidence(const ExtensionFile& file) {
   constexpr std::size_t kMostShown = 3;
-  std::set<std::string> shown;  // a constructor's variants have one name
+  std::set<std::string> shown;  // A constructor's symbols all demangle to the same name.
   for (std::size_t i = 0; i < std::min(file.missing_symbols.size(), kMostShown); ++i) {
     shown.insert(demangled(file.missing_symbols[i]));
   }
@@ -32,6 +35,7 @@ Strings symbol_evidence(const ExtensionFile& file) {
   return evidence;
 }
 
+// LinkChecker finds the first reason why a file of an extension would fail to load or to work.
 class LinkChecker {
  public:
   LinkChecker(const Environment& env, const Extension& extension, const InstalledPackage& whole)
@@ -43,14 +47,14 @@ class LinkChecker {
                      {concat({file.path, " ", file.damage})});
     }
     if (file.is_variant) return std::nullopt;
-    const std::vector<Missing> missing = own_missing(file);
-    if (std::optional<Finding> other = other_cuda(file, missing)) return other;
+    const std::vector<Missing> missing = missing_for_extension(file);
+    if (std::optional<Finding> other = check_cuda_version(file, missing)) return other;
     if (!missing.empty()) return missing_library(file, missing);
     if (!file.unmet_versions.empty()) return unmet_version(file);
     if (!file.missing_symbols.empty()) return missing_symbol(file);
-    const std::string clause = other_torch(file);
+    const std::string clause = describe_torch_mismatch(file);
     if (clause.empty() || !file.minds_other_torch) return std::nullopt;
-    return for_other_torch(
+    return with_torch_upgrade(
         file, finding(Id::kExtensionOtherTorch, Severity::kWarning,
                       {name_, " ", clause, ", so it may crash or compute wrongly."}, {file.path}));
   }
@@ -60,15 +64,16 @@ class LinkChecker {
     return {id, severity, concat(message), std::move(evidence), rebuild(env_, whole_)};
   }
 
-  // No rebuild helps sources that were written for a newer stable ABI.
-  Finding for_other_torch(const ExtensionFile& file, Finding result) const {
+  // Changes the fix to a torch upgrade if the file targets a newer stable ABI than this torch has,
+  // because rebuilding cannot help in that case.
+  Finding with_torch_upgrade(const ExtensionFile& file, Finding result) const {
     const std::optional<Manifest>& manifest = file.code.manifest;
     const std::string torch = manifest ? torch_to_install(*manifest) : "";
     if (!torch.empty()) result.fix = "Upgrade torch:" + requirement_lines(env_, torch);
     return result;
   }
 
-  std::string other_torch(const ExtensionFile& file) const {
+  std::string describe_torch_mismatch(const ExtensionFile& file) const {
     const std::optional<Manifest>& manifest = file.code.manifest;
     return manifest && env_.torch ? other_torch_clause(*manifest, env_.torch->release) : "";
   }
@@ -77,8 +82,9 @@ class LinkChecker {
     return "torch " + printable(env_.torch ? env_.torch->release.text : "");
   }
 
-  // What the driver or torch lacks is their finding, not the extension's.
-  std::vector<Missing> own_missing(const ExtensionFile& file) const {
+  // Returns the missing libraries that are the extension's own problem. A missing driver library or
+  // a broken torch is reported by another check.
+  std::vector<Missing> missing_for_extension(const ExtensionFile& file) const {
     std::vector<Missing> missing;
     if (file.links_torch && (!env_.torch || !env_.torch_import.missing.empty())) return missing;
     for (const Missing& library : file.missing_libraries) {
@@ -89,11 +95,13 @@ class LinkChecker {
     return missing;
   }
 
-  std::optional<Finding> other_cuda(const ExtensionFile& file,
-                                    const std::vector<Missing>& missing) const {
+  std::optional<Finding> check_cuda_version(const ExtensionFile& file,
+                                            const std::vector<Missing>& missing) const {
     const Libtorch* torch = env_.cuda_torch();
     if (!file.links_torch || !file.cudart || torch == nullptr || !torch->cuda) return std::nullopt;
-    const auto is_cudart = [](const Missing& one) { return starts_with(one.name, "libcudart"); };
+    const auto is_cudart = [](const Missing& library) {
+      return starts_with(library.name, "libcudart");
+    };
     const auto absent = std::find_if(missing.begin(), missing.end(), is_cudart);
     if (same_runtime(*file.cudart, *torch->cuda)) return std::nullopt;
     Strings evidence = {file.path};
@@ -109,7 +117,8 @@ class LinkChecker {
   Finding missing_library(const ExtensionFile& file, const std::vector<Missing>& missing) const {
     Strings names;
     Strings evidence;
-    // A library beside the main one is often a back end, tried only if SoX or the like is there.
+    // A secondary library is often an optional back end, which the package uses only if a
+    // dependency such as SoX is installed.
     bool essential = is_python_module(file.path) || extension_.files.size() == 1;
     for (const Missing& library : missing) {
       names.push_back(printable(name_of(library.name)));
@@ -121,8 +130,8 @@ class LinkChecker {
                 {essential ? "" : "A part of ", name_, " cannot be loaded without ",
                  join(names, ", "), "."},
                 evidence);
-    const auto is_torch_cuda = [](const Missing& one) {
-      return is_torch_library(one.name) && contains(one.name, "_cuda");
+    const auto is_torch_cuda = [](const Missing& library) {
+      return is_torch_library(library.name) && contains(library.name, "_cuda");
     };
     if (env_.torch && env_.torch->cpu_only() &&
         std::any_of(missing.begin(), missing.end(), is_torch_cuda)) {
@@ -136,23 +145,23 @@ class LinkChecker {
   }
 
   Finding unmet_version(const ExtensionFile& file) const {
-    const Unmet& unmet = file.unmet_versions.front();
+    const UnmetImport& unmet = file.unmet_versions.front();
     Finding result = finding(Id::kSymbolVersion, Severity::kError,
                              {name_, " needs ", printable(unmet.name), ", which the ",
                               printable(name_of(unmet.provider)), " here lacks."},
                              {"loaded: " + unmet.provider, "needed by: " + unmet.needed_by});
-    result.fix = get_symbol_version(env_, unmet, result.fix);
-    result.is_latent =
-        !is_python_module(file.path) && extension_.files.size() > 1;  // a back end, perhaps
+    result.fix = symbol_version_fix(env_, unmet, result.fix);
+    // A secondary library may be an optional back end that is never loaded.
+    result.is_latent = !is_python_module(file.path) && extension_.files.size() > 1;
     return result;
   }
 
   Finding missing_symbol(const ExtensionFile& file) const {
-    if (const std::string clause = other_torch(file); !clause.empty()) {
-      return for_other_torch(file,
-                             finding(Id::kExtensionMissingSymbol, Severity::kError,
-                                     {name_, " ", clause, ", which lacks symbols that it needs."},
-                                     symbol_evidence(file)));
+    if (const std::string clause = describe_torch_mismatch(file); !clause.empty()) {
+      return with_torch_upgrade(
+          file, finding(Id::kExtensionMissingSymbol, Severity::kError,
+                        {name_, " ", clause, ", which lacks symbols that it needs."},
+                        symbol_evidence(file)));
     }
     if (file.cxx11_abi && env_.torch_cxx11_abi && file.cxx11_abi != env_.torch_cxx11_abi) {
       return finding(Id::kExtensionOtherAbi, Severity::kError,
@@ -176,7 +185,7 @@ class LinkChecker {
 
 std::optional<Finding> check_links(const Environment& env, const Extension& extension,
                                    const InstalledPackage& whole) {
-  // A package's files were built together, so its worst one speaks for the rest.
+  // A package's files were built together, so only the most severe problem is reported.
   std::optional<Finding> worst;
   for (const ExtensionFile& file : extension.files) {
     const std::optional<Finding> found = LinkChecker(env, extension, whole).check(file);
@@ -188,7 +197,7 @@ std::optional<Finding> check_links(const Environment& env, const Extension& exte
 void check_extension_links(const Environment& env, Findings& findings) {
   for (const Extension& extension : env.extensions) {
     const std::optional<Finding> found = check_links(env, extension, extension);
-    if (found) findings.push_back(about(extension, *found));
+    if (found) findings.push_back(about_extension(extension, *found));
   }
 }
 

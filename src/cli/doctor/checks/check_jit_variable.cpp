@@ -1,3 +1,6 @@
+// This check reports a variable, such as CUDA_FORCE_PTX_JIT, that makes the driver ignore the only
+// usable GPU code of torch or of an extension.
+
 #include <algorithm>
 
 #include "cli/doctor/checks/checks.hpp"

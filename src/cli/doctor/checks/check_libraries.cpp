@@ -1,3 +1,6 @@
+// This check reports shared libraries of torch that are missing, have the wrong version, or are
+// shadowed through LD_LIBRARY_PATH or LD_PRELOAD.
+
 #include <algorithm>
 #include <map>
 
@@ -29,42 +32,47 @@ void check_missing(const Environment& env, Findings& findings) {
                           : "Install it again, with its dependencies. " + reinstall_torch(env)});
 }
 
-void check_binding(const Environment& env, Findings& findings) {
+void check_unmet_imports(const Environment& env, Findings& findings) {
   const TorchImport& import = env.torch_import;
-  const std::vector<Unmet>& unmet =
+  const std::vector<UnmetImport>& unmet =
       import.unmet_symbols.empty() ? import.unmet_versions : import.unmet_symbols;
   if (unmet.empty()) return;
-  const Unmet& first = unmet.front();
+  const UnmetImport& first = unmet.front();
   const std::string provider = name_of(first.provider);
-  const bool is_vendors = !import.unmet_symbols.empty() || is_cuda_library(provider);
-  findings.push_back({is_vendors ? Id::kTorchMixedLibraries : Id::kSymbolVersion,
+  const bool is_vendor_library = !import.unmet_symbols.empty() || is_cuda_library(provider);
+  findings.push_back({is_vendor_library ? Id::kTorchMixedLibraries : Id::kSymbolVersion,
                       Severity::kError,
                       concat({"torch cannot be imported: ", printable(provider),
-                              is_vendors ? " is of another release, and" : "", " lacks ",
+                              is_vendor_library ? " has the wrong version, and" : "", " lacks ",
                               printable(first.name), "."}),
                       {"loaded: " + first.provider, "needed by: " + first.needed_by},
-                      is_vendors ? restore_library(env, first.provider)
-                                 : get_symbol_version(env, first, install_torch(env))});
-  if (first.is_of_glibc()) findings.back().changes = Changes::kTorch;
-  if (!undo_variable(env, first.provider).empty()) findings.back().changes = Changes::kVariable;
+                      is_vendor_library ? restore_library(env, first.provider)
+                                        : symbol_version_fix(env, first, install_torch(env))});
+  if (first.is_glibc_version()) findings.back().fix_target = FixTarget::kTorch;
+  if (!undo_library_override(env, first.provider).empty())
+    findings.back().fix_target = FixTarget::kVariable;
 }
 
-// cuDNN's parts, and cuBLAS with cuBLASLt, are made to work with their own release of each other.
-bool splits_family(const CudaLibrary& library, const std::vector<CudaLibrary>& all) {
+// Returns whether `library` is a part of cuDNN or cuBLAS while another part is loaded from torch's
+// own copy. The parts of each, such as cuBLAS and cuBLASLt, are only meant to work with parts of
+// the same version.
+bool mixes_versions(const CudaLibrary& library, const std::vector<CudaLibrary>& all) {
   for (const char* family : {"libcudnn", "libcublas"}) {
     if (!starts_with(library.name, family)) continue;
     return std::any_of(all.begin(), all.end(), [&](const CudaLibrary& other) {
-      return starts_with(other.name, family) && other.is_own;
+      return starts_with(other.name, family) && other.is_torch_copy;
     });
   }
   return false;
 }
 
-// How sure it is that a library which a variable put forward does harm.
-Severity harm(const CudaLibrary& library, const Environment& env, Version torch_cuda) {
-  const bool displaces = !library.own_copy.empty();
+// Returns the severity of torch loading this library through LD_LIBRARY_PATH or LD_PRELOAD. The
+// more certain a failure is, the higher the severity.
+Severity shadowing_severity(const CudaLibrary& library, const Environment& env,
+                            Version torch_cuda) {
+  const bool displaces = !library.torch_copy_path.empty();
   const bool is_cudnn = starts_with(library.name, "libcudnn");
-  const bool is_mixed = displaces && splits_family(library, env.torch_import.cuda_libraries);
+  const bool is_mixed = displaces && mixes_versions(library, env.torch_import.cuda_libraries);
   if (is_mixed && !is_cudnn) return Severity::kError;
   if (library.cuda && *library.cuda < torch_cuda) {
     // From cuDNN 9 on, one build supports every minor release of its CUDA.
@@ -75,7 +83,8 @@ Severity harm(const CudaLibrary& library, const Environment& env, Version torch_
   // A mixed cuDNN often fails, but not always: on an H100, a convolution ran with the system's
   // cuDNN 9.14 in front of the one that came with torch 2.11.
   if (is_mixed) return Severity::kWarning;
-  // A CUDA's libraries serve the programs of its earlier minors. cuDNN is versioned apart.
+  // CUDA's libraries are compatible with programs built for earlier minor versions. That does not
+  // cover cuDNN, which is versioned separately.
   if (!displaces || !is_cudnn) return Severity::kOk;
   return library.cuda == torch_cuda ? Severity::kOk : Severity::kWarning;
 }
@@ -86,7 +95,8 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
   for (const CudaLibrary& library : env.torch_import.cuda_libraries) {
     const bool by_variable =
         library.route == Route::kLibraryPath || library.route == Route::kPreload;
-    if (by_variable && !library.is_own && harm(library, env, torch_cuda) != Severity::kOk) {
+    if (by_variable && !library.is_torch_copy &&
+        shadowing_severity(library, env, torch_cuda) != Severity::kOk) {
       by_directory[directory_of(library.path)].push_back(&library);
     }
   }
@@ -97,11 +107,12 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
     bool mixed = false;
     for (std::size_t i = 0; i < libraries.size(); ++i) {
       const CudaLibrary& library = *libraries[i];
-      finding.severity = std::max(finding.severity, harm(library, env, torch_cuda));
-      mixed = mixed || splits_family(library, env.torch_import.cuda_libraries);
+      finding.severity = std::max(finding.severity, shadowing_severity(library, env, torch_cuda));
+      mixed = mixed || mixes_versions(library, env.torch_import.cuda_libraries);
       if (i >= kMostShown) continue;
       finding.evidence.push_back(concat({"loaded: ", library.path}));
-      if (!library.own_copy.empty()) finding.evidence.push_back("in place of: " + library.own_copy);
+      if (!library.torch_copy_path.empty())
+        finding.evidence.push_back("in place of: " + library.torch_copy_path);
     }
     if (libraries.size() > kMostShown) {
       finding.evidence.push_back(and_more(libraries.size() - kMostShown) + " from that directory");
@@ -111,7 +122,7 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
                 to_string(torch_cuda), ", load ", printable(first.name), " from ",
                 first.cuda ? "CUDA " + to_string(*first.cuda) : "another installation",
                 mixed ? ", mixed with parts of its own release." : "."});
-    finding.fix = undo_variable(env, first.path);
+    finding.fix = undo_library_override(env, first.path);
     findings.push_back(finding);
   }
 }
@@ -120,7 +131,7 @@ void check_shadowing(const Environment& env, Version torch_cuda, Findings& findi
 
 void check_libraries(const Environment& env, Findings& findings) {
   check_missing(env, findings);
-  check_binding(env, findings);
+  check_unmet_imports(env, findings);
   const Libtorch* torch = env.cuda_torch();
   if (torch != nullptr && torch->cuda) check_shadowing(env, *torch->cuda, findings);
 }

@@ -1,3 +1,5 @@
+// This check reports NumPy 2 beside a torch that was built for NumPy 1.
+
 #include <optional>
 #include <string>
 

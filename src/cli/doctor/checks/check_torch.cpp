@@ -1,3 +1,6 @@
+// This check reports a torch that is missing, damaged or CPU-only, or that has no code for the
+// GPUs.
+
 #include "cli/doctor/checks/checks.hpp"
 #include "cli/doctor/checks/wording.hpp"
 #include "runtime/verdict/message.hpp"

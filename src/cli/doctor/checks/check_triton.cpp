@@ -1,3 +1,5 @@
+// This check reports a Triton whose ptxas is too old for a GPU or too new for the driver.
+
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -12,26 +14,28 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-std::string other_ptxas(const Environment& env, Arch gpu, const char* variable) {
+// Returns the fix that sets `variable` to a ptxas that suits both the GPU and the driver.
+std::string select_other_ptxas(const Environment& env, Arch gpu, const char* variable) {
   const std::optional<Version> driver = env.machine.driver_cuda();
-  const auto serves = [&](Version cuda) {
+  const auto is_suitable = [&](Version cuda) {
     return may_build(cuda, gpu) && (!driver || *driver >= driver_floor(cuda));
   };
   const auto set = [&](const std::string& directory) {
     return set_lines(variable, directory + "/ptxas", env.machine.platform);
   };
   if (const std::optional<Toolkit>& toolkit = env.tools.toolkit;
-      toolkit && serves(toolkit->version)) {
-    return concat({"Give it that of CUDA ", to_string(toolkit->version), ":",
+      toolkit && is_suitable(toolkit->version)) {
+    return concat({"Point Triton at the ptxas of CUDA ", to_string(toolkit->version), ":",
                    set(directory_of(toolkit->nvcc))});
   }
   const std::vector<CudaRelease>& releases = cuda_releases();
-  const auto fit = std::find_if(releases.rbegin(), releases.rend(), [&](const CudaRelease& one) {
-    return serves(one.cuda) && (!driver || *driver >= one.cuda);
-  });
+  const auto fit =
+      std::find_if(releases.rbegin(), releases.rend(), [&](const CudaRelease& release) {
+        return is_suitable(release.cuda) && (!driver || *driver >= release.cuda);
+      });
   if (fit == releases.rend()) return "Update the driver and Triton.";
-  return concat({"Install CUDA ", to_string(fit->cuda),
-                 ", and give it that one:", set(usual_toolkit_directory(fit->cuda) + "/bin")});
+  return concat({"Install CUDA ", to_string(fit->cuda), ", and point Triton at its ptxas:",
+                 set(usual_toolkit_directory(fit->cuda) + "/bin")});
 }
 
 }  // namespace
@@ -40,20 +44,22 @@ void check_triton(const Environment& env, Findings& findings) {
   const BuildTools& tools = env.tools;
   const std::optional<Version> driver = env.machine.driver_cuda();
   for (const Arch gpu : env.machine.capabilities()) {
-    const bool has_second = !(gpu < kFirstBlackwell) && tools.triton_blackwell_ptxas;
+    const bool uses_blackwell_ptxas = !(gpu < kFirstBlackwell) && tools.triton_blackwell_ptxas;
     const std::optional<Ptxas>& ptxas =
-        has_second ? tools.triton_blackwell_ptxas : tools.triton_ptxas;
-    if (!ptxas || gpu < kOldestForTriton) continue;  // no ptxas helps such a GPU
-    const bool outruns_driver = driver && *driver < driver_floor(ptxas->version);
-    if (!outruns_driver && may_build(ptxas->version, gpu)) continue;
+        uses_blackwell_ptxas ? tools.triton_blackwell_ptxas : tools.triton_ptxas;
+    // A GPU that is too old for Triton is skipped, because no other ptxas would help.
+    if (!ptxas || gpu < kOldestForTriton) continue;
+    const bool is_too_new = driver && *driver < driver_floor(ptxas->version);
+    if (!is_too_new && may_build(ptxas->version, gpu)) continue;
     findings.push_back(
         {Id::kTritonPtxas,
          Severity::kWarning,
          concat({"Triton, and so torch.compile, fails: its ptxas ", to_string(ptxas->version),
-                 outruns_driver ? " is too new for the driver."
-                                : " cannot build for " + to_string(gpu) + "."}),
+                 is_too_new ? " is too new for the driver."
+                            : " cannot build for " + to_string(gpu) + "."}),
          {ptxas->path},
-         other_ptxas(env, gpu, has_second ? kBlackwellPtxasVariable : kPtxasVariable)});
+         select_other_ptxas(env, gpu,
+                            uses_blackwell_ptxas ? kBlackwellPtxasVariable : kPtxasVariable)});
     return;
   }
 }

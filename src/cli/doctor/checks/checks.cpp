@@ -6,39 +6,42 @@
 
 namespace torch_arch_guard::doctor {
 
-void put_torch_first(const Environment& env, Finding& finding) {
-  // A fix of any kind may hold those very commands already, which are not to be put before
-  // themselves.
+void reword_for_new_torch(const Environment& env, Finding& finding) {
+  // A fix that already contains the commands to install torch must not also say to replace torch
+  // first.
   if (finding.fix.empty() || finding.severity == Severity::kOk ||
       contains(finding.fix, install_torch(env)))
     return;
-  const bool comes_with_it = names_companion(finding.subject) ||
-                             finding.id == Id::kTorchMixedLibraries ||
-                             finding.id == Id::kTorchMissingLibrary;
-  finding.fix =
-      comes_with_it ? "Replacing torch replaces it too." : "Replace torch first. " + finding.fix;
+  const bool comes_with_new_torch = names_companion(finding.subject) ||
+                                    finding.id == Id::kTorchMixedLibraries ||
+                                    finding.id == Id::kTorchMissingLibrary;
+  finding.fix = comes_with_new_torch ? "Replacing torch replaces it too."
+                                     : "Replace torch first. " + finding.fix;
 }
 
 bool replaces_torch(const Findings& findings) {
   return std::any_of(findings.begin(), findings.end(), [](const Finding& finding) {
     const Id id = finding.id;
-    const bool would = id == Id::kTorchNoCode || id == Id::kDriverTooOld ||
-                       id == Id::kTorchCpuOnly || id == Id::kTorchDamaged ||
-                       id == Id::kTorchOldCuda || finding.changes == Changes::kTorch;
+    const bool fix_replaces_torch = id == Id::kTorchNoCode || id == Id::kDriverTooOld ||
+                                    id == Id::kTorchCpuOnly || id == Id::kTorchDamaged ||
+                                    id == Id::kTorchOldCuda ||
+                                    finding.fix_target == FixTarget::kTorch;
     return id == Id::kTorchJit ||
-           (would && (finding.severity == Severity::kError || finding.explains_error));
+           (fix_replaces_torch && (finding.severity == Severity::kError || finding.explains_error));
   });
 }
 
-const Libtorch* torch_after(const Environment& env, const Findings& findings) {
+const Libtorch* torch_after_fixes(const Environment& env, const Findings& findings) {
   if (!replaces_torch(findings)) return env.cuda_torch();
   const Advice advice = advice_for(env);
   return advice.choices.empty() ? nullptr : &advice.choices.front().build->torch;
 }
 
-void drop_latent(Findings& findings) {
-  const auto is_idle = [](const Finding& one) { return one.is_latent && !one.explains_error; };
-  findings.erase(std::remove_if(findings.begin(), findings.end(), is_idle), findings.end());
+void drop_tentative(Findings& findings) {
+  const auto is_unconfirmed = [](const Finding& finding) {
+    return finding.is_latent && !finding.explains_error;
+  };
+  findings.erase(std::remove_if(findings.begin(), findings.end(), is_unconfirmed), findings.end());
 }
 
 void sort_findings(Findings& findings) {
@@ -49,19 +52,20 @@ void sort_findings(Findings& findings) {
 Findings diagnose(const Environment& env) {
   Findings findings;
   if (env.machine.jit != Jit::kAsNeeded) {
-    // Its fix is to unset it, so the rest is advised for that.
-    Environment without = env;
-    without.machine.jit = Jit::kAsNeeded;
-    findings = diagnose(without);
+    // The fix for a JIT variable is to unset it, so the other checks run as if it were already
+    // unset.
+    Environment without_variable = env;
+    without_variable.machine.jit = Jit::kAsNeeded;
+    findings = diagnose(without_variable);
     check_jit_variable(env, findings);
     sort_findings(findings);
     return findings;
   }
-  // Causes come before their effects.
+  // The checks run in order of cause and effect, because equally severe findings keep this order.
   check_driver(env, findings);
   check_torch(env, findings);
   check_libraries(env, findings);
-  if (!replaces_torch(findings)) {  // another brings its own
+  if (!replaces_torch(findings)) {  // Another torch would bring other dependencies.
     check_library_code(env, findings);
     check_numpy(env, findings);
     check_triton(env, findings);
@@ -72,9 +76,9 @@ Findings diagnose(const Environment& env) {
   if (!env.torch || !env.torch->rocm) {
     check_extension_code(env, findings);
     for (std::size_t i = 0; i < findings.size() && replaces_torch(findings); ++i) {
-      const bool is_restored =
-          findings[i].id == Id::kTorchMixedLibraries && findings[i].changes != Changes::kVariable;
-      if (i >= first_extension || is_restored) put_torch_first(env, findings[i]);
+      const bool is_restored = findings[i].id == Id::kTorchMixedLibraries &&
+                               findings[i].fix_target != FixTarget::kVariable;
+      if (i >= first_extension || is_restored) reword_for_new_torch(env, findings[i]);
     }
     check_build_tools(env, findings);
     check_arch_list(env, findings);

@@ -1,12 +1,14 @@
+// This header contains the fixes for driver problems that the checks, the known errors and the
+// diagnosis of pasted reports share.
 #pragma once
 
-/// Fixes for the driver, which a check, a log and a report may each arrive at.
 namespace torch_arch_guard::doctor {
 
-/// It follows a sentence that ends in a colon.
+/// This command shows the driver's messages in the kernel log. Put it after a sentence that ends in
+/// a colon.
 constexpr const char* kReadKernelLog = "\n  sudo dmesg | grep -i -e nvrm -e xid";
 
-constexpr const char* kUpdateDriverOfWsl =
+constexpr const char* kUpdateWslDriver =
     "Install NVIDIA's newest driver on Windows, and none in Linux. Then, in Windows:\n"
     "  wsl --update\n"
     "  wsl --shutdown";
@@ -16,7 +18,7 @@ constexpr const char* kLoadUpdatedModule =
     "  sudo reboot";
 
 constexpr const char* kStartFabricManager =
-    "Start one of the driver's version:\n"
+    "Start a fabric manager of the same version as the driver:\n"
     "  sudo systemctl start nvidia-fabricmanager";
 
 }  // namespace torch_arch_guard::doctor

@@ -1,24 +1,27 @@
+// This header decides whether doctor examines the local machine, or only text that was pasted from
+// another machine. It does no I/O.
 #pragma once
 
 #include <cstdint>
 
-/// What `doctor` goes by. No I/O.
 namespace torch_arch_guard::doctor {
 
-/// What `doctor` was given.
+/// Given records which kinds of option were passed to `doctor`.
 struct Given {
-  bool report = false;
-  bool error = false;
-  bool local_options = false;  ///< those that name or run something on this machine
+  bool report = false;         ///< whether --report was passed
+  bool error = false;          ///< whether --error was passed
+  bool local_options = false;  ///< whether --python, --module or --run was passed
 };
 
+/// InputSource says where doctor gets its facts about the target machine.
 enum class Evidence : std::uint8_t {
   kThisMachine,
-  kText,  ///< only what the report and the error say of another machine
+  kText,  ///< only the pasted report and error, which describe another machine
 };
 
-/// A Mac is never the patient, so an error given there comes from another machine.
-/// Throws Error if that leaves nothing to examine.
+/// Returns where doctor should get its facts. A Mac has no NVIDIA GPU and is never the target
+/// machine, so an error given on a Mac comes from another machine. Throws Error on a Mac if there
+/// is no such text to examine, or if an option asks for the local machine.
 Evidence evidence_for(const Given& given, bool on_mac);
 
 }  // namespace torch_arch_guard::doctor

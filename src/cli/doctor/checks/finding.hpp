@@ -1,3 +1,5 @@
+// This header defines a finding: one problem or fact that doctor reports, with its evidence and its
+// fix.
 #pragma once
 
 #include <cstdint>
@@ -9,26 +11,31 @@
 
 namespace torch_arch_guard::doctor {
 
+/// Id identifies the kind of a finding. finding_ids.inc lists the kinds.
 enum class Id : std::uint8_t {
 #define FINDING(name, id) name,
 #include "cli/doctor/checks/finding_ids.inc"
 #undef FINDING
 };
 
-/// What a fix for one of torch's libraries changes, where the finding's id does not tell.
-enum class Changes : std::uint8_t { kPackage, kVariable, kTorch };
+/// FixTarget says what the fix for one of torch's libraries changes: a package, an environment
+/// variable, or torch itself. It is for findings whose id does not imply the answer.
+enum class FixTarget : std::uint8_t { kPackage, kVariable, kTorch };
 
+/// Finding stores one item of doctor's output: what is wrong, the evidence, and the fix.
 struct Finding {
   Id id = Id::kMachine;
   Severity severity = Severity::kOk;
   std::string message;
   Strings evidence = {};
   std::string fix = {};  ///< a sentence, then any commands, each on an indented line
-  Remedy remedy = {};    ///< what `fix` words, where a verdict on GPU code chose it
-  bool explains_error = false;
-  std::string subject = {};  ///< the package that it is about, unless that is torch
-  bool is_latent = false;    ///< too weak to report, unless it explains an error
-  Changes changes = Changes::kPackage;
+  /// The structured form of `fix`, if the fix came from a verdict on GPU code.
+  Remedy remedy = {};
+  bool explains_error = false;  ///< whether this is the cause of the error in the user's log
+  std::string subject = {};     ///< the package that the finding is about; empty for torch
+  /// Whether the finding is too uncertain to show unless it explains an error in the user's log.
+  bool is_latent = false;
+  FixTarget fix_target = FixTarget::kPackage;
 };
 
 using Findings = std::vector<Finding>;

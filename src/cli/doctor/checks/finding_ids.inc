@@ -1,4 +1,5 @@
-// Every finding: its name in the code, and its id, which is public. docs/doctor.md explains each.
+// This table lists every kind of finding: its name in the code, and its public id. docs/doctor.md
+// explains each id, and checks.hpp says how to add a check.
 FINDING(kDriverMissing, "driver-missing")
 FINDING(kDriverStub, "driver-stub")
 FINDING(kDriverMismatch, "driver-mismatch")
@@ -36,6 +37,7 @@ FINDING(kExtensionOtherAbi, "extension-other-abi")
 FINDING(kExtensionMissingLibrary, "extension-missing-library")
 FINDING(kExtensionMissingSymbol, "extension-missing-symbol")
 FINDING(kExtensionDamaged, "extension-damaged")
+// The ids from here to kToolkitPaths must stay together: explain.cpp treats them as one range.
 FINDING(kNvccOtherCuda, "nvcc-other-cuda")
 FINDING(kNvccNoArch, "nvcc-no-arch")
 FINDING(kNvccHostCompiler, "nvcc-host-compiler")

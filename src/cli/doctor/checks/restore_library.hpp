@@ -1,17 +1,20 @@
+// This header writes the fixes for an NVIDIA or Intel library that torch needs, and that is missing
+// or has the wrong version.
 #pragma once
 
 #include <string>
 
 #include "cli/doctor/environment/environment.hpp"
 
-/// Fixes for one of torch's NVIDIA or Intel libraries that is missing, or of the wrong release.
 namespace torch_arch_guard::doctor {
 
-/// Empty unless a variable makes torch load this library in place of its own.
-std::string undo_variable(const Environment& env, const std::string& path);
-/// How torch gets its own release of one of NVIDIA's libraries again. A name will do for `path`.
+/// Returns the fix if LD_PRELOAD or LD_LIBRARY_PATH makes torch load the library at `path` instead
+/// of the copy installed with torch. Returns an empty string otherwise.
+std::string undo_library_override(const Environment& env, const std::string& path);
+/// Returns the fix that gives torch the version of a library that it was installed with. `path` may
+/// also be just the library's file name.
 std::string restore_library(const Environment& env, const std::string& path);
-/// For a cuDNN that was installed with torch, and has no code for the GPU.
+/// Returns the fix for a cuDNN that was installed with torch but has no code for the GPU.
 std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Arch gpu);
 
 }  // namespace torch_arch_guard::doctor

@@ -9,8 +9,9 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-// Small whole numbers are exact in every precision that a GPU may choose, and the tolerance is for
-// convolutions by transform. The three steps use ATen's own kernels, cuBLAS and cuDNN.
+// The script uses small integers, which are exact in every precision that a GPU may choose. The
+// tolerance allows for convolution algorithms that use a transform, such as FFT. The three steps
+// exercise ATen's own kernels, cuBLAS and cuDNN.
 constexpr const char* kSmokeScript = R"py(
 def start(step):
     print("\0step:" + step + "\0", flush=True)
@@ -29,7 +30,7 @@ for step, compute in steps:
 start("done")
 )py";
 
-std::string manner_of_failure(int exit_code) {
+std::string describe_exit_code(int exit_code) {
   if (kOnWindows) return exit_code < 0 ? "crashed with status " + decimal(exit_code) : "failed";
   return exit_code > 128 ? "crashed with signal " + decimal(exit_code - 128) : "failed";
 }
@@ -53,7 +54,7 @@ Finding smoke_finding(const Environment& env, const std::string& device, const o
   const std::vector<std::string_view> lines = split(printed, "\r\n");
   const auto shown = static_cast<std::ptrdiff_t>(std::min(lines.size(), kMostLines));
   const std::string how = timed_out ? concat({"took over ", decimal(limit.count()), " s"})
-                                    : manner_of_failure(child.exit_code);
+                                    : describe_exit_code(child.exit_code);
   const std::string python = shell_word(env.python.executable);
   return {
       Id::kSmokeTest, Severity::kError,

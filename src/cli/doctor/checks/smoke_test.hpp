@@ -1,3 +1,4 @@
+// This header declares the smoke test of `doctor --run`, which runs a few torch ops on each GPU.
 #pragma once
 
 #include <chrono>
@@ -7,9 +8,9 @@
 
 namespace torch_arch_guard::doctor {
 
-/// Imports torch in a child process for each GPU, or for the CPU if there is none, and compares an
-/// elementwise op, a matmul and a convolution with the CPU's. Returns what failing children
-/// printed.
+/// Imports torch in one child process per GPU, or on the CPU if there is no GPU. Each child runs an
+/// elementwise op, a matmul and a convolution, and compares the results with the CPU's. Adds one
+/// finding per device, and returns the output of the children that failed.
 std::string run_smoke_test(const Environment& env, std::chrono::seconds limit, Findings& findings);
 
 }  // namespace torch_arch_guard::doctor

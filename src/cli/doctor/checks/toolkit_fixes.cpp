@@ -8,40 +8,41 @@
 
 namespace torch_arch_guard::doctor {
 
-std::string use_toolkit(const Environment& env, const std::string& home) {
+std::string select_toolkit_commands(const Environment& env, const std::string& home) {
   const Platform platform = env.machine.platform;
   std::string lines =
       set_lines("CUDA_HOME", shell_path(home, main_shell(platform)), platform) +
       command_lines([](Shell shell) { return prepend_bin_to_path("CUDA_HOME", shell); }, platform);
-  for (const std::string& name : env.tools.variables_over_home) lines += unset_lines(name);
+  for (const std::string& name : env.tools.variables_overriding_home) lines += unset_lines(name);
   return lines;
 }
 
-std::string get_toolkit(const Environment& env, Version cuda) {
-  return get_toolkit(env, install_release(cuda, env.machine.platform), cuda);
+std::string install_toolkit_fix(const Environment& env, Version cuda) {
+  return install_toolkit_fix(env, install_release(cuda, env.machine.platform), cuda);
 }
 
-std::string get_toolkit(const Environment& env, const std::string& advice, Version cuda) {
-  if (env.machine.platform != kThisPlatform) return get_toolkit_anywhere(advice);
-  return concat({"To build extensions, ", advice,
-                 ", and point the shell at it:", use_toolkit(env, usual_toolkit_directory(cuda))});
+std::string install_toolkit_fix(const Environment& env, const std::string& advice, Version cuda) {
+  if (env.machine.platform != kThisPlatform) return install_toolkit_sentence(advice);
+  return concat({"To build extensions, ", advice, ", and point the shell at it:",
+                 select_toolkit_commands(env, usual_toolkit_directory(cuda))});
 }
 
-std::string get_toolkit_anywhere(const std::string& advice) {
+std::string install_toolkit_sentence(const std::string& advice) {
   return concat({"To build extensions, ", advice, ", and set CUDA_HOME to its directory."});
 }
 
-bool tells_of_glibc_clash(std::string_view line) {
+bool reports_glibc_clash(std::string_view line) {
   return contains(line, kNvccGlibcClash) ||
          (contains(line, kGlibcMathHeader) && contains(line, kGccGlibcClash));
 }
 
-Finding glibc_clash(const Environment& env, const Libtorch* torch, Strings evidence) {
+Finding glibc_clash_finding(const Environment& env, const Libtorch* torch, Strings evidence) {
   const std::string major =
       torch != nullptr && torch->cuda ? " " + decimal(torch->cuda->major) : "";
   return {
       Id::kNvccCannotCompile, Severity::kWarning,
-      "nvcc compiles nothing here: glibc declares a function otherwise than CUDA's headers do.",
+      "nvcc compiles nothing here: glibc's declaration of a function conflicts with CUDA's "
+      "headers.",
       std::move(evidence),
       concat({"Install the newest release of CUDA", major,
               ". If that fails too, add noexcept(true) to the declarations that the errors name ",

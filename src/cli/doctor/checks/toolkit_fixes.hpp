@@ -1,3 +1,4 @@
+// This header writes the fixes for a CUDA toolkit that is missing or unsuitable.
 #pragma once
 
 #include <string>
@@ -6,16 +7,19 @@
 #include "cli/doctor/checks/finding.hpp"
 #include "cli/doctor/environment/environment.hpp"
 
-/// Fixes for a toolkit that is missing, or that cannot serve.
 namespace torch_arch_guard::doctor {
 
-/// Sentence and commands that install a toolkit and point the shell at it. `advice` is that of
-/// common/arch_plan/install_toolkit.hpp, where it may name more releases than `cuda`.
-std::string get_toolkit(const Environment& env, Version cuda);
-std::string get_toolkit(const Environment& env, const std::string& advice, Version cuda);
-/// The sentence alone, where the toolkit's directory cannot be foreseen.
-std::string get_toolkit_anywhere(const std::string& advice);
-std::string use_toolkit(const Environment& env, const std::string& home);
+/// Returns advice to install the CUDA toolkit `cuda`, with the commands that point the shell at it.
+std::string install_toolkit_fix(const Environment& env, Version cuda);
+/// Returns the given `advice` to install a toolkit, with the commands that point the shell at
+/// version `cuda`. The advice comes from common/arch_plan/install_toolkit.hpp, and may name other
+/// versions too.
+std::string install_toolkit_fix(const Environment& env, const std::string& advice, Version cuda);
+/// Returns advice to install a toolkit and set CUDA_HOME, without commands. It is for cases where
+/// the toolkit's directory cannot be predicted.
+std::string install_toolkit_sentence(const std::string& advice);
+/// Returns the commands that make builds in this shell use the toolkit in the directory `home`.
+std::string select_toolkit_commands(const Environment& env, const std::string& home);
 
 constexpr const char* kInstallCompiler =
     "Install a C++ compiler, of the same version as any gcc. On Ubuntu:\n"
@@ -27,9 +31,10 @@ constexpr std::string_view kNvccGlibcClash =
 /// GCC prints the name of this header, and then kGccGlibcClash, for the same conflict.
 constexpr std::string_view kGlibcMathHeader = "mathcalls.h";
 constexpr std::string_view kGccGlibcClash = "has a different exception specifier";
-bool tells_of_glibc_clash(std::string_view line);
-/// Why nvcc fails on glibc's declarations, and what to do about it. `torch` is the one that builds
-/// will be for.
-Finding glibc_clash(const Environment& env, const Libtorch* torch, Strings evidence);
+/// Returns whether a line of compiler output reports a conflict between glibc's and CUDA's headers.
+bool reports_glibc_clash(std::string_view line);
+/// Returns the finding for an nvcc that fails on glibc's declarations. `torch` is the torch that
+/// extensions will be built for, and may be null.
+Finding glibc_clash_finding(const Environment& env, const Libtorch* torch, Strings evidence);
 
 }  // namespace torch_arch_guard::doctor

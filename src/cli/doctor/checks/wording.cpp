@@ -26,12 +26,12 @@ Strings describe_gpus(const std::vector<Device>& devices) {
 std::string list_capabilities(const std::vector<Device>& devices) {
   Machine machine;
   machine.devices = devices;
-  Strings words;
-  for (const Arch gpu : machine.capabilities()) words.push_back(to_string(gpu));
-  return join(words, " and ");
+  Strings capabilities;
+  for (const Arch gpu : machine.capabilities()) capabilities.push_back(to_string(gpu));
+  return join(capabilities, " and ");
 }
 
-Finding about(const Extension& extension, Finding finding) {
+Finding about_extension(const Extension& extension, Finding finding) {
   finding.subject = extension.name;
   finding.is_latent = finding.is_latent || extension.may_be_unused;
   return finding;

@@ -1,3 +1,4 @@
+// This header contains the formatting helpers that several checks share.
 #pragma once
 
 #include <string>
@@ -7,15 +8,15 @@
 #include "cli/doctor/environment/environment.hpp"
 #include "common/util/shell_commands.hpp"
 
-/// Wording that several checks share.
 namespace torch_arch_guard::doctor {
 
-/// "GPU 0: GeForce GT 730, compute capability 3.5", one line for each kind of GPU.
+/// Returns one line for each kind of GPU, such as "GPU 0: GeForce GT 730, compute capability 3.5".
 Strings describe_gpus(const std::vector<Device>& devices);
-/// "7.5 and 8.6".
+/// Returns the distinct compute capabilities of the devices, such as "7.5 and 8.6".
 std::string list_capabilities(const std::vector<Device>& devices);
 
-/// Makes it a finding about that package.
-Finding about(const Extension& extension, Finding finding);
+/// Returns `finding` with the extension as its subject. The finding becomes tentative if the
+/// extension may be unused.
+Finding about_extension(const Extension& extension, Finding finding);
 
 }  // namespace torch_arch_guard::doctor

@@ -16,11 +16,11 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-// Each nvcc is asked once, however many variables lead to it.
-class Nvccs {
+// NvccCache runs each nvcc only once, however many variables point to it.
+class NvccCache {
  public:
   const std::optional<Toolkit>& at(const std::string& path) {
-    const auto [entry, is_new] = asked_.try_emplace(real_path(path));
+    const auto [entry, is_new] = toolkits_.try_emplace(real_path(path));
     try {
       if (is_new && os::is_program(path)) entry->second = query_toolkit(path);
     } catch (const Error&) {
@@ -30,21 +30,21 @@ class Nvccs {
   }
 
  private:
-  std::map<std::string, std::optional<Toolkit>> asked_;
+  std::map<std::string, std::optional<Toolkit>> toolkits_;
 };
 
-std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
-  std::vector<ToolkitPointer> pointers;
+std::vector<ToolkitVariable> find_toolkit_variables(NvccCache& nvccs) {
+  std::vector<ToolkitVariable> toolkit_variables;
   const auto add = [&](const std::string& variable, std::string directory, const char* to_nvcc) {
     while (directory.size() > 1 && directory.back() == '/')
-      directory.pop_back();  // for directory_of
+      directory.pop_back();  // directory_of needs a path without a trailing slash.
     const std::string nvcc = program_file(directory + to_nvcc);
     const std::optional<Toolkit>& toolkit = nvccs.at(nvcc);
     if (!toolkit) return false;
     const std::string home = variable == "CUDA_HOME" ? directory
                              : variable == "PATH"    ? home_of(nvcc)
                                                      : directory_of(directory);
-    pointers.push_back({variable, directory, toolkit->version, home});
+    toolkit_variables.push_back({variable, directory, toolkit->version, home});
     return true;
   };
   for (const std::string& home : os::search_path("CUDA_HOME")) add("CUDA_HOME", home, "/bin/nvcc");
@@ -55,10 +55,11 @@ std::vector<ToolkitPointer> find_pointers(Nvccs& nvccs) {
     if (!entries_of(directory, "libcudart.so").empty())
       add("LD_LIBRARY_PATH", directory, "/../bin/nvcc");
   }
-  return pointers;
+  return toolkit_variables;
 }
 
-// nvcc's default counts only if no build is told of another.
+// Returns the host compilers that builds would pass to nvcc. nvcc's default compiler is returned
+// only if no variable selects another, or if nvcc's flags already name one.
 std::vector<NamedHost> host_compilers(const BuildEnvironment& environment, bool for_cmake_too) {
   std::vector<NamedHost> hosts;
   for (const bool is_cmake : {true, false}) {
@@ -69,6 +70,8 @@ std::vector<NamedHost> host_compilers(const BuildEnvironment& environment, bool 
   return hosts;
 }
 
+// Compiles an empty kernel, and returns nvcc's output if that fails. Returns an empty string
+// otherwise.
 std::string errors_on_empty_kernel(const Toolkit& toolkit, const std::string& host) {
   std::string directory;
   try {
@@ -82,7 +85,7 @@ std::string errors_on_empty_kernel(const Toolkit& toolkit, const std::string& ho
   const std::optional<os::Finished> done = os::run(command);
   std::error_code ignored;
   std::filesystem::remove_all(os::to_path(directory), ignored);
-  // A signal is the time limit's, on a busy machine.
+  // An exit by signal is not a failure of nvcc: on a busy machine, the timeout kills it.
   const bool failed = done && done->exit_code > 0 && done->exit_code < 128;
   return failed ? "nvcc failed:\n" + done->output : "";
 }
@@ -105,8 +108,10 @@ std::optional<Ptxas> find_triton_ptxas(const Strings& sites, const char* variabl
   return std::nullopt;
 }
 
-void try_host_compilers(const Toolkit& toolkit, const std::string& torch, bool for_cmake_too,
-                        BuildTools& tools) {
+// Records the host compiler in `tools`, preferring a compiler that nvcc or torch would reject. If
+// none is rejected, it also checks that nvcc can compile.
+void detect_host_compiler(const Toolkit& toolkit, const std::string& torch, bool for_cmake_too,
+                          BuildTools& tools) {
   const BuildEnvironment environment = read_build_environment();
   const std::vector<NamedHost> hosts = host_compilers(environment, for_cmake_too);
   for (const NamedHost& host : hosts) {
@@ -129,7 +134,7 @@ void try_host_compilers(const Toolkit& toolkit, const std::string& torch, bool f
     tools.accepted_compiler = find_host_compiler(toolkit);
     return;
   }
-  // On Windows it works only in Visual Studio's prompt.
+  // The test compile is skipped on Windows, where nvcc works only in a Visual Studio prompt.
   if (!kOnWindows) tools.compile_errors = errors_on_empty_kernel(toolkit, hosts[0].program);
 }
 
@@ -137,25 +142,25 @@ void try_host_compilers(const Toolkit& toolkit, const std::string& torch, bool f
 
 BuildTools find_build_tools(const Strings& site_packages, const std::string& torch) {
   BuildTools tools;
-  Nvccs nvccs;
+  NvccCache nvccs;
   tools.arch_list = os::environment("TORCH_CUDA_ARCH_LIST").value_or("");
   tools.triton_ptxas = find_triton_ptxas(site_packages, kPtxasVariable, "ptxas");
   tools.triton_blackwell_ptxas =
       find_triton_ptxas(site_packages, kBlackwellPtxasVariable, "ptxas-blackwell");
-  tools.pointers = find_pointers(nvccs);
+  tools.toolkit_variables = find_toolkit_variables(nvccs);
   const std::string home = os::environment("CUDA_HOME").value_or("");
   if (!os::exists(home)) tools.stale_home = home;
   const Strings found = find_nvccs(site_packages);
-  const std::string usual = found.empty() ? "" : found.front();
-  const std::string torchs = nvcc_named_for_torch();
-  tools.variables_over_home = variables_over_cuda_home();
-  tools.is_named_for_torch = !torchs.empty() && nvccs.at(torchs);
-  const std::string& nvcc = tools.is_named_for_torch ? torchs : usual;
+  const std::string default_nvcc = found.empty() ? "" : found.front();
+  const std::string pytorch_nvcc = nvcc_named_for_torch();
+  tools.variables_overriding_home = variables_over_cuda_home();
+  tools.is_from_pytorch_nvcc = !pytorch_nvcc.empty() && nvccs.at(pytorch_nvcc);
+  const std::string& nvcc = tools.is_from_pytorch_nvcc ? pytorch_nvcc : default_nvcc;
   if (nvcc.empty()) return tools;
   const std::optional<Toolkit>& toolkit = nvccs.at(nvcc);
   tools.toolkit = toolkit;
   if (toolkit) {
-    try_host_compilers(*toolkit, torch, real_path(nvcc) == real_path(usual), tools);
+    detect_host_compiler(*toolkit, torch, real_path(nvcc) == real_path(default_nvcc), tools);
   } else {
     tools.broken_nvcc = nvcc;
   }

@@ -1,3 +1,5 @@
+// This header detects the tools that an extension build would use if it were started from the
+// current shell.
 #pragma once
 
 #include <optional>
@@ -8,44 +10,55 @@
 #include "common/toolchain/toolkit.hpp"
 #include "runtime/verdict/remedy.hpp"
 
-/// What a build of an extension would use, started from this shell.
 namespace torch_arch_guard::doctor {
 
-/// A variable that leads to a CUDA toolkit.
-struct ToolkitPointer {
+/// ToolkitVariable stores an environment variable that points to a CUDA toolkit, and the version of
+/// that toolkit.
+struct ToolkitVariable {
   std::string variable;
   std::string directory;
   Version version;
-  std::string home = {};  ///< what CUDA_HOME would be for it
+  std::string home = {};  ///< the value of CUDA_HOME that would select this toolkit
 };
 
-/// An assembler that Triton brings, or that its variable names.
+/// Ptxas stores the path and version of the ptxas that Triton uses: the bundled one, or the one
+/// named by a variable such as TRITON_PTXAS_PATH.
 struct Ptxas {
   std::string path;
   Version version;
 };
 
+/// BuildTools stores the CUDA toolkit, host compiler and build settings that were detected.
 struct BuildTools {
   std::optional<Toolkit> toolkit;
-  bool is_named_for_torch = false;       ///< PYTORCH_NVCC names the toolkit's nvcc
-  Strings variables_over_home;           ///< those set that would win over a new CUDA_HOME
-  std::string broken_nvcc;               ///< the nvcc that would be used, if it does not work
-  std::string stale_home;                ///< CUDA_HOME, if there is no such directory
-  std::vector<ToolkitPointer> pointers;  ///< CUDA_HOME's, PATH's first, then LD_LIBRARY_PATH's
-  std::optional<HostCompiler> compiler;  ///< of several that builds use, one that is too new
-  std::string compiler_variable;         ///< that names it; empty for nvcc's default
-  std::optional<HostCompiler> accepted_compiler;  ///< only looked for if `compiler` is rejected
-  std::string compile_errors;  ///< what nvcc printed, if it failed on an empty kernel
+  bool is_from_pytorch_nvcc = false;  ///< whether PYTORCH_NVCC selected the toolkit's nvcc
+  /// The variables that are set and that would take priority over a new CUDA_HOME.
+  Strings variables_overriding_home;
+  std::string broken_nvcc;  ///< the nvcc that builds would use, if it does not run
+  std::string stale_home;   ///< CUDA_HOME, if that directory does not exist
+  /// The toolkits that variables point to, in this order: CUDA_HOME, the first toolkit on PATH, and
+  /// each toolkit on LD_LIBRARY_PATH.
+  std::vector<ToolkitVariable> toolkit_variables;
+  /// The host compiler. If builds use several compilers and one is too new for nvcc, this is the
+  /// one that is too new.
+  std::optional<HostCompiler> compiler;
+  /// The variable that selects `compiler`; empty for nvcc's default.
+  std::string compiler_variable;
+  /// An installed compiler that nvcc accepts. It is searched for only if `compiler` is rejected.
+  std::optional<HostCompiler> accepted_compiler;
+  std::string compile_errors;  ///< nvcc's output, if it failed to compile an empty kernel
   std::optional<Ptxas> triton_ptxas;
-  std::optional<Ptxas> triton_blackwell_ptxas;  ///< takes its place from kFirstBlackwell on
-  std::string arch_list;                        ///< TORCH_CUDA_ARCH_LIST
+  /// The ptxas that Triton uses instead of `triton_ptxas` for Blackwell and newer GPUs.
+  std::optional<Ptxas> triton_blackwell_ptxas;
+  std::string arch_list;  ///< TORCH_CUDA_ARCH_LIST
 
   std::optional<Nvcc> nvcc() const {
     return toolkit ? std::optional<Nvcc>(*toolkit) : std::nullopt;
   }
 };
 
-/// `torch` is its directory; empty if there is none.
+/// Detects the build tools, which involves running them. `torch` is the directory of the installed
+/// torch, or empty if torch is not installed.
 BuildTools find_build_tools(const Strings& site_packages, const std::string& torch);
 
 }  // namespace torch_arch_guard::doctor

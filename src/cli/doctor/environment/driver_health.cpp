@@ -34,7 +34,7 @@ std::string kernel_module_version(const std::string& root) {
   return "";
 }
 
-DriverHealth ask_driver(const DriverApi& api) {
+DriverHealth query_driver(const DriverApi& api) {
   DriverHealth health;
   health.cuda_init = api.call("cuInit", 0U);
   health.nvml_init = api.call("nvmlInit_v2");
@@ -56,7 +56,7 @@ void read_system(DriverHealth& health) {
   for (const char* name :
        {"SLURM_JOB_ID", "SLURM_CONF", "PBS_JOBID", "LSB_JOBID", "JOB_ID", "KUBERNETES_SERVICE_HOST",
         "NVIDIA_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
-    health.may_be_confined = health.may_be_confined || os::environment(name);
+    health.may_be_denied_gpus = health.may_be_denied_gpus || os::environment(name);
   }
   health.pci_gpus = pci_gpus(root);
 }
@@ -74,8 +74,9 @@ ExaminedMachine examine_machine() {
   ExaminedMachine found;
   try {
     if (gpus_are_simulated()) return {probe(Probe::kTool), {}};
-    found.health = within_deadline([api = DriverApi()] { return ask_driver(api); });
-    // Once CUDA is initialised, the probe takes the visible devices and their order from it.
+    found.health = within_deadline([api = DriverApi()] { return query_driver(api); });
+    // The probe runs second because, once CUDA is initialised, the probe gets the visible devices
+    // and their order from CUDA itself.
     found.machine = probe(Probe::kTool);
   } catch (const NoAnswer& error) {
     found.health.no_answer = error.what();

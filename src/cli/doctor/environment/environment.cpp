@@ -28,19 +28,19 @@ std::vector<InstalledPackage> packages_to_read(const Scope& scope,
 }
 
 void read_packages(const Scope& scope, const Loader& process, Linker& linker, Environment& env) {
-  Interest interest = {scope.modules.has_value(), scope.has_log};
-  for (const std::string& file : scope.files) interest.file_names.push_back(name_of(file));
-  env.extensions = read_extensions(packages_to_read(scope, env.python), process, linker, interest);
+  ExtensionFilter filter = {scope.modules.has_value(), scope.has_log};
+  for (const std::string& file : scope.files) filter.loaded_files.push_back(name_of(file));
+  env.extensions = read_extensions(packages_to_read(scope, env.python), process, linker, filter);
   if (scope.modules) return;
   for (const std::string& name : scope.packages) {
-    for (PackageDirectory& one : directories_of_package(name, scope.files, env.python))
-      env.named_packages.push_back(std::move(one));
+    for (PackageDirectory& directory : directories_of_package(name, scope.files, env.python))
+      env.named_packages.push_back(std::move(directory));
   }
   if (!env.torch) return;
   JitBuilds jit = find_jit_builds(env.python, *env.torch);
   env.jit_locks = std::move(jit.locks);
-  for (Extension& build : read_extensions(jit.packages, process, linker, interest)) {
-    build.may_be_unused = true;  // torch builds it again if its flags have changed
+  for (Extension& build : read_extensions(jit.packages, process, linker, filter)) {
+    build.may_be_unused = true;  // torch rebuilds a JIT extension if its flags have changed.
     build.origin.jit_files = build.libraries;
     env.extensions.push_back(std::move(build));
   }
@@ -49,7 +49,8 @@ void read_packages(const Scope& scope, const Loader& process, Linker& linker, En
 }  // namespace
 
 Environment read_environment(const Scope& scope) {
-  // The driver and the compilers are mostly waited for, so the files are read meanwhile.
+  // Querying the driver and the compilers is mostly waiting, so those queries run in other threads
+  // while this thread reads files.
   std::future<ExaminedMachine> examined = std::async(std::launch::async, examine_machine);
   Environment env;
   env.is_mac = kOnMac;

@@ -1,3 +1,5 @@
+// This header gathers everything that doctor's checks need to know about a Python environment and
+// its machine.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +17,8 @@
 
 namespace torch_arch_guard::doctor {
 
-/// Everything that the checks look at, as plain values.
+/// Environment stores everything that doctor's checks examine, as plain values, so that the checks
+/// need no I/O.
 struct Environment : Setup {
   DriverHealth health;
   std::optional<std::string> visible_devices;  ///< CUDA_VISIBLE_DEVICES
@@ -23,29 +26,34 @@ struct Environment : Setup {
   TorchImport torch_import;
   std::vector<Extension> extensions;
   BuildTools tools;
-  Versions torch_pins;
+  Versions torch_pins;  ///< the exact versions of dependencies that torch requires
   std::vector<JitLock> jit_locks;
-  std::vector<PackageDirectory> named_packages;  ///< those that the `Scope` names
-  bool is_hearsay = false;  ///< somebody's report describes it, and no file of it was read
+  std::vector<PackageDirectory> named_packages;  ///< the directories of `Scope::packages`
+  /// Whether the environment was inferred from a pasted report, in which case none of its files
+  /// were read.
+  bool is_hearsay = false;
   bool is_mac = false;
 };
 
-/// Beside torch, if it links torch.
+/// Returns the verdict on an extension's GPU code. If the extension links torch, the verdict covers
+/// torch's GPU code too.
 inline Verdict judge_extension(const Environment& env, const Extension& extension) {
   return judge(extension.code, extension.links_torch() ? env.cuda_torch() : nullptr, env.machine);
 }
 
-/// What to read.
+/// Scope says which parts of an environment `read_environment` reads.
 struct Scope {
-  std::string python;                   ///< may be empty, for the one on PATH
-  std::optional<Strings> modules = {};  ///< only these packages or files, and no build tools
-  // What a log adds.
+  std::string python;  ///< the Python to examine; if empty, the one on PATH
+  /// If this is set, only these packages or files are read, and the build tools are not detected.
+  std::optional<Strings> modules = {};
+  // The remaining fields come from the log that the user gave, if there is one.
   bool has_log = false;
-  Strings files = {};
-  Strings packages = {};
+  Strings files = {};     ///< the files that the log's tracebacks and loader errors name
+  Strings packages = {};  ///< the packages whose compiled module the log reports missing
 };
 
-/// Throws Error on bad arguments.
+/// Reads the environment, which involves running Python and the compilers and querying the driver.
+/// Throws Error if `scope` names a Python or a module that cannot be used.
 Environment read_environment(const Scope& scope);
 
 }  // namespace torch_arch_guard::doctor

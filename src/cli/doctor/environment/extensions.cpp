@@ -18,6 +18,7 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
+// Returns whether the mangled symbols use the C++11 std::string, or nothing if none uses a string.
 // The old std::string is mangled as "Ss".
 std::optional<bool> string_abi(const Strings& symbols) {
   std::optional<bool> abi;
@@ -28,7 +29,8 @@ std::optional<bool> string_abi(const Strings& symbols) {
   return abi;
 }
 
-// Whether the library has the entry point that Python looks for in a file of its name.
+// Returns whether the library has the entry point that Python looks for in a module with this file
+// name.
 bool is_importable(const std::string& path) {
   try {
     FileSource file(path);
@@ -40,21 +42,22 @@ bool is_importable(const std::string& path) {
   }
 }
 
-bool holds_cpu_builds_complaint(const std::string& path) {
+bool contains_cpu_only_message(const std::string& path) {
   constexpr std::uint64_t kMostRead = 16U << 20U;
-  // A registry of devices completes its message only when it raises it.
-  std::vector<std::string_view> marks = {"implementation for device "};
-  // The first letter may be a capital.
-  for (const std::string_view text : kCpuBuildsComplaints) marks.push_back(text.substr(1));
+  // A package that dispatches through a device registry builds its message at run time, so only
+  // this fragment is in the file.
+  std::vector<std::string_view> messages = {"implementation for device "};
+  // The first letter of each message is skipped, because it may be a capital.
+  for (const std::string_view text : kCpuOnlyBuildMessages) messages.push_back(text.substr(1));
   try {
     FileSource file(path);
     for (const Section& section : kNativeLibraries.sections(file)) {
       if (section.role != SectionRole::kData) continue;
       const std::string_view data = file.peek(section.offset, std::min(section.size, kMostRead));
-      const auto is_there = [&](std::string_view mark) {
-        return os::find_bytes(data, mark, 0) != std::string_view::npos;
+      const auto is_in_data = [&](std::string_view message) {
+        return os::find_bytes(data, message, 0) != std::string_view::npos;
       };
-      if (std::any_of(marks.begin(), marks.end(), is_there)) return true;
+      if (std::any_of(messages.begin(), messages.end(), is_in_data)) return true;
     }
   } catch (const Error&) {
     return false;
@@ -67,7 +70,7 @@ Package code_in(const Extension& extension) {
   std::string name = extension.name;
   for (const ExtensionFile& file : extension.files) {
     files.push_back(&file.code);
-    // A lone library is known by its own name for itself: "ops", not "libops".
+    // A library outside any package takes its name from its manifest: "ops", not "libops".
     const bool alone = file.path == extension.directory && !contains(name, ".");
     if (alone && file.code.manifest) name = file.code.manifest->name;
   }
@@ -77,8 +80,8 @@ Package code_in(const Extension& extension) {
 class ExtensionReader {
  public:
   ExtensionReader(const std::vector<InstalledPackage>& packages, const Loader& process,
-                  Linker& linker, const Interest& interest)
-      : process_(process), linker_(linker), interest_(interest) {
+                  Linker& linker, const ExtensionFilter& filter)
+      : process_(process), linker_(linker), filter_(filter) {
     for (const InstalledPackage& package : packages) {
       for (const std::string& path : package.libraries) {
         if (!is_cuda_library(name_of(path))) installed_.insert(name_of(path));
@@ -89,20 +92,21 @@ class ExtensionReader {
   Extension read(const InstalledPackage& package) {
     Extension extension = {package};
     std::optional<Origin> origin;
-    const auto ask_origin = [&]() -> const Origin& {
+    const auto cached_origin = [&]() -> const Origin& {
       if (!origin) origin = origin_of(package);
       return *origin;
     };
-    bool is_surely_used = interest_.in_all;
+    bool is_surely_used = filter_.all_libraries;
     for (const std::string& path : package.libraries) {
       const std::optional<SharedObject> object = read_shared_object(path);
-      const Strings& names = interest_.file_names;
+      const Strings& names = filter_.loaded_files;
       const bool was_loaded = std::count(names.begin(), names.end(), name_of(path)) > 0;
       const bool has_code = object && object->has_device_code && !is_cuda_library(name_of(path));
-      const bool counts = interest_.in_all || (object && names_torch(*object)) || was_loaded ||
-                          (has_code && (is_python_module(path) || ask_origin().requires_torch));
-      if (!counts && !(has_code && interest_.in_any_gpu_code)) continue;
-      is_surely_used = is_surely_used || counts;
+      const bool is_selected =
+          filter_.all_libraries || (object && names_torch(*object)) || was_loaded ||
+          (has_code && (is_python_module(path) || cached_origin().requires_torch));
+      if (!is_selected && !(has_code && filter_.any_gpu_code)) continue;
+      is_surely_used = is_surely_used || is_selected;
       ExtensionFile& file = extension.files.emplace_back();
       file.path = path;
       file.code.path = path;
@@ -117,13 +121,13 @@ class ExtensionReader {
       file.checks_itself = checks_itself(file.code);
       if (!kOnWindows) link(file, package);
     }
-    if (extension.files.empty() && !interest_.in_all) return extension;
-    extension.origin = ask_origin();
+    if (extension.files.empty() && !filter_.all_libraries) return extension;
+    extension.origin = cached_origin();
     extension.code = code_in(extension);
     extension.may_be_unused = !is_surely_used;
     for (ExtensionFile& file : extension.files) {
-      file.says_it_lacks_cuda =
-          extension.code.files.empty() && file.links_torch && holds_cpu_builds_complaint(file.path);
+      file.has_cpu_only_message =
+          extension.code.files.empty() && file.links_torch && contains_cpu_only_message(file.path);
     }
     return extension;
   }
@@ -136,26 +140,31 @@ class ExtensionReader {
     if (!inventory.files.empty()) file.code = std::move(inventory.files.front());
   }
 
+  // Models loading the file after torch, and records the libraries, symbol versions and torch
+  // symbols that would be missing.
   void link(ExtensionFile& file, const InstalledPackage& package) {
     Loader process = process_;
     for (const Missing& missing : process.open(file.path)) {
-      // A package may load libraries by their paths first: its own, or another package's.
-      const auto is_it = [&](const std::string& path) { return name_of(path) == missing.name; };
+      // A library is not reported missing if any package contains it, because Python code may load
+      // it by its path first.
+      const auto has_missing_name = [&](const std::string& path) {
+        return name_of(path) == missing.name;
+      };
       if (installed_.count(missing.name) == 0 &&
-          std::none_of(package.libraries.begin(), package.libraries.end(), is_it)) {
+          std::none_of(package.libraries.begin(), package.libraries.end(), has_missing_name)) {
         file.missing_libraries.push_back(missing);
       }
     }
     file.unmet_versions = linker_.unmet_versions(process, process_.loaded().size());
-    const ElfSymbols* own = linker_.symbols_of(file.path);
-    if (own == nullptr) return;
+    const ElfSymbols* symbols = linker_.symbols_of(file.path);
+    if (symbols == nullptr) return;
     Strings wanted;
-    std::copy_if(own->required().begin(), own->required().end(), std::back_inserter(wanted),
+    std::copy_if(symbols->required().begin(), symbols->required().end(), std::back_inserter(wanted),
                  is_torch_symbol);
     file.cxx11_abi = string_abi(wanted);
     if (!file.missing_libraries.empty() || process.find("libc10.so") == nullptr) return;
 
-    // torch's own come first, as they nearly always settle it.
+    // torch's libraries are searched first, because they nearly always define all the symbols.
     Strings providers;
     for (const bool of_torch : {true, false}) {
       for (const Loaded& library : process.loaded()) {
@@ -167,9 +176,9 @@ class ExtensionReader {
     providers.insert(providers.end(), package.libraries.begin(), package.libraries.end());
     for (const std::string& provider : providers) {
       if (wanted.empty()) break;
-      const ElfSymbols* offered = linker_.symbols_of(provider);
-      if (offered == nullptr) return;  // it may have had them
-      const auto defined = [&](const std::string& symbol) { return offered->defines(symbol); };
+      const ElfSymbols* provided = linker_.symbols_of(provider);
+      if (provided == nullptr) return;  // The unreadable library might define the symbols.
+      const auto defined = [&](const std::string& symbol) { return provided->defines(symbol); };
       wanted.erase(std::remove_if(wanted.begin(), wanted.end(), defined), wanted.end());
     }
     file.missing_symbols = wanted;
@@ -177,14 +186,14 @@ class ExtensionReader {
 
   const Loader& process_;
   Linker& linker_;
-  const Interest& interest_;
-  std::set<std::string> installed_;  // the names of all packages' libraries, but for CUDA's
+  const ExtensionFilter& filter_;
+  std::set<std::string> installed_;  // the file names of all packages' libraries, except CUDA's
 };
 
 }  // namespace
 
 bool checks_itself(const Contents& file) {
-  // Older manifests do not say that they lack the hook.
+  // Manifests from older releases do not record a missing hook, so the entry point is checked too.
   return file.manifest && !file.manifest->no_import_hook && is_importable(file.path);
 }
 
@@ -194,12 +203,13 @@ bool Extension::links_torch() const {
 
 std::vector<Extension> read_extensions(const std::vector<InstalledPackage>& packages,
                                        const Loader& process, Linker& linker,
-                                       const Interest& interest) {
-  ExtensionReader reader(packages, process, linker, interest);
+                                       const ExtensionFilter& filter) {
+  ExtensionReader reader(packages, process, linker, filter);
   std::vector<Extension> extensions;
   for (const InstalledPackage& package : packages) {
     Extension extension = reader.read(package);
-    if (interest.in_all || !extension.files.empty()) extensions.push_back(std::move(extension));
+    if (filter.all_libraries || !extension.files.empty())
+      extensions.push_back(std::move(extension));
   }
   return extensions;
 }

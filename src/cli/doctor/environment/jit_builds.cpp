@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 
 std::string variable(const char* name) { return os::environment(name).value_or(""); }
 
-// As _get_build_directory in torch.utils.cpp_extension. Before 1.10 it had no directory per Python.
+// Returns the cache directory of JIT builds, following _get_build_directory in
+// torch.utils.cpp_extension. Before torch 1.10, all Python versions shared one directory.
 std::string jit_root(const PythonEnvironment& python, const Libtorch& torch) {
   if (const std::string named = variable("TORCH_EXTENSIONS_DIR"); !named.empty()) return named;
   const std::string cache = variable("XDG_CACHE_HOME");
@@ -42,14 +43,15 @@ long long idle_minutes(const std::string& directory) {
 }  // namespace
 
 JitBuilds find_jit_builds(const PythonEnvironment& python, const Libtorch& torch) {
-  const bool waits_for_ever =
+  const bool locks_outlive_process =
       !contains(read_text(python.torch + "/utils/cpp_extension.py"), "FileLock(");
   JitBuilds builds;
   for (const std::string& directory : entries_of(jit_root(python, torch))) {
-    // Under `run` and with the drop-ins, each kind of GPU has a directory in there.
+    // Builds under `run` or through the drop-ins have one subdirectory for each kind of GPU.
     for (const std::string& inner : followed_by({directory}, entries_of(directory))) {
       const std::string lock = inner + "/lock";
-      if (waits_for_ever && os::exists(lock)) builds.locks.push_back({lock, idle_minutes(inner)});
+      if (locks_outlive_process && os::exists(lock))
+        builds.locks.push_back({lock, idle_minutes(inner)});
     }
     const std::string library = concat({directory, "/", name_of(directory), ".so"});
     if (os::exists(library)) builds.packages.push_back({name_of(directory), library, {library}});

@@ -1,3 +1,5 @@
+// This header finds the extensions and lock files that torch's just-in-time (JIT) builds leave in
+// their cache directory.
 #pragma once
 
 #include <string>
@@ -6,20 +8,21 @@
 #include "common/pyenv/packages.hpp"
 #include "runtime/binary/libtorch.hpp"
 
-/// What torch's just-in-time builds leave in its cache.
 namespace torch_arch_guard::doctor {
 
+/// JitLock stores a lock file that a JIT build is holding, or has left behind.
 struct JitLock {
   std::string path;
-  long long idle_minutes = 0;  ///< since anything in its directory was written
+  long long idle_minutes = 0;  ///< the time since any file in the lock's directory was written
 };
 
 struct JitBuilds {
   std::vector<InstalledPackage> packages;
-  std::vector<JitLock> locks;  ///< none under a torch whose locks end with their processes
+  /// The lock files. This is empty for a torch that releases its locks when their process ends.
+  std::vector<JitLock> locks;
 };
 
-/// Those of torch's builder, for this Python and torch.
+/// Returns the JIT builds that torch.utils.cpp_extension has cached for this Python and this torch.
 JitBuilds find_jit_builds(const PythonEnvironment& python, const Libtorch& torch);
 
 }  // namespace torch_arch_guard::doctor

@@ -9,7 +9,8 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-// A traceback also leads into the standard library, and into the lib directories of conda and CUDA.
+// Returns whether the directory could contain a user's project. A traceback also names files in the
+// standard library and in the lib directories of conda and CUDA, which are ruled out.
 bool may_hold_projects(const std::string& directory) {
   return !is_in_installation(directory) && !contains(directory, "/lib/python") &&
          !os::exists(directory + "/../conda-meta") && entries_of(directory, "libcudart.").empty();

@@ -1,3 +1,5 @@
+// This header finds packages that were built in place in a source directory, and that no installer
+// put on sys.path.
 #pragma once
 
 #include <string>
@@ -5,10 +7,10 @@
 
 #include "common/pyenv/packages.hpp"
 
-/// Code that no installer put on sys.path, as it was built in place.
 namespace torch_arch_guard::doctor {
 
-/// Those in the current directory, and around these files, that are not `known` already.
+/// Returns the packages with compiled libraries that are in the current directory, or beside the
+/// top-level package of one of `files`. Packages in `known` are omitted.
 std::vector<InstalledPackage> packages_built_in_place(const Strings& files, Version python,
                                                       const std::vector<InstalledPackage>& known);
 

@@ -1,3 +1,5 @@
+// This header finds the copies of a package that a log names, so that doctor can explain a missing
+// compiled module.
 #pragma once
 
 #include <string>
@@ -7,12 +9,15 @@
 
 namespace torch_arch_guard::doctor {
 
-/// A directory of a package that a log names, whether or not anything is built in it.
+/// PackageDirectory stores one copy of a package that a log names, whether or not the copy contains
+/// compiled modules.
 struct PackageDirectory : InstalledPackage {
-  Strings other_pythons = {};  ///< its modules for those
+  /// The package's compiled modules that were built for other Python versions.
+  Strings modules_for_other_pythons = {};
 };
 
-/// Each one that may be meant, the one that was imported first. `files` are those of a traceback.
+/// Returns every copy of the package `name`, starting with the copy that Python imported. `files`
+/// are the files of the traceback.
 std::vector<PackageDirectory> directories_of_package(const std::string& name, const Strings& files,
                                                      const PythonEnvironment& python);
 

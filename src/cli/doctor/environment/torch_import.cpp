@@ -12,22 +12,26 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-// From here on, torch loads these two from NVIDIA's wheels before anything can search for them
-// (pytorch/pytorch#138460).
+// From this version on, torch preloads NVRTC and nvJitLink from NVIDIA's wheels, before any library
+// search can find other copies (pytorch/pytorch#138460).
 constexpr Version kFirstTorchToPreload = {2, 6};
 constexpr const char* kPreloaded[] = {"libnvrtc.so.", "libnvJitLink.so."};
 
-// cuDNN's front library opens its parts at first use, and its RUNPATH ranks below LD_LIBRARY_PATH.
+// Loads cuDNN's sub-libraries, which libcudnn.so opens at first use. LD_LIBRARY_PATH takes priority
+// over libcudnn's RUNPATH, so they may come from another installation.
 void open_cudnn_parts(Loader& loader) {
   const std::vector<Loaded>& loaded = loader.loaded();
-  const auto is_front = [](const Loaded& one) { return starts_with(one.name, "libcudnn.so."); };
-  const auto front = std::find_if(loaded.begin(), loaded.end(), is_front);
-  if (front == loaded.end()) return;
-  const auto caller = static_cast<std::size_t>(front - loaded.begin());
-  const std::string suffix = concat({".so.", after(front->name, ".so.")});
-  // cuDNN 9 asks for the full version first, which only the same release has.
+  const auto is_main_library = [](const Loaded& library) {
+    return starts_with(library.name, "libcudnn.so.");
+  };
+  const auto main_library = std::find_if(loaded.begin(), loaded.end(), is_main_library);
+  if (main_library == loaded.end()) return;
+  const auto caller = static_cast<std::size_t>(main_library - loaded.begin());
+  const std::string suffix = concat({".so.", after(main_library->name, ".so.")});
+  // cuDNN 9 first tries the file name with the full version number, which only a library of the
+  // same release has.
   const bool by_full_name = parse_version(after(suffix, ".so.")).value_or(Version{}).major >= 9;
-  for (const std::string& part : entries_of(directory_of(front->object.path), "libcudnn_")) {
+  for (const std::string& part : entries_of(directory_of(main_library->object.path), "libcudnn_")) {
     if (!ends_with(part, suffix)) continue;
     loader.open(name_of(by_full_name ? real_path(part) : part), caller);
   }
@@ -60,10 +64,10 @@ CudaLibrary describe_library(const Loaded& library, const PythonEnvironment& pyt
   if (os::exists(python.prefix + "/conda-meta")) {
     copies.push_back(concat({python.prefix, "/lib/", found.name}));
   }
-  const auto own = std::find_if(copies.begin(), copies.end(), os::exists);
-  found.is_own = own != copies.end() && same_library(*own, found.path);
-  if (found.is_own) return found;
-  if (own != copies.end()) found.own_copy = *own;
+  const auto torch_copy = std::find_if(copies.begin(), copies.end(), os::exists);
+  found.is_torch_copy = torch_copy != copies.end() && same_library(*torch_copy, found.path);
+  if (found.is_torch_copy) return found;
+  if (torch_copy != copies.end()) found.torch_copy_path = *torch_copy;
   found.cuda = cuda_of_directory(directory_of(found.path));
   return found;
 }

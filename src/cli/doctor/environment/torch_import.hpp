@@ -1,3 +1,5 @@
+// This header replays `import torch` in the model of the dynamic loader, to find which libraries
+// torch would load and what would be missing.
 #pragma once
 
 #include <map>
@@ -10,32 +12,40 @@
 #include "common/pyenv/python_environment.hpp"
 #include "runtime/binary/libtorch.hpp"
 
-/// Replays `import torch` in the model of the loader.
 namespace torch_arch_guard::doctor {
 
-/// A library of NVIDIA's that torch would load.
+/// CudaLibrary stores one of the NVIDIA libraries that torch would load.
 struct CudaLibrary {
-  std::string name;  ///< "libcudnn.so.8"
+  std::string name;  ///< the soname, such as "libcudnn.so.8"
   std::string path;
   Route route = Route::kNamed;
-  std::string own_copy;         ///< the one installed with torch, if there is one and it differs
-  bool is_own = false;          ///< it is the one installed with torch, or a copy of it
-  std::optional<Version> cuda;  ///< the release of its directory; only looked for if it is not own
-  std::vector<Images> fatbins = {};  ///< only of the file that speaks for cuDNN, cuBLAS or NCCL
+  /// The path of the copy that was installed with torch, if torch would load a different copy
+  /// instead.
+  std::string torch_copy_path;
+  /// Whether this is the library that was installed with torch, or a copy of that library.
+  bool is_torch_copy = false;
+  /// The CUDA version of the library's directory. It is looked up only if the library was not
+  /// installed with torch.
+  std::optional<Version> cuda;
+  /// The library's GPU code. It is read only from the files that contain the general kernels of
+  /// cuDNN, cuBLAS or NCCL.
+  std::vector<Images> fatbins = {};
 };
 
+/// TorchImport stores what `import torch` would load, and what the import would fail to find.
 struct TorchImport {
   std::vector<Missing> missing;
-  std::vector<Unmet> unmet_versions;
-  std::vector<Unmet> unmet_symbols;
+  std::vector<UnmetImport> unmet_versions;
+  std::vector<UnmetImport> unmet_symbols;
   std::vector<CudaLibrary> cuda_libraries;
 };
 
-/// Leaves `loader` as the process would be afterwards.
+/// Models `import torch`. Afterwards, `loader` contains every library that the import would have
+/// loaded.
 TorchImport import_torch(Loader& loader, Linker& linker, const PythonEnvironment& python,
                          const Libtorch& torch);
 
-/// The libraries of NVIDIA's wheels, from name to path.
+/// Returns the libraries of the installed nvidia-* wheels, as a map from file name to path.
 std::map<std::string, std::string> nvidia_wheel_libraries(const PythonEnvironment& python);
 
 }  // namespace torch_arch_guard::doctor

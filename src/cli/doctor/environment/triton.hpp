@@ -1,20 +1,21 @@
+// This header says which GPUs Triton supports, and which ptxas Triton uses for them.
 #pragma once
 
 #include <string>
 
 #include "runtime/arch/arch.hpp"
 
-/// Which GPUs Triton serves, and with which of its assemblers.
 namespace torch_arch_guard::doctor {
 
 constexpr Arch kOldestForTriton = {70};
 constexpr const char* kPtxasVariable = "TRITON_PTXAS_PATH";
-/// From here on a second ptxas takes over, where Triton has one.
+/// For this arch and newer ones, Triton uses a separate ptxas-blackwell, if it bundles one.
 constexpr Arch kFirstBlackwell = {100};
 constexpr const char* kBlackwellPtxasVariable = "TRITON_PTXAS_BLACKWELL_PATH";
 
-/// The fix where only a log tells of the GPU.
-inline std::string name_other_ptxas() {
+/// Returns advice to point Triton at another ptxas. The advice names no CUDA version, because it is
+/// for errors in a log, where the GPU may be unknown.
+inline std::string set_triton_ptxas_fix() {
   return concat(
       {"Set ", kPtxasVariable, ", and from compute capability ", to_string(kFirstBlackwell), " on ",
        kBlackwellPtxasVariable,

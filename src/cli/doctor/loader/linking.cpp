@@ -52,14 +52,14 @@ const Linker::Versions& Linker::versions_of(const std::string& path) {
   return entry->second;
 }
 
-std::vector<Unmet> Linker::unmet_versions(const Loader& process, std::size_t from) {
-  std::vector<Unmet> unmet;
+std::vector<UnmetImport> Linker::unmet_versions(const Loader& process, std::size_t from) {
+  std::vector<UnmetImport> unmet;
   for (std::size_t i = from; i < process.loaded().size(); ++i) {
     const std::string& path = process.loaded()[i].object.path;
     for (const NeededVersion& needed : versions_of(path).needed) {
       const Loaded* provider = process.find(needed.library);
       if (provider == nullptr) continue;
-      // A library without versions satisfies them all.
+      // A library that defines no symbol versions satisfies every version requirement.
       const Strings& defined = versions_of(provider->object.path).defined;
       if (defined.empty() || std::count(defined.begin(), defined.end(), needed.version) > 0)
         continue;
@@ -69,26 +69,26 @@ std::vector<Unmet> Linker::unmet_versions(const Loader& process, std::size_t fro
   return unmet;
 }
 
-std::vector<Unmet> Linker::unmet_vendor_symbols(const Loader& process) {
+std::vector<UnmetImport> Linker::unmet_vendor_symbols(const Loader& process) {
   const std::vector<Loaded>& loaded = process.loaded();
   const auto may_define = [&](const Loaded& library, const std::string& symbol) {
     if (library.object.path.empty()) return false;
     const ElfSymbols* symbols = symbols_of(library.object.path);
     return symbols == nullptr || symbols->defines(symbol);
   };
-  std::vector<Unmet> unmet;
+  std::vector<UnmetImport> unmet;
   for (const Loaded& library : loaded) {
     const std::string name = name_of(library.name);
     if (!is_cuda_library(name) && !starts_as_torch_library(name)) continue;
-    const ElfSymbols* own = symbols_of(library.object.path);
-    if (own == nullptr) continue;
-    for (const std::string& symbol : own->required()) {
+    const ElfSymbols* symbols = symbols_of(library.object.path);
+    if (symbols == nullptr) continue;
+    for (const std::string& symbol : symbols->required()) {
       const std::string_view family = library_for_symbol(symbol);
       if (family.empty()) continue;
       const auto provider = std::find_if(loaded.begin(), loaded.end(), [&](const Loaded& other) {
         return &other != &library && starts_with(name_of(other.name), family);
       });
-      // Asking the likely one first spares reading the rest.
+      // The likeliest provider is checked first, which usually avoids reading the other libraries.
       if (provider == loaded.end() || may_define(*provider, symbol)) continue;
       const auto defines_it = [&](const Loaded& other) { return may_define(other, symbol); };
       if (std::any_of(loaded.begin(), loaded.end(), defines_it)) continue;

@@ -11,7 +11,7 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-// An empty entry in the loader's lists is the current directory.
+// Splits a search path into directories. The loader treats an empty entry as the current directory.
 Strings directory_list(std::string_view list, std::string_view separators) {
   Strings directories;
   for (std::size_t at = 0; !list.empty() && at <= list.size();) {
@@ -33,7 +33,8 @@ Strings expand_origin(const Strings& lists, const std::string& origin) {
   return directories;
 }
 
-// The layout is glibc's struct cache_file_new, which may follow a table in the old format.
+// Reads ld.so.cache into a map from library name to path. The layout is glibc's struct
+// cache_file_new, which may follow a table in the old format.
 std::multimap<std::string, std::string> read_cache(const std::string& path) {
   constexpr std::size_t kHeaderBytes = 48;
   constexpr Field kCount = {20, 4};        // nlibs
@@ -52,7 +53,7 @@ std::multimap<std::string, std::string> read_cache(const std::string& path) {
                     string_at(bytes, field(bytes, kPath, at)));
     }
   } catch (const Error&) {
-    return cache;  // the loader, too, goes on without one
+    return cache;  // The real loader also carries on if the cache is unreadable.
   }
   return cache;
 }
@@ -96,7 +97,8 @@ SearchPaths SearchPaths::from_environment() {
 }
 
 Loader::Loader(const std::string& program, const SearchPaths& paths) : paths_(&paths) {
-  // The program's $ORIGIN is where its links lead; a library's is where it was found.
+  // For the program, $ORIGIN is its directory after resolving symbolic links. For a library,
+  // $ORIGIN is the directory in which the loader found it.
   loaded_.push_back({read_shared_object(real_path(program)).value_or(SharedObject()), program});
   for (const std::string& name : paths.preload) add(name, 0);
   for (std::size_t i = 1; i < loaded_.size(); ++i) loaded_[i].route = Route::kPreload;
@@ -115,31 +117,31 @@ const Loaded* Loader::find(const std::string& name) const {
 }
 
 std::optional<Loaded> Loader::search(const std::string& name, std::size_t caller) const {
-  std::vector<std::pair<std::string, Route>> places;
-  const auto look_in = [&](const Strings& directories, Route route) {
+  std::vector<std::pair<std::string, Route>> candidates;
+  const auto add_candidates = [&](const Strings& directories, Route route) {
     for (const std::string& directory : directories)
-      places.emplace_back(concat({directory, "/", name}), route);
+      candidates.emplace_back(concat({directory, "/", name}), route);
   };
   if (contains(name, "/")) {
-    places.emplace_back(name, Route::kNamed);
+    candidates.emplace_back(name, Route::kNamed);
   } else {
     const Strings& runpath = loaded_[caller].object.runpath;
     for (std::size_t at = caller; runpath.empty(); at = loaded_[at].parent) {
-      look_in(loaded_[at].object.rpath, Route::kRpath);
+      add_candidates(loaded_[at].object.rpath, Route::kRpath);
       if (at == 0) break;
     }
-    look_in(paths_->library_path, Route::kLibraryPath);
-    look_in(runpath, Route::kRunpath);
+    add_candidates(paths_->library_path, Route::kLibraryPath);
+    add_candidates(runpath, Route::kRunpath);
     for (auto [at, end] = paths_->cache.equal_range(name); at != end; ++at) {
-      places.emplace_back(at->second, Route::kSystem);
+      candidates.emplace_back(at->second, Route::kSystem);
     }
-    look_in({"/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu",
-             "/usr/lib/aarch64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib"},
-            Route::kSystem);
-    if (fallbacks_.count(name) > 0) places.emplace_back(fallbacks_.at(name), Route::kNamed);
+    add_candidates({"/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib/aarch64-linux-gnu",
+                    "/usr/lib/aarch64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib"},
+                   Route::kSystem);
+    if (fallbacks_.count(name) > 0) candidates.emplace_back(fallbacks_.at(name), Route::kNamed);
   }
   const std::uint64_t machine = loaded_[caller].object.machine;
-  for (const auto& [path, route] : places) {
+  for (const auto& [path, route] : candidates) {
     std::optional<SharedObject> object = read_shared_object(path);
     if (object && (machine == 0 || object->machine == machine)) {
       return Loaded{std::move(*object), name, route, caller};
@@ -155,7 +157,9 @@ bool Loader::add(const std::string& name, std::size_t caller) {
   return found.has_value();
 }
 
-// Breadth first, as the loader goes: whoever asks for a name first decides which file has it.
+// Loads the dependencies of `loaded_[from]` and of all later libraries, and returns those that were
+// not found. The order is breadth first, as in the real loader, because the first library to
+// request a name decides which file is loaded for that name.
 std::vector<Missing> Loader::add_dependencies(std::size_t from) {
   std::vector<Missing> missing;
   for (std::size_t i = from; i < loaded_.size(); ++i) {

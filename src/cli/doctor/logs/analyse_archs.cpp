@@ -1,4 +1,4 @@
-// Which of a build's archs is at fault, and who chose it.
+// These analysers work out which of a build's archs caused an error, and who chose that arch.
 
 #include <algorithm>
 
@@ -18,7 +18,8 @@ namespace {
 
 constexpr const char* kList = doctor::kArchListVariable;
 
-// As it is spelled there: "compute_1.", "9.0+PTX" or "sm_89".
+// Returns the arch that the error message names, exactly as written there, such as "compute_1.",
+// "9.0+PTX" or "sm_89".
 std::string named_arch(const Hit& hit) {
   for (const char* marker : {"architecture", "CUDA arch", "Value", ".target", "SM version"}) {
     std::string word = word_after(message_of(hit), marker);
@@ -46,21 +47,23 @@ bool has_arch(const Images& images, Arch arch) {
                      [&](const Image& image) { return image.arch == arch; });
 }
 
-// Keeps those of the list that pass, or else names the GPUs.
+// Returns the fix that sets TORCH_CUDA_ARCH_LIST to only its archs that pass `should_keep`. If none
+// passes, the fix unsets the variable, so that builds detect the GPUs.
 template <typename Test>
-std::string shorten_list(const doctor::Environment& env, Test stays) {
+std::string shorten_list(const doctor::Environment& env, Test should_keep) {
   Images kept;
   for (const Image& image : listed_archs(env)) {
-    if (stays(image.arch)) insert(kept, image);
+    if (should_keep(image.arch)) insert(kept, image);
   }
-  if (kept.empty()) return doctor::drop_arch_list();
+  if (kept.empty()) return doctor::unset_arch_list_fix();
   return "Leave them out, and build again:" +
          set_lines(kList, torch_arch_list(kept), env.machine.platform);
 }
 
-Finding projects_flags(const HitContext& context, const std::string& which) {
+// Returns the finding for a bad arch that comes from the project's own -gencode flags.
+Finding blame_project_flags(const HitContext& context, const std::string& description) {
   return make_cause(Id::kBuildArchs,
-                    concat({"The project itself asks for ", which,
+                    concat({"The project itself asks for ", description,
                             ", and its own -gencode flags override ", kList, "."}),
                     replace_project_archs(context, "run replaces its archs with your GPU's:"));
 }
@@ -80,7 +83,7 @@ bool names_malformed_arch(const HitContext& context) {
   if (!starts_with(word, "compute_") && !starts_with(word, "sm_")) return false;
   const std::optional<Arch> arch = arch_in(word);
   if (!arch || contains(word, ".")) return true;
-  // 12.0 that has lost its first digit.
+  // On a 12.x GPU, a request for 2.x means that the project dropped the arch's first digit.
   const std::vector<Arch> gpus = context.env.machine.capabilities();
   return arch->generation() == 2 && !gpus.empty() && gpus.back().generation() == 12;
 }
@@ -119,7 +122,7 @@ std::optional<Finding> analyse_unknown_arch(const HitContext& context) {
   const std::string tool = by_torch ? "this torch's builder" : "that nvcc";
   const std::optional<Toolkit>& toolkit = env.tools.toolkit;
   const Libtorch* torch = env.cuda_torch();
-  Arch newest;  // of torch's machine code that runs there
+  Arch newest;  // This becomes torch's newest SASS arch that runs on the rejected arch.
   for (const Image& image : torch != nullptr ? only(torch->images, ImageKind::kSass) : Images()) {
     if (arch_matches(image, *arch)) newest = std::max(newest, image.arch.plain());
   }
@@ -135,12 +138,12 @@ std::optional<Finding> analyse_unknown_arch(const HitContext& context) {
       return make_cause(Id::kTorchNoCode,
                         concat({"This torch is older than the GPU, ", to_string(*arch), "."}),
                         install_torch(env));
-    const bool here_knows = toolkit && toolkit->builds(*arch) && !env.is_hearsay;
+    const bool local_nvcc_supports = toolkit && toolkit->builds(*arch) && !env.is_hearsay;
     return make_cause(
         Id::kNvccNoArch,
         concat({"The build used an nvcc that cannot build for ", to_string(*arch),
-                here_knows ? ", and not the one that this shell has." : "."}),
-        here_knows
+                local_nvcc_supports ? ", and not the one that this shell has." : "."}),
+        local_nvcc_supports
             ? suggest_run(context, "run chooses the right one:") +
                   if_run_is_unavailable(
                       context,
@@ -151,17 +154,18 @@ std::optional<Finding> analyse_unknown_arch(const HitContext& context) {
   }
   if (has_arch(listed_archs(env), *arch)) {
     const bool is_too_new = !(*arch < Arch{cuda_releases().back().lowest_arch});
-    const auto stays = [&](Arch one) {
-      return (is_too_new ? one < *arch : *arch < one) && (!toolkit || toolkit->builds(one));
+    const auto should_keep = [&](Arch candidate) {
+      return (is_too_new ? candidate < *arch : *arch < candidate) &&
+             (!toolkit || toolkit->builds(candidate));
     };
     return make_cause(
         Id::kArchList,
         concat({kList, " has ", to_string(*arch), ", which ", tool, " does not know."}),
-        shorten_list(env, stays), {"it is " + quote(env.tools.arch_list)});
+        shorten_list(env, should_keep), {"it is " + quote(env.tools.arch_list)});
   }
   if (env.machine.devices.empty()) {
     return make_cause(Id::kBuildArchs,
-                      concat({"The build asks for ", to_string(*arch), ", which takes ",
+                      concat({"The build asks for ", to_string(*arch), ", which needs ",
                               toolkits_for(*arch), "."}),
                       "If that is your GPU's arch, install such a toolkit and a torch for it." +
                           suggest_run(context, " Else let run replace the archs:"));
@@ -173,7 +177,8 @@ std::optional<Finding> analyse_unknown_arch(const HitContext& context) {
                 tool, " does not know."}),
         replace_project_archs(context, "run replaces that list with your GPU's arch:"));
   }
-  return projects_flags(context, concat({to_string(*arch), ", which ", tool, " does not know"}));
+  return blame_project_flags(context,
+                             concat({to_string(*arch), ", which ", tool, " does not know"}));
 }
 
 std::optional<Finding> analyse_missing_feature(const HitContext& context) {
@@ -191,10 +196,10 @@ std::optional<Finding> analyse_missing_feature(const HitContext& context) {
   std::set<Arch> built = context.log.gencodes;
   const Images listed = listed_archs(env);
   for (const Image& image : built.empty() ? listed : Images()) built.insert(image.arch);
-  const bool is_own = refused && std::count(gpus.begin(), gpus.end(), refused->plain()) > 0;
-  if (contains(text, "without '.sync'") || is_own) {
+  const bool is_local_gpu = refused && std::count(gpus.begin(), gpus.end(), refused->plain()) > 0;
+  if (contains(text, "without '.sync'") || is_local_gpu) {
     const Arch arch = refused.value_or(Arch{70});
-    const bool may_lack_suffix = is_own && arch.suffix == Suffix::kNone &&
+    const bool may_lack_suffix = is_local_gpu && arch.suffix == Suffix::kNone &&
                                  (arch.number == 90 || !contains(text, "wgmma")) &&
                                  arch.number >= 90;
     if (may_lack_suffix) {
@@ -212,15 +217,18 @@ std::optional<Finding> analyse_missing_feature(const HitContext& context) {
             ? kUseSyncForms
             : "They are for another GPU. Update the project, or turn that part of it off.");
   }
-  // Without a GPU to go by, Volta is where most such features begin.
+  // If neither the message nor a GPU gives a minimum arch, Volta is assumed, because most such
+  // features begin there.
   const Arch floor = needed ? needed->plain() : gpus.empty() ? Arch{70} : gpus.front();
-  const auto stays = [&](Arch one) { return refused ? one != *refused : !(one < floor); };
-  Images culprits;
-  for (const Arch one : built) {
-    if (!stays(one)) insert(culprits, {ImageKind::kSass, one});
+  const auto should_keep = [&](Arch candidate) {
+    return refused ? candidate != *refused : !(candidate < floor);
+  };
+  Images failing_archs;
+  for (const Arch candidate : built) {
+    if (!should_keep(candidate)) insert(failing_archs, {ImageKind::kSass, candidate});
   }
-  if (culprits.empty() && refused) insert(culprits, {ImageKind::kSass, *refused});
-  if (culprits.empty()) {
+  if (failing_archs.empty() && refused) insert(failing_archs, {ImageKind::kSass, *refused});
+  if (failing_archs.empty()) {
     if (!built.empty() && !gpus.empty() && gpus.front() < Arch{80}) {
       return make_cause(
           Id::kBuildArchs,
@@ -230,10 +238,12 @@ std::optional<Finding> analyse_missing_feature(const HitContext& context) {
     }
     return std::nullopt;
   }
-  const std::string which = to_spec(culprits) + ", for which these sources do not compile";
-  if (!has_arch(listed, culprits.front().arch)) return projects_flags(context, which);
-  return make_cause(Id::kArchList, concat({kList, " has ", which, "."}), shorten_list(env, stays),
-                    {"it is " + quote(env.tools.arch_list)});
+  const std::string description =
+      to_spec(failing_archs) + ", for which these sources do not compile";
+  if (!has_arch(listed, failing_archs.front().arch))
+    return blame_project_flags(context, description);
+  return make_cause(Id::kArchList, concat({kList, " has ", description, "."}),
+                    shorten_list(env, should_keep), {"it is " + quote(env.tools.arch_list)});
 }
 
 std::optional<Finding> analyse_build_without_gpu(const HitContext& context) {
@@ -244,7 +254,9 @@ std::optional<Finding> analyse_build_without_gpu(const HitContext& context) {
       concat(
           {"The build saw no GPU, as in Docker or on a login node, and ", kList, " named none."}),
       archs.empty()
-          ? suggest_run(context, "run builds for all that torch serves, or for its --arch:") +
+          ? suggest_run(
+                context,
+                "run builds for every arch that torch supports, or for those given with --arch:") +
                 if_run_is_unavailable(context, "Name the archs in TORCH_CUDA_ARCH_LIST.")
           : "Name the archs:" + repeat_build_command(context, archs));
 }

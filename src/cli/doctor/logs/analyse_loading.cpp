@@ -1,4 +1,4 @@
-// Causes that the complaints of Python's importer and of the loader prove by themselves.
+// These analysers work out the causes of errors from Python's importer and from the dynamic loader.
 
 #include <algorithm>
 
@@ -22,7 +22,8 @@ std::string symbol_of(const HitContext& context) {
   return word_after(message_of(context.hit), "undefined symbol");
 }
 
-// "_C" of "cannot import name '_C' from 'pkg'", or "pkg._ext" of "No module named 'pkg._ext'".
+// Returns the name that Python could not find, such as "_C" in "cannot import name '_C' from
+// 'pkg'", or "pkg._ext" in "No module named 'pkg._ext'".
 std::string module_of(const Hit& hit) {
   for (const char* marker :
        {"No module named", "cannot import name", "NameError: name", "has no attribute"}) {
@@ -32,7 +33,7 @@ std::string module_of(const Hit& hit) {
   return "";
 }
 
-Finding about(const std::string& name, Finding finding) {
+Finding about_package(const std::string& name, Finding finding) {
   finding.subject = name;
   return finding;
 }
@@ -52,24 +53,24 @@ bool is_about_compiled_module(const Hit& hit) {
   if (contains(hit.line, "NameError") || contains(hit.line, "has no attribute")) return false;
   const std::string_view first = last.substr(0, last.find('_'));
   if (is_one_of(first, {"is", "has", "to", "on", "get", "set", "use", "check", "require", "init"}))
-    return false;  // a function
+    return false;  // A name that starts with such a word is a function, not a module.
   const Pieces endings = {
       "_C", "_ext", "_cuda", "_CUDA", "_cpu", "_kernels", "DeformableAttention"};
   return last == "_backend" ||
          (contains(hit.line, "No module named") && contains(last, "_cuda_")) ||
          std::any_of(endings.begin(), endings.end(),
-                     [&](std::string_view one) { return ends_with(last, one); });
+                     [&](std::string_view item) { return ends_with(last, item); });
 }
 
 bool is_about_torch_itself(const HitContext& context) { return module_of(context.hit) == "torch"; }
 
 std::optional<Finding> analyse_missing_torch(const HitContext& context) {
   const Log& log = context.log;
-  const auto is_of_build = [](const std::string& file) {
+  const auto is_build_file = [](const std::string& file) {
     return contains(file, kBuildEnvironment) || contains(file, "build_meta.py") ||
            contains(file, kUvsBuilds);
   };
-  if (log.project.empty() && std::none_of(log.files.begin(), log.files.end(), is_of_build))
+  if (log.project.empty() && std::none_of(log.files.begin(), log.files.end(), is_build_file))
     return std::nullopt;
   return make_cause(
       Id::kBuildTools,
@@ -84,10 +85,11 @@ std::optional<Finding> analyse_cpu_only_torch(const HitContext& context) {
 }
 
 std::optional<Finding> analyse_torchvision_mismatch(const HitContext& context) {
-  return about("torchvision",
-               make_cause(Id::kExtensionMissingSymbol,
-                          "torchvision was not released with this torch, or is for another CUDA.",
-                          rebuild(context.env, package_named(context.env, "torchvision"))));
+  return about_package(
+      "torchvision",
+      make_cause(Id::kExtensionMissingSymbol,
+                 "torchvision was not released with this torch, or is for another CUDA.",
+                 rebuild(context.env, package_named(context.env, "torchvision"))));
 }
 
 std::string package_of_missing_module(const Log& log, const Hit& hit) {
@@ -117,33 +119,33 @@ std::optional<Finding> analyse_missing_module(const HitContext& context) {
             repeat_build_command(context));
   }
   std::vector<const doctor::PackageDirectory*> copies;
-  for (const doctor::PackageDirectory& one : env.named_packages) {
-    if (one.name == name) copies.push_back(&one);
+  for (const doctor::PackageDirectory& item : env.named_packages) {
+    if (item.name == name) copies.push_back(&item);
   }
   const auto finding = [&](Pieces message, const std::string& fix, const Strings& evidence) {
-    return about(name, make_cause(Id::kExtensionNotBuilt, concat(message), fix, evidence));
+    return about_package(name, make_cause(Id::kExtensionNotBuilt, concat(message), fix, evidence));
   };
   const std::string unbuilt =
       concat({name, " was installed or cloned without its compiled module, ", module, "."});
   if (copies.empty()) return finding({unbuilt}, rebuild(env, package_named(env, name)), {});
   const doctor::PackageDirectory& used = *copies.front();
   const std::string file = module.substr(module.rfind('.') + 1) + ".";
-  const auto has_it = [&](const doctor::PackageDirectory* one) {
-    return std::any_of(one->libraries.begin(), one->libraries.end(),
+  const auto has_module = [&](const doctor::PackageDirectory* item) {
+    return std::any_of(item->libraries.begin(), item->libraries.end(),
                        [&](const std::string& path) { return starts_with(name_of(path), file); });
   };
-  if (has_it(&used)) return std::nullopt;
-  if (const auto built = std::find_if(copies.begin(), copies.end(), has_it);
+  if (has_module(&used)) return std::nullopt;
+  if (const auto built = std::find_if(copies.begin(), copies.end(), has_module);
       built != copies.end()) {
     return finding({"Python imported the sources of ", name,
                     ", which hide the installed package and lack ", module, "."},
                    "Start Python in another directory, or build there too. " + rebuild(env, used),
                    {"imported: " + used.directory, "installed: " + (*built)->directory});
   }
-  if (!used.other_pythons.empty()) {
+  if (!used.modules_for_other_pythons.empty()) {
     return finding(
         {name, " was built for another Python than this ", to_string(env.python.version), "."},
-        rebuild(env, used), {used.other_pythons.front()});
+        rebuild(env, used), {used.modules_for_other_pythons.front()});
   }
   return finding({unbuilt}, rebuild(env, used), {used.directory});
 }
@@ -154,18 +156,19 @@ std::optional<Finding> analyse_missing_symbol(const HitContext& context) {
   const Strings evidence = {"it needs " + demangled(symbol)};
   if (is_about_vendor_symbol(context)) {
     const std::string library(starts_with(symbol, "_Z") ? "libcudnn" : library_for_symbol(symbol));
-    const bool is_torchs = name.empty() || comes_with_torch(package_of_named_library(context)) ||
-                           starts_with(name, "lib");
-    if (!is_torchs) {
-      return about(name,
-                   make_cause(Id::kExtensionOtherCuda,
-                              concat({printable(name), " was built for a newer ", library,
-                                      " than the one that torch loads."}),
-                              rebuild(context.env, package_named(context.env, name)), evidence));
+    const bool is_loaded_by_torch = name.empty() ||
+                                    comes_with_torch(package_of_named_library(context)) ||
+                                    starts_with(name, "lib");
+    if (!is_loaded_by_torch) {
+      return about_package(
+          name, make_cause(Id::kExtensionOtherCuda,
+                           concat({printable(name), " was built for a newer ", library,
+                                   " than the one that torch loads."}),
+                           rebuild(context.env, package_named(context.env, name)), evidence));
     }
     return make_cause(
         Id::kTorchMixedLibraries,
-        concat({"The ", library, " that torch loads is of another release than torch needs."}),
+        concat({"The ", library, " that torch loads is not the version that torch needs."}),
         doctor::restore_library(context.env, library), evidence);
   }
   if (!is_torch_symbol(symbol) && !contains(symbol, "at6Tensor")) return std::nullopt;
@@ -175,30 +178,33 @@ std::optional<Finding> analyse_missing_symbol(const HitContext& context) {
                       evidence);
   }
   if (name.empty()) return std::nullopt;
-  const char* fault = is_torch_symbol(symbol)
-                          ? " was built for another torch, or another C++ ABI."
-                          : " was built without one of its sources, or in parts that do not match.";
-  return about(name, make_cause(Id::kExtensionMissingSymbol, printable(name) + fault,
-                                rebuild(context.env, package_named(context.env, name)), evidence));
+  const char* problem =
+      is_torch_symbol(symbol)
+          ? " was built for another torch, or another C++ ABI."
+          : " was built without one of its sources, or in parts that do not match.";
+  return about_package(
+      name, make_cause(Id::kExtensionMissingSymbol, printable(name) + problem,
+                       rebuild(context.env, package_named(context.env, name)), evidence));
 }
 
 std::optional<Finding> analyse_missing_version(const HitContext& context) {
   const std::string text = message_of(context.hit);
-  doctor::Unmet unmet = {word_after(text, ": version"), word_after(text, "required by"), ""};
+  doctor::UnmetImport unmet = {word_after(text, ": version"), word_after(text, "required by"), ""};
   for (const std::string_view word : split(text, " :")) {
     if (unmet.provider.empty() && contains(word, ".so")) unmet.provider = word;
   }
   if (unmet.name.empty()) return std::nullopt;
   std::string name = subject_of(context);
   if (name.empty() || contains(unmet.provider, name + ".so")) name = kUnnamedPackage;
-  const std::string again = name == "torch"
-                                ? install_torch(context.env)
-                                : rebuild(context.env, package_named(context.env, name));
-  return about(
-      name, make_cause(Id::kSymbolVersion,
-                       concat({printable(name), " needs ", printable(unmet.name), ", which that ",
-                               printable(name_of(unmet.provider)), " is too old for."}),
-                       doctor::get_symbol_version(context.env, unmet, again), {unmet.provider}));
+  const std::string rebuild_fix = name == "torch"
+                                      ? install_torch(context.env)
+                                      : rebuild(context.env, package_named(context.env, name));
+  return about_package(
+      name,
+      make_cause(Id::kSymbolVersion,
+                 concat({printable(name), " needs ", printable(unmet.name), ", which that ",
+                         printable(name_of(unmet.provider)), " is too old for."}),
+                 doctor::symbol_version_fix(context.env, unmet, rebuild_fix), {unmet.provider}));
 }
 
 std::optional<Finding> analyse_missing_library(const HitContext& context) {
@@ -208,23 +214,23 @@ std::optional<Finding> analyse_missing_library(const HitContext& context) {
       split(std::string_view(line).substr(0, line.find("cannot open")), " :'\"");
   if (before.empty()) return std::nullopt;
   const std::string library = name_of(std::string(before.back()));
-  for (const doctor::CudaLibrary& one : env.torch_import.cuda_libraries) {
-    if (one.name != library) continue;
-    const std::string& path = one.own_copy.empty() ? one.path : one.own_copy;
-    return make_cause(
-        Id::kTorchMissingLibrary,
-        printable(library) + " is installed, but not where the loader looked for it.",
-        "Name its directory, and likewise that of any other library that is then missed:" +
-            set_lines("LD_LIBRARY_PATH",
-                      join(followed_by({directory_of(path)}, env.library_path), ":")),
-        {path});
+  for (const doctor::CudaLibrary& item : env.torch_import.cuda_libraries) {
+    if (item.name != library) continue;
+    const std::string& path = item.torch_copy_path.empty() ? item.path : item.torch_copy_path;
+    return make_cause(Id::kTorchMissingLibrary,
+                      printable(library) + " is installed, but not where the loader looked for it.",
+                      "Add its directory to LD_LIBRARY_PATH, and do the same for any other library "
+                      "that is then not found:" +
+                          set_lines("LD_LIBRARY_PATH",
+                                    join(followed_by({directory_of(path)}, env.library_path), ":")),
+                      {path});
   }
   const std::string name =
       context.log.files.empty() ? "" : package_of_path(context.log.files.back());
-  const bool in_torchs_import =
+  const bool in_torch_import =
       name == "torch" &&
       ends_with(replaced(context.log.files.back(), "\\", "/"), "torch/__init__.py");
-  if (in_torchs_import && is_cuda_library(library)) {
+  if (in_torch_import && is_cuda_library(library)) {
     return make_cause(Id::kTorchMissingLibrary,
                       "torch cannot be imported without " + printable(library) + ".",
                       doctor::restore_library(env, library));
@@ -234,39 +240,40 @@ std::optional<Finding> analyse_missing_library(const HitContext& context) {
       !starts_with(library, "libtorch_cuda_c"))
     return std::nullopt;
   if (package.empty()) package = kUnnamedPackage;
-  const std::string again = rebuild(env, package_named(env, package));
-  if (starts_with(library, "libtorch_cuda_c")) {  // the halves of a split build
-    return about(package,
-                 make_cause(Id::kExtensionMissingLibrary,
+  const std::string rebuild_fix = rebuild(env, package_named(env, package));
+  // Some torch builds split libtorch_cuda into libtorch_cuda_cu and libtorch_cuda_cpp.
+  if (starts_with(library, "libtorch_cuda_c")) {
+    return about_package(
+        package, make_cause(Id::kExtensionMissingLibrary,
                             concat({printable(package), " was built for another torch, which had ",
                                     printable(library), "."}),
-                            again));
+                            rebuild_fix));
   }
   const std::optional<Version> wanted = parse_version(after(library, ".so."));
   const Version cuda = env.torch.value_or(Libtorch()).cuda.value_or(Version{});
   if (!wanted || !is_cuda_library(library)) return std::nullopt;
   if (starts_with(library, "libcudart") && same_runtime(*wanted, cuda)) return std::nullopt;
-  return about(package,
-               make_cause(Id::kExtensionOtherCuda,
+  return about_package(
+      package, make_cause(Id::kExtensionOtherCuda,
                           concat({printable(package), " needs ", printable(library),
                                   ", so it was built for another CUDA than this environment has."}),
-                          again));
+                          rebuild_fix));
 }
 
 std::optional<Finding> analyse_cpu_only_extension(const HitContext& context) {
   std::string name = subject_of(context);
   if (name.empty()) name = kUnnamedPackage;
-  const auto has_kernels = [&](const doctor::Extension& one) {
-    return one.name == name && !one.code.files.empty();
+  const auto has_kernels = [&](const doctor::Extension& item) {
+    return item.name == name && !item.code.files.empty();
   };
   const std::vector<doctor::Extension>& all = context.env.extensions;
   if (std::any_of(all.begin(), all.end(), has_kernels)) return std::nullopt;
-  return about(name,
-               make_cause(Id::kExtensionCpuOnly,
-                          concat({printable(name),
-                                  " was built without CUDA, as happens where a build finds no GPU "
-                                  "or no nvcc and FORCE_CUDA=1 is not set."}),
-                          rebuild(context.env, package_named(context.env, name))));
+  return about_package(
+      name, make_cause(Id::kExtensionCpuOnly,
+                       concat({printable(name),
+                               " was built without CUDA, as happens where a build finds no GPU "
+                               "or no nvcc and FORCE_CUDA=1 is not set."}),
+                       rebuild(context.env, package_named(context.env, name))));
 }
 
 }  // namespace torch_arch_guard::logs

@@ -1,4 +1,4 @@
-// Causes that the errors of a running program prove by themselves.
+// These analysers work out the causes of errors that a running program reports.
 
 #include <algorithm>
 #include <cstdlib>
@@ -23,19 +23,20 @@ bool is_absurd_allocation(const HitContext& context) {
                                                   : 0;
   if (number == "more" || std::strtod(number.c_str(), nullptr) * scale > kMostGibibytes)
     return true;
-  // Garbage can be any number.
+  // A garbage size can also look plausible, so any size is suspect if the log names an extension
+  // that has no code for the GPU.
   return std::any_of(context.findings.begin(), context.findings.end(), [&](const Finding& finding) {
     return finding.id == Id::kExtensionNoCode && finding.severity == Severity::kError &&
-           context.log.names(finding.subject);
+           context.log.mentions(finding.subject);
   });
 }
 
 bool is_plausible_allocation(const HitContext& context) { return !is_absurd_allocation(context); }
 
-bool is_unexplained_kill(const HitContext& context) { return !context.log.names("limit"); }
+bool is_unexplained_kill(const HitContext& context) { return !context.log.mentions("limit"); }
 
 bool is_from_triton(const HitContext& context) {
-  return context.log.names("triton") || contains(context.hit.line, "PTXAS") ||
+  return context.log.mentions("triton") || contains(context.hit.line, "PTXAS") ||
          contains(context.log.first_error, "PTXAS");
 }
 
@@ -43,12 +44,13 @@ bool is_killed_build(const HitContext& context) {
   const Log& log = context.log;
   if (!ends_with(context.hit.line, "Killed")) return false;
   return !log.gencodes.empty() || !log.project.empty() || log.is_jit ||
-         log.names("cpp_extension") || starts_with(context.hit.next, "ninja") ||
+         log.mentions("cpp_extension") || starts_with(context.hit.next, "ninja") ||
          starts_with(context.hit.next, "FAILED");
 }
 
 std::optional<Finding> analyse_unsupported_gpu(const HitContext& context) {
-  // Where the GPU and torch's files were read, they had the last word.
+  // If doctor detected the GPUs and read torch's files, its own check is more reliable than torch's
+  // warning.
   const doctor::Environment& env = context.env;
   if (!env.machine.devices.empty() && env.torch && !env.is_hearsay) return std::nullopt;
   const std::optional<Arch> gpu =
@@ -62,11 +64,11 @@ std::optional<Finding> analyse_unsupported_gpu(const HitContext& context) {
   if (!env.is_hearsay && env.cuda_torch() != nullptr &&
       outcome(*env.cuda_torch(), *gpu, std::nullopt).runs())
     return std::nullopt;
-  Setup there = env;
-  there.machine.devices = {{0, "", gpu, ""}};
+  Setup logged_setup = env;
+  logged_setup.machine.devices = {{0, "", gpu, ""}};
   return make_cause(Id::kTorchNoCode,
                     concat({"torch has no code for the GPU of that log, ", to_string(*gpu), "."}),
-                    install_torch(there));
+                    install_torch(logged_setup));
 }
 
 std::optional<Finding> analyse_missing_kernel(const HitContext& context) {
@@ -82,23 +84,25 @@ std::optional<Finding> analyse_missing_kernel(const HitContext& context) {
                               ". A project's own -gencode flags override TORCH_CUDA_ARCH_LIST."}),
                       replace_project_archs(context, "run replaces them:"));
   }
-  // With no file to read, the traceback is the best evidence.
+  // A pasted report has no binaries to read, so the traceback is the best evidence.
   const std::string name = innermost_package(context.log);
   const Libtorch* torch = env.cuda_torch();
   if (!env.is_hearsay || torch == nullptr || torch->images.empty() || name.empty() ||
       package_of_path(context.log.files.back()) != name)
     return std::nullopt;
-  // Any later call may report a kernel's failure, so only a package's own ops are suspects.
+  // CUDA may report a kernel's failure at any later call, so the package is blamed only if the last
+  // file in the traceback looks like a wrapper of its ops.
   const std::string last = replaced(context.log.files.back(), "\\", "/");
   const std::string inside = "/" + last.substr(top_in_site(last).value_or(SiteEntry()).site.size());
-  const Pieces marks = {"/ops", "_ops", "cuda", "kernel", "_interface"};
-  if (std::none_of(marks.begin(), marks.end(),
-                   [&](std::string_view mark) { return contains(inside, mark); }))
+  const Pieces op_path_parts = {"/ops", "_ops", "cuda", "kernel", "_interface"};
+  if (std::none_of(op_path_parts.begin(), op_path_parts.end(),
+                   [&](std::string_view part) { return contains(inside, part); }))
     return std::nullopt;
   Finding finding = make_cause(
       Id::kExtensionNoCode,
-      concat({"Most likely ", printable(name), " has no GPU code for ", to_string(gpus.front()),
-              ": the traceback ends there, and this torch should have."}),
+      concat(
+          {"Most likely ", printable(name), " has no GPU code for ", to_string(gpus.front()),
+           ": the traceback ends in that package, and this torch should have code for the GPU."}),
       rebuild(env, package_named(env, name)));
   finding.subject = name;
   return finding;

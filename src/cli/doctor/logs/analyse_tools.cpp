@@ -1,4 +1,5 @@
-// Causes that a build's complaints about its toolkit and its headers prove.
+// These analysers work out the causes of build errors that concern the CUDA toolkit or a missing
+// header.
 
 #include <algorithm>
 #include <utility>
@@ -15,6 +16,8 @@
 namespace torch_arch_guard::logs {
 namespace {
 
+// Returns the standard header that declares a name in the compiler error, or an empty string if the
+// error has no such name.
 std::string_view header_for(const Hit& hit) {
   static constexpr std::pair<std::string_view, std::string_view> kHeaders[] = {
 #include "common/tables/standard_headers.inc"
@@ -27,8 +30,9 @@ std::string_view header_for(const Hit& hit) {
   return "";
 }
 
-// "cusparse.h" or "-lcudart".
-std::string cudas_file(const Hit& hit) {
+// Returns the CUDA header or library that the line names, such as "cusparse.h" or "-lcudart".
+// Returns an empty string if the line names none.
+std::string cuda_file_in(const Hit& hit) {
   const Pieces starts = {"cuda.",      "cuda/",        "cudart",        "cuda_runtime",
                          "cuda_fp",    "cuda_bf",      "cuda_profiler", "cudaTypedefs",
                          "cublas",     "cusparse",     "cusolver",      "curand",
@@ -42,8 +46,8 @@ std::string cudas_file(const Hit& hit) {
     const bool is_file = take_prefix(name, "-l") || ends_with(name, ".h") ||
                          ends_with(name, ".cuh") || ends_with(name, ".lib") ||
                          starts_with(name, "nv/") || starts_with(name, "cuda/std/");
-    const auto is_it = [&](std::string_view start) { return starts_with(name, start); };
-    if (is_file && std::any_of(starts.begin(), starts.end(), is_it)) return std::string(word);
+    const auto has_prefix = [&](std::string_view start) { return starts_with(name, start); };
+    if (is_file && std::any_of(starts.begin(), starts.end(), has_prefix)) return std::string(word);
   }
   return "";
 }
@@ -51,12 +55,13 @@ std::string cudas_file(const Hit& hit) {
 }  // namespace
 
 bool is_about_lost_name(const Hit& hit) {
-  // An old torch names its own sources in the errors of a running program.
+  // Run-time errors of an old torch include paths of torch's own sources under src/TH, which are
+  // not build errors.
   return has_lost_name(hit.line) && !contains(replaced(hit.line, "\\", "/"), "src/TH");
 }
 
 bool is_about_standard_name(const Hit& hit) { return !header_for(hit).empty(); }
-bool is_about_cuda_file(const Hit& hit) { return !cudas_file(hit).empty(); }
+bool is_about_cuda_file(const Hit& hit) { return !cuda_file_in(hit).empty(); }
 
 std::optional<Finding> analyse_missing_include(const HitContext& context) {
   const std::string_view header = header_for(context.hit);
@@ -65,13 +70,13 @@ std::optional<Finding> analyse_missing_include(const HitContext& context) {
   return make_cause(
       Id::kBuildSources,
       concat({"A source relies on <", header,
-              ">, which newer compilers and toolkits no longer include for it."}),
+              ">, which newer compilers and toolkits no longer include indirectly."}),
       concat({"Add this line at the top of ", names_file ? printable(file) : "that source",
               ", and build again:", command_line({"#include <", header, ">"})}));
 }
 
 std::optional<Finding> analyse_missing_cuda_file(const HitContext& context) {
-  const std::string file = cudas_file(context.hit);
+  const std::string file = cuda_file_in(context.hit);
   if (file == "-lcuda") {
     return make_cause(
         Id::kBuildTools, "The linker cannot find the driver's libcuda.so.",
@@ -80,17 +85,17 @@ std::optional<Finding> analyse_missing_cuda_file(const HitContext& context) {
                 {"export "
                  "LIBRARY_PATH=\"${CUDA_HOME:-/usr/local/cuda}/lib64/stubs:$LIBRARY_PATH\""}));
   }
-  const bool is_apart = contains(file, "cudnn") || contains(file, "nccl");
+  const bool is_outside_toolkit = contains(file, "cudnn") || contains(file, "nccl");
   return make_cause(
       Id::kBuildTools,
       concat(
           {"The build cannot find ", printable(file),
-           is_apart
-               ? ", which comes apart from the toolkit."
+           is_outside_toolkit
+               ? ", which is installed separately from the toolkit."
                : ": the toolkit that it uses is incomplete, or keeps that in another directory."}),
-      is_apart ? "Add the include and lib directories of that library, such as those in "
-                 "site-packages/nvidia, to CPATH and LIBRARY_PATH."
-               : install_cuda_toolkit(context));
+      is_outside_toolkit ? "Add the include and lib directories of that library, such as those in "
+                           "site-packages/nvidia, to CPATH and LIBRARY_PATH."
+                         : install_cuda_toolkit(context));
 }
 
 std::optional<Finding> analyse_missing_toolkit(const HitContext& context) {
@@ -105,12 +110,13 @@ std::optional<Finding> analyse_missing_toolkit(const HitContext& context) {
   }
   return make_cause(Id::kBuildTools, "The build did not find the CUDA toolkit that is installed.",
                     "Point the shell at it, and build again from a clean directory:" +
-                        doctor::use_toolkit(env, env.tools.toolkit->home),
+                        doctor::select_toolkit_commands(env, env.tools.toolkit->home),
                     {env.tools.toolkit->nvcc});
 }
 
 std::optional<Finding> analyse_glibc_clash(const HitContext& context) {
-  return doctor::glibc_clash(context.env, doctor::torch_after(context.env, context.findings), {});
+  return doctor::glibc_clash_finding(context.env,
+                                     doctor::torch_after_fixes(context.env, context.findings), {});
 }
 
 std::optional<Finding> analyse_toolkit_mismatch(const HitContext& context) {
@@ -121,27 +127,27 @@ std::optional<Finding> analyse_toolkit_mismatch(const HitContext& context) {
   if (!wanted) wanted = parse_version(word_after(text, "PyTorch ("));
   const std::optional<Version> installed = env.torch ? env.torch->cuda : std::nullopt;
   if (doctor::replaces_torch(context.findings)) {
-    return make_cause(Id::kBuildTools, "nvcc is of another CUDA than torch.",
+    return make_cause(Id::kBuildTools, "nvcc's CUDA version differs from torch's.",
                       install_cuda_toolkit(context));
   }
   if (wanted && installed && wanted != installed) {
     return make_cause(Id::kBuildTools,
                       concat({"The build used a torch for CUDA ", to_string(*wanted),
-                              ", and not this one, as pip's isolation makes it."}),
+                              ", and not the installed torch. pip's build isolation causes that."}),
                       "Build against the installed torch:" + repeat_build_command(context));
   }
   if (!wanted) wanted = installed;
   if (!wanted) return std::nullopt;
-  const bool is_torchs_check = contains(text, "mismatches");
+  const bool is_raised_by_torch = contains(text, "mismatches");
   return make_cause(
-      is_torchs_check ? Id::kNvccOtherCuda : Id::kProjectCheck,
-      concat({is_torchs_check ? "nvcc is of another major release than torch's CUDA, "
-                              : "The project's own check wants exactly torch's CUDA, ",
+      is_raised_by_torch ? Id::kNvccOtherCuda : Id::kProjectCheck,
+      concat({is_raised_by_torch ? "nvcc's major version differs from torch's CUDA, "
+                                 : "The project's own check wants exactly torch's CUDA, ",
               to_string(*wanted), "."}),
-      doctor::get_toolkit(env, *wanted) +
-          (is_torchs_check ? ""
-                           : "\nOr remove that check from the project, as another minor "
-                             "release works as a rule."));
+      doctor::install_toolkit_fix(env, *wanted) +
+          (is_raised_by_torch ? ""
+                              : "\nOr remove that check from the project, as another minor release "
+                                "usually works."));
 }
 
 }  // namespace torch_arch_guard::logs

@@ -13,41 +13,45 @@
 namespace torch_arch_guard::logs {
 namespace {
 
-using Places = std::vector<std::size_t>;
+using FindingIndices = std::vector<std::size_t>;
 
+// Keeps only the indices that pass `is_better`, unless none passes.
 template <typename Test>
-void prefer(Places& places, Test is_better) {
-  const auto rest = std::stable_partition(places.begin(), places.end(), is_better);
-  if (rest != places.begin()) places.erase(rest, places.end());
+void prefer(FindingIndices& indices, Test is_better) {
+  const auto rest = std::stable_partition(indices.begin(), indices.end(), is_better);
+  if (rest != indices.begin()) indices.erase(rest, indices.end());
 }
 
-Places findings_that_explain(const KnownError& known, const HitContext& context) {
+// Returns the indices of the findings that best explain a known error.
+FindingIndices findings_that_explain(const KnownError& known, const HitContext& context) {
   const Findings& findings = context.findings;
-  const auto is_named = [&](std::size_t i) { return context.log.names(findings[i].subject); };
-  // A message that names a library is about that one.
-  const bool names_culprit = !package_of_named_library(context).empty();
-  Places places;
+  const auto is_named = [&](std::size_t i) { return context.log.mentions(findings[i].subject); };
+  // If the message names a library, findings about packages that the log does not mention are
+  // ignored.
+  const bool names_library = !package_of_named_library(context).empty();
+  FindingIndices indices;
   for (const Id id : known.explained_by) {
     for (std::size_t i = 0; i < findings.size(); ++i) {
-      if (findings[i].id == id && (findings[i].subject.empty() || !names_culprit || is_named(i)))
-        places.push_back(i);
+      if (findings[i].id == id && (findings[i].subject.empty() || !names_library || is_named(i)))
+        indices.push_back(i);
     }
   }
-  // Nearly every large package has kernels for other GPUs.
-  const auto is_mere_note = [&](std::size_t i) {
+  // Nearly every large package has some kernels that are only for other GPUs, so such a finding
+  // counts only if the log mentions the package.
+  const auto is_unrelated_note = [&](std::size_t i) {
     return findings[i].id == Id::kExtensionPartial && !is_named(i);
   };
-  places.erase(std::remove_if(places.begin(), places.end(), is_mere_note), places.end());
-  const auto is_sure_of_torch = [&](std::size_t i) {
+  indices.erase(std::remove_if(indices.begin(), indices.end(), is_unrelated_note), indices.end());
+  const auto is_general_error = [&](std::size_t i) {
     return findings[i].subject.empty() && findings[i].severity == Severity::kError;
   };
-  prefer(places, [&](std::size_t i) {
-    return is_sure_of_torch(i) || (!findings[i].subject.empty() && is_named(i));
+  prefer(indices, [&](std::size_t i) {
+    return is_general_error(i) || (!findings[i].subject.empty() && is_named(i));
   });
-  prefer(places, [&](std::size_t i) {
+  prefer(indices, [&](std::size_t i) {
     return !findings[i].is_latent && findings[i].severity != Severity::kOk;
   });
-  return places;
+  return indices;
 }
 
 std::optional<Finding> proved_by_log(const KnownError& known, const HitContext& context) {
@@ -56,7 +60,8 @@ std::optional<Finding> proved_by_log(const KnownError& known, const HitContext& 
   return make_cause(*known.proves, known.meaning, format_fix(known, context));
 }
 
-// Once it is known that the program called them, they are no mere note.
+// Turns the note that some of a package's kernels are only for other GPUs into a warning, now that
+// the log shows that the program called one of them.
 void promote_partial(const HitContext& context, Finding& finding) {
   finding.severity = Severity::kWarning;
   finding.message = "The program called kernels of " + printable(finding.subject) +
@@ -65,17 +70,21 @@ void promote_partial(const HitContext& context, Finding& finding) {
                 upgrade_named_package(context.env, finding.subject);
 }
 
-// What was said of nvcc before the causes were known may now be beside the point, or wrong.
-void make_one_plan(const doctor::Environment& env, bool replaced_torch, Findings& findings) {
+// Makes the findings consistent once the error's causes are known, and sorts them. Earlier findings
+// about nvcc may now be irrelevant or wrong, for example if a fix replaces torch, so they are
+// removed or computed again.
+void reconcile_findings(const doctor::Environment& env, bool replaced_torch, Findings& findings) {
   const bool torch_changes = !replaced_torch && doctor::replaces_torch(findings);
-  const bool nvcc_is_blamed = std::any_of(findings.begin(), findings.end(), [](const Finding& one) {
-    return one.explains_error && (one.id == Id::kNvccCannotCompile || one.id == Id::kProjectCheck ||
-                                  one.id == Id::kNvccHostCompiler);
-  });
-  const auto is_outdated = [&](const Finding& one) {
-    const bool is_of_tools = one.id >= Id::kNvccOtherCuda && one.id <= Id::kToolkitPaths;
-    return !one.explains_error &&
-           (one.id == Id::kNvcc ? torch_changes || nvcc_is_blamed : torch_changes && is_of_tools);
+  const bool nvcc_is_blamed =
+      std::any_of(findings.begin(), findings.end(), [](const Finding& item) {
+        return item.explains_error &&
+               (item.id == Id::kNvccCannotCompile || item.id == Id::kProjectCheck ||
+                item.id == Id::kNvccHostCompiler);
+      });
+  const auto is_outdated = [&](const Finding& item) {
+    const bool is_about_tools = item.id >= Id::kNvccOtherCuda && item.id <= Id::kToolkitPaths;
+    return !item.explains_error && (item.id == Id::kNvcc ? torch_changes || nvcc_is_blamed
+                                                         : torch_changes && is_about_tools);
   };
   findings.erase(std::remove_if(findings.begin(), findings.end(), is_outdated), findings.end());
   if (torch_changes) doctor::check_build_tools(env, findings);
@@ -105,34 +114,35 @@ std::vector<Recognised> explain_log(const Log& log, const doctor::Environment& e
   });
   const bool replaced_torch = doctor::replaces_torch(findings);
   std::vector<Recognised> recognised;
-  std::set<std::size_t> told;
+  std::set<std::size_t> reported;
   std::uint64_t last_line = 0;
-  Places causes;
+  FindingIndices causes;
   for (const Hit& hit : hits) {
     const KnownError& known = known_errors()[hit.error];
     const HitContext context = {env, findings, log, hit};
     if (hit.number == last_line || (known.only_if != nullptr && !known.only_if(context))) continue;
     last_line = hit.number;
-    if (!told.insert(hit.error).second) continue;
+    if (!reported.insert(hit.error).second) continue;
     recognised.push_back({hit.line, known.meaning, format_fix(known, context)});
-    Places places = findings_that_explain(known, context);
-    // What follows a failure is mostly its consequence, and a second fix would compete with the
-    // first.
-    const bool is_beside_the_point =
+    FindingIndices indices = findings_that_explain(known, context);
+    // Later errors are mostly consequences of the first, and a second fix would compete with the
+    // first fix. The log is therefore analysed only until one cause is found, and a warning is
+    // skipped if the log's first error is on another line.
+    const bool is_unrelated_warning =
         hit.is_warning && !log.first_error.empty() && !contains(hit.line, log.first_error);
-    std::optional<Finding> proved = places.empty() && causes.empty() && !is_beside_the_point
+    std::optional<Finding> proved = indices.empty() && causes.empty() && !is_unrelated_warning
                                         ? proved_by_log(known, context)
                                         : std::nullopt;
     if (proved) {
-      if (replaced_torch) doctor::put_torch_first(env, *proved);
+      if (replaced_torch) doctor::reword_for_new_torch(env, *proved);
       const auto is_same = [&](const Finding& other) {
         return other.id == proved->id && other.subject == proved->subject;
       };
       findings.erase(std::remove_if(findings.begin(), findings.end(), is_same), findings.end());
-      places = {findings.size()};
+      indices = {findings.size()};
       findings.push_back(*proved);
     }
-    for (const std::size_t i : places) {
+    for (const std::size_t i : indices) {
       if (findings[i].explains_error) continue;
       if (findings[i].id == Id::kExtensionPartial) promote_partial(context, findings[i]);
       findings[i].explains_error = true;
@@ -145,10 +155,10 @@ std::vector<Recognised> explain_log(const Log& log, const doctor::Environment& e
     if (!finding.explains_error) ordered.push_back(std::move(finding));
   }
   findings = std::move(ordered);
-  make_one_plan(env, replaced_torch, findings);
-  doctor::drop_latent(findings);
-  for (Recognised& one : recognised) {
-    if (!causes.empty()) one.hint.clear();
+  reconcile_findings(env, replaced_torch, findings);
+  doctor::drop_tentative(findings);
+  for (Recognised& item : recognised) {
+    if (!causes.empty()) item.hint.clear();
   }
   return recognised;
 }

@@ -1,3 +1,5 @@
+// This header explains a failure, by matching the known errors in its log with the findings of
+// doctor's checks. It does no I/O.
 #pragma once
 
 #include <string>
@@ -5,20 +7,23 @@
 
 #include "cli/doctor/logs/known_errors.hpp"
 
-/// From a log and an environment's findings to the causes of a failure. No I/O.
 namespace torch_arch_guard::logs {
 
+/// RecognisedError stores a line of the log that matched a known error, with the explanation to
+/// show.
 struct Recognised {
-  std::string line;  ///< of the log, shortened
+  std::string line;  ///< the line from the log, shortened
   std::string meaning;
   std::string hint;  ///< what to try; empty if a finding explains the failure
 };
 
-/// The files and the packages that `read_environment` should look at too.
+/// Adds the files and packages that the log names to `scope`, so that `read_environment` reads them
+/// too.
 void widen(doctor::Scope& scope, const Log& log);
 
-/// The known messages, in the log's order. Marks the findings that explain them, adds those that
-/// the log itself proves, and moves them all to the front.
+/// Returns the known errors in the log, in the log's order but with warnings last. It also updates
+/// `findings`: it marks those that explain an error, adds the causes that the log itself proves,
+/// and moves both kinds to the front.
 std::vector<Recognised> explain_log(const Log& log, const doctor::Environment& env,
                                     Findings& findings);
 

@@ -74,13 +74,13 @@ std::string install_suitable_torch(const HitContext& context) { return install_t
 
 std::string install_cuda_toolkit(const HitContext& context) {
   const doctor::Environment& env = context.env;
-  const Libtorch* torch = doctor::torch_after(env, context.findings);
+  const Libtorch* torch = doctor::torch_after_fixes(env, context.findings);
   const std::string advice = toolkit_to_install(env.machine, torch);
   const Version cuda = torch != nullptr ? torch->cuda.value_or(Version{}) : Version{};
   const Version release = installable_release_for(env.machine, cuda);
   const std::string command = toolkit_command(release, &env.python);
   if (command.empty() || !env.has_run()) {
-    return doctor::get_toolkit_anywhere(advice);
+    return doctor::install_toolkit_sentence(advice);
   }
   return concat({release == cuda ? "Install torch's CUDA, " : "Install a CUDA that suits torch, ",
                  to_string(release), ", and build under run, which finds it:",
@@ -107,9 +107,9 @@ std::string if_run_is_unavailable(const HitContext& context, std::string_view te
 }
 
 std::string replace_project_archs(const HitContext& context, std::string_view text) {
-  return context.env.has_run()
-             ? suggest_run(context, text)
-             : "Put your GPU's arch in their place, in its setup.py, CMakeLists.txt or script.";
+  return context.env.has_run() ? suggest_run(context, text)
+                               : "Replace those archs with your GPU's, in the project's setup.py, "
+                                 "CMakeLists.txt or script.";
 }
 
 }  // namespace torch_arch_guard::logs

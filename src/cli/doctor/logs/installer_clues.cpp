@@ -5,7 +5,8 @@
 namespace torch_arch_guard::logs {
 namespace {
 
-void take_release(std::string_view before, Strings& releases) {
+// Appends "name==version" to `releases` if the line shows pip fetching a source distribution.
+void record_release(std::string_view before, Strings& releases) {
   constexpr std::size_t kMostKept = 64;
   if (!contains(before, "Downloading ") && !contains(before, "Using cached ")) return;
   const std::string_view file = before.substr(before.find_last_of(" /") + 1);
@@ -19,11 +20,11 @@ void take_release(std::string_view before, Strings& releases) {
 
 }  // namespace
 
-void take_installer_clue(InstallerClue clue, std::string_view before, std::string_view rest,
-                         Log& log) {
+void record_installer_clue(InstallerClue clue, std::string_view before, std::string_view rest,
+                           Log& log) {
   const std::string_view word = trim(rest).substr(0, trim(rest).find(' '));
   if (clue == InstallerClue::kArchive) {
-    take_release(before, log.releases);
+    record_release(before, log.releases);
   } else if (clue == InstallerClue::kCollecting) {
     log.source = concat({"git+", word});
   } else if (clue == InstallerClue::kProcessing) {

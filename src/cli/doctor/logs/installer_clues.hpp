@@ -1,3 +1,5 @@
+// This header reads pip's and uv's output, to find which project failed to build and where its
+// source came from.
 #pragma once
 
 #include <cstdint>
@@ -5,9 +7,10 @@
 
 #include "cli/doctor/logs/log.hpp"
 
-/// What pip's and uv's output tells of the project that failed, and of where it came from.
 namespace torch_arch_guard::logs {
 
+/// InstallerClue identifies a kind of line in an installer's output. The values are in the same
+/// order as the phrases in kInstallerPhrases.
 enum class InstallerClue : std::uint8_t {
   kFailedWheel,
   kFailedBuild,
@@ -25,8 +28,9 @@ constexpr const char* kInstallerPhrases[] = {"failed building wheel for",
                                              "collecting git+",
                                              "processing"};
 
-/// The line is cut at the end of the clue's phrase.
-void take_installer_clue(InstallerClue clue, std::string_view before, std::string_view rest,
-                         Log& log);
+/// Records in `log` what one line of an installer's output says. `before` is the line up to the end
+/// of the clue's phrase, and `rest` is the remainder.
+void record_installer_clue(InstallerClue clue, std::string_view before, std::string_view rest,
+                           Log& log);
 
 }  // namespace torch_arch_guard::logs

@@ -3,16 +3,17 @@
 // clang-format off
 
 table.add()
-    .meaning("A source uses tools of torch 1.0's time and before, which are gone.")
+    .meaning("A source uses torch.utils.ffi, which dates from before torch 1.0 and has been "
+             "removed.")
     .phrase("torch.utils.ffi is deprecated")
-    .fix("Nothing can stand in for them, so ")
+    .fix("No shim can provide that, so ")
     .fix(kLostNamesFix);
 
 table.add()
     .meaning(kLostNamesCause)
     .phrases(kLostNames)
     .only_if_line(is_about_lost_name)
-    .fix("Nothing can stand in for them, so ")
+    .fix("No shim can provide that, so ")
     .fix(kLostNamesFix);
 
 table.add()
@@ -37,10 +38,9 @@ table
     .phrase("no member named lazyinitcuda")
     .phrase("float lerp(float").followed_by("conflicts with")
     .proves(Id::kBuildSources)
-    .fix(suggest_run, "On Linux, run supplies those, with no edit:")
+    .fix(suggest_run, "On Linux, run provides shims for them, with no change to the sources:")
     .fix(if_run_is_unavailable,
-         "Port the sources, or build in WSL, where torch-arch-guard run supplies those with no "
-         "edit.");
+         "Port the sources, or build in WSL, where torch-arch-guard run provides shims for them.");
 
 table.add()
     .meaning("The project pins an older C++ standard than torch's headers need.")
@@ -54,7 +54,7 @@ table.add()
     .phrase("only available with -std=c++2")
     .proves(Id::kBuildSources)
     .fix("Raise the -std= in its setup.py or CMakeLists.txt.")
-    .fix(suggest_run, " On Linux, run does that, with no edit:");
+    .fix(suggest_run, " On Linux, run does that with no change to the sources:");
 
 table.add()
     .meaning("The compiler or nvcc is too old for the C++ standard that torch needs.")
@@ -97,7 +97,7 @@ table.add()
 
 table.add()
     .meaning("A source uses a part of Thrust without including its header, which newer toolkits "
-             "no longer do for it.")
+             "no longer include indirectly.")
     .phrase("namespace thrust has no member")
     .proves(Id::kBuildSources)
     .fix("Include the header of that name, such as <thrust/sort.h>, or "

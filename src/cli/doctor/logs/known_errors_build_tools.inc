@@ -49,7 +49,7 @@ table.add()
          "  set DISTUTILS_USE_SDK=1");
 
 table.add()
-    .meaning("nvcc is of another CUDA than torch.")
+    .meaning("nvcc's CUDA version differs from torch's.")
     .phrase("mismatches the version that was used to compile")
     .explained_by({Id::kNvccOtherCuda, Id::kToolkitPaths})
     .analyser(analyse_toolkit_mismatch)
@@ -108,7 +108,7 @@ table.add()
     .phrase("could not find a package configuration file provided by torch")
     .explained_by({Id::kTorchMissing})
     .proves(Id::kBuildTools)
-    .fix(suggest_run, "run points it at this Python's:")
+    .fix(suggest_run, "run points CMake at this Python's torch:")
     .fix(if_run_is_unavailable,
          "Set CMAKE_PREFIX_PATH to the value of torch.utils.cmake_prefix_path.");
 

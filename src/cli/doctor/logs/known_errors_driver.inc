@@ -21,7 +21,7 @@ table.add()
     .phrase("wsl environment detected but no adapters")
     .explained_by({Id::kDriverMissing, Id::kDriverFailure, Id::kDriverMismatch})
     .proves(Id::kDriverFailure)
-    .fix(doctor::kUpdateDriverOfWsl);
+    .fix(doctor::kUpdateWslDriver);
 
 table.add()
     .meaning("torch found no driver.")

@@ -9,7 +9,7 @@ table.add()
     .phrase("internal triton ptx codegen error")
     .phrase("ptxaserror")
     .explained_by({Id::kTritonPtxas, Id::kTorchNoCode, Id::kDriverTooOld})
-    .fix(doctor::name_other_ptxas());
+    .fix(doctor::set_triton_ptxas_fix());
 
 table.add()
     .meaning("Triton's own ptxas does not know this GPU.")
@@ -18,14 +18,14 @@ table.add()
     .only_if(is_from_triton)
     .explained_by({Id::kTritonPtxas, Id::kTorchNoCode})
     .proves(Id::kTritonPtxas)
-    .fix(doctor::name_other_ptxas());
+    .fix(doctor::set_triton_ptxas_fix());
 
 table.add()
     .meaning(concat({"Triton needs compute capability ", to_string(doctor::kOldestForTriton), "."}))
     .phrase("too old to be supported by the triton gpu compiler")
     .phrase("triton only supports devices of cuda capability")
     .proves(Id::kTritonPtxas)
-    .fix("Do without torch.compile: set TORCHDYNAMO_DISABLE=1.");
+    .fix("Turn torch.compile off: set TORCHDYNAMO_DISABLE=1.");
 
 table.add()
     .meaning("CUDA cannot start, as a part of the driver is missing. That happens in containers "
@@ -34,8 +34,8 @@ table.add()
     .phrase("cuinit").followed_by("named symbol not found")
     .explained_by({Id::kDriverFailure, Id::kDriverMismatch})
     .proves(Id::kDriverFailure)
-    .fix("Update Docker Desktop or nvidia-container-toolkit, which hands the driver's libraries "
-         "in. Outside a container, install the driver again.");
+    .fix("Update Docker Desktop or nvidia-container-toolkit, which mounts the driver's libraries "
+         "in the container. Outside a container, install the driver again.");
 
 table.add()
     .meaning("A library has no code for this GPU.")
@@ -54,13 +54,13 @@ table.add()
     .phrase("no gpu code for")
     .explained_by({Id::kTorchNoCode, Id::kExtensionNoCode, Id::kTorchSomeGpus,
                    Id::kExtensionSomeGpus, Id::kArchList})
-    .fix("Follow the message's own fix, or name the module with --module.");
+    .fix("Follow the fix in that message, or name the module with --module.");
 
 table.add()
     .meaning("TorchArchGuard found the driver too old for a module, or for libtorch.")
     .phrase("machine is too old for")
     .explained_by({Id::kDriverTooOld, Id::kExtensionNoCode})
-    .fix("Follow the message's own fix, or name the module with --module.");
+    .fix("Follow the fix in that message, or name the module with --module.");
 
 table.add()
     .meaning("A library has no code for this GPU, or was built with another CUDA than torch.")
@@ -81,7 +81,8 @@ table.add()
     .phrase("requires cuda_version >=")
     .explained_by({Id::kTorchNoCode, Id::kTorchSomeGpus, Id::kTorchJit})
     .analyser(analyse_unsupported_gpu)
-    .fix("torch also says this of GPUs that it serves, such as a GB10. Confirm with --run.");
+    .fix("torch also prints this warning for some GPUs that it supports, such as a GB10. Confirm "
+         "with --run.");
 
 table.add()
     .meaning("torch's NVRTC, which compiles some ops at run time, is older than this GPU.")

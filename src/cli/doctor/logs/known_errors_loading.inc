@@ -3,14 +3,15 @@
 // clang-format off
 
 table.add()
-    .meaning("One of NVIDIA's or Intel's libraries is of another release than its user needs.")
+    .meaning("One of NVIDIA's or Intel's libraries has a different version than the code that "
+             "uses it needs.")
     .phrase("undefined symbol")
     .only_if(is_about_vendor_symbol)
     .explained_by({Id::kTorchMixedLibraries, Id::kLibraryShadowed, Id::kExtensionOtherCuda})
     .analyser(analyse_missing_symbol);
 
 table.add()
-    .meaning("A library was built against another version of one that it needs.")
+    .meaning("A library was built against another version of one of its dependencies.")
     .phrase("undefined symbol")
     .explained_by({Id::kExtensionOtherAbi, Id::kExtensionMissingSymbol, Id::kExtensionOtherCuda,
                    Id::kSymbolVersion})
@@ -53,7 +54,7 @@ table.add()
     .fix("Enlarge the paging file, or use fewer data loader workers.");
 
 table.add()
-    .meaning("Windows cannot load a module: as a rule it was built for another torch or another "
+    .meaning("Windows cannot load a module. Usually it was built for another torch or another "
              "CUDA.")
     .phrase("dll load failed")
     .phrase("(or one of its dependencies)")
@@ -103,12 +104,12 @@ table.add()
     .proves(Id::kExtensionOtherCuda)
     .fix("Update it:")
     .fix(upgrade_package)
-    .fix("\nOr have it take its library for an earlier minor of the same CUDA; bitsandbytes "
-         "reads BNB_CUDA_VERSION for that.");
+    .fix("\nOr make it load its library for an earlier minor version of the same CUDA; "
+         "bitsandbytes reads BNB_CUDA_VERSION for that.");
 
 table.add()
     .meaning("An extension has no code for GPUs at all.")
-    .phrases(doctor::kCpuBuildsComplaints)
+    .phrases(doctor::kCpuOnlyBuildMessages)
     .phrase("implementation for device cuda").followed_by("not found")
     .phrase("cuda version of").followed_by("is not available")
     .phrase("could not run").followed_by("with arguments from the cuda backend")
@@ -124,7 +125,7 @@ table.add()
     .only_if(is_about_torch_itself)
     .explained_by({Id::kTorchMissing})
     .analyser(analyse_missing_torch)
-    .fix("Name the Python that printed it with --python.");
+    .fix("Use --python to name the Python that printed the error.");
 
 table.add()
     .meaning("The mmcv that is installed has no compiled ops.")
@@ -146,18 +147,18 @@ table.add()
     .phrase("has no attribute")
     .only_if_line(is_about_compiled_module)
     .analyser(analyse_missing_module)
-    .fix("It is there, so import it by itself to see why it fails.");
+    .fix("The module's file exists, so import the module by itself to see why it fails.");
 
 table.add()
     .meaning("An old torch imports what setuptools has dropped.")
     .phrase("cannot import name packaging from pkg_resources")
     .proves(Id::kBuildTools)
-    .fix("Go back to one that has it:")
+    .fix("Go back to a setuptools that has it:")
     .fix(install_requirement, "setuptools<70");
 
 table.add()
     .meaning("An old setup.py imports what setuptools has dropped.")
     .phrase("no module named 'pkg_resources'")
     .proves(Id::kBuildSources)
-    .fix(suggest_run, "run stands in for it:")
+    .fix(suggest_run, "run provides a shim for it:")
     .fix(if_run_is_unavailable, "Install setuptools<81, and build with --no-build-isolation.");

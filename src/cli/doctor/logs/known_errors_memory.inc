@@ -3,8 +3,8 @@
 // clang-format off
 
 table.add()
-    .meaning("The program asked for an absurd amount of memory, as it does with a size that a "
-             "failed kernel never wrote.")
+    .meaning("The program asked for an absurd amount of memory. That happens when a failed "
+             "kernel leaves a size uninitialised.")
     .phrase("out of memory").followed_by("tried to allocate")
     .phrase("defaultcpuallocator").followed_by("tried to allocate")
     .only_if(is_absurd_allocation)
@@ -20,7 +20,8 @@ table.add()
     .phrase("[code=255]").followed_by("killed")
     .proves(Id::kHostMemory)
     .fix("Set MAX_JOBS=1, or give the job more memory.")
-    .fix(suggest_run, " run needs less, and starts only the compilers that fit:");
+    .fix(suggest_run,
+         " Under run, a build needs less memory, and starts only as many compilers as fit:");
 
 table.add()
     .meaning("A compiler was killed, most likely for lack of the host's memory, not the GPU's.")
@@ -28,7 +29,8 @@ table.add()
     .only_if(is_killed_build)
     .proves(Id::kHostMemory)
     .fix("Set MAX_JOBS=1, or give the job more memory.")
-    .fix(suggest_run, " run needs less, and starts only the compilers that fit:");
+    .fix(suggest_run,
+         " Under run, a build needs less memory, and starts only as many compilers as fit:");
 
 table.add()
     .meaning("The job was killed, most likely for lack of the host's memory, not the GPU's.")
@@ -47,7 +49,7 @@ table.add()
 table.add()
     .meaning("The scheduler ended the job at its time limit.")
     .phrase("cancelled at").followed_by("due to time limit")
-    .fix("Ask for more time.");
+    .fix("Request a longer time limit.");
 
 table.add()
     .meaning("The job ran out of the host's memory, not the GPU's.")
@@ -91,5 +93,5 @@ table.add()
     .phrase("tensor with negative dimension")
     .phrase("illegal memory access")
     .explained_by({Id::kExtensionNoCode, Id::kExtensionOtherCuda})
-    .fix("Run with CUDA_LAUNCH_BLOCKING=1 to see the first failure. It may well be the program's "
-         "own.");
+    .fix("Run with CUDA_LAUNCH_BLOCKING=1 to see the first failure. It may well be a bug in the "
+         "program.");

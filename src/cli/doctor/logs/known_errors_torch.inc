@@ -8,7 +8,8 @@ table.add()
     .phrase("torch._c has no attribute _cuda_")
     .explained_by({Id::kTorchCpuOnly})
     .analyser(analyse_cpu_only_torch)
-    .fix("This one is not, so name the Python that printed it with --python.");
+    .fix("The torch that was checked is a CUDA build. Use --python to name the Python that "
+         "printed the error.");
 
 table.add()
     .meaning("torch has no CUDA kernel for that op.")
@@ -43,14 +44,14 @@ table.add()
          "nvidia/cuda_nvrtc in site-packages.");
 
 table.add()
-    .meaning("A module that was built for NumPy 1 met NumPy 2, or NumPy is missing.")
+    .meaning("A module that was built for NumPy 1 is running with NumPy 2, or NumPy is missing.")
     .phrase("compiled using numpy 1.x cannot be run")
     .phrase("numpy is not available")
     .phrase("_array_api not found")
     .phrase("failed to initialize numpy")
     .phrase("numpy.dtype size changed")
     .explained_by({Id::kNumpy})
-    .fix("Update that module, or go back:")
+    .fix("Update that module, or go back to NumPy 1:")
     .fix(install_requirement, kNumpy1Pin);
 
 table.add()

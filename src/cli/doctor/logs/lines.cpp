@@ -8,16 +8,17 @@
 namespace torch_arch_guard::logs {
 namespace {
 
-// Pasting drops the escape character, or spells it out, and leaves "[0m".
+// Removes ANSI escape sequences. Pasting often drops the escape character or writes it out as text,
+// so remnants such as "[0m" are removed too.
 std::string without_colours(std::string_view raw) {
   std::string line;
   for (std::size_t at = raw.find('['); at != std::string_view::npos; at = raw.find('[')) {
     std::string_view before = raw.substr(0, at);
     const Pieces escapes = {"\033",    "^[",           "\\x1b",        "\\033",
                             "\\u001b", "\xEF\xBF\xBD", "\xE2\x90\x9B", "\xE2\x86\x90"};
-    const bool is_escaped = std::any_of(escapes.begin(), escapes.end(), [&](std::string_view one) {
-      return take_suffix(before, one);
-    });
+    const bool is_escaped =
+        std::any_of(escapes.begin(), escapes.end(),
+                    [&](std::string_view escape) { return take_suffix(before, escape); });
     const std::size_t end = raw.find_first_not_of("0123456789;?", at + 1);
     const bool is_code = end != std::string_view::npos &&
                          (is_escaped || (raw[end] == 'm' && end > at + 1 && end < at + 8));
@@ -29,8 +30,9 @@ std::string without_colours(std::string_view raw) {
 
 bool has_digit(std::string_view word) { return std::any_of(word.begin(), word.end(), is_digit); }
 
-// "[rank0]:", "(Worker pid=7)", "3:", "#12 4.56", "2024-05-01T10:00:00Z", or the "ERROR" before a
-// time.
+// Returns the length of the logging prefix at the start of the line, or 0 if there is none.
+// Examples are "[rank0]:", "(Worker pid=7)", "3:", "#12 4.56", "2024-05-01T10:00:00Z", and "ERROR"
+// before a timestamp.
 std::size_t label_length(std::string_view line) {
   constexpr std::size_t kLongest = 80;
   line = line.substr(0, kLongest);
@@ -55,31 +57,35 @@ std::size_t label_length(std::string_view line) {
 
 std::string clean_line(std::string_view raw) {
   std::string line = without_colours(raw);
-  // Progress bars are full of other characters, and make up most of some logs.
+  // The slow replacement runs only on lines with one of these UTF-8 prefixes. Progress bars, which
+  // make up most of some logs, use other non-ASCII characters and are skipped.
   const Pieces leads = {"\xC2", "\xE2\x80", "\xE2\x84", "\xE2\x94", "\xEF"};
   if (std::any_of(leads.begin(), leads.end(),
                   [&](std::string_view lead) { return contains(line, lead); })) {
-    line = replaced(plain_typography(line), "\xE2\x94\x82", " ");  // the sides of rich's frames
+    // The `rich` library draws this vertical bar on both sides of a traceback.
+    line = replaced(plain_typography(line), "\xE2\x94\x82", " ");
   }
   std::string_view rest = trim(line, " \t>");
   for (std::size_t length = label_length(rest); length > 0; length = label_length(rest)) {
     const bool is_number = rest.find_first_not_of("0123456789") == length;
-    if (is_number && starts_with(rest.substr(length), " | ")) return "";  // GCC's echo of a source
+    // GCC quotes source code as "12 | code", which must not be matched as an error message.
+    if (is_number && starts_with(rest.substr(length), " | ")) return "";
     rest = trim(rest.substr(length));
   }
   return std::string(rest);
 }
 
 void LineSplitter::feed(std::string_view bytes) {
-  if (mark_ && mark_->empty()) return split(bytes);
+  if (byte_order_mark_ && byte_order_mark_->empty()) return split(bytes);
   undecoded_ += bytes;
   if (undecoded_.size() < 2) return;
-  if (!mark_) {
-    mark_ = has_utf16_mark(undecoded_) ? undecoded_.substr(0, 2) : "";
-    undecoded_.erase(0, mark_->size());
+  if (!byte_order_mark_) {
+    byte_order_mark_ = has_utf16_mark(undecoded_) ? undecoded_.substr(0, 2) : "";
+    undecoded_.erase(0, byte_order_mark_->size());
   }
-  const std::size_t whole = undecoded_.size() - (mark_->empty() ? 0 : undecoded_.size() % 2);
-  split(decode_log(*mark_ + undecoded_.substr(0, whole)));
+  const std::size_t whole =
+      undecoded_.size() - (byte_order_mark_->empty() ? 0 : undecoded_.size() % 2);
+  split(decode_log(*byte_order_mark_ + undecoded_.substr(0, whole)));
   undecoded_.erase(0, whole);
 }
 
@@ -102,7 +108,7 @@ void LineSplitter::end_line() {
 }
 
 void LineSplitter::finish() {
-  if (!mark_) split(undecoded_);
+  if (!byte_order_mark_) split(undecoded_);
   end_line();
 }
 

@@ -1,3 +1,5 @@
+// This header splits the bytes of a log of any length into lines, and removes the decoration that
+// terminals and job runners add.
 #pragma once
 
 #include <cstddef>
@@ -7,16 +9,17 @@
 #include <string_view>
 #include <utility>
 
-/// From the bytes of a log of any length to its lines, as a person would read them.
 namespace torch_arch_guard::logs {
 
-/// Without colour codes, curly quotes, a frame around it, or a rank or a time before it.
+/// Returns the line without colour codes, typographic quotes, box borders, or a prefix such as a
+/// rank or a timestamp.
 std::string clean_line(std::string_view raw);
 
-/// Takes UTF-8, or UTF-16 with a byte-order mark, and holds only the line that it is in.
+/// LineSplitter splits a stream of bytes into cleaned lines, and passes each line to a callback. It
+/// accepts UTF-8, or UTF-16 with a byte-order mark, and buffers only the current line.
 class LineSplitter {
  public:
-  /// Longer lines come in pieces of this size.
+  /// A line that is longer than this is passed on in pieces of this size.
   static constexpr std::size_t kLongest = 1U << 14U;
 
   explicit LineSplitter(std::function<void(const std::string&)> on_line)
@@ -29,7 +32,9 @@ class LineSplitter {
   void end_line();
 
   std::function<void(const std::string&)> on_line_;
-  std::optional<std::string> mark_;  // UTF-16's, or empty; unset until two bytes have come
+  // This is the UTF-16 byte-order mark, or empty for UTF-8. It is unset until two bytes have been
+  // read.
+  std::optional<std::string> byte_order_mark_;
   std::string undecoded_;
   std::string line_;
 };

@@ -17,16 +17,21 @@ namespace {
 constexpr std::size_t kWidest = 400;
 constexpr std::size_t npos = std::string_view::npos;
 
-// Phrases that are no messages, and come before those.
+// A clue is a phrase that gives context instead of marking an error: a traceback frame, an arch on
+// an nvcc command line, or a JIT build.
 enum Clue : std::uint8_t { kFrame, kGencode, kArch, kJit, kClues };
 constexpr std::pair<const char*, const char*> kCluePhrases[kClues] = {
     {"file", ", line"}, {"arch=compute_", ""}, {"-arch=sm_", ""}, {"error building extension", ""}};
 constexpr const char* kErrorWords[] = {"error", "fatal", "exception"};
 
-// The installers' clues follow those, and then the words and the marks of errors.
+// One PhraseFinder searches for all phrases, so a phrase's index shows its kind. The order is: the
+// clues above, the installers' clues, generic signs of an error, and the phrases of the known
+// errors.
 constexpr std::size_t kFirstError = kClues + std::size(kInstallerPhrases);
 constexpr std::size_t kFirstMessage = kFirstError + std::size(kErrorWords) + std::size(kErrorMarks);
 
+// Returns every phrase to search for. For each phrase of a known error, it also appends that
+// error's index to `errors`.
 std::vector<Phrase> all_phrases(std::vector<std::size_t>& errors) {
   std::vector<Phrase> phrases;
   const auto add = [&](std::string_view text, std::string_view followed_by = "") {
@@ -50,8 +55,9 @@ bool has_any(std::string_view text, Pieces parts) {
                      [&](std::string_view part) { return contains(text, part); });
 }
 
-// Where the end of a text starts, if only that much is kept. A path is never cut at its start: the
-// rest would name another file, and a home directory in it could no longer be told.
+// Returns the offset from which to keep a text, so that at most kWidest characters remain. The cut
+// never falls inside a path, because the remainder would name another file, and redaction could no
+// longer recognise a home directory in it.
 std::size_t start_of_tail(std::string_view text) {
   if (text.size() <= kWidest) return 0;
   const std::size_t start = text.size() - kWidest;
@@ -61,16 +67,20 @@ std::size_t start_of_tail(std::string_view text) {
   return cuts_path ? space + 1 : start;
 }
 
-// A test's or a probe's result, or a status of SUCCESS, with no word of failure beside it.
+// Returns whether the line reports success, and so is no error although it matched a phrase.
+// Examples are a test that passed, and a status such as CUDNN_STATUS_SUCCESS. `end` is the offset
+// at which the phrase ended.
 bool reports_success(std::string_view line, std::size_t end) {
   if (starts_with(line.substr(end), "SUCCESS")) return true;
-  const bool says_so = has_any(line, {"PASSED", "[OKAY]", "[OK]", "[ OK ]", "SKIPPED", "XFAIL"}) ||
-                       ends_with(line, "... ok") || ends_with(line, "- Success") ||
-                       starts_with(line, "Successfully ");
-  return says_so && !has_any(line, {"Error:", "error:"});
+  const bool has_success_word =
+      has_any(line, {"PASSED", "[OKAY]", "[OK]", "[ OK ]", "SKIPPED", "XFAIL"}) ||
+      ends_with(line, "... ok") || ends_with(line, "- Success") ||
+      starts_with(line, "Successfully ");
+  return has_success_word && !has_any(line, {"Error:", "error:"});
 }
 
-// How surely a line is what went wrong, rather than a report of that by a tool further out.
+// Returns a rank from 0 to 3 for how likely the line is to be the original error. A line in which
+// an outer tool, such as pip or ninja, only reports a failure gets 0.
 int rank_as_error(std::string_view line) {
   if (has_any(line, {"subprocess-exited-with-error", "subprocess.CalledProcessError",
                      "Error compiling objects", "Error building extension", "failed with exit",
@@ -117,17 +127,18 @@ std::string word_after(std::string_view text, std::string_view marker) {
   return words.empty() ? "" : std::string(words[0]);
 }
 
-bool Log::names(std::string_view package) const {
+bool Log::mentions(std::string_view package) const {
   const std::string name = lowercase(package.substr(0, package.find('.')));
-  const auto has_it = [&](std::string_view text) {
+  const auto mentions_name = [&](std::string_view text) {
     const std::string lower = lowercase(text);
     const std::vector<std::string_view> words = split(lower, " /\\.:'\"`(),[]");
     return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
       return word == name || starts_with(word, name + "_status");
     });
   };
-  return std::any_of(files.begin(), files.end(), has_it) ||
-         std::any_of(hits.begin(), hits.end(), [&](const Hit& hit) { return has_it(hit.line); });
+  return std::any_of(files.begin(), files.end(), mentions_name) ||
+         std::any_of(hits.begin(), hits.end(),
+                     [&](const Hit& hit) { return mentions_name(hit.line); });
 }
 
 LogReader::LogReader() : finder_(all_phrases(errors_)), counts_(known_errors().size()) {}
@@ -146,7 +157,7 @@ void LogReader::read(const std::string& line) {
     } else if (match.phrase >= kFirstError) {
       may_be_error = true;
     } else {
-      take_clue(match.phrase, line, match.end);
+      record_clue(match.phrase, line, match.end);
     }
   }
   if (may_be_error) consider_as_first_error(line);
@@ -155,10 +166,10 @@ void LogReader::read(const std::string& line) {
 
 void LogReader::add_hit(std::size_t error, const std::string& line,
                         const PhraseFinder::Match& match) {
-  constexpr int kMostOfEach = 8;
-  if (counts_[error] == kMostOfEach || reports_success(line, match.end)) return;
-  // A compiler's warnings, a traceback's source lines and probes for optional libraries stop
-  // nothing.
+  constexpr int kMaxHitsPerError = 8;
+  if (counts_[error] == kMaxHitsPerError || reports_success(line, match.end)) return;
+  // Compiler warnings, source lines quoted in a traceback, and probes for optional libraries are
+  // not failures, so they are skipped.
   if (has_any(line, {": warning:", ": warning #", ": warning C", ": note:", "dlerror:"}) ||
       starts_with(line, "raise ") || starts_with(line, "except "))
     return;
@@ -177,17 +188,18 @@ void LogReader::add_hit(std::size_t error, const std::string& line,
 }
 
 void LogReader::add_file(std::string_view path) {
-  constexpr std::size_t kMost = 200;
+  constexpr std::size_t kMaxFiles = 200;
   Strings& files = log_.files;
   if (path.empty() || path[0] == '<' || path.size() > 2 * kWidest) return;
   files.erase(std::remove(files.begin(), files.end(), path), files.end());
-  if (files.size() == kMost)
-    files.erase(files.begin() + kMost / 2);  // the first and the last matter
+  // When the list is full, a file is dropped from the middle, because the first and last files
+  // matter most.
+  if (files.size() == kMaxFiles) files.erase(files.begin() + kMaxFiles / 2);
   files.emplace_back(path);
 }
 
-void LogReader::take_clue(std::size_t clue, std::string_view line, std::size_t end) {
-  constexpr std::size_t kMostKept = 64;
+void LogReader::record_clue(std::size_t clue, std::string_view line, std::size_t end) {
+  constexpr std::size_t kMaxArchs = 64;
   const std::size_t from = end - std::min(end, 2 * kWidest);
   const std::string_view before = line.substr(from, end - from);
   const std::string_view rest = line.substr(end, kWidest);
@@ -197,19 +209,19 @@ void LogReader::take_clue(std::size_t clue, std::string_view line, std::size_t e
   } else if (clue == kGencode || clue == kArch) {
     const std::optional<Arch> arch =
         parse_arch(rest.substr(0, rest.find_first_not_of("0123456789af")));
-    if (arch && log_.gencodes.size() < kMostKept) log_.gencodes.insert(*arch);
+    if (arch && log_.gencodes.size() < kMaxArchs) log_.gencodes.insert(*arch);
   } else if (clue == kJit) {
     log_.is_jit = true;
   } else {
-    take_installer_clue(static_cast<InstallerClue>(clue - kClues), before, rest, log_);
+    record_installer_clue(static_cast<InstallerClue>(clue - kClues), before, rest, log_);
   }
 }
 
 void LogReader::consider_as_first_error(const std::string& line) {
-  constexpr int kSurest = 3;
-  const int rank = first_errors_rank_ == kSurest ? 0 : rank_as_error(line);
-  if (rank <= first_errors_rank_) return;
-  first_errors_rank_ = rank;
+  constexpr int kHighestRank = 3;
+  const int rank = first_error_rank_ == kHighestRank ? 0 : rank_as_error(line);
+  if (rank <= first_error_rank_) return;
+  first_error_rank_ = rank;
   log_.first_error = line.substr(0, kWidest);
 }
 

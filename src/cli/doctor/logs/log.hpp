@@ -1,3 +1,5 @@
+// This header reads a log line by line, and keeps only what doctor needs from it. The memory that
+// it uses is bounded, however long the log is.
 #pragma once
 
 #include <cstdint>
@@ -8,62 +10,69 @@
 #include "cli/doctor/logs/phrases.hpp"
 #include "runtime/arch/arch.hpp"
 
-/// What is kept of a log: a bounded amount, however long that is.
 namespace torch_arch_guard::logs {
 
-/// A line that holds a known message.
+/// Hit stores a line of the log that matched a known error.
 struct Hit {
-  std::size_t error = 0;     ///< its index in `known_errors()`
-  std::uint64_t number = 0;  ///< of the line
-  std::string line;          ///< shortened
+  std::size_t error = 0;     ///< the error's index in `known_errors()`
+  std::uint64_t number = 0;  ///< the line's number, counting non-empty lines only
+  std::string line;          ///< the line's text, shortened
   bool is_warning = false;
-  std::string next = {};  ///< the line after it, where a wrapped message goes on
+  std::string next = {};  ///< the following line, in case the message was wrapped
 };
 
+/// Log stores the facts that were extracted from a log.
 struct Log {
   bool is_empty = true;
-  std::vector<Hit> hits;    ///< the first few of each message, in the log's order
-  std::string first_error;  ///< beneath the wrappers of ninja, pip and CMake; may be empty
-  Strings files;            ///< of tracebacks and of the loader's complaints, the latest last
-  std::set<Arch> gencodes;  ///< what its nvcc commands build
-  std::string project;      ///< that an installer failed to build
-  Strings releases;         ///< "name==version" of the last source distributions that it fetched
-  std::string source;       ///< the last directory or git address that it took
-  bool is_editable = false;
-  bool is_jit = false;
+  std::vector<Hit> hits;  ///< the first few matches of each known error, in the log's order
+  /// The first real error, as opposed to the failure reports of ninja, pip and CMake. It may be
+  /// empty.
+  std::string first_error;
+  Strings files;             ///< the paths in tracebacks and loader errors, with the latest last
+  std::set<Arch> gencodes;   ///< the archs that the log's nvcc commands compile for
+  std::string project;       ///< the project that an installer failed to build
+  Strings releases;          ///< "name==version" of the last source distributions that were fetched
+  std::string source;        ///< the last directory or git URL that the installer processed
+  bool is_editable = false;  ///< whether the log shows an editable install
+  bool is_jit = false;       ///< whether the log shows a failed JIT build
 
-  /// Whether it has that package in a path, or in a known message.
-  bool names(std::string_view package) const;
+  /// Returns whether the log mentions the package, in a file's path or in a line that matched a
+  /// known error.
+  bool mentions(std::string_view package) const;
 };
 
+/// LogReader builds a Log from a series of lines.
 class LogReader {
  public:
   LogReader();
-  /// Takes a line of `LineSplitter`'s.
+  /// Reads the next line, which must come from a LineSplitter.
   void read(const std::string& line);
   const Log& log() const { return log_; }
 
  private:
   void add_hit(std::size_t error, const std::string& line, const PhraseFinder::Match& match);
   void add_file(std::string_view path);
-  void take_clue(std::size_t clue, std::string_view line, std::size_t end);
+  void record_clue(std::size_t clue, std::string_view line, std::size_t end);
   void consider_as_first_error(const std::string& line);
 
-  std::vector<std::size_t> errors_;  // of each phrase that is no clue
+  std::vector<std::size_t> errors_;  // the known error of each phrase from the table, in order
   PhraseFinder finder_;
   Log log_;
   std::vector<int> counts_;
   std::uint64_t number_ = 0;
   std::string previous_;
-  int first_errors_rank_ = 0;
+  int first_error_rank_ = 0;
 };
 
-/// Without "lib" and without suffixes for a lone library. Empty for a file that lies in no package.
+/// Returns the top-level package in site-packages that contains the file, or an empty string if
+/// there is none. For a library directly in site-packages, it returns the library's name without
+/// "lib" and without suffixes.
 std::string package_of_path(std::string_view path);
 bool is_library_path(std::string_view path);
-/// The paths of shared libraries that a line names, with forward slashes.
+/// Returns the paths of the shared libraries that a line names, with forward slashes.
 Strings libraries_in(std::string_view line);
-/// The word that follows `marker`, without quotes. The marker's letter case does not count.
+/// Returns the word that follows `marker`, without quotes, or an empty string if there is none. The
+/// search for the marker ignores letter case.
 std::string word_after(std::string_view text, std::string_view marker);
 
 }  // namespace torch_arch_guard::logs

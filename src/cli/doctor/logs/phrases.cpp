@@ -5,9 +5,10 @@
 namespace torch_arch_guard::logs {
 namespace {
 
+// A whole phrase, including both parts of a two-part phrase, must lie within this many characters.
 constexpr std::size_t kRemembered = 400;
 
-bool counts(char c) { return c != ' ' && c != '\t' && c != '\'' && c != '"' && c != '`'; }
+bool is_significant(char c) { return c != ' ' && c != '\t' && c != '\'' && c != '"' && c != '`'; }
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c; }
 std::uint32_t shifted(std::uint32_t ending, char c) {
   return ending << 8U | static_cast<unsigned char>(c);
@@ -17,7 +18,7 @@ std::size_t bucket(std::uint32_t ending) { return (ending * 2654435761U) >> 16U;
 std::string folded(std::string_view text) {
   std::string result;
   for (const char c : text) {
-    if (counts(c)) result += lower(c);
+    if (is_significant(c)) result += lower(c);
   }
   return result;
 }
@@ -26,7 +27,7 @@ std::string folded(std::string_view text) {
 
 bool is_long_enough(const Phrase& phrase) {
   const std::string& last = phrase.followed_by.empty() ? phrase.text : phrase.followed_by;
-  return std::count_if(last.begin(), last.end(), counts) >= 4;
+  return std::count_if(last.begin(), last.end(), is_significant) >= 4;
 }
 
 PhraseFinder::PhraseFinder(const std::vector<Phrase>& phrases) {
@@ -47,7 +48,7 @@ std::vector<PhraseFinder::Match> PhraseFinder::next_line(std::string_view line) 
   const std::size_t start = recent_.size();
   std::vector<Match> matches;
   for (std::size_t i = 0; i < line.size(); ++i) {
-    if (!counts(line[i])) continue;
+    if (!is_significant(line[i])) continue;
     recent_ += lower(line[i]);
     ending_ = shifted(ending_, recent_.back());
     if (!may_end_[bucket(ending_)]) continue;

@@ -22,7 +22,8 @@ namespace {
 
 using doctor::Id;
 
-// "-gencode;arch=compute_80,code=sm_80", "sm_37 sm_50 compute_50" or "7.5, 8.0".
+// Parses an arch list in any of the forms that reports use: "-gencode;arch=compute_80,code=sm_80",
+// "sm_37 sm_50 compute_50" or "7.5, 8.0".
 Images images_in(std::string_view text) {
   Images images;
   for (std::string_view word : split(text, " ;,")) {
@@ -40,19 +41,23 @@ std::vector<Arch> archs_of_toolkit(Version cuda) {
   return find_release(cuda) != nullptr ? Nvcc{cuda}.known_archs() : std::vector<Arch>();
 }
 
+// Returns whether the value that a report gives for CUDA_VISIBLE_DEVICES hides every GPU.
 bool hides_all_gpus(std::string_view stated) {
   const std::string_view word = stated.substr(0, stated.find(' '));
-  // People also write "None", "not set" or "$GPU_0" there, which are no values.
+  // Reports also contain "None", "not set" or "$GPU_0" here, which are not the variable's real
+  // value.
   const bool is_value = is_one_of(word, {"\"\"", "''", "NoDevFiles"}) ||
                         (std::any_of(word.begin(), word.end(), is_digit) && !contains(word, "$"));
   return is_value && Visibility{std::string(trim(word, "\"'"))}.hides_all();
 }
 
-class Inference {
+// ReportInterpreter builds an Environment from a pasted report. It fills gaps from the tables of
+// GPUs and torch builds, and keeps a note of where each fact came from.
+class ReportInterpreter {
  public:
-  explicit Inference(const Statements& said) : said_(said) {
+  explicit ReportInterpreter(const Statements& report) : report_(report) {
     env_.is_hearsay = true;
-    env_.python.installed.versions = said.packages;
+    env_.python.installed.versions = report.packages;
     read_python();
     read_machine();
     read_cpu();
@@ -65,38 +70,42 @@ class Inference {
       add_extension("torchvision");
   }
 
-  Hearsay conclude() {
+  Hearsay diagnose() {
     doctor::Findings findings = doctor::diagnose(env_);
-    // What the report leaves out is unknown, not absent.
-    const auto goes_too_far = [](const doctor::Finding& one) {
-      return one.id == Id::kTorchMissing || one.id == Id::kTorch || one.id == Id::kChecksSkipped;
+    // Whatever the report omits is unknown rather than absent, so findings that would assume more
+    // are dropped.
+    const auto assumes_too_much = [](const doctor::Finding& item) {
+      return item.id == Id::kTorchMissing || item.id == Id::kTorch || item.id == Id::kChecksSkipped;
     };
-    findings.erase(std::remove_if(findings.begin(), findings.end(), goes_too_far), findings.end());
-    for (doctor::Finding& one : findings)
-      one.is_latent = one.is_latent || one.severity == Severity::kOk;
+    findings.erase(std::remove_if(findings.begin(), findings.end(), assumes_too_much),
+                   findings.end());
+    for (doctor::Finding& item : findings)
+      item.is_latent = item.is_latent || item.severity == Severity::kOk;
     if (!doctor::replaces_torch(findings)) check_torchvision(findings);
-    const auto is_error = [](const doctor::Finding& one) {
-      return one.severity == Severity::kError;
+    const auto is_error = [](const doctor::Finding& item) {
+      return item.severity == Severity::kError;
     };
     if (std::none_of(findings.begin(), findings.end(), is_error)) check_availability(findings);
     if (!env_.torch) notes_.emplace_back("not stated: torch's version");
     if (env_.machine.devices.empty()) notes_.emplace_back("not stated: the GPU");
-    findings.push_back({Id::kReport, Severity::kOk,
-                        "This rests on the report and on tables. No binary was read.", notes_,
-                        "For a sure answer, run this on that machine:" +
-                            command_line({"torch-arch-guard doctor --markdown"})});
+    findings.push_back(
+        {Id::kReport, Severity::kOk,
+         "This diagnosis is based on the pasted report and on built-in tables. No binary was read.",
+         notes_,
+         "For a sure answer, run this on that machine:" +
+             command_line({"torch-arch-guard doctor --markdown"})});
     doctor::sort_findings(findings);
     return {std::move(env_), std::move(findings)};
   }
 
  private:
   std::string field(const std::string& name) const {
-    const auto found = said_.fields.find(name);
-    return found == said_.fields.end() ? "" : found->second;
+    const auto found = report_.fields.find(name);
+    return found == report_.fields.end() ? "" : found->second;
   }
   std::string package(const std::string& name) const {
-    const auto found = said_.packages.find(name);
-    return found == said_.packages.end() ? "" : found->second;
+    const auto found = report_.packages.find(name);
+    return found == report_.packages.end() ? "" : found->second;
   }
 
   void read_python() {
@@ -107,8 +116,8 @@ class Inference {
     env_.health.in_wsl = !field("wsl").empty();
     env_.python.executable = "python";
     env_.python.glibc = parse_version(after(field("libc"), "glibc-"));
-    if (env_.python.glibc && env_.python.glibc->minor < 17)
-      env_.python.glibc.reset();  // old Pythons name their own build's
+    // Old Pythons report the glibc version that they were built against, not the system's.
+    if (env_.python.glibc && env_.python.glibc->minor < 17) env_.python.glibc.reset();
     const std::optional<Version> version =
         parse_version(field("python").empty() ? field("python in a path") : field("python"));
     env_.python.version = version.value_or(Version{3, 11});
@@ -129,7 +138,7 @@ class Inference {
     } catch (const Error&) {
       notes_.push_back("not understood: the driver " + quote(driver));
     }
-    Strings names = said_.gpus;
+    Strings names = report_.gpus;
     if (names.empty() && !field("gpu").empty()) names = {field("gpu")};
     for (const std::string& text : names) {
       const std::string name(trim(std::string_view(text).substr(0, text.find(" ("))));
@@ -139,8 +148,8 @@ class Inference {
         notes_.push_back("not understood: the GPU " + quote(name));
         continue;
       }
-      const auto is_same = [&](const Device& one) {
-        return one.capability == chips.back().capability;
+      const auto is_same = [&](const Device& item) {
+        return item.capability == chips.back().capability;
       };
       if (std::any_of(machine.devices.begin(), machine.devices.end(), is_same)) continue;
       machine.devices.push_back({static_cast<int>(machine.devices.size()),
@@ -187,6 +196,8 @@ class Inference {
     env_.torch = torch;
   }
 
+  // Fills in torch's archs when the report omits them. It uses the nearest published build with the
+  // same CUDA version, or else every arch that this CUDA version can build.
   void guess_archs(Libtorch& torch) {
     const Version release = torch.release.version().value_or(Version{});
     const auto distance = [&](const TorchBuild& build) {
@@ -195,16 +206,18 @@ class Inference {
     };
     const TorchBuild* nearest = nullptr;
     for (const TorchBuild& build : torch_builds()) {
-      const bool is_kin = build.cuda == torch.cuda && !build.is_conda_package() && !build.jetpack &&
-                          build.cpu == env_.python.cpu && build.platform == env_.machine.platform;
-      if (is_kin && (nearest == nullptr || distance(build) < distance(*nearest))) nearest = &build;
+      const bool is_comparable = build.cuda == torch.cuda && !build.is_conda_package() &&
+                                 !build.jetpack && build.cpu == env_.python.cpu &&
+                                 build.platform == env_.machine.platform;
+      if (is_comparable && (nearest == nullptr || distance(build) < distance(*nearest)))
+        nearest = &build;
     }
-    const bool is_own_build = contains(torch.release.text, "a0") ||
-                              contains(torch.release.text, "git") ||
-                              contains(torch.release.text, ".post");
+    const bool is_custom_build = contains(torch.release.text, "a0") ||
+                                 contains(torch.release.text, "git") ||
+                                 contains(torch.release.text, ".post");
     const std::vector<Arch> gpus = env_.machine.capabilities();
     const bool is_jetson = !gpus.empty() && facts_of(gpus.front()).has(kTegra);
-    if (nearest != nullptr && !is_own_build && !is_jetson) {
+    if (nearest != nullptr && !is_custom_build && !is_jetson) {
       torch.images = nearest->torch.images;
       notes_.push_back(concat({"from the table of published builds: it has ", to_spec(torch.images),
                                ", as ", nearest->torch.release.text, " for that CUDA does"}));
@@ -262,7 +275,7 @@ class Inference {
     if (name == "mmcv")
       extension.origin = {{starts_with(version, "1.") ? "mmcv-full" : name, version}};
     doctor::ExtensionFile& file = extension.files[0];
-    file.says_it_lacks_cuda = compiler == "not available";
+    file.has_cpu_only_message = compiler == "not available";
     file.cudart = parse_version(trim(compiler, "cuda "));
     const Images images = images_in(field(name + " archs"));
     if (file.cudart)
@@ -304,18 +317,17 @@ class Inference {
                                {},
                                "Check that nvidia-smi works there, and that CUDA_VISIBLE_DEVICES "
                                "is unset. In Docker, pass --gpus all."};
-    if (env_.health.in_wsl)
-      finding.fix = concat({"It runs under WSL. ", doctor::kUpdateDriverOfWsl});
+    if (env_.health.in_wsl) finding.fix = concat({"It runs under WSL. ", doctor::kUpdateWslDriver});
     findings.push_back(finding);
   }
 
-  const Statements& said_;
+  const Statements& report_;
   doctor::Environment env_;
   Strings notes_;
 };
 
 }  // namespace
 
-Hearsay diagnose_report(const Statements& statements) { return Inference(statements).conclude(); }
+Hearsay diagnose_report(const Statements& report) { return ReportInterpreter(report).diagnose(); }
 
 }  // namespace torch_arch_guard::logs

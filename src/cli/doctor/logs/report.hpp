@@ -1,3 +1,5 @@
+// This header diagnoses another machine from a pasted report, such as the output of torch's
+// collect_env. It reads nothing from the local machine.
 #pragma once
 
 #include <map>
@@ -7,25 +9,29 @@
 #include "cli/doctor/checks/finding.hpp"
 #include "cli/doctor/environment/environment.hpp"
 
-/// Somebody else's machine, from what they pasted. Nothing of this one is read.
 namespace torch_arch_guard::logs {
 
-/// What a report says, as it says it.
+/// PastedReport stores the values found in a pasted report, as unparsed text.
 struct Statements {
-  std::map<std::string, std::string> fields;  ///< by the names in cli/doctor/logs/report_fields.cpp
+  std::map<std::string, std::string> fields;  ///< keyed by the field names in report_fields.cpp
   Strings gpus;
   Versions packages;
 };
 
-/// Takes a line of `LineSplitter`'s. What is kept is bounded.
-void read_statements(const std::string& line, Statements& statements);
+/// Adds the values in one line, which must come from a LineSplitter, to `report`. The amount that
+/// is stored is bounded.
+void read_statements(const std::string& line, Statements& report);
 
+/// ReportDiagnosis stores the environment that was inferred from a pasted report, and the findings
+/// about that environment.
 struct Hearsay {
   doctor::Environment env;
-  doctor::Findings
-      findings;  ///< those of `diagnose` that the report can bear, and one on the report
+  /// The findings of `diagnose` that the report has enough evidence for, plus one note that lists
+  /// what was stated and what was assumed.
+  doctor::Findings findings;
 };
 
-Hearsay diagnose_report(const Statements& statements);
+/// Infers an environment from the report, and runs doctor's checks on that environment.
+Hearsay diagnose_report(const Statements& report);
 
 }  // namespace torch_arch_guard::logs

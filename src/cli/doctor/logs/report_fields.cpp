@@ -1,5 +1,5 @@
-// The formats: collect_env of torch, mmcv, detectron2 and vLLM; nvidia-smi; nvcc --version; pip
-// list.
+// This file extracts the fields of a pasted report. It understands collect_env of torch, mmcv,
+// detectron2 and vLLM, and the output of nvidia-smi, `nvcc --version` and `pip list`.
 
 #include <algorithm>
 #include <utility>
@@ -16,8 +16,8 @@ constexpr std::size_t kWidestField = 1000;
 constexpr std::size_t kMostGpus = 64;
 constexpr std::size_t kMostPackages = 2000;
 
-// How a line starts, in lower case, and the field that the rest of it gives. Longer labels come
-// first.
+// Each pair is a label that starts a line, in lower case, and the field that takes the rest of that
+// line. A label must come before any shorter label that is its prefix.
 constexpr std::pair<std::string_view, const char*> kLabels[] = {
     {"pytorch version", "torch"},
     {"torch version", "torch"},
@@ -50,7 +50,9 @@ constexpr std::pair<std::string_view, const char*> kLabels[] = {
     {"detectron2 arch flags", "detectron2 archs"},
     {"cuda compiler", "detectron2 cuda"}};
 
-// "GPU 0: Tesla T4 (UUID: ...)", "GPU 0,1   Tesla T4 (arch=7.5)", or a row of nvidia-smi's table.
+// Returns the description of a GPU in a line such as "GPU 0: Tesla T4 (UUID: ...)" or "GPU 0,1
+// Tesla T4 (arch=7.5)", or in a row of nvidia-smi's table. Returns an empty string for any other
+// line.
 std::string_view gpu_in(std::string_view line) {
   if (starts_with(line, "|")) return smi::gpu_in_table(line);
   if (const std::size_t at = line.find("configuration"); at != std::string_view::npos)
@@ -62,7 +64,8 @@ std::string_view gpu_in(std::string_view line) {
   return line;
 }
 
-// "[pip3] numpy==2.0.1", "[conda] numpy  2.0.1  py_0", "TorchVision: 0.15.2" or "numpy   2.0.1".
+// Records the package version in a line such as "[pip3] numpy==2.0.1", "[conda] numpy  2.0.1
+// py_0", "TorchVision: 0.15.2" or "numpy   2.0.1".
 void read_package(std::string_view line, Versions& packages) {
   if (starts_with(line, "[")) line = after(line, "] ");
   const std::vector<std::string_view> words = split(line, " \t=:");
@@ -74,29 +77,29 @@ void read_package(std::string_view line, Versions& packages) {
 
 }  // namespace
 
-void read_statements(const std::string& whole, Statements& statements) {
+void read_statements(const std::string& whole, Statements& report) {
   const std::string line = replaced(replaced(whole.substr(0, kWidestField), "**", ""), "`", "");
   const std::string lower = lowercase(line);
-  const auto say = [&](const char* field, std::string_view value) {
-    if (!value.empty()) statements.fields.emplace(field, value);
+  const auto set_field = [&](const char* field, std::string_view value) {
+    if (!value.empty()) report.fields.emplace(field, value);
   };
   if (const std::string_view gpu = gpu_in(line); !gpu.empty()) {
-    Strings& gpus = statements.gpus;
+    Strings& gpus = report.gpus;
     if (gpus.size() < kMostGpus && std::count(gpus.begin(), gpus.end(), gpu) == 0)
       gpus.emplace_back(gpu);
     return;
   }
-  if (!smi::driver_in_banner(line).empty()) say("banner", line);
-  if (contains(line, "WDDM")) say("platform", "windows");
-  if (contains(lower, "microsoft-standard")) say("wsl", "yes");
-  if (contains(line, "Cuda compilation tools")) say("nvcc", word_after(line, "release"));
+  if (!smi::driver_in_banner(line).empty()) set_field("banner", line);
+  if (contains(line, "WDDM")) set_field("platform", "windows");
+  if (contains(lower, "microsoft-standard")) set_field("wsl", "yes");
+  if (contains(line, "Cuda compilation tools")) set_field("nvcc", word_after(line, "release"));
   if (contains(line, " with CUDA capability sm_"))
-    say("gpu", word_after(line, "with CUDA capability"));
-  if (contains(line, "\\site-packages\\")) say("platform", "windows");
+    set_field("gpu", word_after(line, "with CUDA capability"));
+  if (contains(line, "\\site-packages\\")) set_field("platform", "windows");
   if (contains(line, "/lib/python3."))
-    say("python in a path", "3." + word_after(line, "/lib/python3."));
+    set_field("python in a path", "3." + word_after(line, "/lib/python3."));
 
-  // Issue forms make a list of their fields.
+  // GitHub issue templates list their fields with bullets, so a leading bullet is skipped.
   const std::size_t bullet = starts_with(lower, "- ") || starts_with(lower, "* ") ? 2 : 0;
   for (const auto& [label, field] : kLabels) {
     const std::size_t start = starts_with(lower, label) ? 0 : bullet;
@@ -109,11 +112,11 @@ void read_statements(const std::string& whole, Statements& statements) {
     if (wants_number && (rest.empty() || !is_digit(rest[0]))) continue;
     const std::string_view more = trim(after(rest, " "));
     if (std::string_view(field) == "torch" && !more.empty() && is_alphanumeric(more[0]))
-      continue;  // a sentence
-    say(field, rest);
+      continue;  // More words follow the number, so this line is prose and not a field.
+    set_field(field, rest);
     return;
   }
-  read_package(line, statements.packages);
+  read_package(line, report.packages);
 }
 
 }  // namespace torch_arch_guard::logs

@@ -16,9 +16,9 @@ std::string innermost_package(const Log& log) {
     const bool is_standard =
         contains(*file, "/lib/python") || contains(lowercase(*file), "\\lib\\");
     if (name.empty() && !is_standard && !is_library_path(*file)) return "";
-    const bool installs =
+    const bool is_installer =
         is_one_of(name, {"setuptools", "pip", "pkg_resources", "_distutils_hack", "wheel"});
-    if (!name.empty() && !installs && !comes_with_torch(name)) return name;
+    if (!name.empty() && !is_installer && !comes_with_torch(name)) return name;
   }
   return "";
 }
@@ -26,7 +26,7 @@ std::string innermost_package(const Log& log) {
 std::string package_of_named_library(const HitContext& context) {
   const Strings libraries = libraries_in(context.hit.line);
   if (libraries.empty()) return "";
-  // In "libc.so.6: version X not found (required by Y)", it is the last.
+  // The last library is the one at fault, as in "libc.so.6: version X not found (required by Y)".
   const std::string& path = libraries.back();
   std::string name = package_of_path(path);
   if (!name.empty()) return name;
@@ -38,8 +38,10 @@ std::string subject_of(const HitContext& context) {
   if (std::string name = package_of_named_library(context); !name.empty()) return name;
   const std::vector<doctor::Extension>& extensions = context.env.extensions;
   for (const std::string_view word : split(context.hit.line, " :'\".")) {
-    const auto is_it = [&](const doctor::Extension& one) { return one.name == word; };
-    if (word == "torchvision" || std::any_of(extensions.begin(), extensions.end(), is_it))
+    const auto has_this_name = [&](const doctor::Extension& extension) {
+      return extension.name == word;
+    };
+    if (word == "torchvision" || std::any_of(extensions.begin(), extensions.end(), has_this_name))
       return std::string(word);
   }
   return innermost_package(context.log);
@@ -50,11 +52,12 @@ InstalledPackage package_named(const doctor::Environment& env, const std::string
     if (extension.name == name) return extension;
   }
   InstalledPackage package = {name, "site-packages/" + name, {}};
-  // A lone module is often named after its distribution, as flash_attn_2_cuda is.
+  // A top-level module is often named after its distribution, as flash_attn_2_cuda is after
+  // flash-attn.
   for (const auto& [distribution, version] : env.python.installed.versions) {
-    const bool is_its_module = contains(name, "_cuda") && distribution != "torch" &&
-                               starts_with(normal_name(name), distribution + "-");
-    if (distribution == normal_name(name) || is_its_module)
+    const bool is_named_after_it = contains(name, "_cuda") && distribution != "torch" &&
+                                   starts_with(normal_name(name), distribution + "-");
+    if (distribution == normal_name(name) || is_named_after_it)
       package.origin = {{distribution, version.substr(0, version.find('+'))}};
   }
   return package;

@@ -24,7 +24,8 @@ bool is_word_character(char c) {
   return is_alphanumeric(c) || is_among(c, "_-") || static_cast<unsigned char>(c) >= 0x80;
 }
 
-// Whether a path starts at `at`, perhaps after an option such as -I, or after file://.
+// Returns whether a path starts at the offset `at`, possibly after an option such as -I, or after
+// file://.
 bool starts_path(std::string_view text, std::size_t at) {
   std::size_t start = at;
   while (start > 0 && !ends_path(text[start - 1])) --start;
@@ -33,34 +34,37 @@ bool starts_path(std::string_view text, std::size_t at) {
          (before[0] == '-' && std::none_of(before.begin(), before.end(), is_slash));
 }
 
-// Replaces each `word` for which `wanted` says so of its start and end.
+// Replaces each occurrence of `word` for which `should_replace(start, end)` returns true.
 template <typename Predicate>
 std::string replace_where(const std::string& text, const std::string& word,
-                          std::string_view replacement, Predicate wanted) {
+                          std::string_view replacement, Predicate should_replace) {
   std::string result;
   std::size_t done = 0;
   for (std::size_t at = text.find(word); at != std::string_view::npos;
        at = text.find(word, at + 1)) {
-    if (at < done || !wanted(at, at + word.size())) continue;
+    if (at < done || !should_replace(at, at + word.size())) continue;
     append(result, {std::string_view(text).substr(done, at - done), replacement});
     done = at + word.size();
   }
   return result + text.substr(done);
 }
 
-// A home directory that is known by its place alone.
+// Home stores the offsets in a text of a home directory that was recognised by its parent
+// directory, such as /home or C:\Users.
 struct Home {
-  std::size_t start;  // of "/home", or of the drive before "\Users"
+  std::size_t start;  // the start of "/home", or of the drive letter before "\Users"
   std::size_t name;
   std::size_t end;
 };
 
-bool holds_homes(std::string_view directory) {
+bool is_parent_of_homes(std::string_view directory) {
   const std::string lower = lowercase(directory);
   return is_one_of(trim(lower, "0123456789"), {"home", "homes", "users", "documents and settings"});
 }
 
-// A name ends with its path, but on Windows and macOS it may hold spaces or an apostrophe.
+// Returns the offset at which the user name that starts at the offset `name` ends. A name normally
+// ends at a slash or where the path ends. It may contain an apostrophe, and on Windows and macOS
+// also spaces.
 std::size_t end_of_name(std::string_view text, std::size_t name, bool may_have_spaces) {
   constexpr std::size_t kLongestName = 64;
   std::size_t end = name;
@@ -70,7 +74,8 @@ std::size_t end_of_name(std::string_view text, std::size_t name, bool may_have_s
     const bool fits = text[i] == '\'' || (may_have_spaces && is_among(text[i], " ()"));
     if (ends_path(text[i]) && !fits) break;
   }
-  while (end > name && text[end - 1] == '.') --end;  // of a sentence
+  // A trailing full stop ends the sentence, and is not part of the name.
+  while (end > name && text[end - 1] == '.') --end;
   return end;
 }
 
@@ -80,11 +85,11 @@ std::optional<Home> next_home(std::string_view text, std::size_t from) {
     const std::size_t next = text.find_first_of("/\\", first);
     const std::string_view directory = text.substr(first, next - first);
     const std::size_t name = std::min(text.find_first_not_of("/\\", next), text.size());
-    if (next != std::string_view::npos && holds_homes(directory)) {
+    if (next != std::string_view::npos && is_parent_of_homes(directory)) {
       const std::size_t end = end_of_name(text, name, directory[0] < 'a' || text[next] == '\\');
       const bool has_drive =
           slash >= from + 2 && text[slash - 1] == ':' && starts_path(text, slash - 2);
-      // The slashes of file:// stay.
+      // The extra slashes of file:// are not part of the home directory.
       const std::size_t start = has_drive ? slash - 2 : text[slash] == '/' ? first - 1 : slash;
       if (end > name) return Home{start, name, end};
     }
@@ -93,6 +98,8 @@ std::optional<Home> next_home(std::string_view text, std::size_t from) {
   return std::nullopt;
 }
 
+// Replaces each home directory by `~`. If the home directory is in the middle of a path, as in
+// /nfs/home/bob, only the user name is replaced.
 std::string without_any_home(std::string_view text) {
   std::string result;
   std::size_t done = 0;
@@ -143,7 +150,7 @@ Identity Identity::from_environment() {
     add_home(identity, home);
     add_home(identity, real_path(home));
   }
-  // One home may lie inside another.
+  // The longest paths are replaced first, because one home directory may be inside another.
   std::stable_sort(identity.homes.begin(), identity.homes.end(),
                    [](const std::string& a, const std::string& b) { return a.size() > b.size(); });
   for (const char* variable : {"USER", "USERNAME", "LOGNAME", "SUDO_USER"}) {
@@ -154,11 +161,11 @@ Identity Identity::from_environment() {
 }
 
 void Identity::learn_from(std::string_view line) {
-  constexpr std::size_t kMost = 16;
-  for (auto home = next_home(line, 0); home && other_users.size() < kMost;
+  constexpr std::size_t kMaxUsers = 16;
+  for (auto home = next_home(line, 0); home && other_users.size() < kMaxUsers;
        home = next_home(line, home->end)) {
     const std::string name(line.substr(home->name, home->end - home->name));
-    // These accounts are nobody's, and ordinary directories have their names too.
+    // These account names identify no person, and ordinary directories have the same names.
     const bool is_common = is_one_of(name, {"conda", "nvidia", "build", "test", "torch", "python"});
     if (!is_common && std::count(other_users.begin(), other_users.end(), name) == 0) {
       other_users.push_back(name);
@@ -175,7 +182,8 @@ std::string LogRedactor::next_line(std::string_view line) {
   for (auto home = next_home(joined, 0); home && home->start < start;
        home = next_home(joined, home->end)) {
     if (home->end <= start || !is_slash(joined[home->end])) continue;
-    const std::size_t name = std::max(home->name, start);  // or what was wrapped of it
+    // If the user name began on the previous line, only its part on this line is replaced.
+    const std::size_t name = std::max(home->name, start);
     return result.replace(name - start, home->end - name, "USER");
   }
   return result;

@@ -1,3 +1,5 @@
+// This header removes secrets, home directories and user names from text that the user is going to
+// post in public.
 #pragma once
 
 #include <string>
@@ -6,28 +8,31 @@
 #include "cli/doctor/redaction/secrets.hpp"
 #include "runtime/support/text.hpp"
 
-/// This header takes out of a text what a report that is meant to be posted must not show.
 namespace torch_arch_guard::doctor {
 
-/// Identity holds the home directories and the user names that are known.
+/// Identity stores the home directories and user names that `redact` must hide.
 struct Identity {
-  Strings homes;  ///< as named, where its links lead, and as URLs and shells write those
+  /// The home directories, each in several forms: as given, with symbolic links resolved, and as
+  /// URLs and shells write those paths.
+  Strings homes;
   Strings users;
-  Strings other_users = {};  ///< whose home directories a log names
+  Strings other_users = {};  ///< the users whose home directories appear in a log
 
   static Identity from_environment();
-  /// Adds to `other_users`, up to a limit.
+  /// Adds the owner of each home directory in the line to `other_users`, up to a limit.
   void learn_from(std::string_view line);
 };
 
-/// Secrets become REDACTED, and anybody's home directory becomes `~`. A user's name becomes `USER`
-/// in paths and addresses; elsewhere it is left, since users are also called nvidia and test.
-/// Control characters are kept, and end a word as spaces do.
+/// Returns the text with each secret replaced by REDACTED, and any user's home directory by `~`. A
+/// user name becomes `USER` in paths and addresses. Elsewhere the name is kept, because some users
+/// have ordinary names such as nvidia and test. Control characters are kept, and end a word as
+/// spaces do.
 std::string redact(std::string_view text, const Identity& identity);
 
-/// LogRedactor prepares the lines of a log for a report. The log's readers shorten lines and join
-/// wrapped ones, after which `redact` could no longer tell a secret. Whole home directories stay
-/// for `redact`, as doctor looks for files in them.
+/// LogRedactor removes secrets from the lines of a log before LogReader sees them. LogReader
+/// shortens lines and joins wrapped ones, after which `redact` could no longer recognise a secret.
+/// Home directories that are not wrapped are left for `redact`, because doctor looks for files in
+/// them.
 class LogRedactor {
  public:
   std::string next_line(std::string_view line);

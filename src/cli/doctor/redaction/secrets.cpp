@@ -10,9 +10,10 @@ namespace torch_arch_guard::doctor {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-// What a sentence or a shell puts after a URL.
+// Prose or shell syntax may put these characters directly after a URL.
 constexpr std::string_view kClosers = "'\"`>)]},.;:!?";
-// JSON may write a slash as \/.
+// These characters end the authority (user, host and port) of a URL. The backslash is included
+// because JSON may write a slash as \/.
 constexpr std::string_view kAuthorityEnds = "/\\?#";
 
 bool is_separator(char c) { return static_cast<unsigned char>(c) <= ' '; }
@@ -40,7 +41,8 @@ bool ends_with_any(std::string_view text, Pieces ends) {
 
 bool is_number(std::string_view text) { return !text.empty() && leading(text, is_digit) == text; }
 
-// "example.org" or "10.0.0.1", but not the "v1.0" or "main" that may follow an @ in a git URL.
+// Returns whether the name looks like a host, such as "example.org" or "10.0.0.1". A revision such
+// as "v1.0" or "main", which may follow an @ in a git URL, does not.
 bool is_dotted_host(std::string_view name) {
   const std::vector<std::string_view> labels = split(name, ".");
   if (labels.size() == 4 && std::all_of(labels.begin(), labels.end(), is_number)) return true;
@@ -54,15 +56,17 @@ bool starts_with_host(std::string_view text) {
          without_closers(text.substr(name.size(), 1)).find_first_not_of(kAuthorityEnds) == npos;
 }
 
-// A host and perhaps a port. Anything else is a user and a password whose end is not in sight.
+// Returns whether the text is a host with an optional port. Callers treat anything else as a user
+// and a password whose closing @ has not been seen.
 bool is_authority(std::string_view text) {
-  if (starts_with(text, "[")) return true;  // IPv6
+  if (starts_with(text, "[")) return true;  // An IPv6 address is written in brackets.
   text.remove_prefix(leading(text, is_name_character).size());
   if (take_prefix(text, ":") && !take_number(text)) return text.empty();
   return text.empty() || contains("'\"`>)],", text.substr(0, 1));
 }
 
-// The last @ that a host's name follows. A password may itself hold @, /, ? and #.
+// Returns the offset of the last @ that is followed by a host name, or npos. The first @ would not
+// do, because a password may itself contain @, /, ? and #.
 std::size_t last_at_before_host(std::string_view text) {
   for (std::size_t at = text.rfind('@'); at != npos; at = text.substr(0, at).rfind('@')) {
     if (starts_with_host(text.substr(at + 1))) return at;
@@ -70,7 +74,8 @@ std::size_t last_at_before_host(std::string_view text) {
   return npos;
 }
 
-// The prefixes that GitLab, GitHub, PyPI, Slack, AWS and JSON web tokens have.
+// Returns whether the text starts like a token of GitLab, GitHub, PyPI, Slack, Hugging Face or AWS,
+// or like a JSON web token.
 bool has_token_prefix(std::string_view text) {
   const Pieces prefixes = {"glpat-",   "gldt-", "glcbt-", "glptt-", "ghp_",
                            "gho_",     "ghs_",  "ghu_",   "ghr_",   "github_pat_",
@@ -79,12 +84,14 @@ bool has_token_prefix(std::string_view text) {
                   [&](auto prefix) { return starts_with(text, prefix); })) {
     return true;
   }
-  // Names such as hf_hub_download start like these too.
+  // These prefixes need a long alphanumeric tail, because ordinary names such as hf_hub_download
+  // start the same way.
   return (take_prefix(text, "hf_") || take_prefix(text, "AKIA") || take_prefix(text, "ASIA")) &&
          leading(text, is_alphanumeric).size() >= 16;
 }
 
-// A UUID, or a long run that mixes digits with letters, or has too many capitals for CamelCase.
+// Returns whether a path segment looks like a token: a UUID, or a long run that contains digits or
+// has too many capitals to be CamelCase.
 bool looks_random(std::string_view segment) {
   constexpr std::size_t kShortestUuid = 32;
   constexpr std::size_t kShortestRun = 12;
@@ -98,7 +105,8 @@ bool looks_random(std::string_view segment) {
            (digits > 0 || 4 * static_cast<std::size_t>(capitals) >= run.size());
   };
   const std::vector<std::string_view> runs = split(segment, "-_.+%");
-  // Base64 for URLs has - and _ among its digits.
+  // URL-safe Base64 contains - and _, which split a token into short runs, so the whole segment is
+  // tested too.
   const bool has_all_kinds = std::any_of(segment.begin(), segment.end(), is_digit) &&
                              std::any_of(segment.begin(), segment.end(), is_lower) &&
                              std::count_if(segment.begin(), segment.end(), is_upper) >= 6;
@@ -125,7 +133,7 @@ class SecretFinder {
     }
   }
 
-  // The text from `start` on.
+  // Returns the text from the offset `start` on, with each secret replaced by REDACTED.
   std::string redacted(std::size_t start = 0) const {
     std::string result;
     for (std::size_t i = start; i < text_.size(); ++i) {
@@ -139,7 +147,8 @@ class SecretFinder {
   }
 
  private:
-  // A longer word is a secret or noise from there on, and reading it would take quadratic time.
+  // Everything past this length in a URL is redacted without being parsed, because parsing takes
+  // quadratic time.
   static constexpr std::size_t kLongestUrl = 4096;
 
   std::size_t offset_of(std::string_view part) const {
@@ -165,27 +174,31 @@ class SecretFinder {
         if (!ends_with(word.substr(0, at), "file")) read_url(word.substr(at + marker.size()));
       }
     }
-    // A URL that is percent-encoded, once or twice, is a value inside another.
+    // A URL that is percent-encoded, once or twice, is a parameter inside another URL. Everything
+    // after its scheme is redacted.
     for (const std::string_view marker : {"%3a%2f%2f", "%253a%252f%252f", ":%2f%2f", "%3a//"}) {
       const std::size_t at = lower.find(marker);
       if (at != npos) mark(word.substr(std::min(word.size(), at + marker.size())));
     }
     read_outside_url(word.substr(0, first_url));
     read_tokens(word);
-    // urllib3 says "Max retries exceeded with url: /path?query".
+    // urllib3 prints a URL without its host, as in "Max retries exceeded with url: /path?query".
     if (previous == "url:" && starts_with(word, "/")) read_path(word, "");
     const std::string label = lowercase(trim(previous, "'\""));
-    std::string_view key = label;  // of a Python dict or a JSON object
+    std::string_view key =
+        label;  // The previous word may be a key of a Python dict or a JSON object.
     const bool is_key = take_suffix(key, "':") || take_suffix(key, "\":");
     if (is_key && names_secret(key.substr(key.find_last_of("'\"") + 1))) mark(trim(word, "'\""));
     if (is_one_of(label, {"bearer", "--password", "--token", "private-token:", "job-token:"}) ||
         follows_scheme_) {
       mark(word);
     }
-    follows_scheme_ = ends_with(label, "authorization:");  // this word is "Basic" or the like
+    // After "Authorization:", this word is a scheme such as "Basic", and the next word is the
+    // secret.
+    follows_scheme_ = ends_with(label, "authorization:");
   }
 
-  // `url` follows the scheme.
+  // Marks the secrets in a URL. `url` starts just after the "://".
   void read_url(std::string_view url) {
     std::string_view authority = url.substr(0, url.find_first_of(kAuthorityEnds));
     std::size_t at = last_at_before_host(url);
@@ -193,7 +206,7 @@ class SecretFinder {
         at == npos || (inside != npos && at < inside)) {
       at = inside;
     }
-    // In me:123/abc@host, what looks like a port starts a password.
+    // In a URL such as me:123/abc@host, the text that looks like a port is the start of a password.
     const std::size_t colon = authority.find(':');
     const bool may_be_user = colon != npos && !is_dotted_host(authority.substr(0, colon));
     if (at == npos && (may_be_user || !is_authority(authority))) at = url.rfind('@');
@@ -202,7 +215,8 @@ class SecretFinder {
       url.remove_prefix(at + 1);
       authority = url.substr(0, url.find_first_of(kAuthorityEnds));
     }
-    // What was cut off or wrapped before its @ is a user or a password.
+    // If the URL was truncated or wrapped before its @, the text that looks like a host is really a
+    // user or a password.
     const std::string_view name = leading(authority, is_name_character);
     const bool is_cut = authority == url && !is_dotted_host(name) && name != "localhost";
     if (!is_authority(authority) || (is_cut && !starts_with(url, "["))) {
@@ -227,16 +241,19 @@ class SecretFinder {
     if (const std::size_t end = path.find_first_of("?#"); end != npos) {
       const std::string_view rest = path.substr(end + 1);
       const std::vector<std::string_view> fields = split(rest, "&?#");
-      const auto is_pips = [](std::string_view field) {
+      const auto is_pip_parameter = [](std::string_view field) {
         return is_one_of(field.substr(0, field.find('=')), {"egg", "subdirectory", "sha256"});
       };
-      if (path[end] == '?' || !std::all_of(fields.begin(), fields.end(), is_pips)) mark(rest);
+      if (path[end] == '?' || !std::all_of(fields.begin(), fields.end(), is_pip_parameter))
+        mark(rest);
       path = path.substr(0, end);
     }
-    // These two services put a token first, and conda's servers put one after /t/.
+    // Gemfury and Cloudsmith put a token in the first path segment, and conda servers put one after
+    // /t/.
     bool is_token = ends_with_any(host, {".fury.io", ".cloudsmith.io"});
     for (const std::string_view whole : split(path, "/\\")) {
-      const std::string_view segment = whole.substr(0, whole.find('@'));  // less git's revision
+      // A git revision after an @ is not a secret, although it may look random.
+      const std::string_view segment = whole.substr(0, whole.find('@'));
       const bool is_file =
           ends_with_any(segment, {".whl", ".tar.gz", ".conda", ".tar.bz2", ".git"});
       if (is_token || (!is_file && looks_random(segment))) mark(segment);
@@ -246,13 +263,15 @@ class SecretFinder {
     }
   }
 
-  // A URL without its scheme: scp's form, or what is left of one that was cut.
+  // Marks the secrets in a URL that has no scheme: an scp-style address, or the remainder of a
+  // truncated URL.
   void read_outside_url(std::string_view word) {
     for (std::size_t at = word.find('@'); at != npos; at = word.find('@', at + 1)) {
       const std::string_view user = trim(word.substr(0, at), "'\"`<([");
       const std::string_view host = leading(word.substr(at + 1), is_name_character);
       const std::string_view next = word.substr(at + 1 + host.size(), 1);
-      // Symbols are written name@VERSION, and pip takes name@git+https://host.
+      // Not every @ marks an address: versioned symbols are written name@VERSION, and pip accepts
+      // name@git+https://host.
       const bool has_path = next == ":" || next == "/";
       const bool is_file = starts_with(user, "/");
       const bool has_password = contains(user, ":") && !contains(user, "::") && !is_file;
@@ -283,8 +302,9 @@ class SecretFinder {
   bool follows_scheme_ = false;
 };
 
-// A line that starts with a capitalised word, an exception's name, "file.cu:1:" or a word that
-// tools start their messages with does not continue a URL. Redacting that could hide the message.
+// Returns whether the line starts a new message, and so does not continue a URL from the previous
+// line. Such a line starts with a capitalised word, an exception's name, "file.cu:1:", or a word
+// that tools often start messages with. Redacting that word could hide the message.
 bool starts_new_message(std::string_view line) {
   const std::string_view word = first_word(line);
   const std::string_view name = without_closers(word);
@@ -313,7 +333,8 @@ std::string SecretFilter::next_line(std::string_view line) {
   std::string joined = continues ? last_word_ : "";
   const std::size_t start = joined.size();
   joined += line;
-  // Each reading is applied, so that a wrong guess about the wrapping hides more, and never less.
+  // A continued line is redacted both as a continuation and on its own, so that a wrong guess about
+  // the wrapping can only hide more.
   std::string result = SecretFinder(joined).redacted(start);
   if (continues) result = without_secrets(result);
   last_word_ = joined.substr(joined.find_last_of(" \t") + 1, kLongestKept);

@@ -1,5 +1,6 @@
-// Random modules on random machines, as values. tests/python/test_agreement.py does the same with
-// files and processes, and so with far fewer.
+// These tests check that the guard, `check`, `doctor` and `pick` agree about random modules on
+// random machines, all held in memory. tests/python/test_agreement.py does the same with real files
+// and processes, and so runs far fewer cases.
 
 #include <map>
 #include <random>
@@ -13,7 +14,7 @@
 namespace torch_arch_guard::doctor {
 namespace {
 
-class Dice {
+class RandomChoices {
  public:
   bool one_in(unsigned n) { return random_() % n == 0; }
 
@@ -38,26 +39,27 @@ class Dice {
   std::mt19937 random_{11};  // NOLINT(bugprone-random-generator-seed)
 };
 
-Manifest random_manifest(Dice& dice, const std::string& cuda) {
+Manifest random_manifest(RandomChoices& random, const std::string& cuda) {
   Manifest manifest = built("8.0", cuda);
   manifest.name = "ops";
-  if (dice.one_in(4)) manifest.min_arch = cc(dice.one_of("7.0 8.0"));
+  if (random.one_in(4)) manifest.min_arch = cc(random.one_of("7.0 8.0"));
   const Arch lowest = manifest.min_arch.value_or(Arch{});
-  manifest.images = dice.archs(cuda, lowest);
-  if (dice.one_in(3)) manifest.groups.push_back({"fast", dice.archs(cuda, lowest), true});
-  if (dice.one_in(4))
-    manifest.groups.push_back({"lib", dice.archs(cuda, lowest), false, dice.one_in(2)});
+  manifest.images = random.archs(cuda, lowest);
+  if (random.one_in(3)) manifest.groups.push_back({"fast", random.archs(cuda, lowest), true});
+  if (random.one_in(4))
+    manifest.groups.push_back({"lib", random.archs(cuda, lowest), false, random.one_in(2)});
   return manifest;
 }
 
-Environment random_environment(Dice& dice, const Manifest& manifest) {
-  std::string gpus = dice.gpu();
-  while (dice.one_in(3)) gpus += " " + dice.gpu();
+Environment random_environment(RandomChoices& random, const Manifest& manifest) {
+  std::string gpus = random.gpu();
+  while (random.one_in(3)) gpus += " " + random.gpu();
   Environment env = environment(gpus, {guarded(manifest)});
-  if (!dice.one_in(5)) env.machine.driver = parse_driver(dice.one_of("470 535 570 580 610"), "");
-  const std::string cuda = dice.one_in(6) ? dice.one_of("11.8 12.8 13.0") : manifest.nvcc.text;
-  Images all = dice.archs(cuda);
-  for (int more = 0; more < 5; ++more) insert(all, dice.archs(cuda).front());
+  if (!random.one_in(5))
+    env.machine.driver = parse_driver(random.one_of("470 535 570 580 610"), "");
+  const std::string cuda = random.one_in(6) ? random.one_of("11.8 12.8 13.0") : manifest.nvcc.text;
+  Images all = random.archs(cuda);
+  for (int more = 0; more < 5; ++more) insert(all, random.archs(cuda).front());
   env.torch = libtorch("2.9.0", cuda, to_spec(all));
   return env;
 }
@@ -93,18 +95,19 @@ void expect_agreement(const Environment& env, const Verdict& guard, const Remedy
   sort_findings(found);
   EXPECT_EQ(found[0].severity == Severity::kOk, guard.problem == Problem::kNone);
   EXPECT_TRUE(guard.severity != Severity::kError || found[0].severity == Severity::kError);
-  // Where libtorch is at fault, the doctor speaks of it without the module, and may keep more GPUs.
+  // When libtorch is at fault, doctor judges it without the module, so doctor's remedy may keep
+  // more GPUs than the guard's.
   if (remedy.action == Action::kRebuild || remedy.gpus_to_keep.empty()) {
     EXPECT_NE(finding_with(found, remedy), nullptr) << to_json(remedy).dump();
   }
 }
 
-// The proof of a remedy is that it helps.
+// Checks that a rebuild which follows the remedy would give native code for the remedy's GPU.
 void expect_a_rebuild_to_help(const Environment& env, const Manifest& old, const Remedy& remedy) {
   EXPECT_FALSE(remedy.archs.front().arch < old.min_arch.value_or(Arch{}));
   const Version nvcc = old.nvcc.version().value_or(Version{});
   const CudaRange range = remedy.toolkit.value_or(CudaRange{nvcc, nvcc});
-  if (range.newest.major == 0) return;  // no toolkit suits this GPU, this driver and this torch
+  if (range.newest.major == 0) return;  // No toolkit suits this GPU, driver and torch.
   for (const Version cuda : {range.oldest, range.newest}) {
     for (const Image& image : remedy.archs) EXPECT_TRUE(may_build(cuda, image.arch));
     const Package rebuilt = package_of(built(torch_arch_list(remedy.archs), to_string(cuda)));
@@ -115,13 +118,13 @@ void expect_a_rebuild_to_help(const Environment& env, const Manifest& old, const
 }
 
 TEST(Agreement, TheGuardCheckDoctorAndPickOnRandomModules) {
-  Dice dice;
+  RandomChoices random;
   std::map<Action, int> actions;
   for (int round = 0; round < 1500; ++round) {
-    const Manifest manifest = random_manifest(dice, dice.one_of("11.8 12.1 12.8 13.0 13.3"));
-    const Environment env = random_environment(dice, manifest);
-    const Package own = package_of(manifest);
-    const Verdict guard = judge(own, env.cuda_torch(), env.machine);
+    const Manifest manifest = random_manifest(random, random.one_of("11.8 12.1 12.8 13.0 13.3"));
+    const Environment env = random_environment(random, manifest);
+    const Package package = package_of(manifest);
+    const Verdict guard = judge(package, env.cuda_torch(), env.machine);
     const Remedy remedy = choose_remedy(guard);
     SCOPED_TRACE(concat({"round ", decimal(round), ": ", decide(guard, "import").message}));
     ++actions[remedy.action];

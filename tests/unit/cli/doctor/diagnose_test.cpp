@@ -1,3 +1,5 @@
+// These tests run doctor's checks on fake environments.
+
 #include "cli/doctor/checks/restore_library.hpp"
 #include "cli/doctor/checks/symbol_versions.hpp"
 #include "cli/doctor/environments.hpp"
@@ -9,12 +11,12 @@ using testing::EndsWith;
 using testing::StartsWith;
 
 std::string summary(const Environment& env) {
-  Strings words;
+  Strings problem_ids;
   for (const Finding& finding : problems(env)) {
     const Json json = to_json(finding);
-    words.push_back(concat({json["severity"].text(), " ", json["id"].text()}));
+    problem_ids.push_back(concat({json["severity"].text(), " ", json["id"].text()}));
   }
-  return join(words, ", ");
+  return join(problem_ids, ", ");
 }
 
 std::string only_fix(const Environment& env) {
@@ -122,18 +124,19 @@ TEST(Diagnose, AnArchListIsExtendedOnlyByWhatTheNvccHereBuilds) {
   EXPECT_THAT(only_fix(env), testing::Not(HasSubstr("6.1")));
 }
 
-TEST(Diagnose, AnNvccServesAGpuThroughAnOlderArchOfItsGeneration) {
+TEST(Diagnose, AnNvccSupportsAGpuThroughAnOlderArchOfItsGeneration) {
   Environment env = environment("8.9", {binary({"7.5"}, "_ext", "11.7")});
   env.torch = libtorch("1.13.1", "11.7", "7.5 8.6");
-  for (const Environment& one : {env, with_nvcc(env, "11.7", "7.5 8.0 8.6")}) {
-    EXPECT_THAT(only_fix(one), testing::AllOf(StartsWith("Build ops"), HasSubstr("'7.5;8.6' ")));
+  for (const Environment& variant : {env, with_nvcc(env, "11.7", "7.5 8.0 8.6")}) {
+    EXPECT_THAT(only_fix(variant),
+                testing::AllOf(StartsWith("Build ops"), HasSubstr("'7.5;8.6' ")));
   }
 }
 
 TEST(Diagnose, AnotherMinorOfCuda10BuildsButIsAnotherRuntime) {
   Environment env = with_nvcc(environment("7.5", {}), "10.1", "7.0 7.5");
   env.torch = libtorch("1.12.1", "10.2", "7.5");
-  env.tools.pointers = {{"PATH", "/cuda-10.1/bin", {10, 1}}};
+  env.tools.toolkit_variables = {{"PATH", "/cuda-10.1/bin", {10, 1}}};
   EXPECT_EQ(problems(env).at(0).message,
             "nvcc 10.1 builds extensions that may fail with this torch, which uses CUDA 10.2.");
 }
@@ -154,16 +157,16 @@ TEST(Diagnose, NvidiasWheelForOrinNeedsNumpy1) {
   EXPECT_EQ(summary(env), "");
 }
 
-TEST(Diagnose, ADirectoryIsOnTheLibraryPathWithALastSlashToo) {
+TEST(Diagnose, ALibraryPathEntryMayHaveATrailingSlash) {
   Environment env = environment("8.6", {});
   env.python.prefix = "/env";
   env.library_path = {"/opt/old/lib/"};
   EXPECT_THAT(
-      get_symbol_version(env, {"GLIBCXX_3.4.30", "a.so", "/opt/old/lib/libstdc++.so.6"}, ""),
+      symbol_version_fix(env, {"GLIBCXX_3.4.30", "a.so", "/opt/old/lib/libstdc++.so.6"}, ""),
       StartsWith("Take that directory off LD_LIBRARY_PATH:"));
 }
 
-TEST(Diagnose, ANewTorchMendsItsLibrariesButNoVariable) {
+TEST(Diagnose, ReplacingTorchFixesItsLibrariesButNotAVariable) {
   Environment env = environment("6.1", {});
   env.torch_import.unmet_symbols = {{"ncclCommRegister", "libtorch_cuda.so", "/o/libnccl.so.2"}};
   EXPECT_EQ(problems(env).at(1).fix, "Replacing torch replaces it too.");
@@ -173,29 +176,29 @@ TEST(Diagnose, ANewTorchMendsItsLibrariesButNoVariable) {
   EXPECT_THAT(problems(env).at(1).fix, StartsWith("Stop preloading it:"));
 }
 
-TEST(Diagnose, AdvisesNoCudaThatWasOnlyADriver) {
+TEST(Diagnose, NeverAdvisesACudaVersionThatHadNoToolkit) {
   Environment env = with_nvcc(environment("8.6", {}), "13.0", "7.5 8.0 8.6");
   env.torch.reset();
   env.machine.driver = parse_driver("565", "");
-  env.tools.pointers = {{"PATH", "/cuda-13.0/bin", {13, 0}}};
+  env.tools.toolkit_variables = {{"PATH", "/cuda-13.0/bin", {13, 0}}};
   EXPECT_THAT(problems(env).back().fix, HasSubstr("install CUDA 12.6 with g++ 13 or older,"));
 }
 
-TEST(Diagnose, KnowsAClashWithGlibcInGccsWordsToo) {
+TEST(Diagnose, RecognisesGccsMessageForAGlibcClash) {
   Environment env = with_nvcc(environment("8.6", {}), "13.0", "7.5 8.0 8.6");
-  env.tools.pointers = {{"PATH", "/cuda-13.0/bin", {13, 0}}};
+  env.tools.toolkit_variables = {{"PATH", "/cuda-13.0/bin", {13, 0}}};
   env.tools.compile_errors =
       "In file included from /usr/include/error.h:1:\n"
       "/usr/include/bits/mathcalls.h:79:1: error: declaration of 'double cospi(double) noexcept' "
       "has a different exception specifier\n";
-  EXPECT_THAT(problems(env).at(0).message, HasSubstr("glibc declares a function otherwise"));
+  EXPECT_THAT(problems(env).at(0).message, HasSubstr("conflicts with CUDA's headers"));
 }
 
 TEST(Diagnose, OnlyCondasOwnCxxLibraryIsUpdatedByConda) {
   Environment env = environment("8.6", {});
   env.python.prefix = "/env";
   const auto fix = [&](const std::string& directory) {
-    return get_symbol_version(env, {"GLIBCXX_3.4.30", "a.so", directory + "/libstdc++.so.6"},
+    return symbol_version_fix(env, {"GLIBCXX_3.4.30", "a.so", directory + "/libstdc++.so.6"},
                               "Build.");
   };
   EXPECT_THAT(fix("/usr/local/lib64"), StartsWith("Build.\nOr, in a conda environment,"));

@@ -1,12 +1,12 @@
+// This header builds fake environments for the unit tests of `doctor` and `pick`.
 #pragma once
 
 #include "builders.hpp"
 #include "cli/doctor/checks/checks.hpp"
 
-/// Short ways to write what `doctor` and `pick` would have read.
 namespace torch_arch_guard::doctor {
 
-/// An unguarded module with one fatbin for each arch list.
+/// Returns the contents of an unguarded module that has one fatbin for each arch list.
 inline Contents binary(const Strings& fatbins, const std::string& name = "_ext",
                        std::string_view cuda = "13.0") {
   Contents file;
@@ -19,7 +19,7 @@ inline Contents binary(const Strings& fatbins, const std::string& name = "_ext",
   return file;
 }
 
-/// The file that a build with this manifest links.
+/// Returns the contents of the module that a guarded build with this manifest would produce.
 inline Contents guarded(const Manifest& manifest) {
   Strings fatbins = {to_spec(manifest.images)};
   for (const Group& group : manifest.groups) {
@@ -30,7 +30,8 @@ inline Contents guarded(const Manifest& manifest) {
   return file;
 }
 
-/// A torch for CUDA 13.0 and the package `ops`, which links it, on simulated GPUs.
+/// Returns an environment with simulated GPUs, a torch for CUDA 13.0, and a package `ops` that
+/// consists of `files` and links torch.
 inline Environment environment(std::string_view gpus, const std::vector<Contents>& files) {
   Environment env;
   env.python = {"python", {3, 12}, "", "x86_64", {}, {}, {}, "/site-packages/torch"};
@@ -51,10 +52,10 @@ inline Environment environment(std::string_view gpus, const std::vector<Contents
   return env;
 }
 
-/// The findings that are no mere notes.
+/// Returns the warnings and errors that doctor reports for the environment.
 inline Findings problems(const Environment& env) {
   Findings found = diagnose(env);
-  drop_latent(found);
+  drop_tentative(found);
   while (!found.empty() && found.back().severity == Severity::kOk) found.pop_back();
   return found;
 }

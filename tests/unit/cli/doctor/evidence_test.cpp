@@ -1,3 +1,5 @@
+// These tests check when doctor examines the local machine, and when only pasted text.
+
 #include "cli/doctor/checks/evidence.hpp"
 
 #include "builders.hpp"
@@ -16,7 +18,7 @@ TEST(Evidence, OnlyAReportIsAboutAnotherMachine) {
   }
 }
 
-TEST(Evidence, OnAMacSoIsAnError) {
+TEST(Evidence, OnAMacAnErrorIsAboutAnotherMachineToo) {
   EXPECT_EQ(evidence_for(kReport, true), Evidence::kText);
   EXPECT_EQ(evidence_for(kError, true), Evidence::kText);
 }

@@ -1,3 +1,5 @@
+// These tests cover reading logs, explaining known errors and diagnosing pasted reports.
+
 #include <random>
 
 #include "cli/doctor/environments.hpp"
@@ -74,13 +76,14 @@ TEST(KnownErrors, EveryPhraseIsFoundWhereverItIsWrappedColouredOrCut) {
                           "\xE2\x94\x82 ",
                           "> "};
   for (std::size_t error = 0; error < known_errors().size(); ++error) {
-    if (known_errors()[error].only_if_line != nullptr) continue;  // the phrase alone is not enough
+    if (known_errors()[error].only_if_line != nullptr)
+      continue;  // The phrase alone would not match.
     for (const Phrase& phrase : known_errors()[error].phrases) {
       std::string text = phrase.text;
       if (!phrase.followed_by.empty()) append(text, {" ", phrase.followed_by});
       std::size_t at = random() % text.size();
       while (at > 0 && !(text[at] >= 'a' && text[at] <= 'z'))
-        --at;  // else the rest may pass for a label
+        --at;  // A line that starts with another character could look like a logging prefix.
       const std::string& label = labels[random() % labels.size()];
       text = concat(
           {label, "x \033[1;31m", text.substr(0, at), "\033[0m\r\n", label, text.substr(at)});
@@ -126,18 +129,18 @@ std::string fix_for(std::string_view text,
   return !findings.empty() ? findings[0].fix : known.empty() ? "unknown" : known[0].hint;
 }
 
-TEST(Log, ALinkersComplaintIsTheFirstError) {
+TEST(Log, ALinkerErrorIsTheFirstError) {
   EXPECT_EQ(read("a.cpp:(.text+0x5): undefined reference to `f()'\n"
                  "collect2: error: ld returned 1 exit status\n")
                 .first_error,
             "a.cpp:(.text+0x5): undefined reference to `f()'");
 }
 
-TEST(KnownErrors, PromiseOnlyWhatRunStandsInFor) {
+TEST(KnownErrors, SuggestRunOnlyForNamesThatItHasShimsFor) {
   EXPECT_THAT(fix_for("a.cu:1:10: fatal error: THC/THCApply.cuh: No such file or directory"),
-              HasSubstr("Nothing can stand in"));
+              HasSubstr("No shim can provide"));
   EXPECT_THAT(fix_for("a.cpp:3:3: error: 'AT_WARN' was not declared in this scope"),
-              HasSubstr("run supplies those"));
+              HasSubstr("run provides shims"));
   EXPECT_EQ(
       fix_for("/pytorch/aten/src/THCUNN/ClassNLLCriterion.cu:106: Assertion `t >= 0` failed."),
       "unknown");
@@ -198,15 +201,15 @@ TEST(Report, AGh200HasAnArmCpuAndEachArchOfTheTableIsKnown) {
 
 TEST(Report, AThorGetsTheArchsOfTheArmBuild) {
   Findings findings = diagnose_report({{{"torch", "2.11.0+cu130"}}, {"NVIDIA Thor"}, {}}).findings;
-  doctor::drop_latent(findings);
+  doctor::drop_tentative(findings);
   EXPECT_EQ(findings.at(0).id, Id::kReport) << findings[0].message;
 }
 
 TEST(Report, HidesGpusByCudasRules) {
   const auto is_hidden = [](const char* value) {
-    const Statements said = {
+    const Statements report = {
         {{"torch", "2.6.0+cu124"}, {"available", "False"}, {"visible", value}}, {}, {}};
-    return diagnose_report(said).findings.at(0).id == Id::kGpusHidden;
+    return diagnose_report(report).findings.at(0).id == Id::kGpusHidden;
   };
   for (const char* value : {"-1", "-1,0", "\"\" python a.py", "cuda:0", "NoDevFiles"}) {
     EXPECT_TRUE(is_hidden(value)) << value;

@@ -1,3 +1,5 @@
+// These tests check which GPU `pick` chooses, and the reason that it gives.
+
 #include "cli/doctor/checks/pick.hpp"
 
 #include "cli/doctor/checks/module_decision.hpp"

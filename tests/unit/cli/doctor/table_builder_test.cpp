@@ -1,3 +1,5 @@
+// These tests check that a mistake in the table of known errors fails with a clear message.
+
 #include "cli/doctor/logs/table_builder.hpp"
 
 #include <string>

@@ -1,3 +1,5 @@
+// These tests cover the redaction of secrets, home directories and user names.
+
 #include <cstddef>
 #include <string>
 #include <utility>
