@@ -6,7 +6,7 @@
 
 namespace torch_arch_guard::doctor {
 
-/// Given records which kinds of option were passed to `doctor`.
+/// DoctorInputs records which kinds of option were passed to `doctor`.
 struct Given {
   bool report = false;         ///< whether --report was passed
   bool error = false;          ///< whether --error was passed
