@@ -1,4 +1,4 @@
-"""./dev test"""
+"""`./dev test` builds the product, and runs the unit tests and the pytest suites."""
 
 from __future__ import annotations
 
@@ -6,12 +6,21 @@ from tools import environment
 from tools.environment import BUILD, PYTHON, WORK
 from tools.shell import run, step
 
-_PARALLEL = ("-n", "auto", "--maxprocesses=4")
+# The tests of one file share builds, so they stay in one process. tests/python/conftest.py puts the
+# longest files first, and xdist would otherwise sort the files by their number of tests.
+_FILE_BY_FILE = ("--dist=loadfile", "--no-loadscope-reorder")
 
 
-def _pytest(arguments: list[str], env: dict[str, str]) -> None:
+def _pytest(*arguments: str, env: dict[str, str] | None = None) -> None:
+    """Runs pytest in parallel. The arguments come last, so that -n0 among them overrides that."""
     directories = [f"--basetemp={WORK / 'tmp'}", "-o", f"cache_dir={WORK / 'pytest'}"]
-    run(PYTHON, "-m", "pytest", *directories, *arguments, env=env)
+    run(PYTHON, "-m", "pytest", "-nauto", "--maxprocesses=4", *directories, *arguments, env=env)
+
+
+def _test_example(*arguments: str) -> None:
+    directory = environment.build_example()
+    step("The example's tests")
+    _pytest(*arguments, env={"PYTHONPATH": str(directory)})
 
 
 def main(arguments: list[str]) -> None:
@@ -20,14 +29,16 @@ def main(arguments: list[str]) -> None:
     step("Unit tests")
     run(BUILD / "tests/unit_tests", "--gtest_brief=1")
 
-    chosen_example = any("mmdet_ops" in argument for argument in arguments)
-    if not chosen_example:
-        step("Tests with real nvcc, real torch and the fake driver")
-        # Tests of one file share builds, so they stay in one process.
-        _pytest(arguments or [*_PARALLEL, "--dist=loadfile", "tests/python"], {})
-    if chosen_example or not arguments:
-        directory = environment.build_example()
-        step("The example's tests")
-        _pytest(
-            arguments or [*_PARALLEL, "examples/mmdet_ops/tests"], {"PYTHONPATH": str(directory)}
-        )
+    if any("mmdet_ops" in argument for argument in arguments):
+        _test_example(*arguments)
+    elif arguments:
+        step("The selected Python tests")
+        _pytest(*_FILE_BY_FILE, *arguments)
+    else:
+        # The quick tier gets processes of its own. Otherwise a test that lacks the `compiler` mark
+        # could pass by reusing what a marked test had compiled.
+        step("Python tests that need no compiler")
+        _pytest(*_FILE_BY_FILE, "--quick")
+        step("Python tests with real nvcc, real torch and the fake driver")
+        _pytest(*_FILE_BY_FILE, "-m", "compiler")
+        _test_example("examples/mmdet_ops/tests")

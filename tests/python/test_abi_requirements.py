@@ -16,6 +16,7 @@ def ties(path):
     return file["ties"]
 
 
+@pytest.mark.torch
 def test_a_published_module_for_the_stable_abi():
     """torchvision's metadata asks for torch 2.14. Its symbols ask for no more."""
     found = ties(SITE / "torchvision/_C_stable.so")
@@ -26,6 +27,7 @@ def test_a_published_module_for_the_stable_abi():
     assert found["glibc"] == f"2.{newest}"
 
 
+@pytest.mark.compiler
 def test_an_old_module_in_words(tmp_path):
     name = tmp_path / "_ext.cpython-37m-x86_64-linux-gnu.so"
     uses = [NEW_ABI, "aoti_torch_get_dim", "PyList_New"]
@@ -44,6 +46,7 @@ def test_a_file_without_kernels_has_ties_too(tmp_path):
     }
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("code", [True, False])
 @pytest.mark.parametrize(
     ("name", "needed", "uses", "reason"),
@@ -72,6 +75,7 @@ def test_strict_fails_a_false_abi3_tag(tmp_path, code, name, needed, uses, reaso
     assert cli("check", honest, "--gpu", "8.6", "--strict").returncode == 0
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(("tag", "code"), [("cp38.cp311", 1), ("cp311", 0), ("cp399", 0)])
 def test_the_oldest_python_of_the_tag_counts(tmp_path, tag, code):
     uses = ["PyType_GetName", *["PyYet_ToCome"] * (tag == "cp399")]
@@ -80,6 +84,7 @@ def test_the_oldest_python_of_the_tag_counts(tmp_path, tag, code):
     assert cli("check", wheel, "--gpu", "8.6", "--strict").returncode == code
 
 
+@pytest.mark.torch
 def test_the_python_api_has_them():
     code = "import sys, torch_arch_guard as t; print(t.inspect(sys.argv[1])[0].ties['cuda'])"
     done = run(sys.executable, "-c", code, SITE / "torchvision/_C_stable.so", env=PACKAGE)

@@ -43,6 +43,8 @@ def test_a_v100_under_a_cuda_13_driver():
     )
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 def test_the_row_for_the_installed_torch_is_true():
     best = advise("--gpu", "8.6")["choices"][0]
     report = cli("doctor", "--python", sys.executable).stdout

@@ -12,6 +12,8 @@ import pytest
 from environments import MODERN, MODULE, NEW_ABI, fatbin, library
 from harness import PREFIX, cli, cli_json, fake_driver, run
 
+pytestmark = pytest.mark.compiler
+
 SOURCES = PREFIX / "share/torch-arch-guard/src"
 ARCHS = {"12.1": [61, 75, 80, 86, 89, 90], "13.0": [75, 80, 86, 89, 90, 100, 120]}
 ARCHS["13.3"] = ARCHS["13.0"]

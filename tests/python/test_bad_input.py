@@ -108,6 +108,7 @@ def test_unreadable_files_in_a_directory(tmp_path):
     assert "Permission denied" in cli_json("inspect", tmp_path)["errors"][0]["error"]
 
 
+@pytest.mark.compiler
 def test_control_characters_are_escaped(tmp_path):
     cubin = compile_cuda(
         tmp_path / "k", 'extern "C" __global__ void evil() {}', "-cubin", *gencode("sm_80")

@@ -19,6 +19,7 @@ def advised_cuda(finding):
     )
 
 
+@pytest.mark.compiler
 def test_01_a_gt_730_needs_another_torch_and_no_other_driver(env):
     found = env.torch(FROM_KEPLER, "11.3").problem("error torch-no-code", GT_730)
     assert "which has 3.5 " in found["fix"]
@@ -26,6 +27,7 @@ def test_01_a_gt_730_needs_another_torch_and_no_other_driver(env):
     assert "driver" not in found["fix"]
 
 
+@pytest.mark.compiler
 def test_02_a_fermi_gt_730_leaves_only_the_cpu(env):
     fermi = fake_driver("GeForce GT 730:2.1", driver="390.157", cuda="9.1")
     found = env.torch("sm_35 sm_50", "9.0").problem("error torch-no-code", fermi)
@@ -38,12 +40,14 @@ def test_03_a_cpu_torch_by_accident(env):
     assert f"\n  {env.python} -m pip install --no-deps --force-reinstall torch==" in found["fix"]
 
 
+@pytest.mark.compiler
 def test_04_the_extension_is_fine_and_libtorch_is_not(env):
     env.torch(FROM_KEPLER, "11.3").extension("mmdet", code=fatbin("sm_35", "11.3"))
     found = env.problem("error torch-no-code", GT_730)
     assert found["message"].endswith("no GPU code for 3.5. Rebuilding an extension will not help.")
 
 
+@pytest.mark.compiler
 def test_05_cudnn_from_cuda_11_1_on_the_library_path(env, tmp_path):
     env.torch(FROM_KEPLER, "11.8", "2.1.0+cu118")
     other = toolkit(tmp_path / "cuda-11.1", "11.1") / "lib64"
@@ -61,12 +65,14 @@ def test_05_cudnn_from_cuda_11_1_on_the_library_path(env, tmp_path):
         assert run(*shell, env=env.variables(RTX_3090, other)).stdout == release
 
 
+@pytest.mark.compiler
 def test_06_sm_70_runs_on_a_2080_ti(env):
     env.torch("sm_37 sm_50 sm_60 sm_70", "10.2")
     assert env.problems(fake_driver("7.5")) == []
     assert statuses(env.site / "torch", "--gpu", "RTX 2080 Ti") == ["native"]
 
 
+@pytest.mark.compiler
 def test_07_a_k80_beside_a_k40(env):
     machine = fake_driver("Tesla K40:3.5", "Tesla K80:3.7", driver="470.82.01", cuda="11.4")
     found = env.torch(FROM_KEPLER, "11.3").problem("warning torch-some-gpus", machine)
@@ -74,6 +80,7 @@ def test_07_a_k80_beside_a_k40(env):
     assert env.problems(machine, CUDA_VISIBLE_DEVICES=uuid(1)) == []
 
 
+@pytest.mark.compiler
 def test_08_ptx_never_runs_backwards(env):
     machine = fake_driver("GTX 1080 Ti:6.1", "P100:6.0", driver="580.95.05", cuda="13.0")
     found = env.torch(f"{MODERN} compute_120", "12.8").problem("error torch-no-code", machine)
@@ -81,6 +88,7 @@ def test_08_ptx_never_runs_backwards(env):
     assert advised_cuda(found) == (12, 6)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(("driver", "cuda"), [("570.86", "12.8"), ("595.45.04", "13.2")])
 def test_09_an_rtx_5090_needs_cuda_12_8(env, driver, cuda):
     env.torch("sm_50 sm_80 sm_90", "12.4")
@@ -88,18 +96,21 @@ def test_09_an_rtx_5090_needs_cuda_12_8(env, driver, cuda):
     assert (12, 8) <= advised_cuda(found) <= tuple(map(int, cuda.split(".")))
 
 
+@pytest.mark.compiler
 def test_10_a_gb10_runs_sm_120(env):
     env.torch(MODERN, "13.0").extension("ops", code=fatbin("sm_120"))
     assert env.problems(GB10) == []
     assert statuses(env.site / "ops", env=GB10) == ["native"]
 
 
+@pytest.mark.compiler
 def test_11_an_image_built_on_a_3090_meets_an_a800(env):
     env.torch(MODERN, "13.0").extension("ops", code=fatbin("sm_86 compute_86"))
     found = env.problem("error extension-no-code", fake_driver("A800:8.0"))
     assert "\n  torch-arch-guard run --arch '8.0;8.6+PTX' -- " in found["fix"]
 
 
+@pytest.mark.compiler
 def test_12_a_stale_build(env):
     env.torch(MODERN, "13.0").extension("ops", code=fatbin("sm_75"))
     found = env.problem("error extension-no-code", fake_driver("8.6"), TORCH_CUDA_ARCH_LIST="8.6")
@@ -107,6 +118,8 @@ def test_12_a_stale_build(env):
     assert "torch-arch-guard run --arch" in found["fix"]  # which reuses no object of the old build
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 def test_13_docker_build(tmp_path):
     summary = Project("torch_extension", tmp_path).configure(env={}).stdout
     assert "7.5 8.0 8.6 9.0 10.0 12.0+PTX (no GPU, so libtorch's archs)" in summary
@@ -119,12 +132,14 @@ def test_14_an_nvcc_older_than_the_gpu(tmp_path):
     assert plan["notices"] == ["nvcc 11.0 does not know 8.6, so that GPU gets sm_80"]
 
 
+@pytest.mark.compiler
 def test_15_twelve_point_one_stays(tmp_path):
     summary = Project("plain", tmp_path).configure(env=GB10).stdout
     assert "12.1+PTX (the detected GPUs)" in summary
     assert "code=sm_121" in (tmp_path / "build.ninja").read_text()
 
 
+@pytest.mark.compiler
 def test_16_ptx_newer_than_the_driver(env):
     env.torch(MODERN, "13.0").extension("ops", code=fatbin("sm_80 compute_80", "13.3"))
     found = env.problem("error extension-no-code", GB10)
@@ -133,6 +148,7 @@ def test_16_ptx_newer_than_the_driver(env):
     assert "--arch '8.0+PTX;12.1'" in found["fix"]
 
 
+@pytest.mark.compiler
 def test_17_a_cuda_12_torch_on_driver_470(env):
     machine = fake_driver("RTX 3050:8.6", driver="470.86", cuda="11.4")
     found = env.torch("sm_80 sm_86", "12.1").problem("error driver-too-old", machine)
@@ -140,6 +156,7 @@ def test_17_a_cuda_12_torch_on_driver_470(env):
     assert advised_cuda(found)[0] == 11
 
 
+@pytest.mark.compiler
 def test_18_orin_is_not_served_by_sm_80(tmp_path):
     lowered = library(tmp_path / "ops.so", code=fatbin("sm_87", "12.6") + fatbin("sm_80", "12.6"))
     orin = fake_driver("Orin:8.7", driver="540.4.0", cuda="12.6")
@@ -148,6 +165,7 @@ def test_18_orin_is_not_served_by_sm_80(tmp_path):
     assert re.search(r"ampere\b.*8\.7", summary), summary
 
 
+@pytest.mark.compiler
 def test_19_hopper_only_attention_on_an_rtx_5090(env):
     code = fatbin("sm_90 sm_120") + fatbin("sm_90a", kernel="attention")
     env.torch(MODERN, "13.0").extension("flash", code=code)
@@ -157,6 +175,7 @@ def test_19_hopper_only_attention_on_an_rtx_5090(env):
     assert (result["status"], result["kernels"]) == ("partial", ["attention(float*)"])
 
 
+@pytest.mark.compiler
 def test_20_zstd_on_driver_535(env):
     env.torch("sm_70", "12.1").extension("ops", code=fatbin("sm_70", "12.8", zstd=True))
     found = env.problem("error extension-no-code", fake_driver("7.0", driver="535.54", cuda="12.2"))
@@ -164,6 +183,7 @@ def test_20_zstd_on_driver_535(env):
     assert found["fix"].startswith("Update to driver 550 (CUDA 12.4) or newer")
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("ours", "theirs", "flags"),
     [(NEW_ABI, OLD_ABI, "10"), (OLD_ABI, NEW_ABI, "01")],
@@ -179,12 +199,14 @@ def test_21_the_other_string_abi(env, ours, theirs, flags):
     assert found["evidence"][1].startswith("needs c10::Error::Error(c10::SourceLocation, std::")
 
 
+@pytest.mark.compiler
 def test_22_an_extension_for_cuda_10_2(env):
     env.torch(FROM_KEPLER, "11.1", "1.9.0").extension("mmcv", "libcudart.so.10.2")
     found = env.problem("error extension-other-cuda")
     assert found["message"] == "mmcv was built for CUDA 10.2, but torch 1.9.0 for CUDA 11.1."
 
 
+@pytest.mark.compiler
 def test_23_nvcc_12_and_a_torch_for_11(env, tmp_path):
     env.torch(FROM_KEPLER, "11.7")
     home = toolkit(tmp_path / "cuda", "12.2")
@@ -194,6 +216,7 @@ def test_23_nvcc_12_and_a_torch_for_11(env, tmp_path):
     assert "install CUDA 11.7" in env.problem("warning nvcc-other-cuda", CUDA_HOME=home)["fix"]
 
 
+@pytest.mark.compiler
 def test_24_one_library_is_compiled_at_first_use(env):
     env.torch(FROM_KEPLER, "11.3").extension("quick", code=fatbin("sm_75", "11.3"))
     slow = env.extension("slow", code=fatbin("sm_60 compute_60", "11.3"))
@@ -201,6 +224,7 @@ def test_24_one_library_is_compiled_at_first_use(env):
     assert found["evidence"][1].startswith(f"{slow}: only PTX for 7.5")
 
 
+@pytest.mark.compiler
 def test_25_cuda_compat(env):
     env.torch(MODERN, "13.0")
     assert env.problems(fake_driver("A100:8.0", driver="535.183.01", cuda="13.0")) == []

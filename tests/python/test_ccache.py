@@ -7,7 +7,10 @@ import pytest
 from compiler_caches import BUILDERS, build_afresh
 from harness import run
 
+pytestmark = [pytest.mark.compiler, pytest.mark.torch]
 
+
+@pytest.mark.installer
 @pytest.mark.skipif(not shutil.which("ccache"), reason="ccache is not installed")
 @pytest.mark.parametrize("builder", BUILDERS)
 def test_a_build_in_another_directory_hits(builder, tmp_path):

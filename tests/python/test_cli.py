@@ -50,6 +50,8 @@ def test_devices_without_nvml_or_without_a_driver():
     assert "simulated" in cli("devices", env={"TORCH_ARCH_GUARD_GPUS": "3.5, RTX 3090"}).stdout
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 def test_flags_are_what_nvcc_then_builds(tmp_path):
     assert cli_json("flags", env=fake_driver("8.6"))["flags"] == gencode("sm_86", "compute_86")
     flags = cli("flags", "--arch", "8.6(8.0) 9.0a 100 10.0f").stdout.split()
@@ -106,6 +108,7 @@ def test_libtorch_is_judged_by_atens_kernels(samples, tmp_path):
         assert statuses(library, "--gpu", "7.5", "--gpu", "8.6") == [expected, "partial"]
 
 
+@pytest.mark.torch
 def test_the_real_libtorch():
     arguments = ["--package", "torch.lib.libtorch_cuda", "--python", sys.executable]
     assert statuses(*arguments, "--gpu", "Tesla V100,rtx3090") == ["incompatible", "partial"]

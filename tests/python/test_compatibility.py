@@ -80,6 +80,7 @@ def assert_same_answer(old_cli, *arguments, exit_codes=None, **options):
     assert lost(json.loads(old.stdout), json.loads(new.stdout)) == []
 
 
+@pytest.mark.compiler
 def test_an_old_module_is_read_whole(modules, old_cli):
     own = Project(modules, modules).evaluate("old", "m.__arch_manifest__")
     (read,) = cli_json("inspect", modules / "old.so")["files"]
@@ -87,6 +88,7 @@ def test_an_old_module_is_read_whole(modules, old_cli):
     assert_same_answer(old_cli, "inspect", modules / "old.so", modules / "new.so")
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("machine", MACHINES)
 def test_a_new_module_says_what_an_old_one_says(modules, machine):
     env = {**MACHINES[machine], "TORCH_ARCH_GUARD": "warn"}
@@ -96,6 +98,7 @@ def test_a_new_module_says_what_an_old_one_says(modules, machine):
     assert lost(old, new) == []
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("names", [("old", "new"), ("new", "old")])
 def test_old_and_new_modules_share_a_process(modules, names):
     command = (sys.executable, "-c", SHARE_A_PROCESS, *names)
@@ -105,6 +108,7 @@ def test_old_and_new_modules_share_a_process(modules, names):
     assert f"ImportError: {names[0]} has no GPU code" in refused
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("machine", MACHINES)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])  # PowerShell's > writes the second
 def test_old_machine_files_are_read_whole(old_cli, modules, tmp_path, machine, encoding):
@@ -119,6 +123,7 @@ def test_old_machine_files_are_read_whole(old_cli, modules, tmp_path, machine, e
         assert_same_answer(old_cli, *command, "--machine", file)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("commit", ["89c6311"])
 def test_what_earlier_releases_stored_is_read_whole(tmp_path, commit):
     files = sorted((STORED / commit).glob("machine-*.json"))
@@ -178,6 +183,7 @@ def fields(value, where=""):
     return {where}.union(*(fields(member, f"{where}.{key}") for key, member in members))
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "arguments", [("advise", "--gpu", "6.1"), ("advise", "--gpu", "3.0"), ("init", "ops")]
 )
@@ -189,6 +195,7 @@ def test_answers_that_follow_the_tables_keep_their_fields(old_cli, tmp_path_fact
     assert len(old) > 2 and old <= new
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("command", COMMANDS)
 def test_flags(old_cli, command):
     old, new = (
@@ -215,6 +222,8 @@ print(json.dumps(api))
 """
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_the_python_api(release):
     def describe(prefix):
         env = {"PYTHONPATH": str(prefix / "share/torch-arch-guard/python")}
@@ -224,6 +233,7 @@ def test_the_python_api(release):
     assert len(old) > 15 and lost(old, describe(PREFIX)) == []
 
 
+@pytest.mark.compiler
 def test_installed_paths(release):
     patterns = ("include/**/*.hpp", "bin/*", "lib/cmake/*/TorchArchGuardConfig*.cmake")
     old = [path for pattern in patterns for path in (release / "prefix").glob(pattern)]
@@ -231,6 +241,7 @@ def test_installed_paths(release):
     assert len(old) > 5 and missing == []
 
 
+@pytest.mark.compiler
 def test_the_cpp_api(release, tmp_path):
     """Every declaration of the released header must agree with today's."""
     header = (release / "source/src/include/torch_arch_guard/check_device.hpp").read_text()
@@ -252,6 +263,8 @@ def test_the_cpp_api(release, tmp_path):
     assert len(functions) == 4
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 @pytest.mark.parametrize("name", ["shapes", "torch_ops", "torch_extension"])
 def test_released_cmake_projects_get_the_same_flags(release, tmp_path, name):
     def arch_flags(prefix, directory):
@@ -269,6 +282,7 @@ def test_released_cmake_projects_get_the_same_flags(release, tmp_path, name):
     assert any(old.values()) and arch_flags(PREFIX, "new") == old
 
 
+@pytest.mark.compiler
 def test_documented_variables_and_finding_ids_are_still_documented(release):
     """Their behaviour has tests of its own, which a removal from the manual would take along."""
 

@@ -6,6 +6,8 @@ import shutil
 import pytest
 from harness import PREFIX, ROOT, WHEEL_TOOLKIT, Project, cuobjdump, fake_driver, run
 
+pytestmark = pytest.mark.compiler
+
 AMPERE = fake_driver("NVIDIA GeForce RTX 3090:8.6")
 
 

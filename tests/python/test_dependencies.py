@@ -29,41 +29,43 @@ esac
 class Checkout:
     """The product's fetching code, with releases named `one` and `two` in place of the real."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.sources = folder / "a [folder]"
-        shutil.copytree(ROOT / "cmake/project", folder / "cmake/project")
-        shutil.copytree(ROOT / "tools", folder / "tools")
-        (folder / "bin").mkdir()
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.sources = directory / "a [directory]"
+        shutil.copytree(ROOT / "cmake/project", directory / "cmake/project")
+        shutil.copytree(ROOT / "tools", directory / "tools")
+        (directory / "bin").mkdir()
         self.put("release/one-1.0", "release")
-        self.tarball = Path(shutil.make_archive(str(folder / "one"), "gztar", folder / "release"))
+        self.tarball = Path(
+            shutil.make_archive(str(directory / "one"), "gztar", directory / "release")
+        )
         self.sha256 = hashlib.sha256(self.tarball.read_bytes()).hexdigest()
         self.pin(self.tarball.as_uri(), self.tarball.as_uri())
 
     def put(self, place: str | Path, origin: str) -> None:
-        (self.folder / place).mkdir(parents=True)
-        (self.folder / place / "origin").write_text(origin + "\n")
+        (self.directory / place).mkdir(parents=True)
+        (self.directory / place / "origin").write_text(origin + "\n")
 
     def pin(self, one: str, two: str, sha256: str = "") -> None:
         rows = {"one": one, "two": two}.items()
         table = [f"set(tag_release_{name} {url} {sha256 or self.sha256})\n" for name, url in rows]
-        (self.folder / "cmake/project/releases.cmake").write_text("".join(table))
+        (self.directory / "cmake/project/releases.cmake").write_text("".join(table))
 
     def add_apt(self) -> None:
-        (self.folder / "bin/python3").symlink_to(sys.executable)
-        (self.folder / "bin/apt-get").write_text(_APT)
-        (self.folder / "bin/apt-get").chmod(0o755)
+        (self.directory / "bin/python3").symlink_to(sys.executable)
+        (self.directory / "bin/apt-get").write_text(_APT)
+        (self.directory / "bin/apt-get").chmod(0o755)
 
     def fetch(self, *options: str) -> str:
         """The origins of the two, or else the error on one line."""
-        (self.folder / "script.cmake").write_text(
+        (self.directory / "script.cmake").write_text(
             "include(cmake/project/fetch.cmake)\ntag_fetch_sources(one two)\n"
             'file(STRINGS "${one_source}/origin" one)\nfile(STRINGS "${two_source}/origin" two)\n'
             'message("${one} ${two}")\n'
         )
         command = (shutil.which(CMAKE), f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES={self.sources}")
-        env = {"PATH": str(self.folder / "bin"), "no_proxy": "127.0.0.1"}
-        done = run(*command, *options, "-P", "script.cmake", env=env, cwd=self.folder)
+        env = {"PATH": str(self.directory / "bin"), "no_proxy": "127.0.0.1"}
+        done = run(*command, *options, "-P", "script.cmake", env=env, cwd=self.directory)
         assert (done.returncode != 0) == ("CMake Error" in done.stderr)
         return " ".join(done.stderr.split())
 
@@ -136,7 +138,7 @@ def test_a_silent_server_is_waited_for_once(checkout: Checkout, deaf: socket.soc
 def test_with_no_way_left_the_error_names_the_fix(checkout: Checkout, deaf: socket.socket) -> None:
     url = f"http://127.0.0.1:{deaf.getsockname()[1]}/one.tar.gz"
     checkout.pin(url, checkout.tarball.as_uri())
-    assert f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<folder>: {url} as one Or " in checkout.fetch()
+    assert f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<directory>: {url} as one Or " in checkout.fetch()
 
 
 def test_a_packager_can_forbid_fetching(checkout: Checkout) -> None:
@@ -145,6 +147,7 @@ def test_a_packager_can_forbid_fetching(checkout: Checkout) -> None:
     assert not checkout.sources.exists()
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "flaw, built",
     [
@@ -159,8 +162,8 @@ def test_only_the_libraries_that_do_not_work_are_built(
 ) -> None:
     """With fake libraries, in a prefix that the loader does not search."""
     prefix, project = tmp_path / "prefix", tmp_path / "project"
-    for folder in (prefix / "include", prefix / "lib/cmake/CLI11", project / "static"):
-        folder.mkdir(parents=True)
+    for directory in (prefix / "include", prefix / "lib/cmake/CLI11", project / "static"):
+        directory.mkdir(parents=True)
     for call in ("archive_version_details", "LZ4_versionNumber", "ZSTD_versionNumber"):
         name = call.partition("_")[0].lower()
         (prefix / f"include/{name}.h").write_text(f'extern "C" int {call}();\n')

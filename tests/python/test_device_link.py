@@ -10,6 +10,8 @@ import pytest
 from harness import WHEEL_TOOLKIT, cli, cli_json, fake_driver, run, statuses
 from samples import MANIFEST, compile_cuda, gencode, link, make_zip, toolkit_for_lto
 
+pytestmark = pytest.mark.compiler
+
 CALLER = "extern __device__ int next(int); __global__ void step(int* x) { *x = next(*x); }"
 CALLEE = "__device__ int next(int x) { return x + 1; }"
 GPUS = ("--gpu", "7.5,8.0,8.6,9.0")

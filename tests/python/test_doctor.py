@@ -31,6 +31,8 @@ def pci_gpu(env, device="0x2204"):
         (directory / name).write_text(value + "\n")
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 @pytest.mark.parametrize("machine", MACHINES)
 def test_real_torch_and_torchvision_are_healthy(env, machine):
     variables = env.variables(MACHINES[machine], CUDA_HOME=WHEEL_TOOLKIT)
@@ -41,6 +43,7 @@ def test_real_torch_and_torchvision_are_healthy(env, machine):
     assert "7.5 8.0 8.6 9.0 10.0 12.0" in findings["torch"]["evidence"][-1]
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("layout", ["pip", "conda"])
 def test_healthy_layouts(env, layout):
     env.torch(MODERN, "13.0", layout=layout).extension(
@@ -63,6 +66,7 @@ def test_no_torch_and_a_cpu_torch_without_a_gpu(env):
     assert env.torch(version="2.5.1+cpu").problems() == []
 
 
+@pytest.mark.compiler
 def test_torch_with_only_ptx(env):
     env.torch("sm_80 compute_80", "12.4").problem("warning torch-jit", fake_driver("12.0"))
 
@@ -85,6 +89,8 @@ def test_a_library_that_is_not_there(healthy):
     assert found["message"] == "ops cannot be loaded without libcusparse.so.9."
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 def test_real_torchvision_beside_another_torch(env):
     env.torch("sm_80", "12.4", "2.6.0+cu124", OLD_ABI)
     for name in SITE.glob("torchvision*"):
@@ -134,6 +140,7 @@ def test_damaged_files_neither_crash_nor_hang(healthy):
     healthy.problem("warning extension-damaged", AMPERE)
 
 
+@pytest.mark.compiler
 def test_the_loaders_order(env, tmp_path):
     """An older cudart is harmless behind an RPATH, and is taken ahead of a RUNPATH."""
     older = toolkit(tmp_path / "old", "11.1") / "lib64"
@@ -155,6 +162,7 @@ def test_a_copy_of_torchs_own_cudnn_is_harmless(healthy, tmp_path):
     healthy.problem("warning library-shadowed", AMPERE, copy)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("cuda", "severity"),
     [(None, "warning"), ("13.2", "warning"), ("13.0", "warning"), ("12.8", "error")],
@@ -195,6 +203,7 @@ def test_a_missing_driver_matters_only_beside_a_gpu(healthy):
     healthy.problem("warning driver-no-devices", fake_driver())
 
 
+@pytest.mark.compiler
 def test_a_driver_that_dropped_the_gpu(env):
     env.torch("sm_35", "11.8")
     pci_gpu(env, "0x1287")  # a GT 730
@@ -227,6 +236,7 @@ def test_the_arch_list(healthy):
         assert healthy.problems(AMPERE, TORCH_CUDA_ARCH_LIST=fine) == []
 
 
+@pytest.mark.torch
 def test_the_arch_list_is_judged_as_torchs_own_builder_judges_it(healthy):
     lists = ["86", "compute_86", "sm_86", "8.6,9.0", "8.6;", "8.6  9.0", " ", "8.6+ptx", "ampere"]
     lists += ["all", "torch", "8.6;10.0f", "Ampere+PTX", "native;8.6", "'8.6'", "8.6(8.0)"]
@@ -248,6 +258,7 @@ for os.environ["TORCH_CUDA_ARCH_LIST"] in sys.argv[1:]:
     assert taken == [str(not found) for found in fixes] + ["True"] * len(respelled)
 
 
+@pytest.mark.compiler
 def test_toolkits(env, tmp_path):
     env.torch(MODERN, "12.8")
     old = toolkit(tmp_path / "old", "12.1")
@@ -370,6 +381,7 @@ def smoke(done):
     return [one for one in json.loads(done.stdout)["findings"] if one["id"] == "smoke-test"]
 
 
+@pytest.mark.torch
 def test_the_smoke_test_with_real_torch_on_the_cpu(env):
     variables = env.variables({}, CUDA_VISIBLE_DEVICES="")
     (found,) = smoke(cli("doctor", "--python", sys.executable, "--run", "--json", env=variables))
@@ -409,6 +421,7 @@ def test_the_empty_kernel_gets_the_host_compiler_that_was_named(healthy, tmp_pat
     assert healthy.problems(AMPERE, CUDAHOSTCXX=shutil.which("g++"), **shell) == []
 
 
+@pytest.mark.compiler
 def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
     env.torch(MODERN, "12.8")
     home = toolkit(tmp_path / "cuda", "12.8", gcc=4)
@@ -429,6 +442,7 @@ def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
     assert found["fix"].endswith("\n  unset CUDACXX")
 
 
+@pytest.mark.compiler
 def test_cxx_is_judged_where_torchs_builder_limits_it(env, tmp_path):
     site = env.torch(MODERN, "12.8").site
     old, new = compiler(tmp_path / "gcc-4", 4), compiler(tmp_path / "g++-15", 15)

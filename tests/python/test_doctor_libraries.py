@@ -19,6 +19,7 @@ def relink_torch(env, *needed, **more):
     library(env.site / "torch/lib/libtorch_cuda.so", *needed, code=code, rpath=search, **more)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "file, expected, fix",
     [
@@ -40,6 +41,7 @@ def test_a_library_of_nvidias_that_has_dropped_the_gpu(env, file, expected, fix)
     assert env.problems(PASCAL) == []
 
 
+@pytest.mark.compiler
 def test_wheels_of_mixed_versions(env):
     env.torch("sm_80", "12.6").record("torch", "2.5.1", "", "nvidia-nccl-cu12==2.21.5")
     relink_torch(env, "libnccl.so.2", uses=["ncclCommRegister"])
@@ -153,6 +155,7 @@ def test_a_compiled_module_that_is_missing(healthy, tmp_path):
     )
 
 
+@pytest.mark.compiler
 def test_tritons_ptxas(env, tmp_path):
     env.torch("sm_61 sm_80 sm_120", "11.8")
     own = toolkit(env.site / "triton/backends/nvidia", "12.4") / "bin/nvcc"
@@ -212,6 +215,7 @@ def test_wsl(healthy, tmp_path):
     assert healthy.problem("error driver-failure", broken, lent)["fix"].endswith("wsl --shutdown")
 
 
+@pytest.mark.compiler
 def test_fixes_agree_with_each_other(env, tmp_path):
     env.torch(MODERN, "13.0", "2.11.0").extension("ops", uses=["_ZN2at4goneEv"])
     volta = fake_driver("7.0", driver="580.1", cuda="13.0")

@@ -157,6 +157,7 @@ def test_the_errors_of_a_real_nvcc(healthy, tmp_path, source, arch, expected, me
     assert message in found["message"]
 
 
+@pytest.mark.compiler
 def test_a_torch_that_is_older_than_the_list_or_the_gpu(env, tmp_path):
     env.torch("sm_80 sm_86", "11.7", "1.13.1")
     unknown = "ValueError: Unknown CUDA arch ({}) or GPU not supported"
@@ -172,6 +173,7 @@ def test_a_torch_that_is_older_than_the_list_or_the_gpu(env, tmp_path):
     assert "are older than the GPU, 8.9" in text and "for the new torch" in text
 
 
+@pytest.mark.compiler
 def test_what_a_log_proves_agrees_with_a_new_torch(env):
     env.torch("sm_80", "12.4", "2.6.0", OLD_ABI)
     for log in ("operator torchvision::nms does not exist", "undefined symbol: ncclCommRegister"):

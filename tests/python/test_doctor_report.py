@@ -96,6 +96,7 @@ def test_nothing_of_this_machine_counts():
     assert findings(VLLMS, here) == findings(VLLMS)
 
 
+@pytest.mark.torch
 def test_the_real_collect_env():
     text = run(sys.executable, "-m", "torch.utils.collect_env", check=True).stdout
     assert "stated: torch 2.16.0+cu132 for CUDA 13.2" in findings(text)[-1]["evidence"]

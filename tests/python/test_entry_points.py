@@ -8,6 +8,8 @@ from harness import Project, fake_driver, run
 
 from tools import toolchains
 
+pytestmark = pytest.mark.compiler
+
 PYTHONS = {"python-3.15": "python=3.15.*=*_cp315", "python-3.14t": "python=3.14.*=*_cp314t"}
 
 
@@ -24,6 +26,7 @@ def test_a_library_that_is_free_of_python_stays_so(tmp_path):
     assert project.import_("ops", fake_driver("6.1"))[0] == "error"
 
 
+@pytest.mark.network
 @pytest.mark.parametrize("name", PYTHONS)
 def test_new_pythons(name, tmp_path):
     if not shutil.which("micromamba"):

@@ -7,10 +7,13 @@ import os
 import re
 import zipfile
 
+import pytest
 from harness import CLI, PREFIX, cli_json, fake_driver
 from manual import blocks, commands, old_project
 from setup_projects import cached_compiles
 from users import User, summary
+
+pytestmark = [pytest.mark.compiler, pytest.mark.torch, pytest.mark.installer, pytest.mark.network]
 
 SRUN = """#!/bin/sh
 case $2 in

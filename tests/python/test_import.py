@@ -13,6 +13,7 @@ def project(tmp_path_factory):
     return project
 
 
+@pytest.mark.compiler
 def test_holds_exactly_the_detected_archs(project):
     assert cuobjdump(project.file("plain")) == {"sm_75", "sm_86", "compute_86"}
     manifest = project.evaluate("plain", "m.__arch_manifest__")
@@ -77,6 +78,7 @@ MACHINES = {
 }
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("name", MACHINES)
 def test_import_table(project, name, tmp_path):
     env, expected = MACHINES[name]
@@ -91,6 +93,7 @@ def test_import_table(project, name, tmp_path):
         assert calls.count("nvmlInit_v2") == calls.count("nvmlShutdown") == 1
 
 
+@pytest.mark.compiler
 def test_refusal_message(project):
     assert project.import_("plain", fake_driver("A800:8.0", driver="580.95", cuda="13.0"))[1] == (
         "plain has no GPU code for this machine.\n"
@@ -102,6 +105,7 @@ def test_refusal_message(project):
     )
 
 
+@pytest.mark.compiler
 def test_warning_names_the_card_to_keep_and_the_import_line(project):
     assert project.import_("plain", fake_driver(*MIXED))[1].endswith(f"DEVICES={uuid(1)}")
     assert project.script("\nimport plain", fake_driver(*MIXED)).stderr.startswith("<string>:2:")
@@ -113,6 +117,7 @@ def test_a_jit_variable_is_named_as_the_cause(project, healthy):
     assert "unset CUDA_FORCE_PTX_JIT" in healthy.problem("error jit-variable", machine)["fix"]
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("chip", "severity"), [("210", "error"), ("194", "error"), ("2100", "silent"), ("30", "silent")]
 )
@@ -133,6 +138,7 @@ def test_mig_instances_of_one_gpu_have_their_own_ids():
     assert (first[:4], second[:4], first == second) == ("MIG-", "MIG-", False)
 
 
+@pytest.mark.compiler
 def test_a_forked_child_can_probe(project):
     code = """
 import os, plain
@@ -143,6 +149,7 @@ assert os.wait()[1] == 0
     assert project.script(code, fake_driver("8.6")).returncode == 0
 
 
+@pytest.mark.compiler
 def test_check_device_asks_cuda_once_about_that_ordinal(project, tmp_path):
     code = """
 import os, plain
@@ -160,6 +167,7 @@ plain.check_device(0)
     assert log.read_text().split().count("cuInit") == 4  # ordinals 0, 1 and 7, and "out of range"
 
 
+@pytest.mark.compiler
 def test_zstd_is_refused_under_a_driver_that_cannot_read_it(project, tmp_path):
     """No nvcc here has both zstd and such a driver, so the manifest is made that of 12.8."""
     old_driver = fake_driver("8.6", cuda="12.2")
@@ -176,6 +184,7 @@ def test_zstd_is_refused_under_a_driver_that_cannot_read_it(project, tmp_path):
         assert built.import_("plain", fake_driver("8.6", cuda="12.4"))[0] == "silent"
 
 
+@pytest.mark.compiler
 def test_a_damaged_manifest_stops_no_launch(project, tmp_path):
     module = project.file("plain")
     (tmp_path / module.name).write_bytes(module.read_bytes().replace(b'{"schema"', b'?"schema"'))
@@ -184,6 +193,7 @@ def test_a_damaged_manifest_stops_no_launch(project, tmp_path):
     assert "The GPU check was skipped." in done.stderr
 
 
+@pytest.mark.compiler
 def test_exports_only_the_entry_point(project):
     symbols = run("nm", "-DC", "--defined-only", project.file("plain"), check=True).stdout
     assert "PyInit_plain" in symbols
@@ -191,6 +201,7 @@ def test_exports_only_the_entry_point(project):
     assert "unguarded" not in symbols
 
 
+@pytest.mark.compiler
 def test_manifest_survives_strip_and_patchelf(project, tmp_path):
     copy = tmp_path / "plain.so"
     run("strip", "--strip-all", project.file("plain"), "-o", copy, check=True)

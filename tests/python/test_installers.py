@@ -21,6 +21,7 @@ def command(finding, line=1):
     return finding["fix"].splitlines()[line].strip()
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("installer", ["pip", "uv", "conda"])
 def test_numpy(env, installer):
     env.torch(MODERN, "12.1", version="2.1.2", layout="conda" if installer == "conda" else "pip")
@@ -34,6 +35,7 @@ def test_numpy(env, installer):
     assert command(found) == expected[installer] + " 'numpy<2'"
 
 
+@pytest.mark.compiler
 def test_an_environment_without_pip(env):
     env.torch(MODERN, "12.1", version="2.1.2")
     env.record("numpy", "2.0.1")
@@ -67,6 +69,7 @@ def test_a_rebuild_names_the_distribution_and_changes_nothing_else(healthy, inst
     )
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("name", "version", "gpu", "wheel"),
     [
@@ -93,6 +96,7 @@ def test_a_published_wheel_comes_before_a_rebuild(env, name, version, gpu, wheel
     assert command(found, -1).startswith("torch-arch-guard run ")
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("name", "torch", "cuda", "wheel"),
     [
@@ -107,6 +111,7 @@ def test_a_wheel_with_the_other_cxx_abi_is_not_offered(env, name, torch, cuda, w
     assert " install " in fix and wheel not in fix
 
 
+@pytest.mark.compiler
 def test_an_earlier_patch_of_torch_keeps_its_torchvision(env):
     env.torch(MODERN, "12.1", version="2.4.0+cu121", abi=OLD_ABI)
     env.extension("torchvision", code=fatbin("sm_86", "12.1"), uses=["_ZN2at1fEv"])
@@ -126,6 +131,7 @@ def test_replacing_torch_adds_no_companion_and_reinstalls_nothing_else(env):
     )
 
 
+@pytest.mark.compiler
 def test_condas_torch_is_removed_by_conda(env):
     env.torch("sm_80", "12.1", layout="conda")
     installed_by(env, "conda", "torch", "2.5.1")

@@ -34,6 +34,8 @@ def supply_torch(overlay, version):
     (overlay / "torch/version.py").write_text(facts.replace("2.16.0", version))
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_a_hidden_torch_is_explained(tmp_path, overlay):
     env = {**fake_driver(), "PYTHONPATH": str(overlay)}
     expected = "needs torch, but build isolation hides your torch 2.16.0+cu132 from this build."
@@ -44,6 +46,8 @@ def test_a_hidden_torch_is_explained(tmp_path, overlay):
         assert expected in text and FIX in text
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_scikit_build_core_lets_the_hidden_torch_and_its_nvcc_be_found(tmp_path, overlay):
     env = {**fake_driver(), "PYTHONPATH": str(overlay)}
     project = Project("torch_extension", tmp_path / "build")
@@ -52,6 +56,8 @@ def test_scikit_build_core_lets_the_hidden_torch_and_its_nvcc_be_found(tmp_path,
     assert f"at {SITE}/nvidia/cu13/bin/nvcc" in summary
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_another_torch_is_a_warning(tmp_path, overlay):
     supply_torch(overlay, "2.99.0")
     env = {**fake_driver(), "PYTHONPATH": str(overlay)}
@@ -61,6 +67,8 @@ def test_another_torch_is_a_warning(tmp_path, overlay):
     assert FIX in warning
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_the_same_torch_is_no_news(tmp_path, overlay):
     supply_torch(overlay, "2.16.0")
     env = {**fake_driver("8.6"), "PYTHONPATH": str(overlay)}

@@ -7,6 +7,8 @@ import pytest
 from harness import cli_json, cuobjdump, cuobjdump_counts, fake_driver, run
 from setup_projects import PACKAGE, cached_compiles, copy_sources
 
+pytestmark = pytest.mark.torch
+
 AMPERE = fake_driver("8.6")
 
 START = """
@@ -36,6 +38,7 @@ def evaluate(tmp_path):
     return evaluate
 
 
+@pytest.mark.compiler
 def test_unlike_machines_keep_their_own_builds(evaluate):
     first = evaluate("", "plain().__file__")
     built = run("stat", "-c%y", first).stdout
@@ -48,6 +51,7 @@ def test_unlike_machines_keep_their_own_builds(evaluate):
     assert run("stat", "-c%y", first).stdout == built
 
 
+@pytest.mark.compiler
 def test_a_second_build_in_one_process_and_directory_is_planned_and_guarded_anew(evaluate):
     code = """
 os.mkdir("here")
@@ -61,11 +65,13 @@ os.environ["TORCH_CUDA_ARCH_LIST"] = "9.0"
     assert evaluate(code, f"[{manifests}, {refused}]") == [[["sm_80"], ["sm_86"]], "error"]
 
 
+@pytest.mark.compiler
 def test_source_archs(evaluate):
     code = "m = plain(archs='8.6 9.0', source_archs={'hopper.cu': '9.0a', 'callee.cu': '12.0a'})"
     assert cuobjdump_counts(evaluate(code, "m.__file__")) == {"sm_86": 1, "sm_90": 1, "sm_90a": 1}
 
 
+@pytest.mark.compiler
 def test_inline_sources_of_a_library_are_checked_before_they_load(evaluate):
     code = """
 build = lambda: load_inline("ops", "int unused;", "__global__ void kernel() {}", archs="9.0",
@@ -75,6 +81,7 @@ build = lambda: load_inline("ops", "int unused;", "__global__ void kernel() {}",
     assert evaluate(code, "refusal(build)", fake_driver("9.0")) is None
 
 
+@pytest.mark.compiler
 def test_torchs_own_builds_are_left_alone(evaluate):
     code = """
 plain()

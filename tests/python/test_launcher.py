@@ -22,6 +22,7 @@ def at_once(count, action):
         return list(pool.map(action, range(count)))
 
 
+@pytest.mark.compiler
 def test_an_edit_to_a_header_of_the_project_changes_what_is_kept(mini):
     source = program("value()", after='#include "own.h"\n')
     for value, kept, dropped in ((1, "one", "two"), (2, "two", "one")):
@@ -34,11 +35,13 @@ def test_an_edit_to_a_header_of_the_project_changes_what_is_kept(mini):
         assert mini.summary() == "1 source with lean headers"
 
 
+@pytest.mark.compiler
 def test_a_header_that_cannot_stand_alone_comes_with_its_other_half(mini):
     assert mini.result("a.cpp", program("at::half()")) == 3
     assert mini.summary() == "1 source with lean headers"
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("later", ["", "#include <valarray>\n#include <math.h>\n"])
 def test_the_maths_functions_keep_their_overloads(mini, later):
     source = program("abs(-0.75F) * 100 + sizeof(exp(1.F))", before="#include <cmath>\n")
@@ -46,6 +49,7 @@ def test_the_maths_functions_keep_their_overloads(mini, later):
     assert mini.summary() == "1 source with lean headers"
 
 
+@pytest.mark.compiler
 def test_headers_that_test_a_macro_which_they_do_not_include_take_the_same_branch(mini):
     mini.write("lib/compat.h", "#if C10_VERSION > 2\nint age = 2;\n#else\nint age = 1;\n#endif\n")
     assert mini.result("a.cpp", program("age", after="#include <compat.h>\n"), "-isystemlib") == 2
@@ -53,6 +57,7 @@ def test_headers_that_test_a_macro_which_they_do_not_include_take_the_same_branc
     assert mini.summary() == "2 sources with lean headers"
 
 
+@pytest.mark.compiler
 def test_a_build_depends_on_torchs_headers_and_not_on_the_cache(mini):
     for way in ("headers", "headers, precompiled"):
         assert mini.result("a.cpp", program("at::one()")) == 1
@@ -61,6 +66,7 @@ def test_a_build_depends_on_torchs_headers_and_not_on_the_cache(mini):
         assert str(mini.cache) not in mini.headers("a.cpp")
 
 
+@pytest.mark.compiler
 def test_a_failure_is_silent_and_paid_for_once(mini):
     for attempts in (2, 1):
         assert mini.result("a.cpp", UNNAMED_CLASS) == 7
@@ -71,6 +77,7 @@ def test_a_failure_is_silent_and_paid_for_once(mini):
     assert mini.summary() == "1 source with lean headers"
 
 
+@pytest.mark.compiler
 def test_only_the_real_error_is_shown_and_it_is_not_held_against_lean_headers(mini):
     done = mini.compile("a.cpp", program("at::last()->size + typo"))
     assert done.returncode == 1
@@ -82,11 +89,13 @@ def test_only_the_real_error_is_shown_and_it_is_not_held_against_lean_headers(mi
     assert "with lean headers" in mini.summary()
 
 
+@pytest.mark.compiler
 def test_a_missing_header_is_the_compilers_to_report(mini):
     done = mini.compile("a.cpp", program(0, after='#include "absent.h"\n'))
     assert (done.returncode, done.stderr.count("absent.h: No such file")) == (1, 1)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(("status", "attempts"), [(255, 2), (128 + 11, 2), (128 + 2, 1)])
 def test_only_an_interrupted_compiler_is_not_tried_again(mini, status, attempts):
     """nvcc exits with 255 if ptxas fails, as it does for a device function that is left out."""
@@ -95,11 +104,13 @@ def test_only_an_interrupted_compiler_is_not_tried_again(mini, status, attempts)
     assert (done.returncode, len(mini.commands())) == (0 if attempts == 2 else status, attempts)
 
 
+@pytest.mark.compiler
 def test_warnings_are_shown_once(mini):
     done = mini.compile("a.cpp", program(0, after="#warning mind\n"))
     assert (done.returncode, done.stderr.count("warning: #warning mind")) == (0, 1)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("version", "fast", "reason"),
     [
@@ -116,6 +127,7 @@ def test_the_full_headers(tmp_path, version, fast, reason):
     assert not mini.cache.exists()
 
 
+@pytest.mark.compiler
 def test_a_projects_own_version_of_an_umbrella_is_not_passed_over(mini):
     mini.write("own/torch/extension.h", "#include_next <torch/extension.h>\n#define PATCHED\n")
     source = program("VALUE", after="#ifdef PATCHED\n#define VALUE 5\n#else\nint VALUE;\n#endif\n")
@@ -123,6 +135,7 @@ def test_a_projects_own_version_of_an_umbrella_is_not_passed_over(mini):
     assert mini.summary() == "1 source with the full headers, as the project replaces one of them"
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("name", ["../include/torch/extension.h", "{}/include/torch/extension.h"])
 def test_an_umbrella_that_is_named_by_its_path(mini, name):
     source = f"#include <{name.format(mini.torch)}>\nint main() {{ return at::two(); }}"
@@ -136,6 +149,7 @@ def test_a_mistyped_switch(mini):
     assert 'TORCH_ARCH_GUARD_FAST is "of".\nFix: set it to on or off.' in done.stderr
 
 
+@pytest.mark.compiler
 def test_the_summary_counts_each_way(mini):
     mini.result("a.cpp", program("at::one()"))
     mini.result("b.cpp", program("at::two()"))
@@ -145,6 +159,7 @@ def test_the_summary_counts_each_way(mini):
     )
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("cache", ["a-file/cache", "odd, $name", "with space [é]"])
 def test_any_cache_serves_or_gives_way_to_the_build_directory(mini, cache):
     mini.write("a-file", "")
@@ -153,6 +168,7 @@ def test_any_cache_serves_or_gives_way_to_the_build_directory(mini, cache):
     assert mini.summary() == "1 source with lean headers"
 
 
+@pytest.mark.compiler
 def test_builds_that_fill_one_cache_at_once(mini):
     def build(number):
         return mini.result(f"{number}.cpp", program(f"at::one() + {number}"), env={"MAX_JOBS": "8"})
@@ -170,6 +186,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_entry_of_each_kind_is_filled_again(mini, damage):
     def build():
@@ -191,6 +208,7 @@ def test_a_damaged_entry_of_each_kind_is_filled_again(mini, damage):
         assert all(path.read_bytes().strip(b"\0") for path in sizes)
 
 
+@pytest.mark.compiler
 def test_the_runtime_is_compiled_once_for_each_text_and_flags(mini):
     source = '#include "own.h"\nint main() { return VALUE; }'
     for directory, value, flag, compiles in (
@@ -205,6 +223,7 @@ def test_the_runtime_is_compiled_once_for_each_text_and_flags(mini):
         assert f"{directory}/own.h" in mini.headers(f"{directory}/r.cpp")
 
 
+@pytest.mark.compiler
 def test_a_header_is_precompiled_for_the_second_source_that_needs_it(mini):
     ways = []
     for number in range(3):
@@ -223,12 +242,14 @@ def test_a_header_is_precompiled_for_the_second_source_that_needs_it(mini):
     assert mini.result("a.cpp", source, "-DTORCH_EXTENSION_NAME=0") == 9
 
 
+@pytest.mark.compiler
 def test_a_source_that_sets_a_macro_ahead_of_torch_gets_no_precompiled_header(mini):
     for _ in range(3):
         assert mini.result("a.cpp", program("at::uno()", before="#define one uno\n")) == 1
         assert mini.summary() == "1 source with lean headers"
 
 
+@pytest.mark.compiler
 @pytest.mark.skipif(not shutil.which("ccache"), reason="ccache is not installed")
 def test_ccache_is_known_under_a_compilers_name(mini):
     (mini.directory / "bin").mkdir()
@@ -243,6 +264,7 @@ def test_ccache_is_known_under_a_compilers_name(mini):
     assert "direct_cache_hit\t1" in run("ccache", "--print-stats", env=env).stdout
 
 
+@pytest.mark.compiler
 def test_the_build_tool_is_told_the_paths_that_it_knows_and_not_those_for_ccache(mini):
     mini.write("project/own.h", "const int own = 3;\n")
     source = program("own", after='#include "../own.h"\n')
@@ -254,6 +276,7 @@ def test_the_build_tool_is_told_the_paths_that_it_knows_and_not_those_for_ccache
     assert f"{mini.directory}/project/src/../own.h" in mini.headers("project/src/a.cpp")
 
 
+@pytest.mark.compiler
 def test_a_source_that_asks_for_its_path_keeps_it_under_ccache(mini):
     mini.write("project/own.h", "inline bool is_absolute() { return __FILE__[0] == '/'; }\n")
     mini.write("ccache", '#!/bin/sh\n"$@"\n').chmod(0o755)
@@ -262,6 +285,7 @@ def test_a_source_that_asks_for_its_path_keeps_it_under_ccache(mini):
     assert mini.result("project/a.cpp", source, options=options) == 1
 
 
+@pytest.mark.compiler
 def test_compiles_take_turns_where_the_memory_fits_only_one(mini):
     mini.launcher('mkdir running || exit 9\nsleep 0.3\nrmdir running\n"$@"')
 
@@ -271,6 +295,7 @@ def test_compiles_take_turns_where_the_memory_fits_only_one(mini):
     assert at_once(3, build) == [0, 0, 0]
 
 
+@pytest.mark.compiler
 def test_max_jobs_wins_over_the_memory(mini):
     mini.launcher(
         """timeout 60 sh -c 'until [ $(wc -l < log) = 3 ]; do sleep 0.1; done' && "$@" """
@@ -281,6 +306,7 @@ def test_max_jobs_wins_over_the_memory(mini):
     )
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("death", ["kill -9 $$", 'ulimit -v 120000; "$@"'])
 def test_a_compiler_that_runs_out_of_memory_is_not_tried_again(mini, death):
     mini.launcher(death)
@@ -291,6 +317,7 @@ def test_a_compiler_that_runs_out_of_memory_is_not_tried_again(mini, death):
     assert len(mini.commands()) == 1
 
 
+@pytest.mark.compiler
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two cores")
 @pytest.mark.parametrize(
     ("flags", "env", "threads"),
@@ -314,6 +341,7 @@ def test_nvcc_gets_the_cores_that_would_lie_idle(mini, flags, env, threads):
     assert mini.summary() == "1 source with lean headers"
 
 
+@pytest.mark.compiler
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two cores")
 def test_threads_that_were_added_go_again_if_the_memory_runs_out(mini):
     mini.launcher('case "$*" in *--threads*) kill -9 $$ ;; esac\n"$@"')

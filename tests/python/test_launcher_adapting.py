@@ -4,6 +4,8 @@ import pytest
 from harness import PREFIX, WHEEL_TOOLKIT
 from miniature import Miniature
 
+pytestmark = pytest.mark.compiler
+
 UNDER_RUN = [f"--legacy={PREFIX}/include/torch_arch_guard/legacy", "--if-needed"]
 STANDARD = "int main() { return __cplusplus / 100 % 100; }\n"
 NOT_CXX20 = 'const char* unit = u8"us";\n'
@@ -53,7 +55,7 @@ def test_a_source_without_torch_fails_as_it_would_without_run(mini):
 
 
 def test_torch_is_known_by_way_of_a_link(mini):
-    (mini.folder / "linked").symlink_to(mini.torch / "include")
+    (mini.directory / "linked").symlink_to(mini.torch / "include")
     source = "#include <c10/concept.h>\n" + STANDARD
     assert mini.result("a.cpp", source, "-std=c++17", "-Ilinked", options=UNDER_RUN) == 20
 

@@ -20,6 +20,8 @@ def ops(tmp_path_factory):
     return script
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_blas_is_column_major(ops):
     """So the rows of a tensor are its columns. Slices lengthen each leading dimension."""
     ops("""
@@ -51,6 +53,8 @@ torch.testing.assert_close([listed, strided], [b @ a, b @ a])
 """)
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_checks_arithmetic_and_dispatch(ops):
     ops("""
 ops.complain("")
@@ -72,6 +76,8 @@ assert [ops.item_size(torch.zeros(1, dtype=kind)) for kind in (torch.float32, fl
 """)
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_asking_for_the_state_starts_no_cuda_and_using_it_does(ops):
     ops("""
 assert ops.has_state() and not torch.cuda.is_initialized()
@@ -81,6 +87,8 @@ for how in ("memory", "stream"):
 """)
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_the_python_option_and_what_cannot_be_kept(tmp_path):
     project = SetupProject(tmp_path, 'cuda(sources=["module.cpp", "old.cu"], legacy=True)')
     (tmp_path / "old.cu").write_text('extern "C" int launch() { return THCCeilDiv(0, 2); }\n')

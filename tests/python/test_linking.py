@@ -8,6 +8,8 @@ from harness import PROJECTS, Project, cli_json, cuobjdump, fake_driver, run
 from samples import compile_cuda, gencode, link
 from setup_projects import SetupProject
 
+pytestmark = pytest.mark.compiler
+
 AMPERE = fake_driver("8.6")
 UNLISTED = "a fatbin has 7.5, which the manifest does not list"
 
@@ -76,6 +78,7 @@ def test_kernels_from_libraries(project, libraries, items, directories, options,
     assert configure(project, *given)["cpu_only"] is cpu_only
 
 
+@pytest.mark.torch
 def test_setup_py_reads_libraries_too(tmp_path, libraries):
     def linking(*names):
         wanted = [f"-Wl,-u,{name}" for name in names]

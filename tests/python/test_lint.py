@@ -6,6 +6,8 @@ import pytest
 
 from tools import includes
 
+pytestmark = pytest.mark.compiler
+
 FLAGS = ["--", "-std=c++17"]
 # libstdc++ and libc++ compile this, and MSVC's library does not.
 COPY = """\

@@ -115,6 +115,7 @@ def test_bad_files(tmp_path, text, cause):
     assert "\nFix: " in done.stderr
 
 
+@pytest.mark.compiler
 def test_each_machine_has_its_own_driver(tmp_path):
     old = saved(tmp_path / "old.json", "A100:8.0", driver="535.54", cuda="12.2")
     new = saved(tmp_path / "new.json", "A100:8.0")
@@ -125,6 +126,7 @@ def test_each_machine_has_its_own_driver(tmp_path):
     assert cli_json("advise", *both)["choices"][0]["cuda"].startswith("12.")
 
 
+@pytest.mark.compiler
 def test_a_build_for_a_cluster(tmp_path):
     hopper = saved(tmp_path / "h 100.json", "H100:9.0")
     others = tmp_path / "others.csv"
@@ -145,6 +147,8 @@ def test_a_build_for_a_cluster(tmp_path):
     assert f"TORCH_ARCH_GUARD_MACHINES: {others} cannot be opened" in project.refusal()
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 def test_cmake_and_flags_read_the_environment_as_setup_py_does(tmp_path):
     hopper, turing = saved(tmp_path / "h.json", "H100:9.0"), saved(tmp_path / "t.json", "T4:7.5")
     env = fake_driver("8.6", TORCH_ARCH_GUARD_MACHINES=f"{hopper}{os.pathsep}{turing}")

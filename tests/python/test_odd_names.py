@@ -6,6 +6,8 @@ import sys
 import pytest
 from harness import PREFIX, PROJECTS, SITE, Project, cuobjdump_counts, fake_driver, run
 
+pytestmark = pytest.mark.compiler
+
 AMPERE = fake_driver("8.6")
 
 
@@ -40,6 +42,7 @@ def test_brackets(tmp_path, name, odd):
     assert_builds(project, f"-DTorchArchGuard_DIR={package}", "-DLEFT_OUT=n")
 
 
+@pytest.mark.torch
 def test_brackets_around_torch(tmp_path):
     def project(name):
         (tmp_path / name).mkdir()

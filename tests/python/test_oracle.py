@@ -5,6 +5,8 @@ from harness import WHEEL_TOOLKIT, cli_json
 
 from tools.gpu.oracle import Oracle
 
+pytestmark = pytest.mark.compiler
+
 
 @pytest.fixture(scope="module")
 def oracle(tmp_path_factory):

@@ -6,6 +6,8 @@ import sys
 import pytest
 from harness import PREFIX, PROJECTS, Project, cli_json, cuobjdump, fake_driver, run
 
+pytestmark = pytest.mark.compiler
+
 AMPERE = fake_driver("8.6")
 MODULES = ("joined", "apart", "shell", "inherited", "in_library")
 
@@ -122,6 +124,7 @@ OVERRIDE = (
 )
 
 
+@pytest.mark.installer
 @pytest.mark.parametrize(
     ("installer", "archs", "is_said"),
     [("pip", "8.6", True), ("uv", "8.6", True), ("pip", "sm_80", False)],

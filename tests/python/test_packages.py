@@ -28,6 +28,7 @@ def answer(*arguments):
     return done.returncode, done.stdout.splitlines()[0]
 
 
+@pytest.mark.compiler
 def test_parts_for_other_gpus_are_named_and_no_failure(wheel):
     path = wheel(_C=MODERN + ",sm_90a,sm_100", _hopper="sm_90a", _ampere="sm_80 compute_80")
     parts = "2 fatbins of _C, _hopper, _ampere"
@@ -49,6 +50,7 @@ def test_parts_for_other_gpus_are_named_and_no_failure(wheel):
     ]
 
 
+@pytest.mark.compiler
 def test_what_cannot_run_says_why(wheel):
     cause = "no SASS or PTX runs on 8.6; it has 7.5"
     assert answer(wheel(_C="sm_75"), "--gpu", "8.6") == (1, f"ops cannot run on 8.6: {cause}")
@@ -58,6 +60,7 @@ def test_what_cannot_run_says_why(wheel):
     assert (code, "driver" in line) == (1, True)
 
 
+@pytest.mark.compiler
 def test_one_variant_that_runs_is_enough(wheel):
     path = wheel(libops_cuda118="sm_60 sm_75", libops_cuda130="sm_75 sm_120")
     assert answer(path, "--gpu", "12.0") == (0, "ops runs on 12.0; for other GPUs: libops_cuda118")
@@ -65,6 +68,7 @@ def test_one_variant_that_runs_is_enough(wheel):
     assert answer(wheel(_C_sm60="sm_60", _C_sm80="sm_80"), "--gpu", "8.0")[0] == 0
 
 
+@pytest.mark.compiler
 def test_nvidias_libraries_do_not_speak_for_a_package_that_carries_them(wheel):
     assert answer(wheel(_C="sm_80", libnvjpeg="sm_60 sm_80"), "--gpu", "6.1")[0] == 1
     assert answer(wheel(_C="sm_80 sm_120", libcupti="sm_80"), "--gpu", "12.0")[0] == 0
@@ -72,6 +76,7 @@ def test_nvidias_libraries_do_not_speak_for_a_package_that_carries_them(wheel):
     assert (code, line[:37]) == (1, "ops cannot run on 6.1: libcudnn_ops: ")
 
 
+@pytest.mark.compiler
 def test_cudnn_is_judged_by_its_general_kernels(tmp_path):
     directory = tmp_path / "site-packages/nvidia/cudnn/lib"
     library(directory / "libcudnn_ops.so.9", code=fatbin("sm_75"))
@@ -80,6 +85,7 @@ def test_cudnn_is_judged_by_its_general_kernels(tmp_path):
     assert (code, line[:24]) == (1, "cudnn cannot run on 6.1:")
 
 
+@pytest.mark.compiler
 def test_files_that_nothing_ties_together_stand_alone(tmp_path):
     library(tmp_path / "a.so", code=fatbin("sm_75"))
     library(tmp_path / "b.so", code=fatbin("sm_90"))
@@ -91,6 +97,7 @@ def test_files_that_nothing_ties_together_stand_alone(tmp_path):
     )
 
 
+@pytest.mark.compiler
 def test_site_packages_is_a_table(tmp_path):
     site = tmp_path / "site-packages"
     for name, images in {"new/a": "sm_90", "wide/a": MODERN, "wide/b": "sm_90a"}.items():
@@ -109,6 +116,7 @@ def test_site_packages_is_a_table(tmp_path):
     assert cli("check", ".", "--gpu", "T4,H100", cwd=site).stdout == done.stdout
 
 
+@pytest.mark.torch
 def test_the_real_torch_and_its_libraries():
     done = cli("check", SITE / "torch", SITE / "nvidia/cudnn", "--gpu", "6.1,7.5,12.0", "--json")
     packages = json.loads(done.stdout)["packages"]

@@ -8,6 +8,8 @@ from harness import Project, fake_driver, run
 from pruning_project import MEANINGS, check_meaning
 from setup_projects import PACKAGE
 
+pytestmark = [pytest.mark.compiler, pytest.mark.torch]
+
 AMPERE = fake_driver("8.6")
 
 

@@ -13,6 +13,8 @@ from harness import WHEEL_TOOLKIT
 from miniature import Miniature
 from object_code import FLAGS, differences
 
+pytestmark = pytest.mark.compiler
+
 PRUNED = "1 source with lean headers"
 WOULD_DIFFER = "1 source with the full headers, as pruning them could change the code (a.{})"
 
@@ -216,9 +218,9 @@ def compare(mini, source, *flags, name="a.cpp", env=None, **more):
         variables = {**(env or {}), "TORCH_ARCH_GUARD_FAST": fast}
         done = mini.compile(name, source, *flags, env=variables, **more)
         assert done.returncode == 0, done.stderr
-        (mini.folder / f"{name}.o").rename(mini.folder / f"{fast}.o")
+        (mini.directory / f"{name}.o").rename(mini.directory / f"{fast}.o")
         summary = mini.summary()
-    assert differences(mini.folder / "on.o", mini.folder / "off.o") == []
+    assert differences(mini.directory / "on.o", mini.directory / "off.o") == []
     return summary
 
 

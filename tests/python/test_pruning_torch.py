@@ -10,6 +10,8 @@ import pytest
 from harness import Project, fake_driver
 from object_code import FLAGS, differences
 
+pytestmark = [pytest.mark.compiler, pytest.mark.torch]
+
 CMAKE_LISTS = """
 cmake_minimum_required(VERSION 3.24)
 project(shapes LANGUAGES CXX)
@@ -110,7 +112,7 @@ def builds(tmp_path_factory):
         project.configure(*no_cache, env=fake_driver("8.6", TORCH_ARCH_GUARD_FAST=fast))
         targets = [f"CMakeFiles/shapes.dir/{name}.o" for name in ("host.cpp", "device.cu")]
         project.build("--target", *targets, TORCH_ARCH_GUARD_CACHE=str(source / "cache"), **paths)
-        objects[fast] = project.folder / "CMakeFiles/shapes.dir"
+        objects[fast] = project.directory / "CMakeFiles/shapes.dir"
     return objects
 
 

@@ -125,6 +125,7 @@ def test_loader_failures_are_explained(healthy, loader):
     assert "was built for CUDA 10.2, but torch 2.5.1 for CUDA 13.0.\n" in text
 
 
+@pytest.mark.compiler
 def test_load_library(env, tmp_path):
     path = library(tmp_path / "libops.so", code=fatbin("sm_86"), source="int f() { return 7; }")
     expression = f"tag.load_library({str(path)!r}).f()"
@@ -151,6 +152,7 @@ def test_pick_device(healthy):
         assert (device, warning[: len(why) + 11]) == ("cpu", f"Using cpu. {why}")
 
 
+@pytest.mark.compiler
 def test_source_groups_of_a_guarded_module(env, tmp_path):
     project = Project("shapes", tmp_path / "build")
     project.configure(env=fake_driver("8.6"))
@@ -181,6 +183,7 @@ def test_where_the_program_is_found(env, tmp_path):
     assert count(TORCH_ARCH_GUARD_CLI="/absent") == 1
 
 
+@pytest.mark.compiler
 def test_python_3_7(env, tmp_path):
     found = [*Path.home().glob(".pyenv/versions/3.7*/bin/python"), shutil.which("python3.7")]
     if found[0] is None:
@@ -197,6 +200,7 @@ def test_python_3_7(env, tmp_path):
     assert value == [[3, 7], "8.6", 1, "incompatible", "machine", 7, "csv", "cpu"]
 
 
+@pytest.mark.torch
 def test_real_torchvision(env):
     expression = "tag.load('torchvision').__name__, tag.pick_device('torchvision')"
     value, _ = call(env, expression, fake_driver("6.1", cuda="13.0"), python=sys.executable)
@@ -204,6 +208,7 @@ def test_real_torchvision(env):
     assert call(env, "tag.pick_device('torchvision')", python=sys.executable) == ("cuda:0", [])
 
 
+@pytest.mark.compiler
 def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
     """No toolkit has cuDNN's."""
     home = toolkit(tmp_path / "cuda", "13.0")
@@ -226,6 +231,7 @@ def test_a_compiler_that_nvcc_is_told_to_take_is_not_refused(env, tmp_path):
     assert call(env, refusal, NVCC_CCBIN="/opt/g++-4")[0] == ""
 
 
+@pytest.mark.compiler
 def test_which_compilers_torchs_builder_is_told_of(env, tmp_path):
     nvcc = toolkit(tmp_path / "cuda", "13.0", gcc=5) / "bin/nvcc"
     limit_cxx(env.torch(MODERN, "13.0").site, "'13.0': (LEAST, (6, 0))")

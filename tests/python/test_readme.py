@@ -12,6 +12,8 @@ from manual import blocks, commands, old_project
 from setup_projects import SetupProject, run_paths
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_the_two_lines_give_the_message(tmp_path):
     (lines,), (message,) = blocks("README.md", "cmake"), blocks("README.md", "text")
     (tmp_path / "CMakeLists.txt").write_text(lines)
@@ -25,6 +27,8 @@ def test_the_two_lines_give_the_message(tmp_path):
     assert done.stderr.endswith("\n" + message)
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_the_changed_import(tmp_path):
     (line,) = blocks("README.md", "python")
     project = SetupProject(tmp_path)
@@ -35,6 +39,9 @@ def test_the_changed_import(tmp_path):
     assert project.import_("plain", fake_driver("7.5"))[0] == "error"
 
 
+@pytest.mark.installer
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_the_commands(tmp_path):
     """Offline, in an environment that borrows torch. `./dev matrix` does it from nothing."""
     venv, clone = tmp_path / "venv", tmp_path / "clone"

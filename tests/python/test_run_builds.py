@@ -23,6 +23,7 @@ def manifest(directory, name="ops"):
     return file["manifest"]
 
 
+@pytest.mark.compiler
 def test_an_old_project_is_built_guarded_and_rebuilt(user, tmp_path):
     before = """
 import pkg_resources
@@ -111,6 +112,7 @@ def test_flags_heeds_a_scripts_list_as_a_guarded_build_does(user):
     assert done.stdout == "-gencode=arch=compute_80,code=sm_80\n"
 
 
+@pytest.mark.compiler
 def test_a_build_for_the_cpu_is_not_stopped_by_an_old_gpu(user, tmp_path):
     extensions = 'named(CppExtension, "ops") if os.getenv("ONLY_CPU") else cuda()'
     directory = setup_project(tmp_path / "p", extensions)
@@ -124,6 +126,7 @@ def test_a_wrong_call_of_the_builder_gets_torchs_own_complaint(user):
     assert "TypeError: _jit_compile() missing" in done.stderr
 
 
+@pytest.mark.compiler
 def test_an_nvcc_that_torch_would_run_is_not_passed_over(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     old = toolkit(tmp_path / "old", "11.8") / "bin/nvcc"
@@ -134,6 +137,7 @@ def test_an_nvcc_that_torch_would_run_is_not_passed_over(user, tmp_path):
     assert cuobjdump(module_in(directory)) == FOR_5090
 
 
+@pytest.mark.compiler
 def test_a_wrapper_around_nvcc_leads_to_its_toolkit(user, tmp_path):
     wrapper = tmp_path / "bin/nvcc-wrap"
     wrapper.parent.mkdir()
@@ -165,12 +169,14 @@ def test_with_no_toolkit_it_stops_before_compiling(user, tmp_path):
     )
 
 
+@pytest.mark.compiler
 def test_an_extension_that_does_not_use_torch_is_left_alone(user, tmp_path):
     directory = setup_project(tmp_path / "p", 'cuda(), named(Extension, "unrelated")')
     assert summary(build(user, directory)).startswith("torch-arch-guard: built 1 module\n  ops: ")
     assert manifest(directory, "unrelated") is None
 
 
+@pytest.mark.compiler
 def test_a_program_that_calls_setup_with_its_own_arguments(user, tmp_path):
     script = setup_project(tmp_path / "p", "cuda()") / "setup.py"
     script.write_text(script.read_text().replace("version=", "script_args=['build'], version="))
@@ -189,6 +195,7 @@ builder._write_ninja_file = write
 """
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "arch, before, options, built, why",
     [
@@ -223,6 +230,7 @@ def test_keep(user, tmp_path, arch, before, options, built, why):
     assert "ImportError: ops has no GPU code" in done.stderr
 
 
+@pytest.mark.compiler
 def test_archs_that_come_by_another_way_are_recorded(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     flags = "-gencode=arch=compute_80,code=sm_80"  # ccache is blind to that variable
@@ -231,6 +239,7 @@ def test_archs_that_come_by_another_way_are_recorded(user, tmp_path):
     assert cli("check", module_in(directory), "--gpu", "8.0", "--strict").returncode == 0
 
 
+@pytest.mark.compiler
 def test_a_module_whose_only_kernels_are_prebuilt_is_guarded(user, tmp_path):
     directory = setup_project(tmp_path / "p", 'named(CUDAExtension, "ops", extra_objects=["k.o"])')
     nvcc = ("nvcc", "-c", "-Xcompiler=-fPIC", "-gencode=arch=compute_80,code=sm_80")
@@ -240,6 +249,7 @@ def test_a_module_whose_only_kernels_are_prebuilt_is_guarded(user, tmp_path):
     assert "ImportError: ops has no GPU code" in done.stderr
 
 
+@pytest.mark.compiler
 def test_a_module_that_only_links_a_library_with_kernels_refuses_nothing(user, tmp_path):
     links = 'extra_objects=[os.path.abspath("libk.so")]'
     directory = setup_project(tmp_path / "p", f'named(CUDAExtension, "ops", {links})')
@@ -254,6 +264,7 @@ def test_a_module_that_only_links_a_library_with_kernels_refuses_nothing(user, t
     assert cli("check", *both, "--gpu", "T4").returncode == 1
 
 
+@pytest.mark.compiler
 def test_a_lerp_of_the_projects_own_survives_the_new_standard(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     (directory / "kernel.cu").write_text(
@@ -267,6 +278,7 @@ def test_a_lerp_of_the_projects_own_survives_the_new_standard(user, tmp_path):
     assert user.plainly(user.python, "-c", code).stdout == "71\n"
 
 
+@pytest.mark.compiler
 def test_the_first_real_error_ends_the_output(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     (directory / "kernel.cu").write_text("#warning first\nint x = nowhere;\nint y = nor_here;\n")
@@ -277,6 +289,7 @@ def test_the_first_real_error_ends_the_output(user, tmp_path):
     assert "int x = nowhere" in source and "nor_here" not in summary(done)
 
 
+@pytest.mark.compiler
 def test_a_project_that_adopted_us_is_guarded_once_and_keeps_its_word(user, tmp_path):
     before = "from torch_arch_guard.setuptools import BuildExtension, CUDAExtension"
     directory = setup_project(
@@ -287,6 +300,7 @@ def test_a_project_that_adopted_us_is_guarded_once_and_keeps_its_word(user, tmp_
     assert manifest(directory)["rule"] == "project"
 
 
+@pytest.mark.compiler
 def test_just_in_time(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     code = """

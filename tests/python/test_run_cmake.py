@@ -16,6 +16,7 @@ def build(user, directory, gpu, *options, **env):
     return user.run(*command, env=simulated(gpu, **env), cwd=directory, check=True)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_targets_in_a_subdirectory(user, generator, tmp_path):
     directory = copy_project(tmp_path / "a project")
@@ -49,6 +50,7 @@ def test_targets_in_a_subdirectory(user, generator, tmp_path):
     assert cuobjdump(module_in(built)) == {"sm_80", "compute_80"}
 
 
+@pytest.mark.compiler
 def test_a_directory_in_which_a_plain_configure_failed(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     assert user.plainly(CMAKE, "-S.", "-Bbuild", "-GNinja", cwd=directory).returncode == 1
@@ -58,6 +60,7 @@ def test_a_directory_in_which_a_plain_configure_failed(user, tmp_path):
     assert file["manifest"]["sass"] == ["sm_75", "sm_90a"]
 
 
+@pytest.mark.compiler
 def test_a_project_without_torch_is_left_alone(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     (directory / "ops/CMakeLists.txt").unlink()
@@ -69,6 +72,7 @@ def test_a_project_without_torch_is_left_alone(user, tmp_path):
     assert summary(done) == "" and cuobjdump(directory / "build/libother.so") == {"sm_80"}
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("gpu", ["RTX 5090", "GT 730"])
 def test_a_project_whose_use_of_torch_is_turned_off(user, gpu, tmp_path):
     (tmp_path / "kernel.cu").touch()
@@ -81,12 +85,14 @@ def test_a_project_whose_use_of_torch_is_turned_off(user, gpu, tmp_path):
     assert "Archs: 75;80\n" in done.stdout and summary(done) == ""
 
 
+@pytest.mark.compiler
 def test_it_stops_where_torch_cannot_serve_the_gpu(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     done = user.run(CMAKE, "-Bbuild", env=simulated("GT 730"), cwd=directory)
     assert done.returncode == 1 and "libtorch 2.16.0+cu132" in summary(done)
 
 
+@pytest.mark.compiler
 def test_a_projects_own_libtorch_and_toolchain_file_are_used(user, tmp_path):
     (tmp_path / "own").mkdir()
     (tmp_path / "own/TorchConfig.cmake").write_text('message(STATUS "Their torch")\n')
@@ -179,6 +185,7 @@ def test_a_projects_own_includes_stay_in_force(user, variable, how, tmp_path):
     assert "Their include" in done.stdout and "List: 8.0+PTX.\n" in done.stdout
 
 
+@pytest.mark.compiler
 def test_torchs_real_package_under_an_option(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     (directory / "CMakeLists.txt").write_text(
@@ -199,6 +206,7 @@ def test_torchs_real_package_under_an_option(user, tmp_path):
     assert "ops: 8.0+PTX, runs on A100" in summary(done)
 
 
+@pytest.mark.compiler
 def test_a_wheel_keeps_the_archs_that_torchs_package_discards(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     (directory / "CMakeLists.txt").write_text(
@@ -230,6 +238,7 @@ def with_an_extension(directory, kernel="kernel.cu"):
     )
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("switch, for_cpu", [("USE_CUDA", "0"), ("MY_ONLY_CPU", "Yes")])
 def test_a_switch_of_the_setup_py_above_asks_for_the_cpu(user, switch, for_cpu, tmp_path):
     with_an_extension(tmp_path)
@@ -244,6 +253,7 @@ def test_a_switch_of_the_setup_py_above_asks_for_the_cpu(user, switch, for_cpu, 
         assert ("To build for the CPU alone: FORCE_CUDA=0" in summary(done)) == is_stopped
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "kernel", [".git/k.cu", "env/share/k.cu", "CMakeFiles/id.cu", "lib/site-packages/k.cu"]
 )
@@ -255,6 +265,7 @@ def test_kernels_that_are_not_the_projects_stop_nothing(user, kernel, tmp_path):
     assert "is built as it would be without run" in summary(done)
 
 
+@pytest.mark.compiler
 def test_native_becomes_an_arch_that_nvcc_knows(user, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\nproject(p C)\n"
@@ -266,6 +277,7 @@ def test_native_becomes_an_arch_that_nvcc_knows(user, tmp_path):
     assert "Archs: 121\n" in done.stdout
 
 
+@pytest.mark.compiler
 def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
     with_an_extension(tmp_path)
     for value, is_stopped in (("1", True), ("off", False)):
@@ -274,6 +286,7 @@ def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
         assert (done.returncode != 0) == is_stopped, done.stderr
 
 
+@pytest.mark.compiler
 def test_torch_is_known_however_a_link_names_it(tmp_path):
     torchs = ["torch", "-ltorch", "-l:libtorch.so", "-lm -ltorch -ldl", "/lib/libtorch.so"]
     torchs += ["libtorch.so", "/lib/libtorch.a", "-pthread -ltorch"]

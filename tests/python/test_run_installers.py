@@ -25,6 +25,7 @@ def backend(directory, name, *requirements):
     (directory / "pyproject.toml").write_text(text)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("installer", ["pip, not isolated", "uv, not isolated"])
 def test_a_wheel_cached_for_another_gpu_is_not_reused(user, installer, tmp_path):
     links_torch = 'extra_link_args=["-Wl,--no-as-needed", "-lc10"]'
@@ -61,6 +62,7 @@ def test_a_wheel_cached_for_another_gpu_is_not_reused(user, installer, tmp_path)
     assert cuobjdump(module_in(user.site)) == FOR_5090
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 def test_an_isolated_build_from_git_gets_this_environments_torch(user, installer, tmp_path):
     with zipfile.ZipFile(tmp_path / "torch-0.1-py3-none-any.whl", "w") as wheel:
@@ -113,6 +115,8 @@ def environments(tmp_path_factory):
     return directory
 
 
+@pytest.mark.network
+@pytest.mark.installer
 @pytest.mark.parametrize(
     "command, variables, chosen",
     [
@@ -135,6 +139,7 @@ def test_the_build_sees_the_torch_that_uv_installs_beside(environments, command,
     assert f"sees {environments / chosen}/lib/" in " ".join(done.stderr.split())  # uv wraps lines
 
 
+@pytest.mark.compiler
 def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     torch = user.site / "torch"  # a copy made of links, with a version of its own
@@ -156,6 +161,7 @@ def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):
         assert (done.returncode == 0) == (words == "runs on")
 
 
+@pytest.mark.compiler
 def test_develop(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     user.run(
@@ -165,6 +171,7 @@ def test_develop(user, tmp_path):
     assert user.script("import torch, ops", env=simulated("RTX 5090")).returncode == 0
 
 
+@pytest.mark.compiler
 def test_scikit_build_core(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     backend(directory, "scikit_build_core.build", "scikit-build-core")
@@ -175,6 +182,7 @@ def test_scikit_build_core(user, tmp_path):
     assert cuobjdump(module_in(user.site)) == FOR_5090
 
 
+@pytest.mark.compiler
 def test_ctrl_c_ends_the_whole_build(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     os.mkfifo(directory / "never.h")  # the compiler waits here

@@ -42,6 +42,7 @@ def clone(compiled, tmp_path):
     return tmp_path
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "statement",
     [
@@ -66,6 +67,7 @@ def test_a_refusal_is_seen_through_a_bare_except(user, clone, statement):
     assert "\n  detector built for 7.5" in summary(done)
 
 
+@pytest.mark.compiler
 def test_when_it_is_silent_and_when_it_only_warns(user, clone):
     for env in (fake_driver("7.5"), fake_driver(), simulated("12.0", TORCH_ARCH_GUARD="off")):
         done = user.script("import detector._C", env=env, cwd=clone)
@@ -76,6 +78,7 @@ def test_when_it_is_silent_and_when_it_only_warns(user, clone):
     assert done.returncode == 0 and "detector has no GPU code" in done.stderr
 
 
+@pytest.mark.compiler
 def test_a_child_with_a_path_of_its_own_is_checked_too(user, clone):
     child = "[sys.executable, '-c', 'import detector._C'], env={**os.environ, 'PYTHONPATH': '.'}"
     code = f"import os, subprocess, sys; subprocess.run({child})"
@@ -84,6 +87,7 @@ def test_a_child_with_a_path_of_its_own_is_checked_too(user, clone):
     )
 
 
+@pytest.mark.compiler
 def test_variants_for_other_gpus_are_no_refusal(user, clone, compiled):
     compiled(clone / f"detector/hopper{SUFFIX}", "90a")
     for arch in ("75", "120"):
@@ -93,6 +97,7 @@ def test_variants_for_other_gpus_are_no_refusal(user, clone, compiled):
         assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.compiler
 def test_modules_whose_names_differ_in_a_digit_are_no_variants(user, tmp_path, compiled):
     compiled(tmp_path / f"op1{SUFFIX}", "75")
     compiled(tmp_path / f"op2{SUFFIX}", "120")
@@ -100,6 +105,7 @@ def test_modules_whose_names_differ_in_a_digit_are_no_variants(user, tmp_path, c
     assert "ImportError: op1 has no GPU code" in done.stderr
 
 
+@pytest.mark.compiler
 def test_a_setup_py_is_not_what_built_a_cmake_directory(user, clone, compiled):
     compiled(clone / f"build/ops{SUFFIX}", "75")
     (clone / "build/CMakeCache.txt").touch()
@@ -107,6 +113,7 @@ def test_a_setup_py_is_not_what_built_a_cmake_directory(user, clone, compiled):
     assert "Fix: Build ops again, in its source directory:" in said and "setup.py" not in said
 
 
+@pytest.mark.compiler
 def test_a_module_built_for_another_torch(user, clone, compiled):
     (clone / "old.cpp").write_text("namespace c10 { int gone(); }\nint value = c10::gone();\n")
     compiled(clone / f"detector/_C{SUFFIX}", "75", clone / "old.cpp")
@@ -115,6 +122,7 @@ def test_a_module_built_for_another_torch(user, clone, compiled):
     assert "\n  needs c10::gone()\nFix: Build detector again:\n  cd " in done.stderr
 
 
+@pytest.mark.compiler
 def test_an_installed_package_that_has_nothing_to_do_with_torch(user):
     (user.site / "trees-1.0.dist-info").mkdir()
     (user.site / "trees-1.0.dist-info/RECORD").write_text("trees/libtrees.so,,\n")
@@ -141,6 +149,8 @@ def test_stock_packages_pass_in_silence(user):
     assert (done.returncode, summary(done)) == (0, "")
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_enable(clone):
     code = """
 import ctypes, subprocess, sys, torch_arch_guard

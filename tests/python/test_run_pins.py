@@ -78,6 +78,7 @@ def has_its_torch(user):
     return "2.16.0" in (user.site / "torch/version.py").read_text()
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 def test_a_pin_stops_the_installation(user, installer, index, tmp_path):
     (tmp_path / "requirements.txt").write_text(f"torch==1.9.0  # theirs\n{tmp_path / 'free'}\n")
@@ -111,6 +112,7 @@ def test_uv_is_stopped_by_a_pin_among_the_commands_other_requirements(user, inde
         assert STOPPED in summary(done) and has_its_torch(user), done.stderr
 
 
+@pytest.mark.compiler
 def test_requirements_from_a_pipe_are_installed(user, index, tmp_path):
     command = user.install_command("uv, not isolated", "--no-index", "-f", index)
     words = (CLI, "run", "--", *command, setup_project(tmp_path / "p"))
@@ -120,6 +122,7 @@ def test_requirements_from_a_pipe_are_installed(user, index, tmp_path):
     assert (user.site / "lenient-1.0.dist-info").exists()
 
 
+@pytest.mark.compiler
 def test_a_requirement_that_the_torch_meets_stops_nothing(user, index, tmp_path):
     directory = requiring(tmp_path / "p", ["lenient", "torch==1.9.0; python_version < '3'"])
     done = install(user, "uv", index, directory)
@@ -143,6 +146,7 @@ def test_static_requirements_do_not_replace_torch(user, words, index, tmp_path):
     assert ("--no-install-package torch" in summary(done)) == (not words.startswith("pip"))
 
 
+@pytest.mark.compiler
 def test_a_later_step_of_a_script_does_not_replace_torch(user, index, tmp_path):
     directory = setup_project(tmp_path / "p")
     script = f"python setup.py build_ext && python -m pip install --no-index -f {index} vision"
@@ -151,6 +155,9 @@ def test_a_later_step_of_a_script_does_not_replace_torch(user, index, tmp_path):
     assert has_its_torch(user)
 
 
+@pytest.mark.network
+@pytest.mark.installer
+@pytest.mark.torch
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 def test_a_torch_that_is_asked_for_by_name_is_installed(installer, index, tmp_path):
     user = User(tmp_path / "env")
@@ -173,6 +180,10 @@ def test_a_torch_without_code_for_the_gpu_draws_a_warning(user):
     assert summary(user.run("true", env=simulated("GTX 1080"))) == ""
 
 
+@pytest.mark.network
+@pytest.mark.installer
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_a_module_is_judged_with_the_torch_that_now_comes_first(index, tmp_path):
     user = User(tmp_path / "env")  # its torch is another environment's, and stays there
     done = install(user, "pip", index, "torch==1.9.0", setup_project(tmp_path / "p"))

@@ -16,6 +16,7 @@ def setup_py(user, directory, *words, options=(), env=None):
     return user.run(*command, options=options, env=env or simulated("RTX 5090"), cwd=directory)
 
 
+@pytest.mark.compiler
 def test_without_a_gpu_a_build_does_not_fall_back_to_the_cpu(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     done = setup_py(user, directory, "bdist_wheel", env=fake_driver())
@@ -41,6 +42,7 @@ class BuildExtension(BuildExtension):
 """
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "extensions, before",
     [
@@ -76,6 +78,7 @@ def test_a_project_whose_extensions_are_built_only_on_request(user, tmp_path):
     )
 
 
+@pytest.mark.compiler
 def test_a_script_that_calls_setup_for_each_extension(user, tmp_path):
     directory = setup_project(tmp_path / "p", CPU)
     with open(directory / "setup.py", "a") as file:
@@ -102,6 +105,7 @@ def test_a_script_that_keeps_its_extensions_in_another_module(user, tmp_path):
     assert (done.returncode, summary(done)) == (0, "")
 
 
+@pytest.mark.compiler
 def test_a_module_with_an_undefined_symbol_is_not_said_to_run(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     with open(directory / "kernel.cu", "a") as file:
@@ -112,6 +116,7 @@ def test_a_module_with_an_undefined_symbol_is_not_said_to_run(user, tmp_path):
     assert "      undefined symbol: forgotten\n      Fix: " in summary(done)
 
 
+@pytest.mark.compiler
 def test_a_package_may_load_what_its_module_needs(user, tmp_path):
     directory = setup_project(tmp_path / "p", 'cuda(name="pkg.ops")')
     with open(directory / "kernel.cu", "a") as file:
@@ -144,6 +149,7 @@ PIP_WHEEL = ("python", "-m", "pip", "wheel", "--no-build-isolation", "--no-deps"
 BDIST = ("python", "setup.py", "bdist_wheel")
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "command, extension, before, built",
     [

@@ -240,7 +240,16 @@ FAILING = {
 }
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+COMPILING = {"cmake", "cmake with ExternalProject", "cmake --build after an edit"}
+
+
+def with_marks(name):
+    marks = [pytest.mark.compiler] * (name in COMPILING)
+    marks += [pytest.mark.installer] * name.startswith(("uv", "pip "))
+    return pytest.param(name, marks=marks)
+
+
+@pytest.mark.parametrize("name", [with_marks(name) for name in COMMANDS])
 def test_a_command_is_unchanged(name, index, tmp_path):
     plain = outcome((), *COMMANDS[name], tmp_path / "work", index)
     assert (plain[0] != 0) == (name in FAILING), plain[:3]

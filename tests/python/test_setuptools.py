@@ -20,11 +20,15 @@ from harness import (
 from samples import toolkit_for_lto
 from setup_projects import PACKAGE, SetupProject, build_wheel, cached_compiles, run_paths
 
+pytestmark = pytest.mark.torch
+
 AMPERE = fake_driver("8.6")
 TORCHS_BUILDER = "__import__('torch').utils.cpp_extension.BuildExtension"  # as detectron2 names it
 UNFIT = "a wheel built for these GPUs alone is not fit to publish"
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_the_example_installs_with_pip_and_guards(tmp_path):
     source = shutil.copytree(ROOT / "examples/setuptools_op", tmp_path / "source")
     pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-deps", "-v"]
@@ -48,6 +52,7 @@ def test_the_example_installs_with_pip_and_guards(tmp_path):
     )
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("ninja", [True, False])
 def test_objects_of_other_archs_are_never_reused(tmp_path, ninja):
     builder = f"BuildExtension.with_options(use_ninja={ninja})"
@@ -62,6 +67,7 @@ def test_objects_of_other_archs_are_never_reused(tmp_path, ninja):
     assert {path: path.stat().st_mtime_ns for path in project.directory.rglob("*.o")} == objects
 
 
+@pytest.mark.compiler
 def test_no_gpu_and_no_list_gives_the_manifest_that_cmake_gives(tmp_path):
     project = SetupProject(tmp_path / "setup")
     assert UNFIT not in project.build().stdout
@@ -73,6 +79,7 @@ def test_no_gpu_and_no_list_gives_the_manifest_that_cmake_gives(tmp_path):
     assert project.import_("plain", fake_driver("GT 730:3.5"))[0] == "error"
 
 
+@pytest.mark.compiler
 def test_a_projects_own_gencode_flags_are_its_archs_until_a_person_overrides_them(tmp_path):
     flags = ["-gencode", "arch=compute_80,code=sm_80", "-I/an/arch", "-DKEPT=1"]
     project = SetupProject(tmp_path, f"cuda(extra_compile_args={{'nvcc': {flags}}})")
@@ -84,6 +91,7 @@ def test_a_projects_own_gencode_flags_are_its_archs_until_a_person_overrides_the
     assert cuobjdump(project.file("plain")) == {"sm_86"}
 
 
+@pytest.mark.compiler
 def test_options_groups_and_neighbours(tmp_path):
     groups = "[SourceArchs('hopper.cu', '9.0a', 'fast'), SourceArchs(['callee.cu'], '12.0a')]"
     project = SetupProject(
@@ -99,6 +107,7 @@ def test_options_groups_and_neighbours(tmp_path):
     assert (project.manifest("on_cpu"), project.manifest("other")) == (None, None)
 
 
+@pytest.mark.compiler
 def test_relocatable_code_is_device_linked_across_a_group(tmp_path):
     project = SetupProject(
         tmp_path,
@@ -110,6 +119,7 @@ def test_relocatable_code_is_device_linked_across_a_group(tmp_path):
     assert project.import_("plain", fake_driver("7.5"))[0] == "error"
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("builder", ["BuildExtension", TORCHS_BUILDER])
 def test_a_cpu_fallback_warns_beside_a_gpu(tmp_path, builder):
     project = SetupProject(tmp_path, "cuda('plain', ['stub.cpp'], CppExtension)", builder)
@@ -122,6 +132,7 @@ def test_a_cpu_fallback_warns_beside_a_gpu(tmp_path, builder):
     assert project.import_("plain", AMPERE) == ("silent", "")
 
 
+@pytest.mark.compiler
 def test_a_sycl_extension_is_built_as_torch_builds_it(tmp_path):
     """Intel's compiler is not here, so its libraries are empty and the source is plain C++."""
     for name in ("sycl", "c10_xpu", "torch_xpu"):
@@ -149,6 +160,8 @@ setup(ext_modules=[SyclExtension("plain", ["stub.cpp"])], cmdclass={{"build_ext"
     assert built("torch.utils.cpp_extension", CLI, "run", "--") == plain
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_a_wheel_keeps_no_directory_of_pythons_own_link_command(tmp_path):
     SetupProject(tmp_path, "cuda('ops.plain', runtime_library_dirs=['/opt/own'])")
     directories = f"-Wl,-rpath,/builder/python/lib -Wl,-rpath,{sys.prefix}/lib"
@@ -160,6 +173,7 @@ def test_a_wheel_keeps_no_directory_of_pythons_own_link_command(tmp_path):
     assert sorted(run_paths(*tmp_path.glob("site/ops/*.so"))) == ["$ORIGIN/../../..", "/opt/own"]
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("theirs", ["CUDAExtension", "BuildExtension"])
 def test_either_name_may_stay_torchs(tmp_path, theirs):
     project = SetupProject(tmp_path)
@@ -170,6 +184,7 @@ def test_either_name_may_stay_torchs(tmp_path, theirs):
     assert project.import_("plain", fake_driver("7.5"))[0] == "error"
 
 
+@pytest.mark.compiler
 def test_what_torchs_builder_accepts_still_builds(tmp_path):
     project = SetupProject(
         tmp_path,
@@ -197,6 +212,7 @@ def test_what_torchs_builder_accepts_still_builds(tmp_path):
     assert "ImportError: prebuilt has no GPU code" in done.stderr
 
 
+@pytest.mark.compiler
 def test_linking_another_packages_module_of_the_same_name_keeps_the_guard(tmp_path):
     theirs = library(tmp_path / "theirs/plain.so", defines=["PyInit_plain"])
     project = SetupProject(tmp_path, f"cuda(extra_objects=[{str(theirs)!r}])")
@@ -212,6 +228,7 @@ def test_a_source_distribution_needs_no_nvcc(tmp_path):
     assert "/hopper.cu" in run("tar", "-tf", *tmp_path.glob("dist/*")).stdout
 
 
+@pytest.mark.compiler
 def test_device_lto(tmp_path):
     toolkit = toolkit_for_lto(tmp_path / "toolkit", WHEEL_TOOLKIT)
     flags = {"nvcc": ["-rdc=true", "-dlto", "-arch=sm_86"]}
@@ -226,6 +243,7 @@ def test_device_lto(tmp_path):
     assert project.import_("plain", fake_driver("9.0"))[0] == "warning"
 
 
+@pytest.mark.compiler
 def test_sources_that_do_not_support_the_environments_archs_are_explained(tmp_path):
     project = SetupProject(tmp_path, "cuda(extra_compile_args={'nvcc': ['-arch=sm_80']})")
     (tmp_path / "kernel.cu").write_text("__device__ int f() { return __reduce_add_sync(1, 1); }\n")
@@ -235,6 +253,7 @@ def test_sources_that_do_not_support_the_environments_archs_are_explained(tmp_pa
     )
 
 
+@pytest.mark.compiler
 def test_code_that_was_not_planned_fails_the_build_and_leaves_no_module(tmp_path):
     project = SetupProject(tmp_path)
     stray = {"NVCC_APPEND_FLAGS": "-gencode=arch=compute_90,code=sm_90", "CCACHE_DISABLE": "1"}
@@ -262,6 +281,7 @@ def test_bad_input_is_explained(tmp_path, extension, env, text):
     assert done.returncode != 0 and text in done.stderr
 
 
+@pytest.mark.compiler
 def test_the_toolkit_of_nvidias_wheels_and_a_saved_machine(tmp_path):
     (tmp_path / "node.csv").write_text("name, compute_cap, driver_version\nL4, 8.9, 595.45.04\n")
     project = SetupProject(tmp_path)

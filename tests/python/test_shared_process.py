@@ -12,6 +12,8 @@ import pytest
 from harness import WHEEL_TOOLKIT, Project, cli, fake_driver, run
 from setup_projects import PACKAGE
 
+pytestmark = pytest.mark.compiler
+
 HUNG = {"FAKE_DELAY_MS": 3_600_000, "TORCH_ARCH_GUARD_PROBE_TIMEOUT": "0.3"}
 NO_ANSWER = "The NVIDIA driver did not answer within 0.3 s."
 COPIES = 30

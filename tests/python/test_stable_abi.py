@@ -10,6 +10,8 @@ from setup_projects import PACKAGE, SetupProject, build_wheel, cached_compiles, 
 
 from tools import stable_symbols
 
+pytestmark = pytest.mark.torch
+
 AMPERE = fake_driver("8.6")
 ABI3AUDIT = (sys.executable, "-m", "abi3audit", "--strict")
 CPP_TORCH = "_ZN2at15get_num_threadsEv"
@@ -39,6 +41,8 @@ def site(wheel):
     return Project(".", wheel.parents[2] / "site")
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_the_wheel_says_what_it_serves(wheel, site):
     assert wheel.name == "my_ops-0.1.0-cp310-abi3-linux_x86_64.whl"
     metadata = (site.directory / "my_ops-0.1.0.dist-info/METADATA").read_text()
@@ -51,6 +55,8 @@ def test_the_wheel_says_what_it_serves(wheel, site):
     assert cli("check", wheel, "--strict", "--gpu", "8.6").returncode == 0
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_the_module_uses_nothing_unstable_even_weakly(wheel, site):
     run(*ABI3AUDIT, wheel, check=True)
     module = site.file("_C")
@@ -61,6 +67,8 @@ def test_the_module_uses_nothing_unstable_even_weakly(wheel, site):
     assert all(path.startswith("$ORIGIN/") for path in run_paths(module))
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_the_projects_own_tests_pass(wheel, site):
     tests = wheel.parents[1] / "tests"
     done = run(sys.executable, "-m", "pytest", "-pno:cacheprovider", tests, cwd=site.directory)
@@ -68,6 +76,8 @@ def test_the_projects_own_tests_pass(wheel, site):
     assert site.import_("my_ops", fake_driver("7.5"))[0] == "error"
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
@@ -97,6 +107,7 @@ def configure(project, source="", options="STABLE_ABI", *more):
     return project.configure("-UOWN", "-USKBUILD*", f"-DOPTIONS={options}", *more, check=False)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("symbols", "problem"),
     [
@@ -114,6 +125,7 @@ def test_an_unstable_symbol_fails_the_build(project, symbols, problem):
     assert done.returncode != 0 and not list(project.directory.glob("*.so"))
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("options", "more", "oldest"),
     [
@@ -131,6 +143,7 @@ def test_a_project_chooses_its_oldest_releases(project, options, more, oldest):
     assert project.file("stable").name == "stable.abi3.so"
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("options", "more", "expected"),
     [
@@ -145,10 +158,12 @@ def test_mistakes_are_named_at_configure_time(project, options, more, expected):
     assert expected in configure(project, "", options, *more).stderr
 
 
+@pytest.mark.compiler
 def test_off_is_off(project):
     assert "stable  " not in configure(project, "", "STABLE_ABI;OFF").stdout
 
 
+@pytest.mark.compiler
 def test_a_target_of_the_projects_own_must_be_named_for_all_pythons(tmp_path):
     project = Project("plain", tmp_path, "-DOPTIONS=STABLE_ABI")
     project.configure("-DSUFFIX=.cpython-311-x86_64-linux-gnu.so", env=AMPERE)
@@ -158,6 +173,8 @@ def test_a_target_of_the_projects_own_must_be_named_for_all_pythons(tmp_path):
     assert "oldest_torch" not in project.evaluate("plain", "m.__arch_manifest__")
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_setup_py(tmp_path):
     project = SetupProject(tmp_path, "cuda(stable_abi=True)")
     env = {**AMPERE, **PACKAGE, **cached_compiles(tmp_path), "CUDA_HOME": ""}
@@ -186,6 +203,7 @@ def test_setup_py(tmp_path):
     assert 'stable_abi is "2.1"' in project.build(AMPERE, check=False).stderr
 
 
+@pytest.mark.compiler
 def test_a_just_in_time_build(tmp_path):
     (tmp_path / "extra.cpp").write_text(calling(CPP_TORCH))
     code = f"""

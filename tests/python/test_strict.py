@@ -8,6 +8,8 @@ from environments import fatbin, library
 from harness import PREFIX, cli, run
 from samples import MANIFEST, make_zip
 
+pytestmark = pytest.mark.compiler
+
 WHEEL = "{}-1.0-cp311-cp311-linux_x86_64.whl"
 
 

@@ -7,6 +7,8 @@ import pytest
 from harness import CMAKE, ROOT, SITE, Project, cli_json, cuobjdump, fake_driver, run
 from samples import compile_cuda, gencode, link
 
+pytestmark = pytest.mark.torch
+
 TWO_CARDS = fake_driver("8.6", "7.5")
 PLAN = {"sm_75", "sm_86", "compute_86"}
 
@@ -19,12 +21,14 @@ def project(tmp_path_factory):
     return project
 
 
+@pytest.mark.compiler
 def test_two_lines_make_a_working_module(project):
     assert cuobjdump(project.file("nms_ext")) == PLAN
     code = "m.doubled(__import__('torch').tensor([1., 2.])).tolist()"
     assert project.evaluate("nms_ext", code, fake_driver("8.6")) == [2, 4]
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("gpus", "cuda", "severity", "start"),
     [
@@ -44,6 +48,7 @@ def test_judges_the_module_and_libtorch(project, gpus, cuda, severity, start):
     assert (found, message[: len(start)]) == (severity, start)
 
 
+@pytest.mark.compiler
 def test_import_leaves_cuda_usable_after_a_fork(project, tmp_path):
     code = """
 import os, torch, nms_ext
@@ -57,6 +62,7 @@ assert os.wait()[1] == 0
     assert "cuInit" not in (tmp_path / "calls").read_text()
 
 
+@pytest.mark.compiler
 def test_a_module_for_another_torch_says_so(project, tmp_path):
     module = project.file("nms_ext")
     stale = module.read_bytes().replace(b'"torch": "2.16', b'"torch": "2.15')
@@ -70,6 +76,7 @@ def test_a_module_for_another_torch_says_so(project, tmp_path):
     assert "extension-other-torch" in [one["id"] for one in findings]
 
 
+@pytest.mark.compiler
 def test_a_damaged_libtorch_never_crashes_an_import(project, tmp_path):
     kernel = compile_cuda(tmp_path / "k.o", "__global__ void k() {}", *gencode("sm_90"))
     stubs = tmp_path / "stubs.cpp"
@@ -97,6 +104,7 @@ for size in range(0, len(data), 97):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.compiler
 def test_stops_where_libtorch_serves_no_gpu(project):
     text = project.refusal(env=fake_driver("GT 730:3.5", driver="472.12", cuda="11.4"))
     assert "no code for the GPUs here (3.5). No build of an extension can help." in text
@@ -113,6 +121,7 @@ def torch_like(directory, version, *libraries):
     return f"-DTorch_DIR={directory}/share/cmake/Torch"
 
 
+@pytest.mark.compiler
 def test_other_kinds_of_torch(project, tmp_path):
     cpu = torch_like(tmp_path / "cpu", "__version__ = '2.9.0+cpu'\ncuda = None\n")
     assert "torch 2.9.0+cpu is a CPU-only build" in project.refusal(cpu)
@@ -136,6 +145,7 @@ def full_toolkit(tmp_path_factory):
     return f"-DCMAKE_CUDA_COMPILER={root}/bin/nvcc"
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_beside_find_package_torch(when, full_toolkit, tmp_path):
     project = Project("torch_extension", tmp_path, f"-DFIND_TORCH={when}", full_toolkit)
@@ -146,6 +156,7 @@ def test_beside_find_package_torch(when, full_toolkit, tmp_path):
     assert "code=sm_90" in run("ninja", "-C", tmp_path, "-t", "commands", "bystander").stdout
 
 
+@pytest.mark.compiler
 def test_libraries_that_only_register_ops(tmp_path):
     project = Project("torch_ops", tmp_path)
     project.configure(env=fake_driver("8.6"))
@@ -159,6 +170,7 @@ def test_libraries_that_only_register_ops(tmp_path):
     assert project.evaluate("importable_ops", ask, fake_driver("8.6")) == 0
 
 
+@pytest.mark.compiler
 def test_libtorch_app(tmp_path):
     project = Project(ROOT / "examples/libtorch_app", tmp_path, "-DTORCH_CUDA_ARCH_LIST=11.0")
     project.configure()

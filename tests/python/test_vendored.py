@@ -4,7 +4,10 @@ import json
 import re
 import tarfile
 
+import pytest
 from harness import CMAKE, ROOT, Project, cuobjdump, fake_driver, run
+
+pytestmark = pytest.mark.compiler
 
 
 def test_fetch_content_guards_and_leaves_the_parent_as_it_was(tmp_path):

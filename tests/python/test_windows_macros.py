@@ -19,7 +19,10 @@ COMPILER = WINDOWS.compiler.format("g++")
 # Only a header that is neither the standard library's nor the project's can bring in windows.h.
 OUTSIDE_HEADER = re.compile(r"(?m)^#\s*include <\S+\.h(pp)?>")
 AS_MICROSOFTS = "#include_next <minwindef.h>\n#ifndef NOMINMAX\n#define min(a, b) a\n#endif\n"
-pytestmark = pytest.mark.skipif(not shutil.which(COMPILER), reason=f"it needs {COMPILER}")
+pytestmark = [
+    pytest.mark.skipif(not shutil.which(COMPILER), reason=f"it needs {COMPILER}"),
+    pytest.mark.compiler,
+]
 
 
 def sees_the_macros(source, directory, *flags):
