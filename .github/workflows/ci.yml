@@ -15,7 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # the compatibility test builds the last release
+          fetch-depth: 0 # The compatibility test builds the last release.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
@@ -33,7 +33,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     env:
-      MACOSX_DEPLOYMENT_TARGET: "11.0" # as in a release
+      MACOSX_DEPLOYMENT_TARGET: "11.0" # The release workflow uses the same version.
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
