@@ -1,9 +1,14 @@
 """Real project shapes, without torch."""
 
 import pytest
-from harness import SITE, Project, cli, cli_json, cuobjdump, fake_driver, statuses
+from harness import SITE, Project, cli, cli_json, cuobjdump, fake_driver, run, statuses
+
+pytestmark = pytest.mark.compiler
 
 PLAN = {"sm_86", "compute_86"}
+# Every guarded module carries the runtime. The test measures 199 KB with GCC 12, which includes the
+# unoptimised test module. If you raise this limit, update the figure in docs/measurements.md too.
+MAX_RUNTIME_BYTES = 220_000
 
 
 def built(name, factory, *options):
@@ -45,6 +50,20 @@ def test_shape(shapes, module, images, served, unserved):
 def test_every_manifest_agrees_with_its_file(shapes):
     files = cli_json("inspect", *shapes.directory.rglob("*.so"))["files"]
     assert [file["manifest_problems"] for file in files] == [[]] * 15
+
+
+def test_the_runtime_adds_little_to_a_module(shapes, tmp_path):
+    """Compares a guarded module with an unguarded library that has the same kernel and cudart.
+
+    As in tests/benchmarks/bench_guard.py, both files are stripped and linked with --gc-sections.
+    """
+
+    def stripped_size(name):
+        run("strip", "--strip-all", shapes.file(name), "-o", tmp_path / name, check=True)
+        return (tmp_path / name).stat().st_size
+
+    added = stripped_size("with_static") - stripped_size("libunguarded_kernels")
+    assert 0 < added <= MAX_RUNTIME_BYTES
 
 
 def test_other_targets_keep_the_stray_flag(shapes):

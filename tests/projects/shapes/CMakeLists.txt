@@ -30,7 +30,9 @@ add_module(with_shared)
 target_link_libraries(with_shared PRIVATE shared_kernels)
 torch_arch_guard_target(with_shared)
 
+# This library is also the baseline for the runtime's size, so it is linked as a guarded module is.
 add_library(unguarded_kernels SHARED ../kernel.cu)
+target_link_options(unguarded_kernels PRIVATE LINKER:--gc-sections)
 add_module(with_unguarded_shared)
 target_link_libraries(with_unguarded_shared PRIVATE unguarded_kernels)
 torch_arch_guard_target(with_unguarded_shared)
