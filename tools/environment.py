@@ -1,4 +1,7 @@
-"""The virtual environment, and the builds of the product and the example, all in the cache."""
+"""This module sets up the virtual environment, and builds the product and the example.
+
+All of them are in the cache, outside the checkout.
+"""
 
 from __future__ import annotations
 
@@ -15,14 +18,14 @@ from tools.toolchains import pip_install
 
 VENV = CACHE / "venv"
 PYTHON = VENV / "bin/python"
-# One per checkout, since CMake ties a build directory to its sources.
+# Each checkout has a work directory of its own, since a CMake build belongs to one source tree.
 WORK = CACHE / "work" / hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:12]
 BUILD = WORK / "build"
 PREFIX = WORK / "prefix"
 
 _TORCH = ("torch==2.16.0", "torchvision==0.29.2", "numpy", "cmake", "ninja")
 _CUDA_MAJOR = 13
-_NVCC = ("cuda-toolkit[nvcc,cccl,cudart,nvvm,crt]==13.2.2",)  # the CUDA of that torch
+_NVCC = ("cuda-toolkit[nvcc,cccl,cudart,nvvm,crt]==13.2.2",)  # matches torch's CUDA
 _TESTING = (
     "pytest",
     "pytest-xdist",
@@ -77,7 +80,11 @@ def _has_matching_nvcc() -> bool:
 
 
 def set_up(testing: bool) -> None:
-    """Tests always get the nvcc of the wheels too, as some need one newer than 13.0."""
+    """Installs the tools into the virtual environment, and sets the variables that tests read.
+
+    With `testing`, nvcc is installed from NVIDIA's wheels even if the system has one, because some
+    tests need an nvcc newer than 13.0.
+    """
     install("torch", *_TORCH)
     if testing or not _has_matching_nvcc():
         install("nvcc", *_NVCC)
@@ -89,7 +96,8 @@ def set_up(testing: bool) -> None:
     os.environ.update(TAG_BUILD=str(BUILD), TAG_PREFIX=str(PREFIX))
     os.environ["TORCH_ARCH_GUARD_CLI"] = str(PREFIX / "bin/torch-arch-guard")
     os.environ["PYTHONPYCACHEPREFIX"] = str(CACHE / "bytecode")
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # torch takes several times longer to import
+    # Without cached bytecode, torch takes several times longer to import.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count() or 1))
     if shutil.which("ccache"):
         os.environ.setdefault("CCACHE_DIR", str(CACHE / "ccache"))
@@ -116,6 +124,7 @@ def configure_product(directory: Path = BUILD, *options: str) -> None:
 
 
 def build_product(testing: bool) -> None:
+    """Builds the product and installs it into PREFIX. An earlier build with tests is reused."""
     step("Building and installing TorchArchGuard")
     if testing:
         configure_product()
@@ -138,7 +147,7 @@ def build_example() -> Path:
 
 @functools.lru_cache(maxsize=None)
 def real_gpus() -> list[str]:
-    """The capabilities of the GPUs that torch can use here."""
+    """Returns the compute capabilities of the GPUs that torch can use here."""
     code = "import torch.cuda as c\nfor i in range(c.device_count() * c.is_available()):\n"
     code += "    print('%d.%d' % c.get_device_capability(i))"
     return sorted(set(run(PYTHON, "-W", "ignore", "-c", code, capture=True).split()))

@@ -1,4 +1,4 @@
-"""./dev lint"""
+"""`./dev lint` runs the formatters and linters on the C++, CMake and Python files."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def _files(*patterns: str) -> list[str]:
 
 
 def _consumer_flags(source: str) -> list[str]:
-    """For sources that only the consumer builds compile."""
+    """Returns the compiler flags for a source that only an example or a test project compiles."""
     site = environment.site_packages()
     system = [
         Path(sysconfig.get_path("include")),
@@ -37,7 +37,7 @@ def _consumer_flags(source: str) -> list[str]:
         environment.wheel_toolkit() / "include",
     ]
     own = ["src/include", "examples/mmdet_ops/csrc"]
-    if "/shim/" in source:  # its headers stand in for CUDA's
+    if "/shim/" in source:  # That directory has fakes of CUDA's headers.
         own.insert(0, "examples/mmdet_ops/tests/shim")
     flags = ["-std=c++20", "-DMODULE=module", "-DTORCH_EXTENSION_NAME=module"]
     if source.startswith(("examples/old_style/", "tests/projects/legacy/")):
@@ -51,16 +51,17 @@ def _consumer_flags(source: str) -> list[str]:
 def _clang_tidy(sources: list[str]) -> None:
     environment.configure_product()
     commands = json.loads((BUILD / "compile_commands.json").read_text())
-    ours = {str(Path(entry["file"]).resolve()) for entry in commands}
+    built = {str(Path(entry["file"]).resolve()) for entry in commands}
 
     def flags_for(source: str) -> list[str]:
         is_header = source.endswith(".hpp")
         if source.endswith(("_windows.cpp", "/win32.hpp")):
             return ["--", *cross.windows_lint_flags()]
-        if str(ROOT / source) in ours:
+        if str(ROOT / source) in built:
             return ["-p", str(BUILD)]
         if is_header and includes.is_checked(source) and not source.startswith("src/include/"):
-            return ["-p", str(BUILD), f"--extra-arg=-I{ROOT / 'src'}"]  # a neighbour's command
+            # clang-tidy gives a header the compile command of a source near it.
+            return ["-p", str(BUILD), f"--extra-arg=-I{ROOT / 'src'}"]
         return ["--", *_consumer_flags(source)]
 
     def findings(source: str) -> str:

@@ -1,4 +1,4 @@
-"""./dev matrix"""
+"""`./dev matrix` runs the slow tests in tests/matrix, which download other toolchains."""
 
 from __future__ import annotations
 
