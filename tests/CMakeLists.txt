@@ -1,3 +1,4 @@
+# This directory builds the unit tests, the fake NVIDIA driver and the fuzzers.
 option(
   TAG_UNIT_TESTS_ONLY
   "Leave out the fake driver, which needs NVIDIA's headers, and the fuzzers"

@@ -1,6 +1,6 @@
-"""Builds beside torch's own builder: each from nothing, with an empty cache and no ccache.
+"""This benchmark compares build times with torch's builder, from an empty cache and without ccache.
 
-It fails if the two builds of a project differ in their SASS or in what they compute on the CPU.
+It fails if the builds of a project differ in their SASS or in what they compute on the CPU.
 """
 
 import os
@@ -51,7 +51,7 @@ class Build:
         )
 
     def measure(self):
-        """CPU seconds, wall seconds, and the most megabytes that all its processes held at once."""
+        """Runs the build, and returns its CPU seconds, wall seconds and peak total megabytes."""
         cpu, peak, start = 0, 0, time.perf_counter()
         log = self.directory / "log"
         with log.open("w") as out:
@@ -67,13 +67,13 @@ class Build:
                 cpu += ended[2].ru_utime + ended[2].ru_stime
         return cpu, time.perf_counter() - start, peak / 1e6
 
-    def ways(self):
+    def compile_modes(self):
         counts = {}
-        for count, way in re.findall(
+        for count, mode in re.findall(
             r"(\d+) sources? ([^;\n]+)", (self.directory / "log").read_text()
         ):
-            counts[way] = counts.get(way, 0) + int(count)
-        return "; ".join(f"{count} {way}" for way, count in counts.items())
+            counts[mode] = counts.get(mode, 0) + int(count)
+        return "; ".join(f"{count} {mode}" for mode, count in counts.items())
 
     def kernels(self):
         found = {}
@@ -88,7 +88,7 @@ class Build:
 
 
 def prepare(work, write, commands, archs="8.6", cmake=False):
-    kinds = {"torch": commands, "ours": commands, **({"ours, CMake": CMAKE} if cmake else {})}
+    kinds = {"torch": commands, "guarded": commands, **({"guarded, CMake": CMAKE} if cmake else {})}
     builds = [Build(name, work / str(n), kinds[name], archs) for n, name in enumerate(kinds)]
     for build in builds:
         write(build.directory)
@@ -104,14 +104,16 @@ def compare(title, builds, check="", has_kernels=True):
         figures = build.measure()
         peer = peer or figures
         cells = "".join(f"{one:8.0f} {one / other:5.2f}" for one, other in zip(figures, peer))
-        print(f"  {build.name:28}{cells}  {build.ways()}", flush=True)
+        print(f"  {build.name:28}{cells}  {build.compile_modes()}", flush=True)
     if has_kernels:
-        theirs, *ours = [build.kernels() for build in builds]
-        assert theirs, "no kernel was found"
-        for kernels in ours:
-            differing = [key for key in {*theirs, *kernels} if theirs.get(key) != kernels.get(key)]
+        baseline, *candidates = [build.kernels() for build in builds]
+        assert baseline, "no kernel was found"
+        for kernels in candidates:
+            differing = [
+                key for key in {*baseline, *kernels} if baseline.get(key) != kernels.get(key)
+            ]
             assert not differing, differing
-        print(f"  the same SASS, in {len(theirs)} kernels", flush=True)
+        print(f"  the same SASS, in {len(baseline)} kernels", flush=True)
     if check:
         assert len({build.results(check) for build in builds}) == 1
         print("  the same results on the CPU", flush=True)
@@ -141,10 +143,10 @@ def repeated(work):
 
 
 def fallback(work):
-    theirs, ours = prepare(work, cases.script(cases.FALLBACK), JIT)
-    again = Build("ours, remembered", ours.directory, JIT, "8.6")
+    baseline, candidate = prepare(work, cases.script(cases.FALLBACK), JIT)
+    again = Build("guarded, remembered", candidate.directory, JIT, "8.6")
     again.env["TORCH_EXTENSIONS_DIR"] += "-again"
-    compare("A source that falls back", [theirs, ours, again], has_kernels=False)
+    compare("A source that falls back", [baseline, candidate, again], has_kernels=False)
 
 
 def scatter(work):
@@ -158,7 +160,7 @@ def cluster(work):
 
 
 def templates(work):
-    """The peer is the ordinary project, which is fast already: it includes no umbrella header."""
+    """Compares `init --stable-abi` with plain `init`, which already includes no umbrella header."""
     for title, archs in (("init, for one GPU", "8.6"), ("init, for a release", "torch")):
         builds = []
         for name, options in (("ordinary", []), ("--stable-abi", ["--stable-abi"])):

@@ -1,7 +1,7 @@
-"""Times `doctor` beside `python -m torch.utils.collect_env`, and on a gigabyte of log beside grep.
+"""This benchmark compares `doctor` with torch's collect_env, and with grep on a gigabyte of log.
 
-They take turns after one run each to warm the cache, and each figure is the median of its turns.
-A missed aim is only reported.
+The commands take turns after one run each to warm the cache, and each figure is the median of its
+turns. A missed aim is reported, but is not a failure.
 """
 
 import os
@@ -22,7 +22,7 @@ STEP = (
 
 
 def measure(command):
-    """Seconds, and megabytes at most."""
+    """Runs the command, and returns its seconds and its peak memory in megabytes."""
     start = time.perf_counter()
     timed = ["/usr/bin/time", "-f%M", *command]
     done = subprocess.run(timed, input=b"", capture_output=True, check=False)
@@ -47,9 +47,9 @@ def main():
         "doctor, with no nvcc to try": NO_NVCC + DOCTOR,
         "torch.utils.collect_env": [sys.executable, "-m", "torch.utils.collect_env"],
     }
-    whole, ours, theirs = compare(commands, TURNS)
-    met = "met" if theirs >= 15 * ours else "missed"
-    print(f"doctor is {theirs / ours:.0f} times faster, or {theirs / whole:.1f} with a compile")
+    whole, without_nvcc, peer = compare(commands, TURNS)
+    met = "met" if peer >= 15 * without_nvcc else "missed"
+    print(f"doctor is {peer / without_nvcc:.0f} times faster, or {peer / whole:.1f} with a compile")
     print(f"the aim, 15 times without, is {met}")
     with tempfile.NamedTemporaryFile(dir=os.environ["TAG_BUILD"]) as log:
         for _ in range(1024):

@@ -1,4 +1,4 @@
-"""What the guard adds to a configure, an import, a launch and a module's size."""
+"""This benchmark measures what the guard adds to a configure, an import, a launch and a module."""
 
 import json
 import os
@@ -21,7 +21,7 @@ for _ in range(31):
         os._exit(0)
     os.wait()
 """
-# Copies of one module, in packages of their own.
+# This script imports 30 copies of one module, each from a package of its own.
 LATER_IMPORTS = """
 import importlib, statistics, time, torch
 times = []
@@ -48,7 +48,10 @@ def import_ms(project, env):
 
 
 def later_imports_ms(project):
-    """Each module after the first, and all thirty, under an NVML that takes 300 ms to start."""
+    """Returns the import time of each module after the first, and the total of all thirty.
+
+    The fake NVML takes 300 ms to start.
+    """
     for i in range(30):
         (project.directory / f"p{i}").mkdir()
         (project.directory / f"p{i}/__init__.py").touch()

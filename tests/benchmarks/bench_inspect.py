@@ -1,4 +1,4 @@
-"""`inspect` and `check` beside cuobjdump and unzip, on the real libtorch and its wheel."""
+"""This benchmark compares `inspect` and `check` with cuobjdump and unzip, on the real libtorch."""
 
 import importlib.metadata
 import shutil
@@ -18,7 +18,7 @@ CUOBJDUMP = WHEEL_TOOLKIT / "bin/cuobjdump"
 
 
 def measure(*command, rounds=1):
-    """The best time in seconds, and the peak memory in MB."""
+    """Runs the command, and returns its best time in seconds and its peak memory in MB."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     times = []
     for attempt in range(rounds):
@@ -33,10 +33,12 @@ def measure(*command, rounds=1):
     return min(times), memory
 
 
-def show(label, ours, peer_name="", peer=None):
-    text = f"{label:34}{ours[0] * 1000:9.1f} ms{ours[1]:6.0f} MB"
+def show(label, figures, peer_name="", peer=None):
+    text = f"{label:34}{figures[0] * 1000:9.1f} ms{figures[1]:6.0f} MB"
     if peer:
-        text += f"   {peer_name}: {peer[0]:.1f} s, {peer[1]:.0f} MB, {peer[0] / ours[0]:.2f} times"
+        text += (
+            f"   {peer_name}: {peer[0]:.1f} s, {peer[1]:.0f} MB, {peer[0] / figures[0]:.2f} times"
+        )
     print(text, flush=True)
 
 
@@ -56,7 +58,7 @@ def repeated_fatbins(path, times):
 
 
 def growth():
-    """`check --json` on a site-packages of the usual size, and ten times that in each direction."""
+    """Times `check --json` on a usual site-packages, and with ten times the files or GPUs."""
     with tempfile.TemporaryDirectory() as work:
         sample = library(Path(work, "sample.so"), code=fatbin(MODERN) * 10)
         usual = None
@@ -67,10 +69,10 @@ def growth():
                 shutil.copy(sample, site / f"package{index % 4}" / f"ops{index}{MODULE}")
             machine = site.with_name("gpus.csv")
             machine.write_text("".join(f"GPU {n}, 8.{n % 2 * 6}, 580.95\n" for n in range(gpus)))
-            ours = measure(CLI, "check", site, "--machine", machine, "--json", rounds=5)
-            usual = usual or ours
-            show(f"check --json, {files} files, {gpus} GPUs", ours)
-            times, results = ours[0] / usual[0], files * gpus // 400
+            figures = measure(CLI, "check", site, "--machine", machine, "--json", rounds=5)
+            usual = usual or figures
+            show(f"check --json, {files} files, {gpus} GPUs", figures)
+            times, results = figures[0] / usual[0], files * gpus // 400
             print(f"  {times:.1f} times the first, for {results} times the results")
 
 
@@ -83,14 +85,14 @@ def main():
     listing = measure(CUOBJDUMP, "-lelf", "-lptx", LIBTORCH, rounds=2)
     show("inspect libtorch_cuda.so", inspect, "cuobjdump -lelf -lptx", listing)
     kernels = ["--gpu", "6.1", "--kernels"]  # no kernel runs there, so all are listed
-    ours = measure(CLI, "check", LIBTORCH, *kernels, rounds=3)
-    show("check --kernels", ours, "cuobjdump -symbols", measure(CUOBJDUMP, "-symbols", LIBTORCH))
+    figures = measure(CLI, "check", LIBTORCH, *kernels, rounds=3)
+    show("check --kernels", figures, "cuobjdump -symbols", measure(CUOBJDUMP, "-symbols", LIBTORCH))
 
     wheel = toolchains.wheel("torch==" + importlib.metadata.version("torch").split("+")[0])
     unzip = measure("unzip", "-tq", wheel, rounds=2)
     show("inspect torch's wheel", measure(CLI, "inspect", wheel, rounds=2), "unzip -t", unzip)
-    ours = measure(CLI, "check", wheel, "--gpu", "8.6", rounds=2)
-    show("check torch's wheel", ours, "unzip -t", unzip)
+    figures = measure(CLI, "check", wheel, "--gpu", "8.6", rounds=2)
+    show("check torch's wheel", figures, "unzip -t", unzip)
 
     with tempfile.TemporaryDirectory() as work:
         for times in (1, 10):

@@ -1,4 +1,4 @@
-"""Times examples/mmdet_ops beside torchvision, on the CPU and on the GPU if there is one.
+"""This benchmark compares examples/mmdet_ops with torchvision, on the CPU and on any GPU.
 
 Run it with `mmdet_ops` importable. The two sides take turns on the same inputs, and each figure is
 the best of its turns. Exits with 1 if the results differ; a missed aim is only reported.
@@ -30,8 +30,8 @@ TURN_SECONDS = 0.05
 @dataclass
 class Case:
     name: str
-    ours: Callable[[], Tensor]
-    theirs: Callable[[], Tensor]
+    example: Callable[[], Tensor]
+    reference: Callable[[], Tensor]
     aim: float | None = None
 
 
@@ -41,12 +41,12 @@ def peer(name: str, *arguments: object, **options: object) -> Tensor:
 
 
 def detections(count: int, objects: int) -> tuple[Tensor, Tensor]:
-    """Boxes as a detector gives them: jittered copies of objects 16 to 256 pixels across."""
+    """Returns a detector's boxes and scores: jittered copies of objects of 16 to 256 pixels."""
     owner = torch.randint(objects, (count,))
     size = (16 * 16 ** torch.rand(objects, 1) * (0.3 * torch.randn(objects, 2)).exp())[owner]
     centre = (torch.rand(objects, 2) * IMAGE)[owner] + 0.1 * size * torch.randn(count, 2)
     size = size * (0.1 * torch.randn(count, 2)).exp()
-    # Distinct scores, since torchvision leaves the order of ties open on a GPU.
+    # The scores are distinct, because on a GPU torchvision does not define the order of equal ones.
     return torch.cat((centre - size / 2, centre + size / 2), 1), torch.randperm(count) / count
 
 
@@ -87,14 +87,14 @@ def roi_align_cases(device: str) -> Iterator[Case]:
             "spatial_scale": 1 / 8,
             "sampling_ratio": ratio,
         }
-        ours = partial(mmdet_ops.roi_align, rois=rois, **options)
-        theirs = partial(peer, "roi_align", boxes=rois, aligned=True, **options)
+        example = partial(mmdet_ops.roi_align, rois=rois, **options)
+        reference = partial(peer, "roi_align", boxes=rois, aligned=True, **options)
         name = f"roi_align, 512 regions, sampling_ratio={ratio}"
-        yield Case(name, partial(ours, features), partial(theirs, features), aim)
+        yield Case(name, partial(example, features), partial(reference, features), aim)
     yield Case(
         "  with backward",
-        partial(with_backward, ours, features),
-        partial(with_backward, theirs, features),
+        partial(with_backward, example, features),
+        partial(with_backward, reference, features),
         aim,
     )
 
@@ -103,12 +103,12 @@ def focal_loss_case(device: str) -> Case:
     logits = torch.randn(20_000, 80).to(device)
     target = torch.randint(81, (20_000,)).to(device)
     one_hot = torch.nn.functional.one_hot(target, 81)[:, :80].float()
-    ours = partial(mmdet_ops.sigmoid_focal_loss, target=target, reduction="sum")
-    theirs = partial(peer, "sigmoid_focal_loss", targets=one_hot, reduction="sum")
+    example = partial(mmdet_ops.sigmoid_focal_loss, target=target, reduction="sum")
+    reference = partial(peer, "sigmoid_focal_loss", targets=one_hot, reduction="sum")
     return Case(
         "focal loss and backward, 20,000 x 80",
-        partial(with_backward, ours, logits),
-        partial(with_backward, theirs, logits),
+        partial(with_backward, example, logits),
+        partial(with_backward, reference, logits),
         1,
     )
 
@@ -140,10 +140,10 @@ def best_times(sides: list[Callable[[], Tensor]], device: str) -> list[float]:
     return [min(times) for times in zip(*turns)]
 
 
-def agree(ours: Tensor, theirs: Tensor) -> bool:
-    if ours.is_floating_point():
-        return torch.allclose(ours, theirs, rtol=1e-3, atol=1e-3)
-    return torch.equal(ours, theirs)
+def agree(example: Tensor, reference: Tensor) -> bool:
+    if example.is_floating_point():
+        return torch.allclose(example, reference, rtol=1e-3, atol=1e-3)
+    return torch.equal(example, reference)
 
 
 def report(title: str, device: str) -> bool:
@@ -152,14 +152,17 @@ def report(title: str, device: str) -> bool:
     agreed = True
     for case in cases(device):
         if not torchvision:
-            print(f"{case.name:<42}{best_times([case.ours], device)[0] * 1e3:>9.3f} ms", flush=True)
+            print(
+                f"{case.name:<42}{best_times([case.example], device)[0] * 1e3:>9.3f} ms", flush=True
+            )
             continue
-        same = agree(case.ours(), case.theirs())
-        ours, theirs = best_times([case.ours, case.theirs], device)
-        ratio = theirs / ours
+        same = agree(case.example(), case.reference())
+        example, reference = best_times([case.example, case.reference], device)
+        ratio = reference / example
         note = f"{case.aim}x {'met' if ratio >= case.aim else 'MISSED'}" if case.aim else ""
         note += "" if same else " RESULTS DIFFER"
-        row = f"{case.name:<42}{ours * 1e3:>9.3f} ms{theirs * 1e3:>11.3f} ms{ratio:>9.1f}x  {note}"
+        times = f"{example * 1e3:>9.3f} ms{reference * 1e3:>11.3f} ms"
+        row = f"{case.name:<42}{times}{ratio:>9.1f}x  {note}"
         print(row.rstrip(), flush=True)
         # On a GPU torchvision rounds differently, which can tip a pair that lies on the threshold.
         agreed &= same or (device == "cuda" and "nms" in case.name)

@@ -1,4 +1,4 @@
-"""Times `import torch, torchvision` under `run` beside the same without it.
+"""This benchmark times `import torch, torchvision` with and without `run`.
 
 The fake driver shows an RTX 5090, so torchvision's kernels are really judged. The two take turns
 after one run each to warm the caches, and the figure is the median of the turns' ratios.
@@ -24,7 +24,7 @@ def main():
     turns = [(seconds(*PLAIN), seconds(CLI, "run", "--", *PLAIN)) for _ in range(TURNS + 1)][1:]
     for name, column in zip(("plain", "under run"), zip(*turns)):
         print(f"{name:10}{statistics.median(column):7.3f} s, at best {min(column):.3f} s")
-    ratio = statistics.median(ours / plain for plain, ours in turns)
+    ratio = statistics.median(under_run / plain for plain, under_run in turns)
     outcome = "met" if ratio <= 1.05 else "missed"
     print(f"run takes {ratio:.3f} times as long; the aim, 1.05, is {outcome}")
 

@@ -1,4 +1,4 @@
-"""The projects that bench_build.py builds, each written for torch's own builder."""
+"""This module has the projects that bench_build.py builds, each written for torch's own builder."""
 
 import shutil
 from pathlib import Path
@@ -68,7 +68,7 @@ for n in range(4):
     source = f"torch::Tensor shift(torch::Tensor x) {{ return torch::sin(x) + {n}; }}"
     assert load_inline(f"shift{n}", source, functions="shift").shift(torch.zeros(1)).item() == n
 """
-# It uses a class that it never names.
+# This source uses a class that it never names, so it does not compile with pruned headers.
 FALLBACK = """
 from torch.utils.cpp_extension import load_inline
 import torch
@@ -79,7 +79,7 @@ assert module.step(torch.ones(1, requires_grad=True) * 2) == "MulBackward0"
 
 
 def copy_of(project):
-    """A function that puts the project, a directory or a requirement, in a new directory."""
+    """Returns a function that copies the project, a path or a requirement, to a new directory."""
     source = project if isinstance(project, Path) else toolchains.sources(project)
     return lambda directory: shutil.copytree(source, directory)
 
@@ -95,8 +95,8 @@ def script(text):
 def change_the_import(directory):
     for name, module in (("setup.py", "setuptools"), ("jit.py", "jit")):
         if (directory / name).exists():
-            theirs, ours = "from torch.utils.cpp_extension ", f"from torch_arch_guard.{module} "
-            (directory / name).write_text((directory / name).read_text().replace(theirs, ours))
+            old, new = "from torch.utils.cpp_extension ", f"from torch_arch_guard.{module} "
+            (directory / name).write_text((directory / name).read_text().replace(old, new))
 
 
 def edit_the_kernel(directory):

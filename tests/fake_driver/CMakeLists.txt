@@ -1,3 +1,4 @@
+# This directory builds fakes of the NVIDIA driver's two libraries, libcuda and NVML.
 find_path(
   TAG_NVIDIA_INCLUDE
   nvml.h

@@ -1,4 +1,5 @@
-// A libcuda.so.1, or nvcuda.dll, with NVIDIA's own declarations. See settings.hpp.
+// This file implements a fake libcuda.so.1, or nvcuda.dll, against NVIDIA's own cuda.h.
+// settings.hpp lists the variables that control it.
 #include <cuda.h>
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 namespace {
 
 bool initialised = false;
-std::vector<fake::Gpu> visible;  // fixed by cuInit, as in the real library
+std::vector<fake::Gpu> visible;  // cuInit fixes this list, as in the real library.
 
 CUresult enter(const char* call, bool needs_init = true) {
   fake::log(call);
@@ -81,7 +82,7 @@ CUresult cuDeviceGetAttribute(int* pi, CUdevice_attribute attrib, CUdevice dev) 
   return CUDA_SUCCESS;
 }
 
-// The header maps this name to its second version. Drivers export both.
+// cuda.h maps this name to its _v2 version, but real drivers export both.
 #undef cuDeviceGetUuid
 extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice dev) {
   if (const CUresult error = enter(__func__)) return error;

@@ -1,4 +1,5 @@
-// A libnvidia-ml.so.1, or nvml.dll, with NVIDIA's own declarations. See settings.hpp.
+// This file implements a fake libnvidia-ml.so.1, or nvml.dll, against NVIDIA's own nvml.h.
+// settings.hpp lists the variables that control it.
 #define NVML_LIB_EXPORT
 #include <nvml.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@ nvmlDevice_st handles[16];
 int users = 0;
 pid_t owner = 0;
 
-// As in the real library, what a parent initialised is of no use to its forked child.
+// As with the real library, a forked child must initialise NVML again.
 bool ready(const char* call) {
   fake::log(call);
   return users > 0 && owner == getpid();

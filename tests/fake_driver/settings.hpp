@@ -1,3 +1,4 @@
+// This header reads the variables with which a test controls the two fake driver libraries.
 #pragma once
 
 #include <unistd.h>
@@ -9,10 +10,10 @@
 #include <string>
 #include <vector>
 
-/// What the two fake libraries pretend, read from the environment at every call:
+/// The fake libraries read these environment variables at every call:
 ///   FAKE_GPUS            "GeForce GT 730:3.5,Broken:0.0", in PCI order; 0.0 cannot be read
-///   FAKE_DRIVER_VERSION  NVML's, such as 472.12
-///   FAKE_CUDA_VERSION    libcuda's, such as 11040
+///   FAKE_DRIVER_VERSION  the version that NVML reports, such as 472.12
+///   FAKE_CUDA_VERSION    the version that libcuda reports, such as 11040
 ///   FAKE_NVML_ERROR      what nvmlInit returns
 ///   FAKE_CUDA_ERROR      what libcuda returns from everything; 34 is the toolkit's stub
 ///   FAKE_INIT_ERROR      what cuInit alone returns
@@ -61,7 +62,7 @@ inline void log(const char* call) {
   std::ofstream(text("FAKE_LOG"), std::ios::app) << call << '\n';
   const std::string slow = text("FAKE_SLOW_CALL");
   if (call != (slow.empty() ? "nvmlInit_v2" : slow)) return;
-  // As in the driver, no signal ends it.
+  // The loop keeps a signal from ending the delay, since none would end a hang in the real driver.
   const auto end =
       std::chrono::steady_clock::now() + std::chrono::milliseconds(number("FAKE_DELAY_MS"));
   while (std::chrono::steady_clock::now() < end) usleep(1000);

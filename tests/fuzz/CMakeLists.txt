@@ -1,3 +1,5 @@
+# This directory builds the mutation tests and the libFuzzer program.
+#
 # The mutation test has its own copy of the parsers, built with ASan and UBSan. One unoptimised
 # source file for each directory keeps that copy cheap.
 _tag_find_sources(sources any "runtime/*/*.cpp" "common/*/*.cpp" "cli/*/*.cpp" "cli/doctor/*/*.cpp")
@@ -24,11 +26,11 @@ target_link_libraries(
 add_library(fuzz_targets STATIC targets.cpp)
 target_link_libraries(fuzz_targets PUBLIC tag_cli_doctor_logs tag_cli_doctor_redaction)
 
-# The readers of text are too slow in that copy for many mutations, so this one runs most of theirs.
+# With the sanitizers, the text parsers are too slow for many mutations, so this program runs most.
 add_executable(mutate_optimised mutate.cpp)
 target_link_libraries(mutate_optimised PRIVATE fuzz_targets)
 
-# ./dev fuzz builds this one, with clang and the sanitizers in CMAKE_CXX_FLAGS.
+# Only ./dev fuzz builds this program, with clang and the sanitizers in CMAKE_CXX_FLAGS.
 add_executable(libfuzzer EXCLUDE_FROM_ALL libfuzzer.cpp)
 target_link_libraries(libfuzzer PRIVATE fuzz_targets)
 target_link_options(libfuzzer PRIVATE -fsanitize=fuzzer)

@@ -1,4 +1,4 @@
-// libFuzzer's entry point. FUZZ_TARGET names the parser.
+// This file is libFuzzer's entry point. The variable FUZZ_TARGET names the parser to fuzz.
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>

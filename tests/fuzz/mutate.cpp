@@ -1,4 +1,5 @@
-// The quick, seeded stand-in for the fuzzers: mutate TARGET COUNT SEED_FILE...
+// This program feeds a parser random mutations of some files, as a quick and repeatable fuzzer.
+// Usage: mutate TARGET COUNT SEED_FILE...
 #include <cstdio>
 #include <random>
 #include <string>

@@ -1,3 +1,4 @@
+// This file has the fuzz targets. Each feeds arbitrary bytes to one group of parsers.
 #include "targets.hpp"
 
 #include <cstdlib>
@@ -51,7 +52,7 @@ void fuzz_binary(Format format, std::string_view bytes) {
   });
 }
 
-// What an import does to libtorch.
+// Runs the readers that inspect a loaded library, as the guard inspects libtorch at import.
 void fuzz_import(std::string_view bytes) {
   allowing_refusal([&] {
     MemorySource source(bytes);
@@ -80,7 +81,7 @@ void fuzz_container(std::string_view bytes) {
   }
 }
 
-// A file that is taken has a GPU, and reads back from what `devices --json` would print of it.
+// Checks that an accepted machine file lists a GPU, and survives a round trip through JSON.
 void fuzz_machine_file(std::string_view bytes) {
   allowing_refusal([&] {
     const Machine machine = merge_machines(parse_machines(decode_text(bytes)));
@@ -95,7 +96,7 @@ void fuzz_machine_file(std::string_view bytes) {
 void fuzz_text(std::string_view text) {
   allowing_refusal([&] {
     const Json json = Json::parse(text);
-    // A failure to read its own output must not pass for a refusal.
+    // The lambda is noexcept, so that failing to parse dumped JSON aborts and is not ignored.
     [&]() noexcept {  // NOLINT(bugprone-exception-escape)
       const std::string written = Json::parse(json.dump()).dump();
       if (Json::parse(written).dump() != written) std::abort();
@@ -110,7 +111,7 @@ void fuzz_text(std::string_view text) {
   if (printable(text).find_first_of("\033\n\r") != std::string::npos) std::abort();
 }
 
-// No log is refused, and none is echoed at length.
+// Checks that `doctor` accepts any log, and quotes only a bounded part of it.
 void fuzz_log(std::string_view bytes) {
   constexpr std::size_t kLongest = 20'000;
   logs::LogReader reader;
@@ -150,7 +151,7 @@ void fuzz(std::string_view target, std::string_view bytes) {
     fuzz_binary(Format::kCubin, bytes);
   } else if (target == "ptx") {
     fuzz_binary(Format::kPtx, bytes);
-  } else if (target == "container" || target == "package") {  // they differ in their seeds
+  } else if (target == "container" || target == "package") {  // Only their seed files differ.
     fuzz_container(bytes);
   } else if (target == "machine") {
     fuzz_machine_file(bytes);

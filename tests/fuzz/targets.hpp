@@ -1,7 +1,8 @@
+// This header declares the entry point that the mutation test and libFuzzer share.
 #pragma once
 
 #include <string_view>
 
-/// Feeds bytes to one parser, and stops the process if a promise about it is broken. `target` is
-/// elf, pe, fatbin, cubin, ptx, container, text or log.
+/// Feeds bytes to one parser, and aborts if one of its invariants is broken. `target` is
+/// elf, pe, fatbin, cubin, ptx, container, package, machine, text or log.
 void fuzz(std::string_view target, std::string_view bytes);

@@ -1,4 +1,7 @@
-"""Heavy tests, which `./dev matrix` runs. What a test downloads is deleted after it."""
+"""This file holds the fixtures of the slow tests that `./dev matrix` runs.
+
+Whatever a test downloads is deleted after it, unless `--keep` was given.
+"""
 
 import contextlib
 import os
@@ -28,14 +31,14 @@ def free_the_disk(tmp_path):
 
 @pytest.fixture(scope="module")
 def scratch(tmp_path_factory):
-    """A directory for a file's tests to share. It and their shared downloads go after the last."""
+    """Yields a directory that one file's tests share, and then deletes it and their downloads."""
     with _deleting_downloads(tmp_path_factory.mktemp("shared")) as directory:
         yield directory
 
 
 @pytest.fixture(scope="module")
 def cross_project(scratch):
-    """Builds tests/matrix/cross_project for a target of tools.cross, with the installed package."""
+    """Returns a function that builds tests/matrix/cross_project for a target of tools.cross."""
 
     def build(target, *options, env=None):
         nvcc, fatbin = WHEEL_TOOLKIT / "bin/nvcc", scratch / "kernel.fatbin"

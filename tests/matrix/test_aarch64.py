@@ -1,4 +1,4 @@
-"""The runtime as a Jetson would run it: cross-built for aarch64, under qemu-user."""
+"""These tests run the runtime as a Jetson would: cross-built for aarch64, under qemu-user."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""`doctor` on real installations: silent while they are healthy, and right once they are broken."""
+"""These tests run `doctor` on real installations, first healthy and then deliberately broken."""
 
 import json
 import sys
@@ -26,8 +26,8 @@ def python(scratch):
     return python
 
 
-def install(python, *words):
-    run(UV, "pip", "install", "--python", python, *words, check=True)
+def install(python, *arguments):
+    run(UV, "pip", "install", "--python", python, *arguments, check=True)
 
 
 @pytest.mark.parametrize("gpu", ["7.5", "8.0", "8.9", "9.0"])

@@ -1,4 +1,4 @@
-"""The setup.py and just-in-time drop-ins: in others' projects, and with old torch and Python."""
+"""These tests use the drop-ins in a third-party project, and with an old torch and Python."""
 
 import shutil
 import sys
@@ -9,8 +9,8 @@ from setup_projects import PACKAGE, copy_sources
 
 from tools import toolchains
 
-THEIRS = "from torch.utils import cpp_extension"
-OURS = "from torch_arch_guard import setuptools as cpp_extension"
+TORCH_IMPORT = "from torch.utils import cpp_extension"
+DROP_IN_IMPORT = "from torch_arch_guard import setuptools as cpp_extension"
 
 
 def pip_install(python, source, site, env):
@@ -22,8 +22,8 @@ def pip_install(python, source, site, env):
 def test_torchsort_with_only_its_import_changed(tmp_path):
     source = shutil.copytree(toolchains.sources("torchsort==0.1.9"), tmp_path / "source")
     script = (source / "setup.py").read_text()
-    assert script.count(THEIRS) == 1
-    (source / "setup.py").write_text(script.replace(THEIRS, OURS))
+    assert script.count(TORCH_IMPORT) == 1
+    (source / "setup.py").write_text(script.replace(TORCH_IMPORT, DROP_IN_IMPORT))
     ampere = fake_driver("8.6")
     pip_install(sys.executable, source, tmp_path / "site", ampere)
 

@@ -1,4 +1,7 @@
-"""./dev gpu with no GPU and no network, in a copy of the tree and an environment of torch alone."""
+"""These tests run `./dev gpu` with no GPU and no network.
+
+They use a copy of the tree, and an environment that has only torch.
+"""
 
 import shutil
 from pathlib import Path
@@ -8,7 +11,7 @@ from harness import ROOT, run
 
 from tools import toolchains
 
-# The part that must notice, the file, its text, and what is put in its place.
+# Each entry has the part of `./dev gpu` that must fail, a file, some text in it, and a replacement.
 BROKEN_RULES = {
     "a-code runs on a whole family": (
         "rules",
@@ -17,7 +20,7 @@ BROKEN_RULES = {
         "",
     ),
     "SASS runs on older GPUs": ("rules", "arch/rules.cpp", "chip.number > code.number &&", ""),
-    "a bad index is passed over": (
+    "a bad index is ignored": (
         "probe",
         "machine/visibility.cpp",
         '!starts_with(entry, "MIG-")) break;',
@@ -27,7 +30,7 @@ BROKEN_RULES = {
 
 
 @pytest.fixture(scope="module")
-def rehearse(scratch):
+def dry_run(scratch):
     if run("unshare", "-rn", "true").returncode:
         pytest.skip("this system allows no namespace without a network")
     python = toolchains.venv("torch-2.11.0", "torch==2.11.0") / "bin/python"
@@ -48,8 +51,8 @@ def rehearse(scratch):
     return offline
 
 
-def test_the_rehearsal_passes_and_says_what_it_left_out(rehearse):
-    code, report = rehearse()
+def test_the_dry_run_passes_and_says_what_it_left_out(dry_run):
+    code, report = dry_run()
     print(report)
     assert (code, "FAILED" in report) == (0, False)
     assert "**not run** launches" in report
@@ -59,15 +62,15 @@ def test_the_rehearsal_passes_and_says_what_it_left_out(rehearse):
 
 
 @pytest.mark.parametrize("name", BROKEN_RULES)
-def test_a_broken_rule_fails_it(rehearse, scratch, name):
+def test_a_broken_rule_fails_it(dry_run, scratch, name):
     part, file, old, new = BROKEN_RULES[name]
     path = scratch / "tree/src/runtime" / file
-    sound = path.read_text()
-    assert sound.count(old) == 1
-    path.write_text(sound.replace(old, new))
+    original = path.read_text()
+    assert original.count(old) == 1
+    path.write_text(original.replace(old, new))
     try:
-        code, report = rehearse("--only", part)
+        code, report = dry_run("--only", part)
     finally:
-        path.write_text(sound)
+        path.write_text(original)
     print(report)
     assert (code, "**FAILED**" in report, "runs to its end" in report) == (1, True, False)

@@ -1,4 +1,7 @@
-"""Built with clang and libc++, as on macOS, but for Linux. It must answer as GCC's build does."""
+"""These tests check that a Linux build with clang and libc++ gives the same answers as GCC's.
+
+macOS uses that compiler and that library.
+"""
 
 import re
 import shlex
@@ -31,18 +34,18 @@ def product(scratch: Path) -> Path:
 
 @pytest.fixture(scope="module")
 def seeds(scratch: Path) -> list[Path]:
-    """Binaries, archives, machine files and logs. Each command gets them all, fit or not."""
+    """Returns binaries, archives, machine files and logs. Each command gets every one of them."""
     (scratch / "samples").mkdir()
     files = {path for paths in make_samples(scratch / "samples").values() for path in paths}
     return [*sorted(files), scratch / "samples", scratch / "missing.txt"]
 
 
 def same_answer(product: Path, *arguments: object) -> int:
-    """Returns the exit code that both builds gave."""
-    ours, gccs = (run(one, *arguments, input="") for one in (product / "torch-arch-guard", CLI))
-    assert (ours.stdout, ours.stderr) == (gccs.stdout, gccs.stderr), arguments
-    assert ours.returncode == gccs.returncode, arguments
-    return ours.returncode
+    """Asserts that both builds give the same output and exit code, and returns that code."""
+    clangs, gccs = (run(one, *arguments, input="") for one in (product / "torch-arch-guard", CLI))
+    assert (clangs.stdout, clangs.stderr) == (gccs.stdout, gccs.stderr), arguments
+    assert clangs.returncode == gccs.returncode, arguments
+    return clangs.returncode
 
 
 def test_unit_tests(product: Path) -> None:
@@ -69,7 +72,7 @@ def test_files(product: Path, seeds: list[Path], command: tuple[str, ...], codes
 
 def test_advice(product: Path) -> None:
     questions = [shlex.split(line) + style for line in ADVICE for style in ([], ["--json"])]
-    assert {same_answer(product, "advise", *words) for words in questions} >= {0, 2}
+    assert {same_answer(product, "advise", *arguments) for arguments in questions} >= {0, 2}
 
 
 def test_the_installation_passes_cis_trial(product: Path, tmp_path: Path) -> None:

@@ -1,4 +1,7 @@
-"""Built for macOS by zig. Nothing here runs Mach-O, so test_libcxx.py runs the same library."""
+"""These tests cross-build the product for macOS with zig.
+
+Nothing here can run Mach-O files, so test_libcxx.py runs a Linux build with the same libc++.
+"""
 
 import struct
 from pathlib import Path
@@ -9,7 +12,7 @@ from harness import ROOT, run
 from tools import includes
 from tools.cross import INTEL_MACOS, MACOS
 
-pytestmark = pytest.mark.usefixtures("scratch")  # which keeps zig until the last test
+pytestmark = pytest.mark.usefixtures("scratch")  # It keeps zig until the last test ends.
 
 ARM64, X86_64 = 0x0100000C, 0x01000007
 LOAD_DYLIB, BUILD_VERSION, RPATH = 0xC, 0x32, 0x8000001C
@@ -18,7 +21,7 @@ OWN_SOURCES = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("src/**/*
 
 
 def read_macho(path: Path) -> tuple[int, dict[int, list[bytes]]]:
-    """The CPU, and the load commands by kind."""
+    """Returns a Mach-O file's CPU type, and its load commands by kind."""
     data = path.read_bytes()
     magic, cpu, count = struct.unpack_from("<II8xI", data)
     assert magic == 0xFEEDFACF

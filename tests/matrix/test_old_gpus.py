@@ -1,4 +1,4 @@
-"""docs/how-to/old-gpus.md, as it is written, in an empty home directory under an old driver."""
+"""These tests run docs/how-to/old-gpus.md as written, in an empty home under an old driver."""
 
 import os
 import shutil
@@ -33,7 +33,7 @@ def follow(section, home, machine, *start):
         "HOME": str(home),
         "PATH": f"{home}/bin:/usr/bin:/bin:/usr/sbin:/sbin",
         "MAMBA_ROOT_PREFIX": str(home / "mamba"),
-        "PIP_NO_COMPILE": "0",  # to pip, this too means not to compile
+        "PIP_NO_COMPILE": "0",  # To pip, even 0 turns bytecode compilation off.
         "PIP_NO_CACHE_DIR": "1",
         "DEBIAN_FRONTEND": "noninteractive",
         "CUDA_HOME": "",
@@ -48,11 +48,11 @@ def follow(section, home, machine, *start):
 @pytest.mark.skipif(os.geteuid() != 0, reason="apt and overlays need root")
 def test_a_gt_730(tmp_path):
     machine = fake_driver("GeForce GT 730:3.5", driver="470.256.02", cuda="11.4")
-    said = follow("GT 730", tmp_path, machine, "unshare", "--mount")
-    assert "box_area._C: 3.5+PTX, runs on GeForce GT 730" in said
+    output = follow("GT 730", tmp_path, machine, "unshare", "--mount")
+    assert "box_area._C: 3.5+PTX, runs on GeForce GT 730" in output
 
 
 def test_a_gtx_1080(tmp_path):
     machine = fake_driver("GeForce GTX 1080:6.1", driver="580.95.05", cuda="13.0")
-    said = follow("GTX 1080", tmp_path, machine)
-    assert "box_area._C: 6.1+PTX, runs on GeForce GTX 1080" in said
+    output = follow("GTX 1080", tmp_path, machine)
+    assert "box_area._C: 6.1+PTX, runs on GeForce GTX 1080" in output

@@ -1,4 +1,4 @@
-"""The release's wheel and source distribution, in environments that start empty."""
+"""These tests install the release's wheel and source distribution into empty environments."""
 
 import re
 import shlex
@@ -30,7 +30,7 @@ def dist(tmp_path_factory):
 
 
 class Venv:
-    """A new virtual environment, on a machine with no CUDA toolkit and nothing of ./dev's."""
+    """A Venv is a new virtual environment that sees no CUDA toolkit and none of ./dev's tools."""
 
     def __init__(self, directory, python=sys.executable):
         self.directory = directory
@@ -42,9 +42,9 @@ class Venv:
             "TORCH_ARCH_GUARD_CLI": "",
         }
 
-    def shell(self, line, *words, check=True):
-        """`words` follow the line, each as one word."""
-        command = ("bash", "-c", f'{line} "$@"', "bash", *words)
+    def shell(self, line, *arguments, check=True):
+        """Runs a line of bash with `arguments` appended, and returns all its output."""
+        command = ("bash", "-c", f'{line} "$@"', "bash", *arguments)
         done = run(*command, env=self.env, cwd=self.directory, check=check)
         return done.stdout + done.stderr
 
@@ -70,8 +70,8 @@ def test_from_nothing_to_a_guarded_extension(dist, source, tmp_path):
     venv.expect_guarded()
 
     old_project(tmp_path / "old")
-    said = venv.shell(f"{RTX_5090} torch-arch-guard run -- pip install ./old")
-    assert "box_area._C: 12.0+PTX, runs on RTX 5090" in said
+    output = venv.shell(f"{RTX_5090} torch-arch-guard run -- pip install ./old")
+    assert "box_area._C: 12.0+PTX, runs on RTX 5090" in output
     assert "[6.0, 16.0]" in venv.shell("torch-arch-guard run -- python old/train.py")
     assert "No problem was found" in venv.shell(f"{RTX_5090} torch-arch-guard doctor")
     findings = venv.shell("TORCH_ARCH_GUARD_GPUS=T4 torch-arch-guard doctor", check=False)
@@ -142,7 +142,7 @@ def test_the_release_gate_auditwheel_and_pips_isolation(dist, tmp_path):
 
 
 @pytest.mark.parametrize("installer", ["pipx", "uv tool"])
-def test_run_serves_an_environment_that_it_is_not_in(dist, installer, tmp_path):
+def test_run_works_for_an_environment_that_it_is_not_installed_in(dist, installer, tmp_path):
     venv = Venv(tmp_path)
     for name in ("PIPX_BIN_DIR", "UV_TOOL_BIN_DIR"):
         venv.env[name] = str(tmp_path / "bin")
@@ -151,9 +151,9 @@ def test_run_serves_an_environment_that_it_is_not_in(dist, installer, tmp_path):
     user = User(tmp_path / "user")
     command = (tmp_path / "bin/torch-arch-guard", "run", "--")
     install = user.install_command("pip", setup_project(tmp_path / "p"))
-    done = user.plainly(*command, *install, env=simulated("RTX 5090"), check=True)
+    done = user.run_directly(*command, *install, env=simulated("RTX 5090"), check=True)
     assert "  ops: 12.0+PTX, runs on RTX 5090" in summary(done)
-    done = user.plainly(*command, "python", "-c", "import torch, ops", env=simulated("T4"))
+    done = user.run_directly(*command, "python", "-c", "import torch, ops", env=simulated("T4"))
     assert summary(done).startswith("torch-arch-guard: ops has no GPU code")
 
 

@@ -1,4 +1,4 @@
-"""Pastes the commands that `advise` and `doctor` print into a shell, as a user would."""
+"""These tests paste the commands that `advise` and `doctor` print into a shell, as a user would."""
 
 import json
 import os
@@ -21,7 +21,7 @@ OTHER_INDEXES = re.compile(r"download\.pytorch\.org|-c pytorch|download\.nvidia\
 
 
 class Shell:
-    """A new user's, with uv and micromamba, who answers every question with yes."""
+    """A Shell runs commands for a new user who has uv and micromamba, and confirms every prompt."""
 
     def __init__(self, home, machine):
         self.home = home
@@ -37,7 +37,7 @@ class Shell:
             "CONDA_CHANNELS": "conda-forge",
             "UV_CACHE_DIR": str(home / "uv"),
             "PIP_NO_CACHE_DIR": "1",
-            "PIP_NO_COMPILE": "0",  # to pip, this too means not to compile
+            "PIP_NO_COMPILE": "0",  # To pip, even 0 turns bytecode compilation off.
             "PYTHONPYCACHEPREFIX": str(home / "bytecode"),
             "CUDA_HOME": "",
             "TORCH_ARCH_GUARD_TOOLKITS": "/nonexistent",
@@ -98,7 +98,7 @@ PyMODINIT_FUNC PyInit__C() { return PyModule_Create(&definition); }
 
 
 class Stack:
-    """torch 2.1.2 and torchvision, as one installer makes them, on an RTX 3090."""
+    """A Stack is an RTX 3090's environment, with one installer's torch 2.1.2 and torchvision."""
 
     def __init__(self, home, installer):
         self.shell = shell = Shell(home, RTX_3090)
@@ -125,8 +125,8 @@ class Stack:
         status = library.stat()
         return status.st_ino, status.st_mtime_ns, status.st_size
 
-    def mend(self, expected, touches_torch=False):
-        """Pastes the first command of the fix."""
+    def apply_fix(self, expected, touches_torch=False):
+        """Runs the first command of `doctor`'s fix, checks that it worked, and returns it."""
         before = self.torchs_files()
         found = problems(self.shell, self.python)
         assert found[0]["id"] == expected, found
@@ -151,18 +151,20 @@ def stack(request, scratch):
 
 def test_numpy_2(stack):
     stack.shell(*stack.pip, "install", "numpy>=2")
-    stack.mend("numpy")
+    stack.apply_fix("numpy")
 
 
 def test_a_torchvision_for_another_torch(stack):
     stack.shell(*stack.pip, "install", "--no-deps", "torchvision==0.19.1")
-    stack.mend("extension-missing-symbol" if stack.installer != "conda" else "extension-other-cuda")
+    stack.apply_fix(
+        "extension-missing-symbol" if stack.installer != "conda" else "extension-other-cuda"
+    )
 
 
 def test_a_library_that_is_gone(stack):
     for path in stack.prefix.rglob("libcudnn.so*"):
         path.unlink()
-    line = stack.mend("torch-missing-library")
+    line = stack.apply_fix("torch-missing-library")
     assert {"pip": "-m pip", "uv": "uv pip", "conda": "micromamba"}[stack.installer] in line
 
 
@@ -180,7 +182,7 @@ def test_an_extension_for_another_gpu(stack):
     try:
         install = [*stack.pip, "install", "--no-build-isolation", project]
         stack.shell(CLI, "run", "--arch", "7.5", "--", *install)
-        assert "my%20ops" in stack.mend("extension-no-code")
+        assert "my%20ops" in stack.apply_fix("extension-no-code")
         stack.shell(stack.python, "-c", "import torch, my_ops._C")
     finally:
         stack.shell.variables = plain
@@ -189,4 +191,6 @@ def test_an_extension_for_another_gpu(stack):
 
 def test_a_gpu_that_torch_has_no_code_for(stack):
     stack.shell.machine = RTX_5090
-    stack.mend("torch-jit" if stack.installer == "conda" else "torch-no-code", touches_torch=True)
+    stack.apply_fix(
+        "torch-jit" if stack.installer == "conda" else "torch-no-code", touches_torch=True
+    )

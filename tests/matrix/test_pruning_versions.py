@@ -1,10 +1,13 @@
-"""Lean and full headers make the same program, with each torch in src/common/tables/pruning_versions.inc."""
+"""This file tests that pruned and full headers make the same program.
+
+It validates each torch in src/common/tables/pruning_versions.inc.
+"""
 
 import sys
 
 import pytest
 from harness import WHEEL_TOOLKIT, Project, fake_driver
-from pruning_project import MEANINGS, check_meaning, machine_code
+from pruning_project import BEHAVIOURS, check_behaviour, machine_code
 
 from tests.matrix.test_toolchains import nvcc_11_8, toolkits
 from tools import toolchains
@@ -21,13 +24,16 @@ def test_the_same_kernels_and_the_same_results(torch, tmp_path):
     python, toolkit = STACKS[torch]()
     machine = fake_driver("8.6", **toolkits(toolkit))
     kernels = []
-    for fast, way in (("on", "lean headers\n"), ("off", "the full headers, as TORCH_ARCH_GUARD_F")):
+    for fast, mode in (
+        ("on", "lean headers\n"),
+        ("off", "the full headers, as TORCH_ARCH_GUARD_F"),
+    ):
         project = Project("pruning", tmp_path / fast, python=python)
         project.configure(env={**machine, "TORCH_ARCH_GUARD_FAST": fast})
         done = project.build(TORCH_ARCH_GUARD_CACHE=str(project.directory / "cache"))
-        assert f"compiled 8 sources with {way}" in done.stdout
-        for name in MEANINGS:
-            check_meaning(project, name, machine)
-        kernels.append(machine_code(project.file("lean"), tmp_path / fast / "cubins", toolkit))
+        assert f"compiled 8 sources with {mode}" in done.stdout
+        for name in BEHAVIOURS:
+            check_behaviour(project, name, machine)
+        kernels.append(machine_code(project.file("pruned"), tmp_path / fast / "cubins", toolkit))
     assert len(kernels[0]) >= 4
     assert kernels[0] == kernels[1]

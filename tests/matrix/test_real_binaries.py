@@ -1,4 +1,4 @@
-"""`inspect` against cuobjdump, and `check` against what users report, on published binaries."""
+"""These tests compare `inspect` with cuobjdump, and `check` with users' reports, on real wheels."""
 
 import collections
 import sys
@@ -11,7 +11,7 @@ from tools import toolchains
 
 
 def counts(file):
-    """As cuobjdump lists them: it leaves the f off SASS."""
+    """Counts a file's images by arch as cuobjdump does, which omits the suffix f from SASS."""
     result = collections.Counter(file["ptx"])
     for name, count in file["sass"].items():
         result[name.rstrip("f")] += count
@@ -19,7 +19,7 @@ def counts(file):
 
 
 def toolkit_of_its_time(file):
-    """cuobjdump 13 rejects Kepler code, and some cubins of CUDA 12.0."""
+    """Returns a toolkit that reads the file. cuobjdump 13 rejects Kepler and some 12.0 cubins."""
     archs = [int(name[3:].rstrip("af")) for name in file["sass"]]
     if min(archs, default=50) < 50:
         return toolchains.nvcc_11_8()
@@ -62,7 +62,7 @@ def test_wheels(wheel, tmp_path):
     assert sum(file["images"] for file in found["files"]) > 0
     for file in found["files"]:
         member = zipfile.ZipFile(path).extract(file["path"][len(f"{path}/") :], tmp_path)
-        if member.endswith((".pyd", ".dll")):  # which cuobjdump reads only on Windows
+        if member.endswith((".pyd", ".dll")):  # cuobjdump reads these only on Windows.
             run("objcopy", "-O", "binary", "-j", ".nv_fatb", member, f"{member}.fatbin", check=True)
             member += ".fatbin"
         toolkit = toolkit_of_its_time(file)

@@ -1,4 +1,7 @@
-"""Modules of the releases before the last, beside today's. test_compatibility.py has the last."""
+"""This file tests modules from earlier releases in one process with today's.
+
+tests/python/test_compatibility.py covers the last release.
+"""
 
 import shutil
 import sys

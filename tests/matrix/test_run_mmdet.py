@@ -1,4 +1,7 @@
-"""mmdet 1.0rc4, as PyPI has it: written for torch 1.1, and shipped with its author's modules."""
+"""These tests build mmdet 1.0rc4 from PyPI under `run`.
+
+It was written for torch 1.1, and its archive includes the modules that its author had built.
+"""
 
 import hashlib
 import os
@@ -27,15 +30,15 @@ for path in glob.glob("mmdet/ops/*/*" + m.EXTENSION_SUFFIXES[0]):
     spec.loader.exec_module(modules[spec.name])
 assert len(modules) == 9, modules
 """
-# It counts both edge pixels of a box, which is our offset of 1.
+# mmdet counts both edge pixels of a box, as examples/mmdet_ops does with offset=1.
 COMPARE_NMS = """
 import mmdet_ops
 torch.manual_seed(0)
 corners = torch.rand(2000, 2) * 400
 boxes, scores = torch.cat([corners, corners + 5 + torch.rand(2000, 2) * 60], 1), torch.rand(2000)
-theirs = modules["nms_cpu"].nms(torch.cat([boxes, scores[:, None]], 1), 0.5).tolist()
-assert theirs == sorted(mmdet_ops.nms(boxes, scores, 0.5, offset=1)[1].tolist())
-assert theirs != sorted(mmdet_ops.nms(boxes, scores, 0.5, offset=0)[1].tolist())
+original = modules["nms_cpu"].nms(torch.cat([boxes, scores[:, None]], 1), 0.5).tolist()
+assert original == sorted(mmdet_ops.nms(boxes, scores, 0.5, offset=1)[1].tolist())
+assert original != sorted(mmdet_ops.nms(boxes, scores, 0.5, offset=0)[1].tolist())
 """
 
 
@@ -47,7 +50,7 @@ def archs_of(directory, toolkit=None):
 
 
 def sources_of(directory):
-    """Less the two files that its own setup.py writes."""
+    """Returns the hash of each source, except the two files that mmdet's setup.py writes."""
     files = [
         path for path in directory.glob("mmdet/**/*.*") if path.suffix in (".cu", ".cpp", ".py")
     ]
@@ -69,16 +72,16 @@ def test_todays_torch(tmp_path):
     assert "built 8 modules" in summary(done)  # the Cython one uses no torch
     assert archs_of(directory) == {"sm_120", "compute_120"}
     assert sources_of(directory) == before
-    ours = str(environment.build_example())
+    example = str(environment.build_example())
     user.script(
-        LOAD + COMPARE_NMS, env={**fake_driver(), "PYTHONPATH": ours}, cwd=directory, check=True
+        LOAD + COMPARE_NMS, env={**fake_driver(), "PYTHONPATH": example}, cwd=directory, check=True
     )
 
     done = user.script(LOAD, env=simulated("T4"), cwd=directory)
     assert summary(done).startswith("torch-arch-guard: mmdet has no GPU code for this")
     (fix,) = {line for line in done.stderr.splitlines() if "torch-arch-guard run --" in line}
     env = simulated("T4", PATH=f"{CLI.parent}{os.pathsep}{os.environ['PATH']}")
-    user.plainly("sh", "-c", fix, env=env, check=True, timeout=3600)
+    user.run_directly("sh", "-c", fix, env=env, check=True, timeout=3600)
     assert archs_of(directory) == {"sm_75", "compute_75"}
     user.script(LOAD, env=simulated("T4"), cwd=directory, check=True)
 
@@ -101,7 +104,7 @@ def test_gt_730(tmp_path):
         "setuptools",
         check=True,
     )
-    # The first toolkit cannot serve that card, and nothing names a host compiler for the second.
+    # The first toolkit does not support that GPU, and nothing names a host compiler for the second.
     toolkits = os.pathsep.join(map(str, (WHEEL_TOOLKIT, toolkit)))
     env = simulated("3.5", TORCH_ARCH_GUARD_DRIVER="470", TORCH_ARCH_GUARD_TOOLKITS=toolkits)
     env["PYTHONPATH"] = str(more)

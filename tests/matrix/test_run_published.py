@@ -1,4 +1,4 @@
-"""Source distributions from PyPI, installed unedited under `run` for an RTX 5090, with no GPU."""
+"""These tests install unmodified projects from PyPI under `run`, for a simulated RTX 5090."""
 
 import re
 import resource
@@ -16,8 +16,8 @@ class Published(NamedTuple):
     version: str
     installer: str
     package: str
-    load: str  # loads its kernels
-    works: str = "True"  # on the CPU, for those that ship no tests but for a GPU
+    load: str  # a statement that loads the project's kernels
+    works: str = "True"  # a check on the CPU, for projects whose own tests need a GPU
     own_tests: tuple = ()
     needs: tuple = ()
 
@@ -95,9 +95,9 @@ def test_install(name, tmp_path):
         user.add(*project.needs)
     # uv would otherwise reuse the wheel that an earlier run of this test built.
     env = simulated("RTX 5090", UV_CACHE_DIR=str(tmp_path / "uv"))
-    words = ("--no-binary", name, f"{name}=={project.version}")
+    arguments = ("--no-binary", name, f"{name}=={project.version}")
     start, used = time.monotonic(), processor_time()
-    done = user.run(*user.install_command(project.installer, *words), env=env, timeout=7200)
+    done = user.run(*user.install_command(project.installer, *arguments), env=env, timeout=7200)
     print(f"{time.monotonic() - start:.0f} s, {processor_time() - used:.0f} s of CPU")
     print(summary(done))
     assert done.returncode == 0, done.stdout + done.stderr

@@ -1,3 +1,5 @@
+"""This file tests that sccache is hit across build directories."""
+
 import json
 import os
 from pathlib import Path

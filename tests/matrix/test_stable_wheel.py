@@ -1,4 +1,4 @@
-"""One wheel from `init --stable-abi`, installed for other Pythons and torches than its own."""
+"""This file installs one wheel from `init --stable-abi` for several Python and torch versions."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""The tables of facts about torch and NVRTC, against the published binaries."""
+"""These tests compare the tables of facts about torch and NVRTC with the published binaries."""
 
 import ctypes
 import zipfile

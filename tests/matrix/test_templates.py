@@ -1,4 +1,4 @@
-"""The projects that `init` writes, built with the oldest torches that `--stable-abi` promises."""
+"""This file builds the projects of `init` with the oldest torch versions that they support."""
 
 import pytest
 from harness import PREFIX, cli, fake_driver, run

@@ -1,4 +1,4 @@
-"""Real extensions from PyPI's source distributions, guarded with no change to their sources."""
+"""This file builds extensions from PyPI with the guard, without changing their sources."""
 
 import pytest
 from harness import Project, cuobjdump, fake_driver

@@ -1,4 +1,4 @@
-"""The example, built with real old toolkits against real old torch builds."""
+"""These tests build examples/mmdet_ops with real old toolkits and real old torch builds."""
 
 import os
 import shutil
@@ -36,7 +36,8 @@ def toolkits(*roots):
 
 def build_and_run(project, machine, images, toolkit=WHEEL_TOOLKIT):
     project.build()
-    assert cuobjdump(project.file("_ext"), toolkit) == images  # a newer one rejects old archs
+    # A newer cuobjdump rejects old archs.
+    assert cuobjdump(project.file("_ext"), toolkit) == images
     assert project.import_("mmdet_ops", machine) == ("silent", "")
     done = project.script(CPU_PATHS, machine)
     assert done.returncode == 0, done.stderr
@@ -102,7 +103,7 @@ def test_nvcc_12_9_avoids_compression_that_the_driver_cannot_read(tmp_path):
 
 
 def test_consumers_on_the_oldest_cmake(tmp_path):
-    """`./dev test` runs the same tests on the newest."""
+    """`./dev test` runs the same tests with the newest CMake."""
     cmake = toolchains.venv("cmake-3.24", "cmake==3.24.*") / "bin/cmake"
     tests = [f"tests/python/test_{name}.py" for name in ("configure", "shapes", "import")]
     pytest_ = [sys.executable, "-m", "pytest", "-q", "-n2", "--dist=loadfile", "-pno:cacheprovider"]

@@ -1,4 +1,7 @@
-"""MinGW's builds under Wine, with a fake driver and with Windows' own Python, torch and nvcc."""
+"""These tests run MinGW builds of the product under Wine.
+
+They use a fake driver, and the real Python, torch and nvcc for Windows.
+"""
 
 import contextlib
 import json
@@ -51,7 +54,7 @@ def wine(product, scratch):
 
 @pytest.fixture(scope="module")
 def home(scratch):
-    """A Python with torch, in a directory whose name has a space and is outside any code page."""
+    """Installs Python and torch in a directory whose name has a space and fits no code page."""
     if not shutil.which("micromamba"):
         pytest.skip("needs micromamba, for conda-forge's Windows Python")
     with pytest.MonkeyPatch.context() as patch:
@@ -67,7 +70,7 @@ def home(scratch):
 
 @contextlib.contextmanager
 def with_cuda(home, curand):
-    """PyPI has no CUDA torch for Windows, so cuRAND stands in for the library with its kernels."""
+    """Adds a fake torch_cuda.dll, a copy of cuRAND, because PyPI has no CUDA torch for Windows."""
     library = home / "Lib/site-packages/torch/lib/torch_cuda.dll"
     shutil.copy(curand, library)
     try:
@@ -78,7 +81,7 @@ def with_cuda(home, curand):
 
 @pytest.fixture(scope="module")
 def built(cross_project, wine, home, curand):
-    """Also installs the module as my_ops.nms_ext."""
+    """Cross-builds the project, installs my_ops.nms_ext, and returns the build directory."""
     site = home / "Lib/site-packages"
     options = [
         "-DCMAKE_CROSSCOMPILING_EMULATOR=wine",
@@ -99,7 +102,7 @@ def built(cross_project, wine, home, curand):
 
 @pytest.fixture(scope="module")
 def curand(scratch):
-    """A DLL with fatbins that NVIDIA linked with MSVC."""
+    """Returns a DLL with fatbins that NVIDIA linked with MSVC."""
     with zipfile.ZipFile(windows_wheel("nvidia-curand==10.4.0.35")) as wheel:
         (name,) = [name for name in wheel.namelist() if name.endswith(".dll")]
         return wheel.extract(name, scratch)
@@ -113,13 +116,15 @@ def cuda_torch(home, curand):
 
 @pytest.fixture
 def tool(product, wine):
-    return lambda *words, **options: wine.run(product / "torch-arch-guard.exe", *words, **options)
+    return lambda *arguments, **options: wine.run(
+        product / "torch-arch-guard.exe", *arguments, **options
+    )
 
 
 @pytest.fixture
 def helper(product, wine):
     program = product / "src/torch-arch-guard-configure.exe"
-    return lambda *words, **options: wine.run(program, *words, **options)
+    return lambda *arguments, **options: wine.run(program, *arguments, **options)
 
 
 @pytest.fixture
@@ -265,7 +270,7 @@ def test_wheels_wildcards_and_names_outside_ascii(tool, curand, tmp_path):
 
 @pytest.fixture
 def nvcc(wine, tmp_path):
-    """NVIDIA's own, where its installer puts it."""
+    """Installs the real nvcc.exe where NVIDIA's installer would, and yields its path."""
     zipfile.ZipFile(windows_wheel("nvidia-cuda-nvcc==13.2.86")).extractall(tmp_path)
     toolkits = "Program Files/NVIDIA GPU Computing Toolkit/CUDA"
     (wine.drive / toolkits).mkdir(parents=True)
@@ -301,10 +306,12 @@ def test_nvcc_and_torch_are_found_and_planned_for(tool, helper, nvcc, home, tmp_
 
 
 def test_arguments_and_exit_codes_pass_through_a_launcher(helper, home):
-    words = ["a b", "", 'say "x"', "end\\", 'a\\\\"b c\\', "é显卡", "%PATH%", "two\nlines"]
+    arguments = ["a b", "", 'say "x"', "end\\", 'a\\\\"b c\\', "é显卡", "%PATH%", "two\nlines"]
     code = "import json, sys; print(json.dumps(sys.argv[1:])); sys.exit(7)"
-    done = helper("without", "-x", "--", windows_path(home / "python"), "-c", code, "-x", *words)
-    assert (done.returncode, json.loads(done.stdout)) == (7, words)
+    done = helper(
+        "without", "-x", "--", windows_path(home / "python"), "-c", code, "-x", *arguments
+    )
+    assert (done.returncode, json.loads(done.stdout)) == (7, arguments)
 
 
 def on_path(home, machine):
@@ -393,14 +400,15 @@ def test_init_writes_a_project_once(tool, tmp_path):
 def test_the_vendored_helper_is_one_translation_unit(tmp_path):
     Project("plain", tmp_path, f"-DVENDORED={ROOT}").configure()
     unity = (tmp_path / "vendored/torch-arch-guard-configure.cpp").read_text()
-    unity = re.sub(r'#include "(lean|compile)/.*', "", unity)  # only a Linux host lists these
+    # Only a build on Linux lists these files.
+    unity = re.sub(r'#include "helper/(launcher|header_pruning)/.*', "", unity)
     compiler = [WINDOWS.compiler.format("g++"), "-std=c++17", "-fsyntax-only", f"-I{ROOT}/src"]
     run(*compiler, "-xc++", "-", input=unity, check=True)
 
 
 needs_llvm = pytest.mark.skipif(
     not all(map(shutil.which, ("clang", "lld-link", "llvm-lib"))),
-    reason="needs LLVM's stand-ins for MSVC: apt install clang lld llvm",
+    reason="needs LLVM's MSVC-compatible tools: apt install clang lld llvm",
 )
 
 
@@ -431,7 +439,7 @@ def test_the_package_gives_msvc_its_own_flags(built, wine, home, cuda_torch, tmp
     assert not re.findall(r"-Wl,|--gc-sections|--allow-shlib|-fexceptions|-Os| -ldl", commands)
 
 
-STAND_IN_HOOK = """
+FAKE_HOOK_HEADER = """
 struct PyObject;
 namespace torch_arch_guard::detail {
 static PyObject* empty_module(const char*) { return (PyObject*)1; }
@@ -445,9 +453,9 @@ OWN_ENTRY_POINT = 'extern "C" void* PyInit_m_unguarded() { return (void*)2; }'
     ("own_code", "result"), [("", "1\n"), (OWN_ENTRY_POINT, "2\n")], ids=("absent", "present")
 )
 def test_the_generated_sources_in_msvcs_dialect(built, python, own_code, result, tmp_path):
-    """Microsoft's headers cannot be had, so the hook's own header is a stand-in."""
+    """Microsoft's headers are not available, so the test fakes import_hook.hpp."""
     (tmp_path / "torch_arch_guard/detail").mkdir(parents=True)
-    (tmp_path / "torch_arch_guard/detail/import_hook.hpp").write_text(STAND_IN_HOOK)
+    (tmp_path / "torch_arch_guard/detail/import_hook.hpp").write_text(FAKE_HOOK_HEADER)
     (tmp_path / "Python.h").touch()
     (tmp_path / "own.cpp").write_text(own_code)
     shutil.copy(built / "CMakeFiles/TorchArchGuard/program/manifest.cpp", tmp_path)

@@ -1,4 +1,4 @@
-"""A Windows machine under Wine, with the fake driver's DLLs where NVIDIA's installer puts them."""
+"""This module runs a Windows machine under Wine, with the fake driver's DLLs in system32."""
 
 import contextlib
 import os
@@ -21,13 +21,13 @@ class Wine:
         self.env.update(WINEDEBUG="-all", LC_ALL="C.UTF-8")
 
     def run(self, *command, machine=None, input="", **options):
-        """With no `machine`, there is a driver but no GPU."""
+        """Runs a Windows program. Without `machine`, the program sees a driver but no GPU."""
         env = {**(fake_driver() if machine is None else machine), **self.env}
         del env["LD_LIBRARY_PATH"]
         return run("wine", *command, env=env, input=input, **options)
 
     def control(self, *command):
-        """Wine's own processes outlive the command, and would hold its pipes open."""
+        """Runs a command without pipes, which Wine's background processes would hold open."""
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         subprocess.run(command, env={**os.environ, **self.env}, check=True, timeout=600, **quiet)
 
@@ -43,5 +43,5 @@ def booted(prefix, fake_dlls):
             shutil.copy(dll, wine.system32)
         yield wine
     finally:
-        wine.control("wineserver", "--kill")  # this prefix's alone
+        wine.control("wineserver", "--kill")  # This kills only the server of this prefix.
         wine.control("wineserver", "--wait")

@@ -1,6 +1,7 @@
+// Most test projects compile this small kernel.
 __global__ void add_one(float* value) { *value += 1; }
 
-// 0 if the kernel ran and gave the right answer, else CUDA's error code.
+// Launches the kernel. Returns 0 if it gave the right answer, and otherwise CUDA's error code.
 extern "C" int launch() {
   float* on_gpu = nullptr;
   float value = 41;

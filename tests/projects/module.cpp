@@ -1,4 +1,4 @@
-// A module in the plain C API that exposes the C++ checks. MODULE is its name.
+// This module exposes the guard's C++ API through Python's C API. The macro MODULE is its name.
 #include <Python.h>
 
 #include <torch_arch_guard/check_device.hpp>

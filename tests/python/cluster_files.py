@@ -1,4 +1,4 @@
-"""What NVIDIA's and clusters' tools print, laid out as they do."""
+"""These functions imitate the output of nvidia-smi, kubectl and the tools that run on clusters."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Two builds of one project in different directories, of which the second must compile nothing."""
+"""These helpers build one project in new directories, to test that a compiler cache is hit."""
 
 import functools
 import shutil
@@ -26,7 +26,7 @@ torch_arch_guard_add_extension(shared SOURCES host.cpp kernel.cu)
 
 
 def _with_pip(directory, launcher, env):
-    """From an archive, which pip unpacks into a temporary directory of its own."""
+    """Builds a wheel from an archive, which pip unpacks into a new temporary directory."""
     archive = shutil.make_archive(directory / "shared", "gztar", directory, "source")
     options = ["-v", "--no-index", "--no-build-isolation", "--no-deps", "--no-cache-dir"]
     done = run(sys.executable, "-m", "pip", "wheel", *options, archive, env=env, cwd=directory)
@@ -65,7 +65,7 @@ BUILDERS = {
 
 
 def build_afresh(builder, directory, launcher, env):
-    """As another machine of a team would: nothing is shared but the compiler cache."""
+    """Builds the project as another machine would, sharing nothing but the compiler cache."""
     (directory / "source").mkdir(parents=True)
     for name, text in _FILES.items():
         (directory / "source" / name).write_text(text)

@@ -1,7 +1,7 @@
-"""Small Python environments whose libraries are real ELF files with real fatbins.
+"""This module makes small Python environments whose libraries are ELF files with real fatbins.
 
-They are laid out and linked as torch's wheels and conda packages are. nvcc compiles one kernel;
-its images are relabelled for the archs and toolkits that today's nvcc no longer has.
+The libraries are laid out and linked as in torch's wheels and conda packages. nvcc compiles one
+kernel, and its images are relabelled with the archs and toolkits that today's nvcc no longer has.
 """
 
 import functools
@@ -19,7 +19,7 @@ from harness import cli, fake_driver
 from samples import FATBIN_MAGIC, compile_cuda, fatbin_entries, gencode
 
 MODULE = sysconfig.get_config_var("EXT_SUFFIX")
-# c10::Error::Error(c10::SourceLocation, std::string), in libstdc++'s two ABIs.
+# These symbols are c10::Error::Error(c10::SourceLocation, std::string) in libstdc++'s two ABIs.
 NEW_ABI = "_ZN3c105ErrorC1ENS_14SourceLocationENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 OLD_ABI = "_ZN3c105ErrorC1ENS_14SourceLocationESs"
 MODERN = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120"
@@ -27,7 +27,7 @@ MODERN = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120"
 
 @functools.lru_cache(maxsize=None)
 def _compiled(kernel):
-    """{"sm" or "compute": (header, payload)}"""
+    """Compiles a kernel of this name, and returns {"sm" or "compute": (header, payload)}."""
     with tempfile.TemporaryDirectory() as work:
         source = f"__global__ void {kernel}(float* x) {{ *x += 1; }}"
         flags = ["-fatbin", "--compress-mode=none", *gencode("sm_75", "compute_75")]
@@ -41,7 +41,7 @@ def _compiled(kernel):
 
 
 def fatbin(images, cuda="13.0", kernel="nms", zstd=False):
-    """A fatbin of `images`, such as "sm_35 sm_90a compute_90", as that CUDA would label it."""
+    """Returns a fatbin of `images`, such as "sm_35 compute_90", labelled as built by `cuda`."""
     major, minor = map(int, cuda.split("."))
     body = b""
     for image in images.split():
@@ -52,7 +52,7 @@ def fatbin(images, cuda="13.0", kernel="nms", zstd=False):
         flags = struct.unpack_from("<Q", header, 40)[0] | 0x100000 * arch.endswith("a")
         if kind == "compute":
             struct.pack_into("<HH", header, 24, minor, major - 4)
-        if zstd:  # a frame of one raw block
+        if zstd:  # The zstd frame holds one uncompressed block.
             size = len(payload)
             frame = (
                 struct.pack("<IBI", 0xFD2FB528, 0xA0, size) + struct.pack("<I", size * 8 + 1)[:3]
@@ -101,7 +101,7 @@ def cudart_name(cuda):
 
 
 def cudnn(directory, release):
-    """Like the real one, its front library opens its parts by name, under a RUNPATH."""
+    """Writes a fake cuDNN. Like the real one, it opens its parts by name, through a RUNPATH."""
     source = """#include <dlfcn.h>
     int release(void) { return *(int*)dlsym(dlopen("libcudnn_cnn_infer.so.8", 2), "part"); }"""
     library(directory / "libcudnn_cnn_infer.so.8", source=f"int part = {release};")
@@ -109,7 +109,7 @@ def cudnn(directory, release):
 
 
 def toolkit(directory, cuda, archs="50 60 70 75 80 86 90", gcc=99):
-    """A toolkit directory whose nvcc can only describe itself."""
+    """Writes a fake CUDA toolkit, whose nvcc only prints its version and its archs."""
     nvcc = directory / "bin/nvcc"
     nvcc.parent.mkdir(parents=True)
     codes = " ".join(f"sm_{arch}" for arch in archs.split())
@@ -125,7 +125,7 @@ def toolkit(directory, cuda, archs="50 60 70 75 80 86 90", gcc=99):
 
 
 def compiler(path, major):
-    """A GCC that can only say its version."""
+    """Writes a fake GCC, which only prints its version."""
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"#!/bin/sh\necho '#define __GNUC__ {major}'\n")
     path.chmod(0o755)
@@ -133,7 +133,7 @@ def compiler(path, major):
 
 
 def limit_cxx(site, row):
-    """Gives the builder of a made-up torch a row in its table of compilers."""
+    """Gives a fake torch a cpp_extension.py whose table of supported GCC versions has this row."""
     (site / "torch/utils").mkdir(exist_ok=True)
     table = f"import os\nCUDA_GCC_VERSIONS = {{\n    {row},\n}}\n"
     (site / "torch/utils/cpp_extension.py").write_text(table)
@@ -150,15 +150,21 @@ PyMODINIT_FUNC PyInit__ext(void) { return PyModule_Create(&definition); }
 
 
 class Environment:
+    """An Environment is a virtual environment that a test fills with fake packages."""
+
     def __init__(self, directory):
         self.directory = Path(directory)
         venv.create(self.directory, symlinks=True)
         self.python = self.directory / "bin/python"
         self.site = self.directory / "lib/python{}.{}/site-packages".format(*sys.version_info)
-        (self.site / "pip").mkdir()  # the real one takes seconds to install
+        (self.site / "pip").mkdir()  # The real pip takes seconds to install.
 
     def torch(self, images="", cuda=None, version="2.5.1", abi=NEW_ABI, hip=None, layout="pip"):
-        """`layout` is "pip", "conda", or "runpath": a wheel that LD_LIBRARY_PATH outranks."""
+        """Installs a fake torch with these images. Without `cuda`, it is a CPU-only build.
+
+        `layout` is "pip", "conda" or "runpath". The last is a wheel that finds its libraries
+        through a RUNPATH, which LD_LIBRARY_PATH overrides.
+        """
         root = self.site / "torch"
         (root / "lib").mkdir(parents=True)
         (root / "__init__.py").write_text(_TORCH_SOURCE.format(MODULE))
@@ -186,7 +192,7 @@ class Environment:
         return self
 
     def extension(self, name, *needed, code=b"", uses=(NEW_ABI,), file=f"_ext{MODULE}"):
-        """A package installed by pip, with a module `_ext` that links torch."""
+        """Installs a package as pip would, with a module `_ext` that links torch."""
         source = _MODULE_SOURCE if file.startswith("_ext") else ""
         path = library(
             self.site / name / file, "libc10.so", *needed, code=code, uses=uses, source=source
@@ -198,7 +204,7 @@ class Environment:
         return path
 
     def variables(self, machine=None, *library_path, **more):
-        """A shell with no toolkit, on `machine`, and blind to the hardware that is really here."""
+        """Returns variables that show `machine`, and hide the real toolkits and hardware."""
         machine = fake_driver() if machine is None else machine
         directories = [*map(str, library_path), machine.get("LD_LIBRARY_PATH", "")]
         return {
@@ -230,13 +236,13 @@ class Environment:
         return [one for one in json.loads(done.stdout)["findings"] if one["explains_error"]]
 
     def cause(self, expected, *arguments, **more):
-        """The only one, whose id must be `expected`."""
+        """Returns the only finding that explains the log. Its id must be `expected`."""
         causes = self.causes(*arguments, **more)
         assert [one["id"] for one in causes] == [expected], causes
         return causes[0]
 
     def record(self, name, version, directory="", *requirements):
-        """As pip leaves it for a distribution."""
+        """Writes the .dist-info directory that pip would leave for a distribution."""
         record = self.site / f"{name}-{version}.dist-info"
         record.mkdir()
         (record / "RECORD").write_text(f"{directory or name}/__init__.py,,\n")
@@ -246,7 +252,7 @@ class Environment:
         return [one for one in self.findings(*arguments, **more) if one["severity"] != "ok"]
 
     def problem(self, expected, *arguments, **more):
-        """The only problem, whose severity and id must be `expected`."""
+        """Returns the only warning or error. `expected` gives its severity and its id."""
         problems = self.problems(*arguments, **more)
         assert [f"{one['severity']} {one['id']}" for one in problems] == [expected], problems
         return problems[0]

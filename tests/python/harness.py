@@ -1,4 +1,7 @@
-"""Runs the installed product as a user would. `./dev test` sets TAG_BUILD and TAG_PREFIX."""
+"""These helpers run the installed product as a user would.
+
+`./dev test` names the product's build and install directories in TAG_BUILD and TAG_PREFIX.
+"""
 
 import collections
 import json
@@ -23,7 +26,10 @@ _AMBIENT = re.compile(r"TORCH_ARCH_GUARD(_GPUS|_DRIVER)?$|TORCH_CUDA|CUDAARCHS|C
 
 
 def fake_driver(*gpus, driver="595.45.04", cuda="13.2", **more):
-    """The environment of a machine with these GPUs, each "8.6" or "Name:8.6", in PCI order."""
+    """Returns the variables that make the fake driver show these GPUs, in PCI order.
+
+    Each GPU is written as "8.6" or "Name:8.6". tests/fake_driver/settings.hpp lists the variables.
+    """
     major, minor = map(int, cuda.split("."))
     return {
         "LD_LIBRARY_PATH": str(BUILD / "fake_driver"),
@@ -39,7 +45,7 @@ def uuid(slot):
 
 
 def run(*command, env=None, check=False, timeout=1200, **options):
-    """With no `env`, the machine has a driver but no GPU, whatever it really has."""
+    """Runs a command and captures its output. Without `env`, it sees a fake driver and no GPU."""
     clean = {name: value for name, value in os.environ.items() if not _AMBIENT.match(name)}
     done = subprocess.run(
         [str(word) for word in command],
@@ -67,7 +73,10 @@ def statuses(*arguments, env=None):
 
 
 def cuobjdump_counts(path, toolkit=WHEEL_TOOLKIT):
-    """{"sm_80": 2, "compute_90": 1}. cuobjdump's listing leaves the f off SASS."""
+    """Returns how many images cuobjdump lists for each arch, as in {"sm_80": 2, "compute_90": 1}.
+
+    cuobjdump omits the suffix f from SASS, so sm_100f counts as sm_100.
+    """
     done = run(toolkit / "bin/cuobjdump", "-lelf", "-lptx", path)
     assert "fatal" not in done.stderr, done.stderr
     listing = done.stdout
@@ -82,7 +91,7 @@ def cuobjdump(path, toolkit=WHEEL_TOOLKIT):
 
 
 class Project:
-    """A consumer project and its build directory."""
+    """A Project configures, builds and imports a CMake project that uses TorchArchGuard."""
 
     def __init__(self, source, directory, *options, generator="Ninja", python=sys.executable):
         self.source = PROJECTS / source
@@ -98,7 +107,7 @@ class Project:
         return run(*command, env=env, check=check)
 
     def refusal(self, *options, env=None):
-        """The text of a configure that must fail, without CMake's indentation."""
+        """Runs a configure that must fail, and returns its stderr without CMake's indentation."""
         done = self.configure(*options, env=env, check=False)
         assert done.returncode != 0, done.stdout
         return re.sub(r"(?m)^ {1,3}", "", done.stderr)
@@ -121,7 +130,7 @@ class Project:
         return json.loads(done.stdout)
 
     def import_(self, module, env=None):
-        """("silent" | "warning" | "error", the message)."""
+        """Imports the module, and returns "silent", "warning" or "error", and the message."""
         done = self.script(_IMPORT.format(module), env)
         assert done.returncode == 0, done.stderr
         return tuple(json.loads(done.stdout))
@@ -133,9 +142,9 @@ with warnings.catch_warnings(record=True) as caught:
     warnings.simplefilter("always", RuntimeWarning)
     try:
         import {}
-        ours = [w for w in caught if w.category is RuntimeWarning]
-        assert len(ours) <= 1
-        result = ["warning", str(ours[0].message)] if ours else ["silent", ""]
+        warned = [w for w in caught if w.category is RuntimeWarning]
+        assert len(warned) <= 1
+        result = ["warning", str(warned[0].message)] if warned else ["silent", ""]
     except ImportError as error:
         assert error.arch_report["severity"] == "error"
         result = ["error", str(error)]

@@ -1,4 +1,4 @@
-"""The snippets of the manual, as its pages have them."""
+"""This module extracts the code blocks from the manual's pages, so that tests can run them."""
 
 import re
 import shutil
@@ -21,6 +21,6 @@ def commands(page, section=""):
 
 
 def old_project(directory):
-    """Somebody else's code, as the how-tos assume it."""
+    """Copies examples/old_style, the third-party project that the how-to guides assume."""
     built = shutil.ignore_patterns("build", "*.egg-info", "*.so")
     return shutil.copytree(ROOT / "examples/old_style", directory, ignore=built)

@@ -1,4 +1,7 @@
-"""The real launcher and the real compiler, on a torch of a few lines, which compiles at once."""
+"""This module runs the real compiler launcher and compiler on a tiny fake torch.
+
+Its headers have a few lines each, so a source compiles at once.
+"""
 
 from harness import PREFIX, run
 
@@ -41,33 +44,44 @@ class Miniature:
         return path
 
     def add_header(self, name, text):
-        """Adds a header to torch, and to the end of its umbrella."""
+        """Adds a header to torch, and includes it at the end of torch/extension.h."""
         self.write(f"site-packages/torch/include/{name}", f"#pragma once\n{text}\n")
         with (self.torch / "include/torch/extension.h").open("a") as umbrella:
             umbrella.write(f"#include <{name}>\n")
 
     def launcher(self, script):
-        """Stands where ccache would, and logs what it is given."""
+        """Puts a shell script in ccache's place. It logs each command, then runs `script`."""
         self.write("log.sh", f'#!/bin/sh\necho "$*" >> log\n{script}\n').chmod(0o755)
 
     def commands(self):
-        """Those that were run since the last call."""
+        """Returns the compiler commands that were logged since the last call."""
         lines = (self.directory / "log").read_text().splitlines()
         self.write("log", "")
         return lines
 
     def compile(self, name, text, *flags, options=(), compiler="g++", env=None):
         source = self.write(name, text)
-        ours = [f"--directory={self.directory}/build/target", f"--torch={self.torch}", *options]
-        theirs = [*flags, f"-I{self.torch}/include", "-MMD", "-MF", f"{name}.d"]
-        command = [compiler, *theirs, "-c", source, "-o", f"{name}.o"]
+        launcher_options = [
+            f"--directory={self.directory}/build/target",
+            f"--torch={self.torch}",
+            *options,
+        ]
+        compiler_flags = [*flags, f"-I{self.torch}/include", "-MMD", "-MF", f"{name}.d"]
+        command = [compiler, *compiler_flags, "-c", source, "-o", f"{name}.o"]
         env = {"TORCH_ARCH_GUARD_CACHE": str(self.cache), "MAX_JOBS": "", **(env or {})}
         return run(
-            HELPER, "compile", *ours, "./log.sh", "--", *command, env=env, cwd=self.directory
+            HELPER,
+            "compile",
+            *launcher_options,
+            "./log.sh",
+            "--",
+            *command,
+            env=env,
+            cwd=self.directory,
         )
 
     def result(self, name, text, *flags, **more):
-        """What the program returns."""
+        """Compiles, links and runs the source, and returns the program's exit code."""
         done = self.compile(name, text, *flags, **more)
         assert (done.returncode, done.stderr) == (0, "")
         run("g++", f"{name}.o", "-o", f"{name}.out", cwd=self.directory, check=True)

@@ -3,10 +3,10 @@
 import re
 import struct
 
-# Each function gets a section, and the code does not depend on what else the compiler has seen.
+# These flags give each function a section, and make its code independent of the other functions.
 FLAGS = ["-O0", "-ffunction-sections", "-fdata-sections"]
 
-# Unused headers have static objects too, such as that of <iostream>.
+# Static initialisers are ignored, because unused headers such as <iostream> have them too.
 _INITIALISERS = re.compile(r"_GLOBAL__sub_I|__static_initialization|__sti____cudaRegisterAll")
 
 
@@ -15,12 +15,12 @@ def _text_at(table, start):
 
 
 def _stable(name):
-    """nvcc puts a hash of the source's path and text into the names of local symbols."""
+    """Removes the hash of the source's path and text that nvcc puts into local symbols' names."""
     return re.sub(r"(_GLOBAL__N__|_INTERNAL_)[0-9a-f]{8}", r"\1", name.decode())
 
 
 def functions(path):
-    """{name: (its machine code, what each relocation refers to)}, for a 64-bit ELF object."""
+    """Returns {name: (machine code, relocation targets)} for a 64-bit ELF object's functions."""
     data = path.read_bytes()
     (start,) = struct.unpack_from("<Q", data, 0x28)
     count, names_index = struct.unpack_from("<HH", data, 0x3C)
@@ -52,9 +52,13 @@ def functions(path):
 
 
 def differences(pruned, full):
-    """The functions of the pruned build that the full one lacks or compiles otherwise, and the
-    functions named `shape...` that it lacks."""
-    ours, theirs = functions(pruned), functions(full)
-    wanted = {name for name in theirs if "shape" in name}
+    """Returns the names of the functions that differ between the two object files.
+
+    A function that only the full build has counts only if its name contains "shape".
+    """
+    in_pruned, in_full = functions(pruned), functions(full)
+    wanted = {name for name in in_full if "shape" in name}
     assert wanted, f"{full} holds nothing to compare"
-    return sorted(name for name in {*ours, *wanted} if ours.get(name) != theirs.get(name))
+    return sorted(
+        name for name in {*in_pruned, *wanted} if in_pruned.get(name) != in_full.get(name)
+    )

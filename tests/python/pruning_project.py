@@ -1,11 +1,11 @@
-"""What tests/projects/pruning must do, whichever headers it was compiled with."""
+"""These checks say what tests/projects/pruning must do, with pruned or with full headers."""
 
 import re
 
 from harness import WHEEL_TOOLKIT, run
 
 _START = """
-import torch, lean as m
+import torch, pruned as m
 def raises(kind, call):
     try:
         call()
@@ -13,7 +13,7 @@ def raises(kind, call):
         return str(error).splitlines()[0]
 x = torch.tensor([1.0, 3.0])
 """
-MEANINGS = {
+BEHAVIOURS = {
     "type casters": """
 assert m.tensor(x) is x and m.tensors([x, x])[1] is x
 assert m.optional(None) is None and m.optional(x) is x
@@ -49,22 +49,22 @@ m.with_doubled_gradient(x.requires_grad_()).sum().backward()
 assert x.grad.tolist() == [4, 12]
 """,
     "TORCH_LIBRARY": """
-schema = "lean::scale(Tensor _0, float _1, Tensor? _2) -> (Tensor _0, int _1)"
-assert str(torch.ops.lean.scale.default._schema) == schema
-scaled, count = torch.ops.lean.scale(x, 2.0, x)
+schema = "pruned::scale(Tensor _0, float _1, Tensor? _2) -> (Tensor _0, int _1)"
+assert str(torch.ops.pruned.scale.default._schema) == schema
+scaled, count = torch.ops.pruned.scale(x, 2.0, x)
 assert scaled.tolist() == [3, 9] and count == 2
-assert torch.ops.lean.negate(x).tolist() == [-1, -3]
+assert torch.ops.pruned.negate(x).tolist() == [-1, -3]
 """,
 }
 
 
-def check_meaning(project, name, env=None):
-    done = project.script(_START + MEANINGS[name], env)
+def check_behaviour(project, name, env=None):
+    done = project.script(_START + BEHAVIOURS[name], env)
     assert done.returncode == 0, done.stderr
 
 
 def machine_code(path, scratch, toolkit=WHEEL_TOOLKIT):
-    """{(arch, kernel): its SASS, as bytes}. No disassembler is needed to compare those."""
+    """Returns {(arch, kernel): SASS as bytes}, which can be compared without a disassembler."""
     scratch.mkdir(parents=True)
     run(toolkit / "bin/cuobjdump", "-xelf", "all", path, cwd=scratch)
     kernels = {}

@@ -1,4 +1,4 @@
-"""Earlier commits of the product, installed from git history into the cache."""
+"""This module installs earlier commits of the product from git history into the cache."""
 
 import pytest
 from harness import CMAKE, PROJECTS, ROOT, Project, run
@@ -43,7 +43,7 @@ def install(commit, command_line):
 
 
 def guarded_module(prefix, directory, name, options, more=""):
-    """The built project of one module, guarded by the package in `prefix`."""
+    """Builds and returns a project of one module, guarded by the CMake package in `prefix`."""
     directory.mkdir()
     text = _PROJECT.format(projects=PROJECTS, name=name, options=options, more=more)
     (directory / "CMakeLists.txt").write_text(text)

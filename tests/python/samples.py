@@ -1,4 +1,4 @@
-"""Small real binaries of every format, made with nvcc. They are also the fuzzers' seeds."""
+"""This module builds small real binaries of every format with nvcc. They also seed the fuzzers."""
 
 import hashlib
 import io
@@ -33,7 +33,7 @@ def compile_cuda(output, source, *flags, nvcc="nvcc"):
 
 
 def toolkit_for_lto(directory, wheel_toolkit):
-    """nvlink looks for libnvvm where NVIDIA's installer puts it, and their wheels do not."""
+    """Copies the toolkit from NVIDIA's wheels, and adds libnvvm where nvlink looks for it."""
     for name in ("bin", "nvvm"):
         shutil.copytree(wheel_toolkit / name, directory / name)
     for name in ("include", "lib"):
@@ -44,13 +44,13 @@ def toolkit_for_lto(directory, wheel_toolkit):
 
 
 def link(output, *inputs):
-    """A shared library without cudart, which keeps it small."""
+    """Links a shared library. It leaves out cudart, to keep the file small."""
     subprocess.run(["g++", "-shared", "-fPIC", *inputs, "-o", output], check=True)
     return Path(output)
 
 
 def fatbin_entries(data):
-    """The offset of every image header in a file's bytes."""
+    """Yields the offset of every image header in a file's bytes."""
     at = data.find(FATBIN_MAGIC)
     while at >= 0:
         entry, end = at + 16, at + 16 + struct.unpack_from("<Q", data, at + 8)[0]
@@ -61,7 +61,7 @@ def fatbin_entries(data):
 
 
 def retarget(source, output, archs, isa=None):
-    """Copies a binary with other arch numbers, as in {75: 35}, for archs that nvcc has dropped."""
+    """Copies a binary and relabels its archs, as in {75: 35}, to fake archs that nvcc dropped."""
     data = bytearray(Path(source).read_bytes())
     for entry in list(fatbin_entries(data)):
         (arch,) = struct.unpack_from("<I", data, entry + 28)
@@ -81,7 +81,10 @@ def make_zip(output, members, method=zipfile.ZIP_DEFLATED, zip64=False):
 
 
 def make_tar(output, members, compression=""):
-    """`compression` is "", "gz", "bz2", "xz" or "zst". A string is a hard link's target."""
+    """Writes a tar file. A member whose content is a string becomes a hard link to that name.
+
+    `compression` is "", "gz", "bz2", "xz" or "zst".
+    """
     mode = "w" if compression == "zst" else f"w:{compression}"
     with tarfile.open(output, mode) as archive:
         for name, content in members.items():
@@ -108,7 +111,7 @@ def make_conda(output, members):
 
 
 def make_image(output, *layers, oci=False):
-    """As `docker save` writes it, or with `oci`, as an OCI layout with gzipped layers."""
+    """Writes a container image as `docker save` does, or with `oci`, as a gzipped OCI layout."""
     blobs = {}
     for layer in layers:
         data = make_tar(output, layer, "gz" if oci else "").read_bytes()
@@ -122,20 +125,20 @@ def make_image(output, *layers, oci=False):
 
 
 def make_samples(directory):
-    """Returns {fuzz target: [files]}."""
+    """Builds all the samples in `directory`, and returns {fuzz target: [files]}."""
     directory = Path(directory)
     kernel = "namespace ops { __global__ void scale(float* x, int n) { x[n] *= 2; } }"
-    both = gencode("sm_80", "compute_80")
+    sass_and_ptx = gencode("sm_80", "compute_80")
 
     def cuda(name, *flags, source=kernel):
         return compile_cuda(directory / name, source, *flags)
 
-    plain = cuda("plain.o", *both)
+    plain = cuda("plain.o", *sass_and_ptx)
     empty = cuda("empty.o", *gencode("sm_90"), source="int host_only() { return 1; }")
     hopper = cuda(
         "hopper.o", *gencode("sm_90a"), source="__global__ void wgmma(int* x) { *x = 1; }"
     )
-    relocatable = cuda("relocatable.o", "-rdc=true", *both, *gencode("lto_80"))
+    relocatable = cuda("relocatable.o", "-rdc=true", *sass_and_ptx, *gencode("lto_80"))
     manifest = directory / "manifest.cpp"
     manifest.write_text(
         '__attribute__((used, section(".torch_arch_guard"))) static const char manifest[] = '
@@ -171,7 +174,7 @@ def make_samples(directory):
         "nodes.json": cluster_files.kubectl(cluster_files.node("a", 1, gpu_product="Tesla-T4")),
     }
 
-    compress = ["-fatbin", "-Xfatbin=-compress-all", *both]
+    compress = ["-fatbin", "-Xfatbin=-compress-all", *sass_and_ptx]
     texts = {
         "manifest.json": json.dumps({**MANIFEST, "groups": [{"name": "é\n", "sass": ["sm_90a"]}]}),
         "machine.json": '{"driver": {"cuda": "11.4"}, "devices": [{"capability": "3.5"}, -1.5e3]}',
@@ -203,7 +206,7 @@ def make_samples(directory):
         "elf": [plain, relocatable, library, mixed, lying],
         "pe": [windows, big],
         "fatbin": [
-            cuda("none.fatbin", "-fatbin", "--compress-mode=none", *both),
+            cuda("none.fatbin", "-fatbin", "--compress-mode=none", *sass_and_ptx),
             cuda("lz4.fatbin", "--compress-mode=speed", *compress),
             cuda("zstd.fatbin", "--compress-mode=size", *compress),
             cuda("lto.fatbin", "-fatbin", "-rdc=true", *gencode("lto_80")),

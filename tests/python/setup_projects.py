@@ -1,4 +1,7 @@
-"""Small setup.py projects. Their sources include no torch header, so they build in seconds."""
+"""This module writes small setup.py projects that use the setuptools drop-in.
+
+Their sources include no torch header, so they build in seconds.
+"""
 
 import json
 import os
@@ -27,7 +30,7 @@ def copy_sources(directory):
 
 
 def cached_compiles(directory):
-    """Lets ccache serve one test's compiles to the next, the runtime's among them."""
+    """Returns variables that let ccache share objects, such as the runtime's, between tests."""
     if not shutil.which("ccache"):
         return {}
     masquerade = directory / "ccache"
@@ -39,7 +42,7 @@ def cached_compiles(directory):
 
 
 def build_wheel(directory, env):
-    """The wheel of the project in `directory`, and all that its build printed."""
+    """Builds the project in `directory`, and returns its wheel and the build's output."""
     pip = [sys.executable, "-m", "pip", "wheel", "-v", "--no-build-isolation", "--no-deps"]
     done = run(*pip, "-w", directory / "dist", directory, env=env, check=True)
     (wheel,) = directory.glob("dist/*.whl")

@@ -1,4 +1,4 @@
-"""An interactive bash on a pseudo-terminal, for tests of job control."""
+"""This module drives an interactive bash on a pseudo-terminal, for tests of job control."""
 
 import contextlib
 import os
@@ -27,7 +27,7 @@ class Terminal:
         if self.shell == 0:
             os.chdir(directory)
             env = {**os.environ, "PS1": "prompt> ", "TERM": "dumb", "HISTFILE": "", **variables}
-            # A job in the background, as these tests may be, inherits an ignored SIGINT.
+            # The tests may run as a background job, which inherits an ignored SIGINT.
             os.execvpe("env", ["env", "--default-signal", "bash", "--norc", "--noediting"], env)
         self.expect("prompt> ")
         self.command("stty -echo")
@@ -50,7 +50,10 @@ class Terminal:
         return self.expect("prompt> ").removesuffix("prompt> ")
 
     def suspend(self):
-        """The shell knows only of its own children. Until theirs stop, they may read its input."""
+        """Types Ctrl-Z, and waits until every process of the job has stopped.
+
+        The shell waits only for its own children. Their children could still read its input.
+        """
         job = psutil.Process(self.shell).children(recursive=True)
         self.type(CTRL_Z)
         wait_until(

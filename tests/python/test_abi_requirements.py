@@ -1,4 +1,4 @@
-"""What `inspect` says that a file is tied to, and wheels whose tags are not true."""
+"""These tests cover the ABI requirements that `inspect` reports, and wrong abi3 tags on wheels."""
 
 import sys
 
@@ -11,15 +11,15 @@ from setup_projects import PACKAGE
 ABI3 = "ops-1.0-cp39-abi3-linux_x86_64.whl"
 
 
-def ties(path):
+def requirements_of(path):
     (file,) = cli_json("inspect", path)["files"]
     return file["ties"]
 
 
 @pytest.mark.torch
 def test_a_published_module_for_the_stable_abi():
-    """torchvision's metadata asks for torch 2.14. Its symbols ask for no more."""
-    found = ties(SITE / "torchvision/_C_stable.so")
+    """torchvision's metadata requires torch 2.14, and its symbols must not require a later one."""
+    found = requirements_of(SITE / "torchvision/_C_stable.so")
     assert found["torch"] == {"stable": True, "version": "2.13"}
     assert (found["python"], found["cuda"]) == (None, {"version": "13", "shared_runtime": True})
     needed = run("objdump", "-T", SITE / "torchvision/_C_stable.so").stdout
@@ -28,7 +28,7 @@ def test_a_published_module_for_the_stable_abi():
 
 
 @pytest.mark.compiler
-def test_an_old_module_in_words(tmp_path):
+def test_the_text_for_an_old_module(tmp_path):
     name = tmp_path / "_ext.cpython-37m-x86_64-linux-gnu.so"
     uses = [NEW_ABI, "aoti_torch_get_dim", "PyList_New"]
     library(name, "libcudart.so.10.1", code=fatbin("sm_75", "10.1"), uses=uses)
@@ -37,8 +37,10 @@ def test_an_old_module_in_words(tmp_path):
     assert line in cli("inspect", make_zip(tmp_path / "ops.zip", {name.name: name})).stdout
 
 
-def test_a_file_without_kernels_has_ties_too(tmp_path):
-    assert ties(library(tmp_path / "m.abi3.so", uses=["PyList_New", "PyType_GetName"])) == {
+def test_a_file_without_kernels_has_requirements_too(tmp_path):
+    assert requirements_of(
+        library(tmp_path / "m.abi3.so", uses=["PyList_New", "PyType_GetName"])
+    ) == {
         "python": {"stable": True, "version": "3.11"},
         "torch": None,
         "cuda": None,
@@ -85,7 +87,7 @@ def test_the_oldest_python_of_the_tag_counts(tmp_path, tag, code):
 
 
 @pytest.mark.torch
-def test_the_python_api_has_them():
+def test_the_python_api_reports_the_requirements():
     code = "import sys, torch_arch_guard as t; print(t.inspect(sys.argv[1])[0].ties['cuda'])"
     done = run(sys.executable, "-c", code, SITE / "torchvision/_C_stable.so", env=PACKAGE)
     assert done.stdout == "{'version': '13', 'shared_runtime': True}\n"

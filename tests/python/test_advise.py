@@ -1,4 +1,7 @@
-"""What `advise` prints. tests/unit/cli/doctor sweeps its rules over every GPU and driver."""
+"""These tests cover what `advise` prints.
+
+tests/unit/cli/advice checks its rules for every GPU and driver.
+"""
 
 import json
 import sys
@@ -25,7 +28,7 @@ def test_a_gt_730(gpu, driver):
     assert statuses("--archs", best["cudnn_archs"], "--gpu", "3.5") == ["native"]
     assert best["command"].startswith("CONDA_OVERRIDE_CUDA=11.2 ")
     assert best["command"].endswith(f" cudatoolkit=11.2 cudnn={best['cudnn']}")
-    assert best["toolkit"] == "install CUDA 11.3 with g++ 10 or older"  # the first that conda has
+    assert best["toolkit"] == "install CUDA 11.3 with g++ 10 or older"  # conda has none older.
     assert len(advice["choices"]) > 1
     for choice in advice["choices"][1:]:
         has_code = statuses("--archs", choice["cudnn_archs"], "--gpu", "3.5") == ["native"]
@@ -54,7 +57,7 @@ def test_the_row_for_the_installed_torch_is_true():
     )
 
 
-def test_only_the_cpu():
+def test_a_fermi_gpu_leaves_only_the_cpu():
     done = cli("advise", "--gpu", "2.1")
     assert done.returncode == 1
     assert "only the CPU remains" in done.stdout
@@ -129,7 +132,7 @@ def test_nothing_sends_a_jetson_nano_beyond_its_jetpack():
 
 
 @pytest.mark.parametrize(
-    ("pin", "gpu", "words"),
+    ("pin", "gpu", "expected"),
     [
         ("1.9", "RTX 3090", "torch==1.9.1+cu111 torchvision==0.10.1+cu111 'numpy<2' --extra-index"),
         ("torch==1.9.0+cu111", "RTX 3090", "torch==1.9.0+cu111 torchvision==0.10.0+cu111"),
@@ -138,9 +141,9 @@ def test_nothing_sends_a_jetson_nano_beyond_its_jetpack():
         ("1.2", "3.5", "torch==1.2.0 torchvision==0.4.0 torchaudio==0.3.0 'numpy<2' 'pillow<7'"),
     ],
 )
-def test_a_pinned_torch(pin, gpu, words):
+def test_a_pinned_torch(pin, gpu, expected):
     best = first("--torch", pin, "--gpu", gpu, "--python-version", "3.7")
-    assert "python3.7 -m pip install " + words in best["command"]
+    assert "python3.7 -m pip install " + expected in best["command"]
 
 
 def test_a_build_whose_nvrtc_accepts_the_gpu_comes_first():
@@ -168,7 +171,7 @@ def test_a_driver_from_before_the_gpu():
     assert "Install driver 570" in advice["notes"][0]
 
 
-def test_a_pinned_torch_that_cannot_serve():
+def test_a_pinned_torch_that_does_not_support_the_gpu():
     done = cli("advise", "--torch", "2.1", "--gpu", "RTX 5090")
     assert done.returncode == 1
     assert "No prebuilt torch 2.1 is known for 12.0" in done.stdout

@@ -1,6 +1,6 @@
-"""Random modules on random machines: the import guard, `check`, `doctor` and `pick` must agree.
+"""These tests check that the guard, `check`, `doctor` and `pick` agree on random modules and GPUs.
 
-The modules are real: today's runtime, import hook and manifest, linked with relabelled fatbins.
+The modules are real: they link today's runtime, import hook and manifest with relabelled fatbins.
 """
 
 import collections
@@ -43,7 +43,7 @@ torch_arch_guard_manifest: .incbin "manifest.json"
 
 @pytest.fixture(scope="module")
 def guard(tmp_path_factory):
-    """The object of the runtime and of an import hook for `_ext`."""
+    """Compiles the runtime and an import hook for `_ext`, and returns the object file."""
     directory = tmp_path_factory.mktemp("guard")
     (directory / "guard.cpp").write_text(
         "#include <torch_arch_guard/detail/import_hook.hpp>\n#include <runtime.cpp>\n"
@@ -56,19 +56,19 @@ def guard(tmp_path_factory):
     return directory / "guard.o"
 
 
-def random_manifest(chance):
-    nvcc = chance.choice(list(ARCHS))
-    minimum = chance.choice([None, None, 80])
+def random_manifest(rng):
+    nvcc = rng.choice(list(ARCHS))
+    minimum = rng.choice([None, None, 80])
 
     def images():
-        archs = sorted(chance.sample([a for a in ARCHS[nvcc] if a >= (minimum or 0)], 2))
-        ptx = [f"compute_{archs[-1]}"] * chance.randrange(2)
+        archs = sorted(rng.sample([a for a in ARCHS[nvcc] if a >= (minimum or 0)], 2))
+        ptx = [f"compute_{archs[-1]}"] * rng.randrange(2)
         return {"sass": [f"sm_{arch}" for arch in archs], "ptx": ptx}
 
     groups = [
         {"name": name, **images(), "optional": name == "fast", "external": name == "shared"}
         for name in ("fast", "static", "shared")
-        if chance.random() < 0.25
+        if rng.random() < 0.25
     ]
     return {
         "schema": 1,
@@ -77,7 +77,7 @@ def random_manifest(chance):
         "groups": groups,
         "ptx_isa": f"{float(nvcc) - 4:.1f}",
         "nvcc": nvcc,
-        "torch": "2.5.1" if nvcc >= "13" and chance.random() < 0.5 else None,
+        "torch": "2.5.1" if nvcc >= "13" and rng.random() < 0.5 else None,
         "min_arch": minimum and "8.0",
     }
 
@@ -100,7 +100,7 @@ def link(env, guard, manifest, code, work):
 
 
 def compare_front_ends(env, machine, links_torch):
-    """Returns the action that they agree on."""
+    """Asserts that the guard and the commands agree, and returns the action of their remedy."""
     variables = env.variables(machine)
     refused, report = json.loads(run(env.python, "-c", _REPORT, env=variables, check=True).stdout)
     remedy, results = report["remedy"], report["results"]
@@ -119,29 +119,29 @@ def compare_front_ends(env, machine, links_torch):
     for listed in (check["results"], package["results"]):
         assert {one["gpu"]: one["status"] for one in listed} == statuses
     assert done.returncode == ("incompatible" in statuses.values())
-    if not links_torch:  # `check` reads the files alone, and hides no GPU
+    if not links_torch:  # `check` reads only the files, and never suggests hiding a GPU.
         assert package["remedy"] == (remedy and {**remedy, "visible_devices": None})
 
     findings = [one for one in env.findings(machine) if one["remedy"]]
-    ours = [one for one in findings if one["id"].startswith("extension-")]
+    on_extensions = [one for one in findings if one["id"].startswith("extension-")]
     if remedy and remedy["action"].startswith("torch-"):
-        assert (ours, findings[0]["remedy"]["action"]) == ([], remedy["action"])
+        assert (on_extensions, findings[0]["remedy"]["action"]) == ([], remedy["action"])
     else:
         expected = [(report["severity"], remedy)] if remedy else []
-        assert [(one["severity"], one["remedy"]) for one in ours] == expected
+        assert [(one["severity"], one["remedy"]) for one in on_extensions] == expected
     return remedy and remedy["action"]
 
 
-def test_they_agree_on_what_runs_and_on_the_remedy(env, guard, tmp_path):
+def test_all_front_ends_agree_on_what_runs_and_on_the_remedy(env, guard, tmp_path):
     env.torch(MODERN, "13.0").extension("ops")
-    chance = random.Random(11)
+    rng = random.Random(11)
     actions = collections.Counter()
     for _ in range(20):
-        manifest = random_manifest(chance)
+        manifest = random_manifest(rng)
         install(env, guard, manifest, tmp_path)
         for _ in range(3):
-            cuda = chance.choice(["12.2", "13.0", "13.3", "13.3"])
-            gpus = chance.sample(GPUS, chance.choice([1, 1, 2]))
+            cuda = rng.choice(["12.2", "13.0", "13.3", "13.3"])
+            gpus = rng.sample(GPUS, rng.choice([1, 1, 2]))
             print(manifest, gpus, cuda)
             machine = fake_driver(*gpus, driver=DRIVERS[cuda], cuda=cuda)
             actions[compare_front_ends(env, machine, bool(manifest["torch"]))] += 1
@@ -149,15 +149,15 @@ def test_they_agree_on_what_runs_and_on_the_remedy(env, guard, tmp_path):
 
 
 def refusals(env, module, gpu):
-    """Whether load() and `run` refuse the module of the package ops."""
+    """Returns whether load() refuses this module of the package `ops`, and whether `run` does."""
     variables = env.variables(fake_driver(gpu))
     (load,) = cli_json("pick", "ops", "--python", env.python, env=variables)["modules"]
     question = (module, env.python, sysconfig.get_python_version(), env.site / "torch")
-    rulings = json.loads(cli("_session", "before", *question, env=variables).stdout)
-    return load["refuse"], rulings[str(module)]["refuse"]
+    decisions = json.loads(cli("_session", "before", *question, env=variables).stdout)
+    return load["refuse"], decisions[str(module)]["refuse"]
 
 
-def test_a_carried_library_speaks_for_its_package_nowhere(env):
+def test_a_bundled_library_does_not_determine_the_packages_status(env):
     module = env.torch(MODERN, "13.0").extension("ops", code=fatbin("sm_75"))
     library(module.with_name("libcublas.so.13"), code=fatbin(MODERN))
     assert cli("check", module.parent, "--gpu", "8.6").returncode == 1
@@ -165,7 +165,7 @@ def test_a_carried_library_speaks_for_its_package_nowhere(env):
     assert refusals(env, module, "7.5") == (False, False)
 
 
-def test_beside_a_module_without_code_the_carried_library_speaks(env):
+def test_a_bundled_library_determines_the_status_if_the_module_has_no_gpu_code(env):
     module = env.torch(MODERN, "13.0").extension("ops")
     library(module.with_name("libcublas.so.13"), code=fatbin("sm_75"))
     for gpu, fails in (("8.6", True), ("7.5", False)):
@@ -176,9 +176,7 @@ def test_beside_a_module_without_code_the_carried_library_speaks(env):
 
 
 @pytest.mark.parametrize("under_run", [False, True])
-def test_a_module_that_was_passed_over_does_not_silence_its_package(
-    env, guard, tmp_path, under_run
-):
+def test_a_module_with_its_guard_off_does_not_exempt_its_package(env, guard, tmp_path, under_run):
     helper = env.torch(MODERN, "13.0").extension("ops")
     kernels = library(helper.with_name("libkernels.so"), code=fatbin("sm_75"), uses=[NEW_ABI])
     manifest = {"schema": 1, "name": "_ext", "policy": "off", "under_run": under_run}

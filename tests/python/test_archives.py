@@ -1,4 +1,4 @@
-"""Packages and images as people download them, and what is not looked into."""
+"""These tests cover reading conda and Debian packages, container images and other archives."""
 
 import gzip
 import json
@@ -72,7 +72,7 @@ def test_a_file_that_is_linked_from_a_deleted_cache(samples, tmp_path):
     assert (code, [one["name"] for one in report["packages"]]) == (1, ["ops"])
 
 
-def test_a_package_in_two_layers_is_one(samples, tmp_path):
+def test_a_package_split_over_two_layers_is_one_package(samples, tmp_path):
     layers = ({f"site-packages/ops/{one}": samples / one} for one in ("plain.o", "hopper.o"))
     assert check(make_image(tmp_path / "image.tar", *layers))[0] == 0
 
@@ -89,7 +89,9 @@ def test_a_package_in_two_layers_is_one(samples, tmp_path):
     ],
     ids=["7z", "damaged", "a page", "LFS", "Mach-O", "LTO"],
 )
-def test_unread_is_not_free_of_code(samples, tmp_path, member, content, cause, code):
+def test_an_unread_member_is_not_reported_as_having_no_gpu_code(
+    samples, tmp_path, member, content, cause, code
+):
     alone = make_zip(tmp_path / "alone.whl", {member: content})
     exit_code, report = check(alone)
     assert (exit_code, report["results"], report["packages"]) == (code, [], [])
@@ -111,8 +113,8 @@ def test_a_damaged_body_is_an_error(samples, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["zeros.txt", None])
-def test_a_bomb_is_refused(tmp_path, name):
-    """Though nothing of it is wanted, a stream must be unpacked to be passed over."""
+def test_a_decompression_bomb_is_refused(tmp_path, name):
+    """Even a member that is not needed must be decompressed before it can be skipped."""
     entry = tarfile.TarInfo(name or "")
     entry.size = 1 << 36
     start = entry.tobuf() if name else b"\177ELF\2\1"
@@ -126,15 +128,15 @@ def packages(path):
     return {one["name"]: one["results"][0]["runs"] for one in check(path)[1]["packages"]}
 
 
-def two_images(path, base, mended, other):
-    """As `docker save a b` writes it. The last layer is a link, as a repeated one is."""
-    names = ("base", "mended", "other")
+def two_images(path, base, fixed, other):
+    """Writes two images as `docker save a b` does. It stores a repeated layer as a link."""
+    names = ("base", "fixed", "other")
     layers = {
         f"{name}/layer.tar": make_tar(path, members).read_bytes()
-        for name, members in zip(names, (base, mended, other), strict=True)
+        for name, members in zip(names, (base, fixed, other), strict=True)
     }
     manifest = [
-        {"RepoTags": ["a:1"], "Layers": ["base/layer.tar", "./mended/layer.tar"]},
+        {"RepoTags": ["a:1"], "Layers": ["base/layer.tar", "./fixed/layer.tar"]},
         {"RepoTags": ["b:1"], "Layers": ["base/layer.tar", "again/layer.tar"]},
     ]
     make_tar(path, {**layers, "manifest.json": json.dumps(manifest).encode()})

@@ -1,4 +1,4 @@
-"""The command line on damaged, foreign and hostile input."""
+"""These tests give the command line damaged, unsupported and hostile input."""
 
 import json
 import os
@@ -63,7 +63,7 @@ def test_a_wrong_checksum(samples, tmp_path):
     assert_refused(wheel, samples, "CRC")
 
 
-def test_foreign_and_missing_files(samples, tmp_path):
+def test_unsupported_and_missing_files(samples, tmp_path):
     (tmp_path / "notes").write_text("hello")
     os.mkfifo(tmp_path / "pipe")
     assert_refused(tmp_path / "notes", samples, "is not a library")

@@ -1,4 +1,4 @@
-"""Situations from public bug reports, reduced to their facts, and the answer that each must get."""
+"""These tests reproduce situations from public bug reports, and check the answer to each."""
 
 import json
 import re
@@ -115,7 +115,7 @@ def test_12_a_stale_build(env):
     env.torch(MODERN, "13.0").extension("ops", code=fatbin("sm_75"))
     found = env.problem("error extension-no-code", fake_driver("8.6"), TORCH_CUDA_ARCH_LIST="8.6")
     assert "does not change what was built before" in found["evidence"][-1]
-    assert "torch-arch-guard run --arch" in found["fix"]  # which reuses no object of the old build
+    assert "torch-arch-guard run --arch" in found["fix"]  # `run` reuses no object of the old build.
 
 
 @pytest.mark.compiler
@@ -133,7 +133,7 @@ def test_14_an_nvcc_older_than_the_gpu(tmp_path):
 
 
 @pytest.mark.compiler
-def test_15_twelve_point_one_stays(tmp_path):
+def test_15_a_gb10_is_built_for_as_12_1(tmp_path):
     summary = Project("plain", tmp_path).configure(env=GB10).stdout
     assert "12.1+PTX (the detected GPUs)" in summary
     assert "code=sm_121" in (tmp_path / "build.ninja").read_text()
@@ -157,7 +157,7 @@ def test_17_a_cuda_12_torch_on_driver_470(env):
 
 
 @pytest.mark.compiler
-def test_18_orin_is_not_served_by_sm_80(tmp_path):
+def test_18_orin_is_not_supported_by_sm_80(tmp_path):
     lowered = library(tmp_path / "ops.so", code=fatbin("sm_87", "12.6") + fatbin("sm_80", "12.6"))
     orin = fake_driver("Orin:8.7", driver="540.4.0", cuda="12.6")
     assert statuses(lowered, env=orin) == ["partial"]
@@ -185,12 +185,12 @@ def test_20_zstd_on_driver_535(env):
 
 @pytest.mark.compiler
 @pytest.mark.parametrize(
-    ("ours", "theirs", "flags"),
+    ("extension_abi", "torch_abi", "flags"),
     [(NEW_ABI, OLD_ABI, "10"), (OLD_ABI, NEW_ABI, "01")],
     ids=["new", "old"],
 )
-def test_21_the_other_string_abi(env, ours, theirs, flags):
-    env.torch(MODERN, "13.0", abi=theirs).extension("ops", uses=[ours])
+def test_21_the_other_string_abi(env, extension_abi, torch_abi, flags):
+    env.torch(MODERN, "13.0", abi=torch_abi).extension("ops", uses=[extension_abi])
     found = env.problem("error extension-other-abi")
     assert found["message"] == (
         f"ops was built with _GLIBCXX_USE_CXX11_ABI={flags[0]}, "

@@ -1,4 +1,4 @@
-"""`./dev matrix` does the same with sccache."""
+"""This file tests that ccache is hit across build directories. The matrix tests sccache."""
 
 import re
 import shutil

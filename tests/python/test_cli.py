@@ -1,4 +1,4 @@
-"""The command line on good input."""
+"""These tests cover `devices`, `flags`, `inspect` and `check` on valid input."""
 
 import json
 import os
@@ -124,7 +124,7 @@ def test_the_fix_for_torch_itself_is_another_torch(healthy):
     assert torch["fix"].startswith("install a torch that has 6.1")
 
 
-def test_the_driver_counts(samples, tmp_path):
+def test_the_driver_version_affects_the_verdict(samples, tmp_path):
     def reason(path, gpu, driver):
         (result,) = cli_json("check", path, "--gpu", gpu, "--driver", driver)["results"]
         return result["reason"]
@@ -174,7 +174,7 @@ def test_release_gate(samples, name, gpu, plain, strict):
 
 
 def test_wheels_read_as_their_members_do(samples, tmp_path):
-    # The filler puts the manifest and the fatbins behind the stream's window.
+    # The filler pushes the manifest and the fatbins out of the buffer that the zip reader keeps.
     filler = tmp_path / "filler.s"
     filler.write_text(".data\n.fill 40000000, 1, 7\n")
     big = link(tmp_path / "big.so", samples / "plain.o", samples / "manifest.cpp", filler)
@@ -190,7 +190,7 @@ def test_wheels_read_as_their_members_do(samples, tmp_path):
 
 
 def test_a_member_is_unpacked_only_once(samples, tmp_path):
-    # The section table moves far from all that it refers to. The bytes read show a second pass.
+    # The section table is moved far from the sections. A second pass would show in the bytes read.
     library = (samples / "lying.so").read_bytes()
     (table_at,) = struct.unpack_from("<Q", library, 40)
     body = library[48:] + random.Random(1).randbytes(30 << 20)
@@ -223,12 +223,14 @@ def test_text_and_markdown(samples):
 
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
 def test_colour_on_a_terminal(no_color, coloured):
-    ours, theirs = pty.openpty()
+    master, terminal = pty.openpty()
     command = [CLI, "check", "--archs", "8.6", "--gpu", "8.6"]
-    subprocess.run(command, stdout=theirs, env={"TERM": "xterm", "NO_COLOR": no_color}, check=True)
-    assert (b"\033[32mnative" in os.read(ours, 4096)) == coloured
+    subprocess.run(
+        command, stdout=terminal, env={"TERM": "xterm", "NO_COLOR": no_color}, check=True
+    )
+    assert (b"\033[32mnative" in os.read(master, 4096)) == coloured
 
 
-def test_flags_has_no_project_to_keep():
+def test_flags_rejects_arch_keep():
     done = cli("flags", "--arch", "keep")
     assert done.returncode == 2 and "run --arch keep" in done.stderr

@@ -1,4 +1,7 @@
-"""Machine files from several nodes and tools. No GPU and no driver may go missing in silence."""
+"""These tests cover machine files that combine the output of several nodes and tools.
+
+No GPU and no driver may be dropped without a message.
+"""
 
 import json
 import os
@@ -22,7 +25,7 @@ def check(tmp_path, text, *more):
     return cli("check", "--archs", "3.7 7.5 8.0", "--machine", tmp_path / "nodes", *more)
 
 
-def seen(tmp_path, text):
+def gpus_and_drivers(tmp_path, text):
     done = check(tmp_path, text, "--json")
     assert done.stderr == ""
     results = json.loads(done.stdout)["results"]
@@ -78,7 +81,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_two_nodes(tmp_path, form):
-    assert seen(tmp_path, FORMS[form]) == BOTH
+    assert gpus_and_drivers(tmp_path, FORMS[form]) == BOTH
 
 
 def test_shuffled_rows_lose_nothing(tmp_path):
@@ -86,11 +89,11 @@ def test_shuffled_rows_lose_nothing(tmp_path):
     shuffler = random.Random(15)
     for _ in range(25):
         shuffler.shuffle(lines)
-        assert seen(tmp_path, "".join(lines)) == BOTH, lines
+        assert gpus_and_drivers(tmp_path, "".join(lines)) == BOTH, lines
 
 
 def test_a_list_with_mig_instances(tmp_path):
-    assert seen(tmp_path, listing("NVIDIA A100-SXM4-40GB", "Tesla T4")) == [
+    assert gpus_and_drivers(tmp_path, listing("NVIDIA A100-SXM4-40GB", "Tesla T4")) == [
         ("7.5", None),
         ("8.0", None),
     ]
@@ -115,7 +118,7 @@ def test_a_list_with_mig_instances(tmp_path):
 def test_names_that_the_table_cuts_short(tmp_path, name, capability):
     text = table("580.95.05", "13.0", name, mode="WDDM")
     if capability:
-        assert seen(tmp_path, text) == [(capability, "580.95.05")]
+        assert gpus_and_drivers(tmp_path, text) == [(capability, "580.95.05")]
     else:
         assert f'line 6: nvidia-smi cut the name "{name}" too short' in check(tmp_path, text).stderr
 
@@ -154,7 +157,7 @@ def test_what_cannot_be_read_is_refused(tmp_path, text, cause):
 
 
 @pytest.mark.parametrize(("name", "code"), [("X9000", 2), ("", 0)])
-def test_a_device_that_cannot_be_told_is_named(tmp_path, name, code):
+def test_a_device_that_cannot_be_identified_is_named(tmp_path, name, code):
     done = check(tmp_path, devices_json("535.54", (name, None), ("A100", "8.0")))
     assert (done.returncode, "runs on A100" in done.stdout) == (code, True)
     assert name in done.stderr
@@ -163,10 +166,10 @@ def test_a_device_that_cannot_be_told_is_named(tmp_path, name, code):
     assert any("is left out" in notice for notice in plan["notices"])
 
 
-def test_a_pci_id_tells_fermi_from_kepler(tmp_path):
+def test_a_pci_id_distinguishes_fermi_from_kepler(tmp_path):
     for device_id, capability in (("0F02", "2.1"), ("1287", "3.5"), ("0FC9", "3.0")):
         text = f"name, pci.device_id\nGeForce GT 730, 0x{device_id}10DE\n"
-        assert seen(tmp_path, text) == [(capability, None)]
+        assert gpus_and_drivers(tmp_path, text) == [(capability, None)]
         line = f"01:00.0 VGA [0300]: NVIDIA GK [GeForce GT 730] [10de:{device_id.lower()}] (rev a1)"
         results = cli_json("check", "--archs", "3.5", "--gpu", line)["results"]
         assert [one["gpu"] for one in results] == [capability]

@@ -1,4 +1,7 @@
-"""The last release, built from git history, is the oracle for what users may rely on."""
+"""These tests check that today's product keeps the public behaviour of the last release.
+
+That release is built from git history.
+"""
 
 import json
 import re
@@ -11,7 +14,8 @@ from harness import CLI, PREFIX, PROJECTS, ROOT, Project, cli, cli_json, fake_dr
 from releases import SHARE_A_PROCESS, guarded_module, install
 
 RELEASED = "3fa663c"
-# What earlier releases wrote, by commit. tests/matrix/test_releases.py also builds their modules.
+# This directory holds files that earlier releases wrote, by commit. tests/matrix/test_releases.py
+# also builds modules with those releases.
 STORED = ROOT / "tests/python/stored"
 COMMANDS = ["", "run", "devices", "flags", "inspect", "check", "doctor", "advise", "pick", "init"]
 MACHINES = {
@@ -20,7 +24,7 @@ MACHINES = {
     "simulated": {"TORCH_ARCH_GUARD_GPUS": "T4, 8.6", "TORCH_ARCH_GUARD_DRIVER": "13.0"},
     "no driver": {"TORCH_ARCH_GUARD_GPUS": "Orin", "LD_LIBRARY_PATH": ""},
 }
-# Sentences for people. Their fields must stay, but may be reworded.
+# These JSON fields hold sentences. The fields must stay, but their text may change.
 PROSE = {"message", "reason", "fix", "evidence", "meaning", "hint", "notes", "notices", "error"}
 
 
@@ -36,7 +40,7 @@ def old_cli(release):
 
 @pytest.fixture(scope="module")
 def modules(release, tmp_path_factory):
-    """A directory with the modules `old` and `new`, alike but for what guarded them."""
+    """Builds one module with the last release, as `old`, and with today's product, as `new`."""
     directory = tmp_path_factory.mktemp("modules")
     for name, prefix in (("old", release / "prefix"), ("new", PREFIX)):
         group = f'torch_arch_guard_source_archs({name} SOURCES "{PROJECTS}/shapes/hopper.cu" '
@@ -48,7 +52,7 @@ def modules(release, tmp_path_factory):
 
 
 def lost(old, new, where="", exact=True):
-    """What of the JSON value `old` is missing or different in `new`, which may have more fields."""
+    """Lists what is missing or different in the JSON value `new`, which may add fields to `old`."""
     if type(old) is not type(new):
         return [f"{where}: {old!r} became {new!r}"]
     if isinstance(old, dict):
@@ -72,7 +76,7 @@ def test_the_comparison_notices_losses():
 
 def assert_same_answer(old_cli, *arguments, exit_codes=None, **options):
     old, new = (run(program, *arguments, "--json", **options) for program in (old_cli, CLI))
-    # The release's doctor gave 0 for a cause that is only a warning.
+    # The released `doctor` exited with 0 if the cause that it found was only a warning.
     expected = 1 if json.loads(old.stdout).get("explained") else old.returncode
     assert (old.returncode, new.returncode) == (exit_codes or (old.returncode, expected)), (
         new.stderr
@@ -110,7 +114,7 @@ def test_old_and_new_modules_share_a_process(modules, names):
 
 @pytest.mark.compiler
 @pytest.mark.parametrize("machine", MACHINES)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])  # PowerShell's > writes the second
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])  # PowerShell's > writes UTF-16.
 def test_old_machine_files_are_read_whole(old_cli, modules, tmp_path, machine, encoding):
     text = run(old_cli, "devices", "--json", env=MACHINES[machine], check=True).stdout
     saved, file = json.loads(text), tmp_path / "node.json"
@@ -284,7 +288,7 @@ def test_released_cmake_projects_get_the_same_flags(release, tmp_path, name):
 
 @pytest.mark.compiler
 def test_documented_variables_and_finding_ids_are_still_documented(release):
-    """Their behaviour has tests of its own, which a removal from the manual would take along."""
+    """Other tests cover their behaviour, but a removal would delete those tests as well."""
 
     def names(root):
         manual = "".join(path.read_text() for path in root.glob("docs/*.md"))

@@ -1,4 +1,4 @@
-"""What a configure decides, and when it decides again."""
+"""These tests cover which archs and tools a CMake configure chooses, and when it chooses again."""
 
 import re
 import shutil
@@ -100,7 +100,7 @@ def test_clang_as_the_cuda_compiler_is_refused_by_name(tmp_path, named_in):
 
 
 def test_visual_studios_generators(tmp_path):
-    """They exist only on Windows, so the project claims to have one."""
+    """Those generators exist only on Windows, so the project fakes CMAKE_GENERATOR."""
     project = Project("plain", tmp_path / "build")
     claims = tmp_path / "claims.cmake"
     option = f"-DCMAKE_PROJECT_INCLUDE={claims}"
@@ -108,7 +108,7 @@ def test_visual_studios_generators(tmp_path):
     assert "and there is none.\nFix: configure with -G Ninja" in project.refusal(option, env=AMPERE)
 
 
-def test_cmakes_own_default_is_no_request(tmp_path):
+def test_cmakes_default_arch_is_not_taken_for_a_request(tmp_path):
     project = Project("plain", tmp_path, "-DEARLY_LANGUAGES=CUDA")
     for _ in range(2):
         assert archs(project.configure(env=AMPERE)) == "8.6+PTX (the detected GPUs)"
@@ -116,7 +116,7 @@ def test_cmakes_own_default_is_no_request(tmp_path):
     assert archs(chosen) == "7.5+PTX (the project's CUDA_ARCHITECTURES)"
 
 
-def test_a_vendored_package_and_a_person_who_overrides_stale_archs(tmp_path):
+def test_a_vendored_package_and_a_user_who_overrides_stale_archs(tmp_path):
     project = Project("plain", tmp_path, f"-DVENDORED={ROOT}", "-DOWN_ARCHITECTURES=70;80")
     done = project.configure("-DCMAKE_PREFIX_PATH=", env={**AMPERE, "TORCH_CUDA_ARCH_LIST": "8.9"})
     assert archs(done).startswith("8.9 (")
@@ -171,7 +171,7 @@ def test_ninja_multi_config(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("ccache"), reason="ccache is not installed")
-def test_ccache_never_serves_another_gpus_object(project):
+def test_ccache_never_returns_another_gpus_object(project):
     for gpu in ("8.0", "8.9", "8.0"):
         project.configure(env=fake_driver(gpu))
         assert "ccache" in project.build("-v").stdout

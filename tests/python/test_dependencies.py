@@ -1,4 +1,7 @@
-"""Where the third-party libraries come from, with a local server and a fake apt."""
+"""These tests cover where the build gets its third-party libraries.
+
+They use a local server and a fake apt.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,7 @@ esac
 
 
 class Checkout:
-    """The product's fetching code, with releases named `one` and `two` in place of the real."""
+    """A Checkout is a copy of the fetching code, which pins two fake libraries: `one` and `two`."""
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -57,7 +60,7 @@ class Checkout:
         (self.directory / "bin/apt-get").chmod(0o755)
 
     def fetch(self, *options: str) -> str:
-        """The origins of the two, or else the error on one line."""
+        """Fetches both libraries, and returns where each came from, or the error on one line."""
         (self.directory / "script.cmake").write_text(
             "include(cmake/project/fetch.cmake)\ntag_fetch_sources(one two)\n"
             'file(STRINGS "${one_source}/origin" one)\nfile(STRINGS "${two_source}/origin" two)\n'
@@ -85,18 +88,18 @@ def server(tmp_path: Path) -> Iterator[str]:
 
 
 @pytest.fixture
-def deaf() -> Iterator[socket.socket]:
-    """Refuses connections, or after listen() never answers them."""
+def dead_socket() -> Iterator[socket.socket]:
+    """Yields a local socket that refuses connections, or after listen() never answers them."""
     with socket.socket() as one:
         one.bind(("127.0.0.1", 0))
         yield one
 
 
-def test_the_named_directory_comes_first_then_what_the_sdist_carries(checkout: Checkout) -> None:
+def test_the_named_directory_comes_first_then_what_the_sdist_bundles(checkout: Checkout) -> None:
     checkout.put(checkout.sources / "one", "named")
-    checkout.put("third_party/one", "carried")
-    checkout.put("third_party/two", "carried")
-    assert checkout.fetch() == "named carried"
+    checkout.put("third_party/one", "bundled")
+    checkout.put("third_party/two", "bundled")
+    assert checkout.fetch() == "named bundled"
 
 
 def test_releases_come_before_apt_and_are_fetched_once(checkout: Checkout, server: str) -> None:
@@ -125,18 +128,20 @@ def test_apt_supplies_only_what_did_not_download(checkout: Checkout, server: str
     assert checkout.fetch() == "apt release"
 
 
-def test_a_silent_server_is_waited_for_once(checkout: Checkout, deaf: socket.socket) -> None:
+def test_a_silent_server_is_waited_for_once(checkout: Checkout, dead_socket: socket.socket) -> None:
     checkout.add_apt()
-    deaf.listen()
-    url = f"http://127.0.0.1:{deaf.getsockname()[1]}/one.tar.gz"
+    dead_socket.listen()
+    url = f"http://127.0.0.1:{dead_socket.getsockname()[1]}/one.tar.gz"
     checkout.pin(url, checkout.tarball.as_uri())
     start = time.monotonic()
     assert checkout.fetch() == "apt apt"
     assert time.monotonic() - start < 60
 
 
-def test_with_no_way_left_the_error_names_the_fix(checkout: Checkout, deaf: socket.socket) -> None:
-    url = f"http://127.0.0.1:{deaf.getsockname()[1]}/one.tar.gz"
+def test_when_every_source_fails_the_error_names_the_fix(
+    checkout: Checkout, dead_socket: socket.socket
+) -> None:
+    url = f"http://127.0.0.1:{dead_socket.getsockname()[1]}/one.tar.gz"
     checkout.pin(url, checkout.tarball.as_uri())
     assert f"-DTORCH_ARCH_GUARD_LIBRARY_SOURCES=<directory>: {url} as one Or " in checkout.fetch()
 
@@ -160,7 +165,7 @@ def test_a_packager_can_forbid_fetching(checkout: Checkout) -> None:
 def test_only_the_libraries_that_do_not_work_are_built(
     tmp_path: Path, flaw: str, built: str
 ) -> None:
-    """With fake libraries, in a prefix that the loader does not search."""
+    """The libraries are fakes, in a prefix that the dynamic loader does not search."""
     prefix, project = tmp_path / "prefix", tmp_path / "project"
     for directory in (prefix / "include", prefix / "lib/cmake/CLI11", project / "static"):
         directory.mkdir(parents=True)

@@ -1,7 +1,7 @@
-"""Relocatable code, with and without device LTO, as real nvcc links it.
+"""These tests cover relocatable device code, with and without device LTO, as real nvcc links it.
 
 On an H100, libraries built with `-rdc=true -arch=sm_80` ran by JIT, with and without `-dlto`, and
-one that had only SASS for 8.0 did not.
+a library that had only SASS for 8.0 did not.
 """
 
 import json
@@ -26,7 +26,7 @@ OBJECTS = {
 
 @pytest.fixture(scope="module")
 def device_link(tmp_path_factory):
-    """Returns a function from a key of OBJECTS and the linked SASS to the objects of that link."""
+    """Returns make(kind, sass), which builds two objects of a kind in OBJECTS, and their link."""
     directory = tmp_path_factory.mktemp("device_link")
     nvcc = toolkit_for_lto(directory / "toolkit", WHEEL_TOOLKIT) / "bin/nvcc"
 

@@ -1,4 +1,4 @@
-"""Each finding of `doctor`, and the healthy environments that must give none."""
+"""These tests cover each finding of `doctor`, and healthy environments that must give none."""
 
 import json
 import os
@@ -95,7 +95,7 @@ def test_real_torchvision_beside_another_torch(env):
     env.torch("sm_80", "12.4", "2.6.0+cu124", OLD_ABI)
     for name in SITE.glob("torchvision*"):
         (env.site / name.name).symlink_to(name)
-    (found,) = env.problems()  # an error, unless this system has a libcudart.so.13
+    (found,) = env.problems()  # It is an error, unless this system has a libcudart.so.13.
     assert found["message"].startswith("torchvision was built for CUDA 13")
     assert found["fix"].endswith("--no-deps --force-reinstall torchvision==0.21.0")
 
@@ -142,7 +142,7 @@ def test_damaged_files_neither_crash_nor_hang(healthy):
 
 @pytest.mark.compiler
 def test_the_loaders_order(env, tmp_path):
-    """An older cudart is harmless behind an RPATH, and is taken ahead of a RUNPATH."""
+    """An older cudart on LD_LIBRARY_PATH loses to torch's RPATH, but wins over a RUNPATH."""
     older = toolkit(tmp_path / "old", "11.1") / "lib64"
     newer = toolkit(tmp_path / "new", "11.8") / "lib64"
     code = "import torch; print(open('/proc/self/maps').read())"
@@ -199,7 +199,7 @@ def test_a_missing_driver_matters_only_beside_a_gpu(healthy):
     assert healthy.problems(unloaded) == healthy.problems(fake_driver(FAKE_CUDA_ERROR=34)) == []
     pci_gpu(healthy)
     healthy.problem("error driver-missing", unloaded)
-    assert healthy.problems(fake_driver(), SLURM_JOB_ID=7) == []  # it was given none of the GPUs
+    assert healthy.problems(fake_driver(), SLURM_JOB_ID=7) == []  # The job was given no GPU.
     healthy.problem("warning driver-no-devices", fake_driver())
 
 
@@ -251,11 +251,11 @@ for os.environ["TORCH_CUDA_ARCH_LIST"] in sys.argv[1:]:
         print(False)
 """
     fixes = [healthy.problems(AMPERE, TORCH_CUDA_ARCH_LIST=one) for one in lists]
-    respelled = [found[0]["fix"].partition("LIST=")[2].strip("'") for found in fixes if found]
-    respelled = list(filter(None, respelled))
-    assert respelled[:2] == ["8.6+PTX", "8.6+PTX"]
-    taken = run(sys.executable, "-c", oracle, *lists, *respelled, check=True).stdout.split()
-    assert taken == [str(not found) for found in fixes] + ["True"] * len(respelled)
+    corrected = [found[0]["fix"].partition("LIST=")[2].strip("'") for found in fixes if found]
+    corrected = list(filter(None, corrected))
+    assert corrected[:2] == ["8.6+PTX", "8.6+PTX"]
+    taken = run(sys.executable, "-c", oracle, *lists, *corrected, check=True).stdout.split()
+    assert taken == [str(not found) for found in fixes] + ["True"] * len(corrected)
 
 
 @pytest.mark.compiler
@@ -263,12 +263,12 @@ def test_toolkits(env, tmp_path):
     env.torch(MODERN, "12.8")
     old = toolkit(tmp_path / "old", "12.1")
     new = toolkit(tmp_path / "new", "12.8", "80 86 120")
-    picky = toolkit(tmp_path / "picky", "12.8", gcc=4)
+    for_gcc_4 = toolkit(tmp_path / "picky", "12.8", gcc=4)
     assert env.problems(AMPERE, CUDA_HOME=old) == []
     env.problem("warning nvcc-no-arch", fake_driver("12.0"), CUDA_HOME=old)
-    assert "-ccbin g++-4" in env.problem("warning nvcc-host-compiler", CUDA_HOME=picky)["fix"]
+    assert "-ccbin g++-4" in env.problem("warning nvcc-host-compiler", CUDA_HOME=for_gcc_4)["fix"]
     for flag in ("-ccbin g++-4", "--compiler-bindir=g++-4"):
-        assert env.problems(CUDA_HOME=picky, NVCC_APPEND_FLAGS=flag) == []
+        assert env.problems(CUDA_HOME=for_gcc_4, NVCC_APPEND_FLAGS=flag) == []
     env.problem("warning toolkit-paths", CUDA_HOME=tmp_path / "gone")
     for directory in (f"{new}/bin", f"{new}/bin/"):
         found = env.problem("warning toolkit-paths", CUDA_HOME=old, PATH=f"{directory}:/usr/bin")
@@ -304,7 +304,7 @@ def test_a_message_puts_its_cause_first(healthy, tmp_path):
         assert order(stdin=file) == led
 
 
-def test_messages_that_nothing_explains(healthy):
+def test_messages_that_no_finding_explains(healthy):
     known = healthy.doctor("--error", "CUDA error: device-side assert triggered").stdout
     assert "No finding explains it. This is the program's fault" in known
     assert "holds no message that is known" in healthy.doctor("--error", "KeyError: 1").stdout
@@ -331,7 +331,7 @@ def test_an_idle_pipe_is_not_waited_for(healthy):
 
 
 @pytest.mark.parametrize("loop", ["{} < list", "cat list | {}"])
-def test_a_loop_keeps_its_input(healthy, tmp_path, loop):
+def test_doctor_does_not_consume_the_input_of_a_shell_loop(healthy, tmp_path, loop):
     (tmp_path / "list").write_text("a\nb\nc\n")
     script = loop.format('while read -r line; do echo "$line"; "$@"; done')
     doctor = (CLI, "doctor", "--python", healthy.python)
@@ -396,7 +396,7 @@ def test_the_smoke_test_with_real_torch_on_the_cpu(env):
         ("import time; time.sleep(600)", "took over 1 s"),
     ],
 )
-def test_the_smoke_test_outlives_its_children(healthy, source, outcome):
+def test_the_smoke_test_survives_children_that_fail_crash_or_hang(healthy, source, outcome):
     (healthy.site / "torch/__init__.py").write_text(source)
     limit = "1" if "sleep" in source else "100"
     variables = healthy.variables(fake_driver("8.6", "8.0"))

@@ -1,4 +1,4 @@
-"""What `doctor` reads beyond torch's and the extensions' own kernels."""
+"""These tests cover `doctor`'s checks of NVIDIA's libraries, numpy, Triton, nvcc and the driver."""
 
 import os
 import shutil
@@ -102,7 +102,7 @@ def test_an_extension_without_gpu_code(healthy):
 def test_a_library_that_ctypes_loads(healthy):
     for cuda in (126, 128):
         library(healthy.site / f"bits/libbits_cuda{cuda}.so", code=fatbin("sm_75"))
-    assert healthy.problems(AMPERE) == []  # it may serve a program that never uses a GPU
+    assert healthy.problems(AMPERE) == []  # The program may never use a GPU.
     assert healthy.cause("extension-no-code", NO_KERNEL, AMPERE)["message"].startswith("bits has")
     healthy.record("bits", "1.0", "", "torch>=2")
     healthy.problem("error extension-no-code", AMPERE)
@@ -121,7 +121,8 @@ def test_just_in_time_builds_and_their_locks(healthy):
     healthy.problem("warning jit-lock")
     (healthy.site / "torch/utils").mkdir()
     (healthy.site / "torch/utils/cpp_extension.py").write_text("with FileLock(lock): pass")
-    assert healthy.problems() == []  # such a torch leaves the file there, and does not wait for it
+    # A torch with FileLock leaves the file, and does not wait for it.
+    assert healthy.problems() == []
 
 
 def test_a_module_built_in_place(healthy, tmp_path):
@@ -175,7 +176,7 @@ def test_tritons_ptxas(env, tmp_path):
     )
 
 
-def test_nvcc_is_tried_before_it_is_praised(healthy, tmp_path):
+def test_nvcc_must_compile_a_kernel_to_be_reported_as_working(healthy, tmp_path):
     assert "nvcc" in [one["id"] for one in healthy.findings(CUDA_HOME=WHEEL_TOOLKIT)]
     (tmp_path / "bits").mkdir()
     (tmp_path / "bits/mathcalls.h").write_text(
@@ -211,8 +212,10 @@ def test_wsl(healthy, tmp_path):
     assert healthy.problems(AMPERE) == []
     broken = fake_driver("8.6", FAKE_INIT_ERROR=100)
     assert "only Windows needs a driver" in healthy.problem("error driver-mismatch", broken)["fix"]
-    lent = shutil.copytree(broken["LD_LIBRARY_PATH"], tmp_path / "wsl/lib")
-    assert healthy.problem("error driver-failure", broken, lent)["fix"].endswith("wsl --shutdown")
+    from_windows = shutil.copytree(broken["LD_LIBRARY_PATH"], tmp_path / "wsl/lib")
+    assert healthy.problem("error driver-failure", broken, from_windows)["fix"].endswith(
+        "wsl --shutdown"
+    )
 
 
 @pytest.mark.compiler

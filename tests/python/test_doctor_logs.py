@@ -1,4 +1,4 @@
-"""`doctor --error`: what a log proves, alone or beside the environment."""
+"""These tests cover the causes that `doctor --error` finds in a log and in the environment."""
 
 import json
 
@@ -11,8 +11,8 @@ NO_KERNEL = "CUDA error: no kernel image is available for execution on the devic
 RUN = "\n  torch-arch-guard run -- "
 FRAME = 'File "/e/lib/python3.9/site-packages/{}/x.py", line 3, in f\n'
 
-# The log, the id of its cause, and a part of the fix.
-PROOFS = [
+# Each row has a log, the finding id of its cause, and a part of the fix.
+LOGS_AND_CAUSES = [
     ("cannot find -lcuda", "build-tools", "stubs"),
     (
         "Warning: No module named 'amp_C'\nslurmstepd: error: 1 oom-kill event",
@@ -135,8 +135,8 @@ PROOFS = [
 ]
 
 
-@pytest.mark.parametrize("log, expected, fix", PROOFS, ids=range(len(PROOFS)))
-def test_what_a_log_proves(healthy, log, expected, fix):
+@pytest.mark.parametrize("log, expected, fix", LOGS_AND_CAUSES, ids=range(len(LOGS_AND_CAUSES)))
+def test_the_log_alone_gives_the_cause(healthy, log, expected, fix):
     assert fix in healthy.cause(expected, log, A100)["fix"]
 
 
@@ -174,7 +174,7 @@ def test_a_torch_that_is_older_than_the_list_or_the_gpu(env, tmp_path):
 
 
 @pytest.mark.compiler
-def test_what_a_log_proves_agrees_with_a_new_torch(env):
+def test_the_fix_for_a_log_agrees_with_the_advice_to_replace_torch(env):
     env.torch("sm_80", "12.4", "2.6.0", OLD_ABI)
     for log in ("operator torchvision::nms does not exist", "undefined symbol: ncclCommRegister"):
         (found,) = env.causes(log, fake_driver("12.0"))
@@ -200,7 +200,7 @@ def test_a_module_for_another_gpu_beside_one_with_ptx(healthy):
     assert healthy.causes(NO_KERNEL, fake_driver("12.0")) == []
 
 
-def test_an_absurd_allocation_is_no_matter_of_batch_size(healthy):
+def test_an_absurd_allocation_is_not_blamed_on_the_batch_size(healthy):
     log = "CUDA out of memory. Tried to allocate {} GiB"
     assert "smaller batch" in healthy.doctor("--error", log.format(2.5)).stdout
     assert "smaller batch" not in healthy.doctor("--error", log.format(131071.75)).stdout
@@ -230,7 +230,7 @@ def test_an_absurd_allocation_is_no_matter_of_batch_size(healthy):
         "nms_impl: implementation for device cpu not found.",
     ],
 )
-def test_what_it_cannot_tell_gets_no_clean_bill_of_health(healthy, log):
+def test_an_unknown_error_is_reported_as_unexplained(healthy, log):
     report = json.loads(healthy.doctor("--json", "--error", log).stdout)
     assert (report["recognised"], report["explained"]) == ([], False)
     assert healthy.doctor("--error", log).stdout.endswith(

@@ -1,4 +1,7 @@
-"""`doctor --report`: somebody else's machine. The texts are ours, in the tools' formats."""
+"""These tests cover `doctor --report`, which diagnoses another machine from a pasted report.
+
+The reports were written for these tests, in the formats of the real tools.
+"""
 
 import json
 import sys
@@ -89,7 +92,7 @@ def test_it_says_what_it_inferred_and_what_it_could_not_read():
     assert 'not understood: the GPU "NVIDIA GeForce ..."' in notes and "python" not in notes
 
 
-def test_nothing_of_this_machine_counts():
+def test_the_local_host_does_not_affect_the_findings():
     here = fake_driver(
         "3.5", TORCH_CUDA_ARCH_LIST="typo", PATH="/nowhere", TORCH_ARCH_GUARD_GPUS="8.0"
     )

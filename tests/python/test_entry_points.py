@@ -1,4 +1,4 @@
-"""The hook under the newest Pythons, and under none."""
+"""These tests cover the import hook under the newest Pythons, and in a process without Python."""
 
 import shutil
 import sys

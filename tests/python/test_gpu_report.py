@@ -1,4 +1,4 @@
-"""The report of `./dev gpu`, which people are asked to send in."""
+"""This file tests that the report of `./dev gpu`, which users send in, has no private data."""
 
 from tools.gpu.report import Part
 

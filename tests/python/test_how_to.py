@@ -1,6 +1,6 @@
-"""The commands of docs/how-to, offline, in an environment that borrows torch.
+"""These tests run the commands of docs/how-to, in an environment that shares the tests' torch.
 
-`./dev matrix` has those for old GPUs, which download whole stacks.
+`./dev matrix` runs the guide for old GPUs, which downloads old torch builds and toolkits.
 """
 
 import os
@@ -36,11 +36,11 @@ class Reader(User):
             "PATH": os.pathsep.join(map(str, [*path, os.environ["PATH"]])),
             "CMAKE_PREFIX_PATH": str(PREFIX),
             "PIP_NO_INDEX": "1",
-            "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one backwards
+            "PIP_NO_BUILD_ISOLATION": "0",  # To pip, 0 turns build isolation off.
         }
 
     def shell(self, line, directory, check=True):
-        return self.plainly("bash", "-c", line, env=self.env, cwd=directory, check=check)
+        return self.run_directly("bash", "-c", line, env=self.env, cwd=directory, check=check)
 
 
 def test_an_old_repository(tmp_path):
@@ -57,7 +57,7 @@ def test_an_old_repository(tmp_path):
 
 
 def test_docker(tmp_path):
-    """No Docker engine is needed: its commands run here, without a GPU."""
+    """The Dockerfile's commands run directly, without a GPU, so the test needs no Docker."""
     reader = Reader(tmp_path, fake_driver())
     old_project(tmp_path / "project")
     (dockerfile,) = blocks("docs/how-to/docker.md", "dockerfile")

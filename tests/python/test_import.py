@@ -1,4 +1,7 @@
-"""Every row of the import table, with a real module and the fake driver."""
+"""These tests check what the guard does at import on each kind of machine.
+
+They use a real module and the fake driver.
+"""
 
 import pytest
 from harness import WHEEL_TOOLKIT, Project, cli_json, cuobjdump, fake_driver, run, uuid
@@ -164,12 +167,13 @@ plain.check_device(0)
     log = tmp_path / "calls"
     done = project.script(code, fake_driver(*MIXED, TORCH_ARCH_GUARD="warn", FAKE_LOG=log))
     assert "RuntimeError: plain has no GPU code for this machine.\n  GPU 0 " in done.stderr
-    assert log.read_text().split().count("cuInit") == 4  # ordinals 0, 1 and 7, and "out of range"
+    # CUDA is asked about 0, 1, 7 and "out of range".
+    assert log.read_text().split().count("cuInit") == 4
 
 
 @pytest.mark.compiler
 def test_zstd_is_refused_under_a_driver_that_cannot_read_it(project, tmp_path):
-    """No nvcc here has both zstd and such a driver, so the manifest is made that of 12.8."""
+    """CUDA 13 code needs a driver that reads zstd anyway, so the test fakes an nvcc of 12.8."""
     old_driver = fake_driver("8.6", cuda="12.2")
     for mode, severity in (("size", "error"), ("none", "silent")):
         flags = f"-DOWN_FLAGS=--compress-mode={mode};-Xfatbin=-compress-all"

@@ -1,4 +1,4 @@
-"""`init`. test_readme.py builds and imports what it writes."""
+"""These tests cover the files that `init` writes. test_readme.py builds and imports them."""
 
 import json
 import resource

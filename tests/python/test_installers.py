@@ -1,4 +1,7 @@
-"""A fix is spelled for the installer of its package. tests/matrix/test_pasting.py runs them."""
+"""These tests check that a fix's command suits the installer that installed the package.
+
+tests/matrix/test_pasting.py runs such commands.
+"""
 
 import shutil
 import sys
@@ -9,7 +12,7 @@ import pytest
 from environments import MODERN, OLD_ABI, fatbin
 from harness import cli_json, fake_driver
 
-PATH = f"{Path(sys.executable).parent}:/usr/bin:/bin"  # it has uv
+PATH = f"{Path(sys.executable).parent}:/usr/bin:/bin"  # The first directory has uv.
 
 
 def installed_by(env, installer, name, version, directory=""):

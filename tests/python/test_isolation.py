@@ -1,4 +1,7 @@
-"""Build isolation, set up as pip sets it up. `./dev matrix` runs pip's own."""
+"""These tests cover builds under an imitation of pip's build isolation.
+
+`./dev matrix` tests the real one.
+"""
 
 import sys
 import venv
@@ -13,7 +16,7 @@ AS_SCIKIT_BUILD_CORE = ("-DSKBUILD=2", f"-DCMAKE_PREFIX_PATH={SITE};{PREFIX}")
 
 @pytest.fixture
 def overlay(tmp_path):
-    """The build environment's packages. A start-up hook on PYTHONPATH hides all others."""
+    """Returns a directory of build requirements, whose sitecustomize hides all other packages."""
     directory = tmp_path / "pip-build-env-abc/site"
     directory.mkdir(parents=True)
     hook = f"import sys\nsys.path.remove({str(SITE)!r})\n"
@@ -69,7 +72,7 @@ def test_another_torch_is_a_warning(tmp_path, overlay):
 
 @pytest.mark.torch
 @pytest.mark.compiler
-def test_the_same_torch_is_no_news(tmp_path, overlay):
+def test_the_same_torch_gives_no_warning(tmp_path, overlay):
     supply_torch(overlay, "2.16.0")
     env = {**fake_driver("8.6"), "PYTHONPATH": str(overlay)}
     done = Project("torch_extension", tmp_path / "build").configure(env=env)
@@ -88,7 +91,7 @@ def test_the_same_torch_is_no_news(tmp_path, overlay):
         ("cache/builds-v0/.tmpcuSeKM", True),
     ],
 )
-def test_a_name_alone_is_no_isolation(tmp_path, name, isolated):
+def test_only_the_directory_names_of_real_installers_count_as_isolation(tmp_path, name, isolated):
     venv.create(tmp_path / name, symlinks=True)
     env = {**fake_driver(), **PACKAGE, "TMPDIR": str(tmp_path)}
     done = run(tmp_path / name / "bin/python", "-c", "import torch_arch_guard.jit", env=env)

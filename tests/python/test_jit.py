@@ -1,4 +1,4 @@
-"""The drop-ins for torch's just-in-time builds."""
+"""These tests cover the drop-ins for torch's just-in-time builds, `load` and `load_inline`."""
 
 import json
 import sys
@@ -39,7 +39,7 @@ def evaluate(tmp_path):
 
 
 @pytest.mark.compiler
-def test_unlike_machines_keep_their_own_builds(evaluate):
+def test_machines_with_different_gpus_keep_separate_builds(evaluate):
     first = evaluate("", "plain().__file__")
     built = run("stat", "-c%y", first).stdout
     other = evaluate("", "plain().__file__", fake_driver("7.5"))
@@ -86,9 +86,9 @@ def test_torchs_own_builds_are_left_alone(evaluate):
     code = """
 plain()
 os.environ["TORCH_CUDA_ARCH_LIST"] = "9.0"
-theirs = torch.utils.cpp_extension.load("theirs", ["kernel.cu"], is_python_module=False)
+by_torch = torch.utils.cpp_extension.load("by_torch", ["kernel.cu"], is_python_module=False)
 """
-    path = evaluate(code, "theirs")
+    path = evaluate(code, "by_torch")
     assert (cuobjdump(path), cli_json("inspect", path)["files"][0]["manifest"]) == ({"sm_90"}, None)
 
 

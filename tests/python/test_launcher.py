@@ -1,4 +1,4 @@
-"""What stands in front of the compiler: fallback, the cache, precompiled headers and jobs."""
+"""These tests cover the compiler launcher: fallback, caching, precompiled headers and jobs."""
 
 import os
 import shutil
@@ -59,15 +59,15 @@ def test_headers_that_test_a_macro_which_they_do_not_include_take_the_same_branc
 
 @pytest.mark.compiler
 def test_a_build_depends_on_torchs_headers_and_not_on_the_cache(mini):
-    for way in ("headers", "headers, precompiled"):
+    for suffix in ("", ", precompiled"):
         assert mini.result("a.cpp", program("at::one()")) == 1
-        assert mini.summary() == f"1 source with lean {way}"
+        assert mini.summary() == f"1 source with lean headers{suffix}"
         assert "ATen/ops/one.h" in mini.headers("a.cpp")
         assert str(mini.cache) not in mini.headers("a.cpp")
 
 
 @pytest.mark.compiler
-def test_a_failure_is_silent_and_paid_for_once(mini):
+def test_a_failure_with_pruned_headers_is_silent_and_remembered(mini):
     for attempts in (2, 1):
         assert mini.result("a.cpp", UNNAMED_CLASS) == 7
         assert len(mini.commands()) == attempts
@@ -78,7 +78,7 @@ def test_a_failure_is_silent_and_paid_for_once(mini):
 
 
 @pytest.mark.compiler
-def test_only_the_real_error_is_shown_and_it_is_not_held_against_lean_headers(mini):
+def test_only_the_real_error_is_shown_and_it_does_not_turn_pruning_off(mini):
     done = mini.compile("a.cpp", program("at::last()->size + typo"))
     assert done.returncode == 1
     assert done.stderr.count("error:") == 1
@@ -90,7 +90,7 @@ def test_only_the_real_error_is_shown_and_it_is_not_held_against_lean_headers(mi
 
 
 @pytest.mark.compiler
-def test_a_missing_header_is_the_compilers_to_report(mini):
+def test_the_compiler_reports_a_missing_header(mini):
     done = mini.compile("a.cpp", program(0, after='#include "absent.h"\n'))
     assert (done.returncode, done.stderr.count("absent.h: No such file")) == (1, 1)
 
@@ -98,7 +98,7 @@ def test_a_missing_header_is_the_compilers_to_report(mini):
 @pytest.mark.compiler
 @pytest.mark.parametrize(("status", "attempts"), [(255, 2), (128 + 11, 2), (128 + 2, 1)])
 def test_only_an_interrupted_compiler_is_not_tried_again(mini, status, attempts):
-    """nvcc exits with 255 if ptxas fails, as it does for a device function that is left out."""
+    """nvcc exits with 255 if ptxas fails, which happens if pruning removed a device function."""
     mini.launcher(f'case "$*" in *products/headers-*) exit {status} ;; esac\n"$@"')
     done = mini.compile("a.cpp", program("at::one()"))
     assert (done.returncode, len(mini.commands())) == (0 if attempts == 2 else status, attempts)
@@ -119,7 +119,7 @@ def test_warnings_are_shown_once(mini):
         ("2.16.0", " Off", "TORCH_ARCH_GUARD_FAST is off"),
     ],
 )
-def test_the_full_headers(tmp_path, version, fast, reason):
+def test_the_reasons_for_using_the_full_headers(tmp_path, version, fast, reason):
     mini = Miniature(tmp_path, version)
     assert mini.result("a.cpp", program("at::one()"), env={"TORCH_ARCH_GUARD_FAST": fast}) == 1
     assert "two.h" in mini.headers("a.cpp")
@@ -128,7 +128,7 @@ def test_the_full_headers(tmp_path, version, fast, reason):
 
 
 @pytest.mark.compiler
-def test_a_projects_own_version_of_an_umbrella_is_not_passed_over(mini):
+def test_a_projects_own_version_of_an_umbrella_header_is_not_bypassed(mini):
     mini.write("own/torch/extension.h", "#include_next <torch/extension.h>\n#define PATCHED\n")
     source = program("VALUE", after="#ifdef PATCHED\n#define VALUE 5\n#else\nint VALUE;\n#endif\n")
     assert mini.result("a.cpp", source, "-Iown") == 5
@@ -150,7 +150,7 @@ def test_a_mistyped_switch(mini):
 
 
 @pytest.mark.compiler
-def test_the_summary_counts_each_way(mini):
+def test_the_summary_counts_each_compile_mode(mini):
     mini.result("a.cpp", program("at::one()"))
     mini.result("b.cpp", program("at::two()"))
     mini.result("c.cpp", "int main() {}")
@@ -161,7 +161,7 @@ def test_the_summary_counts_each_way(mini):
 
 @pytest.mark.compiler
 @pytest.mark.parametrize("cache", ["a-file/cache", "odd, $name", "with space [é]"])
-def test_any_cache_serves_or_gives_way_to_the_build_directory(mini, cache):
+def test_an_odd_cache_path_works_or_falls_back_to_the_build_directory(mini, cache):
     mini.write("a-file", "")
     mini.cache = mini.directory / cache
     assert mini.result("a.cpp", program("at::one()")) == 1
@@ -225,14 +225,14 @@ def test_the_runtime_is_compiled_once_for_each_text_and_flags(mini):
 
 @pytest.mark.compiler
 def test_a_header_is_precompiled_for_the_second_source_that_needs_it(mini):
-    ways = []
+    modes = []
     for number in range(3):
         source = program("at::one() + TORCH_EXTENSION_NAME", before="#include <vector>\n")
         assert mini.result("a.cpp", source, f"-DTORCH_EXTENSION_NAME={number}") == 1 + number
-        ways.append(mini.summary())
-    assert ways == ["1 source with lean headers"] + 2 * ["1 source with lean headers, precompiled"]
+        modes.append(mini.summary())
+    assert modes == ["1 source with lean headers"] + 2 * ["1 source with lean headers, precompiled"]
     (precompiled,) = mini.cache.glob("products/precompiled-*/*.gch")
-    mini.launcher('"$@" -H')  # which marks a precompiled header that GCC accepts
+    mini.launcher('"$@" -H')  # With -H, GCC marks a precompiled header that it accepts.
     assert f"! {precompiled}" in mini.compile("a.cpp", source, "-DTORCH_EXTENSION_NAME=5").stderr
     mini.launcher('"$@"')
 
@@ -265,7 +265,7 @@ def test_ccache_is_known_under_a_compilers_name(mini):
 
 
 @pytest.mark.compiler
-def test_the_build_tool_is_told_the_paths_that_it_knows_and_not_those_for_ccache(mini):
+def test_the_depfile_has_real_paths_and_not_those_rewritten_for_ccache(mini):
     mini.write("project/own.h", "const int own = 3;\n")
     source = program("own", after='#include "../own.h"\n')
     mini.write("ccache", '#!/bin/sh\n"$@"\n').chmod(0o755)
@@ -343,7 +343,7 @@ def test_nvcc_gets_the_cores_that_would_lie_idle(mini, flags, env, threads):
 
 @pytest.mark.compiler
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two cores")
-def test_threads_that_were_added_go_again_if_the_memory_runs_out(mini):
+def test_added_threads_are_removed_if_the_memory_runs_out(mini):
     mini.launcher('case "$*" in *--threads*) kill -9 $$ ;; esac\n"$@"')
     archs = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in (80, 90)]
     done = mini.compile("a.cu", program("at::one()"), *archs, compiler=WHEEL_TOOLKIT / "bin/nvcc")

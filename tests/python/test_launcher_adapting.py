@@ -1,4 +1,7 @@
-"""How the launcher adapts a third-party source under `run`: the C++ standard, and the shims."""
+"""These tests cover how the compiler launcher adapts a third-party source under `run`.
+
+It raises the C++ standard, and adds the shims for removed APIs.
+"""
 
 import pytest
 from harness import PREFIX, WHEEL_TOOLKIT
@@ -54,7 +57,7 @@ def test_a_source_without_torch_fails_as_it_would_without_run(mini):
     assert not any("c++20" in command for command in mini.commands())
 
 
-def test_torch_is_known_by_way_of_a_link(mini):
+def test_torch_is_recognised_through_a_symlink(mini):
     (mini.directory / "linked").symlink_to(mini.torch / "include")
     source = "#include <c10/concept.h>\n" + STANDARD
     assert mini.result("a.cpp", source, "-std=c++17", "-Ilinked", options=UNDER_RUN) == 20

@@ -1,4 +1,4 @@
-"""The stand-ins for what torch has removed mean what the originals meant."""
+"""These tests check that the shims for APIs that torch removed behave as the originals did."""
 
 import runpy
 
@@ -23,7 +23,7 @@ def ops(tmp_path_factory):
 @pytest.mark.torch
 @pytest.mark.compiler
 def test_blas_is_column_major(ops):
-    """So the rows of a tensor are its columns. Slices lengthen each leading dimension."""
+    """BLAS sees a tensor's rows as columns. Slices make each leading dimension longer."""
     ops("""
 for on_a in "nT":
     for on_b in "Nt":
@@ -82,7 +82,7 @@ def test_asking_for_the_state_starts_no_cuda_and_using_it_does(ops):
     ops("""
 assert ops.has_state() and not torch.cuda.is_initialized()
 for how in ("memory", "stream"):
-    with pytest.raises(RuntimeError, match="CUDA|driver"):  # the fake driver cannot serve these
+    with pytest.raises(RuntimeError, match="CUDA|driver"):  # The fake driver cannot run these.
         ops.complain(how)
 """)
 

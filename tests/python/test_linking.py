@@ -1,4 +1,4 @@
-"""GPU code that comes from libraries: prebuilt ones, NVIDIA's, and those that a target adopts."""
+"""These tests cover GPU code from linked libraries: prebuilt, NVIDIA's and the project's own."""
 
 import json
 import subprocess
@@ -16,7 +16,7 @@ UNLISTED = "a fatbin has 7.5, which the manifest does not list"
 
 @pytest.fixture(scope="module")
 def libraries(tmp_path_factory):
-    """Each defines a function of its own name. All the kernels are for 7.5 alone."""
+    """Builds libraries that each define a function of their name. All kernels are for 7.5 only."""
     directory = tmp_path_factory.mktemp("libraries")
     for name in ("stale", "curand_static", "nvown_static"):
         text = f'__global__ void {name}_kernel() {{}}\nextern "C" void {name}() {{}}'
@@ -99,7 +99,7 @@ def test_setup_py_reads_libraries_too(tmp_path, libraries):
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-def test_adopted_libraries_follow_the_plan(tmp_path, generator):
+def test_linked_libraries_of_the_project_follow_the_plan(tmp_path, generator):
     project = Project(PROJECTS / "linking", tmp_path, "-DADOPT=ON", generator=generator)
 
     def rebuilt(env):

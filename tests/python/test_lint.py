@@ -1,4 +1,4 @@
-"""The check of `./dev lint` that finds a standard name without its header."""
+"""These tests cover the check in `./dev lint` that finds a missing standard header."""
 
 from pathlib import Path
 

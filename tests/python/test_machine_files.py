@@ -1,4 +1,4 @@
-"""Planning and checking for machines that were saved to files."""
+"""These tests cover planning and checking with machine files, which describe other machines."""
 
 import json
 import os
@@ -27,7 +27,7 @@ def saved(path, *gpus, **driver):
     return path
 
 
-def seen(path):
+def verdicts(path):
     results = cli_json("check", "--archs", "8.0", "--machine", path)["results"]
     return [(one["gpu"], one["status"], one["driver"]["cuda"]) for one in results]
 
@@ -40,7 +40,7 @@ def test_encodings(tmp_path, form):
     path = saved(tmp_path / "node", "A100:8.0", "T4:7.5", driver="580.95.05", cuda="13.0")
     for text in (path.read_text(), CSV, ROWS):
         path.write_bytes(SAVED[form](text))
-        assert sorted(seen(path)) == EXPECTED
+        assert sorted(verdicts(path)) == EXPECTED
     path.write_bytes(SAVED[form]("7.5;\nSM_86, 9.0+ptx\n"))
     plan = cli_json("flags", "--arch", f"@{path}")
     assert (plan["sass"], plan["ptx"]) == (["sm_75", "sm_86", "sm_90"], ["compute_90"])
@@ -88,9 +88,9 @@ def test_utf_16_that_went_through_a_shell_is_refused():
         CSV.replace("7.5", "[N/A]"),
     ],
 )
-def test_spellings(tmp_path, text):
+def test_csv_dialects(tmp_path, text):
     (tmp_path / "node.csv").write_text(text)
-    assert seen(tmp_path / "node.csv") == EXPECTED
+    assert verdicts(tmp_path / "node.csv") == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -169,8 +169,8 @@ def test_cmake_and_flags_read_the_environment_as_setup_py_does(tmp_path):
 @pytest.mark.parametrize("command", [("check", "--archs", "8.0"), ("advise",)], ids=lambda c: c[0])
 def test_an_answer_is_simulated_if_any_machine_is(tmp_path, command):
     real = ("--machine", saved(tmp_path / "real", "A100:8.0"))
-    pretended = cli("devices", "--json", env={"TORCH_ARCH_GUARD_GPUS": "8.6"})
-    (tmp_path / "pretended").write_text(pretended.stdout)
+    simulated = cli("devices", "--json", env={"TORCH_ARCH_GUARD_GPUS": "8.6"})
+    (tmp_path / "pretended").write_text(simulated.stdout)
     assert not cli_json(*command, *real, *real)["simulated"]
     assert cli_json(*command, *real, "--machine", tmp_path / "pretended")["simulated"]
 

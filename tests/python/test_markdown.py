@@ -1,4 +1,7 @@
-"""No command's --markdown shows a secret or a home directory. The unit tests have more URLs."""
+"""These tests check that no command's --markdown output shows a secret or a home directory.
+
+The unit tests cover more kinds of URL.
+"""
 
 import json
 import shutil
@@ -29,8 +32,8 @@ def test_a_url_wherever_its_line_is_cut_or_wrapped(url):
     for cut in range(url.index(":") + 1, len(url), 3):
         head, tail = url[:cut], url[cut:]
         for log in (
-            f"error: {'-' * (392 - cut)} {url} failed",  # the first error loses its end
-            f"{url} {'-' * (376 - len(tail))} {NO_KERNEL}",  # a known message loses its start
+            f"error: {'-' * (392 - cut)} {url} failed",  # This line is cut at its end.
+            f"{url} {'-' * (376 - len(tail))} {NO_KERNEL}",  # This is cut at its start.
             f"ERROR: cannot fetch {head}\n{tail} gave {NO_KERNEL}",
         ):
             assert "Qz" not in reply(log), log
@@ -63,7 +66,7 @@ def test_the_url_that_a_package_was_installed_from(healthy):
     origin = {"url": "https://u:Qz@gitlab.example/ops.tar.gz?private_token=Qz", "archive_info": {}}
     (healthy.site / "ops-1.0.dist-info/direct_url.json").write_text(json.dumps(origin))
     env = healthy.variables(AMPERE)
-    assert origin["url"] in healthy.doctor(env=env).stdout  # the user's own fix must work
+    assert origin["url"] in healthy.doctor(env=env).stdout  # The local fix needs the real URL.
     report = healthy.doctor("--markdown", env=env).stdout
     assert "'https://REDACTED@gitlab.example/ops.tar.gz?REDACTED'" in report
 

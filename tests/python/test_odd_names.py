@@ -1,4 +1,4 @@
-"""Names that mean something to CMake: false words, and brackets."""
+"""These tests cover names and paths that are special to CMake: false constants and brackets."""
 
 import shutil
 import sys
@@ -18,7 +18,7 @@ def assert_builds(project, *options):
     assert project.import_("n", fake_driver("7.5"))[0] == "error"
 
 
-def test_false_words_and_letter_case(tmp_path):
+def test_false_constants_and_letter_case(tmp_path):
     project = Project("odd_names", tmp_path)
     assert_builds(project)
     for word in ("0", "IGNORE", "NOTFOUND"):
@@ -36,7 +36,7 @@ def test_brackets(tmp_path, name, odd):
 
     shutil.copytree(PROJECTS, place("source"))
     shutil.copytree(PREFIX, place("prefix"))
-    generator = "Unix Makefiles" if name == "a[b]" else "Ninja"  # Make needs them matched
+    generator = "Unix Makefiles" if name == "a[b]" else "Ninja"  # Make needs matched brackets.
     project = Project(place("source") / "odd_names", place("build"), generator=generator)
     package = place("prefix") / "lib/cmake/TorchArchGuard"
     assert_builds(project, f"-DTorchArchGuard_DIR={package}", "-DLEFT_OUT=n")

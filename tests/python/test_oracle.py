@@ -1,4 +1,4 @@
-"""The rules against NVIDIA's own tools, on every image and GPU that the toolkit knows."""
+"""These tests compare the compatibility rules with ptxas and nvJitLink, for every image and GPU."""
 
 import pytest
 from harness import WHEEL_TOOLKIT, cli_json
@@ -20,12 +20,12 @@ def assert_same(files, fits, driver):
     results = cli_json("check", *files.values(), *options, "--driver", driver)["results"]
     assert len(results) == len(files) * len(gpus) > 250
     target_of = {str(path): target for target, path in files.items()}
-    ours = {
+    accepted = {
         (target_of[result["path"]], result["gpu"].replace(".", ""))
         for result in results
         if result["status"] in ("native", "jit")
     }
-    assert ours == {(target, gpu) for target in files for gpu in gpus if fits(target, gpu)}
+    assert accepted == {(target, gpu) for target in files for gpu in gpus if fits(target, gpu)}
 
 
 def test_ptx_against_ptxas(oracle):

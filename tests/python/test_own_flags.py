@@ -1,4 +1,4 @@
-"""A CMake project's own arch flags, and lists that override a project's."""
+"""These tests cover arch flags that a CMake project sets, and how a user overrides them."""
 
 import re
 import sys
@@ -17,16 +17,16 @@ def project(tmp_path_factory):
     return Project("own_flags", tmp_path_factory.mktemp("own"), "-DSOURCE_FLAGS=-arch=sm_90a")
 
 
-def test_they_are_its_archs(project):
-    said = project.configure(env=AMPERE).stdout
-    assert said.count("archs   8.0 (the project's nvcc flags)") == len(MODULES)
+def test_the_projects_flags_give_its_archs(project):
+    output = project.configure(env=AMPERE).stdout
+    assert output.count("archs   8.0 (the project's nvcc flags)") == len(MODULES)
     project.build()
     for module in MODULES:
         assert cuobjdump(project.file(module)) == {"sm_80"}
     assert project.import_("apart", fake_driver("7.5"))[0] == "error"
 
 
-def test_a_person_overrides_them_and_other_targets_keep_them(project):
+def test_the_user_overrides_the_flags_and_unguarded_targets_keep_them(project):
     done = project.configure(env={**AMPERE, "TORCH_CUDA_ARCH_LIST": "8.6"})
     assert done.stderr.count("LIST overrides the project's nvcc flags: sm_80") == len(MODULES)
     project.build()
@@ -38,9 +38,9 @@ def test_a_person_overrides_them_and_other_targets_keep_them(project):
         assert re.search(r"-DKEPT .*kernel\.cu", commands)
 
 
-def test_a_source_keeps_its_own(project):
-    said = project.configure(env=AMPERE).stdout
-    assert re.search(r"source  hopper.cu: .*9\.0a.* \(its own nvcc flags\)", said)
+def test_a_source_keeps_its_own_arch_flags(project):
+    output = project.configure(env=AMPERE).stdout
+    assert re.search(r"source  hopper.cu: .*9\.0a.* \(its own nvcc flags\)", output)
     project.build()
     (file,) = cli_json("inspect", project.file("by_source"))["files"]
     assert {*file["sass"], *file["ptx"]} == {
@@ -126,14 +126,18 @@ OVERRIDE = (
 
 @pytest.mark.installer
 @pytest.mark.parametrize(
-    ("installer", "archs", "is_said"),
+    ("installer", "archs", "is_reported"),
     [("pip", "8.6", True), ("uv", "8.6", True), ("pip", "sm_80", False)],
 )
-def test_the_user_of_a_quiet_installer_hears_of_an_override(tmp_path, installer, archs, is_said):
+def test_an_override_is_reported_even_through_a_quiet_installer(
+    tmp_path, installer, archs, is_reported
+):
     (tmp_path / "pyproject.toml").write_text(PYPROJECT.format(PROJECTS / "plain"))
     start = [sys.executable, "-m", "pip"] if installer == "pip" else ["uv", "--no-cache", "pip"]
     options = ["--no-build-isolation", "--target", tmp_path / "site"]
     options += ["--python", sys.executable] * (installer == "uv")
     env = {**AMPERE, "CMAKE_PREFIX_PATH": str(PREFIX), "TORCH_CUDA_ARCH_LIST": archs}
     done = run(*start, "install", *options, tmp_path, env=env, check=True)
-    assert done.stderr.count(OVERRIDE) == is_said and done.stderr.count("overrides") == is_said
+    assert (
+        done.stderr.count(OVERRIDE) == is_reported and done.stderr.count("overrides") == is_reported
+    )

@@ -1,4 +1,4 @@
-"""The one verdict that `check` and `inspect` give for each package."""
+"""These tests cover how `check` and `inspect` combine a package's files into one verdict."""
 
 import json
 
@@ -10,7 +10,10 @@ from samples import make_zip
 
 @pytest.fixture
 def wheel(tmp_path):
-    """Takes files and their fatbins."""
+    """Returns a function that makes a wheel from keywords such as _C="sm_80 sm_90,sm_90a".
+
+    Each keyword names a file, and commas separate that file's fatbins.
+    """
 
     def make(**files):
         members = {"ops/__init__.py": b""}
@@ -69,7 +72,7 @@ def test_one_variant_that_runs_is_enough(wheel):
 
 
 @pytest.mark.compiler
-def test_nvidias_libraries_do_not_speak_for_a_package_that_carries_them(wheel):
+def test_bundled_nvidia_libraries_do_not_determine_a_packages_status(wheel):
     assert answer(wheel(_C="sm_80", libnvjpeg="sm_60 sm_80"), "--gpu", "6.1")[0] == 1
     assert answer(wheel(_C="sm_80 sm_120", libcupti="sm_80"), "--gpu", "12.0")[0] == 0
     code, line = answer(wheel(_C="sm_60", libcudnn_ops="sm_75"), "--gpu", "6.1")
@@ -86,7 +89,7 @@ def test_cudnn_is_judged_by_its_general_kernels(tmp_path):
 
 
 @pytest.mark.compiler
-def test_files_that_nothing_ties_together_stand_alone(tmp_path):
+def test_files_outside_a_package_are_judged_separately(tmp_path):
     library(tmp_path / "a.so", code=fatbin("sm_75"))
     library(tmp_path / "b.so", code=fatbin("sm_90"))
     assert answer(tmp_path, "--gpu", "7.5")[0] == 1

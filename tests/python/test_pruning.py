@@ -1,11 +1,14 @@
-"""Lean headers on the real torch. `./dev matrix` compares them with the full ones."""
+"""These tests build with the pruned headers of the real torch.
+
+`./dev matrix` compares such a build with one that uses the full headers.
+"""
 
 import json
 import sys
 
 import pytest
 from harness import Project, fake_driver, run
-from pruning_project import MEANINGS, check_meaning
+from pruning_project import BEHAVIOURS, check_behaviour
 from setup_projects import PACKAGE
 
 pytestmark = [pytest.mark.compiler, pytest.mark.torch]
@@ -15,29 +18,29 @@ AMPERE = fake_driver("8.6")
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    project = Project("pruning", tmp_path_factory.mktemp("lean"))
+    project = Project("pruning", tmp_path_factory.mktemp("pruned"))
     project.configure(env=AMPERE)
     project.output = project.build(TORCH_ARCH_GUARD_CACHE=str(project.directory / "cache")).stdout
     return project
 
 
-def test_every_source_goes_lean_and_the_build_says_so(built):
-    assert "TorchArchGuard: lean: compiled 8 sources with lean headers\n" in built.output
+def test_every_source_gets_pruned_headers_and_the_build_says_so(built):
+    assert "TorchArchGuard: pruned: compiled 8 sources with lean headers\n" in built.output
     assert "no work to do" in built.build().stdout
 
 
 def test_a_source_reads_only_the_operators_that_it_names(built):
     read = run(
-        "ninja", "-t", "deps", "CMakeFiles/lean.dir/factories.cpp.o", cwd=built.directory
+        "ninja", "-t", "deps", "CMakeFiles/pruned.dir/factories.cpp.o", cwd=built.directory
     ).stdout
     assert "ATen/ops/linspace.h" in read
     assert "ATen/ops/conv2d.h" not in read
     assert "torch/nn/modules/linear.h" not in read
 
 
-@pytest.mark.parametrize("name", MEANINGS)
-def test_the_meaning_is_kept(built, name):
-    check_meaning(built, name, AMPERE)
+@pytest.mark.parametrize("name", BEHAVIOURS)
+def test_the_behaviour_is_unchanged(built, name):
+    check_behaviour(built, name, AMPERE)
 
 
 def test_a_source_that_needs_a_class_that_it_never_names_gets_the_full_headers(tmp_path):

@@ -1,8 +1,8 @@
-"""Third-party headers compile to the same code with pruned and with full headers.
+"""These tests check that third-party headers compile to the same code with pruned and full headers.
 
-Each shape compiles either way, and has another meaning without one of torch's headers. It gets a
-source of its own on a miniature torch, since any name in a second shape could keep that header.
-test_pruning_torch.py does the same with the real torch.
+A shape is a piece of library code that still compiles without one of torch's headers, but then
+behaves differently. Each shape gets its own source on a tiny fake torch, because a name in a second
+shape could keep that header. test_pruning_torch.py does the same with the real torch.
 """
 
 import random
@@ -182,7 +182,7 @@ SHAPES = {
     ),
 }
 
-# The library's directory, and how the compiler is told of it.
+# Each entry has the library's directory, and the flags and variables that let the compiler find it.
 PLACES = {
     "-I": ("lib", ["-Ilib"], {}),
     "-isystem": ("lib", ["-isystem", "lib"], {}),
@@ -198,10 +198,10 @@ PLACES = {
 
 
 def cases():
-    """Every shape in two places, and abs in all of them."""
-    chance = random.Random(23)
+    """Yields each shape with two random entries of PLACES, and the shape "abs" with all of them."""
+    rng = random.Random(23)
     for name in SHAPES:
-        for place in PLACES if name == "abs" else chance.sample(sorted(PLACES), 2):
+        for place in PLACES if name == "abs" else rng.sample(sorted(PLACES), 2):
             yield name, place
 
 
@@ -213,7 +213,7 @@ def mini(tmp_path):
 
 
 def compare(mini, source, *flags, name="a.cpp", env=None, **more):
-    """Compiles the source both ways, and returns the summary of the pruned build."""
+    """Asserts that full and pruned headers give the same code. Returns the pruned summary."""
     for fast in ("off", "on"):
         variables = {**(env or {}), "TORCH_ARCH_GUARD_FAST": fast}
         done = mini.compile(name, source, *flags, env=variables, **more)
@@ -225,7 +225,7 @@ def compare(mini, source, *flags, name="a.cpp", env=None, **more):
 
 
 def write_shape(mini, shape, place):
-    """Returns the source, the flags and the variables."""
+    """Writes the shape's headers, and returns the source, flags and variables that compile it."""
     directory, flags, env = PLACES[place]
     mini.add_header("ATen/extra.h", "#include <ATen/core.h>\n" + shape.torch)
     mini.write("cuda/cuda_runtime_api.h", "")
@@ -236,7 +236,7 @@ def write_shape(mini, shape, place):
     mini.write(f"{directory}/fragment.h", f"{shape.fragment}\n")
     includes = ["#include <torch/extension.h>\n", "#include <library.h>\n"]
     source = "".join(reversed(includes) if shape.library_first else includes)
-    if shape.torch == MATHS:  # as in the real torch, the C++ headers come well before C's
+    if shape.torch == MATHS:  # As in the real torch, the C++ headers come well before C's.
         source = "#include <cmath>\n#include <cstdlib>\n" + source
     return f"{source}double shape() {{ return {shape.use}; }}\n", flags, env
 

@@ -1,7 +1,8 @@
-"""With the real torch, pruned and full headers give the same host code, function by function.
+"""These tests check that the real torch's pruned and full headers give the same host code.
 
-A compile with the full headers takes half a minute, so each source holds many shapes. They need
-different headers, and the source names none of what they need.
+A shape is a piece of library code that would behave differently without one of torch's headers. A
+compile with the full headers takes half a minute, so each source holds many shapes. The shapes need
+different headers, and the source itself names nothing from those headers.
 """
 
 import random
@@ -28,8 +29,8 @@ target_compile_options(
 PLACES = ["imported", "isystem", "CPATH", "CPLUS_INCLUDE_PATH"]
 OPERATORS = "erfinv digamma sinc frac trace nonzero relu sigmoid ravel logit argwhere deg2rad"
 
-# Each function below returns a library's header, as its first lines and its code.
-# Its `run` is given a tensor.
+# Each function below returns the first lines and the code of a library's header. That code defines
+# a function `run`, which takes a tensor.
 TAKES_TENSOR = "template <class T> auto run(const T& t) {{ return {}; }}"
 ANYTHING = "struct Anything { template <class T> Anything(const T&) {} };\n"
 
@@ -71,27 +72,27 @@ def detected(expression):
     ) + TAKES_TENSOR.format("detect(t, 0)")
 
 
-def shapes(chance):
-    operators = chance.sample(OPERATORS.split(), 9)
+def shapes(rng):
+    operators = rng.sample(OPERATORS.split(), 9)
     macros = ["AT_DISPATCH_ALL_TYPES", "TORCH_VERSION_MINOR", "TORCH_ARG", "PY_MAJOR_VERSION"]
-    found = [maths("abs(x)"), maths(f"sizeof({chance.choice(['sqrt', 'exp', 'floor'])}(float(x)))")]
+    found = [maths("abs(x)"), maths(f"sizeof({rng.choice(['sqrt', 'exp', 'floor'])}(float(x)))")]
     for make in (by_argument, by_directive, pasted):
         found += [make(operators.pop()) for _ in range(3)]
-    found += [under_ifdef(macro) for macro in chance.sample(macros, 3)]
+    found += [under_ifdef(macro) for macro in rng.sample(macros, 3)]
     return [*found, detected("1 - t"), detected("t % 2")]
 
 
-def write_source(directory, name, umbrella, chance):
+def write_source(directory, name, umbrella, rng):
     stem = name.partition(".")[0]
     includes, functions = [], []
-    for number, (start, code) in enumerate(shapes(chance)):
+    for number, (start, code) in enumerate(shapes(rng)):
         library = f"{stem}_{number}"
-        header = directory / PLACES[(number + chance.randrange(2)) % len(PLACES)] / f"{library}.h"
+        header = directory / PLACES[(number + rng.randrange(2)) % len(PLACES)] / f"{library}.h"
         header.parent.mkdir(exist_ok=True)
         header.write_text(f"#pragma once\n{start}\nnamespace {library} {{\n{code}\n}}\n")
         includes.append(f"#include <{library}.h>\n")
         functions.append(f"void shape_{library}(const at::Tensor& t) {{ {library}::run(t); }}\n")
-    chance.shuffle(includes)
+    rng.shuffle(includes)
     (directory / name).write_text("".join([f"#include <{umbrella}>\n", *includes, *functions]))
 
 
@@ -100,9 +101,9 @@ def builds(tmp_path_factory):
     source = tmp_path_factory.mktemp("shapes")
     flags = {"host": ";".join(FLAGS), "device": "$<COMMA>".join(FLAGS)}
     (source / "CMakeLists.txt").write_text(CMAKE_LISTS.format(**flags))
-    chance = random.Random(23)
-    write_source(source, "host.cpp", "torch/extension.h", chance)
-    write_source(source, "device.cu", "ATen/ATen.h", chance)
+    rng = random.Random(23)
+    write_source(source, "host.cpp", "torch/extension.h", rng)
+    write_source(source, "device.cu", "ATen/ATen.h", rng)
     paths = {name: str(source / name) for name in ("CPATH", "CPLUS_INCLUDE_PATH")}
     objects = {}
     for fast in ("on", "off"):
@@ -122,5 +123,5 @@ def test_the_host_code_is_the_same(builds, name):
 
 
 def test_both_sources_were_pruned(builds):
-    ways = [path.read_text() for path in builds["on"].parent.parent.glob("**/compiled/*")]
-    assert sorted(ways) == ["with lean headers\ndevice.cu", "with lean headers\nhost.cpp"]
+    modes = [path.read_text() for path in builds["on"].parent.parent.glob("**/compiled/*")]
+    assert sorted(modes) == ["with lean headers\ndevice.cu", "with lean headers\nhost.cpp"]

@@ -1,4 +1,4 @@
-"""The installed `torch_arch_guard` package, each time in a Python of its own."""
+"""These tests cover the installed `torch_arch_guard` package. Each call runs in a new Python."""
 
 import json
 import shutil
@@ -26,7 +26,7 @@ print(json.dumps([value, [str(one.message) for one in caught]]))
 
 
 def call(env, expression, machine=AMPERE, python=None, **more):
-    """(the value or the exception, the warnings)"""
+    """Evaluates an expression in `env`, and returns its value or exception, and the warnings."""
     variables = env.variables(machine, **{"PYTHONPATH": PACKAGES, **more})
     done = run(python or env.python, "-c", _SCRIPT, expression, env=variables, check=True)
     return tuple(json.loads(done.stdout))
@@ -164,7 +164,7 @@ def test_source_groups_of_a_guarded_module(env, tmp_path):
     assert call(env, expression, machine, **path) == ([True, True, False, False, False], [])
     error, _ = call(env, "tag.source_group_runs(tag.load('grouped'), 'hoper')", machine, **path)
     assert "has no source group 'hoper'" in error["text"]
-    # The module's own guard speaks, and only once.
+    # Only the module's own guard warns, so there is one warning.
     assert len(call(env, "tag.load('grouped').__name__", fake_driver("9.0", "7.5"), **path)[1]) == 1
     library_call = f"tag.load_library({str(project.file('grouped'))!r})"
     assert call(env, library_call, fake_driver("7.5"))[0]["report"]["severity"] == "error"
@@ -210,7 +210,7 @@ def test_real_torchvision(env):
 
 @pytest.mark.compiler
 def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
-    """No toolkit has cuDNN's."""
+    """The wheels' headers are still needed, because no toolkit has cuDNN's headers."""
     home = toolkit(tmp_path / "cuda", "13.0")
     target = home / "targets/x86_64-linux/include"
     wheel = env.torch(MODERN, "13.0").site / "nvidia/cudnn/include"
@@ -223,7 +223,7 @@ def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
     assert flags[1::2] == [str(target), str(target / "cccl"), str(wheel)]
 
 
-def test_a_compiler_that_nvcc_is_told_to_take_is_not_refused(env, tmp_path):
+def test_a_host_compiler_that_the_user_forces_on_nvcc_is_not_refused(env, tmp_path):
     nvcc = toolkit(tmp_path / "cuda", "13.0", gcc=4) / "bin/nvcc"
     refusal = f"__import__('torch_arch_guard._helper')._helper.survey({str(nvcc)!r}).no_compiler"
     assert call(env, refusal)[0].endswith("CXX=/path/to/g++ CC=/path/to/gcc.")
@@ -232,7 +232,7 @@ def test_a_compiler_that_nvcc_is_told_to_take_is_not_refused(env, tmp_path):
 
 
 @pytest.mark.compiler
-def test_which_compilers_torchs_builder_is_told_of(env, tmp_path):
+def test_which_compilers_are_passed_to_torchs_builder(env, tmp_path):
     nvcc = toolkit(tmp_path / "cuda", "13.0", gcc=5) / "bin/nvcc"
     limit_cxx(env.torch(MODERN, "13.0").site, "'13.0': (LEAST, (6, 0))")
     old, new = str(compiler(nvcc.with_name("g++-5"), 5)), str(compiler(tmp_path / "g++", 15))
@@ -254,7 +254,7 @@ def test_which_compilers_torchs_builder_is_told_of(env, tmp_path):
         assert call(env, asked, **shell)[0] == [[host, cxx]], shell
 
 
-def test_a_wrapper_that_leads_nowhere_leaves_cuda_home_as_it_is(env, tmp_path):
+def test_an_nvcc_wrapper_with_no_known_toolkit_leaves_cuda_home_unchanged(env, tmp_path):
     home = toolkit(tmp_path / "cuda", "13.0")
     wrapper = tmp_path / "wrappers/bin/nvcc"
     wrapper.parent.mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""The README's snippets, as written, and the links and help texts of the manual."""
+"""These tests run the README's snippets as written, and check the manual's links and --help."""
 
 import os
 import re
@@ -43,10 +43,10 @@ def test_the_changed_import(tmp_path):
 @pytest.mark.torch
 @pytest.mark.compiler
 def test_the_commands(tmp_path):
-    """Offline, in an environment that borrows torch. `./dev matrix` does it from nothing."""
+    """The commands run offline with the tests' torch. `./dev matrix` starts from an empty venv."""
     venv, clone = tmp_path / "venv", tmp_path / "clone"
     run(sys.executable, "-m", "venv", venv, check=True)
-    run(venv / "bin/pip", "uninstall", "-y", "setuptools", check=True)  # too old for torch
+    run(venv / "bin/pip", "uninstall", "-y", "setuptools", check=True)  # It is too old for torch.
     next(venv.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(f"{SITE}\n")
     (venv / "bin/pytest").write_text('#!/bin/sh\nexec python -P -m pytest "$@"\n')
     (venv / "bin/pytest").chmod(0o755)
@@ -55,7 +55,7 @@ def test_the_commands(tmp_path):
     env = {
         **fake_driver("12.0"),
         "PIP_NO_INDEX": "1",
-        "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one backwards
+        "PIP_NO_BUILD_ISOLATION": "0",  # To pip, 0 turns build isolation off.
         "SKBUILD_CMAKE_DEFINE": f"TORCH_ARCH_GUARD_LIBRARY_SOURCES={BUILD / 'sources'}",
         "TORCH_ARCH_GUARD_CLI": "",
     }
@@ -63,7 +63,7 @@ def test_the_commands(tmp_path):
     def shell(line, cwd=clone):
         return run("bash", "-c", f'. "$0"/bin/activate\n{line}', venv, env=env, cwd=cwd)
 
-    # ./dev is what runs this test.
+    # The ./dev commands are left out, because they would run this test again.
     lines = [line for line in commands("README.md") if line[:5] != "./dev"]
     for line in lines:
         done = shell(line, ROOT if line.startswith("pip install . ") else clone)
@@ -85,7 +85,7 @@ def test_the_commands(tmp_path):
     assert "Dynamic: Requires-Dist\n" in metadata and "Requires-Dist: torch\n" in metadata
 
     assert shell('ls "$(torch-arch-guard --cmake-dir)"/TorchArchGuardConfig.cmake').returncode == 0
-    # The wheel's .pth file leads even a Python whose script replaces PYTHONPATH to `run`'s checks.
+    # The wheel's .pth file installs `run`'s hooks even if a script replaces PYTHONPATH.
     is_watched = "PYTHONPATH=. python -c 'import sys; print(\"_torch_arch_guard\" in sys.modules)'"
     assert shell(is_watched).stdout == "False\n"
     assert shell(f"torch-arch-guard run -- sh -c {shlex.quote(is_watched)}").stdout == "True\n"
@@ -113,13 +113,13 @@ def test_every_link_leads_somewhere():
     assert len(pages) > 10 and broken == []
 
 
-def test_the_first_door_is_that_of_the_how_to():
-    (door,) = blocks("README.md", "console")
+def test_the_first_example_has_the_commands_of_the_how_to():
+    (example,) = blocks("README.md", "console")
     tested = [line.replace(" --no-deps", "") for line in commands("docs/how-to/old-repository.md")]
-    assert re.findall(r"(?m)^\$ (.*?) +#", door) == tested[:3]
+    assert re.findall(r"(?m)^\$ (.*?) +#", example) == tested[:3]
 
 
-def test_one_table_has_all_of_our_variables():
+def test_one_table_documents_every_variable():
     reads = r"""(?:"|ENV\{)(TORCH_ARCH_GUARD\w*)["}]"""
     files = [
         *ROOT.glob("src/**/*.[ch]pp"),

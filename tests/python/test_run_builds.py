@@ -1,4 +1,4 @@
-"""`run` around the setup.py and the just-in-time builds of projects that never adopted us."""
+"""These tests cover `run` around the setup.py and just-in-time builds of unmodified projects."""
 
 import json
 import shlex
@@ -44,14 +44,16 @@ old.extra_compile_args["cxx"] = ["-std=c++14"]
         "      stood in for the module pkg_resources, which is gone\n"
     )
     assert cuobjdump(module_in(directory)) == FOR_5090
-    done = user.plainly(user.python, "-c", "import torch, ops", env=simulated("T4"), cwd=directory)
+    done = user.run_directly(
+        user.python, "-c", "import torch, ops", env=simulated("T4"), cwd=directory
+    )
     assert "ImportError: ops has no GPU code" in done.stderr
 
     build(user, directory, "T4")
     assert cuobjdump(module_in(directory)) == {"sm_75", "compute_75"}
 
 
-def test_a_build_gets_the_plans_answers_and_a_program_the_truth(user, tmp_path):
+def test_a_build_sees_the_planned_gpus_and_a_program_sees_the_real_ones(user, tmp_path):
     (tmp_path / "a100.json").write_text(cli("devices", "--json", env=simulated("A100")).stdout)
     asks = "[(c := torch.cuda).is_available(), c.device_count(), os.getenv('FORCE_CUDA') == '1']"
     before = (
@@ -69,7 +71,7 @@ def test_a_build_gets_the_plans_answers_and_a_program_the_truth(user, tmp_path):
     assert (done.stdout, summary(done)) == ("[False, 0, False]\n", "")
 
 
-ASKS_EVERYONE = """
+QUERIES_IN_CHILD_PROCESSES = """
 import subprocess, sys
 code = "import torch; print(torch.cuda.is_available())"
 print(torch.cuda.is_available(), flush=True)
@@ -82,13 +84,13 @@ exit()
 """
 
 
-def test_only_the_script_is_told_of_a_gpu_and_only_of_one_that_the_user_named(user, tmp_path):
-    directory = setup_project(tmp_path / "p", before=ASKS_EVERYONE)
+def test_only_setup_py_sees_a_fake_gpu_and_only_one_that_the_user_named(user, tmp_path):
+    directory = setup_project(tmp_path / "p", before=QUERIES_IN_CHILD_PROCESSES)
     assert build(user, directory, None).stdout == "False\nFalse\nFalse\n"
     assert build(user, directory, None, TORCH_CUDA_ARCH_LIST="8.6").stdout == "True\nFalse\nFalse\n"
 
 
-def test_a_script_that_only_looks_like_a_setup_py_sees_the_truth(user, tmp_path):
+def test_a_script_that_only_looks_like_a_setup_py_sees_the_real_gpus(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     code = "import setuptools, torch\ndef setup(): print(torch.cuda.is_available())\nsetup()\n"
     (directory / "train.py").write_text(code)
@@ -96,7 +98,7 @@ def test_a_script_that_only_looks_like_a_setup_py_sees_the_truth(user, tmp_path)
     assert done.stdout == "False\n"
 
 
-def test_the_list_of_a_projects_script_is_not_the_users(user, tmp_path):
+def test_an_arch_list_that_a_script_sets_is_not_taken_for_the_users(user, tmp_path):
     directory = setup_project(
         tmp_path / "p", before="print(torch.cuda.get_device_capability()); exit()"
     )
@@ -106,7 +108,7 @@ def test_the_list_of_a_projects_script_is_not_the_users(user, tmp_path):
         assert user.run(*script, env=env, cwd=directory).stdout == expected
 
 
-def test_flags_heeds_a_scripts_list_as_a_guarded_build_does(user):
+def test_flags_follows_a_scripts_arch_list_as_a_guarded_build_does(user):
     script = ("sh", "-c", 'TORCH_CUDA_ARCH_LIST=8.0 "$0" flags', CLI)
     done = user.run(*script, env=simulated("RTX 5090"), check=True)
     assert done.stdout == "-gencode=arch=compute_80,code=sm_80\n"
@@ -121,13 +123,13 @@ def test_a_build_for_the_cpu_is_not_stopped_by_an_old_gpu(user, tmp_path):
     assert "ops: no GPU code" in text and "has CUDA sources" not in text
 
 
-def test_a_wrong_call_of_the_builder_gets_torchs_own_complaint(user):
+def test_a_wrong_call_of_the_builder_gets_torchs_own_error(user):
     done = user.script("from torch.utils.cpp_extension import _jit_compile; _jit_compile('x')")
     assert "TypeError: _jit_compile() missing" in done.stderr
 
 
 @pytest.mark.compiler
-def test_an_nvcc_that_torch_would_run_is_not_passed_over(user, tmp_path):
+def test_an_nvcc_that_torch_would_run_is_not_overridden(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     old = toolkit(tmp_path / "old", "11.8") / "bin/nvcc"
     done = build(user, directory, check=False, PYTORCH_NVCC=str(old))
@@ -184,13 +186,13 @@ def test_a_program_that_calls_setup_with_its_own_arguments(user, tmp_path):
     assert "ops: 12.0+PTX, runs on" in summary(done)
 
 
-STEERS = """
+EDITS_NVCC_FLAGS = """
 import torch.utils.cpp_extension as builder
-theirs = builder._write_ninja_file
+original = builder._write_ninja_file
 def write(**given):
     flags = given["cuda_post_cflags"]
     flags[flags.index("arch=compute_80,code=sm_80")] = "arch=compute_86,code=sm_86"
-    theirs(**given)
+    original(**given)
 builder._write_ninja_file = write
 """
 
@@ -200,7 +202,7 @@ builder._write_ninja_file = write
     "arch, before, options, built, why",
     [
         ("80", "", ("--arch", "keep"), "80", "--arch"),
-        ("80", STEERS, (), "86", "it steers nvcc itself"),
+        ("80", EDITS_NVCC_FLAGS, (), "86", "it steers nvcc itself"),
         ("90a", "", (), "90a", "its sources are for those alone"),
         (
             "",
@@ -219,21 +221,23 @@ builder._write_ninja_file = write
     ],
     ids=["asked", "steered", "special", "special list", "default list"],
 )
-def test_keep(user, tmp_path, arch, before, options, built, why):
+def test_when_the_projects_archs_are_kept(user, tmp_path, arch, before, options, built, why):
     flags = f'cuda("-gencode", "arch=compute_{arch},code=sm_{arch}")' if arch else "cuda()"
     directory = setup_project(tmp_path / "p", flags, before)
     text = summary(build(user, directory, options=options))
     assert ", does not run here\n" in text and f"the project's own ({why})" in text
     assert cuobjdump(module_in(directory)) == {f"sm_{built}"}
     assert (manifest(directory)["sass"], manifest(directory)["rule"]) == ([f"sm_{built}"], "keep")
-    done = user.plainly(user.python, "-c", "import torch, ops", env=simulated("T4"), cwd=directory)
+    done = user.run_directly(
+        user.python, "-c", "import torch, ops", env=simulated("T4"), cwd=directory
+    )
     assert "ImportError: ops has no GPU code" in done.stderr
 
 
 @pytest.mark.compiler
-def test_archs_that_come_by_another_way_are_recorded(user, tmp_path):
+def test_archs_from_nvcc_append_flags_are_recorded(user, tmp_path):
     directory = setup_project(tmp_path / "p")
-    flags = "-gencode=arch=compute_80,code=sm_80"  # ccache is blind to that variable
+    flags = "-gencode=arch=compute_80,code=sm_80"  # ccache ignores NVCC_APPEND_FLAGS.
     text = summary(build(user, directory, NVCC_APPEND_FLAGS=flags, CCACHE_DISABLE="1"))
     assert "ops: 8.0 12.0+PTX, runs on" in text and "the project chose these archs itself" in text
     assert cli("check", module_in(directory), "--gpu", "8.0", "--strict").returncode == 0
@@ -245,7 +249,9 @@ def test_a_module_whose_only_kernels_are_prebuilt_is_guarded(user, tmp_path):
     nvcc = ("nvcc", "-c", "-Xcompiler=-fPIC", "-gencode=arch=compute_80,code=sm_80")
     run(*nvcc, "kernel.cu", "-o", "k.o", cwd=directory, check=True)
     assert "ops: 8.0, runs on A100" in summary(build(user, directory, "A100"))
-    done = user.plainly(user.python, "-c", "import torch, ops", env=simulated("T4"), cwd=directory)
+    done = user.run_directly(
+        user.python, "-c", "import torch, ops", env=simulated("T4"), cwd=directory
+    )
     assert "ImportError: ops has no GPU code" in done.stderr
 
 
@@ -256,7 +262,7 @@ def test_a_module_that_only_links_a_library_with_kernels_refuses_nothing(user, t
     nvcc = ("nvcc", "-shared", "-Xcompiler=-fPIC", "-gencode=arch=compute_80,code=sm_80")
     run(*nvcc, "kernel.cu", "-o", "libk.so", cwd=directory, check=True)
     build(user, directory, "A100")
-    done = user.plainly(
+    done = user.run_directly(
         user.python, "-c", "import torch, ops", env=simulated("GT 730"), cwd=directory
     )
     assert (done.returncode, "GPU code" in done.stderr) == (0, False), done.stderr
@@ -275,7 +281,7 @@ def test_a_lerp_of_the_projects_own_survives_the_new_standard(user, tmp_path):
     )
     assert "added stand-ins" in summary(build(user, directory))
     code = f"import ctypes, torch; print(ctypes.CDLL({str(module_in(directory))!r}).launch())"
-    assert user.plainly(user.python, "-c", code).stdout == "71\n"
+    assert user.run_directly(user.python, "-c", code).stdout == "71\n"
 
 
 @pytest.mark.compiler
@@ -290,7 +296,7 @@ def test_the_first_real_error_ends_the_output(user, tmp_path):
 
 
 @pytest.mark.compiler
-def test_a_project_that_adopted_us_is_guarded_once_and_keeps_its_word(user, tmp_path):
+def test_a_project_that_uses_the_drop_in_is_guarded_once_and_keeps_its_archs(user, tmp_path):
     before = "from torch_arch_guard.setuptools import BuildExtension, CUDAExtension"
     directory = setup_project(
         tmp_path / "p", 'named(CUDAExtension, "ops", "kernel.cu", archs="8.0")', before

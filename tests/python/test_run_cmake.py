@@ -1,4 +1,4 @@
-"""`run` around the CMake build of a project that never adopted us."""
+"""These tests cover `run` around the CMake build of an unmodified project."""
 
 import os
 import shlex
@@ -20,14 +20,14 @@ def build(user, directory, gpu, *options, **env):
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_targets_in_a_subdirectory(user, generator, tmp_path):
     directory = copy_project(tmp_path / "a project")
-    (tmp_path / "theirs.cmake").write_text('message(STATUS "Their toolchain")\n')
+    (tmp_path / "own_toolchain.cmake").write_text('message(STATUS "Their toolchain")\n')
     done = build(
         user,
         directory,
         "RTX 5090",
         "-G",
         generator,
-        CMAKE_TOOLCHAIN_FILE=str(tmp_path / "theirs.cmake"),
+        CMAKE_TOOLCHAIN_FILE=str(tmp_path / "own_toolchain.cmake"),
     )
     assert "Asked: (12, 0) " in done.stdout and "Their toolchain" in done.stdout
     assert summary(done).startswith("torch-arch-guard: built 1 module\n  ops: 12.0+PTX, runs on")
@@ -40,11 +40,11 @@ def test_targets_in_a_subdirectory(user, generator, tmp_path):
     ):
         assert str(PREFIX) not in file.read_text()
     code = "import torch, ops; print(ops.standard)"
-    assert user.plainly(user.python, "-c", code, cwd=built).stdout == "20\n"
-    done = user.plainly(user.python, "-c", code, env=simulated("T4"), cwd=built)
+    assert user.run_directly(user.python, "-c", code, cwd=built).stdout == "20\n"
+    done = user.run_directly(user.python, "-c", code, env=simulated("T4"), cwd=built)
     assert "ImportError: ops has no GPU code" in done.stderr
 
-    (directory / "CMakeLists.txt").touch()  # so the build tool configures again by itself
+    (directory / "CMakeLists.txt").touch()  # The build tool will configure again by itself.
     tool = "ninja" if generator == "Ninja" else "make"
     user.run(tool, env=simulated("A100"), cwd=directory / "build", check=True)
     assert cuobjdump(module_in(built)) == {"sm_80", "compute_80"}
@@ -53,7 +53,7 @@ def test_targets_in_a_subdirectory(user, generator, tmp_path):
 @pytest.mark.compiler
 def test_a_directory_in_which_a_plain_configure_failed(user, tmp_path):
     directory = copy_project(tmp_path / "p")
-    assert user.plainly(CMAKE, "-S.", "-Bbuild", "-GNinja", cwd=directory).returncode == 1
+    assert user.run_directly(CMAKE, "-S.", "-Bbuild", "-GNinja", cwd=directory).returncode == 1
     done = build(user, directory, "H100", "-DSTEER=ON")
     assert "ops: 7.5 9.0a, runs on H100" in summary(done) and "steers nvcc itself" in summary(done)
     (file,) = cli_json("inspect", module_in(directory / "build/ops"))["files"]
@@ -86,7 +86,7 @@ def test_a_project_whose_use_of_torch_is_turned_off(user, gpu, tmp_path):
 
 
 @pytest.mark.compiler
-def test_it_stops_where_torch_cannot_serve_the_gpu(user, tmp_path):
+def test_it_stops_where_torch_does_not_support_the_gpu(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     done = user.run(CMAKE, "-Bbuild", env=simulated("GT 730"), cwd=directory)
     assert done.returncode == 1 and "libtorch 2.16.0+cu132" in summary(done)
@@ -96,10 +96,10 @@ def test_it_stops_where_torch_cannot_serve_the_gpu(user, tmp_path):
 def test_a_projects_own_libtorch_and_toolchain_file_are_used(user, tmp_path):
     (tmp_path / "own").mkdir()
     (tmp_path / "own/TorchConfig.cmake").write_text('message(STATUS "Their torch")\n')
-    (tmp_path / "theirs.cmake").write_text('message(STATUS "Their toolchain")\n')
+    (tmp_path / "own_toolchain.cmake").write_text('message(STATUS "Their toolchain")\n')
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.18)\n"
-        'set(CMAKE_TOOLCHAIN_FILE "${CMAKE_SOURCE_DIR}/theirs.cmake" CACHE STRING "")\n'
+        'set(CMAKE_TOOLCHAIN_FILE "${CMAKE_SOURCE_DIR}/own_toolchain.cmake" CACHE STRING "")\n'
         'project(p C)\nlist(APPEND CMAKE_PREFIX_PATH "${CMAKE_SOURCE_DIR}/own")\n'
         "find_package(Torch REQUIRED)\n"
     )
@@ -108,7 +108,7 @@ def test_a_projects_own_libtorch_and_toolchain_file_are_used(user, tmp_path):
 
 
 def test_a_wrapper_that_looks_for_another_cmake(user, tmp_path):
-    """As pyenv's does."""
+    """pyenv's wrapper does this: it removes itself from PATH, and searches again."""
     (tmp_path / "cmake").write_text(
         '#!/bin/sh\nPATH=$(echo "$PATH" | sed "s|${0%/*}:||") exec cmake "$@"\n'
     )
@@ -122,28 +122,28 @@ def test_a_wrapper_that_looks_for_another_cmake(user, tmp_path):
 
 
 BY_PATH = {
-    "the command": lambda cmake, words: (cmake, *words),
-    "python": lambda cmake, words: (
+    "the command": lambda cmake, arguments: (cmake, *arguments),
+    "python": lambda cmake, arguments: (
         "python",
         "-c",
         "import subprocess, sys; subprocess.check_call(sys.argv[1:])",
         cmake,
-        *words,
+        *arguments,
     ),
-    "python, from its directory": lambda cmake, words: (
+    "python, from its directory": lambda cmake, arguments: (
         "python",
         "-c",
         "import os, subprocess, sys; subprocess.check_call([os.path.relpath(sys.argv[1], '/usr'),"
         " '-S', os.getcwd(), *sys.argv[2:], '-B', os.path.abspath('build')], cwd='/usr')",
         cmake,
-        *words,
+        *arguments,
     ),
-    "a shell": lambda cmake, words: ("sh", "-c", '"$0" "$@"', cmake, *words),
+    "a shell": lambda cmake, arguments: ("sh", "-c", '"$0" "$@"', cmake, *arguments),
 }
 
 
 def with_a_torch_package(directory, before="", find="find_package(Torch REQUIRED PATHS own)"):
-    """That package, like torch's, reports the arch list, which shows whether `run` has come in."""
+    """Writes a project with a fake Torch package, which prints the arch list that `run` sets."""
     package = directory / "own/share/cmake/Torch"
     package.mkdir(parents=True)
     for name in ("lib", "include", "version.py"):
@@ -163,15 +163,15 @@ def test_a_cmake_that_is_called_by_its_path(user, caller, directory_is, tmp_path
     with_a_torch_package(tmp_path, find="if(ON)\nfind_package(Torch PATHS own)\nendif()")
     cmake = shutil.which(CMAKE)
     if directory_is == "configured":
-        user.plainly(cmake, "-Bbuild", cwd=tmp_path, check=True)
+        user.run_directly(cmake, "-Bbuild", cwd=tmp_path, check=True)
     command = BY_PATH[caller](cmake, ["-Bbuild"])
     done = user.run(*command, env=simulated("A100"), cwd=tmp_path, check=True)
     if (caller, directory_is) == ("a shell", "configured"):
         assert "List: .\n" in done.stdout and "run did not reach it" in summary(done)
         fix = shlex.split(summary(done).splitlines()[-1])
-        done = user.plainly(CLI, *fix[1:], env=simulated("A100"), check=True)
+        done = user.run_directly(CLI, *fix[1:], env=simulated("A100"), check=True)
     assert "List: 8.0+PTX.\n" in done.stdout and summary(done) == ""
-    assert "List: .\n" in user.plainly(cmake, "-Bbuild", cwd=tmp_path, check=True).stdout
+    assert "List: .\n" in user.run_directly(cmake, "-Bbuild", cwd=tmp_path, check=True).stdout
 
 
 @pytest.mark.parametrize("variable", ["TOP_LEVEL_INCLUDES", "INCLUDE_BEFORE"])
@@ -200,7 +200,7 @@ def test_torchs_real_package_under_an_option(user, tmp_path):
     configure = (CMAKE, "-Bbuild", *options)
     done = user.run(*configure, env=simulated("A100"), cwd=directory)
     assert done.returncode == 1 and "p has CUDA sources, but was built with no" in summary(done)
-    for more in (["-DWITH_CUDA=OFF"], []):  # the build directory remembers the user's choice
+    for more in (["-DWITH_CUDA=OFF"], []):  # The build directory remembers the user's choice.
         user.run(*configure, *more, env=simulated("A100"), cwd=directory, check=True)
     done = build(user, directory, "A100", *options, "-DWITH_CUDA=ON")
     assert "ops: 8.0+PTX, runs on A100" in summary(done)
@@ -278,7 +278,7 @@ def test_native_becomes_an_arch_that_nvcc_knows(user, tmp_path):
 
 
 @pytest.mark.compiler
-def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
+def test_force_cuda_off_builds_as_without_run(user, tmp_path):
     with_an_extension(tmp_path)
     for value, is_stopped in (("1", True), ("off", False)):
         env = simulated("8.6", TORCH_ARCH_GUARD_TOOLKITS=str(tmp_path), FORCE_CUDA=value)
@@ -287,7 +287,7 @@ def test_any_word_for_off_asks_for_a_build_without_run(user, tmp_path):
 
 
 @pytest.mark.compiler
-def test_torch_is_known_however_a_link_names_it(tmp_path):
+def test_torch_is_recognised_in_every_form_of_link_item(tmp_path):
     torchs = ["torch", "-ltorch", "-l:libtorch.so", "-lm -ltorch -ldl", "/lib/libtorch.so"]
     torchs += ["libtorch.so", "/lib/libtorch.a", "-pthread -ltorch"]
     torchs += ["-Wl,-z,defs -ltorch", "-L/x /x/libtorch.so", "m -ltorch", "/a -lb/libtorch.so"]

@@ -1,4 +1,7 @@
-"""`run` around pip and uv. Isolated builds fetch their backends from the package index."""
+"""These tests cover `run` around pip and uv.
+
+Isolated builds fetch their backends from the package index.
+"""
 
 import os
 import signal
@@ -35,22 +38,22 @@ def test_a_wheel_cached_for_another_gpu_is_not_reused(user, installer, tmp_path)
     run(
         "tar",
         "-czf",
-        tmp_path / "index/foreign-1.2.tar.gz",
+        tmp_path / "index/thirdparty-1.2.tar.gz",
         "-C",
         tmp_path,
         directory.name,
         check=True,
     )
     again = "--force-reinstall" if installer.startswith("pip") else "--reinstall"
-    words = (again, "--cache-dir", tmp_path / "cache", "--no-index", "-f", tmp_path / "index")
-    command = user.install_command(installer, *words, "foreign")
-    for wanted in ("7.5", "8.0"):  # without run, the second gets the first's wheel
-        user.plainly(*command, env=simulated("none", TORCH_CUDA_ARCH_LIST=wanted), check=True)
+    arguments = (again, "--cache-dir", tmp_path / "cache", "--no-index", "-f", tmp_path / "index")
+    command = user.install_command(installer, *arguments, "thirdparty")
+    for wanted in ("7.5", "8.0"):  # Without `run`, the second install gets the first's wheel.
+        user.run_directly(*command, env=simulated("none", TORCH_CUDA_ARCH_LIST=wanted), check=True)
         assert cuobjdump(module_in(user.site)) == {"sm_75"}
 
     refusal = summary(user.script("import torch, ops", env=simulated("RTX 5090")))
     fix = next(line.split() for line in refusal.splitlines() if "arch-guard run -- " in line)
-    assert (fix[3] == "uv") == installer.startswith("uv") and fix[-1] == "foreign==1.2"
+    assert (fix[3] == "uv") == installer.startswith("uv") and fix[-1] == "thirdparty==1.2"
     if installer.startswith("uv"):
         done = user.run(*command, env=simulated("T4"), check=True)
         assert summary(done) == ""  # the cached wheel suits that GPU
@@ -79,7 +82,7 @@ def test_an_isolated_build_from_git_gets_this_environments_torch(user, installer
     )
     run("sh", "-c", commit, cwd=directory, check=True)
     command = user.install_command(installer, "-f", tmp_path, f"git+{directory.as_uri()}")
-    plain = user.plainly(*command)
+    plain = user.run_directly(*command)
     assert "the wrong torch" in plain.stdout + plain.stderr
 
     done = user.run(*command, env=simulated("RTX 5090"), check=True)
@@ -99,7 +102,7 @@ build_editable = build_wheel
 
 @pytest.fixture(scope="module")
 def environments(tmp_path_factory):
-    """A project, with three environments that each have a torch of their own."""
+    """Returns a project that has three virtual environments, each with a fake torch."""
     directory = tmp_path_factory.mktemp("project")
     (directory / "backend.py").write_text(ASKS_FOR_TORCH)
     backend(directory, "backend", "setuptools")
@@ -132,7 +135,9 @@ def environments(tmp_path_factory):
         ("build --wheel", "VIRTUAL_ENV=active", "active"),
     ],
 )
-def test_the_build_sees_the_torch_that_uv_installs_beside(environments, command, variables, chosen):
+def test_the_build_sees_the_torch_of_the_environment_that_uv_chooses(
+    environments, command, variables, chosen
+):
     assignments = variables.replace("=active", f"={environments}/active").split()
     start = ("env", "-uVIRTUAL_ENV", "-uCONDA_PREFIX", *assignments, CLI, "run", "--", UV)
     done = run(*start, *command.split(), cwd=environments)
@@ -153,12 +158,12 @@ def test_a_command_that_replaces_torch_after_the_build(user, tmp_path):
     assert done.returncode == 1 and "ops: 12.0+PTX, needs building again" in summary(done)
     assert "which the command then replaced with 2.17.0" in summary(done)
     edit = "s/2.17.0.*/2.17.1'/; s/'13.2'/'{}'/"
-    for cuda, words in [("13.3", "runs on"), ("14.0", "needs building again")]:
+    for cuda, expected in [("13.3", "runs on"), ("14.0", "needs building again")]:
         run("sed", "-i", "s/2.17.1/2.17.0/; s/'13.3'/'13.2'/", torch / "version.py", check=True)
         script = f'python setup.py build_ext && sed -i "{edit.format(cuda)}" {torch}/version.py'
         done = user.run("sh", "-c", script, env=simulated("RTX 5090"), cwd=directory)
-        assert f"ops: 12.0+PTX, {words}" in summary(done)
-        assert (done.returncode == 0) == (words == "runs on")
+        assert f"ops: 12.0+PTX, {expected}" in summary(done)
+        assert (done.returncode == 0) == (expected == "runs on")
 
 
 @pytest.mark.compiler
@@ -176,7 +181,7 @@ def test_scikit_build_core(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     backend(directory, "scikit_build_core.build", "scikit-build-core")
     with open(directory / "pyproject.toml", "a") as file:
-        file.write('[project]\nname = "foreign"\nversion = "1.2"\n')
+        file.write('[project]\nname = "thirdparty"\nversion = "1.2"\n')
     done = user.run(*user.install_command("uv", directory), env=simulated("RTX 5090"), check=True)
     assert "  ops: 12.0+PTX, runs on RTX 5090" in summary(done)
     assert cuobjdump(module_in(user.site)) == FOR_5090
@@ -188,7 +193,7 @@ def test_ctrl_c_ends_the_whole_build(user, tmp_path):
     os.mkfifo(directory / "never.h")  # the compiler waits here
     (directory / "kernel.cu").write_text("#include <never.h>\n")
     before = sorted(user.site.iterdir())
-    # A job in the background, as these tests may be, inherits an ignored SIGINT.
+    # The tests may run as a background job, which inherits an ignored SIGINT.
     command = ["env", "--default-signal", CLI, "run", "--"]
     command += user.install_command("pip, not isolated", directory)
     (tmp_path / "tmp").mkdir()
@@ -198,11 +203,11 @@ def test_ctrl_c_ends_the_whole_build(user, tmp_path):
     }
     process = psutil.Popen(command, env=env, start_new_session=True, stdout=subprocess.DEVNULL)
     with open(directory / "never.h", "w"):  # returns once the compiler has it open
-        everyone = process.children(recursive=True)
-        assert "nvcc" in [one.name() for one in everyone if one.is_running()]
+        descendants = process.children(recursive=True)
+        assert "nvcc" in [one.name() for one in descendants if one.is_running()]
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(60) != 0
-        _, left = psutil.wait_procs(everyone, 60)
+        _, left = psutil.wait_procs(descendants, 60)
     assert [one for one in left if one.status() != psutil.STATUS_ZOMBIE] == []
     assert sorted(user.site.iterdir()) == before
     assert not list((tmp_path / "tmp").glob("torch-arch-guard-*"))

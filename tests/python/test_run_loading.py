@@ -1,4 +1,4 @@
-"""What `run` and enable() do about extensions that were built without us."""
+"""These tests cover how `run` and enable() check unguarded extensions before they load."""
 
 import shutil
 import sys
@@ -13,7 +13,7 @@ SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):
-    """compiled(path, arch) links a module of that file's name, which needs torch."""
+    """Returns link(path, arch), which builds an unguarded module that links torch at `path`."""
     directory = tmp_path_factory.mktemp("objects")
 
     def link(path, arch, *more):
@@ -35,7 +35,7 @@ def compiled(tmp_path_factory):
 
 @pytest.fixture
 def clone(compiled, tmp_path):
-    """A source directory with a package that was built in place for 7.5."""
+    """Returns a source directory with a package that was built in place for 7.5."""
     compiled(tmp_path / f"detector/_C{SUFFIX}", "75")
     (tmp_path / "detector/__init__.py").touch()
     (tmp_path / "setup.py").touch()
@@ -109,8 +109,8 @@ def test_modules_whose_names_differ_in_a_digit_are_no_variants(user, tmp_path, c
 def test_a_setup_py_is_not_what_built_a_cmake_directory(user, clone, compiled):
     compiled(clone / f"build/ops{SUFFIX}", "75")
     (clone / "build/CMakeCache.txt").touch()
-    said = user.script("import ops", env=simulated("12.0"), cwd=clone / "build").stderr
-    assert "Fix: Build ops again, in its source directory:" in said and "setup.py" not in said
+    output = user.script("import ops", env=simulated("12.0"), cwd=clone / "build").stderr
+    assert "Fix: Build ops again, in its source directory:" in output and "setup.py" not in output
 
 
 @pytest.mark.compiler

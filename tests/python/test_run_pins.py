@@ -1,4 +1,4 @@
-"""Under `run`, no requirement replaces the torch that a module has just been built for."""
+"""These tests check that `run` lets no requirement replace the torch that a build used."""
 
 import shutil
 import tarfile
@@ -41,7 +41,10 @@ def index(tmp_path_factory):
 
 @pytest.fixture
 def user(tmp_path):
-    """Its torch is made of links, and has a record of its own that lists only version.py."""
+    """Returns a User whose torch is made of symlinks to the real one.
+
+    Of torch's files, its RECORD lists only version.py, so an uninstall cannot harm the real torch.
+    """
     user = User(tmp_path / "env")
     (user.site / "torch").mkdir()
     for path in (SITE / "torch").iterdir():
@@ -67,8 +70,10 @@ def requiring(directory, requirement, key="install_requires"):
     return directory
 
 
-def install(user, installer, index, *words, in_script=False):
-    command = user.install_command(f"{installer}, not isolated", "--no-index", "-f", index, *words)
+def install(user, installer, index, *arguments, in_script=False):
+    command = user.install_command(
+        f"{installer}, not isolated", "--no-index", "-f", index, *arguments
+    )
     command.remove("--no-deps")
     script = ("sh", "-c", '"$0" "$@"') if in_script else ()
     return user.run(*script, *command, env=simulated("RTX 5090"))
@@ -81,14 +86,14 @@ def has_its_torch(user):
 @pytest.mark.compiler
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 def test_a_pin_stops_the_installation(user, installer, index, tmp_path):
-    (tmp_path / "requirements.txt").write_text(f"torch==1.9.0  # theirs\n{tmp_path / 'free'}\n")
+    (tmp_path / "requirements.txt").write_text(f"torch==1.9.0  # a comment\n{tmp_path / 'free'}\n")
     setup_project(tmp_path / "free")
-    for words in (
+    for arguments in (
         [requiring(tmp_path / "direct", ["torch==1.9.0"])],
         [f"{requiring(tmp_path / 'extra', {'all': ['vision']}, 'extras_require')}[all]"],
         ["-r", tmp_path / "requirements.txt"],
     ):
-        done = install(user, installer, index, *words, in_script="-r" not in words)
+        done = install(user, installer, index, *arguments, in_script="-r" not in arguments)
         assert done.returncode != 0 and STOPPED in summary(done), done.stderr
         assert "Fix: to keep your torch, add --no-deps" in summary(done)
         assert has_its_torch(user) and not list(tmp_path.rglob("kernel.o"))
@@ -104,20 +109,20 @@ def test_uv_is_stopped_by_a_pin_among_the_commands_other_requirements(user, inde
         (tmp_path / "PKG-INFO").write_text("Metadata-Version: 2.2\nName: unbuilt\nVersion: 1.0\n")
         archive.add(tmp_path / "PKG-INFO", "unbuilt-1.0/PKG-INFO")
         archive.add(tmp_path / "PKG-INFO", "unbuilt-1.0/setup.py")
-    for words in (
+    for arguments in (
         [directory, "vision"],
         ["-f", tmp_path, "unbuilt", "-r", tmp_path / "all.txt", directory],
     ):
-        done = install(user, "uv", index, "--no-cache", *words, in_script=True)
+        done = install(user, "uv", index, "--no-cache", *arguments, in_script=True)
         assert STOPPED in summary(done) and has_its_torch(user), done.stderr
 
 
 @pytest.mark.compiler
 def test_requirements_from_a_pipe_are_installed(user, index, tmp_path):
     command = user.install_command("uv, not isolated", "--no-index", "-f", index)
-    words = (CLI, "run", "--", *command, setup_project(tmp_path / "p"))
-    user.plainly(
-        "bash", "-c", '"$0" "$@" -r <(echo lenient)', *words, env=simulated("T4"), check=True
+    arguments = (CLI, "run", "--", *command, setup_project(tmp_path / "p"))
+    user.run_directly(
+        "bash", "-c", '"$0" "$@" -r <(echo lenient)', *arguments, env=simulated("T4"), check=True
     )
     assert (user.site / "lenient-1.0.dist-info").exists()
 
@@ -130,20 +135,20 @@ def test_a_requirement_that_the_torch_meets_stops_nothing(user, index, tmp_path)
 
 
 @pytest.mark.parametrize(
-    "words", ["sync", "run --no-build-isolation true", "pip install -q . --no-build-isolation"]
+    "arguments", ["sync", "run --no-build-isolation true", "pip install -q . --no-build-isolation"]
 )
-def test_static_requirements_do_not_replace_torch(user, words, index, tmp_path):
+def test_static_requirements_do_not_replace_torch(user, arguments, index, tmp_path):
     directory = setup_project(tmp_path / "p")
     (directory / "pyproject.toml").write_text(
-        '[project]\nname = "foreign"\nversion = "1.2"\ndependencies = ["torch==1.9.0"]\n'
+        '[project]\nname = "thirdparty"\nversion = "1.2"\ndependencies = ["torch==1.9.0"]\n'
         '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
         f'[tool.uv.sources]\ntorch = {{ path = "{next(index.glob("torch-*"))}" }}\n'
     )
     env = simulated("RTX 5090", UV_PROJECT_ENVIRONMENT=str(user.directory))
-    done = user.run(UV, *words.split(), env=env, cwd=directory)
+    done = user.run(UV, *arguments.split(), env=env, cwd=directory)
     assert done.returncode != 0 and has_its_torch(user), done.stderr
     assert "this command would replace torch 2.16.0" in summary(done)
-    assert ("--no-install-package torch" in summary(done)) == (not words.startswith("pip"))
+    assert ("--no-install-package torch" in summary(done)) == (not arguments.startswith("pip"))
 
 
 @pytest.mark.compiler
@@ -170,7 +175,7 @@ def test_a_torch_that_is_asked_for_by_name_is_installed(installer, index, tmp_pa
 
 
 def test_a_torch_without_code_for_the_gpu_draws_a_warning(user):
-    """Touching its record stands for installing the real torch."""
+    """The command touches torch's .dist-info, which looks like installing the real torch."""
     touch = ("touch", user.site, user.site / "torch-2.16.0.dist-info")
     assert summary(user.run(*touch, env=simulated("RTX 5090"))) == ""
     for options, env in [((), simulated("GTX 1080")), (("--arch", "6.1"), simulated("none"))]:
@@ -185,7 +190,7 @@ def test_a_torch_without_code_for_the_gpu_draws_a_warning(user):
 @pytest.mark.torch
 @pytest.mark.compiler
 def test_a_module_is_judged_with_the_torch_that_now_comes_first(index, tmp_path):
-    user = User(tmp_path / "env")  # its torch is another environment's, and stays there
+    user = User(tmp_path / "env")  # pip cannot remove this torch, as another environment owns it.
     done = install(user, "pip", index, "torch==1.9.0", setup_project(tmp_path / "p"))
     assert done.returncode == 1 and "ops: 12.0+PTX, needs building again" in summary(done)
     assert (

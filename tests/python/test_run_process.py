@@ -1,4 +1,4 @@
-"""`run` stands between a person and a command, and neither can tell."""
+"""These tests check that `run` passes arguments, streams, signals and exit codes through."""
 
 import json
 import os
@@ -24,10 +24,10 @@ def test_input_output_and_the_exit_code_pass_through():
 
 
 def test_arguments_stay_as_they_are():
-    words = ["--arch", "--help", "--", "", "[a,b]", "a b", "$x", "@f", "check", "é"]
+    arguments = ["--arch", "--help", "--", "", "[a,b]", "a b", "$x", "@f", "check", "é"]
     assert (
-        json.loads(python("import json, sys; print(json.dumps(sys.argv[1:]))", *words).stdout)
-        == words
+        json.loads(python("import json, sys; print(json.dumps(sys.argv[1:]))", *arguments).stdout)
+        == arguments
     )
 
 
@@ -50,12 +50,12 @@ def test_bad_usage(arguments, code, message):
 
 
 def test_the_terminal_is_the_commands_own():
-    ours, theirs = pty.openpty()
+    master, terminal = pty.openpty()
     code = "import os, sys; sys.exit(sum(map(os.isatty, range(3))))"
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
     assert subprocess.call([CLI, "run", "--", sys.executable, "-c", code], **streams) == 3
-    os.close(ours)
-    os.close(theirs)
+    os.close(master)
+    os.close(terminal)
 
 
 COUNT_SIGNALS = """
@@ -74,7 +74,7 @@ sys.exit(12 if signal.sigtimedwait([number], 0.3) else 11)
 @pytest.mark.parametrize(
     "number", [signal.SIGINT, signal.SIGTERM, signal.SIGWINCH, signal.SIGCHLD, signal.SIGRTMIN + 1]
 )
-def test_a_signal_arrives_once(send, setup, number):
+def test_a_signal_is_delivered_once(send, setup, number):
     command = [CLI, "run", "--", sys.executable, "-c", COUNT_SIGNALS, str(int(number)), setup]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
         process.stdout.readline()
@@ -83,12 +83,12 @@ def test_a_signal_arrives_once(send, setup, number):
 
 
 def start_sleeper(*wrapper, tmp_path, **options):
-    """Returns `run`, and the process at the bottom of its command."""
+    """Starts `run -- [wrapper] sleep`, and returns the processes of `run` and `sleep`."""
     command = [CLI, "run", "--", *wrapper, "sh", "-c", "echo $$; exec sleep 100"]
     env = {**os.environ, "TMPDIR": str(tmp_path)}
     process = psutil.Popen(command, stdout=subprocess.PIPE, env=env, **options)
     sleeper = psutil.Process(int(process.stdout.readline()))
-    wait_until(lambda: len(process.children()) >= 2)  # the command, and the first watcher
+    wait_until(lambda: len(process.children()) >= 2)  # They are the command and a signal watcher.
     if wrapper:  # a second watcher joins the new process group
         group = os.getpgid(sleeper.pid)
         wait_until(lambda: sum(os.getpgid(one.pid) == group for one in process.children()) == 2)
@@ -107,14 +107,14 @@ def is_gone(process):
 )
 def test_signals_that_cannot_be_caught(wrapper, send, tmp_path):
     process, sleeper = start_sleeper(*wrapper, tmp_path=tmp_path, start_new_session=True)
-    everyone = process.children(recursive=True)
+    descendants = process.children(recursive=True)
     send(process.pid, signal.SIGSTOP)
     wait_until(lambda: sleeper.status() == psutil.STATUS_STOPPED)
     send(process.pid, signal.SIGCONT)
     wait_until(lambda: sleeper.status() != psutil.STATUS_STOPPED)
     send(process.pid, signal.SIGKILL)
     assert process.wait(60) == -signal.SIGKILL
-    wait_until(lambda: all(map(is_gone, everyone)))
+    wait_until(lambda: all(map(is_gone, descendants)))
 
 
 def test_it_stops_and_goes_on_with_its_command(tmp_path):
@@ -152,12 +152,12 @@ def test_it_dies_as_the_command_did_and_leaves_nothing(number, tmp_path):
 
 
 def test_python_sees_its_own_path_and_sitecustomize(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("print('theirs')\nmark = 7\n")
+    (tmp_path / "sitecustomize.py").write_text("print('custom')\nmark = 7\n")
     code = "import sys, sitecustomize; print(sys.path, sitecustomize.mark)"
     env = {"PYTHONPATH": str(tmp_path)}
     done = python(code, env=env)
     assert (done.stdout, done.stderr) == (run(sys.executable, "-c", code, env=env).stdout, "")
-    assert done.stdout.startswith("theirs\n")
+    assert done.stdout.startswith("custom\n")
 
 
 def test_a_start_loads_nothing_heavy():

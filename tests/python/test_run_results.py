@@ -1,4 +1,4 @@
-"""`run` around a setup.py leaves a module that works, or fails and says what to do."""
+"""These tests check that a setup.py under `run` leaves a working module, or fails with a fix."""
 
 import zipfile
 
@@ -8,11 +8,11 @@ from unmodified_projects import module_in, setup_project
 from users import UV, simulated, summary
 
 CPU = 'named(CppExtension, "ops")'
-NO_GPU_CODE = "foreign has CUDA sources, but was built with no GPU code"
+NO_GPU_CODE = "thirdparty has CUDA sources, but was built with no GPU code"
 
 
-def setup_py(user, directory, *words, options=(), env=None):
-    command = (user.python, "setup.py", *(words or ("build_ext", "--inplace")))
+def setup_py(user, directory, *arguments, options=(), env=None):
+    command = (user.python, "setup.py", *(arguments or ("build_ext", "--inplace")))
     return user.run(*command, options=options, env=env or simulated("RTX 5090"), cwd=directory)
 
 
@@ -73,7 +73,7 @@ def test_a_project_whose_extensions_are_built_only_on_request(user, tmp_path):
     done = setup_py(user, directory, "build")
     assert (done.returncode, summary(done)) == (
         0,
-        "torch-arch-guard: foreign built none of its CUDA sources. "
+        "torch-arch-guard: thirdparty built none of its CUDA sources. "
         "Its setup.py reads MY_WITH_OPS.\n",
     )
 
@@ -96,7 +96,7 @@ def test_a_script_that_keeps_its_extensions_in_another_module(user, tmp_path):
     )
     (tmp_path / "setup.py").write_text(
         "import extensions\nimport setuptools as st\nflag = print\nflag('ONLY_CPU')\n"
-        "st.setup(name='foreign', py_modules=[], ext_modules=extensions.every)\n"
+        "st.setup(name='thirdparty', py_modules=[], ext_modules=extensions.every)\n"
     )
     command = ("env", "PYTHONPATH=.", user.python, "setup.py", "build")
     done = user.run(*command, cwd=tmp_path)
@@ -138,8 +138,8 @@ def test_a_package_may_load_what_its_module_needs(user, tmp_path):
     (directory / "pkg/__init__.py").write_text(
         f"import ctypes; ctypes.CDLL({str(library)!r}, ctypes.RTLD_GLOBAL)"
     )
-    for words in (("build_ext", "--inplace"), ("build",)):
-        done = setup_py(user, directory, *words)
+    for arguments in (("build_ext", "--inplace"), ("build",)):
+        done = setup_py(user, directory, *arguments)
         assert done.returncode == 0 and "12.0+PTX, runs on" in summary(done), done.stderr
 
 

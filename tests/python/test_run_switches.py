@@ -1,4 +1,4 @@
-"""`run` sets a project's switch only to a value that the project's own script shows to mean on."""
+"""These tests cover how `run` reads a setup.py to find the value that turns a build switch on."""
 
 import ast
 import importlib
@@ -32,14 +32,14 @@ def switches():
         ('if "X" in os.environ and os.environ["X"] == "yes": pass', "yes"),
         ('a = os.getenv("X", "0") != "0"', "1"),
         ('v = os.getenv("X", "")\n' + "v = v.strip()\n" * 6 + 'a = v == "on"', "on"),
-        # These are on already.
+        # These switches are on by default.
         ('a = os.getenv("X", "true").lower() in ("true", "yes")', ""),
         ('mode = os.getenv("X", "ON")\na = mode == "ON"', ""),
         ('a = os.getenv("X", "auto") != "0"', ""),
         ('a = os.getenv("X", "auto") in ("auto", "yes")', ""),
         ('a = os.getenv("X") != "OFF"', ""),
         ('a = os.getenv("X") in (None, "always")', ""),
-        # These do not show a value.
+        # These scripts do not show which value means on.
         ('print(os.getenv("X"))', ""),
         ("flags = [f\"-DX={os.getenv('X', 'OFF')}\"]", ""),
         ('if is_on(os.getenv("X")): pass', ""),

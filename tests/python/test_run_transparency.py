@@ -1,4 +1,7 @@
-"""A command that does not build with torch has the same output, exit code and files under `run`."""
+"""These tests check that `run` does not affect a command that builds nothing with torch.
+
+The command must give the same output, exit code and files as it does without `run`.
+"""
 
 import os
 import re
@@ -49,7 +52,7 @@ if os.getenv("WITH_TORCH"):
 print(os.getenv("USE_CUDA") == "1", [os.getenv(name) for name in ("CUDA_HOME", "PATH", "CXX")])
 setup(name="plain", version="1", py_modules=[])
 """
-# It logs each build, so that one which a cache should have spared shows.
+# This build backend logs each build, so that a missed cache shows as a difference.
 BACKEND = """import os, shutil
 def build_wheel(directory, config_settings=None, metadata_directory=None):
     with open(os.environ["BUILD_LOG"], "a") as log:
@@ -60,7 +63,8 @@ PIP = "python -m pip --python e/bin/python --disable-pip-version-check --cache-d
 VENV = "python -m venv --without-pip e"
 UV_PIP = "uv pip install -p e --no-index -f index"
 
-#: A list is the command itself. A text is a shell script, which also runs where it says BEFORE.
+# Each entry has the files to create, and a command: an argv list or a shell script. In a script of
+# the form "BEFORE x AFTER y", x prepares the directory and only y runs under `run`.
 COMMANDS = {
     "cmake": (cmake_project(languages="C"), ["cmake", "-S", "s", "-B", "out"]),
     "cmake by its path": (cmake_project(), [shutil.which(CMAKE), "-Ss", "-Bout"]),
@@ -101,7 +105,7 @@ COMMANDS = {
         {**at_top(cmake_project(after=OPTIONAL_TORCH)), "kernel.cu": ""},
         ["cmake", "-Bout"],
     ),
-    # CMake records each file that a search has read, and this search reads one of ours.
+    # CMake records each file that a search has read, and this search reads one of `run`'s files.
     "cmake that finds no optional torch": (
         cmake_project(after='find_package(Torch QUIET)\nmessage(STATUS "${Torch_FOUND}")'),
         "cmake -Ss -Bout && rm out/CMakeFiles/CMakeConfigureLog.yaml out/CMakeFiles/Makefile.cmake",
@@ -162,7 +166,7 @@ COMMANDS = {
     "a damaged module in Python": ({"bad.so": "text"}, ["python", "-c", "import bad"]),
 }
 
-# What differs between two runs of the same command: times, and the names of temporary files.
+# This pattern matches what differs between any two runs: times, and the names of temporary files.
 _RANDOM = re.compile(
     r"\d+(\.\d+)? ?m?s\b|cmTC_\w+|TryCompile-\w+|cc\w{6}\.\w+|\.tmp\w+|pip-[\w-]+|\d{6,}"
 )
@@ -196,7 +200,7 @@ def index(tmp_path_factory):
 
 
 def files_in(directory):
-    """The name of each file, with its text if that does not hold a time or a hash."""
+    """Returns {name: text} for the files. The text is None if it may hold a time or a hash."""
     found = {}
     for path in directory.rglob("*"):
         name = _RANDOM.sub("X", path.relative_to(directory).as_posix())
@@ -268,7 +272,7 @@ while True:
 
 
 def converse(prefix, command, directory):
-    """Answers, suspends, resumes, answers and interrupts the program. Returns what that showed."""
+    """Types a line, Ctrl-Z, `fg`, another line and Ctrl-C, and returns what the terminal showed."""
     with Terminal(directory, PYTHON=sys.executable) as terminal:
         terminal.type(f"{prefix} {command}\n")
         terminal.expect("ready\n")

@@ -1,4 +1,4 @@
-"""The setuptools drop-in, through real setup.py builds."""
+"""These tests cover the setuptools drop-in, through real setup.py builds."""
 
 import shutil
 import sys
@@ -80,7 +80,7 @@ def test_no_gpu_and_no_list_gives_the_manifest_that_cmake_gives(tmp_path):
 
 
 @pytest.mark.compiler
-def test_a_projects_own_gencode_flags_are_its_archs_until_a_person_overrides_them(tmp_path):
+def test_a_projects_own_gencode_flags_are_its_archs_until_the_user_overrides_them(tmp_path):
     flags = ["-gencode", "arch=compute_80,code=sm_80", "-I/an/arch", "-DKEPT=1"]
     project = SetupProject(tmp_path, f"cuda(extra_compile_args={{'nvcc': {flags}}})")
     assert "-DKEPT=1" in project.build(AMPERE).stdout
@@ -174,11 +174,11 @@ def test_a_wheel_keeps_no_directory_of_pythons_own_link_command(tmp_path):
 
 
 @pytest.mark.compiler
-@pytest.mark.parametrize("theirs", ["CUDAExtension", "BuildExtension"])
-def test_either_name_may_stay_torchs(tmp_path, theirs):
+@pytest.mark.parametrize("from_torch", ["CUDAExtension", "BuildExtension"])
+def test_either_class_may_still_be_imported_from_torch(tmp_path, from_torch):
     project = SetupProject(tmp_path)
     script = (tmp_path / "setup.py").read_text()
-    stays = f"from torch.utils.cpp_extension import {theirs}\ndef cuda("
+    stays = f"from torch.utils.cpp_extension import {from_torch}\ndef cuda("
     (tmp_path / "setup.py").write_text(script.replace("def cuda(", stays))
     project.build(AMPERE)
     assert project.import_("plain", fake_driver("7.5"))[0] == "error"
@@ -214,8 +214,8 @@ def test_what_torchs_builder_accepts_still_builds(tmp_path):
 
 @pytest.mark.compiler
 def test_linking_another_packages_module_of_the_same_name_keeps_the_guard(tmp_path):
-    theirs = library(tmp_path / "theirs/plain.so", defines=["PyInit_plain"])
-    project = SetupProject(tmp_path, f"cuda(extra_objects=[{str(theirs)!r}])")
+    other = library(tmp_path / "other/plain.so", defines=["PyInit_plain"])
+    project = SetupProject(tmp_path, f"cuda(extra_objects=[{str(other)!r}])")
     project.build(AMPERE)
     done = project.script("import plain", fake_driver("7.5"))
     assert "ImportError: plain has no GPU code" in done.stderr

@@ -1,4 +1,4 @@
-"""Real project shapes, without torch."""
+"""These tests build the kinds of CMake target that real projects have, without torch."""
 
 import pytest
 from harness import SITE, Project, cli, cli_json, cuobjdump, fake_driver, run, statuses
@@ -30,7 +30,7 @@ def bindings(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("module", "images", "served", "unserved"),
+    ("module", "images", "supported", "unsupported"),
     [
         ("with_static", PLAN, "8.6", "8.0"),
         ("with_objects", {"sm_90"}, "9.0", "8.6"),
@@ -41,10 +41,10 @@ def bindings(tmp_path_factory):
         ("left_out", PLAN, "8.6", "8.0"),
     ],
 )
-def test_shape(shapes, module, images, served, unserved):
+def test_shape(shapes, module, images, supported, unsupported):
     assert cuobjdump(shapes.file(module)) == images
-    assert shapes.import_(module, fake_driver(served))[0] == "silent"
-    assert shapes.import_(module, fake_driver(unserved))[0] == "error"
+    assert shapes.import_(module, fake_driver(supported))[0] == "silent"
+    assert shapes.import_(module, fake_driver(unsupported))[0] == "error"
 
 
 def test_every_manifest_agrees_with_its_file(shapes):

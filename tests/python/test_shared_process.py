@@ -1,6 +1,6 @@
-"""The guard among threads, forks, other guarded modules and a driver that hangs.
+"""These tests cover the guard among threads, forks, other guarded modules and a driver that hangs.
 
-No test here measures speed. A hang lasts far longer than the limit on the process that meets it.
+No test here measures speed. A fake hang lasts far longer than the test's timeout for its process.
 """
 
 import shutil
@@ -49,7 +49,7 @@ assert len(finished) == 64
 
 
 def packages(directory, *options):
-    """Many packages, each with a module of its own, for 8.6."""
+    """Builds a module for 8.6, and copies it into each of many packages in `directory`."""
     nvcc = f"-DCMAKE_CUDA_COMPILER={WHEEL_TOOLKIT}/bin/nvcc"
     project = Project("plain", directory / "build", nvcc, *options)
     project.configure(env=fake_driver("8.6"))
@@ -76,7 +76,7 @@ def script(directory, code, env, check=True):
     return run(sys.executable, "-c", code, env=env, cwd=directory, check=check, timeout=200)
 
 
-def test_one_probe_and_one_warning_serve_all_modules(directory, log):
+def test_all_modules_share_one_probe_and_one_warning(directory, log):
     done = script(directory, IMPORT_ALL, fake_driver("6.1", "8.6", FAKE_LOG=log))
     assert log.read_text().count("nvmlInit_v2") == 1
     assert done.stderr.count("RuntimeWarning") == 1
@@ -84,9 +84,9 @@ def test_one_probe_and_one_warning_serve_all_modules(directory, log):
 
 def test_another_cause_has_its_own_warning(directory):
     code = "import os, p0.plain; os.environ['TORCH_ARCH_GUARD_GPUS'] = '12.0'; import p1.plain"
-    said = script(directory, code, fake_driver("6.1", "8.6")).stderr
-    assert "p0.plain can use only some" in said
-    assert "p1.plain has only PTX" in said
+    output = script(directory, code, fake_driver("6.1", "8.6")).stderr
+    assert "p0.plain can use only some" in output
+    assert "p1.plain has only PTX" in output
 
 
 def test_a_later_module_sees_the_devices_that_are_visible_then(directory):
@@ -169,7 +169,8 @@ def test_a_loader_asks_a_hung_driver_once(directory, log, loader):
             "run", "--", sys.executable, "-c", IMPORT_ALL, env=env, cwd=directory, check=True
         )
     assert NO_ANSWER in done.stderr
-    assert log.read_text().count("nvmlInit_v2") <= 3  # the launcher, the loader and the modules
+    # `run`, the loader and the modules may each ask once.
+    assert log.read_text().count("nvmlInit_v2") <= 3
 
 
 def test_threads_and_forks_under_thread_sanitizer(tmp_path, log):
@@ -192,7 +193,7 @@ def test_threads_and_forks_under_thread_sanitizer(tmp_path, log):
     assert log.read_text().count("nvmlInit_v2") == 1
 
 
-def test_a_swallowed_refusal_is_heard_once(directory):
+def test_a_swallowed_refusal_is_printed_once(directory):
     code = """
 for name in ("p0", "p0", "p1"):
     try:
@@ -226,10 +227,10 @@ def test_the_fix_rebuilds_the_installed_package(directory, tmp_path, url, source
     url, source = (text and text.format(tmp_path) for text in (url, source))
     if url:
         (record / "direct_url.json").write_text(f'{{"url": "{url}"}}')
-    said = script(tmp_path, "import p0.plain", fake_driver("7.5"), check=False).stderr
+    output = script(tmp_path, "import p0.plain", fake_driver("7.5"), check=False).stderr
     command = f'  TORCH_CUDA_ARCH_LIST="7.5;8.6+PTX" {sys.executable} -m pip install --no-deps '
     command += f"--force-reinstall --no-cache-dir --no-build-isolation {source}\n"
-    assert ("My_Ops 1.2" in said and command in said) if source else "pip" not in said, said
+    assert ("My_Ops 1.2" in output and command in output) if source else "pip" not in output, output
 
 
 @pytest.mark.parametrize("stream", ["None", "open('/dev/full', 'w', 1)", "object()"])

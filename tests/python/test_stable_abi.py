@@ -1,4 +1,7 @@
-"""One wheel for every later Python and torch. `./dev matrix` tries it on others than these."""
+"""These tests cover stable-ABI builds, which give one wheel for every later Python and torch.
+
+`./dev matrix` installs such a wheel for other versions of both.
+"""
 
 import shutil
 import sys
@@ -18,7 +21,7 @@ CPP_TORCH = "_ZN2at15get_num_threadsEv"
 
 
 def calling(*symbols):
-    """A source that no linker may strip of these references."""
+    """Returns a C++ source that refers to these symbols in a way that no linker may remove."""
     lines = [f'extern char used{i} asm("{name}");' for i, name in enumerate(symbols)]
     names = ", ".join(f"&used{i}" for i in range(len(symbols)))
     return "\n".join([*lines, f'[[gnu::visibility("default")]] void* uses[] = {{{names}}};\n'])
@@ -29,9 +32,9 @@ def wheel(tmp_path_factory):
     directory = tmp_path_factory.mktemp("template")
     cli("init", "my_ops", "--stable-abi", cwd=directory, check=True)
     env = {**AMPERE, "CMAKE_PREFIX_PATH": str(PREFIX)}
-    built, said = build_wheel(directory / "my_ops", env)
-    assert "stable  torch 2.10 or newer, Python 3.10 or newer" in said
-    assert "Warning" not in said
+    built, output = build_wheel(directory / "my_ops", env)
+    assert "stable  torch 2.10 or newer, Python 3.10 or newer" in output
+    assert "Warning" not in output
     zipfile.ZipFile(built).extractall(directory / "site")
     return built
 
@@ -43,7 +46,7 @@ def site(wheel):
 
 @pytest.mark.installer
 @pytest.mark.compiler
-def test_the_wheel_says_what_it_serves(wheel, site):
+def test_the_wheel_states_its_requirements(wheel, site):
     assert wheel.name == "my_ops-0.1.0-cp310-abi3-linux_x86_64.whl"
     metadata = (site.directory / "my_ops-0.1.0.dist-info/METADATA").read_text()
     assert "Requires-Dist: torch>=2.10\n" in metadata and "Requires-Python: >=3.10\n" in metadata
@@ -85,7 +88,7 @@ def test_the_projects_own_tests_pass(wheel, site):
         (b'_torch": "2.10', b'_torch": "2.17', "was built for torch 2.17 or newer, but this is"),
     ],
 )
-def test_only_a_torch_that_is_too_old_is_remarked_on(site, tmp_path, old, new, expected):
+def test_only_a_torch_that_is_too_old_gives_a_warning(site, tmp_path, old, new, expected):
     module = site.file("_C").read_bytes()
     assert old in module
     (tmp_path / "_C.abi3.so").write_bytes(module.replace(old, new))
@@ -159,7 +162,7 @@ def test_mistakes_are_named_at_configure_time(project, options, more, expected):
 
 
 @pytest.mark.compiler
-def test_off_is_off(project):
+def test_stable_abi_off_gives_an_ordinary_build(project):
     assert "stable  " not in configure(project, "", "STABLE_ABI;OFF").stdout
 
 
@@ -193,8 +196,8 @@ def test_setup_py(tmp_path):
     shutil.rmtree(tmp_path / "dist")
     (tmp_path / "other.c").write_text("int other;\n")
     project.write("cuda(stable_abi='2.12'), Extension('other', ['other.c'], py_limited_api=True)")
-    built, said = build_wheel(tmp_path, env)
-    assert "abi3" not in built.name and "not tagged abi3, as other is for one Python" in said
+    built, output = build_wheel(tmp_path, env)
+    assert "abi3" not in built.name and "not tagged abi3, as other is for one Python" in output
 
     (tmp_path / "extra.cpp").write_text(calling(CPP_TORCH))
     project.write("cuda('plain', ['extra.cpp'], CppExtension, stable_abi=True)")
@@ -219,7 +222,7 @@ load("tied", ["extra.cpp"], stable_abi=True, is_python_module=False)
 
 
 def test_the_tables_are_those_of_their_sources():
-    """The matrix checks the dates of torch's table, which takes a wheel of each release."""
+    """Only the matrix checks which torch added each symbol, as that needs every release's wheel."""
     assert (stable_symbols.DATA / "stable_python.inc").read_text() == stable_symbols.python_table()
     rows = (stable_symbols.DATA / "stable_torch.inc").read_text().partition("{{")[2]
     listed = {word for word in rows.replace('"', " ").split() if "torch_" in word}

@@ -1,4 +1,4 @@
-"""`check --strict` passes only what it has seen to hold native code for every GPU."""
+"""These tests check that `check --strict` passes only inputs with native code for every GPU."""
 
 import json
 import sys
@@ -35,7 +35,7 @@ def files(tmp_path_factory):
         "bundles": {"ops/a.so": cpu, "ops.libs/libother-1a.so": gpu, "ops/libcublas.so.13": gpu},
         "nvidia_cublas": {"nvidia/lib/libcublas.so.13": gpu},
         "packed": {"ops/a.so": gpu, "ops/more.7z": b"7z\xbc\xaf\x27\x1c" + bytes(99)},
-        "foreign": {"ops/a.so": gpu, "ops/mac.dylib": b"\xcf\xfa\xed\xfe" + bytes(99)},
+        "mixed": {"ops/a.so": gpu, "ops/mac.dylib": b"\xcf\xfa\xed\xfe" + bytes(99)},
         "mac": {"ops/mac.dylib": b"\xcf\xfa\xed\xfe" + bytes(99)},
     }.items():
         make_zip(directory / WHEEL.format(name), members)
@@ -81,7 +81,7 @@ def test_failures_name_the_input_the_cause_and_the_fix(files, inputs, path, reas
 
 
 def test_what_passes(files):
-    wheels = [WHEEL.format(name) for name in ("gpu", "both", "nvidia_cublas", "foreign")]
+    wheels = [WHEEL.format(name) for name in ("gpu", "both", "nvidia_cublas", "mixed")]
     command = ("check", *wheels, "fine.zip", "gpu.so", "--archs", "8.0", "--gpu", "8.0,8.6")
     done = cli(*command, "--strict", "--json", cwd=files)
     assert (done.returncode, json.loads(done.stdout)["strict_failures"]) == (0, [])

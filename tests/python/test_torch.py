@@ -1,4 +1,4 @@
-"""Projects that link the real CUDA libtorch."""
+"""These tests build and import projects that link the real CUDA libtorch."""
 
 import os
 import shutil
@@ -92,10 +92,10 @@ ctypes.CDLL({str(library)!r})
 import nms_ext
 verdict = lambda: nms_ext.__arch_report__()["results"][0]["libtorch"]
 assert verdict() == "incompatible"
-data, chance = open({str(whole)!r}, "rb").read(), random.Random(3)
+data, rng = open({str(whole)!r}, "rb").read(), random.Random(3)
 for size in range(0, len(data), 97):
     os.remove({str(library)!r})
-    garbage = chance.randbytes(chance.choice([0, len(data) - size]))
+    garbage = rng.randbytes(rng.choice([0, len(data) - size]))
     open({str(library)!r}, "wb").write(data[:size] + garbage)
     assert size > 2000 or verdict() is None
     verdict()
@@ -105,14 +105,14 @@ for size in range(0, len(data), 97):
 
 
 @pytest.mark.compiler
-def test_stops_where_libtorch_serves_no_gpu(project):
+def test_stops_where_libtorch_supports_no_gpu(project):
     text = project.refusal(env=fake_driver("GT 730:3.5", driver="472.12", cuda="11.4"))
     assert "no code for the GPUs here (3.5). No build of an extension can help." in text
     assert "no GPU, so libtorch's archs" in project.configure().stdout
 
 
 def torch_like(directory, version, *libraries):
-    """A torch with this version.py and only these of the real libraries."""
+    """Makes a torch with this version.py and some real libraries, and returns its CMake option."""
     (directory / "lib").mkdir(parents=True)
     (directory / "include").symlink_to(SITE / "torch/include")
     (directory / "version.py").write_text(version)

@@ -1,4 +1,7 @@
-"""docs/troubleshooting.md quotes only messages that we print, or that `doctor` recognises."""
+"""These tests check the messages that docs/troubleshooting.md quotes.
+
+Each must be one that the product prints, or a third-party message that `doctor` recognises.
+"""
 
 import json
 import re
@@ -6,17 +9,17 @@ import re
 import pytest
 from harness import ROOT
 
-FOREIGN = "From CUDA, torch, nvcc and the loader"
+THIRD_PARTY = "From CUDA, torch, nvcc and the loader"
 SOURCES = [
     "src/**/*.cpp",
     "src/python/**/*.py",
     "cmake/**/*.cmake",
-    "tests/unit/runtime/message_test.cpp",  # the headlines, which message.cpp assembles from pieces
+    "tests/unit/runtime/message_test.cpp",  # It has the headlines that message.cpp assembles.
 ]
 
 
 def quoted_messages():
-    """{heading: each code span in the first column of its table}"""
+    """Returns {heading: the code spans in the first column of the table under it}."""
     page = (ROOT / "docs/troubleshooting.md").read_text("utf-8")
     messages = {}
     for section in page.split("\n## ")[1:]:
@@ -26,29 +29,31 @@ def quoted_messages():
 
 
 MESSAGES = quoted_messages()
-OURS = [message for heading in MESSAGES if heading != FOREIGN for message in MESSAGES[heading]]
+PRODUCT_MESSAGES = [
+    message for heading in MESSAGES if heading != THIRD_PARTY for message in MESSAGES[heading]
+]
 
 
 @pytest.fixture(scope="module")
 def sources():
-    """Without comment lines, and with neighbouring string literals joined."""
+    """Returns the text of the sources, without comment lines and with adjacent literals joined."""
     paths = [path for pattern in SOURCES for path in ROOT.glob(pattern)]
     text = "\n".join(path.read_text("utf-8") for path in paths)
     return re.sub(r'",?\s+"', "", re.sub(r"(?m)^\s*(//|#).*", "", text))
 
 
 def test_every_section_quotes_messages():
-    assert OURS
+    assert PRODUCT_MESSAGES
     assert [heading for heading in MESSAGES if not MESSAGES[heading]] == []
 
 
-def test_our_messages_are_in_the_sources(sources):
-    assert [message for message in OURS if message not in sources] == []
+def test_the_products_messages_are_in_the_sources(sources):
+    assert [message for message in PRODUCT_MESSAGES if message not in sources] == []
 
 
-def test_doctor_recognises_the_foreign_messages(env):
+def test_doctor_recognises_the_third_party_messages(env):
     def recognised(message):
         return json.loads(env.doctor("--json", "--error", message).stdout)["recognised"]
 
     assert not recognised("KeyError: 1")
-    assert [message for message in MESSAGES[FOREIGN] if not recognised(message)] == []
+    assert [message for message in MESSAGES[THIRD_PARTY] if not recognised(message)] == []

@@ -1,4 +1,4 @@
-"""FetchContent. test_configure.py has add_subdirectory."""
+"""This file tests vendoring with FetchContent. test_configure.py tests add_subdirectory."""
 
 import json
 import re
@@ -19,7 +19,8 @@ def test_fetch_content_guards_and_leaves_the_parent_as_it_was(tmp_path):
     build = tmp_path / "build"
     options = [f"-DARCHIVE={archive}", "-DCMAKE_PREFIX_PATH=", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
     project = Project("vendored", build, *options)
-    refusal = project.refusal("-DIN_FUNCTION=ON", env={"CXX": "env c++"})  # as "ccache g++"
+    # CXX has two words, like "ccache g++".
+    refusal = project.refusal("-DIN_FUNCTION=ON", env={"CXX": "env c++"})
     assert "Fix: put find_package(TorchArchGuard REQUIRED)" in refusal
 
     project.configure("-UIN_FUNCTION")

@@ -1,7 +1,7 @@
-"""No source sees the macros min and max of windows.h, with which MSVC cannot compile std::min.
+"""These tests check that no source sees the min and max macros of windows.h, which break MSVC.
 
 A cross-build hides the fault: MinGW's standard library defines NOMINMAX, and its headers leave the
-macros out of C++ anyway. Here both are undone.
+macros out of C++ anyway. The tests undo both.
 """
 
 import json
@@ -45,17 +45,17 @@ def test_the_check_can_fail(tmp_path):
     assert sees_the_macros(tmp_path / "a.cpp", tmp_path)
 
 
-def test_no_source_sees_them(tmp_path):
+def test_no_source_sees_the_macros(tmp_path):
     commands = json.loads((BUILD / "compile_commands.json").read_text())
     checked, faulty = set(), []
     for entry in commands:
         source = Path(entry["file"])
         if ROOT / "src" not in source.parents or not OUTSIDE_HEADER.search(source.read_text()):
             continue
-        if source.parent.name == "compile":  # which is built only for Linux
+        if source.parent.name in ("launcher", "header_pruning"):  # These are only for Linux.
             continue
-        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
-        flags = [word for word in words if word.startswith(("-I", "-isystem", "-D"))]
+        arguments = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        flags = [word for word in arguments if word.startswith(("-I", "-isystem", "-D"))]
         checked.add(source.name)
         if sees_the_macros(source, tmp_path, *flags):
             faulty.append(source.name)

@@ -1,4 +1,7 @@
-"""Projects that never adopted us. They include no torch header, so they build in seconds."""
+"""This module writes third-party projects that know nothing of TorchArchGuard.
+
+They include no large torch header, so they build in seconds.
+"""
 
 import shutil
 
@@ -15,7 +18,7 @@ def cuda(*flags, name="ops"):
     return named(CUDAExtension, name, "kernel.cu", extra_compile_args={{"nvcc": list(flags)}})
 {before}
 commands = {{"build_ext": BuildExtension}}
-setup(name="foreign", version="1.2", ext_modules=[{extensions}], cmdclass=commands)
+setup(name="thirdparty", version="1.2", ext_modules=[{extensions}], cmdclass=commands)
 """
 IF_THERE_IS_A_GPU = 'cuda() if torch.cuda.is_available() else named(CppExtension, "ops")'
 

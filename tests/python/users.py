@@ -1,4 +1,7 @@
-"""The environment of somebody who runs other people's code. We are not installed in it."""
+"""This module makes the environment of a user who builds third-party code under `run`.
+
+TorchArchGuard is not installed in that environment.
+"""
 
 import os
 import sys
@@ -11,12 +14,12 @@ INSTALLERS = ("pip", "pip, not isolated", "uv", "uv, not isolated")
 
 
 def simulated(gpu, **more):
-    """No GPU is visible, and we are told of this one."""
+    """Returns the variables that hide all GPUs and make the product simulate this GPU."""
     return {**fake_driver(), "TORCH_ARCH_GUARD_GPUS": gpu, **more}
 
 
 class User:
-    """A virtual environment that finds torch where the tests have it, to spare gigabytes."""
+    """A User owns a virtual environment, which shares the tests' torch to save gigabytes."""
 
     def __init__(self, directory):
         self.directory = Path(directory)
@@ -29,25 +32,27 @@ class User:
     def add(self, *packages):
         run(UV, "pip", "install", "--python", self.python, *packages, check=True)
 
-    def install_command(self, installer, *words):
+    def install_command(self, installer, *arguments):
         start = [self.python, "-m", "pip"] if installer.startswith("pip") else [UV, "pip"]
         isolation = ["--no-build-isolation"] if "not isolated" in installer else []
-        return [*start, "install", "--no-deps", *isolation, *words]
+        return [*start, "install", "--no-deps", *isolation, *arguments]
 
-    def plainly(self, *command, env=None, **options):
+    def run_directly(self, *command, env=None, **options):
+        """Runs a command in the activated environment, but not under `torch-arch-guard run`."""
         path = f"{self.directory / 'bin'}{os.pathsep}{os.environ['PATH']}"
         active = {"VIRTUAL_ENV": str(self.directory), "PATH": path}
         options.setdefault("cwd", self.directory)
         return run(*command, env={**active, **(env or fake_driver())}, **options)
 
     def run(self, *command, options=(), **more):
-        return self.plainly(CLI, "run", *options, "--", *command, **more)
+        """Runs a command under `torch-arch-guard run`, which gets the `options`."""
+        return self.run_directly(CLI, "run", *options, "--", *command, **more)
 
     def script(self, code, **more):
         return self.run(self.python, "-c", code, **more)
 
 
 def summary(done):
-    """What `run` printed at the end."""
+    """Returns the summary that `run` printed after its command had ended."""
     at = done.stderr.find("torch-arch-guard: ")
     return done.stderr[at:] if at >= 0 else ""

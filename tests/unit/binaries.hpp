@@ -1,3 +1,6 @@
+// This header builds ELF, PE, fatbin and archive files in memory, for tests of their readers.
+// Each record is written field by field from its specification, so that no offset is shared with
+// the readers under test.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -12,8 +15,6 @@
 #include "runtime/binary/section.hpp"
 #include "runtime/binary/source.hpp"
 
-/// Binary files built in memory. Each record is written field after field, as its specification
-/// lists them, so that nothing here shares an offset with the readers under test.
 namespace torch_arch_guard::make {
 
 using Bytes = std::string;
@@ -40,7 +41,7 @@ inline Bytes patched(Bytes bytes, std::size_t at, const Bytes& patch) {
 inline Bytes cut(const Bytes& bytes, std::size_t lost) {
   return bytes.substr(0, bytes.size() - lost);
 }
-/// Adds to a string table, and returns where.
+/// Appends `text` to a string table, and returns its offset.
 inline std::uint64_t add_string(Bytes& table, const std::string& text) {
   table += text + '\0';
   return table.size() - text.size() - 1;
@@ -62,7 +63,7 @@ struct ElfHeader {
   std::uint32_t flags = 0;
 };
 
-/// The header, one segment over all the data, the sections from number 1 on, and their table.
+/// Returns an ELF file with these sections, numbered from 1, and one segment that covers them all.
 inline Bytes elf(ElfSections sections, ElfHeader header = {}) {
   constexpr std::uint64_t kStart = 64 + 56;
   sections.push_back({".shstrtab", "", 3, 0});
@@ -89,7 +90,8 @@ struct Symbol {
   std::uint8_t other = 0;
 };
 
-/// This and `dynamic` link to section 1, so they come first in a file.
+/// Returns a string table and a symbol table. They must be a file's first sections, because the
+/// symbol table refers to section 1. The same holds for the sections that `dynamic` returns.
 inline ElfSections symbols(std::uint32_t type, const std::vector<Symbol>& list) {
   Bytes names = zeros(1);
   Bytes table = zeros(24);
@@ -119,7 +121,7 @@ inline ElfSections kernels(const std::vector<std::string>& names) {
   return symbols(2, list);
 }
 
-/// As CUDA 11.8 writes it.
+/// Returns a cubin with these kernels, in the layout that CUDA 11.8 writes.
 inline Bytes cubin(std::uint32_t arch, const std::vector<std::string>& names = {"kernel"}) {
   return elf(kernels(names), {190, 7, 118, arch});
 }
@@ -137,7 +139,7 @@ enum Flag : std::uint32_t {
   kF = 0x200000
 };
 
-/// Both formats can hold bytes as they are, so no compressor is needed.
+/// Wraps `data` as zstd or LZ4. Both formats can store literal bytes, so no compressor is needed.
 inline Bytes packed(const Bytes& data, std::uint64_t flags) {
   if ((flags & kZstd) != 0) {
     return u32({0xFD2FB528}) + u8({0xA0}) + u32({data.size()}) +
@@ -166,7 +168,8 @@ struct PeSection {
   std::uint32_t flags = 0x40;  // initialised data
 };
 
-/// A COFF object, unless it has an optional header. Section n is loaded at n * 0x1000, from 1 on.
+/// Returns a COFF object or, with an optional header, the body of a DLL. Section n, counted from 1,
+/// is loaded at n * 0x1000.
 inline Bytes coff(const std::vector<PeSection>& sections, const Bytes& optional = "",
                   std::uint64_t start = 0) {
   start += 20 + optional.size() + 40 * sections.size();
@@ -184,7 +187,7 @@ inline Bytes coff(const std::vector<PeSection>& sections, const Bytes& optional 
          data;
 }
 
-/// `directories` is an address and a size for the exports, and then for the imports.
+/// Returns a DLL. `directories` holds the address and size of the exports, and then of the imports.
 inline Bytes dll(const std::vector<PeSection>& sections, const Bytes& directories = "",
                  bool wide = true) {
   const Bytes optional = (wide ? u16({0x20B}) + zeros(106) : u16({0x10B}) + zeros(90)) +
@@ -228,7 +231,7 @@ inline Bytes zip(const std::vector<Member>& members) {
          u32({directory.size(), bytes.size()}) + u16({0});
 }
 
-/// A row of a table of inputs, and the description or the error that each must give.
+/// A Case stores one input file, and the description or the error message that it must give.
 struct Case {
   Bytes bytes;
   std::string expected;
@@ -247,7 +250,7 @@ inline void expect_each(std::string (*describe)(Source&), const std::vector<Case
   }
 }
 
-/// "role:contents" of each section that has a role.
+/// Returns "role:contents" for each section that has a role.
 inline std::string roles(Source& file, const Sections& sections) {
   constexpr std::string_view kRoles[] = {"", "data:", "fatbins:", "relocatable:", "manifest:"};
   Strings words;

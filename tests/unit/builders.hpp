@@ -1,3 +1,4 @@
+// This header has short functions that build archs, machines and manifests for the unit tests.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -13,7 +14,6 @@
 #include "runtime/machine/probe.hpp"
 #include "runtime/verdict/manifest.hpp"
 
-/// Short ways to write the values that the pure core takes.
 namespace torch_arch_guard {
 
 using testing::ElementsAre;
@@ -33,7 +33,7 @@ inline Images images(std::string_view spec, std::string_view cuda = "") {
 
 inline Machine machine(std::string_view gpus, std::string_view driver = "") {
   Machine result;
-  result.platform = Platform::kLinux;  // so that a message is the same wherever the test runs
+  result.platform = Platform::kLinux;  // Messages must not depend on where the test runs.
   if (!driver.empty()) result.driver = parse_driver(driver, "test");
   if (gpus.empty()) return result;
   for (const auto& chips : find_gpus(gpus, "test")) {

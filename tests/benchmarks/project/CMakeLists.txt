@@ -1,4 +1,4 @@
-# One module that links libtorch, built with the guard or, as a project would be, without it.
+# This project has one module that links libtorch, built with the guard only if GUARDED is set.
 cmake_minimum_required(VERSION 3.24)
 project(overhead LANGUAGES CXX)
 

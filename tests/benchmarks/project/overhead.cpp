@@ -1,3 +1,4 @@
+// This module lets bench_guard.py time an import, and the check that precedes a kernel launch.
 #include <Python.h>
 
 #include <chrono>
@@ -8,7 +9,7 @@
 
 namespace {
 
-// Nanoseconds for the host code in front of a launch. The launch itself needs a GPU.
+// Returns the nanoseconds that the host code before a launch takes. The launch would need a GPU.
 PyObject* before_launch(PyObject* /*self*/, PyObject* /*unused*/) {
   constexpr int kRounds = 50'000'000;
   static volatile int device = 0;

@@ -1,3 +1,4 @@
+# This project builds the same extension as setup.py does, for bench_build.py to time.
 cmake_minimum_required(VERSION 3.24)
 project(two_files LANGUAGES CXX)
 

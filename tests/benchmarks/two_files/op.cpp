@@ -1,4 +1,4 @@
-// The usual shape of an extension: checks and bindings here, and a kernel in op_cuda.cu.
+// This is a typical extension, with its checks and bindings here and its kernel in op_cuda.cu.
 #include <torch/extension.h>
 
 #include <vector>

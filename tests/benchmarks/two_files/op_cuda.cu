@@ -1,3 +1,4 @@
+// This file has the kernel of the extension that bench_build.py builds.
 #include <ATen/cuda/CUDAContext.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/extension.h>

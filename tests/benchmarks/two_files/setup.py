@@ -1,3 +1,5 @@
+"""This script builds a typical two-file extension with torch's own builder."""
+
 from setuptools import setup
 from torch.utils.cpp_extension import BuildExtension, CUDAExtension
 

@@ -1,7 +1,7 @@
-# A guarded program and, given a torch, two modules, for another platform.
+# This project cross-builds a guarded program and, if it is given a torch, two modules.
 #
-# nvcc has no MinGW or aarch64 host here, so CUDA is not enabled and CMake passes over kernel.cu. The
-# package plans with NVCC all the same, and FATBIN, which that nvcc made, is linked in by hand.
+# nvcc has no MinGW or aarch64 host here, so CUDA is not enabled and CMake ignores kernel.cu. The
+# package still plans with the nvcc in NVCC, and fatbin.cpp embeds FATBIN, which that nvcc made.
 cmake_minimum_required(VERSION 3.24)
 project(cross LANGUAGES CXX)
 set(CMAKE_CUDA_COMPILER "${NVCC}")

@@ -1,4 +1,5 @@
-// Stands in for the object that nvcc would make of kernel.cu: the file FATBIN, in nvcc's section.
+// This file imitates the object that nvcc would make of kernel.cu. It embeds the file FATBIN in the
+// section where nvcc puts fatbins.
 #ifdef _WIN32
 #define SECTION ".nv_fatb, \"dr\""
 #else

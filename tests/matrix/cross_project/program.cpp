@@ -1,4 +1,5 @@
-// Prints the guard's warning, or its refusal with exit code 1. With an argument it checks a launch.
+// This program prints the guard's warning, or its refusal with exit code 1. Given an argument, it
+// runs the check that precedes a kernel launch.
 #include <cstdio>
 #include <torch_arch_guard/check_device.hpp>
 

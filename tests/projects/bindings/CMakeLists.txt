@@ -1,4 +1,4 @@
-# Modules that binding libraries make, both with multi-phase initialisation.
+# This project has a pybind11 module and a nanobind module. Both use multi-phase initialisation.
 cmake_minimum_required(VERSION 3.24)
 project(bindings LANGUAGES CXX CUDA)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)

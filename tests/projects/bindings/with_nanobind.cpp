@@ -1,3 +1,4 @@
+// This is a minimal nanobind module.
 #include <nanobind/nanobind.h>
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it

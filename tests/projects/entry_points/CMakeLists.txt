@@ -1,4 +1,4 @@
-# Modules whose entry points are unusual. `ops` has none, and uses nothing of Python's.
+# This project's modules have unusual entry points. `ops` has none, and uses no Python symbol.
 cmake_minimum_required(VERSION 3.24)
 project(entry_points LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)

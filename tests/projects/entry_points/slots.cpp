@@ -1,4 +1,4 @@
-// A multi-phase module that needs no GIL. From Python 3.15 on, it has only the new entry point.
+// This multi-phase module needs no GIL. From Python 3.15 on, it has only the new entry point.
 #include <Python.h>
 
 namespace {

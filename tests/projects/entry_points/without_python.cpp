@@ -1,3 +1,4 @@
+// This program loads the library that it is given into a process that has no Python.
 #include <dlfcn.h>
 
 #include <cstdio>

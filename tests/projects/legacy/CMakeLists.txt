@@ -1,3 +1,4 @@
+# This project builds sources that were written for an old torch, with the LEGACY shims.
 cmake_minimum_required(VERSION 3.24)
 project(legacy LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)

@@ -1,4 +1,4 @@
-// No header that is gone: these names came by way of the two that torch still ships.
+// This file includes no removed header. It uses names that these two headers once provided.
 #include <THC/THCAtomics.cuh>
 #include <THC/THCDeviceUtils.cuh>
 

@@ -1,4 +1,4 @@
-// Uses each stand-in that needs no GPU, so that a test can see what it means.
+// This module uses each shim that needs no GPU, so that test_legacy.py can check its behaviour.
 #include <TH/TH.h>
 #include <THC/THC.h>
 #include <torch/extension.h>
@@ -22,7 +22,8 @@ void gemv(char on_a, const at::Tensor& a, const at::Tensor& x, at::Tensor& y) {
                     x.stride(0), 3, y.data<double>(), y.stride(0));
 }
 
-// The code behind THCudaBlas_SgemmBatched and its kin, on the CPU: two products of 2 x 2 matrices.
+// Runs the code behind THCudaBlas_SgemmBatched and its variants on the CPU, for two products of
+// 2 x 2 matrices.
 void batched(const at::Tensor& a, const at::Tensor& b, at::Tensor& listed, at::Tensor& strided) {
   using Blas = torch_arch_guard::legacy::Blas<float, at::kCPU>;
   const float* each_a[] = {a.data<float>(), a.data<float>() + 4};

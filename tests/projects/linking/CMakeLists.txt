@@ -1,4 +1,4 @@
-# Two modules that link the LIBRARIES, DIRECTORIES and OPTIONS of a test.
+# This project has two modules, which link with the LIBRARIES, DIRECTORIES and OPTIONS of a test.
 cmake_minimum_required(VERSION 3.24)
 project(linking LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)

@@ -1,4 +1,5 @@
-# Targets and groups whose names are false to CMake. Tests name the group that is left out.
+# This project's targets and source groups have names that CMake treats as false. Tests set
+# LEFT_OUT to the name of a group that no planned GPU can run.
 cmake_minimum_required(VERSION 3.24)
 project(odd_names LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)

@@ -1,4 +1,4 @@
-# The ways in which projects give nvcc arch flags of their own. Each module asks for 8.0.
+# Each module of this project passes arch flags to nvcc in a different way, and asks for 8.0.
 cmake_minimum_required(VERSION 3.24)
 project(own_flags LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)

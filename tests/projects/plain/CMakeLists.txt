@@ -1,4 +1,5 @@
-# One torch-free module. Tests pass the guard's options in OPTIONS, and nvcc's in OWN_FLAGS.
+# This project has one module that does not use torch. Tests pass the guard's options in OPTIONS,
+# and nvcc's in OWN_FLAGS.
 cmake_minimum_required(VERSION 3.24)
 project(plain LANGUAGES CXX ${EARLY_LANGUAGES})
 if(OWN_ARCHITECTURES)

@@ -1,3 +1,4 @@
+// This file checks that a custom autograd function works with pruned headers.
 #include <torch/all.h>
 
 namespace {

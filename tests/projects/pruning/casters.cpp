@@ -1,4 +1,5 @@
-// Without its caster, an argument is a TypeError at the first call.
+// This file checks that pruning keeps pybind11's type casters. Without one, the code still
+// compiles, but the first call raises a TypeError.
 #include <torch/extension.h>
 
 std::vector<at::Tensor> made_by_factories();

@@ -1,4 +1,5 @@
-// Without torch's own factories, torch::zeros is at::zeros, which has no use for requires_grad.
+// This file checks that pruning keeps torch's own factory functions. Without them, torch::zeros is
+// at::zeros, which ignores requires_grad.
 #include <torch/torch.h>
 
 #define LIKE(name) torch::name##_like

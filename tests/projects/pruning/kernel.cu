@@ -1,4 +1,5 @@
-// nvcc reads a source once for the host and once for each arch, and may take other branches then.
+// This file checks that pruning keeps what any of nvcc's passes needs. nvcc reads a source once for
+// the host and once for each arch, and each pass may take other preprocessor branches.
 #include <ATen/cuda/CUDAContext.h>
 #include <torch/extension.h>
 

@@ -1,4 +1,5 @@
-// A schema is inferred from C++ types, by specialisations that no source names.
+// This file checks that pruning keeps the specialisations that infer an op's schema from its C++
+// types, although no source names them.
 #include <torch/extension.h>
 
 namespace {
@@ -12,9 +13,9 @@ torch::Tensor negate(const torch::Tensor& input) { return -input; }
 
 }  // namespace
 
-TORCH_LIBRARY(lean, library) {
+TORCH_LIBRARY(pruned, library) {
   library.def("scale", &scale);
   library.def("negate(Tensor input) -> Tensor");
 }
 
-TORCH_LIBRARY_IMPL(lean, CPU, library) { library.impl("negate", &negate); }
+TORCH_LIBRARY_IMPL(pruned, CPU, library) { library.impl("negate", &negate); }

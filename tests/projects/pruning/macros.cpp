@@ -1,7 +1,7 @@
-// A macro that is only tested is missed by no compiler.
+// This file checks that pruning keeps macros that are only tested. Losing one gives no error.
 #include <torch/extension.h>
 
-// After torch's.
+// This header must come after torch's, because it tests one of their macros.
 #include "macros.hpp"
 
 #define MAJOR TORCH_VERSION_MAJOR

@@ -1,3 +1,4 @@
+// This header tests one of torch's macros without including the header that defines it.
 #pragma once
 
 #ifdef TORCH_ARG

@@ -1,4 +1,4 @@
-# The shapes that real projects have, each as one module.
+# This project has one module for each way in which real projects arrange their CUDA targets.
 cmake_minimum_required(VERSION 3.24)
 project(shapes LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)
@@ -8,7 +8,7 @@ string(APPEND CMAKE_CUDA_FLAGS " -gencode arch=compute_80,code=sm_80")
 add_library(bystander SHARED ../kernel.cu)
 set_target_properties(bystander PROPERTIES CUDA_ARCHITECTURES OFF)
 
-# Its directory has ended, with the stray flag, by the time that a guarded target links it.
+# CMake finishes this subdirectory, with the -gencode flag above, before a guarded target links it.
 add_subdirectory(kernels)
 add_module(with_static)
 torch_arch_guard_target(with_static)
@@ -37,7 +37,7 @@ add_module(with_unguarded_shared)
 target_link_libraries(with_unguarded_shared PRIVATE unguarded_kernels)
 torch_arch_guard_target(with_unguarded_shared)
 
-# It links CUDA code, but calls none, and the file is renamed later.
+# This module links CUDA code but calls none. Its entry point does not match the file's name.
 python_add_library(unused MODULE ../module.cpp)
 target_compile_definitions(unused PRIVATE CPU_ONLY MODULE=renamed)
 target_link_libraries(unused PRIVATE shapes::kernels)
@@ -67,7 +67,7 @@ add_module(cpu_only $<$<BOOL:OFF>:../kernel.cu>)
 target_compile_definitions(cpu_only PRIVATE CPU_ONLY)
 torch_arch_guard_target(cpu_only)
 
-# No entry point, so that nothing but the manifest's own anchor keeps it.
+# This library has no entry point, so only the manifest's start-up code keeps the manifest linked.
 add_library(optimised SHARED ../kernel.cu)
 set_property(
   SOURCE "${CMAKE_BINARY_DIR}/CMakeFiles/TorchArchGuard/optimised/manifest.cpp"

@@ -1,4 +1,4 @@
-# A module for the stable ABIs. Tests add a source in EXTRA, and definitions in OWN.
+# This project has one stable-ABI module. Tests add a source in EXTRA, and definitions in OWN.
 cmake_minimum_required(VERSION 3.24)
 project(stable LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)

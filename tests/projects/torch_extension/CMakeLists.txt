@@ -1,4 +1,5 @@
-# The README's two lines. FIND_TORCH says when the project also loads torch's own package.
+# This project builds a torch extension with the README's two lines. FIND_TORCH says whether it
+# also finds torch's own CMake package, "before" or "after" TorchArchGuard.
 cmake_minimum_required(VERSION 3.24)
 project(torch_extension LANGUAGES CXX)
 

@@ -1,3 +1,4 @@
+// This file binds one function, which doubles a tensor on the CPU or on a GPU.
 #include <torch/csrc/utils/pybind.h>
 
 void scale_on_gpu(float* values, int count, float factor);

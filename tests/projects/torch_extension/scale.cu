@@ -1,3 +1,4 @@
+// This file has the kernel that bindings.cpp launches.
 #include <c10/cuda/CUDAStream.h>
 
 __global__ void scale(float* values, int count, float factor) {

@@ -1,4 +1,4 @@
-# Libraries that only register an op, and so have no entry point.
+# This project's libraries only register an op, so their sources have no Python entry point.
 cmake_minimum_required(VERSION 3.24)
 project(torch_ops LANGUAGES CXX)
 find_package(TorchArchGuard REQUIRED)

@@ -1,3 +1,4 @@
+// This file registers an op that runs the guard's check for the given device.
 #include <torch/library.h>
 
 #include <torch_arch_guard/check_device.hpp>

@@ -1,7 +1,7 @@
-# Written with no thought of TorchArchGuard, for GPUs that nvcc has since dropped.
+# This project knows nothing of TorchArchGuard, and asks for GPUs that nvcc has since dropped.
 cmake_minimum_required(VERSION 3.18)
 set(CMAKE_CUDA_ARCHITECTURES 60 70)
-project(foreign LANGUAGES CXX)
+project(thirdparty LANGUAGES CXX)
 if(STEER)
   set(CMAKE_CUDA_ARCHITECTURES 52)
 endif()

@@ -1,7 +1,7 @@
-// A module that knows nothing of TorchArchGuard, and compiles in a second. MODULE is its name.
+// This module knows nothing of TorchArchGuard, and compiles in a second. MODULE is its name.
 #include <Python.h>
 
-// One of the smallest of torch's headers that C++14 cannot compile.
+// This is one of the smallest of torch's headers that C++14 cannot compile.
 #if __has_include(<c10/util/bit_cast.h>)
 #include <c10/util/bit_cast.h>
 #endif

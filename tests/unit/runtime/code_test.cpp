@@ -1,3 +1,4 @@
+// These tests cover whether a module's GPU code runs on a GPU, and the remedy if it does not.
 #include "runtime/verdict/code.hpp"
 
 #include "builders.hpp"
@@ -6,7 +7,7 @@
 namespace torch_arch_guard {
 namespace {
 
-// Parts are separated by commas. One that starts with ! is essential, and with ? optional.
+// Builds a Code from comma-separated arch lists. A leading ! makes a part essential, ? optional.
 Code code(std::string_view parts) {
   Code result = {{}, version("13.3")};
   for (std::string_view part : split(parts, ",")) {
@@ -54,7 +55,7 @@ TEST(Package, AFileThatFailsBesideOneThatRuns) {
 
 TEST(Remedy, NamesTheToolkitsThatSuitTheGpusTheDriverAndTorch) {
   const char* const cases[][5] = {
-      // built with, GPUs, driver, torch's CUDA, the answer
+      // The columns are the module's nvcc, the GPUs, the driver, torch's CUDA and the answer.
       {"11.8", "12.0", "", "", "CUDA 12.8 or newer: 12.0"},
       {"11.8", "12.0", "570", "", "CUDA 12.8 to 12.9: 12.0"},
       {"11.8", "12.0 6.1", "", "", "CUDA 12.8 to 12.9: 6.1;12.0"},

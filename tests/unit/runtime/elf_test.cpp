@@ -1,3 +1,4 @@
+// These tests cover reading the sections and dynamic strings of valid and damaged ELF files.
 #include "runtime/binary/elf.hpp"
 
 #include "binaries.hpp"

@@ -1,3 +1,4 @@
+// These tests cover reading the image headers of valid and damaged fatbins.
 #include "runtime/binary/fatbin.hpp"
 
 #include "binaries.hpp"

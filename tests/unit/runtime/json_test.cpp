@@ -1,3 +1,4 @@
+// These tests cover reading and writing JSON, and escaping untrusted text.
 #include "runtime/support/json.hpp"
 
 #include "builders.hpp"
@@ -21,7 +22,7 @@ TEST(Json, RejectsWhatIsNotJson) {
   }
 }
 
-TEST(Text, ForeignBytesStayHarmless) {
+TEST(Text, UntrustedBytesStayHarmless) {
   EXPECT_EQ(Json("a\x1B\xFF\"").dump(), R"("a\u001b\ufffd\"")");
   EXPECT_EQ(printable("é\x1B[2J\n\xFF\xC2\x9B"), R"(é\x1b[2J\x0a\xff\xc2\x9b)");
 }

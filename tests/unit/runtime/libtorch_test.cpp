@@ -1,3 +1,4 @@
+// These tests cover finding torch's version, CUDA version and archs from its files.
 #include "runtime/binary/libtorch.hpp"
 
 #include <filesystem>
@@ -13,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What is found among these files of a torch directory.
+// Writes these files as a torch directory, and returns "version|CUDA|archs" as read from it.
 std::string torch_of(const std::vector<Member>& files, Platform platform = Platform::kLinux) {
   const fs::path root = fs::temp_directory_path() / ("libtorch" + decimal(std::random_device()()));
   Strings paths;

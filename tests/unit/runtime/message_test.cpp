@@ -1,3 +1,4 @@
+// These tests cover the guard's verdict and the exact text of its messages.
 #include "runtime/verdict/message.hpp"
 
 #include "builders.hpp"
@@ -42,7 +43,7 @@ Fix: install a torch that has 3.5, built with CUDA 11.8 or older. This names one
 Rebuilding nms_ext against the present libtorch will not help.)");
 }
 
-TEST(Message, Gt730BesideAGpuThatLibtorchServes) {
+TEST(Message, Gt730BesideAGpuThatLibtorchSupports) {
   const Said said = on_import(built("7.5", "11.8"), libtorch("2.1.0", "11.8", "5.0 8.6"),
                               machine("GT 730,RTX 3090", "472.12"));
   EXPECT_EQ(said.message, R"(nms_ext has no GPU code for this machine.

@@ -1,3 +1,4 @@
+// These tests cover reading the sections of Windows DLLs and COFF objects.
 #include "runtime/binary/pe.hpp"
 
 #include "binaries.hpp"

@@ -1,3 +1,4 @@
+// These tests cover which SASS and PTX run on which GPU and driver, and which toolkits build them.
 #include "runtime/arch/rules.hpp"
 
 #include "builders.hpp"

@@ -1,4 +1,4 @@
-# As find_package(Torch) does.
+# This subdirectory has the module. It adds a global arch flag, as find_package(Torch) does.
 string(APPEND CMAKE_CUDA_FLAGS " -gencode arch=compute_75,code=sm_75")
 
 python_add_library(ops MODULE WITH_SOABI ../module.cpp ../kernel.cu)

@@ -1,3 +1,4 @@
+// These tests cover which torch builds `advise` recommends for a GPU, a driver and a Python.
 #include "cli/advice/advise.hpp"
 
 #include "builders.hpp"
@@ -162,7 +163,7 @@ TEST(Advise, UvIsToldToAcceptTheFileNamesOfJetPacksWheels) {
     env.installed.has_pip = maker != Installer::kUv;
     return advise({machine("8.7", "12.6")}, &env).choices.at(0).command;
   };
-  // In place, over a damaged torch, and in a new environment.
+  // The commands install in place, over a damaged torch, and in a new environment.
   for (const std::string& text :
        {command(10, Installer::kUv, ""), command(10, Installer::kUv, "/torch"),
         command(12, Installer::kUv, "")}) {

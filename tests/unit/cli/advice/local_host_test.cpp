@@ -1,3 +1,4 @@
+// These tests cover when `advise` may assume that the local host is the target machine.
 #include "cli/advice/local_host.hpp"
 
 #include "builders.hpp"
@@ -18,14 +19,14 @@ Advice advice_on(const Asker& asker, const PythonWishes& wishes) {
   return advise({machine("H100", "580")}, python ? &*python : nullptr, demands);
 }
 
-TEST(Asker, LinuxIsTakenForTheMachineInQuestion) {
+TEST(LocalHost, ALinuxHostIsTakenForTheTargetMachine) {
   const Advice advice = advice_on(kLinuxBox, {Platform::kLinux});
   EXPECT_EQ(advice.cpu, "aarch64");
   EXPECT_TRUE(advice.uses_python);
   EXPECT_EQ(advice_on(kLinuxBox, {Platform::kLinux, false, Version{3, 12}}).cpu, "aarch64");
 }
 
-TEST(Asker, NothingOfAMacGetsIntoTheAdvice) {
+TEST(LocalHost, NothingOfAMacGetsIntoTheAdvice) {
   const Advice advice = advice_on(kMac, {Platform::kLinux});
   EXPECT_EQ(advice.cpu, "x86_64");
   EXPECT_FALSE(advice.uses_python);
@@ -37,7 +38,7 @@ TEST(Asker, NothingOfAMacGetsIntoTheAdvice) {
   EXPECT_THAT(versioned.choices.at(0).command, testing::StartsWith("python3.12 -m pip install"));
 }
 
-TEST(Asker, AProgramCannotStandForAnotherMachinesPython) {
+TEST(LocalHost, ALocalPythonCannotDescribeAnotherMachine) {
   const std::string start = "--python names a program on this machine, but ";
   const std::string fix = "\nFix: give --python-version in its place.";
   EXPECT_EQ(error_of([] { advice_on(kMac, {Platform::kLinux, true}); }),
@@ -46,7 +47,7 @@ TEST(Asker, AProgramCannotStandForAnotherMachinesPython) {
             start + "--os asks about another." + fix);
 }
 
-TEST(Asker, AGraceCpuWinsOverTheAskersButNotOverADemand) {
+TEST(LocalHost, AGraceCpuOverridesTheLocalCpuButNotAnOption) {
   Demands demands;
   const auto x86_python = [] {
     return std::optional(PythonEnvironment{"python", {3, 9}, "", "x86_64", {}, {}, {}, ""});

@@ -1,3 +1,4 @@
+// These tests cover reading cubins, PTX and compressed images, and recognising file formats.
 #include "binaries.hpp"
 #include "cli/inspect/format.hpp"
 #include "cli/inspect/kernel_names.hpp"
@@ -87,7 +88,7 @@ TEST(Format, OfANamedFile) {
        {"text", "is not a library, program, object, archive, wheel, fatbin, cubin or PTX file"}});
 }
 
-TEST(Format, OfAFileMetByChanceGoesByItsNameToo) {
+TEST(Format, OfAFileThatWasNotNamedAlsoDependsOnItsName) {
   const auto met = [](const Bytes& bytes, const char* name) {
     MemorySource file(bytes);
     return name_in(kFormats, format_of_met(file, name));

@@ -1,3 +1,4 @@
+// These tests cover how `inspect` finds GPU code in binaries and in the archives that hold them.
 #include "cli/inspect/inventory.hpp"
 
 #include "binaries.hpp"
@@ -34,7 +35,7 @@ std::string inventory_of(Source& file) {
 
 Bytes library(const Bytes& code) { return elf({{".nv_fatbin", code}}); }
 
-TEST(Scanner, FindsAFatbinAcrossTheEdgesOfItsReadsAndPassesOverChanceBytes) {
+TEST(Scanner, FindsAFatbinAcrossTheEdgesOfItsReadsAndSkipsFalseMatches) {
   for (const std::size_t edge : {64, 61 + (128 << 10)}) {
     for (std::size_t at = edge - 4; at <= edge; ++at) {
       const Bytes bytes = patched(Bytes(at, 'P'), 8, u32({0xBA55ED50})) + fatbin_for(75);
@@ -51,7 +52,7 @@ TEST(Scanner, FindsAFatbinAcrossTheEdgesOfItsReadsAndPassesOverChanceBytes) {
 }
 
 TEST(Scanner, UnpacksTheFirstImageAndThoseThatTheGpusWouldLoad) {
-  const std::string large(9000, 'z');  // goes to another thread
+  const std::string large(9000, 'z');  // An image this large is unpacked on another thread.
   const Bytes bytes =
       fatbin(entry(kCubin, 75, cubin(75, {"a"})) + entry(kCubin, 80, cubin(80, {large, "a"})) +
              entry(kCubin, 90, cubin(90, {"c"})));
@@ -90,7 +91,7 @@ TEST(ReadBinary, PlacementsAndDamage) {
                          "is corrupt: its sections overlap"}});
 }
 
-TEST(Containers, MembersAreReadAndDamageIsPinnedOnOne) {
+TEST(Containers, MembersAreReadAndDamageIsReportedPerMember) {
   const Bytes a = library(fatbin_for(75));
   const Bytes archive =
       static_archive({{"a.o", a}, {"notes", "odd"}, {"b.o", library(fatbin_for(80))}});

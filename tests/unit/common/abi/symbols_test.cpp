@@ -1,3 +1,4 @@
+// These tests cover reading a library's symbols, and the ABI requirements that follow from them.
 #include "binaries.hpp"
 #include "common/abi/elf_symbols.hpp"
 #include "common/abi/entry_points.hpp"
@@ -8,7 +9,7 @@
 namespace torch_arch_guard::make {
 namespace {
 
-// "the modules that it offers < what it needs".
+// Returns the Python modules that the file defines, then " < ", then what it needs.
 std::string interface_of(Source& file) {
   const Platform platform = platform_of(file);
   const Sections sections = library_format(platform).sections(file);
@@ -54,15 +55,15 @@ TEST(Symbols, Pe) {
                {library(exports, endless), "is corrupt: its import table does not end"}});
 }
 
-// What keeps it from loading in Python 3.9 and torch 2.10, and then its CUDA runtime.
-std::string breaches_of(Source& file) {
+// Returns why the file cannot load in Python 3.9 and in torch 2.10, and its CUDA runtime's version.
+std::string violations_in(Source& file) {
   const Ties ties =
       ties_of("m", read_imports(file, library_format(platform_of(file)).sections(file)));
   return concat({python_breach(ties, {3, 9}), "|", torch_breach(ties, {2, 10}), "|",
                  to_string(ties.cuda.value_or(Version{}))});
 }
 
-TEST(Ties, Pe) {
+TEST(AbiRequirements, Pe) {
   const auto importing = [](const std::string& library, const std::string& name) {
     const Bytes table = u32({0x1028, 0, 0, 0x2000, 0}) + zeros(20) +
                         u64({1ULL << 63U | 7U, 0x3000, 0});  // an ordinal, then a name
@@ -70,7 +71,7 @@ TEST(Ties, Pe) {
                u32({0, 0, 0x1000, 40}));
   };
   expect_each(
-      breaches_of,
+      violations_in,
       {{importing("python3.dll", "PyList_New"), "||0.0"},
        {importing("Python311.dll", "PyList_New"), "is tied to Python 3.11 by python311.dll||0.0"},
        {importing("torch_cpu.dll", "aoti_torch_get_dim"), "||0.0"},
@@ -79,7 +80,7 @@ TEST(Ties, Pe) {
        {importing("cudart64_102.dll", "cudaFree"), "||10.2"}});
 }
 
-TEST(Ties, TorchsFunctionsAreDatedEvenWhereItsHeadersAreSilent) {
+TEST(AbiRequirements, TorchsFunctionsAreDatedEvenWhereItsHeadersAreSilent) {
   const auto breach = [](const char* symbol, Version oldest) {
     Imports imports;
     imports.symbols = {symbol};
@@ -97,9 +98,9 @@ TEST(Ties, TorchsFunctionsAreDatedEvenWhereItsHeadersAreSilent) {
   EXPECT_TRUE(starts_with(breach("aoti_torch_of_a_later_release", {2, 16}), "needs torch 2."));
 }
 
-TEST(Ties, Elf) {
+TEST(AbiRequirements, Elf) {
   const auto importing = [](const std::vector<Symbol>& list) { return elf(symbols(11, list)); };
-  expect_each(breaches_of,
+  expect_each(violations_in,
               {{importing({{"_Py_Weak", 0, 0x22}, {"PyOwn"}, {"_ZN4atom1fEv", 0}}), "||0.0"},
                {importing({{"PyA", 0}, {"PyB", 0}, {"PyType_GetName", 0}, {"PyC", 0}, {"PyD", 0}}),
                 "is tied to one Python by PyA, PyB, PyC, and 1 more||0.0"}});

@@ -1,3 +1,4 @@
+// These tests cover which GPUs can run relocatable device code after its device link.
 #include "common/arch_plan/device_link.hpp"
 
 #include <vector>

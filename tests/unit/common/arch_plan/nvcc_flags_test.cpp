@@ -1,3 +1,4 @@
+// These tests cover reading the archs from a project's nvcc flags.
 #include "common/arch_plan/nvcc_flags.hpp"
 
 #include <gtest/gtest.h>
@@ -9,7 +10,7 @@
 namespace torch_arch_guard {
 namespace {
 
-TEST(NvccFlags, EverySpellingMeansWhatItMeansToNvcc) {
+TEST(NvccFlags, EveryFormMeansWhatItMeansToNvcc) {
   const std::pair<Strings, const char*> rows[] = {
       {{"-gencode", "arch=compute_80,code=sm_80"}, "8.0"},
       {{"-gencode arch=compute_80,code=sm_80"}, "8.0"},

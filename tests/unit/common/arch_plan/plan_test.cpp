@@ -1,3 +1,4 @@
+// These tests cover choosing the archs and the toolkit of a build, and verifying its manifest.
 #include "common/arch_plan/plan.hpp"
 
 #include "builders.hpp"
@@ -49,7 +50,7 @@ TEST(Plan, ExpandsKeywords) {
   EXPECT_THAT(archs(ask("torch"), {}, nvcc_13()), HasSubstr("no CUDA libtorch"));
 }
 
-TEST(Plan, ServesAGpuNewerThanNvcc) {
+TEST(Plan, SupportsAGpuNewerThanNvcc) {
   const Plan plan = make_plan({}, machine("RTX 3090"), nvcc_11_0(), nullptr);
   EXPECT_EQ(to_spec(plan.images), "8.0+PTX");
   EXPECT_THAT(plan.notices, ElementsAre("nvcc 11.0 does not know 8.6, so that GPU gets sm_80"));
@@ -178,7 +179,7 @@ TEST(Verify, AnyDifferenceIsReported) {
   EXPECT_EQ(differences(manifest, {right, images("8.0+PTX")}).size(), 1U);
 }
 
-// Built modules carry this text for ever. It must stay readable, so never edit it.
+// Released modules contain manifests like this one, which must stay readable. Never edit it.
 TEST(Manifest, SchemaOneReadsWhole) {
   const std::string stored =
       R"({"schema": 1, "name": "m", "sass": ["sm_86"], "ptx": ["compute_86"], "groups": [{"name": "h", )"

@@ -1,3 +1,4 @@
+// These tests cover parsing and printing arch lists, such as "8.0 8.6+PTX".
 #include <random>
 
 #include "builders.hpp"
@@ -5,7 +6,7 @@
 namespace torch_arch_guard {
 namespace {
 
-TEST(Spec, EachSpellingMeansWhatItDoesAtHome) {
+TEST(Spec, EachSyntaxMeansWhatItDoesInItsOwnTool) {
   const char* const cases[][2] = {
       {"8.6", "8.6"},
       {"8.6+PTX", "8.6+PTX"},

@@ -1,4 +1,4 @@
-// Plans for projects that never adopted us.
+// These tests cover the archs and toolkits that `run` plans for an unmodified project.
 
 #include "builders.hpp"
 #include "common/arch_plan/install_toolkit.hpp"
@@ -15,7 +15,7 @@ std::string planned(const char* inherited, const char* gpus) {
   return plan.keeps ? "keep" : to_spec(plan.images);
 }
 
-TEST(ForeignPlan, TheProjectsListIsOnlyAHint) {
+TEST(UnmodifiedProject, TheProjectsListIsOnlyAHint) {
   EXPECT_EQ(planned("3.7+PTX 6.0", "12.0"), "12.0+PTX");
   EXPECT_EQ(planned("3.7+PTX 6.0", ""), "7.5 8.0 9.0 12.0+PTX");
   EXPECT_EQ(planned("8.0 9.0", ""), "8.0 9.0 12.0+PTX");
@@ -25,7 +25,7 @@ TEST(ForeignPlan, TheProjectsListIsOnlyAHint) {
   EXPECT_EQ(planned("9.0a", "12.0"), "keep");
 }
 
-TEST(ForeignPlan, AWheelForOtherMachinesKeepsTheProjectsArchs) {
+TEST(UnmodifiedProject, AWheelForOtherMachinesKeepsTheProjectsArchs) {
   const auto for_wheel = [](const char* inherited, const char* users = "") {
     Request request = {{{Rule::kUser, "--arch", users}}, "", images(inherited)};
     request.is_for_elsewhere = true;
@@ -38,7 +38,7 @@ TEST(ForeignPlan, AWheelForOtherMachinesKeepsTheProjectsArchs) {
   EXPECT_EQ(for_wheel("7.5 9.0", "8.0"), "8.0");
 }
 
-TEST(ForeignPlan, AKeptManifestAgreesWithItsFile) {
+TEST(UnmodifiedProject, AKeptManifestAgreesWithItsFile) {
   const std::vector<Images> fatbins = {
       images("8.0+PTX", "12.4"), images("8.0"), images("9.0a"), {}};
   const Manifest manifest = as_built(built("12.0+PTX", "13.0"), fatbins);
@@ -48,7 +48,7 @@ TEST(ForeignPlan, AKeptManifestAgreesWithItsFile) {
   EXPECT_THAT(differences(manifest, {images("9.0a")}), ElementsAre(HasSubstr("8.0+PTX")));
 }
 
-TEST(ForeignPlan, OneCommandInstallsEachToolkit) {
+TEST(UnmodifiedProject, OneCommandInstallsEachToolkit) {
   EXPECT_THAT(toolkit_command({13, 2}, nullptr),
               testing::StartsWith("python -m pip install \"cuda-toolkit["));
   EXPECT_THAT(toolkit_command({12, 4}, nullptr),
@@ -56,7 +56,7 @@ TEST(ForeignPlan, OneCommandInstallsEachToolkit) {
   EXPECT_THAT(toolkit_command({11, 8}, nullptr), HasSubstr("nvidia/label/cuda-11.8.0"));
 }
 
-TEST(ForeignPlan, TheToolkitIsTorchsUnlessThatCannotServeOrBeInstalled) {
+TEST(UnmodifiedProject, TheToolkitIsTorchsUnlessThatLacksTheGpuOrCannotBeInstalled) {
   EXPECT_EQ(toolkit_release_for(machine("8.9"), {11, 7}), version("11.7"));
   EXPECT_EQ(toolkit_release_for(machine("9.0"), {11, 7}), version("11.8"));
   EXPECT_EQ(installable_release_for(machine("7.5"), {11, 1}), version("11.3"));

@@ -1,3 +1,4 @@
+// These tests cover GPU names, driver versions, CUDA_VISIBLE_DEVICES and machine files.
 #include "builders.hpp"
 #include "common/machine_files/machine_file.hpp"
 #include "runtime/machine/visibility.hpp"
@@ -12,7 +13,7 @@ std::string capabilities(const std::vector<Device>& devices) {
   return join(list, " ");
 }
 
-TEST(GpuNames, AsPeopleAndNvidiaSmiWriteThem) {
+TEST(GpuNames, AsUsersAndNvidiaSmiWriteThem) {
   const char* const cases[][2] = {
       {"rtx3090", "8.6"},
       {"NVIDIA GeForce RTX 3090", "8.6"},

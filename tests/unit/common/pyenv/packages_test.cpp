@@ -1,3 +1,4 @@
+// These tests cover finding the Python package or the source project that a file belongs to.
 #include "common/pyenv/packages.hpp"
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// These tests cover the layer over the operating system's files and libraries.
 #include "runtime/support/os.hpp"
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// These tests cover formatting commands for POSIX shells, cmd and PowerShell.
 #include "common/util/shell_commands.hpp"
 
 #include "builders.hpp"
@@ -13,7 +14,7 @@ std::string rebuild(const std::string& python, Platform platform) {
   return command_lines(spell, platform);
 }
 
-TEST(Commands, EachShellGetsItsOwnSpelling) {
+TEST(Commands, EachShellGetsItsOwnSyntax) {
   EXPECT_EQ(rebuild("/o'neil/python", Platform::kLinux), R"(
   rm -rf build && ARCHS='3.5;8.6' '/o'\''neil/python' -m pip install .)");
   EXPECT_EQ(rebuild("C:/Program Files/python.exe", Platform::kWindows), R"(
@@ -21,7 +22,7 @@ TEST(Commands, EachShellGetsItsOwnSpelling) {
   PowerShell:  Remove-Item -Recurse -Force -ErrorAction Ignore build; $env:ARCHS = '3.5;8.6'; & "C:\Program Files\python.exe" -m pip install .)");
 }
 
-TEST(Commands, WhatBothWindowsShellsTakeIsSaidOnce) {
+TEST(Commands, ACommandThatSuitsBothWindowsShellsIsPrintedOnce) {
   const auto spell = [](Shell shell) {
     return concat({shell_program("C:/env/python.exe", shell), " ", shell_word("numpy<2", shell)});
   };
