@@ -1,7 +1,7 @@
-"""Relocatable code, with and without device LTO, as real nvcc links it.
+"""These tests cover relocatable device code, with and without device LTO, as real nvcc links it.
 
 On an H100, libraries built with `-rdc=true -arch=sm_80` ran by JIT, with and without `-dlto`, and
-one that had only SASS for 8.0 did not.
+a library that had only SASS for 8.0 did not.
 """
 
 import json
@@ -9,6 +9,8 @@ import json
 import pytest
 from harness import WHEEL_TOOLKIT, cli, cli_json, fake_driver, run, statuses
 from samples import MANIFEST, compile_cuda, gencode, link, make_zip, toolkit_for_lto
+
+pytestmark = pytest.mark.compiler
 
 CALLER = "extern __device__ int next(int); __global__ void step(int* x) { *x = next(*x); }"
 CALLEE = "__device__ int next(int x) { return x + 1; }"
@@ -24,7 +26,7 @@ OBJECTS = {
 
 @pytest.fixture(scope="module")
 def device_link(tmp_path_factory):
-    """Returns a function from a key of OBJECTS and the linked SASS to the objects of that link."""
+    """Returns make(kind, sass), which builds two objects of a kind in OBJECTS, and their link."""
     directory = tmp_path_factory.mktemp("device_link")
     nvcc = toolkit_for_lto(directory / "toolkit", WHEEL_TOOLKIT) / "bin/nvcc"
 

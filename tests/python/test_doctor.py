@@ -1,4 +1,4 @@
-"""Each finding of `doctor`, and the healthy environments that must give none."""
+"""These tests cover each finding of `doctor`, and healthy environments that must give none."""
 
 import json
 import os
@@ -31,6 +31,8 @@ def pci_gpu(env, device="0x2204"):
         (directory / name).write_text(value + "\n")
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 @pytest.mark.parametrize("machine", MACHINES)
 def test_real_torch_and_torchvision_are_healthy(env, machine):
     variables = env.variables(MACHINES[machine], CUDA_HOME=WHEEL_TOOLKIT)
@@ -41,6 +43,7 @@ def test_real_torch_and_torchvision_are_healthy(env, machine):
     assert "7.5 8.0 8.6 9.0 10.0 12.0" in findings["torch"]["evidence"][-1]
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize("layout", ["pip", "conda"])
 def test_healthy_layouts(env, layout):
     env.torch(MODERN, "13.0", layout=layout).extension(
@@ -63,6 +66,7 @@ def test_no_torch_and_a_cpu_torch_without_a_gpu(env):
     assert env.torch(version="2.5.1+cpu").problems() == []
 
 
+@pytest.mark.compiler
 def test_torch_with_only_ptx(env):
     env.torch("sm_80 compute_80", "12.4").problem("warning torch-jit", fake_driver("12.0"))
 
@@ -85,11 +89,13 @@ def test_a_library_that_is_not_there(healthy):
     assert found["message"] == "ops cannot be loaded without libcusparse.so.9."
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 def test_real_torchvision_beside_another_torch(env):
     env.torch("sm_80", "12.4", "2.6.0+cu124", OLD_ABI)
     for name in SITE.glob("torchvision*"):
         (env.site / name.name).symlink_to(name)
-    (found,) = env.problems()  # an error, unless this system has a libcudart.so.13
+    (found,) = env.problems()  # It is an error, unless this system has a libcudart.so.13.
     assert found["message"].startswith("torchvision was built for CUDA 13")
     assert found["fix"].endswith("--no-deps --force-reinstall torchvision==0.21.0")
 
@@ -134,8 +140,9 @@ def test_damaged_files_neither_crash_nor_hang(healthy):
     healthy.problem("warning extension-damaged", AMPERE)
 
 
+@pytest.mark.compiler
 def test_the_loaders_order(env, tmp_path):
-    """An older cudart is harmless behind an RPATH, and is taken ahead of a RUNPATH."""
+    """An older cudart on LD_LIBRARY_PATH loses to torch's RPATH, but wins over a RUNPATH."""
     older = toolkit(tmp_path / "old", "11.1") / "lib64"
     newer = toolkit(tmp_path / "new", "11.8") / "lib64"
     code = "import torch; print(open('/proc/self/maps').read())"
@@ -155,6 +162,7 @@ def test_a_copy_of_torchs_own_cudnn_is_harmless(healthy, tmp_path):
     healthy.problem("warning library-shadowed", AMPERE, copy)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("cuda", "severity"),
     [(None, "warning"), ("13.2", "warning"), ("13.0", "warning"), ("12.8", "error")],
@@ -191,10 +199,11 @@ def test_a_missing_driver_matters_only_beside_a_gpu(healthy):
     assert healthy.problems(unloaded) == healthy.problems(fake_driver(FAKE_CUDA_ERROR=34)) == []
     pci_gpu(healthy)
     healthy.problem("error driver-missing", unloaded)
-    assert healthy.problems(fake_driver(), SLURM_JOB_ID=7) == []  # it was given none of the GPUs
+    assert healthy.problems(fake_driver(), SLURM_JOB_ID=7) == []  # The job was given no GPU.
     healthy.problem("warning driver-no-devices", fake_driver())
 
 
+@pytest.mark.compiler
 def test_a_driver_that_dropped_the_gpu(env):
     env.torch("sm_35", "11.8")
     pci_gpu(env, "0x1287")  # a GT 730
@@ -227,6 +236,7 @@ def test_the_arch_list(healthy):
         assert healthy.problems(AMPERE, TORCH_CUDA_ARCH_LIST=fine) == []
 
 
+@pytest.mark.torch
 def test_the_arch_list_is_judged_as_torchs_own_builder_judges_it(healthy):
     lists = ["86", "compute_86", "sm_86", "8.6,9.0", "8.6;", "8.6  9.0", " ", "8.6+ptx", "ampere"]
     lists += ["all", "torch", "8.6;10.0f", "Ampere+PTX", "native;8.6", "'8.6'", "8.6(8.0)"]
@@ -241,23 +251,24 @@ for os.environ["TORCH_CUDA_ARCH_LIST"] in sys.argv[1:]:
         print(False)
 """
     fixes = [healthy.problems(AMPERE, TORCH_CUDA_ARCH_LIST=one) for one in lists]
-    respelled = [found[0]["fix"].partition("LIST=")[2].strip("'") for found in fixes if found]
-    respelled = list(filter(None, respelled))
-    assert respelled[:2] == ["8.6+PTX", "8.6+PTX"]
-    taken = run(sys.executable, "-c", oracle, *lists, *respelled, check=True).stdout.split()
-    assert taken == [str(not found) for found in fixes] + ["True"] * len(respelled)
+    corrected = [found[0]["fix"].partition("LIST=")[2].strip("'") for found in fixes if found]
+    corrected = list(filter(None, corrected))
+    assert corrected[:2] == ["8.6+PTX", "8.6+PTX"]
+    taken = run(sys.executable, "-c", oracle, *lists, *corrected, check=True).stdout.split()
+    assert taken == [str(not found) for found in fixes] + ["True"] * len(corrected)
 
 
+@pytest.mark.compiler
 def test_toolkits(env, tmp_path):
     env.torch(MODERN, "12.8")
     old = toolkit(tmp_path / "old", "12.1")
     new = toolkit(tmp_path / "new", "12.8", "80 86 120")
-    picky = toolkit(tmp_path / "picky", "12.8", gcc=4)
+    for_gcc_4 = toolkit(tmp_path / "picky", "12.8", gcc=4)
     assert env.problems(AMPERE, CUDA_HOME=old) == []
     env.problem("warning nvcc-no-arch", fake_driver("12.0"), CUDA_HOME=old)
-    assert "-ccbin g++-4" in env.problem("warning nvcc-host-compiler", CUDA_HOME=picky)["fix"]
+    assert "-ccbin g++-4" in env.problem("warning nvcc-host-compiler", CUDA_HOME=for_gcc_4)["fix"]
     for flag in ("-ccbin g++-4", "--compiler-bindir=g++-4"):
-        assert env.problems(CUDA_HOME=picky, NVCC_APPEND_FLAGS=flag) == []
+        assert env.problems(CUDA_HOME=for_gcc_4, NVCC_APPEND_FLAGS=flag) == []
     env.problem("warning toolkit-paths", CUDA_HOME=tmp_path / "gone")
     for directory in (f"{new}/bin", f"{new}/bin/"):
         found = env.problem("warning toolkit-paths", CUDA_HOME=old, PATH=f"{directory}:/usr/bin")
@@ -293,7 +304,7 @@ def test_a_message_puts_its_cause_first(healthy, tmp_path):
         assert order(stdin=file) == led
 
 
-def test_messages_that_nothing_explains(healthy):
+def test_messages_that_no_finding_explains(healthy):
     known = healthy.doctor("--error", "CUDA error: device-side assert triggered").stdout
     assert "No finding explains it. This is the program's fault" in known
     assert "holds no message that is known" in healthy.doctor("--error", "KeyError: 1").stdout
@@ -320,7 +331,7 @@ def test_an_idle_pipe_is_not_waited_for(healthy):
 
 
 @pytest.mark.parametrize("loop", ["{} < list", "cat list | {}"])
-def test_a_loop_keeps_its_input(healthy, tmp_path, loop):
+def test_doctor_does_not_consume_the_input_of_a_shell_loop(healthy, tmp_path, loop):
     (tmp_path / "list").write_text("a\nb\nc\n")
     script = loop.format('while read -r line; do echo "$line"; "$@"; done')
     doctor = (CLI, "doctor", "--python", healthy.python)
@@ -370,6 +381,7 @@ def smoke(done):
     return [one for one in json.loads(done.stdout)["findings"] if one["id"] == "smoke-test"]
 
 
+@pytest.mark.torch
 def test_the_smoke_test_with_real_torch_on_the_cpu(env):
     variables = env.variables({}, CUDA_VISIBLE_DEVICES="")
     (found,) = smoke(cli("doctor", "--python", sys.executable, "--run", "--json", env=variables))
@@ -384,7 +396,7 @@ def test_the_smoke_test_with_real_torch_on_the_cpu(env):
         ("import time; time.sleep(600)", "took over 1 s"),
     ],
 )
-def test_the_smoke_test_outlives_its_children(healthy, source, outcome):
+def test_the_smoke_test_survives_children_that_fail_crash_or_hang(healthy, source, outcome):
     (healthy.site / "torch/__init__.py").write_text(source)
     limit = "1" if "sleep" in source else "100"
     variables = healthy.variables(fake_driver("8.6", "8.0"))
@@ -409,6 +421,7 @@ def test_the_empty_kernel_gets_the_host_compiler_that_was_named(healthy, tmp_pat
     assert healthy.problems(AMPERE, CUDAHOSTCXX=shutil.which("g++"), **shell) == []
 
 
+@pytest.mark.compiler
 def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
     env.torch(MODERN, "12.8")
     home = toolkit(tmp_path / "cuda", "12.8", gcc=4)
@@ -429,6 +442,7 @@ def test_the_compilers_of_each_kind_of_build_are_judged(env, tmp_path):
     assert found["fix"].endswith("\n  unset CUDACXX")
 
 
+@pytest.mark.compiler
 def test_cxx_is_judged_where_torchs_builder_limits_it(env, tmp_path):
     site = env.torch(MODERN, "12.8").site
     old, new = compiler(tmp_path / "gcc-4", 4), compiler(tmp_path / "g++-15", 15)

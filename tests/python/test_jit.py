@@ -1,4 +1,4 @@
-"""The drop-ins for torch's just-in-time builds."""
+"""These tests cover the drop-ins for torch's just-in-time builds, `load` and `load_inline`."""
 
 import json
 import sys
@@ -6,6 +6,8 @@ import sys
 import pytest
 from harness import cli_json, cuobjdump, cuobjdump_counts, fake_driver, run
 from setup_projects import PACKAGE, cached_compiles, copy_sources
+
+pytestmark = pytest.mark.torch
 
 AMPERE = fake_driver("8.6")
 
@@ -36,7 +38,8 @@ def evaluate(tmp_path):
     return evaluate
 
 
-def test_unlike_machines_keep_their_own_builds(evaluate):
+@pytest.mark.compiler
+def test_machines_with_different_gpus_keep_separate_builds(evaluate):
     first = evaluate("", "plain().__file__")
     built = run("stat", "-c%y", first).stdout
     other = evaluate("", "plain().__file__", fake_driver("7.5"))
@@ -48,6 +51,7 @@ def test_unlike_machines_keep_their_own_builds(evaluate):
     assert run("stat", "-c%y", first).stdout == built
 
 
+@pytest.mark.compiler
 def test_a_second_build_in_one_process_and_directory_is_planned_and_guarded_anew(evaluate):
     code = """
 os.mkdir("here")
@@ -61,11 +65,13 @@ os.environ["TORCH_CUDA_ARCH_LIST"] = "9.0"
     assert evaluate(code, f"[{manifests}, {refused}]") == [[["sm_80"], ["sm_86"]], "error"]
 
 
+@pytest.mark.compiler
 def test_source_archs(evaluate):
     code = "m = plain(archs='8.6 9.0', source_archs={'hopper.cu': '9.0a', 'callee.cu': '12.0a'})"
     assert cuobjdump_counts(evaluate(code, "m.__file__")) == {"sm_86": 1, "sm_90": 1, "sm_90a": 1}
 
 
+@pytest.mark.compiler
 def test_inline_sources_of_a_library_are_checked_before_they_load(evaluate):
     code = """
 build = lambda: load_inline("ops", "int unused;", "__global__ void kernel() {}", archs="9.0",
@@ -75,13 +81,14 @@ build = lambda: load_inline("ops", "int unused;", "__global__ void kernel() {}",
     assert evaluate(code, "refusal(build)", fake_driver("9.0")) is None
 
 
+@pytest.mark.compiler
 def test_torchs_own_builds_are_left_alone(evaluate):
     code = """
 plain()
 os.environ["TORCH_CUDA_ARCH_LIST"] = "9.0"
-theirs = torch.utils.cpp_extension.load("theirs", ["kernel.cu"], is_python_module=False)
+by_torch = torch.utils.cpp_extension.load("by_torch", ["kernel.cu"], is_python_module=False)
 """
-    path = evaluate(code, "theirs")
+    path = evaluate(code, "by_torch")
     assert (cuobjdump(path), cli_json("inspect", path)["files"][0]["manifest"]) == ({"sm_90"}, None)
 
 

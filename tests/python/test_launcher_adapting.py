@@ -1,8 +1,13 @@
-"""How the launcher adapts a third-party source under `run`: the C++ standard, and the shims."""
+"""These tests cover how the compiler launcher adapts a third-party source under `run`.
+
+It raises the C++ standard, and adds the shims for removed APIs.
+"""
 
 import pytest
 from harness import PREFIX, WHEEL_TOOLKIT
 from miniature import Miniature
+
+pytestmark = pytest.mark.compiler
 
 UNDER_RUN = [f"--legacy={PREFIX}/include/torch_arch_guard/legacy", "--if-needed"]
 STANDARD = "int main() { return __cplusplus / 100 % 100; }\n"
@@ -52,8 +57,8 @@ def test_a_source_without_torch_fails_as_it_would_without_run(mini):
     assert not any("c++20" in command for command in mini.commands())
 
 
-def test_torch_is_known_by_way_of_a_link(mini):
-    (mini.folder / "linked").symlink_to(mini.torch / "include")
+def test_torch_is_recognised_through_a_symlink(mini):
+    (mini.directory / "linked").symlink_to(mini.torch / "include")
     source = "#include <c10/concept.h>\n" + STANDARD
     assert mini.result("a.cpp", source, "-std=c++17", "-Ilinked", options=UNDER_RUN) == 20
 

@@ -1,4 +1,4 @@
-"""The stand-ins for what torch has removed mean what the originals meant."""
+"""These tests check that the shims for APIs that torch removed behave as the originals did."""
 
 import runpy
 
@@ -20,8 +20,10 @@ def ops(tmp_path_factory):
     return script
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_blas_is_column_major(ops):
-    """So the rows of a tensor are its columns. Slices lengthen each leading dimension."""
+    """BLAS sees a tensor's rows as columns. Slices make each leading dimension longer."""
     ops("""
 for on_a in "nT":
     for on_b in "Nt":
@@ -51,6 +53,8 @@ torch.testing.assert_close([listed, strided], [b @ a, b @ a])
 """)
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_checks_arithmetic_and_dispatch(ops):
     ops("""
 ops.complain("")
@@ -72,15 +76,19 @@ assert [ops.item_size(torch.zeros(1, dtype=kind)) for kind in (torch.float32, fl
 """)
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_asking_for_the_state_starts_no_cuda_and_using_it_does(ops):
     ops("""
 assert ops.has_state() and not torch.cuda.is_initialized()
 for how in ("memory", "stream"):
-    with pytest.raises(RuntimeError, match="CUDA|driver"):  # the fake driver cannot serve these
+    with pytest.raises(RuntimeError, match="CUDA|driver"):  # The fake driver cannot run these.
         ops.complain(how)
 """)
 
 
+@pytest.mark.torch
+@pytest.mark.compiler
 def test_the_python_option_and_what_cannot_be_kept(tmp_path):
     project = SetupProject(tmp_path, 'cuda(sources=["module.cpp", "old.cu"], legacy=True)')
     (tmp_path / "old.cu").write_text('extern "C" int launch() { return THCCeilDiv(0, 2); }\n')

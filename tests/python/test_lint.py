@@ -1,10 +1,12 @@
-"""The check of `./dev lint` that finds a standard name without its header."""
+"""These tests cover the check in `./dev lint` that finds a missing standard header."""
 
 from pathlib import Path
 
 import pytest
 
 from tools import includes
+
+pytestmark = pytest.mark.compiler
 
 FLAGS = ["--", "-std=c++17"]
 # libstdc++ and libc++ compile this, and MSVC's library does not.

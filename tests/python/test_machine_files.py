@@ -1,4 +1,4 @@
-"""Planning and checking for machines that were saved to files."""
+"""These tests cover planning and checking with machine files, which describe other machines."""
 
 import json
 import os
@@ -27,7 +27,7 @@ def saved(path, *gpus, **driver):
     return path
 
 
-def seen(path):
+def verdicts(path):
     results = cli_json("check", "--archs", "8.0", "--machine", path)["results"]
     return [(one["gpu"], one["status"], one["driver"]["cuda"]) for one in results]
 
@@ -40,7 +40,7 @@ def test_encodings(tmp_path, form):
     path = saved(tmp_path / "node", "A100:8.0", "T4:7.5", driver="580.95.05", cuda="13.0")
     for text in (path.read_text(), CSV, ROWS):
         path.write_bytes(SAVED[form](text))
-        assert sorted(seen(path)) == EXPECTED
+        assert sorted(verdicts(path)) == EXPECTED
     path.write_bytes(SAVED[form]("7.5;\nSM_86, 9.0+ptx\n"))
     plan = cli_json("flags", "--arch", f"@{path}")
     assert (plan["sass"], plan["ptx"]) == (["sm_75", "sm_86", "sm_90"], ["compute_90"])
@@ -88,9 +88,9 @@ def test_utf_16_that_went_through_a_shell_is_refused():
         CSV.replace("7.5", "[N/A]"),
     ],
 )
-def test_spellings(tmp_path, text):
+def test_csv_dialects(tmp_path, text):
     (tmp_path / "node.csv").write_text(text)
-    assert seen(tmp_path / "node.csv") == EXPECTED
+    assert verdicts(tmp_path / "node.csv") == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -115,6 +115,7 @@ def test_bad_files(tmp_path, text, cause):
     assert "\nFix: " in done.stderr
 
 
+@pytest.mark.compiler
 def test_each_machine_has_its_own_driver(tmp_path):
     old = saved(tmp_path / "old.json", "A100:8.0", driver="535.54", cuda="12.2")
     new = saved(tmp_path / "new.json", "A100:8.0")
@@ -125,6 +126,7 @@ def test_each_machine_has_its_own_driver(tmp_path):
     assert cli_json("advise", *both)["choices"][0]["cuda"].startswith("12.")
 
 
+@pytest.mark.compiler
 def test_a_build_for_a_cluster(tmp_path):
     hopper = saved(tmp_path / "h 100.json", "H100:9.0")
     others = tmp_path / "others.csv"
@@ -145,6 +147,8 @@ def test_a_build_for_a_cluster(tmp_path):
     assert f"TORCH_ARCH_GUARD_MACHINES: {others} cannot be opened" in project.refusal()
 
 
+@pytest.mark.compiler
+@pytest.mark.torch
 def test_cmake_and_flags_read_the_environment_as_setup_py_does(tmp_path):
     hopper, turing = saved(tmp_path / "h.json", "H100:9.0"), saved(tmp_path / "t.json", "T4:7.5")
     env = fake_driver("8.6", TORCH_ARCH_GUARD_MACHINES=f"{hopper}{os.pathsep}{turing}")
@@ -165,8 +169,8 @@ def test_cmake_and_flags_read_the_environment_as_setup_py_does(tmp_path):
 @pytest.mark.parametrize("command", [("check", "--archs", "8.0"), ("advise",)], ids=lambda c: c[0])
 def test_an_answer_is_simulated_if_any_machine_is(tmp_path, command):
     real = ("--machine", saved(tmp_path / "real", "A100:8.0"))
-    pretended = cli("devices", "--json", env={"TORCH_ARCH_GUARD_GPUS": "8.6"})
-    (tmp_path / "pretended").write_text(pretended.stdout)
+    simulated = cli("devices", "--json", env={"TORCH_ARCH_GUARD_GPUS": "8.6"})
+    (tmp_path / "pretended").write_text(simulated.stdout)
     assert not cli_json(*command, *real, *real)["simulated"]
     assert cli_json(*command, *real, "--machine", tmp_path / "pretended")["simulated"]
 

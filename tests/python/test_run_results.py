@@ -1,4 +1,4 @@
-"""`run` around a setup.py leaves a module that works, or fails and says what to do."""
+"""These tests check that a setup.py under `run` leaves a working module, or fails with a fix."""
 
 import zipfile
 
@@ -8,14 +8,15 @@ from unmodified_projects import module_in, setup_project
 from users import UV, simulated, summary
 
 CPU = 'named(CppExtension, "ops")'
-NO_GPU_CODE = "foreign has CUDA sources, but was built with no GPU code"
+NO_GPU_CODE = "thirdparty has CUDA sources, but was built with no GPU code"
 
 
-def setup_py(user, directory, *words, options=(), env=None):
-    command = (user.python, "setup.py", *(words or ("build_ext", "--inplace")))
+def setup_py(user, directory, *arguments, options=(), env=None):
+    command = (user.python, "setup.py", *(arguments or ("build_ext", "--inplace")))
     return user.run(*command, options=options, env=env or simulated("RTX 5090"), cwd=directory)
 
 
+@pytest.mark.compiler
 def test_without_a_gpu_a_build_does_not_fall_back_to_the_cpu(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     done = setup_py(user, directory, "bdist_wheel", env=fake_driver())
@@ -41,6 +42,7 @@ class BuildExtension(BuildExtension):
 """
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "extensions, before",
     [
@@ -71,11 +73,12 @@ def test_a_project_whose_extensions_are_built_only_on_request(user, tmp_path):
     done = setup_py(user, directory, "build")
     assert (done.returncode, summary(done)) == (
         0,
-        "torch-arch-guard: foreign built none of its CUDA sources. "
+        "torch-arch-guard: thirdparty built none of its CUDA sources. "
         "Its setup.py reads MY_WITH_OPS.\n",
     )
 
 
+@pytest.mark.compiler
 def test_a_script_that_calls_setup_for_each_extension(user, tmp_path):
     directory = setup_project(tmp_path / "p", CPU)
     with open(directory / "setup.py", "a") as file:
@@ -93,7 +96,7 @@ def test_a_script_that_keeps_its_extensions_in_another_module(user, tmp_path):
     )
     (tmp_path / "setup.py").write_text(
         "import extensions\nimport setuptools as st\nflag = print\nflag('ONLY_CPU')\n"
-        "st.setup(name='foreign', py_modules=[], ext_modules=extensions.every)\n"
+        "st.setup(name='thirdparty', py_modules=[], ext_modules=extensions.every)\n"
     )
     command = ("env", "PYTHONPATH=.", user.python, "setup.py", "build")
     done = user.run(*command, cwd=tmp_path)
@@ -102,6 +105,7 @@ def test_a_script_that_keeps_its_extensions_in_another_module(user, tmp_path):
     assert (done.returncode, summary(done)) == (0, "")
 
 
+@pytest.mark.compiler
 def test_a_module_with_an_undefined_symbol_is_not_said_to_run(user, tmp_path):
     directory = setup_project(tmp_path / "p")
     with open(directory / "kernel.cu", "a") as file:
@@ -112,6 +116,7 @@ def test_a_module_with_an_undefined_symbol_is_not_said_to_run(user, tmp_path):
     assert "      undefined symbol: forgotten\n      Fix: " in summary(done)
 
 
+@pytest.mark.compiler
 def test_a_package_may_load_what_its_module_needs(user, tmp_path):
     directory = setup_project(tmp_path / "p", 'cuda(name="pkg.ops")')
     with open(directory / "kernel.cu", "a") as file:
@@ -133,8 +138,8 @@ def test_a_package_may_load_what_its_module_needs(user, tmp_path):
     (directory / "pkg/__init__.py").write_text(
         f"import ctypes; ctypes.CDLL({str(library)!r}, ctypes.RTLD_GLOBAL)"
     )
-    for words in (("build_ext", "--inplace"), ("build",)):
-        done = setup_py(user, directory, *words)
+    for arguments in (("build_ext", "--inplace"), ("build",)):
+        done = setup_py(user, directory, *arguments)
         assert done.returncode == 0 and "12.0+PTX, runs on" in summary(done), done.stderr
 
 
@@ -144,6 +149,7 @@ PIP_WHEEL = ("python", "-m", "pip", "wheel", "--no-build-isolation", "--no-deps"
 BDIST = ("python", "setup.py", "bdist_wheel")
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     "command, extension, before, built",
     [

@@ -1,9 +1,14 @@
-"""Real project shapes, without torch."""
+"""These tests build the kinds of CMake target that real projects have, without torch."""
 
 import pytest
-from harness import SITE, Project, cli, cli_json, cuobjdump, fake_driver, statuses
+from harness import SITE, Project, cli, cli_json, cuobjdump, fake_driver, run, statuses
+
+pytestmark = pytest.mark.compiler
 
 PLAN = {"sm_86", "compute_86"}
+# Every guarded module carries the runtime. The test measures 199 KB with GCC 12, which includes the
+# unoptimised test module. If you raise this limit, update the figure in docs/measurements.md too.
+MAX_RUNTIME_BYTES = 220_000
 
 
 def built(name, factory, *options):
@@ -25,7 +30,7 @@ def bindings(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("module", "images", "served", "unserved"),
+    ("module", "images", "supported", "unsupported"),
     [
         ("with_static", PLAN, "8.6", "8.0"),
         ("with_objects", {"sm_90"}, "9.0", "8.6"),
@@ -36,15 +41,29 @@ def bindings(tmp_path_factory):
         ("left_out", PLAN, "8.6", "8.0"),
     ],
 )
-def test_shape(shapes, module, images, served, unserved):
+def test_shape(shapes, module, images, supported, unsupported):
     assert cuobjdump(shapes.file(module)) == images
-    assert shapes.import_(module, fake_driver(served))[0] == "silent"
-    assert shapes.import_(module, fake_driver(unserved))[0] == "error"
+    assert shapes.import_(module, fake_driver(supported))[0] == "silent"
+    assert shapes.import_(module, fake_driver(unsupported))[0] == "error"
 
 
 def test_every_manifest_agrees_with_its_file(shapes):
     files = cli_json("inspect", *shapes.directory.rglob("*.so"))["files"]
     assert [file["manifest_problems"] for file in files] == [[]] * 15
+
+
+def test_the_runtime_adds_little_to_a_module(shapes, tmp_path):
+    """Compares a guarded module with an unguarded library that has the same kernel and cudart.
+
+    As in tests/benchmarks/bench_guard.py, both files are stripped and linked with --gc-sections.
+    """
+
+    def stripped_size(name):
+        run("strip", "--strip-all", shapes.file(name), "-o", tmp_path / name, check=True)
+        return (tmp_path / name).stat().st_size
+
+    added = stripped_size("with_static") - stripped_size("libunguarded_kernels")
+    assert 0 < added <= MAX_RUNTIME_BYTES
 
 
 def test_other_targets_keep_the_stray_flag(shapes):

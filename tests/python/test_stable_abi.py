@@ -1,4 +1,7 @@
-"""One wheel for every later Python and torch. `./dev matrix` tries it on others than these."""
+"""These tests cover stable-ABI builds, which give one wheel for every later Python and torch.
+
+`./dev matrix` installs such a wheel for other versions of both.
+"""
 
 import shutil
 import sys
@@ -10,13 +13,15 @@ from setup_projects import PACKAGE, SetupProject, build_wheel, cached_compiles, 
 
 from tools import stable_symbols
 
+pytestmark = pytest.mark.torch
+
 AMPERE = fake_driver("8.6")
 ABI3AUDIT = (sys.executable, "-m", "abi3audit", "--strict")
 CPP_TORCH = "_ZN2at15get_num_threadsEv"
 
 
 def calling(*symbols):
-    """A source that no linker may strip of these references."""
+    """Returns a C++ source that refers to these symbols in a way that no linker may remove."""
     lines = [f'extern char used{i} asm("{name}");' for i, name in enumerate(symbols)]
     names = ", ".join(f"&used{i}" for i in range(len(symbols)))
     return "\n".join([*lines, f'[[gnu::visibility("default")]] void* uses[] = {{{names}}};\n'])
@@ -27,9 +32,9 @@ def wheel(tmp_path_factory):
     directory = tmp_path_factory.mktemp("template")
     cli("init", "my_ops", "--stable-abi", cwd=directory, check=True)
     env = {**AMPERE, "CMAKE_PREFIX_PATH": str(PREFIX)}
-    built, said = build_wheel(directory / "my_ops", env)
-    assert "stable  torch 2.10 or newer, Python 3.10 or newer" in said
-    assert "Warning" not in said
+    built, output = build_wheel(directory / "my_ops", env)
+    assert "stable  torch 2.10 or newer, Python 3.10 or newer" in output
+    assert "Warning" not in output
     zipfile.ZipFile(built).extractall(directory / "site")
     return built
 
@@ -39,7 +44,9 @@ def site(wheel):
     return Project(".", wheel.parents[2] / "site")
 
 
-def test_the_wheel_says_what_it_serves(wheel, site):
+@pytest.mark.installer
+@pytest.mark.compiler
+def test_the_wheel_states_its_requirements(wheel, site):
     assert wheel.name == "my_ops-0.1.0-cp310-abi3-linux_x86_64.whl"
     metadata = (site.directory / "my_ops-0.1.0.dist-info/METADATA").read_text()
     assert "Requires-Dist: torch>=2.10\n" in metadata and "Requires-Python: >=3.10\n" in metadata
@@ -51,6 +58,8 @@ def test_the_wheel_says_what_it_serves(wheel, site):
     assert cli("check", wheel, "--strict", "--gpu", "8.6").returncode == 0
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_the_module_uses_nothing_unstable_even_weakly(wheel, site):
     run(*ABI3AUDIT, wheel, check=True)
     module = site.file("_C")
@@ -61,6 +70,8 @@ def test_the_module_uses_nothing_unstable_even_weakly(wheel, site):
     assert all(path.startswith("$ORIGIN/") for path in run_paths(module))
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_the_projects_own_tests_pass(wheel, site):
     tests = wheel.parents[1] / "tests"
     done = run(sys.executable, "-m", "pytest", "-pno:cacheprovider", tests, cwd=site.directory)
@@ -68,6 +79,8 @@ def test_the_projects_own_tests_pass(wheel, site):
     assert site.import_("my_ops", fake_driver("7.5"))[0] == "error"
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
@@ -75,7 +88,7 @@ def test_the_projects_own_tests_pass(wheel, site):
         (b'_torch": "2.10', b'_torch": "2.17', "was built for torch 2.17 or newer, but this is"),
     ],
 )
-def test_only_a_torch_that_is_too_old_is_remarked_on(site, tmp_path, old, new, expected):
+def test_only_a_torch_that_is_too_old_gives_a_warning(site, tmp_path, old, new, expected):
     module = site.file("_C").read_bytes()
     assert old in module
     (tmp_path / "_C.abi3.so").write_bytes(module.replace(old, new))
@@ -97,6 +110,7 @@ def configure(project, source="", options="STABLE_ABI", *more):
     return project.configure("-UOWN", "-USKBUILD*", f"-DOPTIONS={options}", *more, check=False)
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("symbols", "problem"),
     [
@@ -114,6 +128,7 @@ def test_an_unstable_symbol_fails_the_build(project, symbols, problem):
     assert done.returncode != 0 and not list(project.directory.glob("*.so"))
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("options", "more", "oldest"),
     [
@@ -131,6 +146,7 @@ def test_a_project_chooses_its_oldest_releases(project, options, more, oldest):
     assert project.file("stable").name == "stable.abi3.so"
 
 
+@pytest.mark.compiler
 @pytest.mark.parametrize(
     ("options", "more", "expected"),
     [
@@ -145,10 +161,12 @@ def test_mistakes_are_named_at_configure_time(project, options, more, expected):
     assert expected in configure(project, "", options, *more).stderr
 
 
-def test_off_is_off(project):
+@pytest.mark.compiler
+def test_stable_abi_off_gives_an_ordinary_build(project):
     assert "stable  " not in configure(project, "", "STABLE_ABI;OFF").stdout
 
 
+@pytest.mark.compiler
 def test_a_target_of_the_projects_own_must_be_named_for_all_pythons(tmp_path):
     project = Project("plain", tmp_path, "-DOPTIONS=STABLE_ABI")
     project.configure("-DSUFFIX=.cpython-311-x86_64-linux-gnu.so", env=AMPERE)
@@ -158,6 +176,8 @@ def test_a_target_of_the_projects_own_must_be_named_for_all_pythons(tmp_path):
     assert "oldest_torch" not in project.evaluate("plain", "m.__arch_manifest__")
 
 
+@pytest.mark.installer
+@pytest.mark.compiler
 def test_setup_py(tmp_path):
     project = SetupProject(tmp_path, "cuda(stable_abi=True)")
     env = {**AMPERE, **PACKAGE, **cached_compiles(tmp_path), "CUDA_HOME": ""}
@@ -176,8 +196,8 @@ def test_setup_py(tmp_path):
     shutil.rmtree(tmp_path / "dist")
     (tmp_path / "other.c").write_text("int other;\n")
     project.write("cuda(stable_abi='2.12'), Extension('other', ['other.c'], py_limited_api=True)")
-    built, said = build_wheel(tmp_path, env)
-    assert "abi3" not in built.name and "not tagged abi3, as other is for one Python" in said
+    built, output = build_wheel(tmp_path, env)
+    assert "abi3" not in built.name and "not tagged abi3, as other is for one Python" in output
 
     (tmp_path / "extra.cpp").write_text(calling(CPP_TORCH))
     project.write("cuda('plain', ['extra.cpp'], CppExtension, stable_abi=True)")
@@ -186,6 +206,7 @@ def test_setup_py(tmp_path):
     assert 'stable_abi is "2.1"' in project.build(AMPERE, check=False).stderr
 
 
+@pytest.mark.compiler
 def test_a_just_in_time_build(tmp_path):
     (tmp_path / "extra.cpp").write_text(calling(CPP_TORCH))
     code = f"""
@@ -201,7 +222,7 @@ load("tied", ["extra.cpp"], stable_abi=True, is_python_module=False)
 
 
 def test_the_tables_are_those_of_their_sources():
-    """The matrix checks the dates of torch's table, which takes a wheel of each release."""
+    """Only the matrix checks which torch added each symbol, as that needs every release's wheel."""
     assert (stable_symbols.DATA / "stable_python.inc").read_text() == stable_symbols.python_table()
     rows = (stable_symbols.DATA / "stable_torch.inc").read_text().partition("{{")[2]
     listed = {word for word in rows.replace('"', " ").split() if "torch_" in word}
