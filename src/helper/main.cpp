@@ -56,7 +56,7 @@ std::string answer_project(std::string_view text) {
   const CMakeProject project = read_cmake_project(request.project_directory);
   const std::string pyproject = read_text(request.project_directory + "/pyproject.toml");
   const bool has_libtorch =
-      project.gives_torchs_path || os::exists(request.project_directory + "/libtorch");
+      project.has_torch_search_paths || os::exists(request.project_directory + "/libtorch");
   Json reply = Json::object();
   reply.set("requires_torch", Json::boolean(lists_torch_as_build_requirement(pyproject)));
   reply.set("uses_arch_guard", Json::boolean(project.uses_arch_guard()));
@@ -122,7 +122,7 @@ const Step kSteps[] = {
     // name, it does the work of "statistics" too.
     {"verify", 1, verify},
     // without FLAG... -- COMMAND... runs a compiler without some of the project's arch flags.
-    {"without", 0, [](const Strings& arguments) -> int { run_without(arguments); }},
+    {"without", 0, [](const Strings& arguments) -> int { run_without_flags(arguments); }},
     // note KIND TEXT leaves a note for the summary of `run`, on behalf of CMake.
     {"note", 2, add_note},
 #ifdef __linux__

@@ -115,22 +115,23 @@ void fuzz_text(std::string_view text) {
 void fuzz_log(std::string_view bytes) {
   constexpr std::size_t kLongest = 20'000;
   logs::LogReader reader;
-  logs::Statements statements;
+  logs::PastedReport statements;
   doctor::Identity identity = {{"/home/a"}, {"a"}};
   doctor::LogRedactor redactor;
   logs::LineSplitter lines([&](const std::string& line) {
     identity.learn_from(line);
     redact(redactor.next_line(line), identity);
     reader.read(line);
-    logs::read_statements(line, statements);
+    logs::read_report_line(line, statements);
   });
   lines.feed(bytes.substr(0, bytes.size() / 3));
   lines.feed(bytes.substr(bytes.size() / 3));
   lines.finish();
   doctor::Scope scope;
-  logs::widen(scope, reader.log());
-  logs::Hearsay hearsay = logs::diagnose_report(statements);
-  for (const logs::Recognised& one : explain_log(reader.log(), hearsay.env, hearsay.findings)) {
+  logs::add_log_to_scope(scope, reader.log());
+  logs::ReportDiagnosis hearsay = logs::diagnose_report(statements);
+  for (const logs::RecognisedError& one :
+       explain_log(reader.log(), hearsay.env, hearsay.findings)) {
     if (one.line.size() + one.hint.size() > kLongest) std::abort();
   }
   for (const doctor::Finding& finding : hearsay.findings) to_json(finding).dump();

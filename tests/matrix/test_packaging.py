@@ -164,7 +164,8 @@ def test_the_oldest_and_the_newest_python(dist, version, tmp_path):
     venv.shell("torch-arch-guard init my_ops && python -m torch_arch_guard --cmake-dir")
     code = "import torch_arch_guard as t; print(t.check(archs='8.6', gpus='3.5')[0].status)"
     assert venv.shell("python -W error -c", code) == "incompatible\n"
-    code = "import ctypes, subprocess, sys; print('_torch_arch_guard._intercept.children' in sys.modules)"
+    hook = "_torch_arch_guard._intercept.subprocess_hook"
+    code = f"import ctypes, subprocess, sys; print({hook!r} in sys.modules)"
     assert venv.shell("torch-arch-guard run -- python -W error -c", code) == "True\n"
     missing = venv.shell("python -c 'import torch_arch_guard.setuptools'", check=False)
     assert "the build needs torch, but this Python has none" in missing

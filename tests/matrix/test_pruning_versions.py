@@ -25,7 +25,7 @@ def test_the_same_kernels_and_the_same_results(torch, tmp_path):
     machine = fake_driver("8.6", **toolkits(toolkit))
     kernels = []
     for fast, mode in (
-        ("on", "lean headers\n"),
+        ("on", "pruned headers\n"),
         ("off", "the full headers, as TORCH_ARCH_GUARD_F"),
     ):
         project = Project("pruning", tmp_path / fast, python=python)

@@ -285,22 +285,22 @@ def test_nvcc_and_torch_are_found_and_planned_for(tool, helper, nvcc, home, tmp_
     torch = f"Z:{home}/Lib/site-packages/torch"
 
     def ask(command, *lines):
-        (tmp_path / "request.txt").write_text("\n".join([*lines, f"torch={torch}"]), "utf-8")
-        done = helper(command, "request.txt", "reply.json", machine=RTX_3090, cwd=tmp_path)
+        request = "\n".join([*lines, f"torch={torch}"])
+        done = helper(command, input=request, machine=RTX_3090, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
-        return json.loads((tmp_path / "reply.json").read_text("utf-8"))
+        return json.loads(done.stdout)
 
-    survey = ask("survey", "choose=1", "cxx=cl.exe")
-    assert (survey["nvcc"], survey["host"]) == (nvcc, "")
-    assert survey["torch_python"] == f"{torch}/lib/torch_python.lib"
-    assert survey["torch_definitions"] == survey["torch_python_definitions"] == []
+    detection = ask("detect", "choose=1", "cxx=cl.exe")
+    assert (detection["nvcc"], detection["host"]) == (nvcc, "")
+    assert detection["torch_python"] == f"{torch}/lib/torch_python.lib"
+    assert detection["torch_definitions"] == detection["torch_python_definitions"] == []
     plan = ask(
         "plan",
         "name=m",
         "kind=module",
         "cuda_source=k.cu",
         f"nvcc={nvcc}",
-        f"machine={survey['machine']}",
+        f"machine={detection['machine']}",
     )
     assert "-gencode=arch=compute_86,code=sm_86" in plan["cuda_flags"]
 

@@ -75,4 +75,4 @@ def build_afresh(builder, directory, launcher, env):
         "TORCH_ARCH_GUARD_CACHE": str(directory / "cache"),
         **env,
     }
-    assert "compiled 2 sources with lean headers\n" in BUILDERS[builder](directory, launcher, env)
+    assert "compiled 2 sources with pruned headers\n" in BUILDERS[builder](directory, launcher, env)

@@ -91,5 +91,5 @@ class Miniature:
         return (self.directory / f"{name}.d").read_text()
 
     def summary(self):
-        done = run(HELPER, "tally", self.directory / "build/target", "target", check=True)
+        done = run(HELPER, "statistics", self.directory / "build/target", "target", check=True)
         return done.stdout.replace("TorchArchGuard: target: compiled ", "").rstrip("\n")

@@ -32,7 +32,7 @@ def test_the_text_for_an_old_module(tmp_path):
     name = tmp_path / "_ext.cpython-37m-x86_64-linux-gnu.so"
     uses = [NEW_ABI, "aoti_torch_get_dim", "PyList_New"]
     library(name, "libcudart.so.10.1", code=fatbin("sm_75", "10.1"), uses=uses)
-    line = "tied to Python 3.7 alone, the torch it was built for, CUDA 10.1 (its libcudart)\n"
+    line = "requires Python 3.7 alone, the torch it was built for, CUDA 10.1 (its libcudart)\n"
     assert line in cli("inspect", name).stdout
     assert line in cli("inspect", make_zip(tmp_path / "ops.zip", {name.name: name})).stdout
 

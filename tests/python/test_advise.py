@@ -156,7 +156,7 @@ def test_a_build_whose_nvrtc_accepts_the_gpu_comes_first():
 @pytest.mark.parametrize(
     ("options", "rejection", "way_out"),
     [
-        (["RTX 4090", "--torch", "1.12"], "11.6 rejects 8.9", "release that serves 8.9 is 1.13"),
+        (["RTX 4090", "--torch", "1.12"], "11.6 rejects 8.9", "release that supports 8.9 is 1.13"),
         (["10.3", "--torch", "2.11", "--driver", "575"], "12.8 rejects 10.3", "to driver 580"),
     ],
 )
@@ -175,7 +175,7 @@ def test_a_pinned_torch_that_does_not_support_the_gpu():
     done = cli("advise", "--torch", "2.1", "--gpu", "RTX 5090")
     assert done.returncode == 1
     assert "No prebuilt torch 2.1 is known for 12.0" in done.stdout
-    assert "The nearest release that serves 12.0 is 2.7" in done.stdout
+    assert "The nearest release that supports 12.0 is 2.7" in done.stdout
 
 
 @pytest.mark.parametrize(("device", "code"), [("0x0f02", 1), ("0x1287", 0)])

@@ -152,9 +152,10 @@ def refusals(env, module, gpu):
     """Returns whether load() refuses this module of the package `ops`, and whether `run` does."""
     variables = env.variables(fake_driver(gpu))
     (load,) = cli_json("pick", "ops", "--python", env.python, env=variables)["modules"]
-    question = (module, env.python, sysconfig.get_python_version(), env.site / "torch")
-    decisions = json.loads(cli("_session", "before", *question, env=variables).stdout)
-    return load["refuse"], decisions[str(module)]["refuse"]
+    request = f"target={module}\npython={env.python}\ntorch={env.site / 'torch'}\n"
+    request += f"python_version={sysconfig.get_python_version()}"
+    decision = json.loads(cli("_request", "check_load", input=request, env=variables).stdout)
+    return load["refuse"], decision["refuse"] and str(module) in decision["affected"]
 
 
 def test_a_bundled_library_does_not_determine_the_packages_status(env):

@@ -143,7 +143,7 @@ def test_names_that_the_table_cuts_short(tmp_path, name, capability):
         (K80.strip() + T4, "line 1"),
         (K80.strip() + HEADER + T4, "line 1"),
         (kubectl(node("a", 1, gpu_product="Tesla-T4"), node("b", 8)), 'node "b" has GPUs, but'),
-        ('{"devices": ["K80", {"capability": "8.0"}]}', "device 0 is no object"),
+        ('{"devices": ["K80", {"capability": "8.0"}]}', "device 0 is not an object"),
         ("".join(f"T4, 7.5, 535.{n}\n" for n in range(1001)), "limit of 1000 pairs"),
         ("T4\n" * 200001, "limit of 200000 lines"),
         (" " * (33 << 20), "limit of 32 MiB"),

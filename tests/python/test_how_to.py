@@ -84,7 +84,7 @@ def test_a_mixed_cluster(tmp_path):
 def test_publishing(tmp_path):
     reader = Reader(tmp_path, fake_driver("8.6"))
     done = reader.shell("\n".join(["set -e", *commands("docs/how-to/publish.md")]), tmp_path)
-    assert "tied to Python 3.10 or newer, torch 2.10 or newer" in done.stdout
+    assert "requires Python 3.10 or newer, torch 2.10 or newer" in done.stdout
     (wheel,) = tmp_path.glob("my_ops/wheelhouse/*-cp310-abi3-manylinux*.whl")
     assert not [name for name in zipfile.ZipFile(wheel).namelist() if ".libs/lib" in name]
     assert cli_json("inspect", wheel)["files"][0]["manifest"]["sass"][0] == "sm_75"

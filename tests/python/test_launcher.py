@@ -32,13 +32,13 @@ def test_an_edit_to_a_header_of_the_project_changes_what_is_kept(mini):
         assert "own.h" in read
         assert f"{kept}.h" in read
         assert f"{dropped}.h" not in read
-        assert mini.summary() == "1 source with lean headers"
+        assert mini.summary() == "1 source with pruned headers"
 
 
 @pytest.mark.compiler
 def test_a_header_that_cannot_stand_alone_comes_with_its_other_half(mini):
     assert mini.result("a.cpp", program("at::half()")) == 3
-    assert mini.summary() == "1 source with lean headers"
+    assert mini.summary() == "1 source with pruned headers"
 
 
 @pytest.mark.compiler
@@ -46,7 +46,7 @@ def test_a_header_that_cannot_stand_alone_comes_with_its_other_half(mini):
 def test_the_maths_functions_keep_their_overloads(mini, later):
     source = program("abs(-0.75F) * 100 + sizeof(exp(1.F))", before="#include <cmath>\n")
     assert mini.result("a.cpp", source + later) == 75 + 4
-    assert mini.summary() == "1 source with lean headers"
+    assert mini.summary() == "1 source with pruned headers"
 
 
 @pytest.mark.compiler
@@ -54,14 +54,14 @@ def test_headers_that_test_a_macro_which_they_do_not_include_take_the_same_branc
     mini.write("lib/compat.h", "#if C10_VERSION > 2\nint age = 2;\n#else\nint age = 1;\n#endif\n")
     assert mini.result("a.cpp", program("age", after="#include <compat.h>\n"), "-isystemlib") == 2
     assert mini.result("b.cpp", program("guess")) == 4
-    assert mini.summary() == "2 sources with lean headers"
+    assert mini.summary() == "2 sources with pruned headers"
 
 
 @pytest.mark.compiler
 def test_a_build_depends_on_torchs_headers_and_not_on_the_cache(mini):
     for suffix in ("", ", precompiled"):
         assert mini.result("a.cpp", program("at::one()")) == 1
-        assert mini.summary() == f"1 source with lean headers{suffix}"
+        assert mini.summary() == f"1 source with pruned headers{suffix}"
         assert "ATen/ops/one.h" in mini.headers("a.cpp")
         assert str(mini.cache) not in mini.headers("a.cpp")
 
@@ -71,10 +71,10 @@ def test_a_failure_with_pruned_headers_is_silent_and_remembered(mini):
     for attempts in (2, 1):
         assert mini.result("a.cpp", UNNAMED_CLASS) == 7
         assert len(mini.commands()) == attempts
-        assert mini.summary() == "1 source with the full headers, as the lean ones failed (a.cpp)"
+        assert mini.summary() == "1 source with the full headers, as the pruned ones failed (a.cpp)"
         shutil.rmtree(mini.directory / "build")
     assert mini.result("a.cpp", program("at::one()")) == 1
-    assert mini.summary() == "1 source with lean headers"
+    assert mini.summary() == "1 source with pruned headers"
 
 
 @pytest.mark.compiler
@@ -86,7 +86,7 @@ def test_only_the_real_error_is_shown_and_it_does_not_turn_pruning_off(mini):
     assert mini.summary() == ""
     assert mini.compile("b.cpp", program("at::one() + typo")).returncode == 1
     assert mini.result("b.cpp", program("at::one()")) == 1
-    assert "with lean headers" in mini.summary()
+    assert "with pruned headers" in mini.summary()
 
 
 @pytest.mark.compiler
@@ -114,8 +114,8 @@ def test_warnings_are_shown_once(mini):
 @pytest.mark.parametrize(
     ("version", "fast", "reason"),
     [
-        ("1.13.1", "", "lean ones are not proved for this torch"),
-        ("2.99.0", "", "lean ones are not proved for this torch"),
+        ("1.13.1", "", "pruning is not validated for this torch"),
+        ("2.99.0", "", "pruning is not validated for this torch"),
         ("2.16.0", " Off", "TORCH_ARCH_GUARD_FAST is off"),
     ],
 )
@@ -155,7 +155,7 @@ def test_the_summary_counts_each_compile_mode(mini):
     mini.result("b.cpp", program("at::two()"))
     mini.result("c.cpp", "int main() {}")
     assert mini.summary() == (
-        "2 sources with lean headers; 1 source unchanged, having none of torch's umbrella headers"
+        "2 sources with pruned headers; 1 source unchanged, having none of torch's umbrella headers"
     )
 
 
@@ -165,7 +165,7 @@ def test_an_odd_cache_path_works_or_falls_back_to_the_build_directory(mini, cach
     mini.write("a-file", "")
     mini.cache = mini.directory / cache
     assert mini.result("a.cpp", program("at::one()")) == 1
-    assert mini.summary() == "1 source with lean headers"
+    assert mini.summary() == "1 source with pruned headers"
 
 
 @pytest.mark.compiler
@@ -196,14 +196,14 @@ def test_a_damaged_entry_of_each_kind_is_filled_again(mini, damage):
         return mini.summary()
 
     build()
-    assert build() == "1 source with lean headers, precompiled"
+    assert build() == "1 source with pruned headers, precompiled"
     for pattern in ("headers-*/torch/*.h", "*/torch.hpp", "*/*.gch", "object-*/object", "*/*.txt"):
         sizes = {path: path.stat().st_size for path in mini.cache.glob(f"products/{pattern}")}
         assert sizes
         for path in sizes:
             DAMAGE[damage](path)
         build()
-        assert build() == "1 source with lean headers, precompiled"
+        assert build() == "1 source with pruned headers, precompiled"
         assert all(path.stat().st_size > size * 0.9 for path, size in sizes.items())
         assert all(path.read_bytes().strip(b"\0") for path in sizes)
 
@@ -230,7 +230,9 @@ def test_a_header_is_precompiled_for_the_second_source_that_needs_it(mini):
         source = program("at::one() + TORCH_EXTENSION_NAME", before="#include <vector>\n")
         assert mini.result("a.cpp", source, f"-DTORCH_EXTENSION_NAME={number}") == 1 + number
         modes.append(mini.summary())
-    assert modes == ["1 source with lean headers"] + 2 * ["1 source with lean headers, precompiled"]
+    assert modes == ["1 source with pruned headers"] + 2 * [
+        "1 source with pruned headers, precompiled"
+    ]
     (precompiled,) = mini.cache.glob("products/precompiled-*/*.gch")
     mini.launcher('"$@" -H')  # With -H, GCC marks a precompiled header that it accepts.
     assert f"! {precompiled}" in mini.compile("a.cpp", source, "-DTORCH_EXTENSION_NAME=5").stderr
@@ -246,7 +248,7 @@ def test_a_header_is_precompiled_for_the_second_source_that_needs_it(mini):
 def test_a_source_that_sets_a_macro_ahead_of_torch_gets_no_precompiled_header(mini):
     for _ in range(3):
         assert mini.result("a.cpp", program("at::uno()", before="#define one uno\n")) == 1
-        assert mini.summary() == "1 source with lean headers"
+        assert mini.summary() == "1 source with pruned headers"
 
 
 @pytest.mark.compiler
@@ -260,7 +262,7 @@ def test_ccache_is_known_under_a_compilers_name(mini):
     }
     for _ in range(2):
         assert mini.result("a.cpp", program("at::one()"), env=env) == 1
-        assert mini.summary() == "1 source with lean headers"
+        assert mini.summary() == "1 source with pruned headers"
     assert "direct_cache_hit\t1" in run("ccache", "--print-stats", env=env).stdout
 
 
@@ -338,7 +340,7 @@ def test_nvcc_gets_the_cores_that_would_lie_idle(mini, flags, env, threads):
     assert done.returncode == 0, done.stderr
     (command,) = mini.commands()
     assert [word for word in command.split() if word.startswith("--threads")] == threads
-    assert mini.summary() == "1 source with lean headers"
+    assert mini.summary() == "1 source with pruned headers"
 
 
 @pytest.mark.compiler

@@ -11,7 +11,7 @@ from setup_projects import SetupProject
 def ops(tmp_path_factory):
     project = Project("legacy", tmp_path_factory.mktemp("legacy"))
     project.configure(env=fake_driver("8.6"))
-    assert "compiled 1 source with lean headers" in project.build().stdout
+    assert "compiled 1 source with pruned headers" in project.build().stdout
 
     def script(code):
         done = project.script(f"import torch, pytest, ops\ntorch.manual_seed(0)\n{code}")

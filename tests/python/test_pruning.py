@@ -25,7 +25,7 @@ def built(tmp_path_factory):
 
 
 def test_every_source_gets_pruned_headers_and_the_build_says_so(built):
-    assert "TorchArchGuard: pruned: compiled 8 sources with lean headers\n" in built.output
+    assert "TorchArchGuard: pruned: compiled 8 sources with pruned headers\n" in built.output
     assert "no work to do" in built.build().stdout
 
 
@@ -55,5 +55,5 @@ print(json.dumps(m.last_step(torch.ones(1, requires_grad=True) * 2)))
     env["TORCH_ARCH_GUARD_CACHE"] = str(tmp_path / "cache")
     done = run(sys.executable, "-c", script, env=env, check=True)
     assert json.loads(done.stdout.splitlines()[-1]) == "MulBackward0"
-    assert "1 source with the full headers, as the lean ones failed (main.cpp)" in done.stdout
+    assert "1 source with the full headers, as the pruned ones failed (main.cpp)" in done.stdout
     assert "error:" not in done.stdout + done.stderr

@@ -15,7 +15,7 @@ from object_code import FLAGS, differences
 
 pytestmark = pytest.mark.compiler
 
-PRUNED = "1 source with lean headers"
+PRUNED = "1 source with pruned headers"
 WOULD_DIFFER = "1 source with the full headers, as pruning them could change the code (a.{})"
 
 CORE = """

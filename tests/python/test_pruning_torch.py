@@ -124,4 +124,4 @@ def test_the_host_code_is_the_same(builds, name):
 
 def test_both_sources_were_pruned(builds):
     modes = [path.read_text() for path in builds["on"].parent.parent.glob("**/compiled/*")]
-    assert sorted(modes) == ["with lean headers\ndevice.cu", "with lean headers\nhost.cpp"]
+    assert sorted(modes) == ["with pruned headers\ndevice.cu", "with pruned headers\nhost.cpp"]

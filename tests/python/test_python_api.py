@@ -10,6 +10,7 @@ from environments import MODERN, MODULE, OLD_ABI, compiler, fatbin, library, lim
 from harness import CLI, PREFIX, Project, cli, fake_driver, run
 
 PACKAGES = PREFIX / "share/torch-arch-guard/python"
+HELPER = "__import__('torch_arch_guard._build.helper')._build.helper"
 AMPERE = fake_driver("RTX 3090:8.6")
 _SCRIPT = """
 import json, sys, warnings
@@ -217,15 +218,15 @@ def test_the_wheels_headers_follow_those_of_a_whole_toolkit(env, tmp_path):
     for directory in (target / "cccl", wheel):
         directory.mkdir(parents=True)
     (home / "targets/same").symlink_to(home)
-    module = "__import__('torch_arch_guard._toolkit')._toolkit"
-    flags = call(env, f"{module}.include_flags({module}.survey({str(home / 'bin/nvcc')!r}))")[0]
+    module = "__import__('torch_arch_guard._build.toolkit')._build.toolkit"
+    flags = call(env, f"{module}.include_flags({module}.detect({str(home / 'bin/nvcc')!r}))")[0]
     assert flags[::2] == ["-isystem"] * 3
     assert flags[1::2] == [str(target), str(target / "cccl"), str(wheel)]
 
 
 def test_a_host_compiler_that_the_user_forces_on_nvcc_is_not_refused(env, tmp_path):
     nvcc = toolkit(tmp_path / "cuda", "13.0", gcc=4) / "bin/nvcc"
-    refusal = f"__import__('torch_arch_guard._helper')._helper.survey({str(nvcc)!r}).no_compiler"
+    refusal = f"{HELPER}.detect({str(nvcc)!r}).no_compiler"
     assert call(env, refusal)[0].endswith("CXX=/path/to/g++ CC=/path/to/gcc.")
     assert call(env, refusal, NVCC_APPEND_FLAGS="-allow-unsupported-compiler")[0] == ""
     assert call(env, refusal, NVCC_CCBIN="/opt/g++-4")[0] == ""
@@ -237,8 +238,8 @@ def test_which_compilers_are_passed_to_torchs_builder(env, tmp_path):
     limit_cxx(env.torch(MODERN, "13.0").site, "'13.0': (LEAST, (6, 0))")
     old, new = str(compiler(nvcc.with_name("g++-5"), 5)), str(compiler(tmp_path / "g++", 15))
     mine = str(compiler(tmp_path / "mine", 5))
-    survey = "__import__('torch_arch_guard._helper')._helper.survey"
-    for foreign, shell, host, cxx in [
+    lines = f"{HELPER}.detection_request({HELPER}.torch_directory(), {str(nvcc)!r})"
+    for unmodified, shell, host, cxx in [
         (False, {}, old, old),
         (False, {"CC": mine}, "", old),
         (False, {"NVCC_CCBIN": mine}, "", old),
@@ -250,8 +251,9 @@ def test_which_compilers_are_passed_to_torchs_builder(env, tmp_path):
         (False, {"NVCC_CCBIN": new}, old, old),
         (True, {"CC": new, "NVCC_CCBIN": mine}, old, old),
     ]:
-        asked = f"[(one.host, one.cxx) for one in [{survey}({str(nvcc)!r}, foreign={foreign})]]"
-        assert call(env, asked, **shell)[0] == [[host, cxx]], shell
+        asked = f"{HELPER}.ask_helper('detect', [*{lines}, ('unmodified', {unmodified})])"
+        reply = call(env, asked, **shell)[0]
+        assert (reply["host"], reply["cxx"]) == (host, cxx), shell
 
 
 def test_an_nvcc_wrapper_with_no_known_toolkit_leaves_cuda_home_unchanged(env, tmp_path):
@@ -260,7 +262,7 @@ def test_an_nvcc_wrapper_with_no_known_toolkit_leaves_cuda_home_unchanged(env, t
     wrapper.parent.mkdir(parents=True)
     wrapper.write_text(f'#!/bin/sh\nexec {home}/bin/nvcc "$@"\n')
     wrapper.chmod(0o755)
-    asked = "__import__('torch_arch_guard._helper')._helper.survey().home"
+    asked = f"{HELPER}.detect().home"
     assert call(env, asked, PYTORCH_NVCC=wrapper, CUDA_HOME=home)[0] == str(home)
     assert call(env, asked, PYTORCH_NVCC=wrapper)[0] == ""
 
@@ -268,17 +270,17 @@ def test_an_nvcc_wrapper_with_no_known_toolkit_leaves_cuda_home_unchanged(env, t
 @pytest.mark.parametrize(
     "call, step, names_driver",
     [
-        ("_helper.survey()", "survey", True),
-        ("_helper.verify('a', 'b')", "verify", False),
-        ("session.ask('before')", "before", True),
-        ("session.ask('summary')", "summary", False),
+        ("helper.detect()", "detect", True),
+        ("helper.verify('a', 'b', 'c')", "verify", False),
+        ("_requests.ask_command_line('check_load')", "check_load", True),
+        ("_requests.ask_command_line('summary')", "summary", False),
     ],
 )
 def test_a_timeout_is_blamed_on_the_driver_only_where_it_was_asked(call, step, names_driver):
     code = f"""
-from torch_arch_guard import _helper
-from torch_arch_guard._intercept import session
-_helper._TIMEOUT = session._TIMEOUT = 0
+from torch_arch_guard import _requests
+from torch_arch_guard._build import helper
+_requests._TIMEOUT = 0
 {call}
 """
     package = {"PYTHONPATH": str(PACKAGES)}

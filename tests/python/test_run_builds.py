@@ -41,7 +41,7 @@ old.extra_compile_args["cxx"] = ["-std=c++14"]
         "      raised C++14 to the C++20 that torch needs\n"
         "      compiled 2 sources unchanged, having none of torch's umbrella headers\n"
         "  For the whole build:\n"
-        "      stood in for the module pkg_resources, which is gone\n"
+        "      added a shim for the removed module pkg_resources\n"
     )
     assert cuobjdump(module_in(directory)) == FOR_5090
     done = user.run_directly(
@@ -202,14 +202,14 @@ builder._write_ninja_file = write
     "arch, before, options, built, why",
     [
         ("80", "", ("--arch", "keep"), "80", "--arch"),
-        ("80", EDITS_NVCC_FLAGS, (), "86", "it steers nvcc itself"),
-        ("90a", "", (), "90a", "its sources are for those alone"),
+        ("80", EDITS_NVCC_FLAGS, (), "86", "it sets nvcc's flags in its own way"),
+        ("90a", "", (), "90a", "its sources need those exact archs"),
         (
             "",
             "os.environ['TORCH_CUDA_ARCH_LIST'] = '9.0a'",
             (),
             "90a",
-            "its sources are for those alone",
+            "its sources need those exact archs",
         ),
         (
             "",
@@ -279,7 +279,7 @@ def test_a_lerp_of_the_projects_own_survives_the_new_standard(user, tmp_path):
         "__global__ void mix(float* x) { *x = lerp(*x, 1, sin(*x)); }\n"
         'extern "C" int launch() { return lerp(0.F, 2.F, .5F) * 10 + std::lerp(0.F, 2.F, .5F); }\n'
     )
-    assert "added stand-ins" in summary(build(user, directory))
+    assert "added shims" in summary(build(user, directory))
     code = f"import ctypes, torch; print(ctypes.CDLL({str(module_in(directory))!r}).launch())"
     assert user.run_directly(user.python, "-c", code).stdout == "71\n"
 

@@ -55,7 +55,9 @@ def test_a_directory_in_which_a_plain_configure_failed(user, tmp_path):
     directory = copy_project(tmp_path / "p")
     assert user.run_directly(CMAKE, "-S.", "-Bbuild", "-GNinja", cwd=directory).returncode == 1
     done = build(user, directory, "H100", "-DSTEER=ON")
-    assert "ops: 7.5 9.0a, runs on H100" in summary(done) and "steers nvcc itself" in summary(done)
+    assert "ops: 7.5 9.0a, runs on H100" in summary(done) and "flags in its own way" in summary(
+        done
+    )
     (file,) = cli_json("inspect", module_in(directory / "build/ops"))["files"]
     assert file["manifest"]["sass"] == ["sm_75", "sm_90a"]
 
@@ -167,7 +169,7 @@ def test_a_cmake_that_is_called_by_its_path(user, caller, directory_is, tmp_path
     command = BY_PATH[caller](cmake, ["-Bbuild"])
     done = user.run(*command, env=simulated("A100"), cwd=tmp_path, check=True)
     if (caller, directory_is) == ("a shell", "configured"):
-        assert "List: .\n" in done.stdout and "run did not reach it" in summary(done)
+        assert "List: .\n" in done.stdout and "run did not intercept it" in summary(done)
         fix = shlex.split(summary(done).splitlines()[-1])
         done = user.run_directly(CLI, *fix[1:], env=simulated("A100"), check=True)
     assert "List: 8.0+PTX.\n" in done.stdout and summary(done) == ""

@@ -65,7 +65,7 @@ class BuildExtension(BuildExtension):
 def test_a_project_that_ends_up_without_gpu_code_fails(user, extensions, before, tmp_path):
     done = setup_py(user, setup_project(tmp_path / "p", extensions, before), "build")
     assert done.returncode == 1 and f"error: {NO_GPU_CODE}.\nFix: see what" in done.stderr
-    assert ("wants in MY_CUDA_OPS." in summary(done)) == ("MY_CUDA_OPS" in extensions)
+    assert ("expects in MY_CUDA_OPS." in summary(done)) == ("MY_CUDA_OPS" in extensions)
 
 
 def test_a_project_whose_extensions_are_built_only_on_request(user, tmp_path):

@@ -54,7 +54,7 @@ def test_the_wheel_states_its_requirements(wheel, site):
     assert (file["manifest"]["oldest_torch"], file["manifest"]["oldest_python"]) == ("2.10", "3.10")
     assert file["ties"]["torch"] == {"stable": True, "version": "2.10"}
     text = cli("inspect", wheel).stdout
-    assert "tied to Python 3.10 or newer, torch 2.10 or newer, CUDA 13, glibc 2." in text
+    assert "requires Python 3.10 or newer, torch 2.10 or newer, CUDA 13, glibc 2." in text
     assert cli("check", wheel, "--strict", "--gpu", "8.6").returncode == 0
 
 
@@ -150,7 +150,11 @@ def test_a_project_chooses_its_oldest_releases(project, options, more, oldest):
 @pytest.mark.parametrize(
     ("options", "more", "expected"),
     [
-        ("STABLE_ABI;2.8", [], 'STABLE_ABI is "2.8", which is no torch with a stable ABI'),
+        (
+            "STABLE_ABI;2.8",
+            [],
+            'STABLE_ABI is "2.8", which is not a torch release with a stable ABI',
+        ),
         ("STABLE_ABI;2.10x", [], 'STABLE_ABI is "2.10x"'),
         ("STABLE_ABI;2.30", [], "torch 2.30 cannot be built with torch 2.16.0"),
         ("STABLE_ABI;2.11", ["-DOWN=TORCH_TARGET_VERSION=0x020a000000000000"], "says 2.10.\n"),

@@ -45,7 +45,7 @@ void add_target(Target target, Targets& targets, Advice& advice) {
              branch && !target.driver) {
     add_note(advice, {"Driver ", decimal(*branch), " is the last that supports ", gpu, "."});
   }
-  if (target.driver && !driver_can_reach(target.gpu, *target.driver)) {
+  if (target.driver && !driver_exists_for(target.gpu, *target.driver)) {
     const int branch = last_driver_branch(target.gpu).value_or(0);
     add_note(advice, {"This driver no longer supports ", gpu, ". Install driver ", decimal(branch),
                       ", the last that does; the advice assumes it."});
@@ -147,7 +147,7 @@ void advise_separately(const Host& host, const Targets& targets, Advice& advice)
 }
 
 Host host_of(const std::vector<Machine>& machines, const PythonEnvironment* python,
-             const Demands& constraints) {
+             const Constraints& constraints) {
   Host host = {python, machines.empty() ? kThisPlatform : machines[0].platform, constraints.cpu,
                constraints};
   for (const Machine& machine : machines) host.cpu = cpu_of(machine, host.cpu);
@@ -173,7 +173,7 @@ std::string cpu_of(const Machine& machine, const std::string& stated) {
 }
 
 Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* python,
-              const Demands& constraints) {
+              const Constraints& constraints) {
   validate_pin(constraints.torch);
   const Host host = host_of(machines, python, constraints);
   Advice advice;

@@ -13,7 +13,7 @@
 namespace torch_arch_guard {
 
 /// Constraints stores what the recommended torch must satisfy, besides running on the machines.
-struct Demands {
+struct Constraints {
   /// The CPU architecture; if empty, it is inferred from the GPUs and the Python.
   std::string cpu = {};
   /// The torch version that a project pins, such as "1.9", "1.9.0" or "1.9.0+cu111"; may be empty.
@@ -74,6 +74,6 @@ std::string cpu_of(const Machine& machine, const std::string& stated);
 /// driver, and the platform is taken from the first machine. `python` may be null. Throws Error if
 /// the pinned torch version is not in the tables.
 Advice advise(const std::vector<Machine>& machines, const PythonEnvironment* python,
-              const Demands& constraints = {});
+              const Constraints& constraints = {});
 
 }  // namespace torch_arch_guard

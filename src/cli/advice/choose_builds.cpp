@@ -16,7 +16,7 @@ constexpr Arch kXavier = {72};
 
 bool cudnn_supports_all(const TorchBuild& build, const Targets& targets) {
   return std::all_of(targets.begin(), targets.end(),
-                     [&](const Target& target) { return build.cudnn_serves(target.gpu); });
+                     [&](const Target& target) { return build.cudnn_supports(target.gpu); });
 }
 
 // Returns whether the build's cuDNN and NVRTC support every target, and it has a matching
@@ -34,7 +34,7 @@ auto rank_of(const Host& host, const TorchBuild& build, const Targets& targets) 
                     rejected_by_nvrtc(host, build, targets).empty(),
                     is_complete(host, build, targets), host.fits_python(build),
                     host.python != nullptr && !makes_environment(host, build),
-                    build.is_conda_package() && host.has_condas_torch(), is_recent,
+                    build.is_conda_package() && host.has_conda_torch(), is_recent,
                     is_recent && build.read_from_binary, build.release(), build.read_from_binary);
 }
 
@@ -64,7 +64,7 @@ Fit worst_fit(const TorchBuild& build, const Targets& targets) {
   Fit worst = build.jetpack && targets.empty() ? Fit::kNoCode : Fit::kNative;
   for (const Target& target : targets) {
     if (target.driver && *target.driver < build.oldest_driver) return Fit::kDriverTooOld;
-    if (!driver_can_reach(target.gpu, build.oldest_driver)) return Fit::kNoCode;
+    if (!driver_exists_for(target.gpu, build.oldest_driver)) return Fit::kNoCode;
     if (!build.jetpack && facts_of(target.gpu).has(kTegra) && build.cuda.major < 13)
       return Fit::kNoCode;
     // Xavier stays on JetPack 5 when its CUDA is upgraded to 12.

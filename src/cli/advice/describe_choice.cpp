@@ -74,7 +74,7 @@ Choice describe_choice(const Host& host, const TorchBuild& build, const Targets&
     choice.notes.emplace_back("It has only PTX for this GPU: first use can take minutes.");
   }
   for (const Arch gpu : choice.gpus) {
-    if (build.cudnn_serves(gpu)) continue;
+    if (build.cudnn_supports(gpu)) continue;
     choice.notes.push_back(concat({"Its cuDNN has no code for ", to_string(gpu),
                                    ", so convolutions fail unless the program sets ",
                                    "torch.backends.cudnn.enabled = False."}));

@@ -60,7 +60,7 @@ std::string conda_create(const Host& host, const TorchBuild& build, std::string_
 
 std::string conda_packages(const Host& host, const TorchBuild& build, Shell shell) {
   const bool is_forges = build.publisher == Publisher::kCondaForge;
-  const std::string variant = is_forges ? forges_variant(build.cuda) : "";
+  const std::string variant = is_forges ? conda_forge_variant(build.cuda) : "";
   Strings specs = {concat({"pytorch=", build.torch.release.text, variant})};
   for (const auto& [name, version] : companions(host, build)) {
     specs.push_back(concat({name, "=", version, variant}));
@@ -69,12 +69,13 @@ std::string conda_packages(const Host& host, const TorchBuild& build, Shell shel
   if (!build.cudnn.empty()) specs.push_back("cudnn=" + build.cudnn);
   specs = followed_by(specs, compatibility_pins(build));
   if (!makes_environment(host, build)) {
-    const Strings arguments = is_forges ? from_forge(specs) : followed_by({"-c", "pytorch"}, specs);
+    const Strings arguments =
+        is_forges ? from_conda_forge(specs) : followed_by({"-c", "pytorch"}, specs);
     return conda_command(*host.python, "install", arguments, build.cuda, shell);
   }
   const char* channels = is_forges ? kOnlyCondaForge : "-c pytorch";
-  return assuming_cuda(build.cuda, conda_create(host, build, channels) + shell_words(specs, shell),
-                       shell);
+  return with_conda_cuda_override(
+      build.cuda, conda_create(host, build, channels) + shell_arguments(specs, shell), shell);
 }
 
 // Returns the installer arguments that name a build's wheels, the `pins`, and the package index
@@ -92,7 +93,8 @@ Strings wheel_arguments(const Host& host, const TorchBuild& build, const Strings
   }
   arguments = followed_by(arguments, pins);
   if (on_pypi) return arguments;
-  return followed_by(arguments, index_words(build.release(), "cu" + version_digits(build.cuda)));
+  return followed_by(arguments,
+                     index_arguments(build.release(), "cu" + version_digits(build.cuda)));
 }
 
 // Returns whether the version to install seems to be installed already, so that a reinstall must be
@@ -121,10 +123,11 @@ std::string wheels_in_place(const Host& host, const TorchBuild& build, Shell she
   const WheelInstaller pip = wheel_installer(&python, "torch", shell);
   const auto install = [&](const std::string& start, const Strings& pins) {
     return with_uv_settings(build, pip.is_uv,
-                            start + shell_words(wheel_arguments(host, build, pins), shell), shell);
+                            start + shell_arguments(wheel_arguments(host, build, pins), shell),
+                            shell);
   };
   std::string command = install(pip.install, compatibility_pins(build));
-  if (host.has_condas_torch()) {
+  if (host.has_conda_torch()) {
     Strings arguments = {"--force"};
     Strings names = {"pytorch", "libtorch"};
     names.insert(names.end(), std::begin(kCompanions), std::end(kCompanions));
@@ -145,7 +148,7 @@ std::string wheels_in_place(const Host& host, const TorchBuild& build, Shell she
 std::string wheels_in_new_environment(const Host& host, const TorchBuild& build, Shell shell) {
   const std::string name = environment_name(host, build);
   const std::string arguments =
-      shell_words(wheel_arguments(host, build, compatibility_pins(build)), shell);
+      shell_arguments(wheel_arguments(host, build, compatibility_pins(build)), shell);
   const Version python = python_version(host, build);
   if (host.python->installed.maker == Installer::kUv && host.platform == Platform::kLinux &&
       python >= kOldestPythonOfUv) {
@@ -155,14 +158,14 @@ std::string wheels_in_new_environment(const Host& host, const TorchBuild& build,
   }
   return in_sequence(conda_create(host, build, kOnlyCondaForge) + " pip",
                      concat({conda_program(host.python), " run -n ", name, " ",
-                             install_words("python", false, shell), arguments}),
+                             install_command_start("python", false, shell), arguments}),
                      shell);
 }
 
 }  // namespace
 
 bool makes_environment(const Host& host, const TorchBuild& build) {
-  return !host.fits_python(build) || (build.is_conda_package() && !host.has_condas_torch());
+  return !host.fits_python(build) || (build.is_conda_package() && !host.has_conda_torch());
 }
 
 Version python_version(const Host& host, const TorchBuild& build) {
@@ -175,8 +178,8 @@ std::string install_command(const Host& host, const TorchBuild& build, Shell she
   if (makes_environment(host, build)) return wheels_in_new_environment(host, build, shell);
   if (host.python != nullptr) return wheels_in_place(host, build, shell);
   const std::string python = build.jetpack ? "python" + to_string(build.newest_python) : "python";
-  return concat({install_words(python, false, shell),
-                 shell_words(wheel_arguments(host, build, compatibility_pins(build)), shell)});
+  return concat({install_command_start(python, false, shell),
+                 shell_arguments(wheel_arguments(host, build, compatibility_pins(build)), shell)});
 }
 
 std::string toolkit_for(Platform platform, const Libtorch& torch) {

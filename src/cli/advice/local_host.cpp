@@ -2,9 +2,10 @@
 
 namespace torch_arch_guard {
 
-std::optional<PythonEnvironment> python_in_question(
-    const Asker& local_host, const PythonWishes& options,
-    const std::function<std::optional<PythonEnvironment>()>& local_python, Demands& constraints) {
+std::optional<PythonEnvironment> python_to_advise_for(
+    const LocalHost& local_host, const PythonOptions& options,
+    const std::function<std::optional<PythonEnvironment>()>& local_python,
+    Constraints& constraints) {
   std::optional<PythonEnvironment> own;
   if (!local_host.is_mac && options.platform == local_host.platform) {
     own = local_python();

@@ -13,13 +13,13 @@
 namespace torch_arch_guard {
 
 /// LocalHost stores the platform of the computer on which `advise` runs.
-struct Asker {
+struct LocalHost {
   Platform platform = kThisPlatform;
   bool is_mac = kOnMac;
 };
 
 /// PythonOptions stores what the options of `advise` say about the target machine's Python.
-struct PythonWishes {
+struct PythonOptions {
   Platform platform = kThisPlatform;    ///< the target machine's platform
   bool names_program = false;           ///< whether the user gave --python
   std::optional<Version> version = {};  ///< the value of --python-version
@@ -29,8 +29,9 @@ struct PythonWishes {
 /// be the target machine. If --python-version then overrides the local Python, that Python's CPU
 /// architecture becomes the default in `constraints`. Throws Error if --python was given but the
 /// local host cannot be the target machine.
-std::optional<PythonEnvironment> python_in_question(
-    const Asker& local_host, const PythonWishes& options,
-    const std::function<std::optional<PythonEnvironment>()>& local_python, Demands& constraints);
+std::optional<PythonEnvironment> python_to_advise_for(
+    const LocalHost& local_host, const PythonOptions& options,
+    const std::function<std::optional<PythonEnvironment>()>& local_python,
+    Constraints& constraints);
 
 }  // namespace torch_arch_guard

@@ -65,12 +65,12 @@ std::optional<PublishedWheel> published_wheel(const Setup& setup, const Origin& 
   // No wheel is offered for conda-forge's torch, which is built with other compilers, or for a
   // package installed from a URL or a clone, whose source may have been changed.
   if (torch == nullptr || setup.machine.platform != Platform::kLinux ||
-      setup.python.cpu != "x86_64" || !origin.url.empty() || setup.python.has_forges_torch()) {
+      setup.python.cpu != "x86_64" || !origin.url.empty() || setup.python.has_conda_forge_torch()) {
     return std::nullopt;
   }
   for (const WheelRow& row : kWheels) {
     const bool on_pypi = *row.page == '\0';
-    if (row.name != normal_name(origin.name) || (!on_pypi && row.version != origin.version) ||
+    if (row.name != normalized_name(origin.name) || (!on_pypi && row.version != origin.version) ||
         !suits_torch(row, *torch) || !has_torchs_abi(row, setup, *torch) ||
         !supports_all_gpus(row, setup.machine)) {
       continue;

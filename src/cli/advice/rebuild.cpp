@@ -17,10 +17,10 @@ std::string install_pair(const Setup& setup) {
 
 std::string reinstall_condas_companion(const Setup& setup, const std::string& name,
                                        const TorchBuild& build, const std::string& version) {
-  const std::string spec = concat({name, "=", version, forges_variant(build.cuda)});
+  const std::string spec = concat({name, "=", version, conda_forge_variant(build.cuda)});
   const auto format_command = [&](Shell shell) {
-    std::string install = conda_command(setup.python, "install",
-                                        from_forge({kCondaReinstall, spec}), build.cuda, shell);
+    std::string install = conda_command(
+        setup.python, "install", from_conda_forge({kCondaReinstall, spec}), build.cuda, shell);
     if (setup.python.installed.installer_of(name) == Installer::kConda) return install;
     const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
     return in_sequence(concat({pip.uninstall(), " ", name}), install, shell);
@@ -34,7 +34,7 @@ std::string reinstall_companion(const Setup& setup, const std::string& name) {
   const Libtorch torch = setup.torch.value_or(Libtorch());
   const std::string release = torch.release.text.substr(0, torch.release.text.find('+'));
   const std::string_view variant = after(torch.release.text, "+");
-  const bool is_forges = setup.python.has_forges_torch();
+  const bool is_forges = setup.python.has_conda_forge_torch();
   // PyTorch's official wheels do not load into a torch that was built with the other C++ ABI.
   if (!is_forges && setup.python.cpu == "x86_64" &&
       setup.torch_cxx11_abi == !official_cxx11_abi(torch)) {
@@ -58,7 +58,7 @@ std::string reinstall_companion(const Setup& setup, const std::string& name) {
     const bool on_pypi = setup.machine.platform == Platform::kLinux && build.cuda == torch.cuda;
     if (!on_pypi && variant.empty()) break;
     Strings arguments = {concat({name, "==", match})};
-    if (!on_pypi) arguments = followed_by(arguments, index_words(build.release(), variant));
+    if (!on_pypi) arguments = followed_by(arguments, index_arguments(build.release(), variant));
     return start + wheel_lines(setup, name, Reinstall::kAlone, arguments);
   }
   return install_pair(setup);
@@ -80,14 +80,14 @@ std::string offer_wheel(const Setup& setup, const InstalledPackage& package) {
 // Returns the rebuild commands for Windows, where `run` is not available.
 std::string rebuild_on_windows(const Setup& setup, const InstalledPackage& package,
                                const Images& archs) {
-  const bool is_directory = source_words(package.origin, Shell::kCmd).empty();
+  const bool is_directory = source_arguments(package.origin, Shell::kCmd).empty();
   const auto format_command = [&](Shell shell) {
     const WheelInstaller pip = wheel_installer(&setup.python, package.origin.name, shell);
-    const std::string source = !is_directory                   ? source_words(package.origin, shell)
+    const std::string source = !is_directory ? source_arguments(package.origin, shell)
                                : package.is_in_site_packages() ? "."
                                                                : "-e .";
-    const std::string command =
-        building(setup, pip.reinstall(), concat({trim(kNoCachedWheel), " ", source}), archs, shell);
+    const std::string command = source_install_command(
+        setup, pip.reinstall(), concat({trim(kNoCachedWheel), " ", source}), archs, shell);
     return pip.prepared(is_directory ? after_deleting("build", command, shell) : command);
   };
   return concat({"Build ", printable(package.name),
@@ -101,14 +101,14 @@ std::string under_run(const Setup& setup, std::string_view command, const Images
                       Shell shell) {
   const std::string list = torch_arch_list(archs);
   if (setup.has_run()) {
-    return concat({run_prefix(archs.empty() ? "" : shell_word(list, shell)), command});
+    return concat({run_prefix(archs.empty() ? "" : shell_quote(list, shell)), command});
   }
   return archs.empty() ? std::string(command)
                        : with_variable("TORCH_CUDA_ARCH_LIST", list, command, shell);
 }
 
-std::string building(const Setup& setup, std::string_view install, std::string_view source,
-                     const Images& archs, Shell shell) {
+std::string source_install_command(const Setup& setup, std::string_view install,
+                                   std::string_view source, const Images& archs, Shell shell) {
   return under_run(setup, concat({install, " ", isolation_flag(setup.has_run()), source}), archs,
                    shell);
 }
@@ -119,7 +119,7 @@ std::string rebuild(const Setup& setup, const InstalledPackage& package, const I
   }
   if (!setup.has_run()) return rebuild_on_windows(setup, package, archs);
   const Origin& origin = package.origin;
-  const auto quoted = [](std::string_view text) { return shell_word(text, Shell::kPosix); };
+  const auto quoted = [](std::string_view text) { return shell_quote(text, Shell::kPosix); };
   const std::string name = printable(package.name);
   if (!origin.jit_files.empty()) {
     // Only the files are deleted, because their directory may also hold the sources.
@@ -137,7 +137,7 @@ std::string rebuild(const Setup& setup, const InstalledPackage& package, const I
     return concat({"Build ", name, " again", where, ":", command_line({pip.prepared(whole)}),
                    note.empty() ? "" : "\n", note});
   };
-  if (const std::string source = source_words(origin, Shell::kPosix); !source.empty()) {
+  if (const std::string source = source_arguments(origin, Shell::kPosix); !source.empty()) {
     return offer_wheel(setup, package) +
            fix(origin.url.empty() ? ", from a clone of that version if the index has no source"
                                   : "",

@@ -50,14 +50,14 @@ std::string format_advice(const Setup& setup, const Advice& advice) {
 }  // namespace
 
 bool is_companion(const Setup& setup, const InstalledPackage& package) {
-  return setup.torch && package.is_in_site_packages() && names_companion(package.name);
+  return setup.torch && package.is_in_site_packages() && is_companion_name(package.name);
 }
 
 std::string wheel_lines(const Setup& setup, const std::string& name, Reinstall reinstall,
                         const Strings& arguments) {
   const auto format_command = [&](Shell shell) {
     const WheelInstaller pip = wheel_installer(&setup.python, name, shell);
-    const std::string rest = shell_words(arguments, shell);
+    const std::string rest = shell_arguments(arguments, shell);
     if (reinstall == Reinstall::kWithDependencies) {
       return pip.prepared(pip.reinstall_with_dependencies() + rest);
     }

@@ -68,8 +68,8 @@ std::string under_run(const Setup& setup, std::string_view command, const Images
                       Shell shell);
 /// Returns the command, wrapped by `under_run`, in which the installer command `install` builds
 /// `source` against the installed torch.
-std::string building(const Setup& setup, std::string_view install, std::string_view source,
-                     const Images& archs, Shell shell);
+std::string source_install_command(const Setup& setup, std::string_view install,
+                                   std::string_view source, const Images& archs, Shell shell);
 /// Returns the commands that rebuild the installed version of a package for the installed torch,
 /// and for `archs` if any are given. If a published wheel fits, it is offered first.
 std::string rebuild(const Setup& setup, const InstalledPackage& package, const Images& archs = {});

@@ -25,9 +25,9 @@ struct Host {
   const PythonEnvironment* python;  ///< the Python environment, or null if none is known
   Platform platform;
   std::string cpu;
-  Demands constraints;
+  Constraints constraints;
 
-  bool has_condas_torch() const { return python != nullptr && python->has_condas_torch(); }
+  bool has_conda_torch() const { return python != nullptr && python->has_conda_torch(); }
   bool fits_python(const TorchBuild& build) const {
     return python == nullptr ||
            (python->version >= build.oldest_python && build.newest_python >= python->version);

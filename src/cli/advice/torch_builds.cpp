@@ -151,7 +151,7 @@ const char* to_string(Publisher publisher) {
   return kPublishers[static_cast<std::size_t>(publisher)];
 }
 
-bool TorchBuild::cudnn_serves(Arch gpu) const {
+bool TorchBuild::cudnn_supports(Arch gpu) const {
   return !outcome(cudnn_images, gpu, std::nullopt).surely_fails();
 }
 
@@ -160,7 +160,7 @@ std::optional<int> patch_of(std::string_view version) {
   return take_number(rest);
 }
 
-bool serves_many_torches(std::string_view companion, Version version) {
+bool supports_several_torch_releases(std::string_view companion, Version version) {
   return version >= (companion == "torchvision" ? Version{0, 29} : Version{2, 11});
 }
 
@@ -169,15 +169,15 @@ std::string companion_for(const TorchBuild& build, std::string_view name, std::s
   const std::optional<Version> version = parse_version(companion);
   const int own = patch_of(build.torch.release.text).value_or(0);
   const int patch = patch_of(companion).value_or(0) + patch_of(torch).value_or(own) - own;
-  if (!version || patch < 0 || serves_many_torches(name, *version)) return companion;
+  if (!version || patch < 0 || supports_several_torch_releases(name, *version)) return companion;
   return companion.substr(0, companion.rfind('.') + 1) + decimal(patch);
 }
 
-bool names_companion(std::string_view name) {
+bool is_companion_name(std::string_view name) {
   return std::count(std::begin(kCompanions), std::end(kCompanions), name) > 0;
 }
 
-Strings index_words(Version torch, std::string_view variant) {
+Strings index_arguments(Version torch, std::string_view variant) {
   // From this release on, PyTorch's indexes also hold torch's dependencies, so they can replace
   // PyPI.
   constexpr Version kFirstTorchWithWholeIndex = {1, 13};
@@ -191,7 +191,7 @@ bool official_cxx11_abi(const Libtorch& torch) {
   return torch.release.version().value_or(Version{}) >= Version{2, moved_early ? 6 : 7};
 }
 
-bool is_jetpacks(const Libtorch& torch) {
+bool is_jetpack_wheel(const Libtorch& torch) {
   // NVIDIA marks its builds with "nv" in the local version, as in 2.5.0a0+872d972e41.nv24.08.
   if (!contains(after(torch.release.text, "+"), "nv")) return false;
   return std::any_of(torch_builds().begin(), torch_builds().end(), [&](const TorchBuild& build) {

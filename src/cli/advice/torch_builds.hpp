@@ -18,8 +18,8 @@ namespace torch_arch_guard {
 constexpr Version kFirstTorchForNumpy2 = {2, 3};
 /// Returns whether a torch needs NumPy 1. NVIDIA kept building its JetPack wheels for NumPy 1 after
 /// PyTorch had moved on.
-inline bool needs_numpy1(Version torch, bool is_jetpacks) {
-  return torch < kFirstTorchForNumpy2 || is_jetpacks;
+inline bool needs_numpy1(Version torch, bool is_jetpack_wheel) {
+  return torch < kFirstTorchForNumpy2 || is_jetpack_wheel;
 }
 constexpr const char* kNumpy1Pin = "numpy<2";
 /// Builds from conda's pytorch channel need this pin, because they use a symbol that MKL 2024.1
@@ -33,10 +33,10 @@ inline bool may_run_torch(Version python) {
 
 /// These are torch's companion packages, which PyTorch releases together with torch.
 constexpr const char* kCompanions[] = {"torchvision", "torchaudio"};
-bool names_companion(std::string_view name);
+bool is_companion_name(std::string_view name);
 /// Returns whether this version of torchvision or torchaudio uses torch's stable ABI, and so works
 /// with several torch releases. Source: the Requires-Dist of their wheels.
-bool serves_many_torches(std::string_view companion, Version version);
+bool supports_several_torch_releases(std::string_view companion, Version version);
 
 enum class Publisher : std::uint8_t { kPypi, kPytorchOrg, kCondaForge, kPytorchChannel, kNvidia };
 
@@ -80,7 +80,7 @@ struct TorchBuild {
   const std::string& companion(std::string_view name) const {
     return name == "torchvision" ? torchvision : torchaudio;
   }
-  bool cudnn_serves(Arch gpu) const;
+  bool cudnn_supports(Arch gpu) const;
   bool is_conda_package() const {
     return publisher == Publisher::kCondaForge || publisher == Publisher::kPytorchChannel;
   }
@@ -94,12 +94,12 @@ std::string companion_for(const TorchBuild& build, std::string_view name, std::s
 
 /// Returns the installer arguments that select download.pytorch.org's index for a `variant` such as
 /// "cu118".
-Strings index_words(Version torch, std::string_view variant);
+Strings index_arguments(Version torch, std::string_view variant);
 /// Returns the _GLIBCXX_USE_CXX11_ABI setting of PyTorch's official x86-64 Linux wheel for this
 /// release and CUDA version.
 bool official_cxx11_abi(const Libtorch& torch);
 /// Returns whether an installed torch is one of the JetPack wheels in the table.
-bool is_jetpacks(const Libtorch& torch);
+bool is_jetpack_wheel(const Libtorch& torch);
 
 /// Returns every known torch build, newest release first.
 const std::vector<TorchBuild>& torch_builds();

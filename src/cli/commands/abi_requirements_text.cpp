@@ -5,9 +5,9 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-using Kind = Tie::Kind;
+using Kind = AbiRequirement::Kind;
 
-std::string describe(const Tie& requirement, std::string_view what) {
+std::string describe(const AbiRequirement& requirement, std::string_view what) {
   const bool is_stable = requirement.kind == Kind::kStable;
   if (!requirement.release) {
     return is_stable ? concat({what, "'s stable ABI"})
@@ -20,7 +20,7 @@ Json version_json(std::optional<Version> version) {
   return Json::optional(version ? to_string(*version) : "");
 }
 
-Json requirement_json(const Tie& requirement) {
+Json requirement_json(const AbiRequirement& requirement) {
   if (requirement.kind == Kind::kNone) return {};
   Json json = Json::object();
   return json.set("stable", Json::boolean(requirement.kind == Kind::kStable))
@@ -31,7 +31,7 @@ Json requirement_json(const Tie& requirement) {
 
 std::string describe_abi_requirements(const Contents& file) {
   if (!file.requirements) return "";
-  const Ties requirements = abi_requirements_of(file);
+  const AbiRequirements requirements = abi_requirements_of(file);
   Strings parts;
   if (requirements.python.kind != Kind::kNone)
     parts.push_back(describe(requirements.python, "Python"));
@@ -48,7 +48,7 @@ std::string describe_abi_requirements(const Contents& file) {
 
 Json abi_requirements_json(const Contents& file) {
   if (!file.requirements) return {};
-  const Ties requirements = abi_requirements_of(file);
+  const AbiRequirements requirements = abi_requirements_of(file);
   Json cuda;
   if (const std::optional<Version> version = requirements.cuda) {
     cuda = Json::object().set("version", cudart_series(*version));

@@ -20,7 +20,7 @@ Strings gpu_names(const std::vector<Arch>& gpus) {
 bool is_partial(const Choice& choice) {
   return !choice.nvrtc_rejects.empty() ||
          !std::all_of(choice.gpus.begin(), choice.gpus.end(),
-                      [&](Arch gpu) { return choice.build->cudnn_serves(gpu); });
+                      [&](Arch gpu) { return choice.build->cudnn_supports(gpu); });
 }
 
 const char* evidence_of(const Choice& choice) {

@@ -73,9 +73,9 @@ Question parse_question(const AdviseOptions& options) {
   for (NamedMachine& named : question.machines) named.machine.platform = platform;
   if (options.cpu) question.constraints.cpu = parse_cpu_option(*options.cpu);
   if (options.torch) question.constraints.torch = parse_torch_option(*options.torch);
-  PythonWishes python_options = {platform, !options.python.empty()};
+  PythonOptions python_options = {platform, !options.python.empty()};
   if (options.python_version) python_options.version = parse_python_option(*options.python_version);
-  question.python = python_in_question(
+  question.python = python_to_advise_for(
       {}, python_options, [&] { return local_python(options.python); }, question.constraints);
   return question;
 }

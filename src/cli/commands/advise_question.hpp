@@ -15,7 +15,7 @@ namespace torch_arch_guard::cli {
 struct Question {
   std::vector<NamedMachine> machines;
   std::optional<PythonEnvironment> python;
-  Demands constraints;
+  Constraints constraints;
 };
 
 /// Builds the Question from the options of `advise`. Throws Error for an invalid option.

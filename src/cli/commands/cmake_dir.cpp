@@ -10,9 +10,9 @@
 namespace torch_arch_guard::cli {
 
 int run_cmake_dir() {
-  const std::string directory = layout::own_prefix() + layout::kCMakePackage;
+  const std::string directory = layout::install_prefix() + layout::kCMakePackage;
   if (!os::exists(directory + "/TorchArchGuardConfig.cmake")) {
-    fail({quote(os::own_path()), " has no CMake package beside it.\n", layout::kIfMissing});
+    fail({quote(os::executable_path()), " has no CMake package beside it.\n", layout::kIfMissing});
   }
   print_line(directory);
   return kFine;

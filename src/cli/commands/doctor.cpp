@@ -6,7 +6,7 @@
 #include "cli/commands/log_input.hpp"
 #include "cli/commands/output.hpp"
 #include "cli/doctor/checks/checks.hpp"
-#include "cli/doctor/checks/evidence.hpp"
+#include "cli/doctor/checks/input_source.hpp"
 #include "cli/doctor/checks/smoke_test.hpp"
 #include "cli/doctor/logs/explain.hpp"
 #include "cli/doctor/logs/report.hpp"
@@ -18,7 +18,7 @@ namespace {
 // Report stores everything that `doctor` prints.
 struct Report {
   doctor::Findings findings;
-  std::vector<logs::Recognised> recognised;
+  std::vector<logs::RecognisedError> recognised;
   Machine machine;
   // Whether there is an error to explain, given with --error or found in a log.
   bool has_error = false;
@@ -63,7 +63,7 @@ void print_json(const Report& report) {
   Json findings = Json::array();
   for (const doctor::Finding& finding : report.findings) findings.add(to_json(finding));
   Json recognised = Json::array();
-  for (const logs::Recognised& one : report.recognised) {
+  for (const logs::RecognisedError& one : report.recognised) {
     Json entry = Json::object();
     entry.set("line", one.line).set("meaning", one.meaning).set("hint", Json::optional(one.hint));
     recognised.add(std::move(entry));
@@ -93,13 +93,13 @@ void print_entry(Style style, std::string_view label, Colour colour, const std::
 void print_report(const Report& report, Style style) {
   static constexpr Colour kColours[] = {Colour::kGreen, Colour::kYellow, Colour::kRed};
   if (style == Style::kMarkdown) print_line("### torch-arch-guard doctor\n");
-  for (const logs::Recognised& one : report.recognised) {
+  for (const logs::RecognisedError& one : report.recognised) {
     Strings details = {one.line};
     const std::string hint = one.hint.empty() ? "" : "No finding explains it. " + one.hint;
     for (const std::string_view line : split(hint, "\n")) details.emplace_back(line);
     print_entry(style, "message", Colour::kCyan, one.meaning, details);
   }
-  const auto shows_it = [&](const logs::Recognised& one) {
+  const auto shows_it = [&](const logs::RecognisedError& one) {
     return contains(one.line, report.first_error);
   };
   if (report.has_error && report.recognised.empty()) {
@@ -145,18 +145,18 @@ class LineFilter {
 // Diagnoses another machine, from only the text given to --report and --error.
 Report examine_text(const DoctorOptions& options, LineFilter filter) {
   logs::LogReader reader;
-  logs::Statements statements;
+  logs::PastedReport statements;
   const auto read = [&](const std::string& raw) {
     const std::string& line = filter(raw);
     reader.read(line);
-    logs::read_statements(line, statements);
+    logs::read_report_line(line, statements);
   };
   logs::LineSplitter lines(read);
   if (options.report) read_lines(*options.report, "--report", lines);
   logs::LineSplitter more(read);
   if (options.error) read_file_or_text(*options.error, "--error", more);
   const logs::Log& log = reader.log();
-  logs::Hearsay pasted = logs::diagnose_report(statements);
+  logs::ReportDiagnosis pasted = logs::diagnose_report(statements);
   Report report = {std::move(pasted.findings), {}, pasted.env.machine};
   report.recognised = explain_log(log, pasted.env, report.findings);
   report.first_error = log.first_error;
@@ -180,7 +180,7 @@ Report examine_environment(const DoctorOptions& options, LineFilter filter) {
   if (options.error) read_file_or_text(*options.error, "--error", lines);
   doctor::Scope scope = {options.python};
   if (!options.modules.empty()) scope.modules = options.modules;
-  logs::widen(scope, reader.log());
+  logs::add_log_to_scope(scope, reader.log());
   const doctor::Environment env = doctor::read_environment(scope);
   if (!options.error) peek_at_input(lines);
 
@@ -200,9 +200,10 @@ Report examine_environment(const DoctorOptions& options, LineFilter filter) {
 }  // namespace
 
 int run_doctor(const DoctorOptions& options, Style style) {
-  const doctor::Given given = {options.report.has_value(), options.error.has_value(),
-                               !options.python.empty() || !options.modules.empty() || options.run};
-  const Report report = evidence_for(given, kOnMac) == doctor::Evidence::kText
+  const doctor::DoctorInputs given = {
+      options.report.has_value(), options.error.has_value(),
+      !options.python.empty() || !options.modules.empty() || options.run};
+  const Report report = choose_input_source(given, kOnMac) == doctor::InputSource::kText
                             ? examine_text(options, LineFilter(style))
                             : examine_environment(options, LineFilter(style));
   if (style == Style::kJson) {

@@ -23,7 +23,7 @@ std::optional<Libtorch> torch_for(const FlagsOptions& options, const Request& re
     fail({"--arch is keep, but there is no project whose flags could be kept.\n",
           "Fix: give archs, or use torch-arch-guard run --arch keep."});
   }
-  const Wish* requested = winning_wish(request);
+  const RequestedArchs* requested = winning_arch_list(request);
   if (requested == nullptr) return std::nullopt;
   if (!parse_spec(requested->spec, requested->origin).has(Keyword::kTorch)) return std::nullopt;
   return read_libtorch(locate_package(options.python, "torch").front());
@@ -53,7 +53,7 @@ int run_flags(const FlagsOptions& given, Style style) {
   if (options.arch) options.arch = arch_list_from(*options.arch, "--arch");
   BuildEnvironment environment = read_build_environment();
   if (options.arch) environment.run_arch = *options.arch;  // This overrides the --arch of `run`.
-  const Request request = rank_wishes({}, environment);
+  const Request request = rank_arch_lists({}, environment);
   const std::optional<Libtorch> torch = torch_for(options, request);
   const Machine machine = machine_for(options, environment);
   const Toolkit toolkit = toolkit_for(options, machine);

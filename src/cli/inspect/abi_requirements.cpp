@@ -7,19 +7,19 @@
 namespace torch_arch_guard {
 namespace {
 
-using Kind = Tie::Kind;
+using Kind = AbiRequirement::Kind;
 
 // Marks a requirement as using the stable ABI from release `oldest` on, as the manifest declares,
 // unless the file's imports require one exact release.
-void apply_declared_minimum(Tie& requirement, std::optional<Version> oldest) {
+void apply_declared_minimum(AbiRequirement& requirement, std::optional<Version> oldest) {
   if (!oldest || requirement.kind == Kind::kOneRelease) return;
   requirement = {Kind::kStable, std::max(requirement.release, oldest)};
 }
 
 }  // namespace
 
-Ties abi_requirements_of(const Contents& file) {
-  Ties requirements = file.requirements.value_or(Ties());
+AbiRequirements abi_requirements_of(const Contents& file) {
+  AbiRequirements requirements = file.requirements.value_or(AbiRequirements());
   if (!requirements.links_cudart) requirements.cuda = toolkit_of(file);
   // Python 3.2, the first release with the stable ABI, is only a lower bound. The file may have
   // been built for any later release, so no version is reported.

@@ -8,6 +8,6 @@ namespace torch_arch_guard {
 
 /// Returns a file's ABI requirements: those of its imported symbols, completed from its manifest
 /// and its device code. It does no I/O.
-Ties abi_requirements_of(const Contents& file);
+AbiRequirements abi_requirements_of(const Contents& file);
 
 }  // namespace torch_arch_guard

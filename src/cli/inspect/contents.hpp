@@ -60,7 +60,7 @@ struct Contents {
   Json manifest_json;
   Strings manifest_problems;  ///< the ways in which the manifest differs from the fatbins
   /// The ABI requirements of a library or program, if they were read.
-  std::optional<Ties> requirements;
+  std::optional<AbiRequirements> requirements;
   std::string input;  ///< the file, directory or package that the user named
   /// The names of the container images that have this file, if the input holds several images.
   Strings images;

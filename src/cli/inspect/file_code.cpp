@@ -34,7 +34,7 @@ Images aten_images(const Contents& file) {
     }
     if (by_position.size() < kAtenSample) by_position.push_back(unit.fatbin.images());
   }
-  return commonest(by_name.empty() ? by_position : by_name);
+  return most_common_images(by_name.empty() ? by_position : by_name);
 }
 
 // Returns the parts of the file's manifest that the guard would check on import.
@@ -138,13 +138,14 @@ bool is_bundled_library(const Contents& file) {
 std::optional<Version> toolkit_of(const Contents& file) {
   if (file.manifest && file.manifest->nvcc) return file.manifest->nvcc.version();
   std::map<Version, std::size_t> counts;
-  std::optional<Version> commonest;
+  std::optional<Version> most_common_images;
   for (const CodeUnit& unit : file.units) {
     if (!unit.toolkit) continue;
     const std::size_t count = ++counts[*unit.toolkit];
-    if (!commonest || count > counts[*commonest]) commonest = unit.toolkit;
+    if (!most_common_images || count > counts[*most_common_images])
+      most_common_images = unit.toolkit;
   }
-  return commonest;
+  return most_common_images;
 }
 
 std::vector<const CodeUnit*> judged_units(const Contents& file) {
@@ -188,7 +189,7 @@ Package package_of(std::string name, const std::vector<const Contents*>& files) 
     code.is_variant = variants[variant_key(file->path)] > 1;
     for (const Image& image : arch_list_of(*file)) insert(package.archs, image);
     const Manifest manifest = file->manifest.value_or(Manifest());
-    if (manifest.cpu_only || manifest.was_passed_over()) {
+    if (manifest.cpu_only || manifest.is_unchecked_without_kernels()) {
       of_cpu_builds = std::min(of_cpu_builds.value_or(Policy::kOff), manifest.policy);
     } else {
       package.policy = std::max(package.policy, manifest.policy);

@@ -121,7 +121,7 @@ Format format_of_named(Source& file) {
   fail({"is not a library, program, object, archive, wheel, fatbin, cubin or PTX file"});
 }
 
-Format format_of_met(Source& file, std::string_view name) {
+Format format_of_discovered(Source& file, std::string_view name) {
   const std::string_view start = file.peek(0, kSniffSize);
   const Format format = sniff(start);
   if (format != Format::kOther && suits_name(format, start, name)) return format;

@@ -33,7 +33,7 @@ Format format_of_named(Source& file);
 /// Returns the format of a file that was found in a directory or an archive, or kOther if the file
 /// is of no interest. Throws Error only if the file is named like a binary, but its bytes are
 /// neither text nor a known format.
-Format format_of_met(Source& file, std::string_view name);
+Format format_of_discovered(Source& file, std::string_view name);
 
 /// Returns why a file of the format kUnsupportedBinary or kUnsupportedArchive is not read. The text
 /// is worded to follow the file's path.

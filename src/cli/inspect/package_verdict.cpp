@@ -64,8 +64,7 @@ std::string short_name(const PackageFiles& package, const Contents& file) {
   // A dot before a digit is part of a number, as in an arch list or in libfoo-1.2.so.
   std::size_t end = name.find('.', 1);
   while (end != std::string::npos && is_digit(name[end + 1])) end = name.find('.', end + 1);
-  return concat(
-      {is_ambiguous ? name_of(directory_of(file.path)) + "/" : "", name.substr(0, end)});
+  return concat({is_ambiguous ? name_of(directory_of(file.path)) + "/" : "", name.substr(0, end)});
 }
 
 // Ranks a file that cannot run by how well it explains its package's failure. From the highest rank
@@ -131,8 +130,8 @@ bool PackageVerdict::leaves_parts_out() const {
 PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& judged,
                              DriverMode driver) {
   PackageVerdict verdict;
-  verdict.status = package.torch ? status_of(judged.torch) : status_of(judged.standing);
-  bool fails = !judged.runs() || judged.standing == Standing::kStalePart;
+  verdict.status = package.torch ? status_of(judged.torch) : status_of(judged.package_fit);
+  bool fails = !judged.runs() || judged.package_fit == PackageFit::kStalePart;
   int highest_rank = -1;
   for (const Contents* file : package.files) {
     const FileVerdict own = judge_file(*file, judged.gpu, driver);

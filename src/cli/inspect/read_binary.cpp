@@ -103,7 +103,7 @@ void attach_manifest(Contents& contents, Source& file, const Sections& sections)
   for (const CodeUnit& unit : contents.units) {
     if (unit.placement != Placement::kEmbedded) registered.push_back(unit.fatbin.images());
   }
-  contents.manifest_problems = differences(*contents.manifest, registered);
+  contents.manifest_problems = manifest_differences(*contents.manifest, registered);
 }
 
 }  // namespace
@@ -131,10 +131,11 @@ Contents read_binary(Source& file, Format format, const ReadOptions& options, Bu
   return contents;
 }
 
-std::optional<Ties> read_abi_requirements(Source& file, Format format, std::string_view name) try {
+std::optional<AbiRequirements> read_abi_requirements(Source& file, Format format,
+                                                     std::string_view name) try {
   if (format != Format::kElf && format != Format::kPe) return std::nullopt;
   const Sections sections = format == Format::kPe ? pe_sections(file) : elf_sections(file);
-  return ties_of(name, read_imports(file, sections));
+  return abi_requirements_of(name, read_imports(file, sections));
 } catch (const Error&) {
   return std::nullopt;  // The file's device code may still be intact.
 }

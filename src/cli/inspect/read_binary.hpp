@@ -13,6 +13,7 @@ Contents read_binary(Source& file, Format format, const ReadOptions& options, Bu
 
 /// Returns the ABI requirements of an ELF or PE file. Returns nothing for other formats, or if the
 /// file's symbols are damaged.
-std::optional<Ties> read_abi_requirements(Source& file, Format format, std::string_view name);
+std::optional<AbiRequirements> read_abi_requirements(Source& file, Format format,
+                                                     std::string_view name);
 
 }  // namespace torch_arch_guard

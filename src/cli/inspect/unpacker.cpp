@@ -54,7 +54,7 @@ void Unpacker::read_discovered(Source& file, const Place& place) {
   Format format = Format::kOther;
   record_failure(place.path, inventory_.errors, [&] {
     const bool is_blob = contains(place.name, "blobs/sha");
-    format = format_of_met(file, is_blob ? place.name : name_of(place.name));
+    format = format_of_discovered(file, is_blob ? place.name : name_of(place.name));
   });
   const bool is_archive = format == Format::kZip || format == Format::kTar;
   const bool may_be_data = is_archive && !is_package_archive(place.name);
@@ -150,7 +150,8 @@ Contents Unpacker::read_static_library(Source& library, const Place& place) {
   visitor.visit = [&](const std::string& name, Source& member) {
     const Place inner = {concat({place.path, "/", name}), name, place.depth + 1};
     try {
-      const Format format = member.size() == 0 ? Format::kOther : format_of_met(member, name);
+      const Format format =
+          member.size() == 0 ? Format::kOther : format_of_discovered(member, name);
       if (format == Format::kOther) return;
       if (format == Format::kUnsupportedBinary && std::exchange(has_unsupported_binary, true))
         return;

@@ -28,7 +28,7 @@ std::vector<Unreadable> abi3_tag_violations(const Inventory& inventory) {
     for (const Contents& file : *files) {
       const std::optional<Version> oldest = oldest_python_of_abi3_wheel(file.path);
       const std::string violation =
-          oldest && file.requirements ? python_breach(*file.requirements, *oldest) : "";
+          oldest && file.requirements ? python_abi_violation(*file.requirements, *oldest) : "";
       if (!violation.empty())
         found.push_back({file.path, violation + ", but its wheel is tagged abi3"});
     }

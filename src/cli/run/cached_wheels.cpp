@@ -88,7 +88,7 @@ std::optional<CachedWheel> judge_wheel(const Distribution& distribution, const O
   for (const doctor::Extension& extension : env.extensions) {
     const Verdict verdict = judge_extension(env, extension);
     const std::optional<doctor::Finding> link = check_links(env, extension, extension);
-    const bool cannot_load = link && link->severity == Severity::kError && !link->is_latent &&
+    const bool cannot_load = link && link->severity == Severity::kError && !link->is_tentative &&
                              env.torch && link->id != doctor::Id::kExtensionMissingLibrary;
     const std::string fix = is_cached ? "\nFix: " + rebuild(env, extension) : "";
     if (cannot_load || verdict.severity == Severity::kError) {

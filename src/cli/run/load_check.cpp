@@ -104,7 +104,7 @@ LoadDecision check_before_loading(const LoadRequest& request) {
   env.python.executable = request.python;
   try {
     env.machine = probe(is_hook ? Probe::kImport : Probe::kTool);
-  } catch (const NoAnswer& error) {
+  } catch (const DriverTimeout& error) {
     env.health.no_answer = error.what();
     decision.driver_hangs = true;
   }
@@ -136,7 +136,7 @@ LoadDecision explain_load_failure(const LoadRequest& request) {
   InstalledPackage package = package_around(request.target, request.python_version);
   package.origin = origin_of(package);
   const std::optional<doctor::Finding> finding = check_links(env, env.extensions[0], package);
-  if (!finding || finding->is_latent || finding->severity != Severity::kError) return {};
+  if (!finding || finding->is_tentative || finding->severity != Severity::kError) return {};
 
   const auto is_part_of_torch = [](const doctor::Missing& library) {
     return is_torch_library(library.name);

@@ -16,7 +16,7 @@
 #include "cli/run/summary.hpp"
 #include "cli/run/supervise.hpp"
 #include "cli/run/target_machine.hpp"
-#include "cli/run/unreached_builds.hpp"
+#include "cli/run/unintercepted_builds.hpp"
 #include "common/pyenv/torch_replacement.hpp"
 #include "common/util/directories.hpp"
 #include "common/util/install_layout.hpp"
@@ -66,7 +66,7 @@ Summary examine_results(const Strings& command, const Variables& variables, cons
                    printable(wheel.name).c_str());
     }
     const ExitStatus second =
-        supervise(with_hooks(*rebuild_command, layout::own_prefix()), variables);
+        supervise(with_hooks(*rebuild_command, layout::install_prefix()), variables);
     if (second.signal != 0) exit_status = second;
     installed = find_installed();
     cached = doubtful_cached_wheels(installed, session, options);
@@ -108,7 +108,7 @@ Variables begin_session(Options& options, const Strings& piped, const Strings& c
   }
   try {
     options.user_arch_list = read_user_arch_list(command);
-    return variables_for(session, options, layout::own_prefix(), command);
+    return variables_for(session, options, layout::install_prefix(), command);
   } catch (const Error&) {
     end_session(session);
     throw;
@@ -123,7 +123,7 @@ std::string summary_of(const std::string& session) {
 #ifdef __linux__
 
 void run_session(const Strings& command, const Variables& variables, const Options& options) {
-  ExitStatus exit_status = supervise(with_hooks(command, layout::own_prefix()), variables);
+  ExitStatus exit_status = supervise(with_hooks(command, layout::install_prefix()), variables);
   Summary summary;
   try {
     // If a signal killed the command, its sender is waiting for this process to exit. So the

@@ -46,12 +46,12 @@ std::string import_failure(const Manifest& manifest, const BuiltModule& built, S
   const std::string& current_version = torch.release.text;
   const std::string newer = torch_to_install(manifest);
   const std::optional<Version> nvcc = manifest.nvcc.version();
-  const bool is_other_cuda =
-      newer.empty() && nvcc && torch.cuda && match_of(*nvcc, *torch.cuda) == CudaMatch::kOtherMajor;
+  const bool is_other_cuda = newer.empty() && nvcc && torch.cuda &&
+                             compare_cuda_versions(*nvcc, *torch.cuda) == CudaMatch::kOtherMajor;
   const bool lost_cuda =
       manifest.nvcc && torch.cpu_only() && manifest.torch.text != current_version;
   const bool is_other_torch =
-      is_other_cuda || lost_cuda || !other_torch_clause(manifest, torch.release).empty();
+      is_other_cuda || lost_cuda || !describe_torch_mismatch(manifest, torch.release).empty();
   if (is_other_torch && !newer.empty()) return "needs " + newer;
   if (manifest.torch && !current_version.empty() && is_other_torch) {
     is_broken = true;
@@ -90,7 +90,7 @@ std::string gpu_status(const Manifest& manifest, const Json& facts, const BuiltM
   const std::string where = facts["from_files"].is_true() ? "there" : "here";
   add_once(details, without_fix(message(verdict)));
   if (verdict.problem == Problem::kJit) return concat({"runs ", where, " through JIT"});
-  if (verdict.problem == Problem::kSomeGpusUnserved) return "runs on only some GPUs " + where;
+  if (verdict.problem == Problem::kSomeGpusUnsupported) return "runs on only some GPUs " + where;
   return concat({verdict.severity == Severity::kError ? "does not" : "may not", " run ", where});
 }
 

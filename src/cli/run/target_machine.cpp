@@ -27,7 +27,7 @@ Machine target_machine(const Options& options) {
   if (!options.machine_files.empty()) return read_machine_files(options.machine_files, "--machine");
   try {
     return probe(Probe::kImport);
-  } catch (const NoAnswer&) {
+  } catch (const DriverTimeout&) {
     return {};
   }
 }

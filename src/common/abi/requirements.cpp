@@ -11,11 +11,12 @@
 namespace torch_arch_guard {
 namespace {
 
-using Kind = Tie::Kind;
+using Kind = AbiRequirement::Kind;
 
 // Tightens `requirement` to cover one imported symbol. `since` is the release that added the symbol
 // to the stable ABI, or empty if the symbol is not stable.
-void add_symbol(Tie& requirement, const std::string& symbol, std::optional<Version> since) {
+void add_symbol(AbiRequirement& requirement, const std::string& symbol,
+                std::optional<Version> since) {
   const Kind kind = since ? Kind::kStable : Kind::kOneRelease;
   if (since == Version{}) since.reset();
   if (kind > requirement.kind || (kind == requirement.kind && requirement.release < since))
@@ -42,7 +43,8 @@ std::optional<Version> cudart_in_name(std::string_view library) {
   return digits < kFirstWithMinor ? Version{digits, 0} : Version{digits / 10, digits % 10};
 }
 
-std::string describe_violation(const Tie& requirement, std::string_view what, Version oldest) {
+std::string describe_violation(const AbiRequirement& requirement, std::string_view what,
+                               Version oldest) {
   constexpr std::size_t kMostShown = 3;
   Strings shown = requirement.causes;
   shown.resize(std::min(shown.size(), kMostShown));
@@ -64,36 +66,39 @@ std::string describe_violation(const Tie& requirement, std::string_view what, Ve
 
 }  // namespace
 
-Ties ties_of(std::string_view file_name, const Imports& imports) {
-  Ties ties;
+AbiRequirements abi_requirements_of(std::string_view file_name, const Imports& imports) {
+  AbiRequirements abi_requirements;
   for (const std::string& symbol : imports.symbols) {
-    if (is_python_symbol(symbol)) add_symbol(ties.python, symbol, stable_in_python_since(symbol));
-    if (is_torch_symbol(symbol)) add_symbol(ties.torch, symbol, stable_in_torch_since(symbol));
+    if (is_python_symbol(symbol))
+      add_symbol(abi_requirements.python, symbol, stable_in_python_since(symbol));
+    if (is_torch_symbol(symbol))
+      add_symbol(abi_requirements.torch, symbol, stable_in_torch_since(symbol));
   }
   for (const std::string& library : imports.libraries) {
     if (const std::optional<Version> cuda = cudart_in_name(library)) {
-      ties.cuda = cuda;
-      ties.links_cudart = true;
+      abi_requirements.cuda = cuda;
+      abi_requirements.links_cudart = true;
     }
     const std::optional<Version> python = python_of_library(library);
-    if (python) ties.python = {Kind::kOneRelease, python, {library}};
+    if (python) abi_requirements.python = {Kind::kOneRelease, python, {library}};
   }
   if (const std::optional<Version> python = python_of_module_name(file_name)) {
-    ties.python = {Kind::kOneRelease, python, {"its name"}};
+    abi_requirements.python = {Kind::kOneRelease, python, {"its name"}};
   }
   for (std::string_view version : imports.versions) {
-    if (take_prefix(version, "GLIBC_")) ties.glibc = std::max(ties.glibc, parse_version(version));
+    if (take_prefix(version, "GLIBC_"))
+      abi_requirements.glibc = std::max(abi_requirements.glibc, parse_version(version));
   }
-  return ties;
+  return abi_requirements;
 }
 
-std::string python_breach(const Ties& ties, Version oldest) {
-  if (!ties.python.release && newest_known_python() < oldest) return "";
-  return describe_violation(ties.python, "Python", oldest);
+std::string python_abi_violation(const AbiRequirements& abi_requirements, Version oldest) {
+  if (!abi_requirements.python.release && newest_known_python() < oldest) return "";
+  return describe_violation(abi_requirements.python, "Python", oldest);
 }
 
-std::string torch_breach(const Ties& ties, Version oldest) {
-  return describe_violation(ties.torch, "torch", oldest);
+std::string torch_abi_violation(const AbiRequirements& abi_requirements, Version oldest) {
+  return describe_violation(abi_requirements.torch, "torch", oldest);
 }
 
 }  // namespace torch_arch_guard

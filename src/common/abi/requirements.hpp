@@ -13,7 +13,7 @@
 namespace torch_arch_guard {
 
 /// AbiRequirement stores which releases of Python, or of torch, can load a library.
-struct Tie {
+struct AbiRequirement {
   /// Kind says whether the library needs nothing, only the stable ABI, or one exact release.
   enum class Kind : std::uint8_t { kNone, kStable, kOneRelease };
   Kind kind = Kind::kNone;
@@ -25,9 +25,9 @@ struct Tie {
 };
 
 /// AbiRequirements stores what a library requires of Python, torch, CUDA and glibc.
-struct Ties {
-  Tie python;
-  Tie torch;
+struct AbiRequirements {
+  AbiRequirement python;
+  AbiRequirement torch;
   std::optional<Version> cuda;
   /// Whether the library links the CUDA runtime dynamically. If so, `cuda` is the version in the
   /// runtime's file name.
@@ -35,13 +35,13 @@ struct Ties {
   std::optional<Version> glibc;  ///< the oldest glibc that can load the library
 };
 
-Ties ties_of(std::string_view file_name, const Imports& imports);
+AbiRequirements abi_requirements_of(std::string_view file_name, const Imports& imports);
 
 /// Explains why the library does not load in every Python from `oldest` on, or returns an empty
 /// string if it does. The caller should put the file's name before the text.
-std::string python_breach(const Ties& ties, Version oldest);
+std::string python_abi_violation(const AbiRequirements& abi_requirements, Version oldest);
 /// Explains why the library does not load with every torch from `oldest` on, or returns an empty
 /// string if it does. The caller should put the file's name before the text.
-std::string torch_breach(const Ties& ties, Version oldest);
+std::string torch_abi_violation(const AbiRequirements& abi_requirements, Version oldest);
 
 }  // namespace torch_arch_guard

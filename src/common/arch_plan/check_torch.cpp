@@ -21,7 +21,7 @@ const char* how_to_build_for_other_machine(const Machine& machine) {
 
 // Returns whether the user asked for archs that support none of this machine's GPUs.
 bool builds_for_other_machine(const Request& request, const Machine& machine) {
-  const Wish* requested = winning_wish(request);
+  const RequestedArchs* requested = winning_arch_list(request);
   if (requested == nullptr || requested->rule == Rule::kProject) return false;
   const Spec spec = parse_spec(requested->spec, requested->origin);
   const std::vector<Arch> gpus = machine.capabilities();
@@ -57,14 +57,14 @@ Strings check_libtorch(const Request& request, const Machine& machine, const Lib
         "\n", how_to_build_for_other_machine(machine)});
 }
 
-CudaMatch match_of(Version nvcc, Version torch) {
+CudaMatch compare_cuda_versions(Version nvcc, Version torch) {
   if (same_runtime(nvcc, torch)) return CudaMatch::kSameRuntime;
   return nvcc.major == torch.major ? CudaMatch::kOtherRuntime : CudaMatch::kOtherMajor;
 }
 
 Strings check_same_cuda(const Machine& machine, const Toolkit& toolkit, const Libtorch& torch) {
   if (!torch.cuda) return {};
-  const CudaMatch match = match_of(toolkit.version, *torch.cuda);
+  const CudaMatch match = compare_cuda_versions(toolkit.version, *torch.cuda);
   if (match == CudaMatch::kSameRuntime) return {};
   if (match == CudaMatch::kOtherRuntime) {
     return {

@@ -17,7 +17,7 @@ enum class CudaMatch : std::uint8_t {
   kOtherMajor,  ///< a different major version, which fails the build
 };
 /// Compares the CUDA version of `nvcc` with the CUDA version that torch was built with.
-CudaMatch match_of(Version nvcc, Version torch);
+CudaMatch compare_cuda_versions(Version nvcc, Version torch);
 
 /// Returns a notice for each GPU that libtorch cannot run on. Throws Error, with the fix, if torch
 /// is CPU-only, or if it has code for none of the GPUs and the user did not ask for another

@@ -35,9 +35,9 @@ class Planner {
       plan_.notices = check_libtorch(request, machine_, *torch_);
       plan_.notices = followed_by(plan_.notices, check_same_cuda(machine_, toolkit_, *torch_));
     }
-    if (const Wish* requested = winning_wish(request)) {
+    if (const RequestedArchs* requested = winning_arch_list(request)) {
       add_requested(*requested);
-      for (const Wish& other : request.wishes) {
+      for (const RequestedArchs& other : request.requested_archs) {
         const bool is_overridden =
             other.rule == Rule::kEnvironment && requested->rule == Rule::kUser;
         if (is_overridden && !other.spec.empty())
@@ -142,7 +142,7 @@ class Planner {
     }
   }
 
-  void add_keyword(Keyword keyword, const Wish& requested) {
+  void add_keyword(Keyword keyword, const RequestedArchs& requested) {
     switch (keyword) {
       case Keyword::kNative:
         add_default();
@@ -180,7 +180,7 @@ class Planner {
 
   // Drops the archs in an environment variable's list that this nvcc cannot build. Container images
   // export long lists, so such an arch matters only if a GPU needs it or nothing else is left.
-  void drop_unbuildable(const Images& unbuildable, const Wish& requested) {
+  void drop_unbuildable(const Images& unbuildable, const RequestedArchs& requested) {
     for (const Arch gpu : gpus_) {
       if (!has_code_for(unbuildable, gpu) || has_code_for(plan_.images, gpu)) continue;
       add_gpu(gpu);
@@ -195,7 +195,7 @@ class Planner {
     if (!ptx.empty() && only(plan_.images, ImageKind::kPtx).empty()) ptx_for_newest_ = true;
   }
 
-  void add_requested(const Wish& requested) {
+  void add_requested(const RequestedArchs& requested) {
     const Spec spec = parse_spec(requested.spec, requested.origin);
     for (const Keyword keyword : spec.keywords) add_keyword(keyword, requested);
     ptx_for_newest_ = ptx_for_newest_ || spec.ptx_for_newest;

@@ -18,7 +18,7 @@
 namespace torch_arch_guard {
 
 /// RequestedArchs stores an arch list that the user, the environment or the project gave.
-struct Wish {
+struct RequestedArchs {
   Rule rule = Rule::kUser;  ///< the kind of source that gave the list, which sets its precedence
   std::string origin;       ///< the name of the variable or option, for messages
   std::string spec;         ///< the list as it was written, in the syntax of `parse_spec`
@@ -27,7 +27,7 @@ struct Wish {
 /// Request stores everything that the user and the project have said about which archs to build.
 struct Request {
   /// The arch lists by precedence; the first list that is not blank wins.
-  std::vector<Wish> wishes;
+  std::vector<RequestedArchs> requested_archs;
   std::string min_arch;  ///< the project's MIN_ARCH as it was written; may be empty
   /// The archs that an unmodified project under `run` would build by itself. They were chosen for
   /// other GPUs, so they do not count as requested, but they hint at what the sources need.

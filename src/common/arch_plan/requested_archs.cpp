@@ -45,7 +45,7 @@ void read_under_run(BuildEnvironment& environment) {
 
 // Moves an unmodified project's arch lists out of the requested lists and into `request.inherited`.
 void inherit_projects_list(Request& request) {
-  for (Wish& requested : request.wishes) {
+  for (RequestedArchs& requested : request.requested_archs) {
     if (requested.rule != Rule::kProject) continue;
     try {
       const std::string list = std::exchange(requested.spec, "");
@@ -79,7 +79,7 @@ BuildEnvironment read_build_environment() {
     list = users;
     read_under_run(environment);
   }
-  environment.wishes = {
+  environment.requested_archs = {
       {Rule::kEnvironment, kListOrigin, list},
       {Rule::kEnvironment, "the environment's CUDAARCHS", text_of_variable("CUDAARCHS")}};
   environment.machine_files = split_machine_files(text_of_variable(kMachinesVariable));
@@ -90,32 +90,33 @@ BuildEnvironment read_build_environment() {
   return environment;
 }
 
-Request rank_wishes(const GivenLists& given, const BuildEnvironment& environment) {
+Request rank_arch_lists(const GivenLists& given, const BuildEnvironment& environment) {
   Request request;
-  std::vector<Wish>& wishes = request.wishes;
-  const auto add = [&](const std::vector<Wish>& more) {
-    wishes.insert(wishes.end(), more.begin(), more.end());
+  std::vector<RequestedArchs>& requested_archs = request.requested_archs;
+  const auto add = [&](const std::vector<RequestedArchs>& more) {
+    requested_archs.insert(requested_archs.end(), more.begin(), more.end());
   };
-  wishes.push_back({Rule::kUser, "--arch", environment.run_arch});
+  requested_archs.push_back({Rule::kUser, "--arch", environment.run_arch});
   add(given.options);
   const std::string& scripts_list = environment.projects_list;
   // For a project that uses TorchArchGuard, a list that its script sets counts as it would without
   // `run`.
-  if (!given.is_foreign && !scripts_list.empty()) {
-    wishes.push_back({Rule::kEnvironment, kListOrigin, scripts_list});
+  if (!given.is_unmodified_project && !scripts_list.empty()) {
+    requested_archs.push_back({Rule::kEnvironment, kListOrigin, scripts_list});
   }
-  add(environment.wishes);
+  add(environment.requested_archs);
   add(given.project);
   // As in torch's builder, a project's nvcc flags override its TORCH_CUDA_ARCH_LIST.
-  const bool takes_list = given.is_foreign && given.own_flags.empty();
-  wishes.push_back({Rule::kProject, kOwnFlagsOrigin, takes_list ? scripts_list : given.own_flags});
-  if (given.is_foreign) inherit_projects_list(request);
+  const bool takes_list = given.is_unmodified_project && given.own_flags.empty();
+  requested_archs.push_back(
+      {Rule::kProject, kOwnFlagsOrigin, takes_list ? scripts_list : given.own_flags});
+  if (given.is_unmodified_project) inherit_projects_list(request);
   request.is_for_elsewhere = environment.is_for_elsewhere;
   return request;
 }
 
-const Wish* winning_wish(const Request& request) {
-  for (const Wish& requested : request.wishes) {
+const RequestedArchs* winning_arch_list(const Request& request) {
+  for (const RequestedArchs& requested : request.requested_archs) {
     if (!trim(requested.spec, kArchSeparators).empty()) return &requested;
   }
   return nullptr;

@@ -18,7 +18,8 @@ constexpr const char* kOwnFlagsOrigin = "the project's nvcc flags";
 /// BuildEnvironment stores the build settings that come from environment variables. Every build
 /// front end reads them through `read_build_environment`.
 struct BuildEnvironment {
-  std::vector<Wish> wishes;   ///< the lists in TORCH_CUDA_ARCH_LIST and then CUDAARCHS
+  std::vector<RequestedArchs>
+      requested_archs;        ///< the lists in TORCH_CUDA_ARCH_LIST and then CUDAARCHS
   std::string projects_list;  ///< a TORCH_CUDA_ARCH_LIST that a build script set under `run`
   /// The --arch option of the enclosing `run`, which overrides every other list.
   std::string run_arch;
@@ -44,17 +45,17 @@ Strings split_machine_files(std::string_view list);
 /// GivenLists stores the arch lists that a build front end found outside the environment. Earlier
 /// lists take precedence over later ones.
 struct GivenLists {
-  std::vector<Wish> options;  ///< the lists on the user's command line
-  std::vector<Wish> project;  ///< the lists in the project's build files
-  std::string own_flags;      ///< the arch list that the project's nvcc flags ask for
+  std::vector<RequestedArchs> options;  ///< the lists on the user's command line
+  std::vector<RequestedArchs> project;  ///< the lists in the project's build files
+  std::string own_flags;                ///< the arch list that the project's nvcc flags ask for
   /// Whether this is an unmodified project under `run`, whose lists are hints and not requests.
-  bool is_foreign = false;
+  bool is_unmodified_project = false;
 };
 
 /// Returns a request with the given lists and the environment's lists, in order of precedence.
-Request rank_wishes(const GivenLists& given, const BuildEnvironment& environment);
+Request rank_arch_lists(const GivenLists& given, const BuildEnvironment& environment);
 
 /// Returns the first arch list of the request that is not blank, or null if all are blank.
-const Wish* winning_wish(const Request& request);
+const RequestedArchs* winning_arch_list(const Request& request);
 
 }  // namespace torch_arch_guard

@@ -71,8 +71,7 @@ Strings switches_for_extensions(const Strings& names) {
     for (const std::string_view word : split(name, "_")) {
       names_extensions |= is_one_of(word, {"OPS", "EXT", "EXTS", "EXTENSION", "EXTENSIONS",
                                            "KERNELS", "COMPILE", "NOCOMPILE", "PRECOMPILE"});
-      for (const char* negation : {"NO", "SKIP", "DISABLE", "WITHOUT"})
-        is_negated |= starts_with(word, negation);
+      is_negated |= is_one_of(word, {"NO", "NOT", "NOCOMPILE", "SKIP", "DISABLE", "WITHOUT"});
     }
     if (names_extensions && (!is_negated || os::environment(name.c_str())))
       switches.push_back(name);

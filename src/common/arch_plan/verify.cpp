@@ -71,7 +71,7 @@ std::optional<Json> read_manifest(Source& file, const Sections& sections) {
   return std::nullopt;
 }
 
-Manifest as_built(Manifest manifest, const std::vector<Images>& fatbins) {
+Manifest manifest_as_built(Manifest manifest, const std::vector<Images>& fatbins) {
   std::set<Images> lists = with_lto_inputs_joined(fatbins);
   lists.erase(Images());
   for (const Images& list : std::set<Images>(lists)) {
@@ -79,7 +79,7 @@ Manifest as_built(Manifest manifest, const std::vector<Images>& fatbins) {
   }
   manifest.rule = Rule::kKeep;
   manifest.relocatable = is_relocatable(manifest, fatbins);
-  if (manifest.was_passed_over() && !lists.empty()) manifest.policy = Policy::kError;
+  if (manifest.is_unchecked_without_kernels() && !lists.empty()) manifest.policy = Policy::kError;
   manifest.cpu_only = manifest.cpu_only && lists.empty();
   manifest.images.clear();
   manifest.groups.clear();
@@ -94,7 +94,7 @@ Manifest as_built(Manifest manifest, const std::vector<Images>& fatbins) {
   return manifest;
 }
 
-Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins) {
+Strings manifest_differences(const Manifest& manifest, const std::vector<Images>& fatbins) {
   std::set<Images> planned;
   Images all_planned = manifest.images;
   if (!manifest.images.empty()) planned.insert(manifest.images);

@@ -22,11 +22,11 @@ std::optional<Json> read_manifest(Source& file, const Sections& sections);
 /// choose among their fatbins at run time, so their fatbins need no check. A fatbin's archs do not
 /// show who built it, so with `kNvidia` every unlisted fatbin is accepted. For a stricter check, a
 /// caller can remove the fatbins of NVIDIA's libraries and pass `kOther`.
-Strings differences(const Manifest& manifest, const std::vector<Images>& fatbins);
+Strings manifest_differences(const Manifest& manifest, const std::vector<Images>& fatbins);
 
 /// Returns `manifest` with its archs replaced by those in `fatbins`, for a module whose project
 /// chose the archs itself. It is unknown which fatbins are essential, so each distinct arch list
 /// becomes an optional group, and the module is accepted on a GPU that any group supports.
-Manifest as_built(Manifest manifest, const std::vector<Images>& fatbins);
+Manifest manifest_as_built(Manifest manifest, const std::vector<Images>& fatbins);
 
 }  // namespace torch_arch_guard

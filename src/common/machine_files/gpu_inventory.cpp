@@ -34,7 +34,7 @@ std::vector<Device> chips_of(const GpuRow& gpu) {
   // The chips are sorted oldest first. A driver does not list a GPU that it no longer supports, so
   // such chips are ruled out.
   const Version cuda = gpu.driver.value_or(Driver()).cuda.value_or(Version{});
-  while (chips.size() > 1 && !driver_can_reach(chips.front().capability.value_or(Arch{}), cuda)) {
+  while (chips.size() > 1 && !driver_exists_for(chips.front().capability.value_or(Arch{}), cuda)) {
     chips.erase(chips.begin());
   }
   return chips;

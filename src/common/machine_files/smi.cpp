@@ -43,7 +43,7 @@ std::string_view gpu_in_list(std::string_view line) {
 
 std::vector<Device> chips_named(const std::string& name) {
   if (!is_cut(name)) return known_chips(name);
-  const std::optional<Arch> arch = capability_of_cut_name(name);
+  const std::optional<Arch> arch = capability_of_truncated_name(name);
   if (!arch) return {};
   return {{0, name, arch, ""}};
 }

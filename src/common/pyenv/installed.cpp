@@ -39,15 +39,15 @@ Versions conda_packages_in(const std::string& prefix) {
 
 }  // namespace
 
-std::string normal_name(std::string_view name) { return replaced(lowercase(name), "_", "-"); }
+std::string normalized_name(std::string_view name) { return replaced(lowercase(name), "_", "-"); }
 
 Installer Installed::installer_of(const std::string& name) const {
-  const auto found = installers.find(normal_name(name));
+  const auto found = installers.find(normalized_name(name));
   return found == installers.end() ? maker : found->second;
 }
 
 std::string Installed::version_of(const std::string& name) const {
-  const auto found = versions.find(normal_name(name));
+  const auto found = versions.find(normalized_name(name));
   return found == versions.end() ? "" : found->second;
 }
 
@@ -69,7 +69,7 @@ Installed read_installed(const std::string& prefix, const Strings& sites) {
       if (!take_suffix(stem, ".dist-info") && !take_suffix(stem, ".egg-info")) continue;
       const std::vector<std::string_view> parts = split(stem, "-");
       if (parts.size() < 2) continue;
-      const std::string name = normal_name(parts[0]);
+      const std::string name = normalized_name(parts[0]);
       if (!installed.versions.emplace(name, parts[1]).second) continue;
       const std::string by = installer_in(path);
       if (by == "pip") installed.installers[name] = Installer::kPip;

@@ -12,7 +12,7 @@ namespace torch_arch_guard {
 enum class Installer : std::uint8_t { kPip, kUv, kConda };
 
 /// Returns a distribution's name in lower case, with hyphens in place of underscores.
-std::string normal_name(std::string_view name);
+std::string normalized_name(std::string_view name);
 
 /// Versions maps a distribution's normalized name to its version.
 using Versions = std::map<std::string, std::string>;

@@ -43,15 +43,16 @@ std::string conda_command(const PythonEnvironment& python, std::string_view verb
                           const Strings& arguments, std::optional<Version> cuda, Shell shell);
 constexpr const char* kCondaReinstall = "--force-reinstall";
 /// Returns `arguments`, preceded by the option that selects the conda-forge channel.
-Strings from_forge(const Strings& arguments);
+Strings from_conda_forge(const Strings& arguments);
 /// Returns the suffix of a conda spec, such as "=cuda118*", that selects conda-forge's build for
 /// this CUDA version.
-std::string forges_variant(Version cuda);
+std::string conda_forge_variant(Version cuda);
 /// Returns the conda program to suggest, which is "conda" if none was found or `python` is null.
 std::string conda_program(const PythonEnvironment* python);
 /// Returns `command` with CONDA_OVERRIDE_CUDA set to `cuda`, or unchanged if `cuda` is empty.
-std::string assuming_cuda(std::optional<Version> cuda, const std::string& command, Shell shell);
+std::string with_conda_cuda_override(std::optional<Version> cuda, const std::string& command,
+                                     Shell shell);
 /// Quotes each argument for the shell, and joins them with a space before each.
-std::string shell_words(const Strings& arguments, Shell shell);
+std::string shell_arguments(const Strings& arguments, Shell shell);
 
 }  // namespace torch_arch_guard

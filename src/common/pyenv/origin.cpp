@@ -61,7 +61,7 @@ Versions pinned_versions(const std::string& directory) {
     line = line.substr(0, line.find(';'));
     const std::string_view version = trim(after(line, "=="), " )");
     if (!version.empty())
-      pins.emplace(normal_name(trim(line.substr(0, line.find("==")), " (")), version);
+      pins.emplace(normalized_name(trim(line.substr(0, line.find("==")), " (")), version);
   }
   return pins;
 }

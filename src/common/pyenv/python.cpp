@@ -55,8 +55,8 @@ Strings python_command(const std::string& program, std::string_view script,
   return command;
 }
 
-Strings ask_python(const std::string& program, std::string_view script, const Strings& arguments,
-                   Variables variables) {
+Strings run_python_script(const std::string& program, std::string_view script,
+                          const Strings& arguments, Variables variables) {
   Strings command = python_command(program, script, arguments);
   if (variables == Variables::kIgnored) command.insert(command.begin() + 1, "-E");
   const std::optional<os::Finished> finished = os::run(command);
@@ -72,7 +72,7 @@ void reject_python(const std::string& program) {
 Strings locate_package(const std::string& python, const std::string& name) {
   const std::string program = find_python(python);
   Strings paths;
-  for (std::string_view item : ask_python(program, kLocateScript, {name})) {
+  for (std::string_view item : run_python_script(program, kLocateScript, {name})) {
     if (take_prefix(item, "found:")) paths.push_back(with_slashes(std::string(item)));
   }
   if (paths.empty()) {

@@ -25,8 +25,8 @@ Strings python_command(const std::string& program, std::string_view script,
 /// Runs `script` as `python_command` does, and returns its output split at NUL bytes. Python's
 /// start-up hooks may print too, so the script should label each answer and put a NUL before and
 /// after it. Throws Error if the script fails.
-Strings ask_python(const std::string& program, std::string_view script,
-                   const Strings& arguments = {}, Variables variables = Variables::kUsed);
+Strings run_python_script(const std::string& program, std::string_view script,
+                          const Strings& arguments = {}, Variables variables = Variables::kUsed);
 
 /// Throws an Error that says that `program` is not a working Python 3.
 [[noreturn]] void reject_python(const std::string& program);

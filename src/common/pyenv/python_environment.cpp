@@ -40,7 +40,7 @@ PythonEnvironment query_python(const std::string& python, Variables variables) {
   const std::string program = find_python(python);
   PythonEnvironment found;
   bool is_managed = false;
-  for (std::string_view item : ask_python(program, kDescribeScript, {}, variables)) {
+  for (std::string_view item : run_python_script(program, kDescribeScript, {}, variables)) {
     if (take_prefix(item, "executable:")) {
       found.executable = item;
     } else if (take_prefix(item, "version:")) {

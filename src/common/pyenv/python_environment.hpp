@@ -24,13 +24,13 @@ struct PythonEnvironment {
   std::string torch;  ///< the torch package's directory; empty if it is not installed
   Installed installed = {};
 
-  bool has_condas_torch() const {
+  bool has_conda_torch() const {
     return !torch.empty() && installed.installer_of("torch") == Installer::kConda;
   }
   /// Returns whether torch came from conda-forge. A torch from conda's pytorch channel is
   /// recognised by the package pytorch-mutex, which it depends on.
-  bool has_forges_torch() const {
-    return has_condas_torch() && installed.conda_packages.count("pytorch-mutex") == 0;
+  bool has_conda_forge_torch() const {
+    return has_conda_torch() && installed.conda_packages.count("pytorch-mutex") == 0;
   }
 };
 

@@ -33,7 +33,7 @@ std::string describe_refusal(const std::string& present, const TorchReplacement&
            : "add --no-deps, and install the other requirements by name."});
   if (version.empty()) return text;
   return concat({text, "\nTo use that version instead, install ",
-                 shell_word("torch==" + printable(version)), " by name first, and build again."});
+                 shell_quote("torch==" + printable(version)), " by name first, and build again."});
 }
 
 std::string refuse_replacement(const std::string& torch, const TorchReplacement& replacement) {

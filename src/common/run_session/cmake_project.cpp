@@ -133,7 +133,7 @@ class ProjectReader {
       if (name == "return" && definitions == 0) always = false;
       const bool is_unconditional = always && conditions == 0 && definitions == 0;
       if (is_unconditional && needs_torch(command)) project.requires_torch = true;
-      if (finds_torch(command, "PATHS")) project.gives_torchs_path = true;
+      if (finds_torch(command, "PATHS")) project.has_torch_search_paths = true;
       if (command.arguments.empty()) continue;
       if (name == "add_subdirectory") {
         const std::string inner = path_of(command.arguments[0], file, source);

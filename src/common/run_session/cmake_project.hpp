@@ -15,7 +15,7 @@ struct CMakeProject {
   /// torch's library files.
   bool requires_torch = false;
   /// Whether a find_package(Torch) has the option PATHS, whose directories CMake searches last.
-  bool gives_torchs_path = false;
+  bool has_torch_search_paths = false;
   /// The commands of the top CMakeLists.txt and of every included file whose path could be
   /// resolved, as text without comments.
   std::string commands;

@@ -26,7 +26,7 @@ constexpr std::string_view kOutOfMemoryMarks[] = {"Killed signal terminated prog
                                                   "compiler is out of heap space",
                                                   "catastrophic error: out of memory"};
 
-inline bool is_compilers_error(std::string_view line) {
+inline bool is_compiler_error(std::string_view line) {
   return std::any_of(std::begin(kErrorMarks), std::end(kErrorMarks),
                      [&](std::string_view mark) { return contains(line, mark); });
 }

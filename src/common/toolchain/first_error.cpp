@@ -9,7 +9,7 @@ namespace torch_arch_guard {
 namespace {
 
 bool reports_error(std::string_view line) {
-  return !starts_with(line, " ") && is_compilers_error(line);
+  return !starts_with(line, " ") && is_compiler_error(line);
 }
 
 }  // namespace

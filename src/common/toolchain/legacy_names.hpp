@@ -20,18 +20,18 @@ constexpr std::string_view kRemovedHeaders[] = {"THC/THC", "TH/TH", "ATen/CUDAGe
 
 /// These are parts of the removed names that have no shim: the tensor types of TH and THC, and
 /// their headers.
-constexpr std::string_view kLostNames[] = {
+constexpr std::string_view kUnshimmedNames[] = {
 #include "common/tables/unshimmed_names.inc"
 };
 
-constexpr const char* kLostNamesCause =
+constexpr const char* kUnshimmedNamesCause =
     "A source works on TH's or THC's own tensors, which torch 1.11 and later do not have.";
-constexpr const char* kLostNamesFix =
+constexpr const char* kUnshimmedNamesFix =
     "port it to at::Tensor, or use the torch version that it was written for.";
 
 /// Returns whether `text` mentions a removed name that has no shim.
-inline bool has_lost_name(std::string_view text) {
-  return std::any_of(std::begin(kLostNames), std::end(kLostNames),
+inline bool has_unshimmed_name(std::string_view text) {
+  return std::any_of(std::begin(kUnshimmedNames), std::end(kUnshimmedNames),
                      [&](std::string_view name) { return contains(text, name); });
 }
 

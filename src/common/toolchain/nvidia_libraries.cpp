@@ -26,7 +26,7 @@ bool holds_general_kernels(std::string_view file_name) {
                      [&](std::string_view start) { return starts_with(file_name, start); });
 }
 
-bool is_nvidias_static_library(std::string_view name) {
+bool is_nvidia_static_library(std::string_view name) {
   for (const char* family :
        {"cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "nvcomp",
         "nvcv", "nvgraph", "nvimgcodec", "nvjpeg", "nvperf", "nvshmem", "nvtiff"}) {

@@ -26,7 +26,7 @@ inline bool holds_vital_kernels(std::string_view file_name) {
 
 /// Returns whether `name`, such as "curand_static", is a static NVIDIA library that chooses among
 /// its fatbins at run time. Each fatbin of such a library supports only some GPUs.
-bool is_nvidias_static_library(std::string_view name);
+bool is_nvidia_static_library(std::string_view name);
 
 /// Returns the start of the name of the library that defines a symbol: "libnccl" for
 /// ncclCommRegister. Returns an empty view unless the symbol belongs to NVIDIA's libraries or

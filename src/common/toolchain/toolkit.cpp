@@ -164,7 +164,7 @@ Strings find_nvccs(const Strings& site_packages) {
 }
 
 std::string nvcc_named_for_torch() {
-  const std::string command = with_slashes(os::environment(kTorchsNvcc).value_or(""));
+  const std::string command = with_slashes(os::environment(kTorchNvccVariable).value_or(""));
   std::string last;
   for (const std::string_view word : split(command, " \t")) {
     std::string path = find_program(std::string(word));
@@ -173,15 +173,15 @@ std::string nvcc_named_for_torch() {
   return last;
 }
 
-Strings variables_over_cuda_home() {
+Strings variables_overriding_cuda_home() {
   Strings names;
-  for (const char* name : {kCMakeNvccVariable, kTorchsNvcc}) {
+  for (const char* name : {kCMakeNvccVariable, kTorchNvccVariable}) {
     if (!os::environment(name).value_or("").empty()) names.emplace_back(name);
   }
   return names;
 }
 
-bool has_cudas_headers(const std::string& home) {
+bool has_cuda_headers(const std::string& home) {
   const Strings directories = header_directories(home);
   return std::any_of(directories.begin(), directories.end(),
                      [](const std::string& directory) { return os::exists(directory + "/crt"); });
@@ -189,17 +189,17 @@ bool has_cudas_headers(const std::string& home) {
 
 std::string home_of(const std::string& nvcc) {
   std::string around = directory_of(directory_of(nvcc));
-  if (has_cudas_headers(around) || !os::is_program(nvcc)) return around;
+  if (has_cuda_headers(around) || !os::is_program(nvcc)) return around;
   const std::string real = real_path(nvcc);
   std::string linked = directory_of(directory_of(real));
-  if (name_of(real) == program_file("nvcc") && has_cudas_headers(linked)) return linked;
+  if (name_of(real) == program_file("nvcc") && has_cuda_headers(linked)) return linked;
   // The program may be a wrapper script. Under --dryrun the real nvcc prints its directory as
   // _HERE_, provided that it finds a host compiler.
   const std::optional<os::Finished> done = os::run({nvcc, "--dryrun", "-E", "none.cu"});
   const std::string_view here = done ? after(done->output, "#$ _HERE_=") : "";
   std::string reported =
       directory_of(with_slashes(std::string(here.substr(0, here.find_first_of("\r\n")))));
-  return !reported.empty() && has_cudas_headers(reported) ? reported : around;
+  return !reported.empty() && has_cuda_headers(reported) ? reported : around;
 }
 
 Strings header_directories(const std::string& home) {

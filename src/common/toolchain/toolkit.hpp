@@ -26,7 +26,7 @@ Version query_isa(const Toolkit& toolkit);
 /// These environment variables name an nvcc directly, for CMake and for torch.utils.cpp_extension,
 /// and so override CUDA_HOME.
 constexpr const char* kCMakeNvccVariable = "CUDACXX";
-constexpr const char* kTorchsNvcc = "PYTORCH_NVCC";
+constexpr const char* kTorchNvccVariable = "PYTORCH_NVCC";
 
 /// Returns the path of every nvcc found, in order of preference: CUDACXX, CUDA_HOME, CUDA_PATH,
 /// PATH, conda, NVIDIA's wheels in `site_packages`, the directories of NVIDIA's installer, then
@@ -38,14 +38,14 @@ std::vector<Toolkit> find_toolkits(const Strings& site_packages = {});
 /// there is none. It is the last program in the variable, whose value may start with a launcher.
 std::string nvcc_named_for_torch();
 /// Returns the names of whichever of CUDACXX and PYTORCH_NVCC are set.
-Strings variables_over_cuda_home();
+Strings variables_overriding_cuda_home();
 /// Returns the root directory of the toolkit that this nvcc belongs to, even if `nvcc` is a
 /// symbolic link or a wrapper script. If no toolkit is found, returns the parent of nvcc's
 /// directory.
 std::string home_of(const std::string& nvcc);
 /// Returns whether `home` holds CUDA's headers. It does not if `home_of` could not trace a wrapper
 /// script to its toolkit.
-bool has_cudas_headers(const std::string& home);
+bool has_cuda_headers(const std::string& home);
 /// Returns the directories where a toolkit may keep its headers, starting with `home`/include.
 Strings header_directories(const std::string& home);
 /// Returns the directory where NVIDIA's installer puts a CUDA release by default.

@@ -10,7 +10,7 @@
 namespace torch_arch_guard::layout {
 
 /// Returns the install prefix of the running torch-arch-guard program.
-inline std::string own_prefix() { return directory_of(directory_of(os::own_path())); }
+inline std::string install_prefix() { return directory_of(directory_of(os::executable_path())); }
 
 constexpr const char* kCMakePackage = "/lib/cmake/TorchArchGuard";
 constexpr const char* kHelper = "/libexec/torch-arch-guard/torch-arch-guard-configure";

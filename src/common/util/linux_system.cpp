@@ -76,7 +76,7 @@ bool write_file(const std::string& path, std::string_view text) {
   return file.good();
 }
 
-void make_old(const std::string& path) {
+void backdate_file(const std::string& path) {
   std::error_code ignored;
   const auto now = std::filesystem::file_time_type::clock::now();
   std::filesystem::last_write_time(path, now - std::chrono::hours(1), ignored);

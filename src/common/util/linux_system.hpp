@@ -24,7 +24,7 @@ bool write_file(const std::string& path, std::string_view text);
 /// Sets a generated file's modification time to an hour ago, because Ninja rebuilds a source if one
 /// of its headers is newer than the start of its compilation. An hour allows for a file server's
 /// clock skew, and is too little to trigger cleanups that delete old files.
-void make_old(const std::string& path);
+void backdate_file(const std::string& path);
 
 /// Returns the number of CPU cores that this process may run on.
 int allowed_cores();

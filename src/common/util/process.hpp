@@ -43,7 +43,7 @@ bool is_program(const std::string& path);
 /// `errno` set, on failure.
 std::FILE* create_new_file(const std::string& path);
 /// Returns the path of the running program's executable.
-std::string own_path();
+std::string executable_path();
 
 /// Returns whether stdout (1) or stderr (2) is a terminal that understands escape sequences.
 bool is_terminal(int descriptor);

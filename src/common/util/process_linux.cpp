@@ -58,7 +58,7 @@ std::string peek_pipe(int source, std::uint64_t skip, std::chrono::milliseconds 
 
 }  // namespace posix
 
-std::string own_path() {
+std::string executable_path() {
   std::error_code ignored;
   return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
 }

@@ -31,7 +31,7 @@ std::string peek_pipe(int /*source*/, std::uint64_t /*skip*/,
 
 }  // namespace posix
 
-std::string own_path() {
+std::string executable_path() {
   std::uint32_t size = 0;
   char none = 0;
   _NSGetExecutablePath(&none, &size);  // fails, but sets `size` to the length needed

@@ -270,7 +270,7 @@ std::string peek_input(std::uint64_t skip, std::chrono::milliseconds timeout) {
   return chunk;
 }
 
-std::string own_path() { return module_path(nullptr); }
+std::string executable_path() { return module_path(nullptr); }
 
 std::size_t find_bytes(std::string_view text, std::string_view part, std::size_t from) {
   return text.find(part, from);

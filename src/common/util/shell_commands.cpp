@@ -6,7 +6,7 @@ namespace torch_arch_guard {
 
 std::string set_variable(std::string_view name, std::string_view value, Shell shell) {
   if (shell != Shell::kPosix) return windows_assignment(name, value, shell);
-  return concat({"export ", name, "=", shell_word(value, shell)});
+  return concat({"export ", name, "=", shell_quote(value, shell)});
 }
 
 std::string unset_variable(std::string_view name, Shell shell) {
@@ -21,7 +21,7 @@ std::string prepend_bin_to_path(std::string_view name, Shell shell) {
 }
 
 std::string after_deleting(std::string_view directory, std::string_view command, Shell shell) {
-  const std::string word = shell_word(directory, shell);
+  const std::string word = shell_quote(directory, shell);
   if (shell == Shell::kCmd) return concat({"rmdir /s /q ", word, " 2>nul & ", command});
   const char* remove =
       shell == Shell::kPosix ? "rm -rf " : "Remove-Item -Recurse -Force -ErrorAction Ignore ";

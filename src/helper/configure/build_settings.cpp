@@ -87,7 +87,7 @@ void keep_source_flags(const SourceFile& source, const Toolkit& toolkit, Manifes
                        BuildSettings& settings) {
   const std::string name = printable(name_of(source.path));
   Request own;
-  own.wishes = {
+  own.requested_archs = {
       {Rule::kProject, "the nvcc flags of " + name, read_nvcc_flags(source.own_flags).spec}};
   const Plan plan = make_plan(own, {}, toolkit, nullptr);
   settings.summary.push_back(
@@ -190,7 +190,7 @@ void add_part(Manifest& manifest, Manifest part, bool external) {
 bool skips_import_check(const TargetRequest& request) {
   // Calling one of the CMake functions asks for a check of that specific target, whereas `run` and
   // the drop-ins apply to every extension of a project.
-  const bool is_asked_for = request.caller.is_cmake && !request.caller.is_foreign;
+  const bool is_asked_for = request.caller.is_cmake && !request.caller.is_unmodified_project;
   return !request.policy && !request.is_fallback && !is_asked_for;
 }
 
@@ -231,7 +231,7 @@ void add_guard(const TargetRequest& request, const TargetFacts& facts, Manifest&
   };
   // An open manifest is rewritten after linking, and may then list kernels that are not known yet.
   const bool may_gain_kernels =
-      settings.has_open_manifest && !manifest.cpu_only && manifest.was_passed_over();
+      settings.has_open_manifest && !manifest.cpu_only && manifest.is_unchecked_without_kernels();
   if (may_gain_kernels && !manifest.no_import_hook) {
     notice("its import is checked only if kernels are linked into it");
   } else if (manifest.no_import_hook || manifest.policy == Policy::kOff) {
@@ -258,7 +258,7 @@ BuildSettings make_build_settings(const TargetRequest& request, const TargetFact
   Manifest& manifest = settings.manifest.emplace();
   manifest.name = request.name;
   manifest.policy = request.policy.value_or(Policy::kError);
-  manifest.under_run = request.caller.is_foreign;
+  manifest.under_run = request.caller.is_unmodified_project;
   manifest.relocatable = request.relocatable;
   manifest.cxx11_abi = facts.cxx11_abi;
   if (facts.torch)
@@ -273,7 +273,7 @@ BuildSettings make_build_settings(const TargetRequest& request, const TargetFact
   // An unmodified project may choose archs by means that the request does not show, so its manifest
   // is corrected after linking.
   settings.has_open_manifest =
-      settings.has_open_manifest || settings.keeps || request.caller.is_foreign;
+      settings.has_open_manifest || settings.keeps || request.caller.is_unmodified_project;
 
   for (const Manifest& part : request.static_parts) add_part(manifest, part, false);
   for (const Manifest& part : request.shared_parts) add_part(manifest, part, true);

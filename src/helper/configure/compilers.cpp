@@ -20,7 +20,7 @@ std::vector<Toolkit> candidate_toolkits(const Caller& caller, const Machine& mac
   const Request& request = caller.archs;
   // Under `run`, an unusable CUDA_HOME is ignored. PYTORCH_NVCC cannot be ignored, because torch
   // would run that nvcc anyway.
-  const bool is_binding = !caller.is_foreign || caller.uses_pytorch_nvcc();
+  const bool is_binding = !caller.is_unmodified_project || caller.uses_pytorch_nvcc();
   if (!caller.nvcc.empty() && is_binding) return {query_toolkit(caller.nvcc)};
   if (os::is_program(caller.nvcc)) {
     std::vector<Toolkit> named =
@@ -52,14 +52,14 @@ bool keeps_host_compiler(const DetectionRequest& request, const Toolkit& toolkit
     return request.host_is_named ||
            (caller.is_cmake && settles_host_compiler(caller.environment.nvcc_flags));
   }
-  return caller.is_cmake || (!caller.is_foreign && named.variable == "CC") ||
+  return caller.is_cmake || (!caller.is_unmodified_project && named.variable == "CC") ||
          !is_rejected(named.program, toolkit);
 }
 
 // Returns whether CXX may be set for torch's builder. A CXX that is already set may be replaced
 // only for an unmodified project under `run`.
 bool may_change_cxx(const Caller& caller) {
-  return !caller.is_cmake && (caller.is_foreign || caller.environment.hosts.cxx.empty());
+  return !caller.is_cmake && (caller.is_unmodified_project || caller.environment.hosts.cxx.empty());
 }
 
 // Returns the compilers for a build whose host compiler is already chosen. CXX may still have to
@@ -78,7 +78,7 @@ Compilers with_host(const Caller& caller, const Toolkit& toolkit, const std::str
   // The host compiler may have to be named even though it equals CXX, because torch's builder does
   // not pass CXX to nvcc, and `run` may have changed CXX.
   const bool must_name_host =
-      caller.is_cmake || caller.is_foreign ||
+      caller.is_cmake || caller.is_unmodified_project ||
       (!caller.environment.hosts.cxx.empty() && is_rejected(kDefaultHost, toolkit));
   return {toolkit.nvcc, must_name_host ? host : ""};
 }

@@ -56,13 +56,15 @@ bool matches_planned_archs(const std::string& spec, const Plan& plan) {
 // Reports a project's arch list that was overridden by a list of higher precedence. If the project
 // has several lists, the report names the first that would otherwise have been used.
 void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSettings& settings) {
-  const Wish* winner = winning_wish(archs);
+  const RequestedArchs* winner = winning_arch_list(archs);
   if (winner == nullptr) return;
-  const auto lost = std::find_if(archs.wishes.begin(), archs.wishes.end(), [&](const Wish& wish) {
-    return wish.rule == Rule::kProject && !trim(wish.spec).empty() && wish.spec != winner->spec &&
-           (winner->rule != Rule::kProject || wish.origin == kOwnFlagsOrigin);
-  });
-  if (lost == archs.wishes.end() || matches_planned_archs(lost->spec, plan)) return;
+  const auto lost = std::find_if(
+      archs.requested_archs.begin(), archs.requested_archs.end(), [&](const RequestedArchs& wish) {
+        return wish.rule == Rule::kProject && !trim(wish.spec).empty() &&
+               wish.spec != winner->spec &&
+               (winner->rule != Rule::kProject || wish.origin == kOwnFlagsOrigin);
+      });
+  if (lost == archs.requested_archs.end() || matches_planned_archs(lost->spec, plan)) return;
   const std::string own = printable(lost->spec);
   const std::string line = concat({plan.why, " overrides ", lost->origin, ": ", own});
   settings.summary.push_back(summary_line("notice", line));
@@ -95,7 +97,7 @@ void describe_choices(const TargetRequest& request, const Plan& plan, bool links
   }
   settings.summary = describe_plan(plan);
   settings.adaptations = plan.notices;
-  if (request.caller.is_foreign) {
+  if (request.caller.is_unmodified_project) {
     describe_replaced_archs(request.caller.archs.inherited, plan, settings);
     return;
   }

@@ -39,7 +39,7 @@ Strings machine_files_of(const DetectionRequest& request) {
 // the result is then CUDA_HOME.
 std::string toolkit_home_for(const Caller& caller, const std::string& nvcc) {
   const std::string home = nvcc.empty() ? "" : home_of(nvcc);
-  const bool is_unknown = caller.uses_pytorch_nvcc() && !has_cudas_headers(home);
+  const bool is_unknown = caller.uses_pytorch_nvcc() && !has_cuda_headers(home);
   return is_unknown ? os::environment("CUDA_HOME").value_or("") : home;
 }
 
@@ -64,7 +64,7 @@ Detection detect(const DetectionRequest& request) {
   } else if (!request.cross || gpus_are_simulated()) {
     try {
       detection.machine = probe(Probe::kTool);
-    } catch (const NoAnswer& error) {
+    } catch (const DriverTimeout& error) {
       detection.driver_error = error.what();
     }
   }

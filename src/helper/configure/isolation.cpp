@@ -23,7 +23,7 @@ bool is_build_environment(const std::filesystem::path& directory) {
     if (os::exists(path + "/site/sitecustomize.py")) return true;
   } else if (!starts_with(name, kBuildEnvironment)) {
     return is_venv && starts_with(name, ".tmp") &&
-           os::to_text(directory.parent_path().filename()) == kUvsBuilds;
+           os::to_text(directory.parent_path().filename()) == kUvBuildsDirectory;
   }
   // `python -m build` uses mkdtemp(), which adds eight random characters to the name and creates
   // the directory in the system's temporary directory.

@@ -96,7 +96,7 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
         exists ? may_have_kernels(*found) : library.is_path || !line.directories.empty();
     if (exists) places = {*found};
     code.may_have_kernels = code.may_have_kernels || kernels;
-    if (is_static && kernels && is_nvidias_static_library(library.name)) {
+    if (is_static && kernels && is_nvidia_static_library(library.name)) {
       code.prebuilt = Prebuilt::kNvidia;
       for (const std::string& place : places) {
         if (is_static_file(place)) code.nvidia_files.push_back(place);
@@ -104,7 +104,7 @@ LinkedCode read_linked_code(const LinkLine& line, const Caller& caller, const st
     } else if (library.is_flag || (is_static && (kernels || library.is_path))) {
       code.prebuilt = std::max(code.prebuilt, Prebuilt::kOther);
     }
-    if (library.is_path && !is_nvidias_static_library(library.name) &&
+    if (library.is_path && !is_nvidia_static_library(library.name) &&
         may_hold_entry_point(places[0], caller, module) &&
         contains_entry_point_name(places[0], module)) {
       code.has_entry_point = true;

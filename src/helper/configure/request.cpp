@@ -24,8 +24,9 @@ GivenLists read_lists(RequestLines& lines, const Caller& caller) {
   for (const std::string name : {"TORCH_CUDA_ARCH_LIST", "CMAKE_CUDA_ARCHITECTURES"}) {
     given.options.push_back({Rule::kUser, "-D" + name, without_list_punctuation(lines.text(name))});
   }
-  const Wish own = {Rule::kProject, caller.is_cmake ? "the project's ARCHS" : "the project's archs",
-                    without_list_punctuation(lines.text("archs"))};
+  const RequestedArchs own = {Rule::kProject,
+                              caller.is_cmake ? "the project's ARCHS" : "the project's archs",
+                              without_list_punctuation(lines.text("archs"))};
   // The project's list is parsed now, so that a typo is reported even if the user's list overrides
   // it.
   if (!own.spec.empty()) parse_spec(own.spec, own.origin);
@@ -36,7 +37,7 @@ GivenLists read_lists(RequestLines& lines, const Caller& caller) {
   }
   const Repeats repeats = caller.is_cmake ? Repeats::kAddUp : Repeats::kLastWins;
   given.own_flags = read_nvcc_flags(caller.nvcc_flags, repeats).spec;
-  given.is_foreign = caller.is_foreign;
+  given.is_unmodified_project = caller.is_unmodified_project;
   return given;
 }
 
@@ -53,8 +54,8 @@ Caller read_caller(RequestLines& lines, const BuildEnvironment& environment) {
   caller.sites = lines.all("site");
   caller.nvcc_flags = lines.all("nvcc_flag");
   caller.environment = environment;
-  caller.is_foreign = lines.flag("unmodified");
-  caller.archs = rank_wishes(read_lists(lines, caller), environment);
+  caller.is_unmodified_project = lines.flag("unmodified");
+  caller.archs = rank_arch_lists(read_lists(lines, caller), environment);
   caller.archs.min_arch = without_list_punctuation(lines.text("min_arch"));
   caller.archs.steers_nvcc = lines.flag("steers_nvcc");
   return caller;
@@ -153,7 +154,8 @@ TargetRequest parse_target_request(std::string_view text, const BuildEnvironment
   bool has_source_flags = !request.unread_flags.empty();
   for (const SourceFile& source : request.sources)
     has_source_flags = has_source_flags || !source.own_flags.empty();
-  if (has_source_flags && request.caller.is_foreign) request.caller.archs.steers_nvcc = true;
+  if (has_source_flags && request.caller.is_unmodified_project)
+    request.caller.archs.steers_nvcc = true;
   request.groups = assign_group_names(read_groups(lines), request.caller.is_cmake);
   request.device_link_flags = lines.all("device_link_flag");
   request.links = lines.all("link");

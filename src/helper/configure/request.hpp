@@ -21,7 +21,7 @@ struct Caller {
   /// Visual Studio has no CUDA toolset, and empty for every other generator.
   std::string cuda_toolset;
   /// Whether `run` sends the request for a third-party project that does not use TorchArchGuard.
-  bool is_foreign = false;
+  bool is_unmodified_project = false;
   std::string cxx;
   std::string nvcc;    ///< empty if no nvcc has been named or chosen yet
   std::string torch;   ///< the directory of the torch package; empty if there is no torch

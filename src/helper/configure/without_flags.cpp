@@ -6,7 +6,7 @@
 
 namespace torch_arch_guard {
 
-void run_without(const Strings& arguments) {
+void run_without_flags(const Strings& arguments) {
   const auto divider = std::find(arguments.begin(), arguments.end(), "--");
   if (arguments.end() - divider < 2) fail({"no command follows --"});
   Strings command(divider + 1, arguments.end());

@@ -8,6 +8,6 @@ namespace torch_arch_guard {
 
 /// Takes the arguments `FLAG... -- COMMAND...`, and replaces this process with COMMAND after
 /// removing the first occurrence of each FLAG from it.
-[[noreturn]] void run_without(const Strings& arguments);
+[[noreturn]] void run_without_flags(const Strings& arguments);
 
 }  // namespace torch_arch_guard

@@ -72,7 +72,7 @@ Strings capabilities_of(const Images& images, Name name) {
 // simulated GPU or a machine file.
 bool user_named_gpus(const BuildEnvironment& environment, const Machine& machine) {
   return !environment.run_arch.empty() ||
-         !trim(environment.wishes[0].spec, kArchSeparators).empty() ||
+         !trim(environment.requested_archs[0].spec, kArchSeparators).empty() ||
          ((machine.simulated || machine.from_files) && !machine.devices.empty());
 }
 
@@ -109,8 +109,8 @@ void fill_from_plan(const Caller& caller, const Machine& machine, const Toolkit&
     preliminary.gpus = capabilities_of(plan.images, dotted);
     preliminary.simulates_gpus = user_named_gpus(caller.environment, machine);
   }
-  preliminary.is_for_elsewhere =
-      caller.archs.is_for_elsewhere && !machine.from_files && winning_wish(caller.archs) == nullptr;
+  preliminary.is_for_elsewhere = caller.archs.is_for_elsewhere && !machine.from_files &&
+                                 winning_arch_list(caller.archs) == nullptr;
   preliminary.list_to_export = list_to_export(caller, plan, preliminary.is_for_elsewhere);
   for (const Arch arch : toolkit.known_archs())
     preliminary.known_architectures.push_back(digits(arch));

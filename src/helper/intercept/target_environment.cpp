@@ -15,7 +15,7 @@ namespace torch_arch_guard {
 std::string target_python(const std::string& python, const Strings& sites) {
   if (std::none_of(sites.begin(), sites.end(), is_in_build_environment)) return "";
   if (!is_in_build_environment(python)) return python;
-  if (contains(python, concat({"/", kUvsBuilds, "/"}))) {
+  if (contains(python, concat({"/", kUvBuildsDirectory, "/"}))) {
     const std::optional<RunningUv> uv = running_uv();
     return uv ? uv_target_python(*uv, python) : "";
   }

@@ -59,7 +59,7 @@ std::string base_python_of(const std::string& python) {
   constexpr const char* kScript = R"(
 sys.stdout.buffer.write(b"\0base:" + sys.base_prefix.encode("utf-8", "surrogateescape") +
                         b"/bin/python%d.%d\0" % sys.version_info[:2]))";
-  for (std::string_view item : ask_python(python, kScript, {}, Variables::kIgnored)) {
+  for (std::string_view item : run_python_script(python, kScript, {}, Variables::kIgnored)) {
     if (take_prefix(item, "base:")) return std::string(item);
   }
   return "";

@@ -58,8 +58,8 @@ std::optional<std::string> precompiled_header(const Command& command, const Prun
         run_compiler(followed_by(argv, {"-x", "c++-header", header, "-o", header + ".gch"}))
                 .exit_code == 0;
     failed = !done;
-    make_old(header);
-    make_old(header + ".gch");
+    backdate_file(header);
+    backdate_file(header + ".gch");
     return done;
   });
   if (failed) cache.store(failure, [](const std::string&) { return true; });

@@ -27,7 +27,7 @@ bool write_headers(const std::string& directory, const pruning::Selection& selec
   return std::all_of(selection.headers.begin(), selection.headers.end(), [&](const auto& header) {
     const std::string path = concat({directory, "/", header.first});
     const bool written = write_file(path, header.second);
-    make_old(path);
+    backdate_file(path);
     return written;
   });
 }

@@ -74,8 +74,8 @@ Strings shim_flags(const std::string& directory) {
 }
 
 std::string explain_lost_api(std::string_view error) {
-  if (!has_lost_name(error)) return "";
-  return concat({kLostNamesCause, "\nFix: ", kLostNamesFix});
+  if (!has_unshimmed_name(error)) return "";
+  return concat({kUnshimmedNamesCause, "\nFix: ", kUnshimmedNamesFix});
 }
 
 }  // namespace torch_arch_guard::compile

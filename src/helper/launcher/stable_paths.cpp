@@ -37,7 +37,7 @@ void hide_real_path(Command& command, const Cache& cache) {
   const auto entry =
       cache.store("source-" + digest(command.source), [&](const std::string& directory) {
         const bool written = write_file(directory + name, "\n");
-        make_old(directory + name);
+        backdate_file(directory + name);
         return written;
       });
   if (!entry) return;

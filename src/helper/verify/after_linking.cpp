@@ -41,10 +41,12 @@ void warn_of_unguarded_entry_points(Source& file, const Sections& sections,
 void require_stable_abi(Source& file, const Sections& sections, const std::string& path,
                         const Manifest& manifest) {
   if (!manifest.oldest_python && !manifest.oldest_torch) return;
-  const Ties ties = ties_of(name_of(path), read_imports(file, sections));
-  const std::string torch = manifest.oldest_torch ? torch_breach(ties, *manifest.oldest_torch) : "";
+  const AbiRequirements abi_requirements =
+      abi_requirements_of(name_of(path), read_imports(file, sections));
+  const std::string torch =
+      manifest.oldest_torch ? torch_abi_violation(abi_requirements, *manifest.oldest_torch) : "";
   const std::string python =
-      manifest.oldest_python ? python_breach(ties, *manifest.oldest_python) : "";
+      manifest.oldest_python ? python_abi_violation(abi_requirements, *manifest.oldest_python) : "";
   if (torch.empty() && python.empty()) return;
   fail(
       {"does not keep to the stable ABI:", torch.empty() ? "" : "\n  it ", torch,
@@ -116,13 +118,13 @@ Strings verify_or_update_manifest(const std::string& path, const std::string& di
 
   Manifest without_nvidia = manifest;
   if (manifest.prebuilt == Prebuilt::kNvidia) without_nvidia.prebuilt = Prebuilt::kOther;
-  Strings problems = differences(without_nvidia, fatbins);
+  Strings problems = manifest_differences(without_nvidia, fatbins);
   const bool is_unplanned = manifest.rule == Rule::kKeep || (!manifest.nvcc && !fatbins.empty());
   if (!in_directory(kOpenManifestFile).empty() && (is_unplanned || !problems.empty())) {
     if (manifest.rule != Rule::kKeep) {
       session::add({session::Kind::kAdapted, directory, "the project chose these archs itself"});
     }
-    manifest = as_built(manifest, fatbins);
+    manifest = manifest_as_built(manifest, fatbins);
     const std::string text = to_json(manifest).dump();
     if (text != json->dump()) rewrite_manifest(path, sections, text);
     problems.clear();

@@ -89,7 +89,7 @@ std::optional<int> last_driver_branch(Arch gpu) {
   return std::nullopt;
 }
 
-bool driver_can_reach(Arch gpu, Version cuda) {
+bool driver_exists_for(Arch gpu, Version cuda) {
   if (const Version last = facts_of(gpu).last_cuda; last.major > 0) return last >= cuda;
   const std::optional<int> branch = last_driver_branch(gpu);
   return !branch || cuda_of_driver_branch(*branch).value_or(cuda) >= cuda;

@@ -50,7 +50,7 @@ std::string driver_for(Version cuda);
 /// support the GPU.
 std::optional<int> last_driver_branch(Arch gpu);
 /// Returns whether any driver supports both this GPU and this CUDA version.
-bool driver_can_reach(Arch gpu, Version cuda);
+bool driver_exists_for(Arch gpu, Version cuda);
 
 /// Returns the oldest toolkit that accepts an arch suffix, or 0.0 for Suffix::kNone.
 Version first_toolkit_with(Suffix suffix);

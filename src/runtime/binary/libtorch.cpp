@@ -18,7 +18,7 @@ Images read_aten_images(Source& file, const Sections& sections) {
     }
     break;
   }
-  return commonest(lists);
+  return most_common_images(lists);
 }
 
 // Returns the string that Python source assigns on a line `name = '...'` or `name: Type = '...'`.
@@ -58,7 +58,7 @@ bool read_kernels(const std::string& path, const LibraryFormat& format, Libtorch
 
 }  // namespace
 
-Images commonest(const std::vector<Images>& lists) {
+Images most_common_images(const std::vector<Images>& lists) {
   // Of two equally common lists the longer wins, because the shorter may be the fatbin without PTX
   // that nvcc's link step adds.
   const Images* best = nullptr;

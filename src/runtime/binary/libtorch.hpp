@@ -29,7 +29,7 @@ struct Libtorch {
 /// ahead of any static NVIDIA library, and nearly all of them have the same list.
 constexpr std::size_t kAtenSample = 16;
 /// Returns the list that occurs most often in `lists`, preferring the longer list in a tie.
-Images commonest(const std::vector<Images>& lists);
+Images most_common_images(const std::vector<Images>& lists);
 
 /// These are the libraries that may hold ATen's CUDA kernels, in the order to try them. A split
 /// build of torch has both of the first two, with the kernels in the first.

@@ -87,7 +87,7 @@ const Node* report_nodes(const char* python) {
   Machine machine;
   try {
     machine = probe(Probe::kImport);
-  } catch (const NoAnswer&) {
+  } catch (const DriverTimeout&) {
     // A hung driver counts as no GPUs, like any failing driver. The import has already warned about
     // it.
     machine = {};

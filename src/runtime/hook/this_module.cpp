@@ -21,7 +21,7 @@ bool is_guarded() { return torch_arch_guard_manifest[0] != '\0'; }
 // Prefixes a module's name with the packages that contain it. "mmcv._ext" shows the user what to
 // rebuild, and "_ext" does not.
 std::string qualified_module_name(std::string name) {
-  std::string directory = os::own_module_path();
+  std::string directory = os::this_module_path();
   for (;;) {
     directory.resize(std::min(directory.size(), directory.rfind('/')));
     const std::size_t slash = directory.rfind('/');
@@ -33,7 +33,7 @@ std::string qualified_module_name(std::string name) {
 // Copies the compression of each image from this module's file into `code`. The manifest cannot
 // record it, because nvcc decides for each image, under flags that may come from anywhere.
 void read_compression(Code& code) try {
-  FileSource file(os::own_module_path());
+  FileSource file(os::this_module_path());
   for (const Section& section : kNativeLibraries.sections(file)) {
     if (section.role != SectionRole::kFatbins) continue;
     for (const Fatbin& fatbin : read_fatbins(file, section)) {
@@ -62,11 +62,11 @@ Package package_on(const Machine& machine, const Manifest& manifest) {
 // though all its symbols were found, the layout of torch's classes changes with each minor release.
 Decision warn_of_other_torch(const Manifest& manifest, const char* python) {
   const std::string clause =
-      manifest.torch.version() ? other_torch_clause(manifest, loaded_torch_release()) : "";
-  if (clause.empty() || !minds_other_torch(manifest, os::own_module_path())) return {};
+      manifest.torch.version() ? describe_torch_mismatch(manifest, loaded_torch_release()) : "";
+  if (clause.empty() || !depends_on_torch_version(manifest, os::this_module_path())) return {};
   Package package = {manifest.name};
   if (python != nullptr) {
-    package.rebuilder = find_rebuilder(os::own_module_path(), python, manifest.under_run);
+    package.rebuilder = find_rebuilder(os::this_module_path(), python, manifest.under_run);
   }
   const std::string torch = torch_to_install(manifest);
   return {
@@ -98,7 +98,7 @@ Manifest embedded_manifest() {
 Manifest effective_manifest() {
   Manifest manifest = embedded_manifest();
   if (is_guarded()) manifest.name = qualified_module_name(manifest.name);
-  if (manifest.static_libraries && !may_hold_fatbins(os::own_module_path())) {
+  if (manifest.static_libraries && !may_hold_fatbins(os::this_module_path())) {
     forget_unlinked_code(manifest);
   }
   return manifest;
@@ -110,7 +110,7 @@ ModuleCheck::ModuleCheck(const Manifest& manifest, Machine where, const char* py
       machine(std::move(where)),
       verdict(judge(package, torch ? &*torch : nullptr, machine)) {
   if (python != nullptr && verdict.problem != Problem::kNone) {
-    package.rebuilder = find_rebuilder(os::own_module_path(), python, manifest.under_run);
+    package.rebuilder = find_rebuilder(os::this_module_path(), python, manifest.under_run);
   }
 }
 

@@ -71,15 +71,16 @@ void require_finished(TimedCall& call) {
     return;
   }
   if (call.process != os::process_id() && call.timeout_ms * 1000 > now_us() - call.started_us) {
-    throw NoAnswer("This process was forked while the NVIDIA driver was being asked.");
+    throw DriverTimeout("This process was forked while the NVIDIA driver was being asked.");
   }
   const std::string fraction = decimal(1000 + call.timeout_ms % 1000).substr(1);
   const std::string_view tail =
       std::string_view(fraction).substr(0, fraction.find_last_not_of('0') + 1);
-  throw NoAnswer(concat({"The NVIDIA driver did not answer within ",
-                         decimal(call.timeout_ms / 1000), tail.empty() ? "" : ".", tail, " s.\n",
-                         "Fix: see whether nvidia-smi hangs too. If the node is only slow, raise ",
-                         kTimeoutVariable, "."}));
+  throw DriverTimeout(
+      concat({"The NVIDIA driver did not answer within ", decimal(call.timeout_ms / 1000),
+              tail.empty() ? "" : ".", tail, " s.\n",
+              "Fix: see whether nvidia-smi hangs too. If the node is only slow, raise ",
+              kTimeoutVariable, "."}));
 }
 
 }  // namespace torch_arch_guard

@@ -13,7 +13,7 @@ namespace torch_arch_guard {
 
 /// DriverTimeout is thrown when a call into the driver does not return in time. Its message
 /// includes the fix.
-struct NoAnswer : Error {
+struct DriverTimeout : Error {
   using Error::Error;
 };
 

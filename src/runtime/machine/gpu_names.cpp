@@ -159,7 +159,7 @@ std::vector<Device> known_chips(std::string_view text) {
   return chips;
 }
 
-std::optional<Arch> capability_of_cut_name(std::string_view name) {
+std::optional<Arch> capability_of_truncated_name(std::string_view name) {
   const GpuKey typed = gpu_key(name);
   std::vector<Device> chips;
   for (std::string_view start = trim(name, ". "); chips.empty() && !start.empty();) {

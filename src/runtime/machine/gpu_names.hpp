@@ -21,7 +21,7 @@ std::vector<Device> known_chips(std::string_view text);
 std::vector<Device> find_gpu(std::string_view text, std::string_view origin);
 /// Returns the compute capability for a name that nvidia-smi has truncated, provided that all GPUs
 /// whose names start that way have the same one.
-std::optional<Arch> capability_of_cut_name(std::string_view name);
+std::optional<Arch> capability_of_truncated_name(std::string_view name);
 
 /// Parses a list of GPUs such as "3.5, RTX 3090" or "7.5 8.6", and returns the result of `find_gpu`
 /// for each item.

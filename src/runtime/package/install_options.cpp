@@ -4,9 +4,9 @@
 
 namespace torch_arch_guard {
 
-std::string install_words(const std::string& python, bool by_uv, Shell shell) {
+std::string install_command_start(const std::string& python, bool by_uv, Shell shell) {
   const std::string word =
-      by_uv ? shell_word(shell_path(python, shell), shell) : shell_program(python, shell);
+      by_uv ? shell_quote(shell_path(python, shell), shell) : shell_program(python, shell);
   return concat({by_uv ? kUvInstall : "", word, by_uv ? "" : " -m pip install"});
 }
 

@@ -11,7 +11,7 @@ namespace torch_arch_guard {
 
 /// Returns the start of a command that installs into the environment of `python`, such as
 /// "/env/bin/python -m pip install", or uv's equivalent if `by_uv`.
-std::string install_words(const std::string& python, bool by_uv, Shell shell);
+std::string install_command_start(const std::string& python, bool by_uv, Shell shell);
 
 constexpr const char* kUvInstall = "uv pip install --python ";
 constexpr const char* kNoDependencies = " --no-deps ";

@@ -9,9 +9,9 @@ namespace {
 std::string rebuild_command(const Rebuilder& how, const std::string& arch_list, Shell shell) {
   std::string command = shell_program(how.python, shell) + kBuildInPlace;
   if (how.setup_directory.empty()) {
-    command = concat({install_words(how.python, how.by_uv, shell), kNoDependencies,
+    command = concat({install_command_start(how.python, how.by_uv, shell), kNoDependencies,
                       reinstall_flag(how.by_uv), kNoCachedWheel, isolation_flag(how.under_run),
-                      source_words(how.record, shell)});
+                      source_arguments(how.record, shell)});
   }
   if (how.under_run) {
     command =
@@ -23,7 +23,7 @@ std::string rebuild_command(const Rebuilder& how, const std::string& arch_list, 
   }
   if (how.setup_directory.empty()) return command;
   return in_sequence(concat({shell == Shell::kCmd ? "cd /d " : "cd ",
-                             shell_word(shell_path(how.setup_directory, shell), shell)}),
+                             shell_quote(shell_path(how.setup_directory, shell), shell)}),
                      command, shell);
 }
 

@@ -82,12 +82,13 @@ bool is_missing_local_path(std::string_view url) {
   return !os::exists(path);
 }
 
-std::string source_words(const Record& record, Shell shell) {
-  if (!record.url.empty()) return (record.is_editable ? "-e " : "") + shell_word(record.url, shell);
+std::string source_arguments(const Record& record, Shell shell) {
+  if (!record.url.empty())
+    return (record.is_editable ? "-e " : "") + shell_quote(record.url, shell);
   if (record.name.empty() || record.is_wheel_file) return "";
   const std::string pin = record.version.empty() ? "" : "==" + record.version;
-  return concat(
-      {"--no-binary ", shell_word(record.name, shell), " ", shell_word(record.name + pin, shell)});
+  return concat({"--no-binary ", shell_quote(record.name, shell), " ",
+                 shell_quote(record.name + pin, shell)});
 }
 
 }  // namespace torch_arch_guard

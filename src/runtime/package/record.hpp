@@ -37,6 +37,6 @@ bool is_missing_local_path(std::string_view url);
 
 /// Returns the arguments that make pip or uv build this exact version from source, or an empty
 /// string if the source is unknown.
-std::string source_words(const Record& record, Shell shell);
+std::string source_arguments(const Record& record, Shell shell);
 
 }  // namespace torch_arch_guard

@@ -61,7 +61,7 @@ void* driver_function(DriverLibrary library, const char* name);
 
 /// Returns the path of the module or program that this code is linked into, or an empty string if
 /// it is unknown.
-std::string own_module_path();
+std::string this_module_path();
 
 /// Returns the paths of the shared libraries that are loaded in this process.
 Strings loaded_libraries();

@@ -96,9 +96,9 @@ void File::read(std::uint64_t offset, char* out, std::size_t length) const {
   }
 }
 
-std::string own_module_path() {
+std::string this_module_path() {
   Dl_info info = {};
-  const bool found = dladdr(reinterpret_cast<void*>(&own_module_path), &info) != 0;
+  const bool found = dladdr(reinterpret_cast<void*>(&this_module_path), &info) != 0;
   return found && info.dli_fname != nullptr ? info.dli_fname : "";
 }
 

@@ -189,7 +189,7 @@ void* driver_function(DriverLibrary library, const char* name) {
   return module == nullptr ? nullptr : reinterpret_cast<void*>(GetProcAddress(module, name));
 }
 
-std::string own_module_path() {
+std::string this_module_path() {
   static const wchar_t inside = 0;
   constexpr DWORD kFlags =
       GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;

@@ -12,7 +12,7 @@ std::string enclosed(std::string_view text, char mark, std::string_view escaped)
   return word += mark;
 }
 
-std::string shell_word(std::string_view text, Shell shell) {
+std::string shell_quote(std::string_view text, Shell shell) {
   // PowerShell gives meaning to a comma (it makes an array) and to an at sign (splatting), so on
   // Windows both need quotes.
   const std::string_view harmless = shell == Shell::kPosix ? "/._+-=:,@" : "/._+-=:\\";
@@ -36,14 +36,14 @@ std::string shell_path(std::string path, Shell shell) {
 
 std::string shell_program(const std::string& path, Shell shell) {
   const std::string native = shell_path(path, shell);
-  const std::string word = shell_word(native, shell);
+  const std::string word = shell_quote(native, shell);
   // PowerShell treats a quoted path as a mere string, unless the call operator & precedes it.
   return shell == Shell::kPowerShell && word != native ? "& " + word : word;
 }
 
 std::string with_variable(std::string_view name, std::string_view value, std::string_view command,
                           Shell shell) {
-  if (shell == Shell::kPosix) return concat({name, "=", shell_word(value, shell), " ", command});
+  if (shell == Shell::kPosix) return concat({name, "=", shell_quote(value, shell), " ", command});
   return in_sequence(windows_assignment(name, value, shell), command, shell);
 }
 

@@ -19,7 +19,7 @@ constexpr Shell main_shell(Platform platform) {
 }
 
 /// Returns `text` as one shell argument, quoted if it needs to be.
-std::string shell_word(std::string_view text, Shell shell = main_shell(kThisPlatform));
+std::string shell_quote(std::string_view text, Shell shell = main_shell(kThisPlatform));
 /// Returns `path` with the directory separators that the shell expects, without quoting it.
 std::string shell_path(std::string path, Shell shell);
 /// Returns a program's path, quoted so that the shell runs it when it starts a command.

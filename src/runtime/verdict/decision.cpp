@@ -30,7 +30,7 @@ Decision decide(const Verdict& verdict, std::string_view action) {
   }
   decision.cause += policy_error;
   std::string& text = decision.message;
-  if (decision.refuse) text += way_around(verdict, action);
+  if (decision.refuse) text += override_hint(verdict, action);
   if (!policy_error.empty()) append(text, {text.empty() ? "" : "\n", policy_error});
   return decision;
 }

@@ -34,7 +34,7 @@ void forget_unlinked_code(Manifest& manifest) {
   for (Group& group : manifest.groups) group.optional = group.optional || !group.external;
 }
 
-std::string other_torch_clause(const Manifest& manifest, const Release& torch) {
+std::string describe_torch_mismatch(const Manifest& manifest, const Release& torch) {
   const std::optional<Version> built_for = manifest.torch.version();
   const std::optional<Version>& oldest = manifest.oldest_torch;
   if (!built_for || !torch.version() ||
@@ -50,7 +50,7 @@ std::string torch_to_install(const Manifest& manifest) {
   return manifest.oldest_torch ? concat({"torch>=", to_string(*manifest.oldest_torch)}) : "";
 }
 
-bool minds_other_torch(const Manifest& manifest, const std::string& path) {
+bool depends_on_torch_version(const Manifest& manifest, const std::string& path) {
   return manifest.oldest_torch || uses_unstable_torch_abi(path);
 }
 

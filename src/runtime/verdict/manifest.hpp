@@ -76,7 +76,7 @@ struct Manifest {
 
   /// Returns whether the guard is off in a module that has no kernels. Such a module says nothing
   /// about whether the rest of its package runs.
-  bool was_passed_over() const { return !nvcc && policy == Policy::kOff; }
+  bool is_unchecked_without_kernels() const { return !nvcc && policy == Policy::kOff; }
 };
 
 /// Removes from the manifest the requirements of code that the linker left out, so that only code
@@ -87,14 +87,14 @@ void forget_unlinked_code(Manifest& manifest);
 /// Returns a clause such as "was built for torch 2.5.1, but this is torch 2.6.0" if the two minor
 /// versions are known to differ, and otherwise an empty string. A module that uses the stable ABI
 /// gets a clause only if `torch` is too old for it.
-std::string other_torch_clause(const Manifest& manifest, const Release& torch);
+std::string describe_torch_mismatch(const Manifest& manifest, const Release& torch);
 
 /// Returns the requirement that fixes a torch mismatch without a rebuild, such as "torch>=2.10",
 /// for a module that uses the stable ABI. Returns an empty string for other modules.
 std::string torch_to_install(const Manifest& manifest);
 /// Returns whether a torch mismatch matters to the module at `path`. It does not if the module
 /// declares no oldest torch and calls nothing in torch's C++ interface.
-bool minds_other_torch(const Manifest& manifest, const std::string& path);
+bool depends_on_torch_version(const Manifest& manifest, const std::string& path);
 
 Prebuilt parse_prebuilt(std::string_view text);
 

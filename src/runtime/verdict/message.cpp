@@ -15,7 +15,7 @@ std::string headline(const Verdict& verdict, const std::string& name) {
   Outcome worst_module = {Fit::kNative};
   Outcome worst_torch = {Fit::kNative};
   for (const DeviceVerdict& judged : verdict.devices) {
-    module_runs = module_runs || judged.standing != Standing::kFails;
+    module_runs = module_runs || judged.package_fit != PackageFit::kFails;
     torch_runs = torch_runs || judged.torch.runs();
     worst_module.fit = std::max(worst_module.fit, judged.module.fit);
     worst_torch.fit = std::max(worst_torch.fit, judged.torch.fit);
@@ -33,7 +33,7 @@ std::string headline(const Verdict& verdict, const std::string& name) {
                      ": JIT compilation at first use can take minutes."});
     case Problem::kStalePart:
       return concat({"A part of ", name, " has no GPU code for ", here, "."});
-    case Problem::kSomeGpusUnserved:
+    case Problem::kSomeGpusUnsupported:
       return concat({name, " can use only some of the GPUs of ", here, "."});
     default:
       break;
@@ -144,7 +144,7 @@ std::string message(const Verdict& verdict) {
                  "\nFix: ", fix_text(choose_remedy(verdict), verdict)});
 }
 
-std::string way_around(const Verdict& verdict, std::string_view action) {
+std::string override_hint(const Verdict& verdict, std::string_view action) {
   const Platform platform = verdict.machine.platform;
   const std::string lines = variable_lines("TORCH_ARCH_GUARD", "warn", platform);
   // On Linux the command is a single line, which fits on the same line as the sentence.

@@ -14,7 +14,7 @@ std::string message(const Verdict& verdict);
 
 /// Returns the text appended to a refusal, which says how to override the guard. `action` is the
 /// verb for what was refused, such as "import".
-std::string way_around(const Verdict& verdict, std::string_view action);
+std::string override_hint(const Verdict& verdict, std::string_view action);
 
 /// Describes a libtorch's device code, as in "libtorch 2.1.0 has 3.5 5.0 8.6+PTX".
 std::string describe(const Libtorch& torch);

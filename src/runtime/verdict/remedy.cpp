@@ -32,7 +32,7 @@ bool is_usable_toolkit(const Verdict& verdict, Version toolkit) {
 Images native_code(const Verdict& verdict, const Nvcc& nvcc, Arch gpu) {
   Images images;
   if (!is_usable_toolkit(verdict, nvcc.version) || !nvcc.builds(gpu)) return images;
-  if (facts_of(gpu).has(kTegra) && !driver_can_reach(gpu, nvcc.version)) return images;
+  if (facts_of(gpu).has(kTegra) && !driver_exists_for(gpu, nvcc.version)) return images;
   for (const DeviceVerdict& judged : verdict.devices) {
     if (!gains_from_rebuild(verdict, judged) || !nvcc.builds(judged.gpu)) continue;
     insert(images, {ImageKind::kSass, judged.gpu});
@@ -53,7 +53,7 @@ Images extended_list(const Verdict& verdict, const Nvcc& nvcc) {
   const Images kept = archs;
   for (const DeviceVerdict& judged : verdict.devices) {
     const bool has_native_code =
-        judged.standing < Standing::kJit &&
+        judged.package_fit < PackageFit::kJit &&
         outcome(kept, judged.gpu, verdict.machine.driver_cuda()).fit == Fit::kNative;
     if (has_native_code || !gains_from_rebuild(verdict, judged)) continue;
     const std::optional<Image> sass = nvcc.nearest_image(ImageKind::kSass, judged.gpu);
@@ -93,12 +93,12 @@ void plan_rebuild(const Verdict& verdict, const std::optional<Nvcc>& installed, 
 // null if the package has no problem on any of them.
 const DeviceVerdict* worst_for_package(const Verdict& verdict) {
   const auto rank = [&](const DeviceVerdict& judged) {
-    return static_cast<int>(judged.standing) * 100 + (is_supported(verdict, judged.gpu) ? 10 : 0) +
-           static_cast<int>(judged.module.fit);
+    return static_cast<int>(judged.package_fit) * 100 +
+           (is_supported(verdict, judged.gpu) ? 10 : 0) + static_cast<int>(judged.module.fit);
   };
   const DeviceVerdict* worst = nullptr;
   for (const DeviceVerdict& judged : verdict.devices) {
-    if (!package_matters(judged) || judged.standing < Standing::kJit) continue;
+    if (!package_matters(judged) || judged.package_fit < PackageFit::kJit) continue;
     if (worst == nullptr || rank(judged) > rank(*worst)) worst = &judged;
   }
   return worst;
@@ -113,7 +113,7 @@ std::optional<Version> newer_driver(const Verdict& verdict, Outcome DeviceVerdic
     if ((judged.*side).blames_driver()) needs = std::max(needs, (judged.*side).needs);
   }
   for (const DeviceVerdict& judged : verdict.devices) {
-    if (!driver_can_reach(judged.gpu, needs)) return std::nullopt;
+    if (!driver_exists_for(judged.gpu, needs)) return std::nullopt;
   }
   return needs;
 }
@@ -156,7 +156,7 @@ Remedy choose_remedy(const Verdict& verdict, const std::optional<Nvcc>& installe
   Remedy remedy =
       worst != nullptr ? remedy_for_package(verdict, *worst, installed) : remedy_for_torch(verdict);
   for (const DeviceVerdict& judged : verdict.devices) {
-    if (verdict.problem != Problem::kSomeGpusUnserved || !judged.runs()) continue;
+    if (verdict.problem != Problem::kSomeGpusUnsupported || !judged.runs()) continue;
     remedy.gpus_to_keep.push_back(judged.device->selector());
   }
   return remedy;

@@ -67,7 +67,7 @@ std::string torch_arch_list(Images archs);
 /// Returns whether fixing the package could help on this GPU. Where libtorch cannot run, no
 /// extension can, so the remedy must fix libtorch instead.
 inline bool package_matters(const DeviceVerdict& judged) {
-  const bool fails = judged.standing == Standing::kFails && judged.module.surely_fails();
+  const bool fails = judged.package_fit == PackageFit::kFails && judged.module.surely_fails();
   return fails ? !judged.torch.surely_fails() : judged.torch.runs();
 }
 

@@ -20,7 +20,7 @@ Json device_json(const Verdict& verdict, const DeviceVerdict& judged) {
   Json json = Json::object();
   json.set("index", Json::number(judged.device->index));
   json.set_text("gpu", to_string(judged.gpu));
-  json.set_text("module", name_in(kStatusNames, status_of(judged.standing)));
+  json.set_text("module", name_in(kStatusNames, status_of(judged.package_fit)));
   json.set_text("libtorch", has_torch ? name_in(kStatusNames, status_of(judged.torch)) : "");
   json.set("groups", std::move(groups));
   return json;
@@ -46,11 +46,11 @@ Status status_of(const Outcome& outcome) {
   return outcome.fit == Fit::kNative ? Status::kNative : Status::kJit;
 }
 
-Status status_of(Standing standing) {
+Status status_of(PackageFit package_fit) {
   static constexpr Status kStatuses[] = {Status::kNoDeviceCode, Status::kNative,
                                          Status::kPartial,      Status::kJit,
                                          Status::kPartial,      Status::kIncompatible};
-  return kStatuses[static_cast<std::size_t>(standing)];
+  return kStatuses[static_cast<std::size_t>(package_fit)];
 }
 
 }  // namespace torch_arch_guard

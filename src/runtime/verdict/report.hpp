@@ -12,6 +12,6 @@ Json to_json(const Verdict& verdict);
 /// Converts an outcome to the Status that reports use for files.
 Status status_of(const Outcome& outcome);
 /// Converts a package's fit to the Status that reports use for files.
-Status status_of(Standing standing);
+Status status_of(PackageFit package_fit);
 
 }  // namespace torch_arch_guard

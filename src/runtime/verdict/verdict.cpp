@@ -9,12 +9,12 @@ namespace {
 
 // Returns what one file's verdict means for its package, assuming that some other file of the
 // package runs.
-Standing package_fit_for_file(const Code& file, const CodeVerdict& judged) {
-  if (judged.status == Status::kNative) return Standing::kNative;
-  if (file.is_variant) return Standing::kPartial;
-  if (judged.status == Status::kJit) return Standing::kJit;
+PackageFit package_fit_for_file(const Code& file, const CodeVerdict& judged) {
+  if (judged.status == Status::kNative) return PackageFit::kNative;
+  if (file.is_variant) return PackageFit::kPartial;
+  if (judged.status == Status::kJit) return PackageFit::kJit;
   const bool stale = judged.status == Status::kIncompatible && judged.left_behind;
-  return stale ? Standing::kStalePart : Standing::kPartial;
+  return stale ? PackageFit::kStalePart : PackageFit::kPartial;
 }
 
 DeviceVerdict judge_device(const Verdict& verdict, const Device& device, Arch gpu) {
@@ -28,13 +28,13 @@ DeviceVerdict judge_device(const Verdict& verdict, const Device& device, Arch gp
     if (judged.status == Status::kNoDeviceCode) continue;
     any_runs = any_runs || judged.outcome.runs();
     if (!judged.outcome.runs() && is_easier(judged.outcome, easiest)) easiest = judged.outcome;
-    const Standing standing = package_fit_for_file(file, judged);
-    if (standing <= result.standing) continue;
-    result.standing = standing;
-    if (standing >= Standing::kJit) result.module = judged.outcome;
+    const PackageFit package_fit = package_fit_for_file(file, judged);
+    if (package_fit <= result.package_fit) continue;
+    result.package_fit = package_fit;
+    if (package_fit >= PackageFit::kJit) result.module = judged.outcome;
   }
   if (any_runs || easiest.runs()) return result;
-  return {&device, gpu, Standing::kFails, easiest, result.torch};
+  return {&device, gpu, PackageFit::kFails, easiest, result.torch};
 }
 
 // Returns whether failure is certain: every GPU that might be visible is known, and the package or
@@ -44,7 +44,7 @@ bool fails_on_every_possible_gpu(const Verdict& verdict) {
     for (const Device& device : *devices) {
       if (!device.capability) return false;
       const DeviceVerdict result = judge_device(verdict, device, *device.capability);
-      const bool fails = result.standing == Standing::kFails && result.module.surely_fails();
+      const bool fails = result.package_fit == PackageFit::kFails && result.module.surely_fails();
       if (!fails && !result.torch.surely_fails()) return false;
     }
   }
@@ -68,11 +68,11 @@ Problem main_problem(const Verdict& verdict) {
     any_runs = any_runs || device.runs();
     // A user who forces JIT compilation expects the delay, and so gets no warning about it.
     const bool jit = verdict.machine.jit != Jit::kForced &&
-                     (device.standing == Standing::kJit || device.torch.fit == Fit::kJit);
-    worst = std::max(worst, !device.runs()                            ? Problem::kSomeGpusUnserved
-                            : device.standing == Standing::kStalePart ? Problem::kStalePart
-                            : jit                                     ? Problem::kJit
-                                                                      : Problem::kNone);
+                     (device.package_fit == PackageFit::kJit || device.torch.fit == Fit::kJit);
+    worst = std::max(worst, !device.runs() ? Problem::kSomeGpusUnsupported
+                            : device.package_fit == PackageFit::kStalePart ? Problem::kStalePart
+                            : jit                                          ? Problem::kJit
+                                                                           : Problem::kNone);
   }
   return any_runs ? worst : Problem::kNoGpuSupported;
 }

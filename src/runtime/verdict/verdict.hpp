@@ -30,7 +30,7 @@ struct Package {
 Package package_of(const Manifest& manifest);
 
 /// PackageFit says how well a package runs on one GPU. The values are ordered from best to worst.
-enum class Standing : std::uint8_t {
+enum class PackageFit : std::uint8_t {
   kNoKernels,
   kNative,
   kPartial,  ///< some code cannot run, but it is meant for other GPUs or may never be called
@@ -43,13 +43,13 @@ enum class Standing : std::uint8_t {
 struct DeviceVerdict {
   const Device* device = nullptr;  ///< points into the verdict's machine
   Arch gpu;
-  Standing standing = Standing::kNoKernels;
+  PackageFit package_fit = PackageFit::kNoKernels;
   /// The outcome that explains a `package_fit` of kJit or worse.
   Outcome module = {Fit::kNative};
   /// The outcome for libtorch; Fit::kNative if there is no libtorch code to check.
   Outcome torch = {Fit::kNative};
 
-  bool runs() const { return standing != Standing::kFails && torch.runs(); }
+  bool runs() const { return package_fit != PackageFit::kFails && torch.runs(); }
 };
 
 /// Problem names the main thing that is wrong in a verdict.
@@ -57,7 +57,7 @@ enum class Problem : std::uint8_t {
   kNone,
   kJit,
   kStalePart,
-  kSomeGpusUnserved,
+  kSomeGpusUnsupported,
   kNoGpuSupported,
   kDriverTooOldForTorch,
   kCpuOnlyBuild,

@@ -40,17 +40,17 @@ TEST(Code, TheDriverIsBlamedOnlyWhereANewerOneWouldHelp) {
 }
 
 TEST(Package, AFileThatFailsBesideOneThatRuns) {
-  const auto standing = [](const char* other, bool is_variant = false) {
+  const auto package_fit = [](const char* other, bool is_variant = false) {
     Package package = {"ops", {code("9.0"), code(other)}};
     package.files[1].is_variant = is_variant;
     const Machine hopper = machine("9.0");
-    return judge(package, nullptr, hopper).devices.at(0).standing;
+    return judge(package, nullptr, hopper).devices.at(0).package_fit;
   };
-  EXPECT_EQ(standing("8.6"), Standing::kStalePart);
-  EXPECT_EQ(standing("8.6", true), Standing::kPartial);
-  EXPECT_EQ(standing("10.0"), Standing::kPartial);
-  EXPECT_EQ(standing("8.6+PTX"), Standing::kJit);
-  EXPECT_EQ(standing(""), Standing::kNative);
+  EXPECT_EQ(package_fit("8.6"), PackageFit::kStalePart);
+  EXPECT_EQ(package_fit("8.6", true), PackageFit::kPartial);
+  EXPECT_EQ(package_fit("10.0"), PackageFit::kPartial);
+  EXPECT_EQ(package_fit("8.6+PTX"), PackageFit::kJit);
+  EXPECT_EQ(package_fit(""), PackageFit::kNative);
 }
 
 TEST(Remedy, NamesTheToolkitsThatSuitTheGpusTheDriverAndTorch) {

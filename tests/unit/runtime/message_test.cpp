@@ -9,14 +9,14 @@ namespace {
 struct Said {
   Severity severity;
   std::string message;
-  std::string way_around;
+  std::string override_hint;
 };
 
 Said on_import(const Manifest& manifest, const std::optional<Libtorch>& torch,
                const Machine& where) {
   const Package package = package_of(manifest);
   const Verdict verdict = judge(package, torch ? &*torch : nullptr, where);
-  return {verdict.severity, message(verdict), way_around(verdict, "import")};
+  return {verdict.severity, message(verdict), override_hint(verdict, "import")};
 }
 
 TEST(Message, Gt730AndAModuleForAnotherGpu) {
@@ -77,7 +77,7 @@ Fix: keep to the GPUs that work with
 TEST(Message, OnWindowsEachFixIsForCmdAndPowerShell) {
   const Said said = on_import(built("8.6+PTX", "11.8"), std::nullopt,
                               on_windows(machine("GeForce GT 730", "472.12")));
-  EXPECT_EQ(said.message + said.way_around,
+  EXPECT_EQ(said.message + said.override_hint,
             R"(nms_ext has no GPU code for this machine.
   GPU 0    GeForce GT 730, compute capability 3.5 (driver 472.12, CUDA 11.4)
   nms_ext  built for 8.6+PTX with nvcc 11.8: cannot run

@@ -77,7 +77,8 @@ void check_release(const Environment& env, const Toolkit& toolkit, const Libtorc
   const Nvcc suitable_nvcc = {has_cuda ? toolkit_release_for(env.machine, cuda) : cuda};
   const std::string install_suitable =
       has_cuda ? install_toolkit_fix(env, suitable_nvcc.version) : "";
-  const CudaMatch match = has_cuda ? match_of(toolkit.version, cuda) : CudaMatch::kSameRuntime;
+  const CudaMatch match =
+      has_cuda ? compare_cuda_versions(toolkit.version, cuda) : CudaMatch::kSameRuntime;
   const bool is_other = match != CudaMatch::kSameRuntime;
   const bool is_installed = torch == env.cuda_torch();
   const std::optional<Version> driver = env.machine.driver_cuda();
@@ -119,7 +120,7 @@ std::string use_host_compiler(const std::string& variable, const std::string& cx
   if (is_one_of(variable, {"CUDAHOSTCXX", "CXX"})) return set_lines(variable, cxx);
   const std::string for_torch = set_lines("CXX", cxx);
   if (variable.empty()) {
-    return for_torch + set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_word(cxx));
+    return for_torch + set_lines("NVCC_PREPEND_FLAGS", "-ccbin " + shell_quote(cxx));
   }
   return for_torch + set_lines(variable, variable == "CC" ? gcc_beside(cxx) : cxx);
 }
@@ -172,7 +173,7 @@ void check_toolkit(const Environment& env, const Toolkit& toolkit, Findings& fin
                                                   tools.toolkit_variables.end(), selects_toolkit)) {
     for (std::size_t i = before; i < findings.size(); ++i) findings[i].severity = Severity::kOk;
   }
-  if (findings.size() > before || env.is_hearsay) return;
+  if (findings.size() > before || env.is_pasted_report) return;
   const bool other_minor = torch != nullptr && torch->cuda && torch->cuda != toolkit.version;
   findings.push_back({Id::kNvcc,
                       Severity::kOk,

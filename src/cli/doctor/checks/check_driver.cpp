@@ -72,7 +72,7 @@ std::optional<Finding> check_dropped_gpu(const Environment& env) {
   // Only simulated GPUs are checked against the table, because a real driver supports every GPU
   // that it lists.
   for (const Device& device : env.machine.simulated ? devices : std::vector<Device>()) {
-    if (!device.capability || driver_can_reach(*device.capability, *cuda)) continue;
+    if (!device.capability || driver_exists_for(*device.capability, *cuda)) continue;
     if (facts_of(*device.capability).has(kTegra))
       continue;  // A Jetson's driver comes with JetPack.
     return finding(describe(device), *device.capability, env.machine.capabilities().size() == 1);
@@ -80,7 +80,7 @@ std::optional<Finding> check_dropped_gpu(const Environment& env) {
   if (std::max(health.gpus.size(), devices.size()) >= health.pci_gpus.size()) return std::nullopt;
   for (const int id : health.pci_gpus) {
     const std::optional<ArchRange> archs = archs_of_pci_id(id);
-    if (!archs || driver_can_reach(archs->newest, *cuda)) continue;
+    if (!archs || driver_exists_for(archs->newest, *cuda)) continue;
     return finding("the GPU with PCI id " + describe_pci_id(id), archs->newest, devices.empty());
   }
   return std::nullopt;
@@ -195,7 +195,7 @@ std::optional<Finding> check_undetected_gpu(const Environment& env) {
     finding.fix = "This GPU needs the open kernel modules. On Ubuntu, run this and reboot:" +
                   command_line({"sudo apt install nvidia-driver-", branch, "-open"});
   } else {
-    finding.is_latent = health.may_be_denied_gpus || env.cuda_torch() == nullptr;
+    finding.is_tentative = health.may_be_denied_gpus || env.cuda_torch() == nullptr;
   }
   return finding;
 }
@@ -218,12 +218,12 @@ std::optional<Finding> wsl_driver_fault(const Environment& env) {
       health.cuda_init ? Id::kDriverFailure : Id::kDriverMissing,
       health.cuda_init || !health.no_answer.empty() ? Severity::kError : Severity::kWarning,
       "Under WSL, CUDA gets no GPU from Windows.", driver_evidence(health), kUpdateWslDriver};
-  finding.is_latent = env.cuda_torch() == nullptr;
+  finding.is_tentative = env.cuda_torch() == nullptr;
   return finding;
 }
 
 std::optional<Finding> driver_fault(const Environment& env) {
-  if (env.is_hearsay) return std::nullopt;
+  if (env.is_pasted_report) return std::nullopt;
   if (kOnWindows) return windows_driver_fault(env);
   if (env.health.in_wsl) return wsl_driver_fault(env);
   const std::optional<Finding> fault = linux_driver_fault(env);
@@ -283,7 +283,7 @@ void check_driver(const Environment& env, Findings& findings) {
   check_visibility(env, findings);
   check_memory(env, findings);
 
-  if (env.is_hearsay) return;
+  if (env.is_pasted_report) return;
   Strings evidence = describe_gpus(machine.devices);
   if (machine.driver) evidence.push_back(describe(*machine.driver));
   if (env.health.cuda_init == kCudaStub) evidence.push_back("a stub: " + env.health.libcuda);

@@ -14,9 +14,9 @@ namespace {
 std::vector<DeviceVerdict> worst_devices(const Verdict& verdict) {
   std::vector<DeviceVerdict> worst;
   for (const DeviceVerdict& judged : verdict.devices) {
-    if (!package_matters(judged) || judged.standing <= Standing::kNative) continue;
-    if (!worst.empty() && judged.standing > worst[0].standing) worst.clear();
-    if (worst.empty() || judged.standing == worst[0].standing) worst.push_back(judged);
+    if (!package_matters(judged) || judged.package_fit <= PackageFit::kNative) continue;
+    if (!worst.empty() && judged.package_fit > worst[0].package_fit) worst.clear();
+    if (worst.empty() || judged.package_fit == worst[0].package_fit) worst.push_back(judged);
   }
   return worst;
 }
@@ -38,7 +38,7 @@ Finding partial_code_finding(const Extension& extension, Arch gpu, const std::st
                   ". That matters only if your program calls them."}),
           evidence,
           "This names them:" +
-              command_line({"torch-arch-guard check --kernels ", shell_word(extension.directory),
+              command_line({"torch-arch-guard check --kernels ", shell_quote(extension.directory),
                             " --gpu ", to_string(gpu)})};
 }
 
@@ -55,7 +55,7 @@ std::optional<Finding> check_unrunnable_kernels(const Environment& env,
     }
     if (evidence.empty()) continue;
     Finding finding = partial_code_finding(extension, gpu, to_string(gpu), evidence);
-    finding.is_latent = true;
+    finding.is_tentative = true;
     return finding;
   }
   return std::nullopt;
@@ -84,7 +84,7 @@ std::optional<Finding> check_lack_of_kernels(const Environment& env, const Exten
     is_sure = is_sure || file.has_cpu_only_message;
     if (finding.evidence.size() < 3) finding.evidence.push_back(file.path);
   }
-  finding.is_latent = !is_sure || env.machine.devices.empty();
+  finding.is_tentative = !is_sure || env.machine.devices.empty();
   return finding;
 }
 
@@ -112,9 +112,9 @@ std::optional<Finding> check_code(const Environment& env, const Extension& exten
   evidence = describe_gpus(affected);
   for (const std::string& line : file_evidence(env, extension, worst[0].gpu))
     evidence.push_back(line);
-  if (worst[0].standing == Standing::kPartial)
+  if (worst[0].package_fit == PackageFit::kPartial)
     return partial_code_finding(extension, worst[0].gpu, gpus, evidence);
-  if (worst[0].standing == Standing::kJit) {
+  if (worst[0].package_fit == PackageFit::kJit) {
     return finding(Id::kExtensionJit, {name, " has only PTX for ", gpus,
                                        ": JIT compilation at first use can take minutes."});
   }
@@ -122,10 +122,10 @@ std::optional<Finding> check_code(const Environment& env, const Extension& exten
     evidence.push_back(concat({"TORCH_CUDA_ARCH_LIST is ", quote(env.tools.arch_list),
                                " now, which does not change what was built before"}));
   }
-  if (worst[0].standing == Standing::kStalePart) {
+  if (worst[0].package_fit == PackageFit::kStalePart) {
     return finding(Id::kExtensionNoCode, {"A part of ", name, " has no GPU code for ", gpus, "."});
   }
-  if (verdict.problem == Problem::kSomeGpusUnserved) {
+  if (verdict.problem == Problem::kSomeGpusUnsupported) {
     return finding(Id::kExtensionSomeGpus, {name, " cannot use the GPUs of ", gpus, "."});
   }
   if (remedy.driver) {
@@ -148,7 +148,7 @@ void check_extension_code(const Environment& env, Findings& findings) {
     add(found ? found : check_lack_of_kernels(env, extension));
     if (found && found->id == Id::kExtensionJit) add(check_unrunnable_kernels(env, extension));
   }
-  if (names.empty() || env.is_hearsay) return;
+  if (names.empty() || env.is_pasted_report) return;
   findings.push_back(
       {Id::kExtensions, Severity::kOk, "These extensions were read.", {join(names, ", ")}});
 }

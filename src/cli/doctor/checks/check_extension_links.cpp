@@ -53,7 +53,7 @@ class LinkChecker {
     if (!file.unmet_versions.empty()) return unmet_version(file);
     if (!file.missing_symbols.empty()) return missing_symbol(file);
     const std::string clause = describe_torch_mismatch(file);
-    if (clause.empty() || !file.minds_other_torch) return std::nullopt;
+    if (clause.empty() || !file.depends_on_torch_version) return std::nullopt;
     return with_torch_upgrade(
         file, finding(Id::kExtensionOtherTorch, Severity::kWarning,
                       {name_, " ", clause, ", so it may crash or compute wrongly."}, {file.path}));
@@ -75,7 +75,7 @@ class LinkChecker {
 
   std::string describe_torch_mismatch(const ExtensionFile& file) const {
     const std::optional<Manifest>& manifest = file.code.manifest;
-    return manifest && env_.torch ? other_torch_clause(*manifest, env_.torch->release) : "";
+    return manifest && env_.torch ? describe_torch_mismatch(*manifest, env_.torch->release) : "";
   }
 
   std::string torch_name() const {
@@ -152,7 +152,7 @@ class LinkChecker {
                              {"loaded: " + unmet.provider, "needed by: " + unmet.needed_by});
     result.fix = symbol_version_fix(env_, unmet, result.fix);
     // A secondary library may be an optional back end that is never loaded.
-    result.is_latent = !is_python_module(file.path) && extension_.files.size() > 1;
+    result.is_tentative = !is_python_module(file.path) && extension_.files.size() > 1;
     return result;
   }
 

@@ -16,8 +16,8 @@ void check_jit_locks(const Environment& env, Findings& findings) {
                 " left its lock file behind, and every later load waits for it."}),
         {lock.path,
          concat({"nothing has been written there for ", decimal(lock.idle_minutes), " minutes"})},
-        "Unless it is still being built:" + command_line({"rm ", shell_word(lock.path)})});
-    finding.is_latent = lock.idle_minutes < kLongestCompileMinutes;
+        "Unless it is still being built:" + command_line({"rm ", shell_quote(lock.path)})});
+    finding.is_tentative = lock.idle_minutes < kLongestCompileMinutes;
   }
 }
 

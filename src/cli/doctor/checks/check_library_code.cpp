@@ -26,7 +26,7 @@ void check_cuda_age(const Environment& env, const Libtorch& torch, Findings& fin
                       ", are older than the GPU, ", to_string(gpus.back()), "."}),
               {"that GPU needs " + toolkits_for(gpus.back())},
               install_torch(env)});
-  finding.is_latent = true;
+  finding.is_tentative = true;
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace torch_arch_guard::doctor {
 void check_numpy(const Environment& env, Findings& findings) {
   const std::string numpy = env.python.installed.version_of("numpy");
   const std::optional<Version> torch = env.torch ? env.torch->release.version() : std::nullopt;
-  if (!torch || !needs_numpy1(*torch, is_jetpacks(*env.torch))) return;
+  if (!torch || !needs_numpy1(*torch, is_jetpack_wheel(*env.torch))) return;
   if (parse_version(numpy).value_or(Version{}).major < 2) return;
   findings.push_back({Id::kNumpy,
                       Severity::kError,

@@ -38,7 +38,7 @@ std::optional<Finding> check_code(const Environment& env, const Libtorch& torch,
     return finding(Id::kTorchJit, {name, " has only PTX for ", gpus,
                                    ": JIT compilation at first use can take minutes."});
   }
-  if (verdict.problem == Problem::kSomeGpusUnserved) {
+  if (verdict.problem == Problem::kSomeGpusUnsupported) {
     return finding(Id::kTorchSomeGpus, {name, " cannot use the GPUs of ", gpus, "."});
   }
   if (remedy.action == Action::kTorchForDriver) {

@@ -12,7 +12,7 @@ void reword_for_new_torch(const Environment& env, Finding& finding) {
   if (finding.fix.empty() || finding.severity == Severity::kOk ||
       contains(finding.fix, install_torch(env)))
     return;
-  const bool comes_with_new_torch = names_companion(finding.subject) ||
+  const bool comes_with_new_torch = is_companion_name(finding.subject) ||
                                     finding.id == Id::kTorchMixedLibraries ||
                                     finding.id == Id::kTorchMissingLibrary;
   finding.fix = comes_with_new_torch ? "Replacing torch replaces it too."
@@ -39,7 +39,7 @@ const Libtorch* torch_after_fixes(const Environment& env, const Findings& findin
 
 void drop_tentative(Findings& findings) {
   const auto is_unconfirmed = [](const Finding& finding) {
-    return finding.is_latent && !finding.explains_error;
+    return finding.is_tentative && !finding.explains_error;
   };
   findings.erase(std::remove_if(findings.begin(), findings.end(), is_unconfirmed), findings.end());
 }

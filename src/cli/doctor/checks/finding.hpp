@@ -34,7 +34,7 @@ struct Finding {
   bool explains_error = false;  ///< whether this is the cause of the error in the user's log
   std::string subject = {};     ///< the package that the finding is about; empty for torch
   /// Whether the finding is too uncertain to show unless it explains an error in the user's log.
-  bool is_latent = false;
+  bool is_tentative = false;
   FixTarget fix_target = FixTarget::kPackage;
 };
 

@@ -26,18 +26,18 @@ std::string why_no_gpu_is_usable(const Environment& env) {
 // the verdicts list the same GPUs in the same order.
 const Verdict& worst_verdict_on(const std::vector<Verdict>& verdicts, std::size_t gpu) {
   return *std::max_element(verdicts.begin(), verdicts.end(), [&](const auto& a, const auto& b) {
-    return a.devices[gpu].standing < b.devices[gpu].standing;
+    return a.devices[gpu].package_fit < b.devices[gpu].package_fit;
   });
 }
 
 // Returns the warning for a GPU that works but has a drawback, or an empty string if it has none.
 std::string describe_drawback(const Verdict& verdict, const DeviceVerdict& judged) {
-  if (judged.standing == Standing::kStalePart) {
+  if (judged.package_fit == PackageFit::kStalePart) {
     Machine alone = verdict.machine;
     alone.devices = {*judged.device};
     return message(judge(verdict.package, verdict.torch, alone));
   }
-  if (judged.standing != Standing::kJit && judged.torch.fit != Fit::kJit) return "";
+  if (judged.package_fit != PackageFit::kJit && judged.torch.fit != Fit::kJit) return "";
   return "It is supported only through PTX: JIT compilation at first use can take minutes.";
 }
 
@@ -63,8 +63,8 @@ Pick pick_device(const Environment& env) {
     const DeviceVerdict& judged = verdict.devices[i];
     const std::string drawback = describe_drawback(verdict, judged);
     const GpuMemory memory = memory_of(env.health, *judged.device).value_or(GpuMemory());
-    const auto rank = std::make_tuple(judged.standing != Standing::kStalePart, drawback.empty(),
-                                      !memory.is_full(), judged.gpu, memory.free);
+    const auto rank = std::make_tuple(judged.package_fit != PackageFit::kStalePart,
+                                      drawback.empty(), !memory.is_full(), judged.gpu, memory.free);
     if (!judged.runs() || (pick.device && !(best < rank))) continue;
     best = rank;
     pick = {*judged.device, drawback};

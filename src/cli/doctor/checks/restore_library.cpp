@@ -51,8 +51,8 @@ std::string restore_wheel(const Environment& env, const std::string& family) {
   Strings arguments = {release.empty() ? "torch"
                                        : "torch==" + release.substr(0, release.find('+'))};
   if (starts_with(variant, "cu")) {
-    arguments =
-        followed_by(arguments, index_words(parse_version(release).value_or(Version{}), variant));
+    arguments = followed_by(arguments,
+                            index_arguments(parse_version(release).value_or(Version{}), variant));
   }
   return "Take any CUDA directory off LD_LIBRARY_PATH, and install torch's libraries again:" +
          wheel_lines(env, "torch", Reinstall::kAndAddMissing, arguments);
@@ -98,8 +98,8 @@ std::string restore_library(const Environment& env, const std::string& path) {
   if (family.empty() || starts_with(file, "libcusparselt")) {
     family = after(file.substr(0, file.find_first_of("._")), "lib");
   }
-  return env.python.has_condas_torch() ? restore_with_conda(env, family)
-                                       : restore_wheel(env, family);
+  return env.python.has_conda_torch() ? restore_with_conda(env, family)
+                                      : restore_wheel(env, family);
 }
 
 std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Arch gpu) {
@@ -114,7 +114,7 @@ std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Ar
   const bool is_ruled_out = !is_wheel && major == 8 && torch.release.version() >= Version{2, 0};
   if (release.empty() || is_ruled_out) {
     const Advice advice = advice_for(env);
-    const bool has_other = !advice.choices.empty() && advice.choices[0].build->cudnn_serves(gpu);
+    const bool has_other = !advice.choices.empty() && advice.choices[0].build->cudnn_supports(gpu);
     return has_other ? concat({install_torch(env), "\nOr turn cuDNN off: ", disable_cudnn, "."})
                      : concat({"Turn cuDNN off: ", disable_cudnn, "."});
   }
@@ -124,7 +124,7 @@ std::string replace_cudnn(const Environment& env, const CudaLibrary& library, Ar
   return concat({"Install cuDNN ", to_string(version), ", which has code for this GPU:",
                  is_wheel
                      ? wheel_lines(env, wheel, Reinstall::kAlone, {concat({wheel, "==", release})})
-                     : conda_lines(env, from_forge({bound})),
+                     : conda_lines(env, from_conda_forge({bound})),
                  "\nIf torch rejects that version, ", disable_cudnn, "."});
 }
 

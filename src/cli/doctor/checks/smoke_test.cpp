@@ -55,7 +55,7 @@ Finding smoke_finding(const Environment& env, const std::string& device, const o
   const auto shown = static_cast<std::ptrdiff_t>(std::min(lines.size(), kMostLines));
   const std::string how = timed_out ? concat({"took over ", decimal(limit.count()), " s"})
                                     : describe_exit_code(child.exit_code);
-  const std::string python = shell_word(env.python.executable);
+  const std::string python = shell_quote(env.python.executable);
   return {
       Id::kSmokeTest, Severity::kError,
       concat({"On ", device, ", ", step == "done" ? "exiting" : step, " ", how, "."}),

@@ -20,7 +20,7 @@ bool is_conda_directory(const PythonEnvironment& python, const std::string& dire
 
 std::string preload_conda_libstdcxx(const PythonEnvironment& python) {
   const std::string prefix = python.installed.maker == Installer::kConda
-                                 ? shell_word(python.prefix, Shell::kPosix)
+                                 ? shell_quote(python.prefix, Shell::kPosix)
                                  : "\"$CONDA_PREFIX\"";
   return command_line({"export LD_PRELOAD=", prefix, "/lib/libstdc++.so.6"});
 }
@@ -36,7 +36,7 @@ std::string symbol_version_fix(const Environment& env, const UnmetImport& unmet,
       is_on_library_path(env, directory) && !starts_with(directory, env.python.prefix)) {
     return "Take that directory off LD_LIBRARY_PATH:" + remove_from_library_path(env, directory);
   }
-  const std::string install = conda_lines(env, from_forge({"libstdcxx-ng"}));
+  const std::string install = conda_lines(env, from_conda_forge({"libstdcxx-ng"}));
   if (is_conda_directory(env.python, directory))
     return "Update conda's copy of the C++ library:" + install;
   return concat(

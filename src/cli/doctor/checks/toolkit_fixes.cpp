@@ -47,7 +47,7 @@ Finding glibc_clash_finding(const Environment& env, const Libtorch* torch, Strin
       concat({"Install the newest release of CUDA", major,
               ". If that fails too, add noexcept(true) to the declarations that the errors name ",
               "in the toolkit's crt/math_functions.h, or build against an older glibc:",
-              conda_lines(env, from_forge({"gxx_linux-64", "sysroot_linux-64=2.28"}))})};
+              conda_lines(env, from_conda_forge({"gxx_linux-64", "sysroot_linux-64=2.28"}))})};
 }
 
 }  // namespace torch_arch_guard::doctor

@@ -33,7 +33,7 @@ std::string list_capabilities(const std::vector<Device>& devices) {
 
 Finding about_extension(const Extension& extension, Finding finding) {
   finding.subject = extension.name;
-  finding.is_latent = finding.is_latent || extension.may_be_unused;
+  finding.is_tentative = finding.is_tentative || extension.may_be_unused;
   return finding;
 }
 

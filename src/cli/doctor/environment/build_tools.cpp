@@ -153,7 +153,7 @@ BuildTools find_build_tools(const Strings& site_packages, const std::string& tor
   const Strings found = find_nvccs(site_packages);
   const std::string default_nvcc = found.empty() ? "" : found.front();
   const std::string pytorch_nvcc = nvcc_named_for_torch();
-  tools.variables_overriding_home = variables_over_cuda_home();
+  tools.variables_overriding_home = variables_overriding_cuda_home();
   tools.is_from_pytorch_nvcc = !pytorch_nvcc.empty() && nvccs.at(pytorch_nvcc);
   const std::string& nvcc = tools.is_from_pytorch_nvcc ? pytorch_nvcc : default_nvcc;
   if (nvcc.empty()) return tools;

@@ -78,7 +78,7 @@ ExaminedMachine examine_machine() {
     // The probe runs second because, once CUDA is initialised, the probe gets the visible devices
     // and their order from CUDA itself.
     found.machine = probe(Probe::kTool);
-  } catch (const NoAnswer& error) {
+  } catch (const DriverTimeout& error) {
     found.health.no_answer = error.what();
     return found;
   }

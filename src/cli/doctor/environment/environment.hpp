@@ -31,7 +31,7 @@ struct Environment : Setup {
   std::vector<PackageDirectory> named_packages;  ///< the directories of `Scope::packages`
   /// Whether the environment was inferred from a pasted report, in which case none of its files
   /// were read.
-  bool is_hearsay = false;
+  bool is_pasted_report = false;
   bool is_mac = false;
 };
 

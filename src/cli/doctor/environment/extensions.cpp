@@ -105,7 +105,8 @@ class ExtensionReader {
       const auto is_sibling = [&](const std::string& other) { return are_variants(path, other); };
       file.is_variant = !was_loaded &&
                         std::any_of(package.libraries.begin(), package.libraries.end(), is_sibling);
-      file.minds_other_torch = file.code.manifest && minds_other_torch(*file.code.manifest, path);
+      file.depends_on_torch_version =
+          file.code.manifest && depends_on_torch_version(*file.code.manifest, path);
       file.checks_itself = checks_itself(file.code);
       if (!kOnWindows) link(file, package);
     }

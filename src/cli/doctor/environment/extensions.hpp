@@ -33,7 +33,7 @@ struct ExtensionFile {
   bool is_variant = false;
   /// Whether the file may break under a different torch than it was built with. This is worked out
   /// only for a file with a manifest.
-  bool minds_other_torch = false;
+  bool depends_on_torch_version = false;
   std::optional<Version> cudart;
   /// Whether the file's calls into torch use the C++11 string ABI. It is empty if no call passes a
   /// string.

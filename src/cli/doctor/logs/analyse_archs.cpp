@@ -138,7 +138,7 @@ std::optional<Finding> analyse_unknown_arch(const HitContext& context) {
       return make_cause(Id::kTorchNoCode,
                         concat({"This torch is older than the GPU, ", to_string(*arch), "."}),
                         install_torch(env));
-    const bool local_nvcc_supports = toolkit && toolkit->builds(*arch) && !env.is_hearsay;
+    const bool local_nvcc_supports = toolkit && toolkit->builds(*arch) && !env.is_pasted_report;
     return make_cause(
         Id::kNvccNoArch,
         concat({"The build used an nvcc that cannot build for ", to_string(*arch),

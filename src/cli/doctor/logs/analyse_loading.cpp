@@ -68,7 +68,7 @@ std::optional<Finding> analyse_missing_torch(const HitContext& context) {
   const Log& log = context.log;
   const auto is_build_file = [](const std::string& file) {
     return contains(file, kBuildEnvironment) || contains(file, "build_meta.py") ||
-           contains(file, kUvsBuilds);
+           contains(file, kUvBuildsDirectory);
   };
   if (log.project.empty() && std::none_of(log.files.begin(), log.files.end(), is_build_file))
     return std::nullopt;
@@ -80,7 +80,7 @@ std::optional<Finding> analyse_missing_torch(const HitContext& context) {
 }
 
 std::optional<Finding> analyse_cpu_only_torch(const HitContext& context) {
-  if (!context.env.is_hearsay && context.env.cuda_torch() != nullptr) return std::nullopt;
+  if (!context.env.is_pasted_report && context.env.cuda_torch() != nullptr) return std::nullopt;
   return make_cause(Id::kTorchCpuOnly, "torch is a CPU-only build.", install_torch(context.env));
 }
 

@@ -52,7 +52,7 @@ std::optional<Finding> analyse_unsupported_gpu(const HitContext& context) {
   // If doctor detected the GPUs and read torch's files, its own check is more reliable than torch's
   // warning.
   const doctor::Environment& env = context.env;
-  if (!env.machine.devices.empty() && env.torch && !env.is_hearsay) return std::nullopt;
+  if (!env.machine.devices.empty() && env.torch && !env.is_pasted_report) return std::nullopt;
   const std::optional<Arch> gpu =
       parse_capability(word_after(message_of(context.hit), "cuda capability"));
   if (!gpu) return std::nullopt;
@@ -61,7 +61,7 @@ std::optional<Finding> analyse_unsupported_gpu(const HitContext& context) {
     const std::optional<Arch> arch = parse_capability(word);
     if (arch && arch_matches({ImageKind::kSass, *arch}, *gpu)) return std::nullopt;
   }
-  if (!env.is_hearsay && env.cuda_torch() != nullptr &&
+  if (!env.is_pasted_report && env.cuda_torch() != nullptr &&
       outcome(*env.cuda_torch(), *gpu, std::nullopt).runs())
     return std::nullopt;
   Setup logged_setup = env;
@@ -87,7 +87,7 @@ std::optional<Finding> analyse_missing_kernel(const HitContext& context) {
   // A pasted report has no binaries to read, so the traceback is the best evidence.
   const std::string name = innermost_package(context.log);
   const Libtorch* torch = env.cuda_torch();
-  if (!env.is_hearsay || torch == nullptr || torch->images.empty() || name.empty() ||
+  if (!env.is_pasted_report || torch == nullptr || torch->images.empty() || name.empty() ||
       package_of_path(context.log.files.back()) != name)
     return std::nullopt;
   // CUDA may report a kernel's failure at any later call, so the package is blamed only if the last

@@ -57,7 +57,7 @@ std::string cuda_file_in(const Hit& hit) {
 bool is_about_lost_name(const Hit& hit) {
   // Run-time errors of an old torch include paths of torch's own sources under src/TH, which are
   // not build errors.
-  return has_lost_name(hit.line) && !contains(replaced(hit.line, "\\", "/"), "src/TH");
+  return has_unshimmed_name(hit.line) && !contains(replaced(hit.line, "\\", "/"), "src/TH");
 }
 
 bool is_about_standard_name(const Hit& hit) { return !header_for(hit).empty(); }

@@ -49,7 +49,7 @@ FindingIndices findings_that_explain(const KnownError& known, const HitContext& 
     return is_general_error(i) || (!findings[i].subject.empty() && is_named(i));
   });
   prefer(indices, [&](std::size_t i) {
-    return !findings[i].is_latent && findings[i].severity != Severity::kOk;
+    return !findings[i].is_tentative && findings[i].severity != Severity::kOk;
   });
   return indices;
 }
@@ -95,7 +95,7 @@ void reconcile_findings(const doctor::Environment& env, bool replaced_torch, Fin
 
 }  // namespace
 
-void widen(doctor::Scope& scope, const Log& log) {
+void add_log_to_scope(doctor::Scope& scope, const Log& log) {
   scope.has_log = !log.is_empty;
   scope.files = log.files;
   for (const Hit& hit : log.hits) {
@@ -105,15 +105,15 @@ void widen(doctor::Scope& scope, const Log& log) {
   }
 }
 
-std::vector<Recognised> explain_log(const Log& log, const doctor::Environment& env,
-                                    Findings& findings) {
+std::vector<RecognisedError> explain_log(const Log& log, const doctor::Environment& env,
+                                         Findings& findings) {
   std::vector<Hit> hits = log.hits;
   std::stable_sort(hits.begin(), hits.end(), [](const Hit& a, const Hit& b) {
     return std::tuple(a.is_warning, a.number, a.error) <
            std::tuple(b.is_warning, b.number, b.error);
   });
   const bool replaced_torch = doctor::replaces_torch(findings);
-  std::vector<Recognised> recognised;
+  std::vector<RecognisedError> recognised;
   std::set<std::size_t> reported;
   std::uint64_t last_line = 0;
   FindingIndices causes;
@@ -157,7 +157,7 @@ std::vector<Recognised> explain_log(const Log& log, const doctor::Environment& e
   findings = std::move(ordered);
   reconcile_findings(env, replaced_torch, findings);
   doctor::drop_tentative(findings);
-  for (Recognised& item : recognised) {
+  for (RecognisedError& item : recognised) {
     if (!causes.empty()) item.hint.clear();
   }
   return recognised;

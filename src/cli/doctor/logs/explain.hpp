@@ -11,7 +11,7 @@ namespace torch_arch_guard::logs {
 
 /// RecognisedError stores a line of the log that matched a known error, with the explanation to
 /// show.
-struct Recognised {
+struct RecognisedError {
   std::string line;  ///< the line from the log, shortened
   std::string meaning;
   std::string hint;  ///< what to try; empty if a finding explains the failure
@@ -19,12 +19,12 @@ struct Recognised {
 
 /// Adds the files and packages that the log names to `scope`, so that `read_environment` reads them
 /// too.
-void widen(doctor::Scope& scope, const Log& log);
+void add_log_to_scope(doctor::Scope& scope, const Log& log);
 
 /// Returns the known errors in the log, in the log's order but with warnings last. It also updates
 /// `findings`: it marks those that explain an error, adds the causes that the log itself proves,
 /// and moves both kinds to the front.
-std::vector<Recognised> explain_log(const Log& log, const doctor::Environment& env,
-                                    Findings& findings);
+std::vector<RecognisedError> explain_log(const Log& log, const doctor::Environment& env,
+                                         Findings& findings);
 
 }  // namespace torch_arch_guard::logs

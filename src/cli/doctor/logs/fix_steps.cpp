@@ -15,8 +15,8 @@ namespace {
 std::string failed_source(const Log& log) {
   if (contains(log.project, "==")) return log.project;
   for (auto release = log.releases.rbegin(); release != log.releases.rend(); ++release) {
-    const std::string name = normal_name(release->substr(0, release->find('=')));
-    if (log.project.empty() ? log.source.empty() : name == normal_name(log.project))
+    const std::string name = normalized_name(release->substr(0, release->find('=')));
+    if (log.project.empty() ? log.source.empty() : name == normalized_name(log.project))
       return *release;
   }
   return log.source;
@@ -29,14 +29,14 @@ std::string install_requirement(const HitContext& context, std::string_view requ
 }
 
 std::string install_from_conda_forge(const HitContext& context, std::string_view package) {
-  return conda_lines(context.env, from_forge({std::string(package)}));
+  return conda_lines(context.env, from_conda_forge({std::string(package)}));
 }
 
 std::string build_from_source(const HitContext& context, std::string_view package) {
   const doctor::Environment& env = context.env;
   const auto command_for = [&](Shell shell) {
     const WheelInstaller pip = wheel_installer(&env.python, "torch", shell);
-    return pip.prepared(building(env, pip.install, package, {}, shell));
+    return pip.prepared(source_install_command(env, pip.install, package, {}, shell));
   };
   return command_lines(command_for, env.machine.platform);
 }
@@ -62,10 +62,10 @@ std::string repeat_build_command(const HitContext& context, const Images& archs)
     }
     const WheelInstaller pip = wheel_installer(&env.python, "torch", shell);
     const std::string given = failed_source(log);
-    const std::string source = !given.empty()    ? shell_word(given, shell)
+    const std::string source = !given.empty()    ? shell_quote(given, shell)
                                : log.is_editable ? "-e ."
                                                  : ".";
-    return pip.prepared(building(env, pip.install, source, archs, shell));
+    return pip.prepared(source_install_command(env, pip.install, source, archs, shell));
   };
   return command_lines(command_for, env.machine.platform);
 }

@@ -7,14 +7,14 @@ table.add()
              "removed.")
     .phrase("torch.utils.ffi is deprecated")
     .fix("No shim can provide that, so ")
-    .fix(kLostNamesFix);
+    .fix(kUnshimmedNamesFix);
 
 table.add()
-    .meaning(kLostNamesCause)
-    .phrases(kLostNames)
+    .meaning(kUnshimmedNamesCause)
+    .phrases(kUnshimmedNames)
     .only_if_line(is_about_lost_name)
     .fix("No shim can provide that, so ")
-    .fix(kLostNamesFix);
+    .fix(kUnshimmedNamesFix);
 
 table.add()
     .meaning("The sources use what torch has removed, such as THC, AT_CHECK or dispatch on "

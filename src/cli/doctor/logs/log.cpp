@@ -92,7 +92,7 @@ int rank_as_error(std::string_view line) {
       starts_with(line, "raise ") || starts_with(line, "except ") || reports_success(line, 0)) {
     return 0;
   }
-  if (is_compilers_error(line) || starts_with(line, "CMake Error")) return 3;
+  if (is_compiler_error(line) || starts_with(line, "CMake Error")) return 3;
   const std::string_view first = line.substr(0, line.find(' '));
   if (ends_with(first, "Error:") || ends_with(first, "Exception:") ||
       (first == line && ends_with(line, "Error")))

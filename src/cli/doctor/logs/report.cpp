@@ -55,8 +55,8 @@ bool hides_all_gpus(std::string_view stated) {
 // GPUs and torch builds, and keeps a note of where each fact came from.
 class ReportInterpreter {
  public:
-  explicit ReportInterpreter(const Statements& report) : report_(report) {
-    env_.is_hearsay = true;
+  explicit ReportInterpreter(const PastedReport& report) : report_(report) {
+    env_.is_pasted_report = true;
     env_.python.installed.versions = report.packages;
     read_python();
     read_machine();
@@ -70,7 +70,7 @@ class ReportInterpreter {
       add_extension("torchvision");
   }
 
-  Hearsay diagnose() {
+  ReportDiagnosis diagnose() {
     doctor::Findings findings = doctor::diagnose(env_);
     // Whatever the report omits is unknown rather than absent, so findings that would assume more
     // are dropped.
@@ -80,7 +80,7 @@ class ReportInterpreter {
     findings.erase(std::remove_if(findings.begin(), findings.end(), assumes_too_much),
                    findings.end());
     for (doctor::Finding& item : findings)
-      item.is_latent = item.is_latent || item.severity == Severity::kOk;
+      item.is_tentative = item.is_tentative || item.severity == Severity::kOk;
     if (!doctor::replaces_torch(findings)) check_torchvision(findings);
     const auto is_error = [](const doctor::Finding& item) {
       return item.severity == Severity::kError;
@@ -285,7 +285,7 @@ class ReportInterpreter {
 
   void check_torchvision(doctor::Findings& findings) const {
     const std::optional<Version> stated = parse_version(package("torchvision"));
-    if (!stated || serves_many_torches("torchvision", *stated) || !env_.torch ||
+    if (!stated || supports_several_torch_releases("torchvision", *stated) || !env_.torch ||
         contains(env_.torch->release.text, "a0") || contains(env_.torch->release.text, "dev"))
       return;
     for (const TorchBuild& build : torch_builds()) {
@@ -321,13 +321,15 @@ class ReportInterpreter {
     findings.push_back(finding);
   }
 
-  const Statements& report_;
+  const PastedReport& report_;
   doctor::Environment env_;
   Strings notes_;
 };
 
 }  // namespace
 
-Hearsay diagnose_report(const Statements& report) { return ReportInterpreter(report).diagnose(); }
+ReportDiagnosis diagnose_report(const PastedReport& report) {
+  return ReportInterpreter(report).diagnose();
+}
 
 }  // namespace torch_arch_guard::logs

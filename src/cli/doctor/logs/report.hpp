@@ -12,7 +12,7 @@
 namespace torch_arch_guard::logs {
 
 /// PastedReport stores the values found in a pasted report, as unparsed text.
-struct Statements {
+struct PastedReport {
   std::map<std::string, std::string> fields;  ///< keyed by the field names in report_fields.cpp
   Strings gpus;
   Versions packages;
@@ -20,11 +20,11 @@ struct Statements {
 
 /// Adds the values in one line, which must come from a LineSplitter, to `report`. The amount that
 /// is stored is bounded.
-void read_statements(const std::string& line, Statements& report);
+void read_report_line(const std::string& line, PastedReport& report);
 
 /// ReportDiagnosis stores the environment that was inferred from a pasted report, and the findings
 /// about that environment.
-struct Hearsay {
+struct ReportDiagnosis {
   doctor::Environment env;
   /// The findings of `diagnose` that the report has enough evidence for, plus one note that lists
   /// what was stated and what was assumed.
@@ -32,6 +32,6 @@ struct Hearsay {
 };
 
 /// Infers an environment from the report, and runs doctor's checks on that environment.
-Hearsay diagnose_report(const Statements& report);
+ReportDiagnosis diagnose_report(const PastedReport& report);
 
 }  // namespace torch_arch_guard::logs

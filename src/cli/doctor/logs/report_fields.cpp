@@ -72,12 +72,12 @@ void read_package(std::string_view line, Versions& packages) {
   if (words.size() < 2 || words.size() > 5 || !is_digit(words[1][0]) || !contains(words[1], ".") ||
       packages.size() == kMostPackages)
     return;
-  packages.emplace(normal_name(words[0]), words[1]);
+  packages.emplace(normalized_name(words[0]), words[1]);
 }
 
 }  // namespace
 
-void read_statements(const std::string& whole, Statements& report) {
+void read_report_line(const std::string& whole, PastedReport& report) {
   const std::string line = replaced(replaced(whole.substr(0, kWidestField), "**", ""), "`", "");
   const std::string lower = lowercase(line);
   const auto set_field = [&](const char* field, std::string_view value) {

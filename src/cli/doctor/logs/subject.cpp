@@ -56,8 +56,8 @@ InstalledPackage package_named(const doctor::Environment& env, const std::string
   // flash-attn.
   for (const auto& [distribution, version] : env.python.installed.versions) {
     const bool is_named_after_it = contains(name, "_cuda") && distribution != "torch" &&
-                                   starts_with(normal_name(name), distribution + "-");
-    if (distribution == normal_name(name) || is_named_after_it)
+                                   starts_with(normalized_name(name), distribution + "-");
+    if (distribution == normalized_name(name) || is_named_after_it)
       package.origin = {{distribution, version.substr(0, version.find('+'))}};
   }
   return package;

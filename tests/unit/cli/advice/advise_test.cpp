@@ -33,7 +33,7 @@ TEST(Advise, EveryChoiceRunsOnItsGpuUnderItsDriver) {
           const TorchBuild& build = *choice.build;
           ++choices;
           EXPECT_EQ(outcome(build.torch, cc(gpu), cuda).fit, Fit::kNative);
-          EXPECT_TRUE(driver_can_reach(cc(gpu), driver_floor(build.cuda)));
+          EXPECT_TRUE(driver_exists_for(cc(gpu), driver_floor(build.cuda)));
           const bool fits =
               env.version >= build.oldest_python && build.newest_python >= env.version;
           EXPECT_TRUE(fits || !advice.uses_python || contains(choice.command, "conda create"));
@@ -65,7 +65,7 @@ TEST(Advise, AnOldGlibcRulesOutNewWheels) {
 TEST(Advise, GpusThatShareNoBuildGetOneEach) {
   const Advice advice = advise({machine("K80", "470"), machine("12.0", "580")}, nullptr);
   ASSERT_EQ(advice.choices.size(), 2U);
-  EXPECT_THAT(advice.notes, ElementsAre(HasSubstr("serves 3.7 and 12.0 at once")));
+  EXPECT_THAT(advice.notes, ElementsAre(HasSubstr("supports 3.7 and 12.0 at once")));
 }
 
 TEST(Advise, AGb10GetsArmBuilds) {

@@ -6,16 +6,16 @@
 namespace torch_arch_guard {
 namespace {
 
-constexpr Asker kLinuxBox = {Platform::kLinux, false};
-constexpr Asker kMac = {Platform::kLinux, true};
+constexpr LocalHost kLinuxBox = {Platform::kLinux, false};
+constexpr LocalHost kMac = {Platform::kLinux, true};
 
 std::optional<PythonEnvironment> arm_python() {
   return PythonEnvironment{"/opt/own/python", {3, 9}, "", "aarch64", {}, {}, {}, ""};
 }
 
-Advice advice_on(const Asker& asker, const PythonWishes& wishes) {
-  Demands demands;
-  const auto python = python_in_question(asker, wishes, arm_python, demands);
+Advice advice_on(const LocalHost& asker, const PythonOptions& requested_archs) {
+  Constraints demands;
+  const auto python = python_to_advise_for(asker, requested_archs, arm_python, demands);
   return advise({machine("H100", "580")}, python ? &*python : nullptr, demands);
 }
 
@@ -48,11 +48,11 @@ TEST(LocalHost, ALocalPythonCannotDescribeAnotherMachine) {
 }
 
 TEST(LocalHost, AGraceCpuOverridesTheLocalCpuButNotAnOption) {
-  Demands demands;
+  Constraints demands;
   const auto x86_python = [] {
     return std::optional(PythonEnvironment{"python", {3, 9}, "", "x86_64", {}, {}, {}, ""});
   };
-  python_in_question(kLinuxBox, {Platform::kLinux, false, Version{3, 12}}, x86_python, demands);
+  python_to_advise_for(kLinuxBox, {Platform::kLinux, false, Version{3, 12}}, x86_python, demands);
   EXPECT_EQ(advise({machine("GH200")}, nullptr, demands).cpu, "aarch64");
   EXPECT_EQ(advise({machine("GH200")}, nullptr, {"x86_64"}).cpu, "x86_64");
   EXPECT_EQ(advise({machine("12.1")}, nullptr, {"x86_64"}).cpu, "aarch64");

@@ -83,8 +83,8 @@ void expect_agreement(const Environment& env, const Verdict& guard, const Remedy
     any_runs = any_runs || judged.runs();
     const Status check =
         judge_file(module.files[0].code, judged.gpu, env.machine.driver_cuda()).status;
-    EXPECT_EQ(check == Status::kIncompatible, judged.standing == Standing::kFails);
-    EXPECT_EQ(check == Status::kJit, judged.standing == Standing::kJit);
+    EXPECT_EQ(check == Status::kIncompatible, judged.package_fit == PackageFit::kFails);
+    EXPECT_EQ(check == Status::kJit, judged.package_fit == PackageFit::kJit);
     EXPECT_TRUE(!pick.device || pick.device->index != judged.device->index || judged.runs());
   }
   EXPECT_EQ(pick.device.has_value(), any_runs);
@@ -112,7 +112,7 @@ void expect_a_rebuild_to_help(const Environment& env, const Manifest& old, const
     for (const Image& image : remedy.archs) EXPECT_TRUE(may_build(cuda, image.arch));
     const Package rebuilt = package_of(built(torch_arch_list(remedy.archs), to_string(cuda)));
     for (const DeviceVerdict& judged : judge(rebuilt, env.cuda_torch(), env.machine).devices) {
-      EXPECT_TRUE(judged.gpu != remedy.gpu || judged.standing == Standing::kNative);
+      EXPECT_TRUE(judged.gpu != remedy.gpu || judged.package_fit == PackageFit::kNative);
     }
   }
 }

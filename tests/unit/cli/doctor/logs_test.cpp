@@ -21,7 +21,7 @@ Log read(std::string_view bytes, std::size_t chunk = SIZE_MAX) {
   return reader.log();
 }
 
-std::vector<Recognised> explained(std::string_view text, Findings& findings) {
+std::vector<RecognisedError> explained(std::string_view text, Findings& findings) {
   return explain_log(read(text), doctor::environment("8.6", {}), findings);
 }
 
@@ -125,7 +125,7 @@ TEST(Log, TheFirstErrorLiesUnderTheWrappers) {
 std::string fix_for(std::string_view text,
                     const doctor::Environment& env = doctor::environment("8.6", {})) {
   Findings findings;
-  const std::vector<Recognised> known = explain_log(read(text), env, findings);
+  const std::vector<RecognisedError> known = explain_log(read(text), env, findings);
   return !findings.empty() ? findings[0].fix : known.empty() ? "unknown" : known[0].hint;
 }
 
@@ -190,10 +190,10 @@ TEST(KnownErrors, AProjectsOwnCudaFunctionIsNotNvidias) {
 }
 
 TEST(Report, AGh200HasAnArmCpuAndEachArchOfTheTableIsKnown) {
-  const Hearsay grace = diagnose_report({{{"nvcc", "12.8"}}, {"NVIDIA GH200 480GB"}, {}});
+  const ReportDiagnosis grace = diagnose_report({{{"nvcc", "12.8"}}, {"NVIDIA GH200 480GB"}, {}});
   EXPECT_EQ(grace.env.python.cpu, "aarch64");
   EXPECT_TRUE(grace.env.tools.toolkit.value_or(Toolkit()).builds(cc("10.1")));
-  const Hearsay later = diagnose_report({{{"nvcc", "13.0"}}, {}, {}});
+  const ReportDiagnosis later = diagnose_report({{{"nvcc", "13.0"}}, {}, {}});
   EXPECT_THAT(
       later.env.tools.toolkit.value_or(Toolkit()).archs,
       testing::AllOf(testing::Contains(cc("8.8")), testing::Not(testing::Contains(cc("10.1")))));
@@ -207,7 +207,7 @@ TEST(Report, AThorGetsTheArchsOfTheArmBuild) {
 
 TEST(Report, HidesGpusByCudasRules) {
   const auto is_hidden = [](const char* value) {
-    const Statements report = {
+    const PastedReport report = {
         {{"torch", "2.6.0+cu124"}, {"available", "False"}, {"visible", value}}, {}, {}};
     return diagnose_report(report).findings.at(0).id == Id::kGpusHidden;
   };

@@ -91,7 +91,7 @@ TEST(Format, OfANamedFile) {
 TEST(Format, OfAFileThatWasNotNamedAlsoDependsOnItsName) {
   const auto met = [](const Bytes& bytes, const char* name) {
     MemorySource file(bytes);
-    return name_in(kFormats, format_of_met(file, name));
+    return name_in(kFormats, format_of_discovered(file, name));
   };
   EXPECT_EQ(met(zip({}), "a.WHL"), "zip");
   EXPECT_EQ(met(zip({}), "model.pt"), "other");

@@ -57,10 +57,11 @@ TEST(Symbols, Pe) {
 
 // Returns why the file cannot load in Python 3.9 and in torch 2.10, and its CUDA runtime's version.
 std::string violations_in(Source& file) {
-  const Ties ties =
-      ties_of("m", read_imports(file, library_format(platform_of(file)).sections(file)));
-  return concat({python_breach(ties, {3, 9}), "|", torch_breach(ties, {2, 10}), "|",
-                 to_string(ties.cuda.value_or(Version{}))});
+  const AbiRequirements abi_requirements = abi_requirements_of(
+      "m", read_imports(file, library_format(platform_of(file)).sections(file)));
+  return concat({python_abi_violation(abi_requirements, {3, 9}), "|",
+                 torch_abi_violation(abi_requirements, {2, 10}), "|",
+                 to_string(abi_requirements.cuda.value_or(Version{}))});
 }
 
 TEST(AbiRequirements, Pe) {
@@ -84,7 +85,7 @@ TEST(AbiRequirements, TorchsFunctionsAreDatedEvenWhereItsHeadersAreSilent) {
   const auto breach = [](const char* symbol, Version oldest) {
     Imports imports;
     imports.symbols = {symbol};
-    return torch_breach(ties_of("m", imports), oldest);
+    return torch_abi_violation(abi_requirements_of("m", imports), oldest);
   };
   for (const char* symbol :
        {"aoti_torch_cuda_caching_allocator_raw_alloc",

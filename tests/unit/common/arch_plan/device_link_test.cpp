@@ -21,10 +21,10 @@ TEST(DeviceLink, ThePtxOfLibcudadevrtAloneAllowsNoOtherGpu) {
 
 TEST(DeviceLink, AManifestWrittenFromAnLtoBuildHasOneListAndIsTrue) {
   const std::vector<Images> fatbins = {{kSass80}, {kPtx80, kLto80}};
-  const Manifest manifest = as_built({}, fatbins);
+  const Manifest manifest = manifest_as_built({}, fatbins);
   EXPECT_EQ(to_spec(manifest.images), "8.0+PTX");
   EXPECT_TRUE(manifest.groups.empty());
-  EXPECT_EQ(differences(manifest, fatbins), Strings());
+  EXPECT_EQ(manifest_differences(manifest, fatbins), Strings());
 }
 
 }  // namespace

@@ -168,15 +168,16 @@ TEST(Verify, AnyDifferenceIsReported) {
   manifest.isa = version("9.0");
   manifest.images = images("7.5 8.6+PTX");
   const Images right = images("7.5 8.6+PTX", "13.0");
-  EXPECT_THAT(differences(manifest, {right, images("7.5 8.6")}), IsEmpty());
-  EXPECT_THAT(differences(manifest, {images("7.5 8.6")}), ElementsAre(HasSubstr("no fatbin has")));
-  EXPECT_THAT(differences(manifest, {right, images("7.5")}),
+  EXPECT_THAT(manifest_differences(manifest, {right, images("7.5 8.6")}), IsEmpty());
+  EXPECT_THAT(manifest_differences(manifest, {images("7.5 8.6")}),
+              ElementsAre(HasSubstr("no fatbin has")));
+  EXPECT_THAT(manifest_differences(manifest, {right, images("7.5")}),
               ElementsAre(HasSubstr("a fatbin has 7.5,")));
-  EXPECT_THAT(differences(manifest, {images("7.5 8.6+PTX", "13.2")}),
+  EXPECT_THAT(manifest_differences(manifest, {images("7.5 8.6+PTX", "13.2")}),
               ElementsAre(HasSubstr("ISA 9.2")));
   manifest.prebuilt = Prebuilt::kOther;
-  EXPECT_THAT(differences(manifest, {right, images("7.0 8.0+PTX")}), IsEmpty());
-  EXPECT_EQ(differences(manifest, {right, images("8.0+PTX")}).size(), 1U);
+  EXPECT_THAT(manifest_differences(manifest, {right, images("7.0 8.0+PTX")}), IsEmpty());
+  EXPECT_EQ(manifest_differences(manifest, {right, images("8.0+PTX")}).size(), 1U);
 }
 
 // Released modules contain manifests like this one, which must stay readable. Never edit it.

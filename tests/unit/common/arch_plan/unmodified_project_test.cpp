@@ -41,11 +41,11 @@ TEST(UnmodifiedProject, AWheelForOtherMachinesKeepsTheProjectsArchs) {
 TEST(UnmodifiedProject, AKeptManifestAgreesWithItsFile) {
   const std::vector<Images> fatbins = {
       images("8.0+PTX", "12.4"), images("8.0"), images("9.0a"), {}};
-  const Manifest manifest = as_built(built("12.0+PTX", "13.0"), fatbins);
+  const Manifest manifest = manifest_as_built(built("12.0+PTX", "13.0"), fatbins);
   EXPECT_EQ(to_spec(manifest.images), "8.0+PTX 9.0a");
   EXPECT_EQ(manifest.groups.size(), 2);
-  EXPECT_THAT(differences(manifest, fatbins), IsEmpty());
-  EXPECT_THAT(differences(manifest, {images("9.0a")}), ElementsAre(HasSubstr("8.0+PTX")));
+  EXPECT_THAT(manifest_differences(manifest, fatbins), IsEmpty());
+  EXPECT_THAT(manifest_differences(manifest, {images("9.0a")}), ElementsAre(HasSubstr("8.0+PTX")));
 }
 
 TEST(UnmodifiedProject, OneCommandInstallsEachToolkit) {

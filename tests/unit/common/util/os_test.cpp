@@ -36,9 +36,9 @@ TEST(Os, ReadsAFileWithALongNameOutsideAscii) {
 }
 
 TEST(Os, FindsAndReadsItsOwnFile) {
-  EXPECT_TRUE(ends_with(os::own_path(), program_file("/unit_tests")));
-  EXPECT_TRUE(ends_with(os::own_module_path(), program_file("unit_tests")));
-  EXPECT_EQ(may_hold_fatbins(os::own_path()), kOnMac);  // Mach-O is not read
+  EXPECT_TRUE(ends_with(os::executable_path(), program_file("/unit_tests")));
+  EXPECT_TRUE(ends_with(os::this_module_path(), program_file("unit_tests")));
+  EXPECT_EQ(may_hold_fatbins(os::executable_path()), kOnMac);  // Mach-O is not read
   const char* c_library = kOnMac ? "/libSystem." : "/libc.so";
   EXPECT_THAT(os::loaded_libraries(),
               testing::Contains(HasSubstr(kOnWindows ? "/ntdll.dll" : c_library)));

@@ -24,14 +24,14 @@ TEST(Commands, EachShellGetsItsOwnSyntax) {
 
 TEST(Commands, ACommandThatSuitsBothWindowsShellsIsPrintedOnce) {
   const auto spell = [](Shell shell) {
-    return concat({shell_program("C:/env/python.exe", shell), " ", shell_word("numpy<2", shell)});
+    return concat({shell_program("C:/env/python.exe", shell), " ", shell_quote("numpy<2", shell)});
   };
   EXPECT_EQ(command_lines(spell, Platform::kWindows), "\n  C:\\env\\python.exe \"numpy<2\"");
 }
 
 TEST(Commands, PowerShellExpandsNothing) {
   EXPECT_EQ(shell_program("C:/o'neil$/a.exe", Shell::kPowerShell), R"(& 'C:\o''neil$\a.exe')");
-  EXPECT_EQ(shell_word("0,1", Shell::kPowerShell), R"("0,1")");
+  EXPECT_EQ(shell_quote("0,1", Shell::kPowerShell), R"("0,1")");
   EXPECT_EQ(unset_variable("A", Shell::kCmd), R"(set "A=")");
   EXPECT_EQ(unset_variable("A", Shell::kPowerShell), "Remove-Item Env:A");
 }

@@ -180,8 +180,9 @@ TEST(BuildSettings, TheNoticeSaysWhenLinkedKernelsWouldEnableTheCheck) {
 
 TEST(Request, AnEmptyPythonListIsBlankInAnOptionOrAVariable) {
   BuildEnvironment environment;
-  environment.wishes = {{Rule::kEnvironment, "the variable", "[]"}};
-  EXPECT_EQ(winning_wish(target("TORCH_CUDA_ARCH_LIST=[]", environment).caller.archs), nullptr);
+  environment.requested_archs = {{Rule::kEnvironment, "the variable", "[]"}};
+  EXPECT_EQ(winning_arch_list(target("TORCH_CUDA_ARCH_LIST=[]", environment).caller.archs),
+            nullptr);
 }
 
 TEST(BuildSettings, ARocmBuildKeepsItsFlagsUnchanged) {

@@ -1,4 +1,4 @@
-#include "cli/run/unreached_builds.hpp"
+#include "cli/run/unintercepted_builds.hpp"
 
 #include "common/run_session/cmake_project.hpp"
 #include "common/run_session/session.hpp"
@@ -25,7 +25,7 @@ Strings unintercepted_cmake_builds(const Strings& directories, const std::string
         {"the CMake build in ", printable(directory), " uses torch, but run did not intercept it,",
          " so it was built as it would be without run.\n",
          "Fix: configure it with CMake 3.24 or newer, as run's own command, and build it again:\n",
-         "  torch-arch-guard run -- cmake ", shell_word(directory)}));
+         "  torch-arch-guard run -- cmake ", shell_quote(directory)}));
   }
   return notices;
 }

@@ -7,14 +7,14 @@
 namespace torch_arch_guard::doctor {
 
 /// DoctorInputs records which kinds of option were passed to `doctor`.
-struct Given {
+struct DoctorInputs {
   bool report = false;         ///< whether --report was passed
   bool error = false;          ///< whether --error was passed
   bool local_options = false;  ///< whether --python, --module or --run was passed
 };
 
 /// InputSource says where doctor gets its facts about the target machine.
-enum class Evidence : std::uint8_t {
+enum class InputSource : std::uint8_t {
   kThisMachine,
   kText,  ///< only the pasted report and error, which describe another machine
 };
@@ -22,6 +22,6 @@ enum class Evidence : std::uint8_t {
 /// Returns where doctor should get its facts. A Mac has no NVIDIA GPU and is never the target
 /// machine, so an error given on a Mac comes from another machine. Throws Error on a Mac if there
 /// is no such text to examine, or if an option asks for the local machine.
-Evidence evidence_for(const Given& given, bool on_mac);
+InputSource choose_input_source(const DoctorInputs& given, bool on_mac);
 
 }  // namespace torch_arch_guard::doctor

@@ -1,13 +1,13 @@
-#include "cli/doctor/checks/evidence.hpp"
+#include "cli/doctor/checks/input_source.hpp"
 
 #include "runtime/support/text.hpp"
 
 namespace torch_arch_guard::doctor {
 
-Evidence evidence_for(const Given& given, bool on_mac) {
-  if (given.report) return Evidence::kText;
-  if (!on_mac) return Evidence::kThisMachine;
-  if (given.error && !given.local_options) return Evidence::kText;
+InputSource choose_input_source(const DoctorInputs& given, bool on_mac) {
+  if (given.report) return InputSource::kText;
+  if (!on_mac) return InputSource::kThisMachine;
+  if (given.error && !given.local_options) return InputSource::kText;
   fail({"a Mac has no NVIDIA GPU, so doctor cannot examine it",
         given.local_options ? ", as --python, --module and --run ask" : "",
         ".\nFix: run doctor on the machine with the GPU. Or give that machine's log with --error, ",
