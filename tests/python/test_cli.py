@@ -234,3 +234,8 @@ def test_colour_on_a_terminal(no_color, coloured):
 def test_flags_rejects_arch_keep():
     done = cli("flags", "--arch", "keep")
     assert done.returncode == 2 and "run --arch keep" in done.stderr
+
+
+def test_the_summary_of_an_arch_list_names_the_whole_list():
+    done = cli("check", "--archs", "8.0 9.0+PTX", "--gpu", "12.0")
+    assert done.stdout.splitlines()[0].endswith("at first use: 8.0 9.0+PTX")

@@ -1,11 +1,11 @@
 """The directories of src/ keep to their layers, and to what docs/architecture.md says of them."""
 
 import ast
-import graphlib
 import json
 import re
 import shlex
 
+import graphlib
 import pytest
 from harness import BUILD, ROOT, run
 

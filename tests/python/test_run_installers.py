@@ -4,6 +4,7 @@ Isolated builds fetch their backends from the package index.
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import zipfile
 
 import psutil
 import pytest
-from harness import CLI, SITE, cuobjdump, run
+from harness import CLI, PREFIX, SITE, cuobjdump, run
 from unmodified_projects import copy_project, module_in, setup_project
 from users import UV, User, simulated, summary
 
@@ -211,3 +212,18 @@ def test_ctrl_c_ends_the_whole_build(user, tmp_path):
     assert [one for one in left if one.status() != psutil.STATUS_ZOMBIE] == []
     assert sorted(user.site.iterdir()) == before
     assert not list((tmp_path / "tmp").glob("torch-arch-guard-*"))
+
+
+@pytest.mark.compiler
+def test_a_two_file_build_starts_few_helper_processes(user, tmp_path):
+    prefix = shutil.copytree(PREFIX, tmp_path / "prefix")
+    helper, log = prefix / "libexec/torch-arch-guard/torch-arch-guard-configure", tmp_path / "log"
+    real = helper.rename(helper.with_name("real"))
+    helper.write_text(f'#!/bin/sh\necho "$1" >> {log}\nexec {real} "$@"\n')
+    helper.chmod(0o755)
+    project = setup_project(tmp_path / "project", "cuda()")
+    backend(project, "setuptools.build_meta", "setuptools")
+    command = [prefix / "bin/torch-arch-guard", "run", "--", *user.install_command("pip", project)]
+    user.run_directly(*command, env=simulated("8.6"), check=True)
+    assert cuobjdump(module_in(user.site)) >= {"sm_86"}
+    assert log.read_text().split() == [*["prepare"] * 3, "plan", *["compile"] * 3, "verify"]

@@ -52,7 +52,7 @@ class LinkChecker {
     if (!missing.empty()) return missing_library(file, missing);
     if (!file.unmet_versions.empty()) return unmet_version(file);
     if (!file.missing_symbols.empty()) return missing_symbol(file);
-    const std::string clause = describe_torch_mismatch(file);
+    const std::string clause = torch_mismatch_of(file);
     if (clause.empty() || !file.depends_on_torch_version) return std::nullopt;
     return with_torch_upgrade(
         file, finding(Id::kExtensionOtherTorch, Severity::kWarning,
@@ -73,7 +73,7 @@ class LinkChecker {
     return result;
   }
 
-  std::string describe_torch_mismatch(const ExtensionFile& file) const {
+  std::string torch_mismatch_of(const ExtensionFile& file) const {
     const std::optional<Manifest>& manifest = file.code.manifest;
     return manifest && env_.torch ? describe_torch_mismatch(*manifest, env_.torch->release) : "";
   }
@@ -157,7 +157,7 @@ class LinkChecker {
   }
 
   Finding missing_symbol(const ExtensionFile& file) const {
-    if (const std::string clause = describe_torch_mismatch(file); !clause.empty()) {
+    if (const std::string clause = torch_mismatch_of(file); !clause.empty()) {
       return with_torch_upgrade(
           file, finding(Id::kExtensionMissingSymbol, Severity::kError,
                         {name_, " ", clause, ", which lacks symbols that it needs."},

@@ -39,8 +39,9 @@ TEST(Switches, AnOptionCanAskForACpuOnlyBuild) {
 }
 
 TEST(Switches, VariablesAboutExtensionsMayExplainAMissingExtension) {
-  const Strings names = {"MMCV_WITH_OPS", "BUILD_EXT",     "WITH_EXTS",     "CUDA_EXTENSION",
-                         "EXTENSIONS",    "BUILD_KERNELS", "FORCE_COMPILE", "PRECOMPILE"};
+  const Strings names = {"MMCV_WITH_OPS",  "BUILD_EXT",  "WITH_EXTS",
+                         "CUDA_EXTENSION", "EXTENSIONS", "BUILD_KERNELS",
+                         "FORCE_COMPILE",  "PRECOMPILE", "BUILD_NORM_KERNELS"};
   EXPECT_EQ(switches_for_extensions(names), names);
 }
 
