@@ -33,11 +33,10 @@ function(_tag_write_runtime file)
   _tag_write_unity("${file}" ${sources})
 endfunction()
 
-# Makes a library from a directory: cli/run becomes tag_cli_run. ARGN names the directories that it
-# uses. src/ is on no include path. Each library offers its own headers through a tree of forwarding
-# headers instead, so a source that includes a header of any other directory fails to compile.
-function(tag_add_directory directory)
-  string(REPLACE "/" "_" name "tag_${directory}")
+# Makes the library of a directory in a development build: cli/run becomes tag_cli_run. src/ is on no
+# include path. Each library offers its own headers through a tree of forwarding headers instead, so
+# a source that includes a header of a directory that is not in `used` fails to compile.
+function(_tag_add_directory_library name directory sources used)
   set(offered "${CMAKE_CURRENT_BINARY_DIR}/headers/${name}")
   _tag_find_sources(headers ${CMAKE_SYSTEM_NAME} "${directory}/*.hpp" "${directory}/*.inc")
   foreach(header IN LISTS headers)
@@ -45,7 +44,6 @@ function(tag_add_directory directory)
     file(CONFIGURE OUTPUT "${offered}/${header}" CONTENT "#include \"@real@\"\n" @ONLY)
   endforeach()
 
-  _tag_find_sources(sources ${CMAKE_SYSTEM_NAME} "${directory}/*.cpp")
   set(scope INTERFACE)
   if(sources)
     set(scope PUBLIC)
@@ -53,21 +51,63 @@ function(tag_add_directory directory)
   else()
     add_library(${name} INTERFACE)
   endif()
-  list(TRANSFORM ARGN REPLACE "/" "_")
-  list(TRANSFORM ARGN PREPEND tag_)
+  list(TRANSFORM used REPLACE "/" "_")
+  list(TRANSFORM used PREPEND tag_)
   target_include_directories(${name} ${scope} "${offered}")
-  target_link_libraries(${name} ${scope} ${ARGN})
-  if(sources AND TORCH_ARCH_GUARD_UNITY)
-    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(${name} ${scope} ${used})
+endfunction()
+
+# tag_add_directory(DIRECTORY [HOT] USED_DIRECTORY...) adds a directory to the library that the next
+# call of tag_add_program_library makes.
+function(tag_add_directory directory)
+  cmake_parse_arguments(arg HOT "" "" ${ARGN})
+  _tag_find_sources(sources ${CMAKE_SYSTEM_NAME} "${directory}/*.cpp")
+  string(REPLACE "/" "_" name "tag_${directory}")
+  if(NOT TORCH_ARCH_GUARD_UNITY)
+    _tag_add_directory_library(${name} ${directory} "${sources}" "${arg_UNPARSED_ARGUMENTS}")
+    set(_tag_libraries ${_tag_libraries} ${name} PARENT_SCOPE)
+  elseif(arg_HOT)
+    set(_tag_hot_sources ${_tag_hot_sources} ${sources} PARENT_SCOPE)
+  else()
+    set(_tag_cold_sources ${_tag_cold_sources} ${sources} PARENT_SCOPE)
   endif()
 endfunction()
 
-# Compiles these targets faster. They are for code that runs once, and not for each byte of an input.
-function(tag_optimise_lightly)
-  foreach(target IN LISTS ARGN)
-    get_target_property(type ${target} TYPE)
-    if(TORCH_ARCH_GUARD_UNITY AND NOT MSVC AND NOT type STREQUAL "INTERFACE_LIBRARY")
-      target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-    endif()
+# In an installation, gives one source the optimisation level for hot or cold code.
+function(_tag_optimise source temperature)
+  set(hot -O2)
+  set(cold -Og) # This level compiles in about two thirds of the time of -O1.
+  if(TORCH_ARCH_GUARD_UNITY AND NOT MSVC)
+    set_property(SOURCE "${source}" PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:${${temperature}}>)
+  endif()
+endfunction()
+
+# Makes a library from all directories that have been added since the last call. ARGN names the
+# libraries that it uses. An installation compiles it as just two sources, one hot and one cold,
+# because most of the time for a small source goes into the standard library's headers.
+function(tag_add_program_library name)
+  if(TORCH_ARCH_GUARD_UNITY)
+    add_library(${name} STATIC)
+    target_include_directories(${name} PUBLIC "${TorchArchGuard_SOURCE_DIR}/src")
+    target_link_libraries(${name} PUBLIC ${ARGN})
+    foreach(temperature hot cold)
+      set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}_${temperature}.cpp")
+      _tag_write_unity("${source}" ${_tag_${temperature}_sources})
+      _tag_optimise("${source}" ${temperature})
+      target_sources(${name} PRIVATE "${source}")
+    endforeach()
+  else()
+    add_library(${name} INTERFACE)
+    target_link_libraries(${name} INTERFACE ${_tag_libraries} ${ARGN})
+  endif()
+  foreach(list libraries hot_sources cold_sources)
+    unset(_tag_${list} PARENT_SCOPE)
   endforeach()
+endfunction()
+
+# Makes an executable from the file that holds `main`, and the libraries in ARGN.
+function(tag_add_program name main)
+  add_executable(${name} ${main})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  _tag_optimise(${main} cold)
 endfunction()

@@ -1,6 +1,6 @@
-# This file defines tag_embed_templates, which compiles the files of templates/ into `target`, so
-# that `init` works wherever the program is copied.
-function(tag_embed_templates target)
+# This file defines tag_embed_templates, which compiles the files of templates/ into the command
+# line, so that `init` works wherever the program is copied.
+function(tag_embed_templates)
   set(root "${PROJECT_SOURCE_DIR}/templates")
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/*.in")
   set(rows "")
@@ -12,5 +12,5 @@ function(tag_embed_templates target)
   endforeach()
   set(directory "${CMAKE_CURRENT_BINARY_DIR}/generated")
   file(CONFIGURE OUTPUT "${directory}/project_templates.inc" CONTENT "@rows@" @ONLY)
-  target_include_directories(${target} PRIVATE "${directory}")
+  include_directories("${directory}")
 endfunction()

@@ -24,7 +24,7 @@ target_link_libraries(
 )
 
 add_library(fuzz_targets STATIC targets.cpp)
-target_link_libraries(fuzz_targets PUBLIC tag_cli_doctor_logs tag_cli_doctor_redaction)
+target_link_libraries(fuzz_targets PUBLIC tag_cli)
 
 # With the sanitizers, the text parsers are too slow for many mutations, so this program runs most.
 add_executable(mutate_optimised mutate.cpp)

@@ -70,9 +70,12 @@ def test_every_header_starts_with_a_sentence():
 
 def test_the_variables_of_run_are_declared_in_one_header():
     header = SOURCES / "common/run_session/variables.hpp"
-    name = re.compile(r'(?:TORCH_ARCH_GUARD_RUN_|\bvariable\(")([A-Z_]+)')
+    name = re.compile(r"TORCH_ARCH_GUARD_RUN_([A-Z_]+)")
     files = [path for top in (SOURCES, ROOT / "cmake") for path in top.rglob("*") if path.is_file()]
     texts = {path: path.read_text() for path in files if path != header and path.suffix != ".pyc"}
+    # Python spells the names as variable("BUILD").
+    for path in (path for path in texts if path.suffix == ".py"):
+        texts[path] = texts[path].replace('variable("', "TORCH_ARCH_GUARD_RUN_")
     used = {(path.suffix, one) for path, text in texts.items() for one in name.findall(text)}
     assert {one for _, one in used} <= set(name.findall(header.read_text()))
     assert {suffix for suffix, _ in used} >= {".py", ".cmake", ".pth"}

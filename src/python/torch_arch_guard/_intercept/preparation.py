@@ -52,7 +52,8 @@ def _cache_key() -> object:
 
     That includes the environment variables, which a project may change at any time.
     """
-    variables = {**os.environ, variable("REQUIREMENTS"): ""}
+    # A hook and distutils set these two during every build, and "prepare" reads neither.
+    variables = {**os.environ, variable("REQUIREMENTS"): "", "PLAT": ""}
     return project.directory_with_sources(), torch_directory(), frozenset(variables.items())
 
 
