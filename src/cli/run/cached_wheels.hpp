@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/run/entry.hpp"
+#include "cli/run/activate_hooks.hpp"
 #include "cli/run/installed.hpp"
 
 namespace torch_arch_guard::run {

@@ -2,7 +2,7 @@
 // caller had started the command directly. These functions exist only on Linux.
 #pragma once
 
-#include "cli/run/entry.hpp"
+#include "cli/run/activate_hooks.hpp"
 
 namespace torch_arch_guard::run {
 

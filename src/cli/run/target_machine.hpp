@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "cli/run/entry.hpp"
+#include "cli/run/activate_hooks.hpp"
 #include "cli/run/installed.hpp"
 #include "runtime/machine/machine.hpp"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "cli/run/entry.hpp"
+#include "cli/run/activate_hooks.hpp"
 #include "common/pyenv/torch_replacement.hpp"
 #include "common/run_session/torch_project.hpp"
 #include "common/util/directories.hpp"

@@ -1,4 +1,4 @@
-#include "cli/run/entry.hpp"
+#include "cli/run/activate_hooks.hpp"
 
 #include <algorithm>
 #include <string_view>

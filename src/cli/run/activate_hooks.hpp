@@ -1,5 +1,8 @@
-// Chooses the environment variables and the changes to the command line that make `run`'s hooks
-// active in a command and its child processes.
+// Sets the environment variables that activate the hooks of `run` in a command and its children.
+//
+// This is how `run` gets into pip. PYTHONPATH makes every Python import _startup/sitecustomize.py of
+// the Python package, which calls _intercept/startup.py. That file patches subprocess.Popen, so that
+// the builds that pip starts keep PYTHONPATH too. docs/how-run-works.md has the whole mechanism.
 #pragma once
 
 #include <optional>
