@@ -27,7 +27,7 @@ _WANTED = re.compile(
 
 
 def is_checked(name: str) -> bool:
-    # Export_hook.hpp needs Python 3.15, and only modules for glibc use it.
+    # export_hook.hpp needs Python 3.15, and only modules for glibc use it.
     if name.endswith("/export_hook.hpp"):
         return False
     return name.startswith(("src/", "tests/unit/")) and name.endswith((".cpp", ".hpp"))

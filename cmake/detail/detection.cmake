@@ -29,7 +29,8 @@ function(_tag_detect)
 
   set(request_name detect)
   if(DEFINED ENV{TORCH_ARCH_GUARD_RUN})
-    # The reply to "prepare" also has the preliminary plan.
+    # Under `run`, the request "prepare" is sent instead. Its reply has the fields of "detect", and
+    # also the preliminary plan, which gives the archs for the project as a whole.
     set(request_name prepare)
     _tag_export_user_switches()
   endif()
@@ -69,8 +70,8 @@ function(_tag_detect)
   endforeach()
   _tag_watch("${reply_machine_files}")
 
-  # Build isolation is harmless to a project that does not need torch, so it gets a warning only if
-  # the build has the wrong torch.
+  # Build isolation is harmless to a project that does not need torch. So isolation causes a warning
+  # only if the build has another torch than the user's, and otherwise a status message.
   if(reply_wrong_torch)
     string(REPLACE "\n" "\n " isolation "${reply_isolation}")
     message(WARNING " TorchArchGuard: ${isolation}")
@@ -96,7 +97,8 @@ function(_tag_prepare_cuda out)
     return()
   endif()
   set(${out} ON PARENT_SCOPE)
-  # Visual Studio's toolset determines the nvcc. Planning warns later if it is not the chosen one.
+  # With Visual Studio, the toolset determines which nvcc runs. If that is not the nvcc that the
+  # build helper chose, the helper warns when it plans a target.
   if(CMAKE_GENERATOR MATCHES "^Visual Studio")
     return()
   endif()

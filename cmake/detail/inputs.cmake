@@ -105,7 +105,8 @@ function(_tag_link_closure out target)
     if(item IN_LIST seen AND TARGET "${item}")
       continue()
     elseif(item MATCHES "^-.* |^[^/]* -[lL]")
-      # CMake puts such an item on the command line unquoted, so it may hold several flags.
+      # CMake puts a link item with spaces on the command line unquoted, so it may hold several
+      # flags. The prefix SHELL: tells the build helper to split the item.
       string(PREPEND item SHELL:)
     endif()
     list(APPEND seen "${item}")

@@ -7,7 +7,8 @@ include_guard(GLOBAL)
 function(_tag_prepend_launcher target language)
   get_property(helper GLOBAL PROPERTY _TAG_HELPER)
   _tag_fits_in_list(fits "${helper}")
-  # The launcher is a list, so a helper whose path would break a list is copied to a safe path.
+  # CMake stores a launcher as a list. If the helper's path cannot be a list item, because it has a
+  # semicolon or an unmatched bracket, the helper is copied to a safe path.
   if(NOT fits)
     _tag_work_directory(work)
     file(COPY "${helper}" DESTINATION "${work}")

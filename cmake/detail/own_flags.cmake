@@ -133,8 +133,8 @@ function(_tag_mask_arch_flags target property)
   set_property(TARGET ${target} PROPERTY _TAG_MASKED_${property} ON)
 endfunction()
 
-# Disables the arch flags that a planned target sets or inherits from its libraries. Flags that
-# could not be read are left in effect.
+# Disables the arch flags that a target with a plan sets itself, or inherits from its libraries.
+# Flags that could not be evaluated are left in effect.
 function(_tag_mask_own_flags target)
   get_property(unread TARGET ${target} PROPERTY _TAG_UNREAD_FLAGS)
   if(unread)

@@ -146,7 +146,8 @@ function(_tag_plan_target target)
   set_property(TARGET ${target} PROPERTY _TAG_VISITED ON)
   _tag_work_directory(work)
   get_property(root GLOBAL PROPERTY _TAG_SOURCES)
-  # The source groups are stored as lines of a request, so the request starts with them.
+  # _TAG_GROUPS already holds the target's source groups as `key=value` lines for the build helper,
+  # so it becomes the start of the request.
   get_property(request TARGET ${target} PROPERTY _TAG_GROUPS)
   _tag_request(directory "${work}/${target}")
   _tag_request(templates "${root}/runtime/hook")

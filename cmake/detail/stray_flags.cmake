@@ -1,6 +1,6 @@
 # This file handles stray flags, which are arch flags in CMAKE_CUDA_FLAGS such as those that
-# find_package(Torch) appends. They apply to every target in a directory. Planned targets must not
-# get them, but all other targets must keep them.
+# find_package(Torch) appends. They apply to every target in a directory. A target whose archs
+# TorchArchGuard chooses must not get them, but all other targets must keep them.
 include_guard(GLOBAL)
 
 # Returns the arch flags in a command-line string, split into separate arguments.

@@ -63,7 +63,7 @@ function(_tag_add_torch)
     if("cuda_std_${standard}" IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
       target_compile_features(${torch} INTERFACE cuda_std_${standard})
     else()
-      # CMake 3.24 does not know that nvcc has C++20.
+      # The flag is passed directly, because CMake 3.24 does not know that nvcc supports C++20.
       target_compile_options(${torch} INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++${standard}>")
     endif()
   endif()

@@ -24,7 +24,8 @@ endif()
 ]]
     )
   endif()
-  # src/cli/run/unintercepted_builds.cpp looks for this marker to learn that the build was intercepted.
+  # src/cli/run/unintercepted_builds.cpp looks for this marker to learn that the build was
+  # intercepted.
   file(WRITE "${CMAKE_BINARY_DIR}/CMakeFiles/TorchArchGuard/entered" "")
 endfunction()
 

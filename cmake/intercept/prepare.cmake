@@ -1,5 +1,6 @@
-# This file points an unmodified project under `run` at the right torch and toolkit, and gives it
-# the planned archs.
+# This file prepares the configure of a third-party CMake project under `torch-arch-guard run`. It
+# points the project at the torch and CUDA toolkit that the build helper has detected, and passes on
+# the archs that the helper has chosen in its preliminary plan.
 include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")
 
 # Saves the arch lists that the user gave with -D. This must happen before the project's code runs,
@@ -27,8 +28,8 @@ function(_tag_replace_unusable_architectures variable access value)
       list(APPEND usable "${arch}")
     endif()
   endforeach()
-  # torch's package sets the variable to OFF, so the project's archs are saved here for a wheel that
-  # is built for other machines.
+  # torch's CMake package sets CMAKE_CUDA_ARCHITECTURES to OFF, so the project's archs are saved
+  # here. They are needed if the build makes a wheel for other machines.
   if(is_for_elsewhere AND access STREQUAL "MODIFIED_ACCESS" AND usable)
     if(NOT value STREQUAL "$CACHE{CMAKE_CUDA_ARCHITECTURES}")
       set_property(GLOBAL PROPERTY _TAG_PROJECTS_ARCHITECTURES "${usable}")
@@ -83,8 +84,9 @@ function(_tag_prepare_unmodified_project)
   endif()
   cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _tag_guard_unmodified_targets)
   if(NOT PLAN_ERROR STREQUAL "")
-    # Whether the error matters depends on the project's targets. It is noted now, because the
-    # configure may fail before any target is defined.
+    # The build helper could not choose the archs. Whether that matters depends on the project's
+    # targets, but the error is recorded for `run`'s summary now, because the configure may fail
+    # before any target is defined.
     if(NOT REFUSAL STREQUAL "")
       _tag_note(error "${REFUSAL}")
     endif()
@@ -95,8 +97,9 @@ function(_tag_prepare_unmodified_project)
   if(is_for_python AND NOT Torch_DIR)
     set_property(GLOBAL PROPERTY _TAG_FOR_Torch_DIR "${TORCH}/share/cmake/Torch")
   elseif(NOT has_own_libtorch)
-    # The project may have a libtorch of its own, which must take precedence. find_package()
-    # searches this variable after every other location except its PATHS option.
+    # A libtorch that the project supplies itself must take precedence. So the detected torch goes
+    # into CMAKE_SYSTEM_APPBUNDLE_PATH, which find_package() searches after every other location
+    # except its PATHS option.
     set_property(GLOBAL PROPERTY _TAG_FOR_CMAKE_SYSTEM_APPBUNDLE_PATH "${TORCH}")
   endif()
   _tag_prepare_cuda(ignored)
@@ -111,7 +114,8 @@ function(_tag_prepare_unmodified_project)
     set(ENV{TORCH_ARCH_GUARD_RUN_ANSWER} "${LIST_TO_EXPORT}")
   endif()
   if(NOT KEEPS)
-    # The project may have set the variable already, before project() or find_package(Torch).
+    # The project may have set CMAKE_CUDA_ARCHITECTURES already, before project() or
+    # find_package(Torch), so the callback is also called once directly.
     _tag_replace_unusable_architectures(ignored MODIFIED_ACCESS "${CMAKE_CUDA_ARCHITECTURES}")
     variable_watch(CMAKE_CUDA_ARCHITECTURES _tag_replace_unusable_architectures)
   endif()

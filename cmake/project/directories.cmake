@@ -33,9 +33,10 @@ function(_tag_write_runtime file)
   _tag_write_unity("${file}" ${sources})
 endfunction()
 
-# Makes the library of a directory in a development build: cli/run becomes tag_cli_run. src/ is on no
-# include path. Each library offers its own headers through a tree of forwarding headers instead, so
-# a source that includes a header of a directory that is not in `used` fails to compile.
+# Makes the library for one directory of src/ in a development build: cli/run becomes tag_cli_run.
+# src/ is on no include path. Each library offers its own headers through a tree of forwarding
+# headers instead, so a source fails to compile if it includes a header of a directory that is not
+# in `used`.
 function(_tag_add_directory_library name directory sources used)
   set(offered "${CMAKE_CURRENT_BINARY_DIR}/headers/${name}")
   _tag_find_sources(headers ${CMAKE_SYSTEM_NAME} "${directory}/*.hpp" "${directory}/*.inc")
@@ -73,7 +74,8 @@ function(tag_add_directory directory)
   endif()
 endfunction()
 
-# In an installation, gives one source the optimisation level for hot or cold code.
+# Sets the optimisation level of one source in a unity build, as installations use. `temperature` is
+# `hot` for the directories that src/CMakeLists.txt marks HOT, and `cold` for the rest.
 function(_tag_optimise source temperature)
   set(hot -O2)
   set(cold -Og) # This level compiles in about two thirds of the time of -O1.

@@ -39,8 +39,8 @@ function(_tag_compile_helper helper root)
   if(CMAKE_HOST_WIN32)
     set(libraries -static)
   endif()
-  # -O1 is a compromise: the helper scans 20 MB of headers per source, but must compile quickly
-  # here.
+  # -O1 is a compromise: the build helper scans 20 MB of headers for each source that a build
+  # compiles, but compiling the helper itself must not delay the configure for long.
   execute_process(
     COMMAND
       "${compiler}" ${rest} -std=c++17 -O1 -w -pthread "-I${root}" "${helper}.cpp" -o "${helper}"
@@ -53,7 +53,7 @@ endfunction()
 function(_tag_build_helper helper)
   set(patterns "runtime/*/*.*" "common/*/*.*" "helper/*/*.*" "helper/*.*")
   _tag_find_sources(inputs ${CMAKE_HOST_SYSTEM_NAME} ${patterns})
-  # Runtime/hook/ is compiled only into users' modules, and not into the helper.
+  # runtime/hook/ is compiled only into users' modules, and not into the helper.
   list(FILTER inputs EXCLUDE REGEX "^runtime/hook/")
   set(sources "${inputs}")
   list(FILTER sources INCLUDE REGEX "\\.cpp$")

@@ -89,7 +89,7 @@ constexpr RequestHandler kRequests[] = {
     {"detect", answer_detect},  // Finds the GPUs, torch and the compilers, once for each build.
     {"plan", answer_plan},      // Gives the build settings of one target.
     // The rest are sent only under `run`.
-    {"prepare", answer_prepare},      // Is "detect", with all that a build script needs to start.
+    {"prepare", answer_prepare},      // Extends "detect" with what a build script needs to start.
     {"project", answer_project},      // Says what a project's files show about its use of torch.
     {"isolation", answer_isolation},  // Says where a build's child process finds the right torch.
     {"pins", answer_pins},            // Fails if uv would replace torch.

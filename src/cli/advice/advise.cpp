@@ -19,7 +19,7 @@ void add_note(Advice& advice, Pieces pieces) {
 }
 
 // Adds a GPU to `targets` unless no torch can run on it, and adds notes on the driver or JetPack
-// that it needs. A driver that cannot run the GPU is replaced by one that can.
+// that it needs. If the driver no longer supports the GPU, the last that does is assumed.
 void add_target(Target target, Targets& targets, Advice& advice) {
   const std::string gpu = to_string(target.gpu);
   if (target.gpu < kOldestForTorch) {
@@ -153,8 +153,8 @@ Host host_of(const std::vector<Machine>& machines, const PythonEnvironment* pyth
   for (const Machine& machine : machines) host.cpu = cpu_of(machine, host.cpu);
   const std::string pythons_cpu = python == nullptr ? "" : python->cpu;
   if (host.cpu.empty()) host.cpu = pythons_cpu.empty() ? constraints.default_cpu : pythons_cpu;
-  if (!pythons_cpu.empty() && pythons_cpu != host.cpu)
-    host.python = nullptr;  // That Python is another machine's.
+  // A Python for another CPU architecture belongs to another machine, so it is ignored.
+  if (!pythons_cpu.empty() && pythons_cpu != host.cpu) host.python = nullptr;
   return host;
 }
 
@@ -163,7 +163,8 @@ Host host_of(const std::vector<Machine>& machines, const PythonEnvironment* pyth
 std::string cpu_of(const Machine& machine, const std::string& stated) {
   const auto implies_arm = [&](const Device& device) {
     if (facts_of(device.capability.value_or(Arch{})).has(kIntegrated)) return true;
-    // These GPUs always come with an Arm Grace CPU, although other GPUs of the same archs do not.
+    // The GH200, GB200 and GB300 always come with an Arm Grace CPU, although other GPUs of the same
+    // archs do not.
     const std::string name = lowercase(device.name);
     return stated.empty() &&
            (contains(name, "gh200") || contains(name, "gb200") || contains(name, "gb300"));

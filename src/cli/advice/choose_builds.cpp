@@ -67,7 +67,8 @@ Fit worst_fit(const TorchBuild& build, const Targets& targets) {
     if (!driver_exists_for(target.gpu, build.oldest_driver)) return Fit::kNoCode;
     if (!build.jetpack && facts_of(target.gpu).has(kTegra) && build.cuda.major < 13)
       return Fit::kNoCode;
-    // Xavier stays on JetPack 5 when its CUDA is upgraded to 12.
+    // A JetPack wheel must have the CUDA major version of the Jetson's JetPack. Xavier stays on
+    // JetPack 5, which has CUDA 11, even if its driver is upgraded to CUDA 12.
     const int major =
         std::min(target.driver.value_or(build.cuda).major, target.gpu == kXavier ? 11 : 99);
     if (build.jetpack && major != build.cuda.major) return Fit::kNoCode;

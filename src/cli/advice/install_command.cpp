@@ -42,7 +42,7 @@ Versions companions(const Host& host, const TorchBuild& build) {
 // which its metadata allows.
 Strings compatibility_pins(const TorchBuild& build) {
   Strings pins;
-  // conda-forge's packages state their own bounds.
+  // conda-forge's torch needs no pins, because its metadata already limits its dependencies.
   if (build.publisher == Publisher::kCondaForge) return pins;
   // On JetPack 4, the last NumPy for its Python 3.6 crashes with an illegal instruction
   // (numpy/numpy#18131).

@@ -13,7 +13,8 @@ namespace {
 struct WheelRow {
   std::string_view name;
   std::string_view version;
-  // The oldest torch it works with; an exact version if it accepts only that patch release.
+  // The oldest torch that the wheel works with. For a wheel on PyPI, which has no `page`, this is
+  // the only torch version that is accepted, including its patch number.
   std::string_view first_torch;
   std::string_view last_torch;
   std::string_view cudas;  // the CUDA versions; a bare major version covers all its minor versions

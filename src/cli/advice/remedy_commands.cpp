@@ -113,7 +113,8 @@ std::string reinstall_torch(const Setup& setup) {
     const Advice same = advise({setup.machine}, &setup.python, {"", release, true});
     if (!same.choices.empty()) return format_advice(setup, same);
   } catch (const Error&) {
-    return install_torch(setup);  // The installed version is not in the tables.
+    // `advise` throws if the installed torch's version is not in the tables of torch builds.
+    return install_torch(setup);
   }
   return install_torch(setup);
 }

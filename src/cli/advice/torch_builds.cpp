@@ -22,7 +22,7 @@ struct ReadRow {
   const char* torch;
   const char* cuda;
   const char* archs;   // the archs of ATen's kernels
-  const char* driver;  // the CUDA version of the oldest driver that loads them; may be empty
+  const char* driver;  // the oldest driver that loads `archs`, as a CUDA version; may be empty
   int oldest_python;   // the minor version of Python 3
   int newest_python;
   int glibc;  // the minor version of glibc 2
@@ -105,8 +105,8 @@ TorchBuild from_row(const ScriptedRow& row, const TorchBuild& pypi) {
   if (row.platform == kLinux)
     build.glibc = row.cuda >= Version{12, 6} ? Version{2, 28} : pypi.glibc;
   if (build.publisher != Publisher::kCondaForge) build.torchvision = pypi.torchvision;
-  // torchaudio is known to have a build for each CUDA version only on pytorch.org, for these
-  // releases and this CPU.
+  // The torchaudio version of PyPI's build is reused only for pytorch.org's builds of torch 1.10 to
+  // 2.14 for the same CPU. Only they are known to have a torchaudio for each CUDA version.
   if (build.publisher == Publisher::kPytorchOrg && build.cpu == pypi.cpu &&
       pypi.release() >= Version{1, 10} && pypi.release() < Version{2, 15}) {
     build.torchaudio = pypi.torchaudio;
@@ -178,8 +178,8 @@ bool is_companion_name(std::string_view name) {
 }
 
 Strings index_arguments(Version torch, std::string_view variant) {
-  // From this release on, PyTorch's indexes also hold torch's dependencies, so they can replace
-  // PyPI.
+  // From this release on, the package indexes of download.pytorch.org also hold torch's
+  // dependencies, so they can be used instead of PyPI rather than in addition to it.
   constexpr Version kFirstTorchWithWholeIndex = {1, 13};
   return {torch < kFirstTorchWithWholeIndex ? "--extra-index-url" : "--index-url",
           concat({"https://download.pytorch.org/whl/", variant})};

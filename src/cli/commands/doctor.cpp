@@ -23,8 +23,8 @@ struct Report {
   // Whether there is an error to explain, given with --error or found in a log.
   bool has_error = false;
   std::string first_error = {};
-  bool is_from_pasted_report =
-      false;  // whether the findings come from pasted text, not from this machine
+  // Whether the findings come from pasted text, and not from this machine.
+  bool is_from_pasted_report = false;
 
   bool is_explained() const { return !findings.empty() && findings.front().explains_error; }
 };

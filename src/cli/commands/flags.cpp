@@ -37,8 +37,8 @@ Machine machine_for(const FlagsOptions& options, const BuildEnvironment& environ
 
 Toolkit toolkit_for(const FlagsOptions& options, const Machine& machine) {
   if (!options.nvcc.empty()) return query_toolkit(options.nvcc);
-  // The first toolkit is used rather than the best, because the caller will pass the flags to the
-  // nvcc that its environment selects.
+  // The first toolkit that is found is used, rather than the best for these GPUs, because the user
+  // will pass the flags to whichever nvcc the environment selects.
   const std::vector<Toolkit> installed = find_toolkits();
   if (installed.empty()) {
     fail({"no nvcc was found.\nFix: ", toolkit_to_install(machine, nullptr), ", or pass --nvcc."});
@@ -52,7 +52,8 @@ int run_flags(const FlagsOptions& given, Style style) {
   FlagsOptions options = given;
   if (options.arch) options.arch = arch_list_from(*options.arch, "--arch");
   BuildEnvironment environment = read_build_environment();
-  if (options.arch) environment.run_arch = *options.arch;  // This overrides the --arch of `run`.
+  // The --arch of `flags` overrides the --arch of any enclosing `run`.
+  if (options.arch) environment.run_arch = *options.arch;
   const Request request = rank_arch_lists({}, environment);
   const std::optional<Libtorch> torch = torch_for(options, request);
   const Machine machine = machine_for(options, environment);

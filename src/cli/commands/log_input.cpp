@@ -23,7 +23,7 @@ void read_lines(const std::string& path, std::string_view option, logs::LineSpli
   while (file.read(chunk.data(), static_cast<std::streamsize>(chunk.size())).gcount() > 0) {
     lines.feed(std::string_view(chunk).substr(0, static_cast<std::size_t>(file.gcount())));
   }
-  // A directory needs its own check, because libc++ reads it as an empty file.
+  // A directory needs a separate check, because libc++ reads a directory as an empty file.
   std::error_code ignored;
   if (!file.eof() || std::filesystem::is_directory(os::to_path(path), ignored)) {
     fail({option, ": ", quote(path.substr(0, 200)),

@@ -74,8 +74,8 @@ std::vector<NamedMachine> target_machines(const MachineOptions& options) {
 }
 
 bool any_is_incomplete(const std::vector<NamedMachine>& machines) {
-  // A GPU without a name is ignored: the driver could not read it because it was not allocated to
-  // the job that saved the file.
+  // A GPU without a name is ignored. Such a GPU was not allocated to the cluster job that saved the
+  // machine file, so the driver could not read it.
   const auto is_named = [](const Device& device) { return !device.name.empty(); };
   return std::any_of(machines.begin(), machines.end(), [&](const NamedMachine& named) {
     return !named.file.empty() && std::any_of(named.unknown.begin(), named.unknown.end(), is_named);

@@ -12,8 +12,8 @@
 namespace torch_arch_guard::cli {
 namespace {
 
-// These control characters mark literal text until it is printed. `printable` never outputs them,
-// so untrusted text cannot contain them.
+// `literal` puts these control characters around text that `print_line` must escape for Markdown.
+// `printable` never outputs them, so untrusted text cannot contain them.
 constexpr char kLiteralStart = '\x02';
 constexpr char kLiteralEnd = '\x03';
 

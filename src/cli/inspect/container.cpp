@@ -253,15 +253,16 @@ class MemberSource final : public Source {
   void unpack_more(std::uint64_t needed) {
     const std::size_t had = window_.size();
     const std::uint64_t left = size_ - start_ - had;
-    // Most members are only read once, to detect their format, so the budget must cover the whole
-    // member only from the second read on.
+    // Most members are read only once, for the few bytes that show their format. So only from the
+    // second read on must the budget be large enough for the rest of the member.
     if (had > 0) budget_.require(left);
     const std::size_t wanted = std::min({left, had == 0 ? needed : left, std::uint64_t{kChunk}});
     budget_.spend(wanted);
     window_.resize(had + wanted);
     const std::size_t got = read_next_(window_.data() + had, wanted);
     window_.resize(had + got);
-    // Reading past the end makes libarchive compare the checksum.
+    // One more byte is requested after a member's last, as only then does libarchive verify the
+    // member's checksum.
     char beyond = 0;
     if (got == 0 || (got == left && read_next_(&beyond, 1) != 0)) {
       throw Abort("is truncated or corrupt: its size is not the one that the archive lists");

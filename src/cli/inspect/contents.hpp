@@ -38,7 +38,7 @@ struct CodeUnit {
 /// Owner identifies the package that a file belongs to.
 struct Owner {
   enum class Kind : std::uint8_t {
-    /// No known package; the file stands alone, or with related libraries in its directory.
+    /// The file is in no known package. It stands alone, or with related libraries beside it.
     kLoose,
     kShipped,    ///< a wheel, a conda package, or a Python package outside site-packages
     kInstalled,  ///< a package in site-packages

@@ -37,7 +37,7 @@ Images aten_images(const Contents& file) {
   return most_common_images(by_name.empty() ? by_position : by_name);
 }
 
-// Returns the parts of the file's manifest that the guard would check on import.
+// Returns a Part for each arch list in the file's manifest that the guard would check on import.
 std::vector<Part> manifest_parts(const Contents& file) {
   if (!file.manifest) return {};
   Manifest manifest = *file.manifest;
@@ -199,8 +199,8 @@ Package package_of(std::string name, const std::vector<const Contents*>& files) 
   if (!minimums.empty()) {
     package.min_arch = *std::min_element(minimums.begin(), minimums.end());
   } else if (of_cpu_builds) {
-    // A module without kernels whose POLICY is off only calls ATen, so it is not a faulty CPU-only
-    // build.
+    // A module that has no kernels and whose policy is "off" is meant only to call ATen. So it is
+    // not reported as an accidental CPU-only build.
     package.policy = *of_cpu_builds;
     package.cpu_only = package.policy != Policy::kOff;
   }

@@ -12,20 +12,20 @@
 
 namespace torch_arch_guard {
 
-/// Returns the code of a file. Its first parts are the file's fatbins with kernels, each ordinary
-/// or optional. They are followed by ATen's kernels, which are essential, and, if the manifest
-/// matches the fatbins, by the parts that the guard would check on import.
+/// Returns the Code of a file. `Code::parts` starts with one Part for each fatbin that has kernels,
+/// whose Need is kOrdinary or kOptional. For libtorch, an essential Part for ATen's kernels
+/// follows. Last come the arch lists of the manifest, if the manifest matches the fatbins.
 Code code_of(const Contents& file);
-/// Returns the file's fatbins that have kernels, except link inputs. They correspond, in order, to
-/// the first parts of `code_of(file)`.
+/// Returns the file's fatbins that have kernels, except the inputs of device links. They
+/// correspond, in order, to the first elements of `code_of(file).parts`.
 std::vector<const CodeUnit*> judged_units(const Contents& file);
 
 /// Returns whether the file is a third-party library that a package bundles: a CUDA library of
 /// NVIDIA's, or any file in a .libs directory.
 bool is_bundled_library(const Contents& file);
-/// Returns the Package for `files`. The package's own files determine its status. Bundled libraries
-/// count only if it has no GPU code of its own, and then NVIDIA's libraries with general kernels,
-/// if there are any, count in place of the other bundled libraries.
+/// Returns the Package for `files`. Normally only the package's own files determine its status. If
+/// they have no GPU code, its bundled libraries do: those for which `holds_general_kernels` is true
+/// if there are any, and otherwise all of them.
 Package package_of(std::string name, const std::vector<const Contents*>& files);
 
 /// Returns the archs and CUDA version of libtorch if `file` is the library with ATen's kernels, and

@@ -15,11 +15,12 @@ namespace torch_arch_guard {
 struct FileVerdict {
   Status status = Status::kNoDeviceCode;
   std::string reason;
-  /// False if the sources disagree on whether the code runs, as they do for Jetson Orin.
+  /// False if public reports disagree on whether the code runs, as they do for Jetson Orin.
   bool certain = true;
   bool blames_driver = false;  ///< whether the driver, and not missing code, causes the failure
   bool left_behind = false;    ///< whether the file was built only for older GPUs; see CodeVerdict
-  /// The number of fatbins with kernels, without optional fatbins that were not built for this GPU.
+  /// The number of fatbins that the verdict counts: those with kernels, except optional fatbins
+  /// that were not built for this GPU.
   std::size_t judged = 0;
   std::vector<const CodeUnit*> failing;  ///< the counted fatbins that cannot run
 };

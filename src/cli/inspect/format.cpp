@@ -125,7 +125,8 @@ Format format_of_discovered(Source& file, std::string_view name) {
   const std::string_view start = file.peek(0, kSniffSize);
   const Format format = sniff(start);
   if (format != Format::kOther && suits_name(format, start, name)) return format;
-  const bool is_text = start.find('\0') == std::string_view::npos;  // A .so may be a linker script.
+  // A file named like a binary may be text, as when a .so file is a linker script.
+  const bool is_text = start.find('\0') == std::string_view::npos;
   if (is_named_like_binary(name) && !is_text && format != Format::kUnsupportedBinary) {
     fail({"is corrupt: it does not start as a file of its kind does"});
   }

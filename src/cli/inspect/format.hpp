@@ -10,8 +10,8 @@
 
 namespace torch_arch_guard {
 
-/// Format lists the kinds of files that are told apart. The order matters: binaries come before
-/// kArchive.
+/// Format lists the kinds of file that can be detected. The order matters: the formats of single
+/// binaries come before kArchive.
 enum class Format : std::uint8_t {
   kOther,
   kElf,

@@ -24,8 +24,8 @@ bool is_native_or_empty(Status status) {
 }
 
 // Returns whether a file is a bundled dependency, whose kernels do not count as its package's own.
-// A CPU-only build may still bundle NVIDIA's libraries. They count only where they are the product
-// itself, as in nvidia_cublas, libcublas or a directory of the toolkit.
+// A CPU-only build may still bundle NVIDIA's libraries, so their kernels count only if the package
+// is NVIDIA's, such as nvidia_cublas, libcublas or a directory of the toolkit.
 bool is_bundled_dependency(const Contents& file) {
   if (ends_with(directory_of(file.path), ".libs")) return true;
   const std::string owner = lowercase(file.owner.name);
@@ -57,8 +57,8 @@ void require_code(const std::string& path, const std::vector<JudgedFile>& judged
                         kBuildWithCuda});
     return;
   }
-  // A GPU that is still unsupported here is one for which all of the kernels are in optional source
-  // groups.
+  // At this point the files have kernels. If a GPU is not in `supported`, all of those kernels are
+  // in optional source groups that do not run natively on that GPU.
   for (const JudgedFile& one : judged) {
     if (!supported.insert(one.gpu).second) continue;
     failures.push_back({path, "has no GPU code for " + one.gpu, kBuildForGpu});
@@ -102,7 +102,8 @@ Failures Gate::strict_failures(const Inventory& inventory,
   if (!is_strict) return failures;
   if (!is_for_kernels) require_code_everywhere(inventory, packages, judged, failures);
   for (const Unreadable& part : inventory.unread) {
-    if (part.is_unsupported_binary) continue;  // CUDA could load nothing from it.
+    // CUDA could not load such a binary, so skipping it hides no GPU code.
+    if (part.is_unsupported_binary) continue;
     failures.push_back({part.path, "may hold GPU code, but " + part.cause,
                         "check its unpacked contents, or leave it out of the package."});
   }

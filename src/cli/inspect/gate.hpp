@@ -26,10 +26,11 @@ struct StrictFailure {
 
 /// Gate stores the options of `check` that decide whether a file passes.
 struct Gate {
-  /// --strict: every file must run natively, and match its manifest and its wheel's tags.
+  /// Whether --strict was given, which requires every file to run natively, and to match its
+  /// manifest and its wheel's tags.
   bool is_strict = false;
-  /// With --kernel, the files hold only the matching kernels, so each file is judged by itself and
-  /// not as part of a package.
+  /// Whether --kernel was given. The files then hold only the matching kernels, so each file is
+  /// judged by itself and not together with its package.
   bool is_for_kernels = false;
 
   /// Returns whether a file with this verdict passes the check.

@@ -96,7 +96,8 @@ class Walker {
 
   void visit_directory(const fs::path& directory) {
     std::error_code error;
-    // Real files come before links to them, so that they are reported under their own names.
+    // A directory's real files are visited before its symbolic links, so that a file is reported
+    // under its own name and not under a link's.
     std::vector<std::pair<bool, fs::path>> children;
     for (fs::directory_iterator at(directory, error); !error && at != fs::end(at);
          at.increment(error)) {

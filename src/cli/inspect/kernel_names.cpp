@@ -78,7 +78,9 @@ bool keep_matching_kernels(Contents& file, std::string_view pattern) {
     kernels.erase(std::remove_if(kernels.begin(), kernels.end(), differs), kernels.end());
     unit.has_kernels = !kernels.empty();
   });
-  file.manifest.reset();  // A kernel that the user asks about must not count as optional.
+  // The manifest is dropped, because it could mark a matching kernel as optional, and the verdict
+  // would then ignore a kernel that the user has asked about.
+  file.manifest.reset();
   return std::any_of(file.units.begin(), file.units.end(),
                      [](const CodeUnit& unit) { return unit.has_kernels; });
 }

@@ -12,8 +12,8 @@ namespace torch_arch_guard {
 /// This is the deepest nesting of archives that is read. It allows for a static library in the
 /// payload of a conda package in a layer of a container image.
 constexpr int kDeepestNesting = 5;
-/// An archive above this size that is found in a directory is skipped unless it is a package,
-/// because it is most likely a data set.
+/// An archive larger than this many bytes is most likely a data set. If it is found in a directory,
+/// it is skipped, unless its name is that of a package.
 constexpr std::uint64_t kLargestArchiveInDirectory = 2ULL << 30U;
 /// This is the largest size in bytes to which one cubin or PTX image may unpack.
 constexpr std::uint64_t kLargestImage = 1ULL << 30U;

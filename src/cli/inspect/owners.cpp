@@ -56,8 +56,8 @@ std::optional<Owner> installed_owner(const std::string& path) {
   const std::optional<SiteEntry> top = top_in_site(path);
   if (!top) return std::nullopt;
   Owner owner = {Owner::Kind::kInstalled, top->name, without_layer(top->site)};
-  // NVIDIA's wheels all install into the directory "nvidia", so the library's family names the
-  // package instead.
+  // NVIDIA's wheels all install into the directory "nvidia", so the package is named after the
+  // library's product instead, such as "cudnn".
   if (const std::string_view family = cuda_family(name_of(path));
       owner.name == "nvidia" && !family.empty()) {
     owner.name = family;

@@ -81,7 +81,8 @@ bool is_needed(const PackageFiles& package, const Contents& file) {
   return !is_bundled_library(file) && package.variants.count(&file) == 0;
 }
 
-// Returns a comma-separated list of the parts that have this caveat, shortened if it is long.
+// Returns the names of the files in `verdict.parts` that have this caveat, separated by commas. A
+// long list is shortened.
 std::string list_parts(const PackageFiles& package, const PackageVerdict& verdict, Caveat caveat) {
   constexpr std::size_t kMostNames = 8;
   Strings names;
@@ -142,7 +143,7 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
     verdict.parts.push_back({file, caveat});
     fails = fails || holds_vital_kernels(name_of(file->path));
     // A file that fails only because of the driver has code for this GPU, so the package is meant
-    // to use it here.
+    // to use that file on this GPU. If the package needs the file, the whole package fails.
     fails = fails || (own.blames_driver && is_needed(package, *file));
     if (const int rank = failure_rank(package, *file, own); rank > highest_rank) {
       highest_rank = rank;
@@ -156,8 +157,8 @@ PackageVerdict judge_package(const PackageFiles& package, const DeviceVerdict& j
     return {Status::kIncompatible, verdict.failure, {}};
   }
   verdict.failure.clear();
-  // A package counts as native if its only caveat is PTX, as when one variant has SASS and another
-  // has only PTX.
+  // A kPartial package is reported as kNative if all of its files can run, some only through PTX.
+  // That happens when one variant of a library has SASS and another has only PTX.
   if (verdict.status == Status::kPartial && !verdict.leaves_parts_out())
     verdict.status = Status::kNative;
   return verdict;

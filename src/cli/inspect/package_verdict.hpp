@@ -1,4 +1,4 @@
-// This header combines the verdicts of a package's files into one verdict, which names the parts
+// This header combines the verdicts of a package's files into one verdict, which names the files
 // that do not run natively. It does no I/O.
 
 #pragma once
@@ -19,7 +19,8 @@ struct PackageFiles {
   Owner owner;
   std::vector<const Contents*> files;
 
-  /// If the package has ATen's kernels, `torch` determines its status. Otherwise `code` does.
+  /// The libtorch in this package, if the package has ATen's kernels. It then determines the
+  /// package's status, which `code` does otherwise.
   std::optional<Libtorch> torch = {};
   Package code = {};
   bool is_nvidia_library = false;  ///< whether every file is one of NVIDIA's CUDA libraries
@@ -34,8 +35,8 @@ struct PackageFiles {
 /// Groups the files of `inventory` into packages, in the order of each package's first file.
 std::vector<PackageFiles> packages_of(const Inventory& inventory);
 
-/// Caveat says why a part of a package does not run natively: it was built for other GPUs, it needs
-/// a newer driver, or it is compiled from PTX.
+/// Caveat says why a file, or some of its fatbins, does not run natively: it was built for other
+/// GPUs, it needs a newer driver, or it is compiled from PTX.
 enum class Caveat : std::uint8_t { kOtherGpus, kDriver, kPtx };
 constexpr std::string_view kCaveatNames[] = {"for_other_gpus", "needs_newer_driver", "through_ptx"};
 
@@ -55,7 +56,7 @@ struct PackageVerdict {
   std::vector<NamedPart> parts;
 
   bool runs() const { return failure.empty(); }
-  /// Returns whether some part cannot run at all, as opposed to running through PTX.
+  /// Returns whether some entry of `parts` cannot run at all, as opposed to running through PTX.
   bool leaves_parts_out() const;
 };
 

@@ -84,8 +84,8 @@ std::vector<CodeUnit> place_in_sections(Source& file, const Sections& sections,
   return units;
 }
 
-// Makes the link inputs, or else the embedded fatbins, the main code of a file that registers no
-// fatbins.
+// Gives the placement kMain to some fatbins of a file that has no such fatbin: to its kLinkInput
+// fatbins if it has any, and otherwise to its kEmbedded fatbins.
 void promote_best_placement(std::vector<CodeUnit>& units) {
   Placement best = Placement::kEmbedded;
   for (const CodeUnit& unit : units) best = std::min(best, unit.placement);
@@ -137,7 +137,8 @@ std::optional<AbiRequirements> read_abi_requirements(Source& file, Format format
   const Sections sections = format == Format::kPe ? pe_sections(file) : elf_sections(file);
   return abi_requirements_of(name, read_imports(file, sections));
 } catch (const Error&) {
-  return std::nullopt;  // The file's device code may still be intact.
+  // Damaged symbols are not an error, because the file's device code may still be intact.
+  return std::nullopt;
 }
 
 }  // namespace torch_arch_guard

@@ -10,7 +10,7 @@
 namespace torch_arch_guard {
 namespace {
 
-// An image up to this size may have no kernels: a cubin without kernels takes 1 to 3 KB.
+// Only an image up to this size might have no kernels, as a cubin without kernels takes 1 to 3 KB.
 constexpr std::uint64_t kMayBeEmpty = 8U << 10U;
 constexpr std::uint64_t kCheapImage = 1U << 20U;
 constexpr std::uint64_t kMostInFlight = 48U << 20U;
@@ -22,7 +22,8 @@ void add_image_to_unit(CodeUnit& unit, DeviceImage image, Depth depth) {
   if (!unit.toolkit) unit.toolkit = image.toolkit;
   for (std::string& kernel : image.kernels) {
     if (starts_with(kernel, "_ZN2at6native") && contains(kernel, "elementwise_kernel")) {
-      // KHeaders sees too few images for a sample..
+      // aten_images() in file_code.cpp infers libtorch's archs from the units that have this flag.
+      // Depth::kHeaders unpacks too few images to be representative, so it never sets the flag.
       unit.has_aten_elementwise = depth != Depth::kHeaders;
     }
     if (depth == Depth::kKernelNames) unit.kernels.push_back(std::move(kernel));
@@ -65,8 +66,8 @@ bool Scanner::read_candidate(std::uint64_t offset, std::uint64_t limit) {
     found_.back().unit.fatbin = std::move(fatbin);
     return true;
   } catch (const Error&) {
-    // The bytes matched the magic number by chance, or the fatbin is damaged. The caller decides
-    // which once it has read the section table.
+    // Either the bytes matched the magic number by chance, or the fatbin is damaged.
+    // read_binary.cpp tells these cases apart later, by the section that the bytes lie in.
     while (!jobs_.empty()) collect_oldest();
     found_.pop_back();
     return false;

@@ -58,10 +58,10 @@ class Scanner {
   std::vector<Found> found_;
   std::deque<Job> jobs_;
   std::uint64_t bytes_in_flight_ = 0;
-  /// Whether the current fatbin needs no further image unpacked to learn if it has kernels.
+  /// Whether it is already known if the current fatbin has kernels.
   bool kernels_checked_ = false;
-  bool toolkit_checked_ =
-      false;  ///< whether a cubin has been unpacked to learn the toolkit version
+  /// Whether a cubin has already been unpacked to learn the toolkit version.
+  bool toolkit_checked_ = false;
 };
 
 }  // namespace torch_arch_guard

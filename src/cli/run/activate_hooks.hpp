@@ -1,8 +1,9 @@
 // Sets the environment variables that activate the hooks of `run` in a command and its children.
 //
-// This is how `run` gets into pip. PYTHONPATH makes every Python import _startup/sitecustomize.py of
-// the Python package, which calls _intercept/startup.py. That file patches subprocess.Popen, so that
-// the builds that pip starts keep PYTHONPATH too. docs/how-run-works.md has the whole mechanism.
+// This is how `run` gets into pip. PYTHONPATH makes every Python import _startup/sitecustomize.py
+// of the Python package, which calls _intercept/startup.py. That file patches subprocess.Popen, so
+// that the builds that pip starts keep PYTHONPATH too. docs/how-run-works.md has the whole
+// mechanism.
 #pragma once
 
 #include <optional>
@@ -25,8 +26,8 @@ struct Options {
 
 using session::Variables;
 
-/// Returns the user's TORCH_CUDA_ARCH_LIST. A value in the command's arguments, as in `env
-/// TORCH_CUDA_ARCH_LIST=8.6 pip ...`, overrides the value in the current environment.
+/// Returns the user's TORCH_CUDA_ARCH_LIST. A value in the command's arguments, as in
+/// `env TORCH_CUDA_ARCH_LIST=8.6 pip ...`, overrides the value in the current environment.
 std::string read_user_arch_list(const Strings& command);
 
 /// Returns the environment variables to set for `command`. `session` is the session's directory,

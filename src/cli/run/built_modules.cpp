@@ -161,8 +161,9 @@ BuiltModule ModuleReader::read(const session::Note& planned, const session::Note
       (!path.empty() || real_path(environment->python.torch) == real_path(built_for));
   if (path.empty() && os::exists(linked.text)) path = linked.text;
   if (!uses_python_torch) {
-    // No Python will import this file with its own torch. It may be a library for a C++ program
-    // that has a separate libtorch, so it is judged by the torch that it was built against.
+    // No known Python environment will import this file with that environment's torch. The file may
+    // be a library for a C++ program that has a separate libtorch, so it is judged against the
+    // torch that it was built with.
     BuiltModule module = {built_for.empty() ? Libtorch() : read_libtorch(built_for)};
     if (!path.empty() && (built_for.empty() || module.torch.release))
       module.loading = LoadResult::kWorks;

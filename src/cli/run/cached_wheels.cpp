@@ -156,7 +156,8 @@ std::vector<CachedWheel> doubtful_cached_wheels(const std::vector<Distribution>&
 std::optional<Strings> command_to_rebuild(const Strings& command,
                                           const std::vector<CachedWheel>& wheels) {
   const std::optional<UvCommand> uv = uv_command_in(command);
-  // Without its cache, uv can neither work offline nor link to it.
+  // The rebuild bypasses uv's cache, so it is impossible if uv must work offline, or must install
+  // symbolic links into its cache.
   if (!uv || !is_one_of(uv->action, {"pip install", "pip sync", "sync", "add"}) ||
       uv->reads_pipe() || uv->has({"--offline"}) || uv->value_of({"--link-mode"}) == "symlink" ||
       parse_switch(os::environment("UV_OFFLINE").value_or("")).value_or(false)) {

@@ -26,8 +26,9 @@ namespace {
 // Linux does not notify a process when an unrelated one stops, so the watchers poll this often.
 constexpr int kPollMilliseconds = 100;
 
-// The supervisor sends the first watcher either one of these two states, or the number of a signal,
-// to ask whether the watcher has received that signal too.
+// The supervisor sends the first watcher an int. kFollowingStop and kRunningAgain say that the
+// supervisor is stopping because the command has stopped, or has been resumed. Any other value is
+// the number of a signal, and asks whether the watcher has received that signal too.
 constexpr int kFollowingStop = -1;
 constexpr int kRunningAgain = -2;
 
@@ -55,8 +56,9 @@ pid_t fork_watcher(int first_file, int second_file) {
   return process;
 }
 
-// Acts if the supervisor is stopped while the command is running, so that both are in the same
-// state. `is_following` says that the supervisor stopped only because the command had.
+// If the supervisor is stopped while the command is running, stops the command too. If
+// `is_following` is set, the supervisor stopped only because the command had, so the supervisor is
+// resumed instead.
 void match_stops(pid_t supervisor, pid_t command, bool is_following) {
   if (!is_stopped(supervisor) || is_stopped(command)) return;
   if (is_following) {
@@ -110,7 +112,9 @@ void match_stops(pid_t supervisor, pid_t command, bool is_following) {
       if (number == SIGTTIN || number == SIGTTOU) {
         pass_terminal(terminal, supervisor_group, command_group);
       } else if (signal.ssi_code == SI_KERNEL) {
-        killpg(supervisor_group, number);  // The rest of a shell pipeline is in that group.
+        // The other programs of a shell pipeline are in the supervisor's group, and need the
+        // terminal's signal too.
+        killpg(supervisor_group, number);
       }
     }
   }
@@ -178,8 +182,8 @@ void GroupWatchers::join_groups(int terminal) {
   setpgid(first_, group);
   second_ = fork_watcher(exit_pipe_, terminal);
   if (second_ == 0) watch_command_group(exit_pipe_, terminal, first_, group, command_);
-  // The watcher joins that group by itself too, but may not have done so yet when the terminal
-  // first signals the group.
+  // The second watcher joins the command's group by itself too, but may not have done so yet when
+  // the terminal first signals that group.
   if (second_ > 0) setpgid(second_, command_);
 }
 

@@ -16,7 +16,7 @@ using LoadResult = BuiltModule::LoadResult;
 using session::Kind;
 using session::Note;
 
-// A Module collects the notes about one extension module.
+// A Module collects the session's notes (see session::Note) about one extension module.
 struct Module {
   const Note* planned = nullptr;
   const Note* linked = nullptr;
@@ -94,8 +94,8 @@ std::string gpu_status(const Manifest& manifest, const Json& facts, const BuiltM
   return concat({verdict.severity == Severity::kError ? "does not" : "may not", " run ", where});
 }
 
-// Returns a block of text for each module. A module that was built twice, as by `setup.py build
-// develop`, is listed only once.
+// Returns a block of text for each module. A module that was built twice, as by
+// `setup.py build develop`, is listed only once.
 Strings describe_modules(const std::vector<const Module*>& modules, const ReadModule& read,
                          bool& is_broken) {
   Strings blocks;

@@ -1,6 +1,6 @@
-// The command starts in this process's group, so it receives signals from the terminal and from
-// `kill -- -GROUP` directly. This process, the supervisor, forwards the signals that were sent to
-// it alone.
+// This file runs a command as a child process, and forwards signals to it. The command starts in
+// this process's group, so it receives signals from the terminal and from `kill -- -GROUP`
+// directly. This process, the supervisor, forwards the signals that were sent to it alone.
 //
 // Some commands, such as `timeout`, then make a process group of their own. Without `run`, that
 // group's id would be the process id that the caller knows, and in an interactive shell it would be

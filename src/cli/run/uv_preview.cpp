@@ -63,8 +63,8 @@ std::string refusal_of_uv_command(const Strings& command) {
   }
   const std::optional<os::Finished> done = os::run(
       followed_by({"env", "NO_COLOR=1"}, dry_run_of(command, *uv)), std::chrono::seconds(600));
-  // If the dry run fails, the command is allowed. It will fail too, unless the hooks in the build
-  // fix the cause, and those hooks repeat this check.
+  // If the dry run fails, the real command is allowed to run. It will fail too, unless the hooks of
+  // `run` fix the cause during the build, and those hooks repeat this check.
   if (!done || done->exit_code != 0) return "";
   const std::string_view removed = after(done->output, "\n - torch==");
   const std::optional<TorchReplacement> replacement = replacement_in(done->output, *uv);

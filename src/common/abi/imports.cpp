@@ -46,9 +46,9 @@ Imports elf_imports(Source& file, const Sections& sections) {
     imports.libraries.push_back(needed.library);
     imports.versions.push_back(needed.version);
   }
-  // The full list of needed libraries is read only for files that use Python. It is stored after
-  // the code, which is slow to reach in a stream, and libpython is the only entry that it adds
-  // which matters.
+  // The full list of needed libraries is read only for files that use Python. That list is stored
+  // after the code, and so is slow to reach in a compressed stream. libpython is the only library
+  // of interest that the loop above does not find.
   if (std::any_of(imports.symbols.begin(), imports.symbols.end(), is_python_symbol)) {
     imports.libraries = elf_dynamic_strings(file, sections, DynamicTag::kNeeded);
   }

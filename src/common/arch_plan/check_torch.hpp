@@ -11,8 +11,8 @@ namespace torch_arch_guard {
 /// CudaMatch says how well an nvcc's release matches the CUDA version that torch was built with.
 enum class CudaMatch : std::uint8_t {
   kSameRuntime,  ///< nvcc and torch use the same CUDA runtime library
-  /// Same major version, other runtime; this is only a warning, as in torch's builder, and many
-  /// such modules work.
+  /// nvcc and torch have the same major CUDA version, but use different runtime libraries. Many
+  /// such modules work, so this is only a warning, as it is in torch.utils.cpp_extension.
   kOtherRuntime,
   kOtherMajor,  ///< a different major version, which fails the build
 };

@@ -25,8 +25,8 @@ bool could_be_linked_from(const Images& linked, const Images& input) {
   const auto can_be_made = [&](const Image& image) {
     return image.kind == ImageKind::kSass && input_supports(input, image.arch.plain());
   };
-  // An input that has SASS for GPUs which `linked` lacks, as libcudadevrt does, says nothing about
-  // how `linked` was built, so it does not count.
+  // An input that has SASS for GPUs which `linked` lacks, as libcudadevrt does, was not compiled
+  // with the arch list of `linked`. Such an input is therefore rejected.
   const auto is_used = [&](const Image& sass) {
     return std::any_of(linked.begin(), linked.end(),
                        [&](const Image& image) { return arch_matches(sass, image.arch.plain()); });
@@ -45,9 +45,9 @@ Images with_ptx_of_inputs(Images linked, const std::set<Images>& inputs) {
     return std::all_of(used.begin(), used.end(),
                        [&](const Images* input) { return input_supports(*input, gpu); });
   };
-  // The driver needs every input to redo a link, so one input's PTX counts only if all inputs
-  // support that GPU. But a file may hold several links, so the PTX of an input whose SASS equals
-  // the linked SASS always counts.
+  // The driver needs every input to redo a device link, so one input's PTX counts only if all
+  // inputs support that arch. However, `used` may mix the inputs of several device links. So an
+  // input's PTX also counts if that input has exactly the SASS archs of `linked`.
   const Images sass = linked;
   for (const Images* input : used) {
     const bool is_exact = only(*input, ImageKind::kSass) == sass;

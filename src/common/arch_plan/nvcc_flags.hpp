@@ -27,7 +27,8 @@ enum class Repeats : std::uint8_t { kLastWins, kAddUp };
 /// Splits `flags` into the requested archs and the other flags. Throws Error for a malformed
 /// -gencode.
 NvccFlags read_nvcc_flags(const Strings& flags, Repeats repeats = Repeats::kLastWins);
-/// Returns the names of nvcc's arch options, for a build front end that must find them in a text.
+/// Returns the names of nvcc's options that choose archs, such as -gencode. A build front end uses
+/// them to find those options among a project's flags.
 Strings arch_options();
 
 }  // namespace torch_arch_guard

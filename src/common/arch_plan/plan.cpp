@@ -146,8 +146,8 @@ class Planner {
     switch (keyword) {
       case Keyword::kNative:
         add_default();
-        // The PTX is added now so that it is for the newest GPU, even if the list goes on to name
-        // newer archs.
+        // The PTX is added at this point so that it is for the newest of the default archs, even if
+        // later entries of the requested arch list name newer archs.
         add_ptx_for_newest();
         if (gpus_.empty())
           add_notice({requested.origin, " asks for this machine's GPUs: ", plan_.why});
@@ -243,8 +243,8 @@ class Planner {
     return true;
   }
 
-  // Drops the planned archs below the project's own lowest arch. With no GPU to support, nothing is
-  // gained by trying older archs than the project ever built for.
+  // Drops from the Plan the archs below the lowest of `inherited`, the project's own archs. With no
+  // GPU to support, nothing is gained by trying older archs than the project ever built for.
   void drop_below(const Images& inherited) {
     if (inherited.empty()) return;
     Images& images = plan_.images;
@@ -254,9 +254,9 @@ class Planner {
     if (first != images.end()) images.erase(images.begin(), first);
   }
 
-  // Respects what an unmodified project's sources need. The project keeps its own flags if it sets
-  // them in its own way or builds only archs such as 9.0a. Also, a planned 9.0 becomes 9.0a if the
-  // project builds 9.0a.
+  // Adapts the Plan to an unmodified project's sources. The project keeps its own arch flags if it
+  // patches how nvcc's flags are chosen, or builds only archs with a suffix, such as 9.0a. Also, if
+  // the project builds 9.0a and nvcc can too, 9.0a replaces any 9.0 in the Plan.
   void respect_projects_archs(const Request& request) {
     if (!plan_.keeps && (request.steers_nvcc || is_arch_specific(request.inherited))) {
       plan_.keeps = true;

@@ -32,7 +32,8 @@ struct Request {
   /// The archs that an unmodified project under `run` would build by itself. They were chosen for
   /// other GPUs, so they do not count as requested, but they hint at what the sources need.
   Images inherited = {};
-  /// Whether an unmodified project chooses its sources' nvcc flags by a mechanism of its own.
+  /// Whether an unmodified project chooses nvcc's flags itself, by replacing functions of
+  /// torch.utils.cpp_extension or by giving single sources their own arch flags.
   bool steers_nvcc = false;
   /// The keywords `all` and `all-major`, if they are in the unmodified project's own arch list.
   std::vector<Keyword> inherited_keywords = {};
@@ -44,7 +45,7 @@ struct Request {
 /// Plan stores the archs that a build compiles for, and why they were chosen.
 struct Plan {
   Images images;  ///< the SASS and PTX to generate
-  /// For SASS that is compiled from an older arch's PTX, a map to that older arch.
+  /// A map from each SASS arch that is compiled from an older arch's PTX to that older arch.
   std::map<Arch, Arch> compiled_via;
   Rule rule = Rule::kToolkit;  ///< the rule that chose the archs
   std::string why;  ///< the reason for the choice of archs, as the build summary prints it
@@ -66,9 +67,9 @@ bool is_arch_specific(const Images& images);
 Plan make_plan(const Request& request, const Machine& machine, const Toolkit& toolkit,
                const Libtorch* torch);
 
-/// Restricts `plan` to sources that support only the archs in `spec`. The result is empty if they
-/// support no planned arch. An arch is never lowered: if the plan has 8.7, a source that supports
-/// 8.0 is compiled for 8.7.
+/// Restricts `plan` to sources that support only the archs in the arch list `spec`. The result has
+/// no images if the sources support none of the archs in `plan`. An arch is never lowered: if
+/// `plan` has 8.7, a source that supports 8.0 is compiled for 8.7.
 Plan plan_for_sources(const Plan& plan, const std::string& spec, const Toolkit& toolkit);
 
 /// Returns one -gencode flag for each image of the plan.

@@ -99,8 +99,8 @@ Request rank_arch_lists(const GivenLists& given, const BuildEnvironment& environ
   requested_archs.push_back({Rule::kUser, "--arch", environment.run_arch});
   add(given.options);
   const std::string& scripts_list = environment.projects_list;
-  // For a project that uses TorchArchGuard, a list that its script sets counts as it would without
-  // `run`.
+  // If the project uses TorchArchGuard itself, a TORCH_CUDA_ARCH_LIST that its build script sets
+  // counts as an environment variable, just as it would without `run`.
   if (!given.is_unmodified_project && !scripts_list.empty()) {
     requested_archs.push_back({Rule::kEnvironment, kListOrigin, scripts_list});
   }

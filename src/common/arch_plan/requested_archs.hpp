@@ -25,7 +25,7 @@ struct BuildEnvironment {
   std::string run_arch;
   bool has_list = false;  ///< whether TORCH_CUDA_ARCH_LIST is non-empty now, whoever set it
   Strings machine_files;  ///< the paths in TORCH_ARCH_GUARD_MACHINES
-  /// The nvcc that torch's builder is told to run in place of its toolkit's nvcc; may be empty.
+  /// The nvcc that PYTORCH_NVCC makes torch.utils.cpp_extension run; empty if there is none.
   std::string torchs_nvcc;
   /// NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS, which nvcc applies although no command line shows
   /// them.

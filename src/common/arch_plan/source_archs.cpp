@@ -10,9 +10,9 @@
 namespace torch_arch_guard {
 namespace {
 
-// Returns the arch to compile a source for, or nothing if `supported` does not cover the `planned`
-// arch. The rule is about source code, so 8.0 covers the Tegra arch 8.7, which SASS for 8.0 does
-// not.
+// Returns the arch to compile a source for, or nothing if the source's `supported` arch does not
+// cover the arch `planned`. Source code is more portable than SASS: a source for 8.0 can be
+// compiled for the Tegra arch 8.7, although SASS for 8.0 may not run there.
 std::optional<Arch> source_arch(const Image& supported, Arch planned) {
   if (supported.arch.suffix != Suffix::kNone) {
     if (arch_matches(supported, planned.plain())) return supported.arch;

@@ -22,7 +22,8 @@ bool add_numbered(Spec& spec, std::string_view word, bool ptx) {
     sass = false;
     ptx = true;
   } else if (!take_prefix(word, "sm_") && !take_prefix(word, "sm") && !take_suffix(word, "-real")) {
-    // CMake's "86" means SASS and PTX; torch's "8.6", SASS only..
+    // A number without a dot is CMake's syntax, in which "86" means both SASS and PTX. A number
+    // with a dot is torch's syntax, in which "8.6" means only SASS.
     ptx = ptx || !contains(word, ".");
   }
   std::optional<Arch> via;

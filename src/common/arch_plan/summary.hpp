@@ -13,7 +13,7 @@ namespace torch_arch_guard {
 std::string summary_line(std::string_view label, std::string_view text);
 /// Returns the summary lines that name the GPUs, the driver, nvcc and torch.
 Strings describe_setting(const Machine& machine, const Toolkit& toolkit, const Libtorch* torch);
-/// Returns the summary lines that give the planned archs, the reason for them, and any notices.
+/// Returns the summary lines that give the archs of `plan`, the reason for them, and any notices.
 Strings describe_plan(const Plan& plan);
 
 }  // namespace torch_arch_guard

@@ -30,7 +30,8 @@ enum class SwitchKind : std::uint8_t {
 SwitchKind kind_of_switch(std::string_view name);
 
 /// Returns the variables among `names` that may explain why a project has built no extension at
-/// all. MMCV_WITH_OPS always may, whereas a negative switch such as SKIP_EXT may only if it is set.
+/// all. A positive switch such as MMCV_WITH_OPS is returned whether or not it is set, and a
+/// negative switch such as SKIP_EXT only if it is set.
 Strings switches_for_extensions(const Strings& names);
 
 /// A Setting stores the name and the value of one variable or command-line option.

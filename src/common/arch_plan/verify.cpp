@@ -32,8 +32,8 @@ std::set<Images> with_lto_inputs_joined(const std::vector<Images>& fatbins) {
   return lists;
 }
 
-// Returns whether `fatbin` could be the output of nvcc's device link, which keeps only SASS, for
-// the planned archs.
+// Returns whether `fatbin` could be the output of nvcc's device link, which keeps only SASS. All of
+// its images must be in `all_planned`, the images that the manifest lists.
 bool is_device_link_of(const Images& fatbin, const Images& all_planned) {
   return only(fatbin, ImageKind::kPtx).empty() &&
          std::includes(all_planned.begin(), all_planned.end(), fatbin.begin(), fatbin.end());
@@ -124,7 +124,7 @@ Strings manifest_differences(const Manifest& manifest, const std::vector<Images>
         manifest.prebuilt == Prebuilt::kNvidia ||
         (manifest.prebuilt == Prebuilt::kOther && covers(images, manifest.images));
     const bool link_stub = std::any_of(planned.begin(), planned.end(), [&](const Images& part) {
-      // Under device LTO, an object's own fatbin has only the planned PTX.
+      // Under device LTO, an object file's own fatbin has only the PTX that the manifest lists.
       return images == only(part, ImageKind::kSass) ||
              (relocatable && images == only(part, ImageKind::kPtx));
     });
@@ -135,8 +135,9 @@ Strings manifest_differences(const Manifest& manifest, const std::vector<Images>
   for (const Images& part : planned) {
     if (found.count(part) > 0) continue;
     if (manifest.rule == Rule::kKeep && part == manifest.images && planned.size() > 1) continue;
-    // Two cases are allowed. Under device LTO, the linked fatbin has only the SASS. And the linker
-    // may have left out an unused static library with all its fatbins.
+    // An arch list of the manifest may lack a matching fatbin in two cases. With relocatable code,
+    // the linked fatbin has only the list's SASS. And the linker may have left out an unused static
+    // library, with all of its fatbins.
     const bool sass_alone = found.count(only(part, ImageKind::kSass)) > 0;
     if (sass_alone ? relocatable : manifest.static_libraries) continue;
     problems.insert(

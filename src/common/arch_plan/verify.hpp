@@ -17,11 +17,12 @@ std::optional<Json> read_manifest(Source& file, const Sections& sections);
 
 /// Returns a message for each way in which a module's fatbins differ from its manifest.
 ///
-/// A module that links prebuilt device code (`Manifest::prebuilt`) has fatbins that no plan made.
-/// With `kOther`, such a fatbin is accepted if it supports the planned GPUs. NVIDIA's libraries
-/// choose among their fatbins at run time, so their fatbins need no check. A fatbin's archs do not
-/// show who built it, so with `kNvidia` every unlisted fatbin is accepted. For a stricter check, a
-/// caller can remove the fatbins of NVIDIA's libraries and pass `kOther`.
+/// A module that links prebuilt device code (`Manifest::prebuilt`) has fatbins that the manifest
+/// does not list. With `kOther`, such a fatbin is accepted if it supports every GPU that the
+/// manifest's archs do. NVIDIA's libraries choose among their fatbins at run time, so their fatbins
+/// need no check. A fatbin's archs do not show who built it, so with `kNvidia` every unlisted
+/// fatbin is accepted. For a stricter check, a caller can remove the fatbins of NVIDIA's libraries
+/// and pass `kOther`.
 Strings manifest_differences(const Manifest& manifest, const std::vector<Images>& fatbins);
 
 /// Returns `manifest` with its archs replaced by those in `fatbins`, for a module whose project

@@ -53,7 +53,8 @@ std::optional<Columns> header_columns(const Strings& cells) {
     std::string word = lowercase(cells[i]);
     word.erase(std::remove_if(word.begin(), word.end(), [](char c) { return !is_alphanumeric(c); }),
                word.end());
-    // A data row was joined to this line..
+    // A cell that starts with a digit is no column's name. The line is then a data row, or has a
+    // data row joined to it, so it is not accepted as a header.
     if (!word.empty() && is_digit(word[0])) return std::nullopt;
     if (word == "name" || word == "gpuname") columns.name = i;
     if (starts_with(word, "computecap")) columns.capability = i;
@@ -68,8 +69,8 @@ std::optional<Columns> header_columns(const Strings& cells) {
 
 GpuRow read_row(const Strings& cells, Columns columns, const std::string& where) {
   GpuRow gpu = {where, cell_at(cells, columns.name), cell_at(cells, columns.capability)};
-  // Drivers before 510 cannot report compute_cap, so their users query only the name and the
-  // driver.
+  // Drivers before 510 cannot report compute_cap, so their users query only the GPU's name and the
+  // driver's version. The second cell of such a row is the driver's version.
   if (columns.capability == 1 && columns.driver == 2 && cells.size() == 2 &&
       looks_like_driver(gpu.capability)) {
     columns.driver = 1;
@@ -83,7 +84,8 @@ GpuRow read_row(const Strings& cells, Columns columns, const std::string& where)
   // final newline was concatenated with the next, and a GPU would then be missed.
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const bool is_read = i == columns.driver || i == columns.capability;
-    // Under a heading, 250.00 may be a power limit..
+    // In a column that the header names, a number such as 250.00 may be a power limit. There, only
+    // a number with three parts, such as 535.104.05, is taken for a driver version.
     const std::size_t least_parts = i < columns.named ? 3 : 2;
     // A spreadsheet treats a node prefix, such as "node01: ", as part of the first cell.
     const std::string value(trim(contains(cells[i], ": ") ? after(cells[i], ": ") : cells[i]));

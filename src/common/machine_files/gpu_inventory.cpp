@@ -20,15 +20,15 @@ Arch capability_in(std::string text, const std::string& where) {
   return *arch;
 }
 
-// Returns the chips that a row may stand for. There are several if one name was used for several
-// chips.
+// Returns the chips that a GpuRow may stand for. There are several if NVIDIA sold different chips
+// under the row's GPU name.
 std::vector<Device> chips_of(const GpuRow& gpu) {
   if (!gpu.capability.empty()) return {{0, gpu.name, capability_in(gpu.capability, gpu.where), ""}};
   std::vector<Device> chips = smi::chips_named(gpu.name);
   if (chips.empty() && smi::is_cut(gpu.name)) {
     fail({gpu.where, ": nvidia-smi cut the name ", quote(gpu.name), " too short to tell the GPU"});
   }
-  // This throws the error for an unknown name..
+  // find_gpu throws the Error for an unknown GPU name, which suggests similar names.
   if (chips.empty()) chips = find_gpu(gpu.name, gpu.where);
   if (gpu.pci_id) narrow_by_pci_id(chips, *gpu.pci_id);
   // The chips are sorted oldest first. A driver does not list a GPU that it no longer supports, so

@@ -132,7 +132,8 @@ void read_in_parts(std::string_view text, int depth, const std::string& where,
       return read_in_parts(value, depth + 1, where, inventory);
     }
     if (part.size() > kLargestValue) refuse_as_too_large();
-    Json::parse(concat({"{", part, "}"}));  // This only checks the syntax.
+    // The other members are parsed only so that a syntax error in them is reported.
+    Json::parse(concat({"{", part, "}"}));
   });
   if (!has_list) refuse_as_too_large();
 }

@@ -1,5 +1,5 @@
-// This header finds the parts of a JSON text without parsing it, because a parsed value can take 40
-// times the memory of its text.
+// This header splits a JSON array or object into its elements without parsing them, because a
+// parsed value can take 40 times the memory of its text.
 
 #pragma once
 

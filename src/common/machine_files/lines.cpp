@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::size_t kMostTitles = 10000;
 
-// Form says what kind of line a line of a machine file is. The order of the values matters.
+// Form classifies one line of a machine file. The order matters: `opens_block` treats the values up
+// to kRule as one range.
 enum class Form : std::uint8_t {
   kJson,
   kBanner,    // the first line of nvidia-smi's table, which names the driver
@@ -93,8 +94,8 @@ class Tables {
   void add_gpus_to(GpuInventory& inventory) const {
     const auto has_rows = [](const Table& table) { return !table.rows.empty(); };
     for (const Table& table : tables_) {
-      // A table may have no rows if the file was sorted, which moves every row above the first
-      // banner.
+      // A table without GPU rows is an error, unless the file seems to have been sorted. Sorting
+      // moves every row above the first banner, and so into `tables_[0]`.
       if (table.banner != nullptr && !has_rows(table) && !has_rows(tables_[0])) {
         fail({table.banner->where(), ": the table names a driver, but no GPU"});
       }
@@ -148,8 +149,8 @@ class LineReader {
       read_line(lines_[form - forms_.begin()], *form, is_preamble || precedes_block(form));
     }
     for (const auto& [node, tables] : tables_) tables.add_gpus_to(inventory_);
-    // A node that printed text but no GPU has probably failed. Its error could have any wording, so
-    // it is reported here, provided that other nodes did list GPUs.
+    // A node that printed text but listed no GPU has probably failed, with a message that `form_of`
+    // did not recognise. Its first such line is reported as an error, if other nodes did list GPUs.
     if (nodes_with_gpus_.empty() || nodes_with_gpus_ == std::set<std::string>{""}) return;
     for (const auto& [node, line] : first_other_lines_) {
       if (!node.empty() && nodes_with_gpus_.count(node) == 0) fail_on_line(*line);
@@ -204,7 +205,8 @@ class LineReader {
     }
   }
 
-  // Reads a line that is either a CSV row or, if `may_be_title`, perhaps a title to skip.
+  // Reads a line of the form kOther as a CSV row. If `may_be_title` is set, the line may instead be
+  // a title such as a host name, which is skipped.
   void read_other(const NodeLine& line, bool may_be_title) {
     const Strings cells = split_cells(line.text);
     first_other_lines_.emplace(line.node, &line);
@@ -216,8 +218,8 @@ class LineReader {
     }
     if (may_be_title) rows_.insert(line.text);
     nodes_with_gpus_.insert(line.node);
-    // If the file was sorted, a header comes after its rows, so the file's first header is the
-    // fallback.
+    // If the file was sorted, a node's CSV header comes after its rows. So the file's first header
+    // is used for a node whose own header has not been seen.
     const auto own = headers_.find(line.node);
     inventory_.add(
         read_row(cells, own != headers_.end() ? own->second : first_header_, line.where()));
@@ -234,7 +236,7 @@ class LineReader {
       first_other_lines_;  // each node's first line of the form kOther
   // Lines known to be titles, cached because looking up a GPU name is slow.
   std::set<std::string> titles_;
-  std::set<std::string> rows_;  // lines known to be CSV rows, cached likewise
+  std::set<std::string> rows_;  // the lines known to be CSV rows, cached as `titles_` is
 };
 
 }  // namespace

@@ -16,7 +16,8 @@ namespace torch_arch_guard {
 Machine machine_from_json(const Json& json);
 
 /// Parses the text of a machine file into one machine for each driver, with one device for each
-/// kind of GPU. Throws Error, whose message is written to follow the file's name.
+/// kind of GPU. Throws Error for bad input; the caller should put the file's name before the
+/// message.
 std::vector<Machine> parse_machines(std::string_view text);
 
 /// Returns the text of the machine file at `path`, which may be a pipe, or "-" for standard input.

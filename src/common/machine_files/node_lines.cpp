@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t kMostLines = 200000;
 constexpr std::size_t kWidestLine = 2000;
-constexpr std::size_t kWidestNode = 255;  // This is limited because every NodeLine copies the name.
+// The length of a node's name is limited, because every NodeLine holds a copy of the name.
+constexpr std::size_t kWidestNode = 255;
 
 // Removes a node prefix from `line` and returns the node's name, or "" if there is no prefix. A
 // prefix looks like "node01: ", " 3: ", "[1,0]<stdout>:" or grep's "node01.csv:".
@@ -67,7 +68,8 @@ std::vector<NodeLine> node_lines(std::string_view text) {
   const std::string_view end = contains(text, "\n") ? "\n" : "\r";
   for (int number = 1; !text.empty(); ++number, text = after(text, end)) {
     std::string_view line = text.substr(0, text.find(end));
-    take_prefix(line, "\xEF\xBB\xBF");  // A concatenated file may bring its byte order mark.
+    // If several files were concatenated, any line may start with a UTF-8 byte order mark.
+    take_prefix(line, "\xEF\xBB\xBF");
     const std::string_view node = take_node(line);
     while (!trim(line, " \t\r\x1A").empty()) {
       if (lines.size() == kMostLines) {

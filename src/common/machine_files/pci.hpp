@@ -1,5 +1,5 @@
-// This header identifies GPUs by their PCI device ids. The id is all that is known of a GPU that
-// the driver no longer supports, and it distinguishes chips that were sold under one name.
+// This header identifies GPUs by their PCI device ids. For a GPU that the driver no longer
+// supports, the id is all that is known. It also distinguishes chips that share a product name.
 
 #pragma once
 
@@ -26,8 +26,8 @@ struct ArchRange {
   Arch oldest;
   Arch newest;
 };
-/// Returns the archs that a PCI device id may stand for. The table has no entry for Turing and
-/// later GPUs.
+/// Returns the archs that a PCI device id may stand for. Returns nothing for Turing and later GPUs,
+/// which common/tables/pci_generations.inc does not list.
 std::optional<ArchRange> archs_of_pci_id(int id);
 
 /// Removes from `chips`, the candidates for one GPU name, those whose arch does not match the PCI

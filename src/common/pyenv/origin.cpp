@@ -26,8 +26,8 @@ Origin origin_of(const InstalledPackage& package) {
   if (const std::string record = record_of(package); !record.empty()) {
     origin = {read_record(record)};
     if (is_missing_local_path(origin.url))
-      // The source directory is gone, and the name on a package index may belong to another
-      // project, so the record is dropped.
+      // The source directory is gone, and the distribution's name may belong to another project on
+      // a package index. So what the .dist-info directory says about the source is discarded.
       origin = {};
     origin.requires_torch = always_requires_torch(read_text(record + "/METADATA"));
     return origin;

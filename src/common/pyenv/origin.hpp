@@ -1,5 +1,5 @@
-// This file finds out where a package came from and what it requires, from the records of
-// installers and builds.
+// This file finds out where a package came from and what it requires, from its .dist-info directory
+// or from the files that its build left behind.
 #pragma once
 
 #include <string>

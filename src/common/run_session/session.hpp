@@ -14,7 +14,7 @@ namespace torch_arch_guard::session {
 
 /// Kind says what a note reports, and so what its text is.
 enum class Kind : std::uint8_t {
-  kPlanned,    ///< A module was planned. The text is the module's name.
+  kPlanned,    ///< A module's archs were chosen. The text is the module's name.
   kAdapted,    ///< `run` changed something in a build. The text describes the change.
   kLinked,     ///< A module was linked and verified. The text is the path of its file.
   kNotice,     ///< The text is a line for the summary.
@@ -30,7 +30,8 @@ struct Note {
   Kind kind = Kind::kNotice;
   std::string module;  ///< The module's work directory, or empty for a note on a whole project.
   std::string text;
-  Json facts = {};  ///< The machine, torch and Python for kPlanned, and the manifest for kLinked.
+  /// The details: the machine, torch and Python for kPlanned, and the manifest for kLinked.
+  Json facts = {};
 };
 
 /// Returns the directory of the current session, or an empty string outside `run`.

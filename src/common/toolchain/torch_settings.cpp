@@ -81,9 +81,9 @@ std::string torch_python_library(const std::string& root) {
 Strings torch_pybind11_definitions(const std::string& root) {
   const std::string library = torch_python_library(root);
   if (!ends_with(library, ".so")) return {};
-  // Before pybind11 3, the registry's name identified the compiler, as in
-  // __pybind11_internals_v4_gcc_libstdcpp_cxxabi1011__. A module must use the same parts to find
-  // it.
+  // Before pybind11 3, the name of pybind11's registry of bound types identified the compiler, as
+  // in __pybind11_internals_v4_gcc_libstdcpp_cxxabi1011__. A module finds torch's registry only if
+  // its macros produce the same name.
   const std::string name = string_after(library, "__pybind11_internals_v").value_or("");
   const std::vector<std::string_view> parts = split(name, "_");
   if (parts.size() != 4 || !starts_with(parts[3], "cxxabi")) return {};

@@ -57,7 +57,8 @@ std::string first_line(const std::string& path) {
 }
 
 bool same_library(const std::string& first, const std::string& second) {
-  constexpr std::uint64_t kEnd = 1U << 16U;  // enough to cover the build id, near the start
+  // The first 64 KiB are enough to include a library's build id.
+  constexpr std::uint64_t kEnd = 1U << 16U;
   try {
     FileSource a(first);
     FileSource b(second);

@@ -72,8 +72,8 @@ void keep_own_flags(const TargetRequest& request, const Strings& common, Manifes
   settings.cuda_flags = followed_by(request.caller.nvcc_flags, common);
   if (read_nvcc_flags(request.caller.nvcc_flags).spec.empty() &&
       !request.caller.archs.steers_nvcc) {
-    // These archs come from TORCH_CUDA_ARCH_LIST. They are passed as flags, because torch ignores
-    // that variable if any path on the command line contains "arch".
+    // The project's own archs come from TORCH_CUDA_ARCH_LIST here. They are passed as -gencode
+    // flags, because torch ignores that variable if any path on the command line contains "arch".
     Plan listed;
     listed.images = own;
     settings.cuda_flags = followed_by(settings.cuda_flags, gencode_flags(listed));
@@ -166,8 +166,8 @@ void plan_cuda(const TargetRequest& request, const TargetFacts& facts, const Too
   }
 }
 
-// Merges into `manifest` the manifest of a linked library that was planned separately. `external`
-// is true for a shared library.
+// Merges into `manifest` the manifest `part` of a linked library whose archs were chosen separately
+// from the target's. `external` is true for a shared library.
 void add_part(Manifest& manifest, Manifest part, bool external) {
   if (!part.images.empty()) part.groups.insert(part.groups.begin(), {part.name, part.images});
   for (Group& group : part.groups) {
@@ -188,8 +188,8 @@ void add_part(Manifest& manifest, Manifest part, bool external) {
 // Returns whether the guard should be off in a target that has no CUDA sources. Such a target often
 // just calls ATen, and is not an accidental CPU-only build of a module with kernels.
 bool skips_import_check(const TargetRequest& request) {
-  // Calling one of the CMake functions asks for a check of that specific target, whereas `run` and
-  // the drop-ins apply to every extension of a project.
+  // By calling torch_arch_guard_target() or a similar CMake function, a project asks for a check of
+  // that specific target. `run` and the drop-ins instead apply to every extension of a project.
   const bool is_asked_for = request.caller.is_cmake && !request.caller.is_unmodified_project;
   return !request.policy && !request.is_fallback && !is_asked_for;
 }
@@ -200,7 +200,8 @@ void add_import_hook(const TargetRequest& request, BuildSettings& settings) {
   const std::string& name = request.name;
   const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
   if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_allowed)) {
-    // In a Python build, such a name belongs to a library for torch.ops.load_library.
+    // In a setup.py or JIT build, a name that is not an identifier belongs to a library for
+    // torch.ops.load_library. That library is never imported, so no warning is needed.
     if (!request.caller.is_cmake) return;
     settings.warnings.push_back(
         concat({"importing it is not guarded, as its output name ", quote(name),

@@ -30,7 +30,7 @@ struct SourceSettings {
 /// BuildSettings stores everything that CMake or the Python package must do to build one target,
 /// and the messages to show about it.
 struct BuildSettings {
-  /// The target's manifest. This is empty with a ROCm torch, for which nothing is planned.
+  /// The target's manifest. This is empty with a ROCm torch, for which no CUDA archs are chosen.
   std::optional<Manifest> manifest;
   /// The settings of each source file, in the order of the request's sources.
   std::vector<SourceSettings> sources;
@@ -46,7 +46,7 @@ struct BuildSettings {
   /// The nvcc flags for every CUDA source, which replace the project's own flags.
   Strings cuda_flags;
   Strings device_link_flags;
-  /// The nvcc flags for adopted libraries, which are linked libraries that get this target's plan.
+  /// The nvcc flags for the linked libraries that are compiled with this target's plan.
   Strings adopted_flags;
   /// The macro definitions for the linked libraries that get this target's plan.
   Strings adopted_definitions;
@@ -66,7 +66,7 @@ struct BuildSettings {
   /// The warning that an environment variable overrode the project's archs, if it did. It is also
   /// in `warnings`, but must reach the user even when pip or uv hides the build's output.
   std::string override_warning;
-  /// A hint to print if compiling fails, for sources that may not support the planned archs.
+  /// A hint to print if compiling fails, for sources that may not support the archs of the plan.
   std::string if_compiling_fails;
   bool links_torch = false;
   /// Whether all of the project's own arch flags are left unchanged.

@@ -43,7 +43,7 @@ void describe_replaced_archs(const Images& inherited, const Plan& plan, BuildSet
        ".\nFix: use a newer GPU. To build the project's own archs, pass --arch keep to run."});
 }
 
-// Returns whether the arch list `spec` names exactly the planned archs.
+// Returns whether the arch list `spec` names exactly the archs of `plan`.
 bool matches_planned_archs(const std::string& spec, const Plan& plan) {
   try {
     const Spec own = parse_spec(spec, "");

@@ -1,6 +1,7 @@
-// This file detects build isolation, and explains its effect on torch. pip, uv and `python -m
-// build` build in a temporary environment that holds only the project's declared requirements. The
-// torch in that environment, if there is one, is not the torch that will load the module.
+// This file detects build isolation, and explains its effect on torch. pip, uv and
+// `python -m build` run a build in a temporary environment that holds only the project's declared
+// requirements. The torch in that environment, if there is one, is not the torch that will load the
+// module.
 #pragma once
 
 #include <string>

@@ -54,9 +54,12 @@ struct DetectionRequest {
   bool host_is_named = false;
 
   // The remaining fields are sent only by a Python build script under `run`.
-  bool starts_script = false;  ///< A build script is starting, and will apply the reply's exports.
-  bool opens_isolation = false;  ///< The script has not yet asked where the user's torch is.
-  Strings project_variables;     ///< Variables that may explain why no extension was built.
+  /// Whether a build script is starting, and will set the variables in the reply's `exports`.
+  bool starts_script = false;
+  /// Whether the reply should say where the user's torch is, in case the build is isolated. A
+  /// script asks for that only once.
+  bool opens_isolation = false;
+  Strings project_variables;  ///< Variables that may explain why no extension was built.
 };
 
 /// SourceFile stores one source file of a target.
@@ -117,12 +120,12 @@ struct TargetRequest {
   Strings device_link_flags;
   /// The linker's arguments, among which a library may also be given by its bare name.
   Strings links;
-  /// The manifests of the linked static libraries that were planned separately.
+  /// The manifests of the linked static libraries that have a plan of their own.
   std::vector<Manifest> static_parts;
-  /// The manifests of the linked shared libraries that were planned separately.
+  /// The manifests of the linked shared libraries that have a plan of their own.
   std::vector<Manifest> shared_parts;
-  /// Whether the target adopts a static library. An adopted library is a linked library of the
-  /// project that has CUDA sources and no plan, and so is compiled with this target's plan.
+  /// Whether the target links a static library of the project that has CUDA sources but no plan of
+  /// its own. Such a library is compiled with this target's plan, and is called adopted.
   bool adopts_static = false;
   /// The names of the linked shared libraries that are compiled with this target's plan.
   Strings adopted_shared;

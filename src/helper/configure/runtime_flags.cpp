@@ -8,7 +8,7 @@ Strings runtime_flags(const Caller& caller) {
   Strings always =
       caller.msvc ? Strings{"/w", "/WX-", "/EHsc", "/utf-8", "/Gy", "/Gw", "/bigobj"}
                   : Strings{"-Os", "-w", "-fexceptions", "-ffunction-sections", "-fdata-sections"};
-  // CMake sets the remaining flags through target properties. /O1 is left out there, because it
+  // Under CMake, target properties supply the other flags below. /O1 is not among them, because it
   // conflicts with the /RTC1 of CMake's debug builds.
   if (caller.is_cmake) return always;
   return followed_by(always, caller.msvc

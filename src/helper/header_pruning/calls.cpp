@@ -149,7 +149,7 @@ class CallReader {
       default:
         return;
     }
-    // In `requires (T a) { f(a); }`, the braces are still part of the probe.
+    // In `requires (T a) { f(a); }`, the calls in the braces also belong in Calls::probed.
     const bool has_body = token == ")" && next == "{" && requires_body_;
     if (depth() <= probe_depth_ && !has_body) probe_depth_ = -1;
   }

@@ -112,8 +112,8 @@ class HeadReader {
     }
   }
 
-  // Marks the declaration as implicit. Like read_class and read_word, it returns the index of the
-  // next token to read.
+  // Sets Declaration::is_implicit, for a declaration that takes effect without being named. Like
+  // read_class and read_word, it returns the index of the next token to read.
   std::size_t implicit(std::size_t from, std::size_t to) {
     result_.is_implicit = true;
     const auto end = head_.begin() + static_cast<std::ptrdiff_t>(std::min(to, head_.size()));
@@ -165,7 +165,8 @@ class HeadReader {
       const bool is_literal = is_identifier(at(i + 1)) && open == i + 2 && at(i - 1) != "::";
       if (open < head_.size()) result_.operator_symbol = text_spanning(at(i + 1), at(open - 1));
       if (!is_literal) return implicit(start_of_name(i), past_group(open));
-      // A literal operator is not recorded: if it is missing, the compile fails and falls back.
+      // A user-defined literal's operator is not recorded. If its header is pruned but needed, the
+      // compile fails, and the launcher falls back to the full headers.
       return head_.size();
     }
     const std::size_t next = at(i + 1) == "<" ? past_group(i + 1) : i + 1;
@@ -181,7 +182,8 @@ class HeadReader {
     if (is_function) {
       result_.takes_arguments = at(next + 1) != ")";
       std::size_t end = next + 1;
-      // A parameter such as `typename T::value_type` names no class, so the next one is read too.
+      // A parameter such as `typename T::value_type` names no class, so the types of the next
+      // parameter are recorded too.
       for (bool goes_on = false; !is_one_of(at(end), {"", ")", "="});) {
         if (at(end) == "," && !std::exchange(goes_on, false)) break;
         goes_on = goes_on || at(end) == "typename";

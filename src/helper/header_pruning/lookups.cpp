@@ -69,8 +69,8 @@ void Lookups::read(std::string_view text, bool names, bool macros) {
     if (macros && is_identifier(token)) use_macro(token, names);
     in_namespace = previous == "namespace" || (in_namespace && previous != ";" && previous != "{");
     if (names && (in_namespace || next == "::")) named_.insert(token);
-    // `next` may have been a line marker when the qualifier was read, so the qualifier is added
-    // here.
+    // The name before "::" is added here too. The line above misses it if a line marker lies
+    // between the name and the "::".
     if (names && previous == "::") named_.insert(before);
     // After a parameter list, "->" starts a return type.
     const bool is_member = previous == "." || (previous == "->" && (before != ")" || next == "("));
@@ -127,9 +127,9 @@ std::set<std::string_view> Lookups::names() const {
   return all;
 }
 
-// Returns the namespace names that the code writes, or that aliases and using-directives write for
-// it. Many libraries have a namespace `detail`, and code can use torch's only by way of the name
-// `torch`.
+// Returns the names of the namespaces that the code mentions, directly or through aliases and
+// using-directives. Many libraries have a namespace `detail`, but code can reach torch::detail only
+// if `torch` is among these names.
 Lookups::Scopes Lookups::nameable_namespaces() const {
   Scopes names = opened_;
   names.insert(named_.begin(), named_.end());
@@ -184,8 +184,8 @@ std::vector<Dependency> Lookups::dependencies() const {
       any.files.push_back(symbol.file);
       if (!symbol.refers_to.empty()) add_definitions(unit_, symbol, last);
       // A forward declaration or a using-declaration of a class adds nothing to the class's
-      // definition. A using-declaration of a function does matter: without <stdlib.h>'s `using
-      // std::abs`, abs(0.5) calls C's integer function and gives 0.
+      // definition. A using-declaration of a function does matter: without <stdlib.h>'s
+      // `using std::abs`, abs(0.5) calls C's integer function and gives 0.
       const std::string_view scope = target_scope(name, symbol);
       const bool adds_nothing =
           !symbol.refers_to.empty() && is_type(unit_, name, symbol) && scopes.count(scope) > 0 &&

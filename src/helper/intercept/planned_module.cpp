@@ -28,7 +28,8 @@ void record_planned_module(const TargetRequest& request, const BuildSettings& se
   for (const std::string& text : settings.adaptations) {
     notes.push_back({session::Kind::kAdapted, request.directory, text});
   }
-  // The notes are kept outside `run` too, because a later `run` may build this configuration.
+  // The notes for the summary are saved in the work directory even outside `run`, because CMake may
+  // configure the module now and build it under a later `run`.
   session::keep(request.directory, notes);
   session::add_kept(request.directory);
 }

@@ -45,7 +45,7 @@ std::string toolkit_install_hint(const DetectionRequest& request, const Machine&
 std::string list_to_export(const Caller& caller, const Plan& plan, bool is_for_elsewhere) {
   const BuildEnvironment& environment = caller.environment;
   const bool has_own = !environment.projects_list.empty();
-  // If the variable itself is set to "keep", it must be replaced, because torch cannot parse that.
+  // If TORCH_CUDA_ARCH_LIST itself is "keep", it must be replaced, as torch cannot parse that word.
   const bool is_kept = plan.keeps && (plan.rule != Rule::kEnvironment || has_own);
   // A list that a setup.py has set can stay, because it is considered again when each extension is
   // planned. torch's CMake package uses the list immediately: it fails on an arch that nvcc has

@@ -20,8 +20,8 @@ struct PreliminaryPlan {
   std::string list_to_export;
   /// The archs that nvcc knows, in the format of CMAKE_CUDA_ARCHITECTURES.
   Strings known_architectures;
-  /// The planned archs, in the format of CMAKE_CUDA_ARCHITECTURES. They replace a project's list if
-  /// it has an arch that nvcc does not know.
+  /// The archs of this plan, in the format of CMAKE_CUDA_ARCHITECTURES. They replace a project's
+  /// list if that list has an arch that nvcc does not know.
   Strings planned_architectures;
   /// Whether the project's own arch flags are left unchanged.
   bool keeps = false;

@@ -63,8 +63,9 @@ ScriptEnvironment environment_for_script(const Detection& detection, const Preli
   return environment;
 }
 
-// Lists what the summary says if the script dies of an exception. The first entry whose regular
-// expression matches the exception applies, and its text replaces or follows the exception's.
+// Returns the hints for `run`'s summary if the build script ends with an exception. The first entry
+// whose regular expression matches the exception applies, and its text replaces or follows the
+// exception's message.
 Json exception_hints(const PreliminaryPlan& plan) {
   Json hints = Json::array();
   const auto add = [&](const char* pattern, bool replaces, const std::string& text) {

@@ -39,8 +39,8 @@ Strings target_sites(const std::string& python, const Strings& sites) {
     }
     cause = printable(target) + (fits ? " has no torch yet" : " is another version of Python");
   }
-  // Many builds import torch only to see whether it is installed, so a missing torch is noted as an
-  // error, which matters only if the build fails.
+  // Many builds import torch only to see whether it is installed. So a missing torch does not stop
+  // the build, but is recorded as an error that `run` shows only if the build fails.
   const auto has_torch = [](const std::string& site) { return os::exists(site + "/torch"); };
   const bool has_own = std::any_of(sites.begin(), sites.end(), has_torch);
   session::add({has_own ? session::Kind::kNotice : session::Kind::kError, "",

@@ -1,5 +1,6 @@
-// pip is a Python program, so a hook in it announces what it will install. uv offers no such hook,
-// so it is asked for a dry run of the same installation.
+// This file finds out whether an installer is about to replace torch. pip is a Python program, so a
+// hook in it announces what it will install. uv offers no such hook, so it is asked for a dry run
+// of the same installation.
 
 #include "helper/intercept/torch_pins.hpp"
 

@@ -80,7 +80,8 @@ std::optional<Command> parse_command(const Strings& launcher, const Strings& arg
                          {"-MD", "-MMD", "-MP", "--generate-dependencies-with-compile"})) {
       command.dependency_flags.push_back(argument);
     } else if (argument == "-x" && !command.source.empty()) {
-      // Command::argv() puts all flags before the source, where this -x would change its language.
+      // A -x after the source does not apply to that source. Command::argv() would move it before
+      // the source, and so change the source's language, so this command is left unparsed.
       return std::nullopt;
     } else {
       command.flags.push_back(argument);

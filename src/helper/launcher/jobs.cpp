@@ -39,8 +39,9 @@ void JobLimiter::wait_for(Megabytes memory) {
   }
 }
 
-// Claims a share if one is free, and returns whether the compile may start. Each running compile
-// locks a file that holds its memory estimate, so a compile that dies releases its share.
+// Reserves a core and `memory` megabytes if they are free, and returns whether the compile may
+// start. Each running compile locks a file that holds its memory estimate, so a compile that dies
+// releases its reservation.
 bool JobLimiter::try_to_start(Megabytes memory) {
   std::error_code ignored;
   std::filesystem::create_directories(directory_, ignored);

@@ -110,7 +110,8 @@ class Compilation {
       }
     }
     os::Finished finished = compile(headers_.mode == CompileMode::kPruned);
-    // If the source seems to need the shims, the full headers would fail too. The caller retries.
+    // If the errors suggest that the source needs the shims, the full headers would fail too. So
+    // the failure is returned, and `compile_source` tries again with the shims.
     if (finished.exit_code != 0 && may_need_shims_ && error_mentions_removed_name(finished.output))
       return finished;
     if (headers_.mode <= CompileMode::kPrecompiled && was_rejected(finished)) {
@@ -157,7 +158,8 @@ class Compilation {
   // Rewrites the command's paths so that ccache and sccache get hits from other build directories.
   void share_across_directories(Command& command, DependencyCorrections& corrections) const {
     if (command.is_nvcc()) expand_options_file(command);
-    // The project's directory is replaced last, because it may contain the other two.
+    // The project's directory is replaced last, because it may contain the directories of the cache
+    // and of torch.
     for (const auto& [directory, link] : {std::pair(directory_of(headers_.directory), "/.cache"),
                                           std::pair(directory_of(options_.torch), "/.packages"),
                                           std::pair(options_.project, "/.project")}) {
@@ -196,7 +198,7 @@ class Compilation {
         nvcc_threads(jobs_.resources(), options_.cuda_sources, count_archs(command_), memory_each);
     if (threads == 1) return 1;
     const os::Finished help = run_compiler(followed_by(command_.compiler, {"--help"}));
-    // Nvcc has had --threads since CUDA 11.2.
+    // nvcc's help text is checked because nvcc has had --threads only since CUDA 11.2.
     return contains(help.output, "\n--threads") ? threads : 1;
   }
 

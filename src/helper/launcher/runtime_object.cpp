@@ -18,9 +18,9 @@ os::Finished compile_once(const Command& command, const Cache& cache) {
   if (command.has_flag({"-gsplit-dwarf", "--coverage", "-fprofile", "-ftest-coverage", "@"})) {
     return run_compiler(command.argv());
   }
-  // The preprocessed text is the cache key: -dD adds the macros that give the compiler's version
-  // and target, and -P leaves paths out. This run also writes the dependency file that the build
-  // tool expects.
+  // The cache key is a hash of the preprocessed source and of the flags that affect the generated
+  // code. -dD keeps the macros that give the compiler's version and target, and -P leaves out file
+  // paths. Preprocessing also writes the dependency file that the build tool expects.
   const Strings argv =
       followed_by(followed_by(command.compiler, command.flags), command.dependency_flags);
   const os::Finished text =

@@ -28,8 +28,8 @@ enum class CompileMode : std::uint8_t {
 
 /// Saves the compile mode of `command`'s source in a file under the target's `directory`.
 void record_compile_mode(const std::string& directory, const Command& command, CompileMode mode);
-/// Returns a line that counts the recorded sources by compile mode, and deletes the records.
-/// Returns an empty string if nothing was recorded since the last call.
+/// Returns a line that counts the sources by the compile mode that `record_compile_mode` saved, and
+/// deletes the saved files. Returns an empty string if nothing was saved since the last call.
 std::string take_summary(const std::string& directory);
 
 }  // namespace torch_arch_guard::compile

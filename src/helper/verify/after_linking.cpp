@@ -129,7 +129,8 @@ Strings verify_or_update_manifest(const std::string& path, const std::string& di
     if (text != json->dump()) rewrite_manifest(path, sections, text);
     problems.clear();
   }
-  // A JIT build is verified on every load, so the file is noted only if this session linked it.
+  // A JIT build is verified on every load, so the file is added to the summary of `run` only if it
+  // was linked during this `run`.
   if (problems.empty() && session::is_new(path, session::directory())) {
     session::add_kept(directory);
     session::add({session::Kind::kLinked, directory, real_path(path), to_json(manifest)});

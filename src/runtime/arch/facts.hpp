@@ -24,7 +24,7 @@ enum ArchTrait : std::uint8_t {
   kIntegrated = 2,
   /// The keyword "Common" in an arch list includes this arch.
   kCommon = 4,
-  /// The arch represents similar GPUs as a column of the matrix that `inspect` prints.
+  /// The arch has a column in the table of GPUs that `inspect` prints.
   kColumn = 8,
 };
 
@@ -33,8 +33,8 @@ struct ArchFacts {
   int number = 0;
   char generation[12] = "";
   unsigned traits = 0;
-  /// The oldest toolkit that builds the arch; 0.0 if the arch ranges in toolkits.inc already give
-  /// it.
+  /// The oldest toolkit that builds the arch; 0.0 if that follows from the arch ranges in
+  /// toolkits.inc.
   Version first_toolkit = {};
   /// The newest CUDA of the last JetPack for this arch; 0.0 if there is no such limit yet.
   Version last_cuda = {};

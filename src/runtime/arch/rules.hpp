@@ -34,7 +34,7 @@ enum class Fit : std::uint8_t {
   kNoCode,
 };
 
-/// Outcome stores whether some device code runs on one GPU, and which driver it needs to.
+/// Outcome stores whether some device code runs on one GPU, and the driver that the code needs.
 struct Outcome {
   Fit fit = Fit::kNoCode;
   /// The oldest driver that runs the code, as a CUDA version; 0.0 if any driver does, or if none

@@ -51,7 +51,7 @@ Sections elf_sections(Source& file) {
   if (field(header, elf::kSectionRowSize) != elf::kSectionBytes)
     fail({"is corrupt: bad section header size"});
 
-  // ELF stores counts that are too large for the file header in section 0.
+  // If a count or an index is too large for the file header, ELF stores it in section 0's header.
   const std::string_view first = file.read(table_at, elf::kSectionBytes, "the section table");
   std::uint64_t count = field(header, elf::kSectionCount);
   // Only the low 32 bits are used, so that a corrupt count cannot make the table's size overflow.

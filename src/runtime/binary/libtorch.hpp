@@ -24,9 +24,9 @@ struct Libtorch {
   bool cpu_only() const { return !has_cuda_library && !rocm; }
 };
 
-/// This is how many fatbins to read from the start of libtorch to find ATen's arch list, which is
-/// the most common list among them. That works because torch's objects come first on its link line,
-/// ahead of any static NVIDIA library, and nearly all of them have the same list.
+/// This is how many fatbins to read from the start of libtorch. The most common arch list among
+/// them is taken as ATen's. That works because torch's objects come first on its link line, ahead
+/// of any static NVIDIA library, and nearly all of them have the same arch list.
 constexpr std::size_t kAtenSample = 16;
 /// Returns the list that occurs most often in `lists`, preferring the longer list in a tie.
 Images most_common_images(const std::vector<Images>& lists);

@@ -24,7 +24,8 @@ bool is_unstable_torch_symbol(std::string_view symbol) {
 }
 
 bool uses_unstable_torch_abi(const std::string& path) {
-  // Reading the imports of a Windows file would add too much code to every module.
+  // On Windows the imports are not read, because a parser for them would add too much code to every
+  // guarded module.
   if (kOnWindows) return false;
   FileSource file(path);
   const Strings symbols = elf_required_symbols(file, elf_sections(file));

@@ -29,7 +29,7 @@ void flatten(const Json& value, const char* key, std::vector<Node>& nodes) {
 const Node* to_nodes(const Json& value) {
   static thread_local Json kept;
   static thread_local std::vector<Node> nodes;
-  // The round trip replaces invalid UTF-8, which Python would reject.
+  // The value is written out and parsed again to replace invalid UTF-8, which Python would reject.
   kept = Json::parse(value.dump());
   nodes.clear();
   flatten(kept, nullptr, nodes);
@@ -46,7 +46,7 @@ void begin_probe() {
   try {
     if (effective_policy(embedded_manifest().policy) != Policy::kOff) start_import_probe();
   } catch (const std::exception&) {
-    return;  // `decide_import` runs into the same error later, and reports it
+    return;  // `decide_import` runs into the same error later, and reports it.
   }
 }
 

@@ -19,8 +19,8 @@ struct DeviceChecks {
   std::string refusal;  // the error message; empty if kernels may be launched
   bool module_runs = true;
   Strings groups;
-  // This holds one flag for each entry of `groups`. It is a string so that modules do not contain
-  // the code of another container type.
+  // This holds, for each entry of `groups`, whether that source group runs on the device. It is a
+  // string so that modules do not contain the code of another container type.
   std::string group_runs;
 };
 

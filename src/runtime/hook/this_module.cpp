@@ -18,8 +18,8 @@ namespace {
 
 bool is_guarded() { return torch_arch_guard_manifest[0] != '\0'; }
 
-// Prefixes a module's name with the packages that contain it. "mmcv._ext" shows the user what to
-// rebuild, and "_ext" does not.
+// Prefixes a module's name with the packages that contain it, because "mmcv._ext" shows the user
+// what to rebuild, and "_ext" does not.
 std::string qualified_module_name(std::string name) {
   std::string directory = os::this_module_path();
   for (;;) {
@@ -46,7 +46,7 @@ void read_compression(Code& code) try {
     }
   }
 } catch (const Error&) {
-  return;  // the module's file was deleted or replaced after it was loaded
+  return;  // The module's file was deleted or replaced after it was loaded.
 }
 
 Package package_on(const Machine& machine, const Manifest& manifest) {

@@ -47,7 +47,8 @@ void start_call(TimedCall& call) {
 }
 
 bool wait_for_call(TimedCall& call, long long most_ms) {
-  // A child that was forked after the call started has no copy of its thread, so it must not wait.
+  // A child process that was forked after the call started has no copy of the call's thread, so the
+  // child must not wait.
   if (call.process != os::process_id()) return true;
   const long long deadline = call.started_us + call.timeout_ms * 1000;
   const long long until = now_us() + most_ms * 1000;

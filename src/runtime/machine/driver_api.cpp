@@ -97,8 +97,9 @@ DriverApi::DriverApi(bool wants_nvml) {
         os::driver_function(is_nvml_function ? os::DriverLibrary::kNvml : os::DriverLibrary::kCuda,
                             std::string(name).c_str());
     functions_.emplace_back(name, function);
-    // Every release of each library has these two functions, so without one the library is missing.
-    // Its other functions are then skipped, because each search for a missing library is slow.
+    // Every release of libcuda has cuDriverGetVersion, and every NVML has nvmlInit_v2. If that
+    // function is not found, the library is missing, and its other functions are not looked up,
+    // because each search for a missing library is slow.
     if (function == nullptr && (name == "cuDriverGetVersion" || name == "nvmlInit_v2"))
       wanted = false;
   }
@@ -129,7 +130,8 @@ std::optional<NvmlView> query_nvml(const DriverApi& api, const Strings& mig_ids)
         view->instances.push_back(*instance);
     }
   }
-  api.succeeds("nvmlShutdown");  // NVML's state would not survive a fork
+  // NVML is shut down, because its state would not survive a fork.
+  api.succeeds("nvmlShutdown");
   return view;
 }
 

@@ -121,7 +121,7 @@ Strings similar_gpu_names(const GpuKey& typed) {
     best = distance;
     if (std::count(names.begin(), names.end(), gpu.name) == 0) names.push_back(gpu.name);
   }
-  std::reverse(names.begin(), names.end());  // to suggest the newest GPUs first
+  std::reverse(names.begin(), names.end());  // The newest GPUs are suggested first.
   names.resize(std::min(names.size(), kMost));
   return names;
 }

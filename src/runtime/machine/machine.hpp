@@ -28,7 +28,7 @@ struct Device {
 /// Driver stores the NVIDIA driver's version and the CUDA version that it supports.
 struct Driver {
   Release release;
-  std::optional<Version> cuda;  ///< as reported by the libcuda that this process loads
+  std::optional<Version> cuda;  ///< the CUDA version that this process's libcuda reports
 };
 
 /// Machine stores the driver and the visible GPUs of a real or simulated machine. It holds only
@@ -37,17 +37,19 @@ struct Machine {
   std::optional<Driver> driver;
   /// The visible GPUs, in CUDA's order as far as that is known.
   std::vector<Device> devices;
-  /// Other GPUs that might be the visible ones, when `devices` involved a guess.
+  /// Other GPUs that CUDA might see instead of `devices`. There are some if the order of the GPUs
+  /// had to be guessed, or if a simulated GPU's name covers several chips.
   std::vector<Device> alternatives;
-  /// Whether CUDA may see GPUs that neither list has, in which case no failure is certain.
+  /// Whether CUDA may see GPUs that are in neither `devices` nor `alternatives`, or may otherwise
+  /// behave in an undocumented way. No failure is then certain.
   bool doubtful = false;
   bool simulated = false;
   /// Whether the GPUs come from machine files, in which case no environment variable hides or
   /// replaces them.
   bool from_files = false;
-  /// The platform whose shells and wheels a fix should be written for. It is never saved.
+  /// The platform whose shells and wheels a fix should be written for. `to_json` leaves it out.
   Platform platform = kThisPlatform;
-  /// The JIT setting of this process's environment. It is never saved.
+  /// The JIT setting of this process's environment. `to_json` leaves it out.
   Jit jit = Jit::kAsNeeded;
   /// The name of the environment variable that set `jit`.
   std::string jit_variable;

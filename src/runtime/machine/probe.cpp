@@ -29,7 +29,7 @@ Machine simulated_machine(std::string_view list, Visibility visibility) {
       for (std::size_t i = 0; i + 1 < chips.size(); ++i) other_chips.push_back(chips[i]);
     }
   }
-  visibility.pci_order = true;  // so that the GPUs stay in the order that the user gave
+  visibility.pci_order = true;  // Simulated GPUs stay in the order that the user gave.
   Machine machine = visible_devices(devices, visibility);
   if (!machine.devices.empty()) machine.alternatives = std::move(other_chips);
   machine.simulated = true;

@@ -46,8 +46,8 @@ void run_probe(void* argument) {
       probe.cuda_major = cuda->major;
       probe.cuda_minor = cuda->minor;
       if (const auto view = query_nvml(task.api, task.mig_ids)) store_view(*view, probe);
-      // Every import repeats this call with no timeout, so a driver that hangs in it must be caught
-      // here.
+      // The result is not needed here. Every import calls libcuda_devices again with no timeout, so
+      // a driver that hangs in that call must be detected now, while the probe's timeout applies.
       libcuda_devices(task.api);
     }
   } catch (const std::exception&) {

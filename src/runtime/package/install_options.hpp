@@ -1,5 +1,5 @@
-// This file holds the parts of pip, uv and `torch-arch-guard run` commands that the import guard
-// prints in a fix. common/pyenv/installers.hpp has the parts that only the programs need.
+// This file holds the pieces of pip, uv and `torch-arch-guard run` commands that the import guard
+// prints in a fix. common/pyenv/installers.hpp has the pieces that guarded modules do not need.
 #pragma once
 
 #include <string>

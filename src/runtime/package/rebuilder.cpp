@@ -62,8 +62,8 @@ std::optional<Rebuilder> find_rebuilder(const std::string& module, const std::st
     if (!record.empty()) {
       found.record = read_record(record);
       if (found.record.is_wheel_file || is_missing_local_path(found.record.url)) break;
-      // The recorded installer is assumed to be still available. `doctor` checks that, but an
-      // import should not search for programs.
+      // The installer that the .dist-info directory names is assumed to be still available.
+      // `doctor` checks that, but an import should not search for programs.
       found.by_uv = installer_in(record) == "uv";
       return found;
     }

@@ -18,11 +18,12 @@ struct Rebuilder {
   bool under_run = false;
   Record record = {};
   bool by_uv = false;
-  /// The directory with setup.py, for a module that was built in place and so has no record.
+  /// The directory with setup.py, for a module that was built in place. No installer has written a
+  /// .dist-info directory for such a module, so `record` is empty.
   std::string setup_directory = {};
 
-  /// Returns the distribution's name and version, such as "mmcv-full 1.4.0", or `module` if there
-  /// is no record.
+  /// Returns the distribution's name and version, such as "mmcv-full 1.4.0". Returns `module` if
+  /// the module has no .dist-info directory to take them from.
   std::string title(const std::string& module) const;
   /// Returns the rebuild command as an indented line for each of the platform's shells. `arch_list`
   /// may be empty.

@@ -18,7 +18,7 @@ void read_direct_url(const std::string& directory, Record& record) {
   }
   std::string url = json["url"].text();
   record.is_wheel_file = ends_with(url, ".whl") && starts_with(url, "file:");
-  if (ends_with(url, ".whl")) return;  // a wheel is no source to rebuild from
+  if (ends_with(url, ".whl")) return;  // A wheel has no sources to rebuild from.
   if (const Json& vcs = json["vcs_info"]; !vcs.is_null()) {
     url = concat({vcs["vcs"].text(), "+", url, "@", vcs["commit_id"].text()});
   }

@@ -10,13 +10,14 @@ namespace torch_arch_guard {
 
 /// Record stores the name, version and source of an installed distribution.
 struct Record {
-  std::string name;  ///< the distribution's name; empty if there is no record
+  std::string name;  ///< the distribution's name; empty if no .dist-info directory was read
   std::string version = {};
-  /// The source in the form that pip accepts; empty if it was a package index or a wheel.
+  /// The URL of the distribution's source, in the form that pip accepts. It is empty if the
+  /// distribution came from a package index or a wheel.
   std::string url = {};
   bool is_editable = false;
-  /// Whether it was installed from a local wheel file. If so, its name on a package index may
-  /// belong to another project.
+  /// Whether the distribution was installed from a local wheel file. If so, its name on a package
+  /// index may belong to another project.
   bool is_wheel_file = false;
 };
 

@@ -1,5 +1,5 @@
-// This file declares a small JSON parser and writer. The runtime may not use a third-party library,
-// and the rest of the project shares this implementation.
+// This file declares a small JSON parser and writer. It exists because the runtime must not depend
+// on a third-party library. The rest of the project uses it too.
 #pragma once
 
 #include <cstddef>

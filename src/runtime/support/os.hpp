@@ -18,8 +18,8 @@ std::optional<std::string> environment(const char* name);
 bool exists(const std::string& path);
 /// Returns the names of a directory's entries, unsorted. Returns none if it cannot be read.
 Strings names_in(const std::string& directory);
-/// Returns the directory that holds /proc and /sys. That is "/", unless TORCH_ARCH_GUARD_SYSROOT
-/// names a copy.
+/// Returns the directory that holds proc/ and sys/. That is "/", unless TORCH_ARCH_GUARD_SYSROOT
+/// names a directory with copies of them.
 inline std::string system_root() { return environment("TORCH_ARCH_GUARD_SYSROOT").value_or("/"); }
 
 long long process_id();

@@ -22,9 +22,9 @@ std::optional<Outcome> judge_part(const Code& code, const Part& part, Arch gpu, 
 
 CodeVerdict judge_code(const Code& code, Arch gpu, DriverMode driver) {
   CodeVerdict verdict;
-  // Every essential part must run, so this keeps the failure that is hardest to fix.
+  // Every kEssential Part must run, so `essential` keeps the failure that is hardest to fix.
   CodeVerdict essential = {Status::kIncompatible};
-  // One ordinary part that runs is enough, so this keeps the failure that is easiest to fix.
+  // One kOrdinary Part that runs is enough, so `ordinary` keeps the failure that is easiest to fix.
   CodeVerdict ordinary = {Status::kIncompatible};
   bool ordinary_runs = false;
   bool left_behind = true;

@@ -12,25 +12,27 @@
 
 namespace torch_arch_guard {
 
-/// Need says how much a file depends on one part of its device code.
+/// Need says how much a file depends on one Part (see below) of its device code.
 enum class Need : std::uint8_t {
-  /// The file is useless without this part: a manifest requires it, or it holds ATen's kernels.
+  /// The file is useless without this Part: a manifest requires it, or it holds ATen's kernels.
   kEssential,
-  /// Nothing is known about this part. The file counts as usable if any of its ordinary parts runs.
+  /// It is unknown whether the file needs this Part. The file counts as usable if any of its
+  /// kOrdinary Parts runs.
   kOrdinary,
-  /// This part is an optional source group, which the module checks for before it launches the
-  /// group's kernels.
+  /// This Part is an optional source group. The module checks whether the group runs on a GPU
+  /// before it launches the group's kernels.
   kOptional,
 };
 
-/// Part stores one set of alternative images in a file, from which the driver picks one.
+/// Part stores the alternative images of one fatbin, or of one arch list in a manifest. The driver
+/// picks one of those images for a GPU.
 struct Part {
   Images images;  ///< empty for a source group that was left out of the build
   Need need = Need::kOrdinary;
   std::string group = {};
 };
 
-/// Code stores the device code of one file, as a list of parts.
+/// Code stores the device code of one file, as one Part for each fatbin or source group.
 struct Code {
   std::vector<Part> parts;
   std::optional<Version> toolkit = {};  ///< the CUDA version that built the file
@@ -40,7 +42,7 @@ struct Code {
   bool is_variant = false;
 };
 
-/// Returns the device code that a manifest describes: one part for the ungrouped sources, and one
+/// Returns the device code that a manifest describes: one Part for the ungrouped sources, and one
 /// for each source group.
 Code code_of(const Manifest& manifest);
 
@@ -55,17 +57,17 @@ struct CodeVerdict {
   /// The reason why the file is incompatible or needs JIT compilation; otherwise Fit::kNative.
   Outcome outcome = {Fit::kNative};
   const Part* decisive = nullptr;  ///< the part that makes the file incompatible
-  /// Whether every failing part has only code for older GPUs, with no arch suffix, which suggests a
-  /// stale build. Code for a newer GPU, or for exactly one, is more likely a deliberate
-  /// specialisation.
+  /// Whether, in every Part that cannot run, the newest image is for an older GPU and has no suffix
+  /// such as the "a" of 9.0a. That suggests a stale build, whereas code for a newer GPU, or for
+  /// exactly one GPU, is more likely deliberate. This is also true if every Part runs.
   bool left_behind = true;
 };
 
-/// Decides how a file's device code runs on a GPU, by combining the outcomes of its parts.
+/// Decides how a file's device code runs on a GPU, by combining the outcomes of `code.parts`.
 CodeVerdict judge_code(const Code& code, Arch gpu, DriverMode driver);
 
-/// Returns how one part runs on a GPU. Returns nullopt for a part that should not affect the
-/// verdict: an empty part, or an optional part that does not run natively.
+/// Returns how one Part of `code` runs on a GPU. Returns nullopt for a Part that should not affect
+/// the verdict: one without images, or an optional one that does not run natively.
 std::optional<Outcome> judge_part(const Code& code, const Part& part, Arch gpu, DriverMode driver);
 
 /// Returns whether the failure `a` is easier to fix than `b`, for use when fixing either one is

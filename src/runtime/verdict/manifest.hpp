@@ -1,4 +1,4 @@
-// This file defines and parses the manifest, the JSON record in a guarded module that describes its
+// This file defines and parses the manifest, the JSON text in a guarded module that describes its
 // device code. docs/manifest.md documents the fields.
 #pragma once
 
@@ -36,8 +36,8 @@ enum class Rule : std::uint8_t {
 constexpr std::string_view kRuleNames[] = {"user",     "environment", "project", "detected",
                                            "libtorch", "nvcc",        "keep"};
 
-/// Prebuilt says whether a module links static libraries or objects that were built outside the
-/// plan, and whether they are NVIDIA's.
+/// Prebuilt says whether a module links static libraries or objects whose archs TorchArchGuard did
+/// not choose, and whether they are NVIDIA's.
 enum class Prebuilt : std::uint8_t { kNone, kOther, kNvidia };
 constexpr std::string_view kPrebuiltNames[] = {"", "other", "nvidia"};
 
@@ -65,7 +65,7 @@ struct Manifest {
   std::optional<Rule> rule;  ///< empty if the build made no plan
   Policy policy = Policy::kError;
   bool cpu_only = false;
-  bool relocatable = false;  ///< whether it was built with separable compilation
+  bool relocatable = false;  ///< whether the module was built with separable compilation
   Prebuilt prebuilt = Prebuilt::kNone;
   /// Whether some device code is in static libraries, which the linker may leave out.
   bool static_libraries = false;

@@ -81,8 +81,8 @@ std::string assessment(const Verdict& verdict, const Code* file) {
   return text;
 }
 
-// Returns the arch list of each essential part of a file, or all of the file's archs if no part is
-// known to be essential.
+// Returns the arch list of each Part of `file` whose Need is kEssential, or all of the file's archs
+// if there is no such Part.
 std::string built_for(const Code& file) {
   Strings lists;
   Images all;
@@ -104,7 +104,7 @@ std::string evidence(const Verdict& verdict, const std::string& name) {
   const Machine& machine = verdict.machine;
   for (std::size_t i = 0; i < machine.devices.size(); ++i) {
     const Device& device = machine.devices[i];
-    std::size_t last = i;  // consecutive identical GPUs share one line
+    std::size_t last = i;  // Consecutive identical GPUs share one line of the message.
     while (last + 1 < machine.devices.size() && machine.devices[last + 1].name == device.name &&
            machine.devices[last + 1].capability == device.capability) {
       ++last;

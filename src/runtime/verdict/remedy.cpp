@@ -27,8 +27,8 @@ bool is_usable_toolkit(const Verdict& verdict, Version toolkit) {
 }
 
 // Returns the SASS that `nvcc` can build for the machine's GPUs, or nothing if it cannot support
-// `gpu`. Only exact archs count, because this function chooses a toolkit that the user has yet to
-// install.
+// `gpu`. Only SASS for a GPU's exact arch counts, because the result is used to choose a toolkit
+// that the user has yet to install.
 Images native_code(const Verdict& verdict, const Nvcc& nvcc, Arch gpu) {
   Images images;
   if (!is_usable_toolkit(verdict, nvcc.version) || !nvcc.builds(gpu)) return images;

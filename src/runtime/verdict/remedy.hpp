@@ -64,8 +64,8 @@ bool is_due_to_jit_variable(const Verdict& verdict);
 /// express PTX alone, so SASS is added for each PTX arch.
 std::string torch_arch_list(Images archs);
 
-/// Returns whether fixing the package could help on this GPU. Where libtorch cannot run, no
-/// extension can, so the remedy must fix libtorch instead.
+/// Returns whether fixing the package could help on this GPU. An extension is of no use on a GPU
+/// that libtorch cannot run on, so there the remedy must fix libtorch instead.
 inline bool package_matters(const DeviceVerdict& judged) {
   const bool fails = judged.package_fit == PackageFit::kFails && judged.module.surely_fails();
   return fails ? !judged.torch.surely_fails() : judged.torch.runs();

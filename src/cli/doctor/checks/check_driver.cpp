@@ -69,8 +69,8 @@ std::optional<Finding> check_dropped_gpu(const Environment& env) {
                        install_driver(last_driver_branch(arch).value_or(0))};
   };
   const std::vector<Device>& devices = env.machine.devices;
-  // Only simulated GPUs are checked against the table, because a real driver supports every GPU
-  // that it lists.
+  // Only simulated GPUs are checked against runtime/tables/last_drivers.inc, because a real driver
+  // supports every GPU that it lists.
   for (const Device& device : env.machine.simulated ? devices : std::vector<Device>()) {
     if (!device.capability || driver_exists_for(*device.capability, *cuda)) continue;
     if (facts_of(*device.capability).has(kTegra))
@@ -104,8 +104,8 @@ std::optional<Finding> windows_driver_fault(const Environment& env) {
   if (health.gpus.empty() || driver_works(health.cuda_init.value_or(-1))) return std::nullopt;
   if (health.cuda_init) return error(Id::kDriverFailure, "CUDA cannot be initialised.");
   Finding finding = error(Id::kDriverMissing, "There is an NVIDIA GPU, but no nvcuda.dll.");
-  if (env.cuda_torch() == nullptr)
-    finding.severity = Severity::kOk;  // No CUDA torch needs the driver.
+  // A missing driver is no problem unless a CUDA build of torch is installed.
+  if (env.cuda_torch() == nullptr) finding.severity = Severity::kOk;
   return finding;
 }
 
@@ -152,8 +152,8 @@ std::optional<Finding> linux_driver_fault(const Environment& env) {
                                       "NVIDIA_DRIVER_CAPABILITIES=compute,utility IMAGE"})
                   : "Install the driver, and reboot. On Ubuntu:" +
                         command_line({"sudo ubuntu-drivers install"}));
-    if (env.cuda_torch() == nullptr)
-      finding.severity = Severity::kOk;  // No CUDA torch needs the driver.
+    // A missing driver is no problem unless a CUDA build of torch is installed.
+    if (env.cuda_torch() == nullptr) finding.severity = Severity::kOk;
     return finding;
   }
   if (cuda == kCudaNotReady) {

@@ -75,13 +75,13 @@ Severity shadowing_severity(const CudaLibrary& library, const Environment& env,
   const bool is_mixed = displaces && mixes_versions(library, env.torch_import.cuda_libraries);
   if (is_mixed && !is_cudnn) return Severity::kError;
   if (library.cuda && *library.cuda < torch_cuda) {
-    // From cuDNN 9 on, one build supports every minor release of its CUDA.
+    // From cuDNN 9 on, one build of cuDNN supports every minor release of its CUDA major version.
     const Version release = parse_version(after(library.name, ".so.")).value_or(Version{});
     const bool may_suit = is_cudnn && release.major >= 9 && library.cuda->major == torch_cuda.major;
     return displaces && !may_suit ? Severity::kError : Severity::kWarning;
   }
-  // A mixed cuDNN often fails, but not always: on an H100, a convolution ran with the system's
-  // cuDNN 9.14 in front of the one that came with torch 2.11.
+  // Mixing the libraries of two cuDNN versions often fails, but not always: on an H100, a
+  // convolution ran with the system's cuDNN 9.14 in front of the cuDNN that came with torch 2.11.
   if (is_mixed) return Severity::kWarning;
   // CUDA's libraries are compatible with programs built for earlier minor versions. That does not
   // cover cuDNN, which is versioned separately.

@@ -65,7 +65,8 @@ Findings diagnose(const Environment& env) {
   check_driver(env, findings);
   check_torch(env, findings);
   check_libraries(env, findings);
-  if (!replaces_torch(findings)) {  // Another torch would bring other dependencies.
+  // torch's dependencies are not checked if a fix replaces torch, as that replaces them too.
+  if (!replaces_torch(findings)) {
     check_library_code(env, findings);
     check_numpy(env, findings);
     check_triton(env, findings);

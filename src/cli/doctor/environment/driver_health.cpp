@@ -75,8 +75,8 @@ ExaminedMachine examine_machine() {
   try {
     if (gpus_are_simulated()) return {probe(Probe::kTool), {}};
     found.health = within_deadline([api = DriverApi()] { return query_driver(api); });
-    // The probe runs second because, once CUDA is initialised, the probe gets the visible devices
-    // and their order from CUDA itself.
+    // `probe` is called after the driver's health has been read, which initialises CUDA. `probe`
+    // can then get the visible devices and their order from CUDA itself.
     found.machine = probe(Probe::kTool);
   } catch (const DriverTimeout& error) {
     found.health.no_answer = error.what();

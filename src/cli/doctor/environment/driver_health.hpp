@@ -17,8 +17,8 @@ struct GpuMemory {
   std::uint64_t total = 0;
   std::uint64_t free = 0;
 
-  /// Returns whether less than 5% of the memory is free, and also less than 1 GiB, which would
-  /// still be enough for a small job.
+  /// Returns whether the GPU's memory counts as full: less than 5% of it is free, and also less
+  /// than 1 GiB. The second limit is there because 1 GiB is enough for a small job.
   bool is_full() const { return free < total / 20 && free < (1U << 30U); }
 };
 

@@ -159,7 +159,8 @@ class ExtensionReader {
     for (const std::string& provider : providers) {
       if (wanted.empty()) break;
       const ElfSymbols* provided = linker_.symbols_of(provider);
-      if (provided == nullptr) return;  // The unreadable library might define the symbols.
+      // A library that cannot be read might define the symbols, so none is reported as missing.
+      if (provided == nullptr) return;
       const auto defined = [&](const std::string& symbol) { return provided->defines(symbol); };
       wanted.erase(std::remove_if(wanted.begin(), wanted.end(), defined), wanted.end());
     }
@@ -194,7 +195,8 @@ void read_code(ExtensionFile& file) {
 }
 
 bool checks_itself(const Contents& file) {
-  // Manifests from older releases do not record a missing hook, so the entry point is checked too.
+  // Manifests from older releases lack the field `no_import_hook`, so the file must also have a
+  // Python entry point.
   return file.manifest && !file.manifest->no_import_hook && is_importable(file.path);
 }
 

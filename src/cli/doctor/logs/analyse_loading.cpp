@@ -52,8 +52,9 @@ bool is_about_compiled_module(const Hit& hit) {
   if (is_one_of(last, {"_C", "_ext"})) return true;
   if (contains(hit.line, "NameError") || contains(hit.line, "has no attribute")) return false;
   const std::string_view first = last.substr(0, last.find('_'));
+  // A name such as is_cuda or get_ext is a function's, although it ends like a module's.
   if (is_one_of(first, {"is", "has", "to", "on", "get", "set", "use", "check", "require", "init"}))
-    return false;  // A name that starts with such a word is a function, not a module.
+    return false;
   const Pieces endings = {
       "_C", "_ext", "_cuda", "_CUDA", "_cpu", "_kernels", "DeformableAttention"};
   return last == "_backend" ||

@@ -18,7 +18,8 @@ constexpr const char* kUseSyncForms =
 
 /// Returns a finding for a cause that was worked out from the log. Its severity is a warning.
 inline Finding make_cause(Id id, std::string message, std::string fix, Strings evidence = {}) {
-  if (starts_with(message, kUnnamedPackage)) message[0] = 'T';  // A sentence starts with a capital.
+  // kUnnamedPackage is "the package", which needs a capital at the start of a sentence.
+  if (starts_with(message, kUnnamedPackage)) message[0] = 'T';
   return {id, Severity::kWarning, std::move(message), std::move(evidence), std::move(fix)};
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 using FindingIndices = std::vector<std::size_t>;
 
-// Keeps only the indices that pass `is_better`, unless none passes.
+// Keeps only the indices for which `is_better` is true. If it is true for none, all are kept.
 template <typename Test>
 void prefer(FindingIndices& indices, Test is_better) {
   const auto rest = std::stable_partition(indices.begin(), indices.end(), is_better);

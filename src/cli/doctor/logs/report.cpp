@@ -72,8 +72,8 @@ class ReportInterpreter {
 
   ReportDiagnosis diagnose() {
     doctor::Findings findings = doctor::diagnose(env_);
-    // Whatever the report omits is unknown rather than absent, so findings that would assume more
-    // are dropped.
+    // A fact that the report omits is unknown, and is no sign of a problem. So the findings that
+    // would need such facts, such as that torch is missing, are dropped.
     const auto assumes_too_much = [](const doctor::Finding& item) {
       return item.id == Id::kTorchMissing || item.id == Id::kTorch || item.id == Id::kChecksSkipped;
     };

@@ -185,8 +185,8 @@ class SecretFinder {
     // urllib3 prints a URL without its host, as in "Max retries exceeded with url: /path?query".
     if (previous == "url:" && starts_with(word, "/")) read_path(word, "");
     const std::string label = lowercase(trim(previous, "'\""));
-    std::string_view key =
-        label;  // The previous word may be a key of a Python dict or a JSON object.
+    // The previous word may be a key of a Python dict or a JSON object.
+    std::string_view key = label;
     const bool is_key = take_suffix(key, "':") || take_suffix(key, "\":");
     if (is_key && names_secret(key.substr(key.find_last_of("'\"") + 1))) mark(trim(word, "'\""));
     if (is_one_of(label, {"bearer", "--password", "--token", "private-token:", "job-token:"}) ||

@@ -5,7 +5,7 @@
 #ifdef __cplusplus
 #pragma GCC system_header
 
-// This header identifies torch 1.5 and later, which lack the following macros.
+// torch 1.5 and later lack the following macros, and are recognised by having DispatchKey.h.
 #if __has_include(<c10/core/DispatchKey.h>)
 #define AT_CHECK TORCH_CHECK
 #define AT_WARN TORCH_WARN

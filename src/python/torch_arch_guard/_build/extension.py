@@ -60,7 +60,7 @@ def build_with_guard(
     detection: Detection,
     build: Callable[[Any], None],
 ) -> None:
-    """Builds an extension with the planned archs, the guard and the compiler launcher.
+    """Builds an extension with the archs of its plan, the guard and the compiler launcher.
 
     `command` is the running build_ext, and `build` is its usual function for building an extension.
     """
@@ -97,7 +97,7 @@ def _file_contains(path: str, text: str) -> bool:
 def _without_torch_limited_api(flags: Sequence[str]) -> list[str]:
     """Returns the flags without the last -DPy_LIMITED_API, which is the one that torch has added.
 
-    Being last, torch's value would override both the project's value and the planned one.
+    Being last, torch's value would override both the project's value and the build helper's.
     """
     positions = [index for index, flag in enumerate(flags) if flag.startswith("-DPy_LIMITED_API=")]
     return [flag for index, flag in enumerate(flags) if index not in positions[-1:]]

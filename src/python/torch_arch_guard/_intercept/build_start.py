@@ -18,7 +18,8 @@ _CALLS_SETUP = re.compile(
 
 def _pyproject_requires_torch() -> bool:
     if "torch" not in project.file_text("pyproject.toml"):
-        return False  # Other projects are built without a single call of the build helper.
+        # This quick test saves starting the build helper for a project that has no use for torch.
+        return False
     from .._requests import ask_helper
 
     return bool(ask_helper("project", [("project_directory", project.root())])["requires_torch"])

@@ -56,7 +56,9 @@ def _check_new_torch(requirement: Any) -> None:
         raise sys.modules["pip._internal.exceptions"].InstallationError(
             f"torch-arch-guard: {refusal}"
         )
-    # The builds that pip starts next read this variable, and refuse if they use torch.
+    # This variable tells the builds that pip starts next that torch is about to be replaced. The
+    # build helper then refuses to build a module that links the present torch, unless it uses the
+    # stable ABI, because the module would not work with the new torch.
     os.environ[variable("REPLACEMENT")] = f"{version} {source}"
 
 

@@ -1,6 +1,6 @@
-"""Makes `torch.cuda` report the GPUs that the build is planned for, to the build script only.
+"""Makes `torch.cuda` report the GPUs that `run` is building for, to the build script only.
 
-Many scripts ask torch about the GPU to decide what to compile. The planned GPUs are those that the
+Many scripts ask torch about the GPU to decide what to compile. They are shown the GPUs that the
 user has named, or real GPUs that torch cannot use.
 """
 
@@ -19,7 +19,7 @@ from .preparation import prepare_script
 
 @dataclasses.dataclass
 class _FakeDeviceProperties:
-    """This is what `torch.cuda.get_device_properties` returns for a planned GPU."""
+    """This is what `torch.cuda.get_device_properties` returns for a GPU that `run` fakes."""
 
     name: str
     major: int

@@ -52,7 +52,8 @@ def _cache_key() -> object:
 
     That includes the environment variables, which a project may change at any time.
     """
-    # A hook and distutils set these two during every build, and "prepare" reads neither.
+    # These two variables are blanked because they change during every build, but do not affect the
+    # reply. backend_hooks.py sets the first, and distutils sets PLAT.
     variables = {**os.environ, variable("REQUIREMENTS"): "", "PLAT": ""}
     return project.directory_with_sources(), torch_directory(), frozenset(variables.items())
 

@@ -127,7 +127,8 @@ def _detect_setup_script() -> None:
     """Starts treating this process as a build if its arguments and script look like a setup.py."""
     if _SETUP_COMMANDS.isdisjoint(getattr(sys, "argv", ())[1:]):
         return
-    # This test imports nothing, as a program's own modules may have the names of standard ones.
+    # The script is first searched as plain bytes, which needs no import. An import could go wrong
+    # in an ordinary program, whose own modules may have the names of standard ones.
     path = "setup.py" if sys.argv[0] == "-c" else sys.argv[0]
     if os.path.isfile(path) and os.access(path, os.R_OK):
         with open(path, "rb") as file:
@@ -192,7 +193,8 @@ def install() -> None:
     imported = [name for name in _AFTER_IMPORT if name in sys.modules]
     sys.meta_path.insert(0, _ImportWatcher())
     for name in imported:
-        # A backend that was imported earlier has not been started by an installer.
+        # A build backend that was imported before the watcher was installed has not been started by
+        # an installer, so it does not mark the start of a build.
         if _AFTER_IMPORT[name] is not _start_backend_build:
             _call_safely(_AFTER_IMPORT[name], sys.modules[name])
     _detect_setup_script()

@@ -30,10 +30,10 @@ inline void* allocate_on_gpu(std::size_t bytes) {
 }  // namespace legacy
 }  // namespace torch_arch_guard
 
-// Sources call these two as methods, after `at::globalContext().`, so the expansion must start with
-// a real member. It uses one that only reads a flag, and then uses the flag as an array index
-// (`flag[array]`), which binds as tightly as the original call. CUDA is not initialised, because
-// sources make the call at namespace scope, where that would break fork.
+// Old sources call these two macros as methods, after `at::globalContext().`, so the expansion must
+// start with a real member. userEnabledCuDNN() is used because it only reads a flag. The flag then
+// serves as an array index (`flag[array]`), which binds as tightly as the original call. CUDA is
+// not initialised, because sources make the call at namespace scope, where that would break fork.
 #define getTHCState() userEnabledCuDNN()[::torch_arch_guard::legacy::state_pointer_pair()]
 #define lazyInitCUDA() getTHCState()
 
