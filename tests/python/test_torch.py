@@ -128,6 +128,7 @@ def test_other_kinds_of_torch(project, tmp_path):
     old = torch_like(tmp_path / "old", "__version__ = '2.6.0'\ncuda = '10.2'\n", "torch_cuda")
     assert "which uses CUDA 10.2: the major versions differ" in project.refusal(old)
     assert "there is no torch there" in project.refusal(f"-DTorch_DIR={tmp_path}")
+    assert "(-UTorch_ROOT)" in project.refusal("-UTorch_DIR", f"-DTorch_ROOT={tmp_path}")
     project.configure("-UTorch_DIR", env=TWO_CARDS)
 
     rocm = torch_like(tmp_path / "rocm", "__version__ = '2.9.0'\ncuda = None\nhip = '6.4'\n")
