@@ -53,6 +53,8 @@ bool is_lto_output(const CodeUnit& unit) {
 class LinkInputs {
  public:
   explicit LinkInputs(const Contents& file) {
+    const auto is_input = [](const CodeUnit& unit) { return unit.is_relocatable; };
+    if (std::none_of(file.units.begin(), file.units.end(), is_input)) return;
     for (const CodeUnit& unit : file.units) {
       (unit.is_relocatable ? inputs_ : others_).insert(unit.fatbin.images());
       has_lto_output_ = has_lto_output_ || is_lto_output(unit);

@@ -108,6 +108,7 @@ FatbinEntry read_entry(Source& file, std::uint64_t offset, std::uint64_t limit) 
 
 Images Fatbin::images() const {
   Images result;
+  result.reserve(entries.size());
   for (const FatbinEntry& entry : entries) insert(result, entry.image);
   return result;
 }
