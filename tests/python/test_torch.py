@@ -129,7 +129,7 @@ def test_other_kinds_of_torch(project, tmp_path):
     assert "which uses CUDA 10.2: the major versions differ" in project.refusal(old)
     assert "there is no torch there" in project.refusal(f"-DTorch_DIR={tmp_path}")
     assert "(-UTorch_ROOT)" in project.refusal("-UTorch_DIR", f"-DTorch_ROOT={tmp_path}")
-    project.configure("-UTorch_DIR", env=TWO_CARDS)
+    project.configure("-UTorch_ROOT", env=TWO_CARDS)
 
     rocm = torch_like(tmp_path / "rocm", "__version__ = '2.9.0'\ncuda = None\nhip = '6.4'\n")
     done = Project("plain", tmp_path / "build", "-DEARLY_LANGUAGES=CUDA").configure(rocm)
