@@ -129,12 +129,11 @@ void fuzz_log(std::string_view bytes) {
   lines.finish();
   doctor::Scope scope;
   logs::add_log_to_scope(scope, reader.log());
-  logs::ReportDiagnosis hearsay = logs::diagnose_report(statements);
-  for (const logs::RecognisedError& one :
-       explain_log(reader.log(), hearsay.env, hearsay.findings)) {
+  logs::ReportDiagnosis report = logs::diagnose_report(statements);
+  for (const logs::RecognisedError& one : explain_log(reader.log(), report.env, report.findings)) {
     if (one.line.size() + one.hint.size() > kLongest) std::abort();
   }
-  for (const doctor::Finding& finding : hearsay.findings) to_json(finding).dump();
+  for (const doctor::Finding& finding : report.findings) to_json(finding).dump();
 }
 
 }  // namespace

@@ -93,7 +93,7 @@ def test_an_extension_without_gpu_code(healthy):
     healthy.cause(
         "extension-cpu-only", "nms_impl: implementation for device cuda:0 not found.", AMPERE
     )
-    source = 'const char* complaint = "Not compiled with GPU support";'
+    source = 'const char* message = "Not compiled with GPU support";'
     library(healthy.extension("ops"), "libc10.so", source=source)
     assert "FORCE_CUDA=1" in healthy.problem("warning extension-cpu-only", AMPERE)["fix"]
     assert healthy.problems() == []

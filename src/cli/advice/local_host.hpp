@@ -25,10 +25,10 @@ struct PythonOptions {
   std::optional<Version> version = {};  ///< the value of --python-version
 };
 
-/// Returns the Python to advise for, if any. `local_python` is called only if the local host could
-/// be the target machine. If --python-version then overrides the local Python, that Python's CPU
-/// architecture becomes the default in `constraints`. Throws Error if --python was given but the
-/// local host cannot be the target machine.
+/// Returns the Python to advise for: one of the version in --python-version if that was given, and
+/// otherwise the local Python, if any. `local_python` is not called on a Mac, or if --os names
+/// another platform, and in those cases --python throws Error. With --python-version, the local
+/// Python only supplies `constraints.default_cpu`.
 std::optional<PythonEnvironment> python_to_advise_for(
     const LocalHost& local_host, const PythonOptions& options,
     const std::function<std::optional<PythonEnvironment>()>& local_python,

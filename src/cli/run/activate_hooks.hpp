@@ -1,9 +1,9 @@
 // Sets the environment variables that activate the hooks of `run` in a command and its children.
 //
 // This is how `run` gets into pip. PYTHONPATH makes every Python import _startup/sitecustomize.py
-// of the Python package, which calls _intercept/startup.py. That file patches subprocess.Popen, so
-// that the builds that pip starts keep PYTHONPATH too. docs/how-run-works.md has the whole
-// mechanism.
+// of src/python/torch_arch_guard, which installs the hooks of _intercept/startup.py. One of them,
+// subprocess_hook.py, keeps PYTHONPATH in the builds that pip starts. docs/how-run-works.md has the
+// whole mechanism.
 #pragma once
 
 #include <optional>

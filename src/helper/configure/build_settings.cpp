@@ -62,8 +62,9 @@ Strings toolkit_flags(const TargetRequest& request, const Toolkit& toolkit, cons
 void keep_own_flags(const TargetRequest& request, const Strings& common, Manifest& manifest,
                     BuildSettings& settings) {
   manifest.rule = Rule::kKeep;
-  // If a module is for specific GPUs only and its package has other modules, the package can
-  // probably work without it. The guard therefore warns instead of refusing the import.
+  // If all of a module's SASS is for archs with a suffix, such as 9.0a, and the project has other
+  // CUDA modules, the package can probably work without this one. The guard therefore warns instead
+  // of refusing the import.
   const Images& own = request.caller.archs.inherited;
   if (request.has_siblings && is_arch_specific(own)) {
     manifest.policy = std::max(manifest.policy, Policy::kWarn);

@@ -59,10 +59,10 @@ void describe_overridden_archs(const Request& archs, const Plan& plan, BuildSett
   const RequestedArchs* winner = winning_arch_list(archs);
   if (winner == nullptr) return;
   const auto lost = std::find_if(
-      archs.requested_archs.begin(), archs.requested_archs.end(), [&](const RequestedArchs& wish) {
-        return wish.rule == Rule::kProject && !trim(wish.spec).empty() &&
-               wish.spec != winner->spec &&
-               (winner->rule != Rule::kProject || wish.origin == kOwnFlagsOrigin);
+      archs.requested_archs.begin(), archs.requested_archs.end(), [&](const RequestedArchs& list) {
+        return list.rule == Rule::kProject && !trim(list.spec).empty() &&
+               list.spec != winner->spec &&
+               (winner->rule != Rule::kProject || list.origin == kOwnFlagsOrigin);
       });
   if (lost == archs.requested_archs.end() || matches_planned_archs(lost->spec, plan)) return;
   const std::string own = printable(lost->spec);

@@ -59,7 +59,9 @@ struct DetectionRequest {
   /// Whether the reply should say where the user's torch is, in case the build is isolated. A
   /// script asks for that only once.
   bool opens_isolation = false;
-  Strings project_variables;  ///< Variables that may explain why no extension was built.
+  /// The names of the environment variables that the build script seems to read. The reply's
+  /// `extension_switches` lists those that may explain why no extension was built.
+  Strings project_variables;
 };
 
 /// SourceFile stores one source file of a target.

@@ -1,5 +1,6 @@
 // This file is the core of header pruning: it selects which of torch's headers a source needs, and
 // generates replacements for the umbrella headers (see umbrellas.hpp) that leave out the rest.
+// launcher/pruned_headers.cpp calls it, and gives the generated headers to the compiler.
 //
 // Every kept file that is not torch's own counts as part of the source, wherever it was found. A
 // header is kept if it:

@@ -63,10 +63,13 @@ bool arch_matches(const Image& image, Arch gpu) {
   const Arch code = with_current_thor_number(image.arch);
   const Arch chip = with_current_thor_number(gpu);
   if (code.number == chip.number) return true;
+  // Code for an arch such as 9.0a uses instructions that no other GPU has.
   if (code.suffix == Suffix::kSpecific) return false;
+  // The driver can compile plain PTX for any newer GPU.
   if (image.kind == ImageKind::kPtx && code.suffix == Suffix::kNone) {
     return gpu.number >= image.arch.number;
   }
+  // SASS, and PTX for a family such as 10.0f, run on later GPUs of one generation, except Tegras.
   return code.generation() == chip.generation() && chip.number > code.number && !is_tegra(code) &&
          !is_tegra(chip);
 }

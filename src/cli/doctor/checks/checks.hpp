@@ -5,7 +5,8 @@
 //   2. Write `void check_NAME(const Environment&, Findings&)` in a new check_NAME.cpp in this
 //      directory, and declare it below. check_numpy.cpp is a short example to copy. The build
 //      finds the new file by itself.
-//   3. Call the check from `diagnose` in checks.cpp.
+//   3. Call the check from `diagnose` in checks.cpp. The place of the call decides the order of
+//      the findings, and under which conditions the check is skipped.
 //   4. If the check needs a new fact, add a field to Environment (environment/environment.hpp), and
 //      fill it in from `read_environment`.
 //   5. Describe the finding in docs/doctor.md, and test it in

@@ -24,8 +24,8 @@ struct CudaLibrary {
   std::string torch_copy_path;
   /// Whether this is the library that was installed with torch, or a copy of that library.
   bool is_torch_copy = false;
-  /// The CUDA version of the library's directory. It is looked up only if the library was not
-  /// installed with torch.
+  /// The CUDA release that the library belongs to, judging by the libcudart beside it, or else by a
+  /// component such as cuda-12.4 in its path. It is looked up only if `is_torch_copy` is false.
   std::optional<Version> cuda;
   /// The library's GPU code. It is read only from the files that contain the general kernels of
   /// cuDNN, cuBLAS or NCCL.

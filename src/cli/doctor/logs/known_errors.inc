@@ -12,6 +12,7 @@
 // Then add a log that contains the message to tests/python/test_doctor_logs.py.
 //
 // An entry needs a meaning, a phrase, and a fix or an analyser. The other fields are optional.
+// The values of Id are listed in checks/finding_ids.inc.
 //
 //   meaning       One sentence that tells the user what the message means.
 //   phrase        Literal text to find; any one of an entry's phrases is enough. Letter case,

@@ -38,8 +38,8 @@ def _replace_for_script(cuda: Any, name: str, fake: Callable[..., Any]) -> None:
 
     @functools.wraps(real)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        # torch and other installed libraries get the real answer, as they would go on to use the
-        # GPU.
+        # The build script and torch.utils.cpp_extension get the answer of `fake`. The rest of torch
+        # and other installed libraries get the real answer, as they would go on to use the GPU.
         caller = sys._getframe(1).f_globals
         name, file = caller.get("__name__", ""), caller.get("__file__") or ""
         is_library = name.startswith("torch.") or ("-packages/" in file and name != "__main__")

@@ -54,7 +54,8 @@ class Script:
         self.makes_cuda_extension = "CUDAExtension" in names
         texts = [literal(node) for node in nodes if type(node).__name__ in ("Constant", "Str")]
         words = " ".join(word for word in (*names, *texts) if isinstance(word, str))
-        #: This is True if the script uses CppExtension, and never mentions CUDA or a .cu file.
+        #: This is True if the script uses CppExtension, and none of the names or strings that it
+        #: uses mentions CUDA or a .cu file.
         self.is_for_cpu = "CppExtension" in names and not re.search(r"(?i)cuda|\.cu\b", words)
         loops = [node for node in nodes if isinstance(node, (ast.For, ast.While))]
         #: This is False if the script may call `setup()` repeatedly, such as once for each

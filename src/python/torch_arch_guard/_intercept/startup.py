@@ -173,7 +173,8 @@ def _call_hook_after_import(loader: Any, name: str) -> None:
     @hide_frames
     def exec_module(module: Any) -> None:
         execute(module)
-        if module.__name__ == name:  # A zip file has one loader for all of its modules.
+        # The loader may execute other modules too, as all modules in a zip file share one loader.
+        if module.__name__ == name:
             loader.exec_module = execute
             _call_safely(_AFTER_IMPORT[name], module)
 

@@ -13,10 +13,10 @@ std::optional<PythonEnvironment> arm_python() {
   return PythonEnvironment{"/opt/own/python", {3, 9}, "", "aarch64", {}, {}, {}, ""};
 }
 
-Advice advice_on(const LocalHost& asker, const PythonOptions& requested_archs) {
-  Constraints demands;
-  const auto python = python_to_advise_for(asker, requested_archs, arm_python, demands);
-  return advise({machine("H100", "580")}, python ? &*python : nullptr, demands);
+Advice advice_on(const LocalHost& local_host, const PythonOptions& options) {
+  Constraints constraints;
+  const auto python = python_to_advise_for(local_host, options, arm_python, constraints);
+  return advise({machine("H100", "580")}, python ? &*python : nullptr, constraints);
 }
 
 TEST(LocalHost, ALinuxHostIsTakenForTheTargetMachine) {
@@ -48,12 +48,13 @@ TEST(LocalHost, ALocalPythonCannotDescribeAnotherMachine) {
 }
 
 TEST(LocalHost, AGraceCpuOverridesTheLocalCpuButNotAnOption) {
-  Constraints demands;
+  Constraints constraints;
   const auto x86_python = [] {
     return std::optional(PythonEnvironment{"python", {3, 9}, "", "x86_64", {}, {}, {}, ""});
   };
-  python_to_advise_for(kLinuxBox, {Platform::kLinux, false, Version{3, 12}}, x86_python, demands);
-  EXPECT_EQ(advise({machine("GH200")}, nullptr, demands).cpu, "aarch64");
+  python_to_advise_for(kLinuxBox, {Platform::kLinux, false, Version{3, 12}}, x86_python,
+                       constraints);
+  EXPECT_EQ(advise({machine("GH200")}, nullptr, constraints).cpu, "aarch64");
   EXPECT_EQ(advise({machine("GH200")}, nullptr, {"x86_64"}).cpu, "x86_64");
   EXPECT_EQ(advise({machine("12.1")}, nullptr, {"x86_64"}).cpu, "aarch64");
 }

@@ -82,7 +82,7 @@ TEST(AbiRequirements, Pe) {
 }
 
 TEST(AbiRequirements, TorchsFunctionsAreDatedEvenWhereItsHeadersAreSilent) {
-  const auto breach = [](const char* symbol, Version oldest) {
+  const auto violation = [](const char* symbol, Version oldest) {
     Imports imports;
     imports.symbols = {symbol};
     return torch_abi_violation(abi_requirements_of("m", imports), oldest);
@@ -92,11 +92,11 @@ TEST(AbiRequirements, TorchsFunctionsAreDatedEvenWhereItsHeadersAreSilent) {
         "aoti_torch_cuda_caching_allocator_raw_delete", "aoti_torch_delete_c10_value_object",
         "aoti_torch_int64_to_ivalue", "aoti_torch_str_to_ivalue", "aoti_torch_strlist_to_ivalue",
         "aoti_torch_tensor_to_ivalue"}) {
-    EXPECT_EQ(breach(symbol, {2, 9}), concat({"needs torch 2.10, not 2.9, for ", symbol}));
-    EXPECT_EQ(breach(symbol, {2, 10}), "");
+    EXPECT_EQ(violation(symbol, {2, 9}), concat({"needs torch 2.10, not 2.9, for ", symbol}));
+    EXPECT_EQ(violation(symbol, {2, 10}), "");
   }
-  EXPECT_EQ(breach("aoti_torch_get_dim", {2, 9}), "");
-  EXPECT_TRUE(starts_with(breach("aoti_torch_of_a_later_release", {2, 16}), "needs torch 2."));
+  EXPECT_EQ(violation("aoti_torch_get_dim", {2, 9}), "");
+  EXPECT_TRUE(starts_with(violation("aoti_torch_of_a_later_release", {2, 16}), "needs torch 2."));
 }
 
 TEST(AbiRequirements, Elf) {
