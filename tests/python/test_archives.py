@@ -82,7 +82,7 @@ def test_a_package_split_over_two_layers_is_one_package(samples, tmp_path):
     [
         ("kernels.7z", SEVEN_ZIP, "is a 7-Zip archive", 2),
         ("kernels.tar.gz", gzip.compress(bytes(range(256)) * 9)[:99], "is truncated", 2),
-        ("inner.whl", b"<html>404</html>", "is not in a format that can be read", 2),
+        ("inner.whl", b"<html>404</html>", "is named like an archive", 2),
         ("ops/a.so", b"version https://git-lfs.github.com/spec/v1", "is named like an archive", 2),
         ("ops/_C.so", MACH_O, "is a binary of a kind that is not read", 0),
         ("ops/lto.obj", b"\0\0\xff\xff\1\0" + bytes(99), "is a binary of a kind that is not", 0),
