@@ -24,6 +24,25 @@ for name in sys.argv[1:]:
 """
 
 
+_STANDARD_HEADERS = (
+    "algorithm chrono filesystem fstream functional map memory optional set sstream string "
+    "string_view unordered_map vector"
+)
+
+
+def _write_precompiled_header(directory):
+    """Returns a CMake script that gives every source a precompiled standard library.
+
+    An earlier release has hundreds of small sources, and this halves the time to build them.
+    """
+    header = directory / "standard.hpp"
+    header.write_text("".join(f"#include <{name}>\n" for name in _STANDARD_HEADERS.split()))
+    run("c++", "-std=gnu++17", "-xc++-header", header, "-o", f"{header}.gch", check=True)
+    script = directory / "standard.cmake"
+    script.write_text(f'add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-include{header}>")\n')
+    return script
+
+
 def install(commit, command_line):
     """Returns a directory with the commit's `source` and the `prefix` that it installs."""
 
@@ -33,6 +52,7 @@ def install(commit, command_line):
             pytest.skip(f"this clone lacks commit {commit}: git fetch --unshallow")
         run("tar", "-xf", "source.tar", "-Csource", cwd=directory, check=True)
         options = ["-GNinja", "-DCMAKE_BUILD_TYPE=None", f"-DTORCH_ARCH_GUARD_CLI={command_line}"]
+        options.append(f"-DCMAKE_PROJECT_INCLUDE={_write_precompiled_header(directory)}")
         run(CMAKE, "-Ssource", "-Bbuild", *options, cwd=directory, check=True)
         run(CMAKE, "--build", "build", cwd=directory, check=True)
         run(
