@@ -19,7 +19,8 @@ def main(arguments: list[str]) -> None:
     if unknown:
         raise StepError(f"there is no benchmark {unknown[0]!r}; choose from {', '.join(scripts)}")
     environment.set_up(testing=True)
-    environment.build_product(testing=True)
+    environment.build_product(testing=True)  # The benchmarks need its fake driver.
+    environment.install_as_users_do()
     for name, *cases in chosen:
         path = [ROOT, ROOT / "tests/python"]
         if name == "ops":

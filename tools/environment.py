@@ -116,6 +116,7 @@ def configure_product(directory: Path = BUILD, *options: str) -> None:
         ROOT,
         directory,
         "-DBUILD_TESTING=ON",
+        "-DCMAKE_CXX_FLAGS_RELEASE=-O1 -DNDEBUG",  # The tests gain less from -O3 than it costs.
         "-DTORCH_ARCH_GUARD_CLI=ON",
         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
         f"-DTAG_NVIDIA_INCLUDE={wheel_toolkit() / 'include'}",
@@ -132,6 +133,14 @@ def build_product(testing: bool) -> None:
         configure(ROOT, BUILD)
     run("cmake", "--build", BUILD)
     run("cmake", "--install", BUILD, "--prefix", PREFIX, capture=True)
+
+
+def install_as_users_do() -> None:
+    """Replaces the product in PREFIX with the build that an installation makes, for benchmarks."""
+    directory = WORK / "release"
+    configure(ROOT, directory)
+    run("cmake", "--build", directory)
+    run("cmake", "--install", directory, "--prefix", PREFIX, capture=True)
 
 
 def build_example() -> Path:
