@@ -111,13 +111,24 @@ int add_note(const Strings& arguments) {
   return 0;
 }
 
+#ifdef __linux__
+int print_statistics(const Strings& arguments) {
+  report_statistics(arguments[0], arguments[1]);
+  return 0;
+}
+
+int link_and_verify(const Strings& arguments) {
+  return launch_linker(arguments[0], arguments[1], {arguments.begin() + 3, arguments.end()});
+}
+#endif
+
 struct Step {
   std::string_view name;
   std::size_t least_arguments;
   int (*run)(const Strings& arguments);
 };
 
-const Step kSteps[] = {
+constexpr Step kSteps[] = {
     // verify FILE [DIRECTORY [NAME]] compares a linked file with its manifest. Given the target's
     // name, it does the work of "statistics" too.
     {"verify", 1, verify},
@@ -129,16 +140,9 @@ const Step kSteps[] = {
     // compile OPTION... -- COMMAND... is the compiler launcher; see launcher/launcher.hpp.
     {"compile", 0, [](const Strings& arguments) { return compile::launch(arguments); }},
     // statistics DIRECTORY NAME prints how the launcher compiled a target's sources.
-    {"statistics", 2,
-     [](const Strings& arguments) {
-       report_statistics(arguments[0], arguments[1]);
-       return 0;
-     }},
+    {"statistics", 2, print_statistics},
     // link DIRECTORY NAME -- COMMAND... runs a linker, and then does the work of "verify".
-    {"link", 4,
-     [](const Strings& arguments) {
-       return launch_linker(arguments[0], arguments[1], {arguments.begin() + 3, arguments.end()});
-     }},
+    {"link", 4, link_and_verify},
     // cmake PROGRAM ARGUMENT... runs cmake, and intercepts it if it configures a torch project.
     {"cmake", 1, [](const Strings& arguments) -> int { launch_cmake(arguments); }},
 #endif

@@ -121,6 +121,7 @@ void fill_from_plan(const Caller& caller, const Machine& machine, const Toolkit&
 }  // namespace
 
 PreliminaryPlan make_preliminary_plan(const DetectionRequest& request, const Detection& detection) {
+  if (!detection.torch || detection.torch_rocm) return {};
   const Machine& machine = detection.machine;
   const std::string& compiler_error = detection.compiler_error;
   const std::string& nvcc = request.choose ? detection.nvcc : request.caller.nvcc;

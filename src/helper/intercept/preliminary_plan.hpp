@@ -45,7 +45,7 @@ struct PreliminaryPlan {
   bool is_for_gpu() const { return !gpus.empty() && switch_for_cpu.empty(); }
 };
 
-/// Plans for the project as a whole. `detection` must have found a torch that is not for ROCm.
+/// Plans for the project as a whole. The plan is empty without a torch, or with one for ROCm.
 PreliminaryPlan make_preliminary_plan(const DetectionRequest& request, const Detection& detection);
 
 }  // namespace torch_arch_guard

@@ -119,10 +119,7 @@ Json prepare_build(DetectionRequest request) {
   // skipped so that the GPU driver is not loaded.
   const bool is_idle = request.starts_script && caller.torch.empty();
   const Detection detection = is_idle ? Detection() : detect(request);
-  PreliminaryPlan plan;
-  if (detection.torch && !detection.torch_rocm) {
-    plan = make_preliminary_plan(request, detection);
-  }
+  const PreliminaryPlan plan = make_preliminary_plan(request, detection);
   Json reply = to_json(detection);
   add_plan(plan, reply);
   if (caller.is_cmake) return reply;
